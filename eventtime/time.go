@@ -1,0 +1,101 @@
+// Package eventtime holds the notions of time that the rest of tidemark
+// shares: when an event happened, intervals, durations as text, and the clock.
+package eventtime
+
+import (
+	"math"
+	"time"
+)
+
+// Time is a count of nanoseconds since the Unix epoch. Compare times with <
+// and ==.
+//
+// Conversions and arithmetic never wrap: what does not fit becomes
+// [MinTime] or [MaxTime], which an operator rejects as an event's time.
+type Time int64
+
+const (
+	// MinTime stands for minus infinity, where every watermark starts.
+	MinTime Time = math.MinInt64
+	// MaxTime stands for plus infinity, the watermark of a finished stream.
+	MaxTime Time = math.MaxInt64
+)
+
+// Unix returns the time sec seconds after the epoch.
+func Unix(sec int64) Time { return scale(sec, int64(time.Second)) }
+
+// UnixMilli returns the time ms milliseconds after the epoch.
+func UnixMilli(ms int64) Time { return scale(ms, int64(time.Millisecond)) }
+
+// UnixMicro returns the time us microseconds after the epoch.
+func UnixMicro(us int64) Time { return scale(us, int64(time.Microsecond)) }
+
+func scale(n, unit int64) Time {
+	switch {
+	case n > math.MaxInt64/unit:
+		return MaxTime
+	case n < math.MinInt64/unit:
+		return MinTime
+	}
+	return Time(n * unit)
+}
+
+// FromTime converts t. The zero time.Time gives [MinTime].
+func FromTime(t time.Time) Time {
+	whole := Unix(t.Unix())
+	if whole == MinTime {
+		return MinTime
+	}
+	return whole.Add(time.Duration(t.Nanosecond()))
+}
+
+// Time converts t to a time.Time in UTC.
+func (t Time) Time() time.Time { return time.Unix(0, int64(t)).UTC() }
+
+// Add returns t+d. [MinTime] and [MaxTime] stay what they are.
+func (t Time) Add(d time.Duration) Time {
+	sum := t + Time(d)
+	switch {
+	case t == MinTime || t == MaxTime:
+		return t
+	case d > 0 && sum < t:
+		return MaxTime
+	case d < 0 && sum > t:
+		return MinTime
+	}
+	return sum
+}
+
+// Sub returns t-u, or plus or minus [Forever] if that does not fit.
+func (t Time) Sub(u Time) time.Duration {
+	d := time.Duration(t - u)
+	switch {
+	case t > u && d < 0:
+		return Forever
+	case t < u && (d > 0 || d < -Forever):
+		return -Forever
+	}
+	return d
+}
+
+// String returns t in RFC 3339, in UTC, or "-inf" or "+inf".
+func (t Time) String() string {
+	switch t {
+	case MinTime:
+		return "-inf"
+	case MaxTime:
+		return "+inf"
+	}
+	return t.Time().Format(time.RFC3339Nano)
+}
+
+// Interval is the half-open range of time [Start, End).
+type Interval struct {
+	Start, End Time
+}
+
+// Contains reports whether Start <= t < End.
+func (i Interval) Contains(t Time) bool { return i.Start <= t && t < i.End }
+
+// String returns the interval as "[start, end)".
+func (i Interval) String() string { return "[" + i.Start.String() + ", " + i.End.String() + ")" }

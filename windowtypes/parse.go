@@ -1,0 +1,124 @@
+package windowtypes
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Parse reads a definition's text form:
+//
+//	tumbling:SIZE[+OFFSET]        or just SIZE
+//	sliding:SIZE/SLIDE[+OFFSET]
+//	calendar:UNIT[@ZONE]          hour, day, week, month, quarter or year
+//	session:GAP
+//	count:N[/M]
+//	band:START/END                in RFC 3339, or -inf and +inf
+//
+// Durations are those of [eventtime.ParseDuration]. An offset may be negative,
+// as in tumbling:1d-8h.
+func Parse(text string) (Definition, error) {
+	d, err := parse(strings.TrimSpace(text))
+	if err == nil {
+		err = d.shape().Err
+	}
+	if err != nil {
+		return Definition{}, fmt.Errorf("window %q: %w", text, err)
+	}
+	return d, nil
+}
+
+func parse(text string) (Definition, error) {
+	kind, args, found := strings.Cut(text, ":")
+	if !found {
+		kind, args = "tumbling", text
+	}
+	switch kind {
+	case "tumbling":
+		return withOffset(args, parseTumbling)
+	case "sliding":
+		return withOffset(args, parseSliding)
+	case "session":
+		gap, err := eventtime.ParseDuration(args)
+		return Session(gap), err
+	case "count":
+		return parseCount(args)
+	case "band":
+		return parseBand(args)
+	}
+	return Definition{}, fmt.Errorf("unknown kind %q: want tumbling, sliding, calendar, session, count or band", kind)
+}
+
+func withOffset(args string, parse func(string) (Definition, error)) (Definition, error) {
+	sign := strings.LastIndexAny(args, "+-")
+	if sign <= 0 || args[sign-1] == '/' {
+		return parse(args)
+	}
+	d, err := parse(args[:sign])
+	if err != nil {
+		return d, err
+	}
+	offset, err := eventtime.ParseDuration(args[sign:])
+	return d.Offset(offset), err
+}
+
+func parseTumbling(args string) (Definition, error) {
+	if strings.Contains(args, "/") {
+		return Definition{}, errors.New("a window with a slide is written sliding:SIZE/SLIDE")
+	}
+	size, err := eventtime.ParseDuration(args)
+	return Tumbling(size), err
+}
+
+func parseSliding(args string) (Definition, error) {
+	size, slide, err := parsePair(args, "sliding:SIZE/SLIDE", eventtime.ParseDuration)
+	return Sliding(size, slide), err
+}
+
+func parseCount(args string) (Definition, error) {
+	if !strings.Contains(args, "/") {
+		args += "/" + args
+	}
+	size, slide, err := parsePair(args, "count:N[/M]", func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a count of events", text)
+		}
+		return n, nil
+	})
+	return Count(size, slide), err
+}
+
+func parseBand(args string) (Definition, error) {
+	start, end, err := parsePair(args, "band:START/END", parseBound)
+	return Band(start, end), err
+}
+
+func parseBound(text string) (eventtime.Time, error) {
+	switch text {
+	case eventtime.MinTime.String():
+		return eventtime.MinTime, nil
+	case eventtime.MaxTime.String():
+		return eventtime.MaxTime, nil
+	}
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not an RFC 3339 time, such as 2024-05-01T12:00:00Z", text)
+	}
+	return eventtime.FromTime(t), nil
+}
+
+func parsePair[T any](args, form string, parse func(string) (T, error)) (first, second T, err error) {
+	left, right, found := strings.Cut(args, "/")
+	if !found {
+		return first, second, errors.New("want " + form)
+	}
+	if first, err = parse(left); err == nil {
+		second, err = parse(right)
+	}
+	return first, second, err
+}

@@ -1,0 +1,31 @@
+package aggregate
+
+import "github.com/tidemark/tidemark/internal/column"
+
+// Over returns fn applied to a part of each event, such as a struct's field.
+func Over[E, V, R any](get func(E) V, fn Function[V, R]) Function[E, R] {
+	return wrap(column.Over(func(e E) (V, bool) { return get(e), true }, fn.recipe()))
+}
+
+// Where returns fn applied to the values that keep accepts.
+func Where[V, R any](keep func(V) bool, fn Function[V, R]) Function[V, R] {
+	return wrap(column.Over(func(v V) (V, bool) { return v, keep(v) }, fn.recipe()))
+}
+
+// Field is one of the functions of [All], and the place of its result in an S.
+type Field[V, S any] column.Field[V, S]
+
+// Into returns the field that stores fn's result through set.
+func Into[V, R, S any](fn Function[V, R], set func(*S, R)) Field[V, S] {
+	return Field[V, S](column.Into(fn.recipe(), set))
+}
+
+// All computes several functions in one pass, and gathers their results in an
+// S. Each costs what it costs alone.
+func All[V, S any](fields ...Field[V, S]) Function[V, S] {
+	parts := make([]column.Field[V, S], len(fields))
+	for i, field := range fields {
+		parts[i] = column.Field[V, S](field)
+	}
+	return wrap(column.All(parts))
+}

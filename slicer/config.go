@@ -1,0 +1,115 @@
+package slicer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Test for these with errors.Is.
+var (
+	// ErrConfig means that a definition, the function or a setting is bad.
+	ErrConfig = errors.New("bad configuration")
+	// ErrTimeRange rejects an event so near the limits of eventtime.Time that
+	// its windows would not fit. The years 1800 to 2200 always do.
+	ErrTimeRange = errors.New("event time out of range")
+	// ErrKey rejects an event whose key cannot be looked up again, such as NaN.
+	ErrKey = errors.New("unusable key")
+	// ErrLimit means that one of the [Limits] would be passed.
+	ErrLimit = errors.New("limit reached")
+)
+
+// Config describes a job. Only Windows is required.
+type Config struct {
+	// Windows are the definitions. They share one set of slices.
+	Windows []windowtypes.Definition
+
+	// Lateness is how long after its end a window still takes events, and is
+	// corrected. It may be eventtime.Forever.
+	Lateness time.Duration
+
+	// Final emits each window once, when it expires, instead of when it is
+	// complete and again after each correction.
+	Final bool
+
+	// EmptyWindows, if positive, also emits the empty windows that lie between
+	// two of a key's non-empty ones: at most this many in a row, with the rest
+	// counted in [Stats]. It applies to windows with fixed edges, and makes the
+	// operator remember every key until the flush.
+	EmptyWindows int
+
+	// EvictAfter, if positive, ends a key's count and marker windows when this
+	// much event time passes without an event of that key. What is unfinished
+	// is emitted as [Partial], and the key starts afresh if it returns.
+	// Otherwise these windows remember every key until the flush.
+	EvictAfter time.Duration
+
+	Limits Limits
+}
+
+// Limits bound an operator's work and memory. A zero field takes its default.
+type Limits struct {
+	// Keys is the most keys that may be live. The default is 50 million.
+	Keys int
+	// Slices is the most slices that may be live, counting each event held for
+	// a count or marker window as one. The default, 200 million, is also the most.
+	Slices int
+	// WindowsPerEvent is the most windows of one definition that may overlap.
+	// The default is 10 million.
+	WindowsPerEvent int
+}
+
+// maxSlices leaves room for spare slots and partials within 31 bits.
+const maxSlices = 200_000_000
+
+func (c Config) withDefaults() Config {
+	c.Limits.Keys = cmp.Or(c.Limits.Keys, 50_000_000)
+	c.Limits.Slices = cmp.Or(c.Limits.Slices, maxSlices)
+	c.Limits.WindowsPerEvent = cmp.Or(c.Limits.WindowsPerEvent, 10_000_000)
+	return c
+}
+
+func (c Config) check() error {
+	var fault string
+	switch {
+	case len(c.Windows) == 0:
+		fault = "there are no windows"
+	case c.Lateness < 0:
+		fault = "the lateness is negative"
+	case c.EmptyWindows < 0:
+		fault = "the number of empty windows is negative"
+	case c.EvictAfter < 0:
+		fault = "the time after which keys are evicted is negative"
+	case min(c.Limits.Keys, c.Limits.Slices, c.Limits.WindowsPerEvent) < 0:
+		fault = "a limit is negative"
+	case c.Limits.Slices > maxSlices:
+		fault = fmt.Sprintf("the limit on slices is over %d", maxSlices)
+	}
+	if fault != "" {
+		return fmt.Errorf("%w: %s", ErrConfig, fault)
+	}
+	for _, window := range c.Windows {
+		if err := c.checkWindow(window); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Config) checkWindow(window windowtypes.Definition) error {
+	s := shape.Ref(window).Shape()
+	switch {
+	case s == nil:
+		return fmt.Errorf("%w: a window is the zero Definition", ErrConfig)
+	case s.Err != nil:
+		return fmt.Errorf("%w: window %s: %w", ErrConfig, window, s.Err)
+	case s.Slide > 0 && int64((s.Size-1)/s.Slide) >= int64(c.Limits.WindowsPerEvent):
+		return fmt.Errorf("%w: %w: window %s puts an event in %d windows, and the limit on windows per event is %d",
+			ErrConfig, ErrLimit, window, (s.Size-1)/s.Slide+1, c.Limits.WindowsPerEvent)
+	}
+	return nil
+}

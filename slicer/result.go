@@ -1,0 +1,80 @@
+package slicer
+
+import (
+	"fmt"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Result is one row of a changelog keyed by (Index, Key, Start, End, Seq).
+// Upsert each row, delete on [Retract], and the table holds the right answer.
+type Result[K comparable, R any] struct {
+	Key K
+	// Window is the definition. Index is its position in Config.Windows, or
+	// what [Operator.AddWindow] returned.
+	Window windowtypes.Definition
+	Index  int
+	// Start and End bound the window, [Start, End). For a count window they
+	// are the times of its first and last event.
+	Start, End eventtime.Time
+	// Seq numbers a key's count windows from 0. It is 0 for other windows.
+	Seq  int64
+	Kind Kind
+	// Empty says that the window holds no event. See Config.EmptyWindows.
+	Empty bool
+	// Value is the caller's to keep. It is zero in a retraction.
+	Value R
+	// Err is set if the function has no right value, as on aggregate.ErrOverflow.
+	Err error
+}
+
+// Kind says why a result was emitted.
+type Kind uint8
+
+const (
+	// Complete, "on_time" as text: this advance completed the window.
+	Complete Kind = iota
+	// Correction, "late" as text: the window was complete before this advance,
+	// and has taken an event since.
+	Correction
+	// Retract withdraws a session whose bounds have changed.
+	Retract
+	// Partial is a count or marker window that a flush or an eviction cut short.
+	Partial
+	// Early shows a window that is not complete yet.
+	Early
+)
+
+// String returns on_time, late, retract, partial or early.
+func (k Kind) String() string {
+	return nameOf(k, "on_time", "late", "retract", "partial", "early")
+}
+
+// Outcome says what became of an event.
+type Outcome uint8
+
+const (
+	// OnTime means that the event was not behind the watermark.
+	OnTime Outcome = iota
+	// Late means that it was behind the watermark, but no window missed it.
+	Late
+	// PartlyDropped means that some of its windows took it, and others had expired.
+	PartlyDropped
+	// Dropped means that all of its windows had expired.
+	Dropped
+	// Rejected comes with an error, which names the cause.
+	Rejected
+)
+
+// String returns on_time, late, partly_dropped, dropped or rejected.
+func (o Outcome) String() string {
+	return nameOf(o, "on_time", "late", "partly_dropped", "dropped", "rejected")
+}
+
+func nameOf[T ~uint8](value T, names ...string) string {
+	if int(value) < len(names) {
+		return names[value]
+	}
+	return fmt.Sprintf("%T(%d)", value, uint8(value))
+}

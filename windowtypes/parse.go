@@ -20,7 +20,9 @@ import (
 //	band:START/END                in RFC 3339, or -inf and +inf
 //
 // Durations are those of [eventtime.ParseDuration]. An offset may be negative,
-// as in tumbling:1d-8h.
+// as in tumbling:1d-8h. A zone is a name that time.LoadLocation knows, or an
+// offset such as +05:30. A program that may run without the system's zone data
+// should import time/tzdata.
 func Parse(text string) (Definition, error) {
 	d, err := parse(strings.TrimSpace(text))
 	if err == nil {
@@ -42,6 +44,8 @@ func parse(text string) (Definition, error) {
 		return withOffset(args, parseTumbling)
 	case "sliding":
 		return withOffset(args, parseSliding)
+	case "calendar":
+		return parseCalendar(args)
 	case "session":
 		gap, err := eventtime.ParseDuration(args)
 		return Session(gap), err
@@ -77,6 +81,22 @@ func parseTumbling(args string) (Definition, error) {
 func parseSliding(args string) (Definition, error) {
 	size, slide, err := parsePair(args, "sliding:SIZE/SLIDE", eventtime.ParseDuration)
 	return Sliding(size, slide), err
+}
+
+func parseCalendar(args string) (d Definition, err error) {
+	name, zoneName, hasZone := strings.Cut(args, "@")
+	zone := time.UTC
+	if hasZone {
+		if zone, err = parseZone(zoneName); err != nil {
+			return d, err
+		}
+	}
+	for unit := Hour; unit.valid(); unit++ {
+		if unit.String() == name {
+			return Calendar(unit, zone), nil
+		}
+	}
+	return d, errUnit
 }
 
 func parseCount(args string) (Definition, error) {

@@ -1,0 +1,118 @@
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// Trouble is something that goes wrong with a stream. Its moments count from
+// Config.Start, and devices and partitions from 0. The zero value is not valid.
+type Trouble struct {
+	name  string
+	check func(Config) error
+	start func(*rand.Rand) strike
+}
+
+// strike changes a message, and returns how much later it arrives a second time, or 0.
+type strike func(*message) (repeatAfter time.Duration)
+
+var errDuration = errors.New("its durations must be between 0 and 30 years")
+
+// Offline cuts a device off at a moment, for a length of time. The device then
+// uploads its backlog, a hundred times as fast as it was recorded.
+func Offline(device int, at, length time.Duration) Trouble {
+	return outage("offline", at, length,
+		func(c Config) error { return checkNumber("device", device, c.Keys) },
+		func(m *message) bool { return m.device == device })
+}
+
+// Stall holds a partition up at a moment, for a length of time. It then catches
+// up as an [Offline] device does.
+func Stall(partition int, at, length time.Duration) Trouble {
+	return outage("stall", at, length,
+		func(c Config) error { return checkNumber("partition", partition, c.Partitions) },
+		func(m *message) bool { return m.partition == partition })
+}
+
+func outage(name string, at, length time.Duration, exists func(Config) error, affects func(*message) bool) Trouble {
+	const catchUpSpeed = 100
+	check := func(c Config) error {
+		if !inRange(at, length) {
+			return errDuration
+		}
+		return exists(c)
+	}
+	return Trouble{name, check, func(*rand.Rand) strike {
+		return func(m *message) time.Duration {
+			if since := m.arrives - at; since >= 0 && affects(m) {
+				m.arrives = max(m.arrives, at+length+since/catchUpSpeed)
+			}
+			return 0
+		}
+	}}
+}
+
+// SkewedClock sets a device's clock ahead by offset, or behind if that is negative.
+func SkewedClock(device int, offset time.Duration) Trouble {
+	check := func(c Config) error {
+		if !inRange(offset.Abs()) {
+			return errDuration
+		}
+		return checkNumber("device", device, c.Keys)
+	}
+	return Trouble{"skewed clock", check, func(*rand.Rand) strike {
+		return func(m *message) time.Duration {
+			if m.device == device {
+				m.stamped += offset
+			}
+			return 0
+		}
+	}}
+}
+
+// Duplicates delivers a share of the events, from 0 to 1, again one to five seconds later.
+func Duplicates(share float64) Trouble {
+	check := func(Config) error {
+		if share >= 0 && share <= 1 {
+			return nil
+		}
+		return errors.New("the share must be between 0 and 100%")
+	}
+	return Trouble{"duplicates", check, func(random *rand.Rand) strike {
+		return func(*message) time.Duration {
+			if random.Float64() >= share {
+				return 0
+			}
+			return time.Second + time.Duration(random.Int64N(int64(4*time.Second)))
+		}
+	}}
+}
+
+// FarFuture dates one event ahead: the first that happens at or after a moment.
+func FarFuture(at, ahead time.Duration) Trouble {
+	check := func(Config) error {
+		if !inRange(at, ahead) {
+			return errDuration
+		}
+		return nil
+	}
+	return Trouble{"far future", check, func(*rand.Rand) strike {
+		struck := false
+		return func(m *message) time.Duration {
+			if !struck && m.happened >= at {
+				struck = true
+				m.stamped += ahead
+			}
+			return 0
+		}
+	}}
+}
+
+func checkNumber(what string, number, count int) error {
+	if number < 0 || number >= count {
+		return fmt.Errorf("there is no %s %d: they are numbered 0 to %d", what, number, count-1)
+	}
+	return nil
+}

@@ -20,8 +20,8 @@ func Sum[T Number]() Function[T, T] { return wrap(column.Sum[T]()) }
 
 // Min returns the least value, at O(1) for each value and merge. It is NaN if
 // a value is, and T's highest value if there is none.
-func Min[T Number]() Function[T, T] { return wrap(column.Min[T]()) }
+func Min[T Number]() Function[T, T] { return wrap(column.Min[T]()).selecting(noHigher[T]) }
 
 // Max returns the greatest value, at O(1) for each value and merge. It is NaN
 // if a value is, and T's lowest value if there is none.
-func Max[T Number]() Function[T, T] { return wrap(column.Max[T]()) }
+func Max[T Number]() Function[T, T] { return wrap(column.Max[T]()).selecting(noLower[T]) }

@@ -2,6 +2,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -16,6 +17,28 @@ type Function[V, R any] column.Ref[V, R]
 func wrap[V, R any](r column.Recipe[V, R]) Function[V, R] { return Function[V, R](column.Wrap(r)) }
 
 func (f Function[V, R]) recipe() column.Recipe[V, R] { return column.Ref[V, R](f).Recipe() }
+
+// unless returns f, marked as unusable if there is an error.
+func (f Function[V, R]) unless(err error) Function[V, R] {
+	r := f.recipe()
+	r.Err = cmp.Or(r.Err, err)
+	return wrap(r)
+}
+
+// needs returns the error of a function argument that was not given.
+func needs(given bool) error {
+	if !given {
+		return errors.New("it was given a nil func")
+	}
+	return nil
+}
+
+// selecting returns f, marked as depending only on the winners of contests.
+func (f Function[V, R]) selecting(contests ...func(newer, older V) bool) Function[V, R] {
+	r := f.recipe()
+	r.Contests = contests
+	return wrap(r)
+}
 
 // String returns the function's name.
 func (f Function[V, R]) String() string { return f.recipe().Name }
@@ -37,6 +60,11 @@ type Properties struct {
 	// SizePreserving: the accumulator does not grow with the number of values.
 	SizePreserving bool
 }
+
+var (
+	algebraic = Properties{Associative: true, Commutative: true, SizePreserving: true}
+	holistic  = Properties{Associative: true, Commutative: true, Invertible: true}
+)
 
 // Spec describes a function through its accumulator, of type A.
 type Spec[V, A, R any] struct {

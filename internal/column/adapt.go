@@ -5,21 +5,46 @@ import "github.com/tidemark/tidemark/eventtime"
 // Over returns r applied to the values that get finds in events. An event for
 // which get returns false is skipped.
 func Over[E, V, R any](get func(E) (V, bool), r Recipe[V, R]) Recipe[E, R] {
-	return derive(r, func(c Column[V, R]) Column[E, R] { return &projected[E, V, R]{c, get} })
+	over := derive(r, func(c Column[V, R]) Column[E, R] { return &projected[E, V, R]{Column: c, get: get} })
+	for _, beats := range r.Contests {
+		over.Contests = append(over.Contests, func(newer, older E) bool {
+			a, hasNewer := get(newer)
+			b, hasOlder := get(older)
+			return !hasOlder || hasNewer && beats(a, b)
+		})
+	}
+	return over
 }
 
 // Then returns r with convert applied to its result.
 func Then[V, R, S any](r Recipe[V, R], convert func(R) S) Recipe[V, S] {
-	return derive(r, func(c Column[V, R]) Column[V, S] { return &converted[V, R, S]{c, convert} })
+	then := derive(r, func(c Column[V, R]) Column[V, S] { return &converted[V, R, S]{c, convert} })
+	then.Contests = r.Contests
+	return then
 }
 
 func derive[V, R, W, S any](r Recipe[V, R], wrap func(Column[V, R]) Column[W, S]) Recipe[W, S] {
-	return Recipe[W, S]{r.Name, r.Layout, r.Err, r.Properties, r.Needs, func() Column[W, S] { return wrap(r.New()) }}
+	return Recipe[W, S]{
+		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs,
+		New:  func() Column[W, S] { return wrap(r.New()) },
+		Bare: func() Column[W, S] { return wrap(r.NewBare()) },
+	}
 }
+
+// batchSize is how many values a projected column gathers for the loops of the
+// column under it. It bounds the buffers, and keeps them in the cache.
+const batchSize = 256
 
 type projected[E, V, R any] struct {
 	Column[V, R]
-	get func(E) (V, bool)
+	get   func(E) (V, bool)
+	batch *batch[V] // made on first use
+}
+
+type batch[V any] struct {
+	slots  [batchSize]Slot
+	times  [batchSize]eventtime.Time
+	values [batchSize]V
 }
 
 func (c *projected[E, V, R]) Add(slot Slot, t eventtime.Time, e E) {
@@ -28,18 +53,51 @@ func (c *projected[E, V, R]) Add(slot Slot, t eventtime.Time, e E) {
 	}
 }
 
+func (c *projected[E, V, R]) Remove(slot Slot, e E) {
+	if v, ok := c.get(e); ok {
+		c.Column.(Remover[V]).Remove(slot, v)
+	}
+}
+
 func (c *projected[E, V, R]) AddEach(slots []Slot, times []eventtime.Time, events []E) {
-	addEach(c, slots, times, events)
+	for lo := 0; lo < len(slots); lo += batchSize {
+		hi := min(lo+batchSize, len(slots))
+		b, n := c.gather(slots[lo:hi], times[lo:hi], events[lo:hi])
+		c.Column.AddEach(b.slots[:n], b.times[:n], b.values[:n])
+	}
 }
 
 func (c *projected[E, V, R]) AddRun(slot Slot, times []eventtime.Time, events []E) {
-	addRun(c, slot, times, events)
+	for lo := 0; lo < len(events); lo += batchSize {
+		hi := min(lo+batchSize, len(events))
+		b, n := c.gather(nil, times[lo:hi], events[lo:hi])
+		c.Column.AddRun(slot, b.times[:n], b.values[:n])
+	}
+}
+
+// gather fills the batch with the n events that have a value, and their slots if given.
+func (c *projected[E, V, R]) gather(slots []Slot, times []eventtime.Time, events []E) (b *batch[V], n int) {
+	if c.batch == nil {
+		c.batch = new(batch[V])
+	}
+	b = c.batch
+	for i := range events {
+		if v, ok := c.get(events[i]); ok {
+			if b.times[n], b.values[n] = times[i], v; slots != nil {
+				b.slots[n] = slots[i]
+			}
+			n++
+		}
+	}
+	return b, n
 }
 
 type converted[V, R, S any] struct {
 	Column[V, R]
 	convert func(R) S
 }
+
+func (c *converted[V, R, S]) Remove(slot Slot, v V) { c.Column.(Remover[V]).Remove(slot, v) }
 
 func (c *converted[V, R, S]) Result(view Slot) (S, error) {
 	r, err := c.Column.Result(view)

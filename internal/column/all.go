@@ -30,6 +30,7 @@ func Into[V, R, S any](r Recipe[V, R], set func(*S, R)) Field[V, S] {
 func All[V, S any](fields []Field[V, S]) Recipe[V, S] {
 	r := Recipe[V, S]{Properties: Properties{true, true, true, true}}
 	var names, layouts []string
+	selective := true
 	for _, field := range fields {
 		if field.bind == nil {
 			return Recipe[V, S]{Name: "all", Err: errors.New("one of its fields is the zero Field")}
@@ -40,19 +41,28 @@ func All[V, S any](fields []Field[V, S]) Recipe[V, S] {
 		p, q := r.Properties, part.Properties
 		r.Properties = Properties{p.Associative && q.Associative, p.Commutative && q.Commutative, p.Invertible && q.Invertible, p.SizePreserving && q.SizePreserving}
 		r.Needs = Needs{r.Needs.Leaves || part.Needs.Leaves, r.Needs.Views || part.Needs.Views}
+		r.Contests, selective = append(r.Contests, part.Contests...), selective && part.Contests != nil
+	}
+	if !selective {
+		r.Contests = nil
 	}
 	r.Name, r.Layout = "all("+strings.Join(names, ",")+")", strings.Join(layouts, ",")
 	if len(fields) == 0 {
 		r.Err = errors.New("it has no fields")
 	}
 	r.New = func() Column[V, S] {
-		c := new(all[V, S])
-		for _, field := range fields {
-			c.parts = append(c.parts, field.bind(&c.result).New())
-		}
-		return c
+		return newAll(fields, func(part Recipe[V, struct{}]) Column[V, struct{}] { return part.New() })
 	}
+	r.Bare = func() Column[V, S] { return newAll(fields, Recipe[V, struct{}].NewBare) }
 	return r
+}
+
+func newAll[V, S any](fields []Field[V, S], open func(Recipe[V, struct{}]) Column[V, struct{}]) Column[V, S] {
+	c := new(all[V, S])
+	for _, field := range fields {
+		c.parts = append(c.parts, open(field.bind(&c.result)))
+	}
+	return c
 }
 
 type all[V, S any] struct {
@@ -85,6 +95,12 @@ func (c *all[V, S]) AddEach(slots []Slot, times []eventtime.Time, values []V) {
 func (c *all[V, S]) AddRun(slot Slot, times []eventtime.Time, values []V) {
 	for _, part := range c.parts {
 		part.AddRun(slot, times, values)
+	}
+}
+
+func (c *all[V, S]) Remove(slot Slot, v V) {
+	for _, part := range c.parts {
+		part.(Remover[V]).Remove(slot, v)
 	}
 }
 

@@ -84,6 +84,28 @@ type Recipe[V, R any] struct {
 	Properties Properties
 	Needs      Needs
 	New        func() Column[V, R]
+
+	// Bare, if set, is what NewBare returns in place of New's column.
+	Bare func() Column[V, R]
+	// Contests, if there are any, decide the result: it is that of their
+	// winners alone. Each reports whether a value beats an older one.
+	Contests []func(newer, older V) bool
+}
+
+// NewBare returns a column for values that come in order. Each slot is just an
+// accumulator, which takes Add and gives a Result with no need of Enter. It
+// takes Fold if the function is associative, and is a [Remover] if it is invertible.
+func (r Recipe[V, R]) NewBare() Column[V, R] {
+	if r.Bare != nil {
+		return r.Bare()
+	}
+	return r.New()
+}
+
+// Remover is a bare column of an invertible function.
+type Remover[V any] interface {
+	// Remove takes a value that was added to a slot out of it.
+	Remove(slot Slot, v V)
 }
 
 // Ref is the underlying type of the public function. Converting to it is how

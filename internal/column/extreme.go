@@ -7,13 +7,13 @@ import (
 
 // Min returns the recipe of a minimum.
 func Min[T Number]() Recipe[T, T] {
-	_, highest := extremes[T]()
+	_, highest := Extremes[T]()
 	return extremeRecipe("min", highest, false)
 }
 
 // Max returns the recipe of a maximum.
 func Max[T Number]() Recipe[T, T] {
-	lowest, _ := extremes[T]()
+	lowest, _ := Extremes[T]()
 	return extremeRecipe("max", lowest, true)
 }
 

@@ -25,6 +25,8 @@ func (c *merging[V, A, R]) AddRun(slot Slot, times []eventtime.Time, values []V)
 	addRun(c, slot, times, values)
 }
 
+func (c *merging[V, A, R]) Remove(slot Slot, v V) { c.At[slot].acc = c.ops.Remove(c.At[slot].acc, v) }
+
 func (c *merging[V, A, R]) merge(dst, src Slot) {
 	if into, from := &c.At[dst], &c.At[src]; from.made {
 		into.acc = c.ops.Merge(into.get(c.ops.New), from.acc)

@@ -32,6 +32,7 @@ func (o Ops[V, A, R]) Recipe() Recipe[V, R] {
 	if o.Codec.Encode == nil {
 		o.Codec = codec.For[A]()
 	}
+	r.Bare = func() Column[V, R] { return &merging[V, A, R]{ops: o} }
 	values := codec.For[V]()
 	switch p := o.Properties; {
 	case p.Invertible && p.Commutative && !p.SizePreserving:
@@ -39,7 +40,7 @@ func (o Ops[V, A, R]) Recipe() Recipe[V, R] {
 		r.New = func() Column[V, R] { return &sliding[V, A, R]{ops: o, values: values} }
 	case p.Associative && (p.Commutative || o.Timed):
 		r.Layout, r.Needs.Leaves = o.Codec.Layout, !p.SizePreserving
-		r.New = func() Column[V, R] { return &merging[V, A, R]{ops: o} }
+		r.New = r.Bare
 	default:
 		replay := !p.Associative || !p.SizePreserving
 		r.Layout, r.Needs.Leaves = "events "+values.Layout, replay

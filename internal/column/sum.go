@@ -14,7 +14,7 @@ var ErrOverflow = errors.New("the result overflows its integer type")
 // Sum returns the recipe of a sum.
 func Sum[T Number]() Recipe[T, T] {
 	r := Recipe[T, T]{Name: "sum", Layout: kindOf[T](), Properties: Properties{Associative: true, Commutative: true, SizePreserving: true}}
-	if isFloat[T]() {
+	if IsFloat[T]() {
 		r.New = func() Column[T, T] { return new(floatSum[T]) }
 	} else {
 		r.Properties.Invertible = true
@@ -89,7 +89,7 @@ func (c *intSum[T]) Result(view Slot) (T, error) {
 	if v := T(sum.Low); Widen(v) == sum {
 		return v, nil
 	}
-	lowest, highest := extremes[T]()
+	lowest, highest := Extremes[T]()
 	if int64(sum.High) < 0 {
 		return lowest, ErrOverflow
 	}

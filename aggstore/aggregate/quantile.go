@@ -1,0 +1,53 @@
+package aggregate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tidemark/tidemark/internal/ordertree"
+	"github.com/tidemark/tidemark/internal/quantile"
+)
+
+// Median returns the [Quantile] 0.5.
+func Median[T Number]() Function[T, float64] { return Quantile[T](0.5) }
+
+// Quantile returns the exact quantile q, from 0 to 1: 0.99 is the p99. It
+// interpolates linearly between ranks, as SQL's percentile_cont does. It is NaN
+// if a value is, or if there is none.
+//
+// It keeps the values of live windows. Each costs O(log n) as it enters a
+// window and as it leaves, and a result costs O(log n).
+func Quantile[T Number](q float64) Function[T, float64] {
+	return ranking("quantile", []float64{q}, func(t *ordertree.Tree[T]) float64 { return quantileOf(t, q) })
+}
+
+// Quantiles returns a [Quantile] for each of qs, all from one copy of the values.
+func Quantiles[T Number](qs ...float64) Function[T, []float64] {
+	qs = slices.Clone(qs)
+	return ranking("quantiles", qs, func(t *ordertree.Tree[T]) []float64 {
+		results := make([]float64, len(qs))
+		for i, q := range qs {
+			results[i] = quantileOf(t, q)
+		}
+		return results
+	})
+}
+
+func ranking[T Number, R any](name string, qs []float64, result func(*ordertree.Tree[T]) R) Function[T, R] {
+	return Define(Spec[T, *ordertree.Tree[T], R]{
+		Name:       name + "(" + quantile.List(qs...) + ")",
+		Properties: holistic,
+		New:        func() *ordertree.Tree[T] { return new(ordertree.Tree[T]) },
+		Add:        func(t *ordertree.Tree[T], v T) *ordertree.Tree[T] { t.Insert(v); return t },
+		Remove:     func(t *ordertree.Tree[T], v T) *ordertree.Tree[T] { t.Delete(v); return t },
+		Merge:      func(into, from *ordertree.Tree[T]) *ordertree.Tree[T] { into.Merge(from); return into },
+		Result:     result,
+	}).unless(quantile.Check(qs...))
+}
+
+func quantileOf[T Number](t *ordertree.Tree[T], q float64) float64 {
+	if t.NaNs() > 0 {
+		return math.NaN()
+	}
+	return quantile.Of(q, t.Len(), func(rank int) float64 { return float64(t.At(rank)) })
+}

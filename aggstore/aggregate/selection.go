@@ -1,0 +1,108 @@
+package aggregate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/column"
+)
+
+// First returns the value with the earliest time, and of those the first to
+// arrive. It is the zero V if there is none. It keeps no events, and costs O(1)
+// for each value and merge.
+func First[V any]() Function[V, V] {
+	return choosing("first", func(held, other timed[V]) bool { return other.t < held.t })
+}
+
+// Last returns the value with the latest time, and of those the last to arrive.
+// In all else it is like [First].
+func Last[V any]() Function[V, V] {
+	return choosing("last", func(held, other timed[V]) bool { return other.t >= held.t })
+}
+
+// MinFunc returns the least value by compare, which is as for [slices.SortFunc].
+// Of equal values it takes the [First], and it costs what First does.
+func MinFunc[V any](compare func(a, b V) int) Function[V, V] {
+	return best("min_func", func(a, b V) int { return compare(b, a) }).unless(needs(compare != nil))
+}
+
+// MaxFunc is [MinFunc] for the greatest value.
+func MaxFunc[V any](compare func(a, b V) int) Function[V, V] {
+	return best("max_func", compare).unless(needs(compare != nil))
+}
+
+// ArgMin returns the label of the event with the least score. Of equal scores
+// it takes the [First], and it costs what First does. A score of NaN wins, as it
+// does in [Min]. With no event the result is the zero L.
+func ArgMin[E any, T cmp.Ordered, L any](score func(E) T, label func(E) L) Function[E, L] {
+	return labelOfBest("argmin", score, label, func(a, b T) int { return cmp.Compare(b, a) })
+}
+
+// ArgMax is [ArgMin] for the greatest score.
+func ArgMax[E any, T cmp.Ordered, L any](score func(E) T, label func(E) L) Function[E, L] {
+	return labelOfBest("argmax", score, label, func(a, b T) int {
+		if isNaN(a) || isNaN(b) {
+			a, b = b, a // cmp.Compare puts NaN lowest
+		}
+		return cmp.Compare(a, b)
+	})
+}
+
+type scored[T, L any] struct {
+	score T
+	label L
+}
+
+func labelOfBest[E, T, L any](name string, score func(E) T, label func(E) L, compare func(a, b T) int) Function[E, L] {
+	winner := best(name, func(a, b scored[T, L]) int { return compare(a.score, b.score) })
+	return Over(
+		func(e E) scored[T, L] { return scored[T, L]{score(e), label(e)} },
+		Map(winner, func(s scored[T, L]) L { return s.label }),
+	).unless(needs(score != nil && label != nil))
+}
+
+func best[V any](name string, compare func(a, b V) int) Function[V, V] {
+	return choosing(name, func(held, other timed[V]) bool {
+		order := compare(other.v, held.v)
+		return order > 0 || order == 0 && other.t < held.t
+	})
+}
+
+type timed[V any] struct {
+	found bool
+	t     eventtime.Time
+	v     V
+}
+
+// choosing returns a function that holds on to one value until another
+// replaces it. If their times are equal, the other arrived later.
+func choosing[V any](name string, replaces func(held, other timed[V]) bool) Function[V, V] {
+	merge := func(held, other timed[V]) timed[V] {
+		if other.found && (!held.found || replaces(held, other)) {
+			return other
+		}
+		return held
+	}
+	return wrap(column.Ops[V, timed[V], V]{
+		Name:       name,
+		Properties: column.Properties{Associative: true, SizePreserving: true},
+		Timed:      true,
+		Add:        func(held timed[V], t eventtime.Time, v V) timed[V] { return merge(held, timed[V]{true, t, v}) },
+		Merge:      merge,
+		Result:     func(held timed[V]) (V, error) { return held.v, nil },
+	}.Recipe()).selecting(func(newer, older V) bool { return replaces(timed[V]{v: older}, timed[V]{v: newer}) })
+}
+
+// Collect returns the values in order of time, and of arrival where times are
+// equal, or nil if there is none. It keeps the events of live windows, and a
+// result costs O(n).
+func Collect[V any]() Function[V, []V] {
+	return Define(Spec[V, []V, []V]{
+		Name:       "collect",
+		Properties: Properties{Associative: true},
+		Add:        func(values []V, v V) []V { return append(values, v) },
+		Merge:      func(into, from []V) []V { return append(into, from...) },
+		Result:     slices.Clone[[]V],
+	})
+}

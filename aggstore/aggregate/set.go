@@ -1,0 +1,87 @@
+package aggregate
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Distinct returns the number of different values. All NaNs are one value, and
+// so are 0 and -0.
+//
+// It keeps the values of live windows. Each costs O(1) as it enters a window
+// and as it leaves, and so does a result.
+func Distinct[V comparable]() Function[V, int64] {
+	return tallying("distinct", newBag[V], func(b *bag[V]) int64 { return int64(len(b.counts)) + min(b.nans, 1) })
+}
+
+// Union returns the different values in ascending order, NaN first, or nil if
+// there is none. It is like [Distinct], but a result of d values costs O(d log d).
+func Union[V cmp.Ordered]() Function[V, []V] { return UnionFunc(cmp.Compare[V]) }
+
+// UnionFunc is [Union] in the order of compare, which is as for
+// [slices.SortFunc] and must tell all different values apart.
+func UnionFunc[V comparable](compare func(a, b V) int) Function[V, []V] {
+	return tallying("union", newBag[V], func(b *bag[V]) []V {
+		values := slices.Grow([]V(nil), len(b.counts))
+		b.each(func(v V, _ int64) { values = append(values, v) })
+		slices.SortFunc(values, compare)
+		return values
+	}).unless(needs(compare != nil))
+}
+
+// tally counts how often each value occurs.
+type tally[V any] interface {
+	change(v V, by int64)
+	each(visit func(v V, count int64))
+}
+
+func tallying[V any, A tally[V], R any](name string, fresh func() A, result func(A) R) Function[V, R] {
+	return Define(Spec[V, A, R]{
+		Name:       name,
+		Properties: holistic,
+		New:        fresh,
+		Add:        func(a A, v V) A { a.change(v, 1); return a },
+		Remove:     func(a A, v V) A { a.change(v, -1); return a },
+		Merge:      func(into, from A) A { from.each(into.change); return into },
+		Result:     result,
+	})
+}
+
+// bag is a multiset. It keeps NaNs out of its map, which could never find them again.
+type bag[V comparable] struct {
+	counts map[V]int64
+	nan    V
+	nans   int64
+}
+
+func newBag[V comparable]() *bag[V] { return &bag[V]{counts: map[V]int64{}} }
+
+func (b *bag[V]) change(v V, by int64) {
+	switch {
+	case isNaN(v):
+		b.nan, b.nans = v, b.nans+by
+	case by < 0 && b.counts[v] == -by:
+		delete(b.counts, v)
+	default:
+		b.counts[unsignedZero(v)] += by
+	}
+}
+
+func (b *bag[V]) each(visit func(V, int64)) {
+	for v, count := range b.counts {
+		visit(v, count)
+	}
+	if b.nans > 0 {
+		visit(b.nan, b.nans)
+	}
+}
+
+func isNaN[V comparable](v V) bool { return v != v } //nolint:gocritic,staticcheck // only NaN differs from itself
+
+// unsignedZero turns -0 into 0, so that a result does not show which came first.
+func unsignedZero[V comparable](v V) (zero V) {
+	if v == zero {
+		return zero
+	}
+	return v
+}

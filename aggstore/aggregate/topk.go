@@ -1,0 +1,125 @@
+package aggregate
+
+import (
+	"cmp"
+	"container/heap"
+	"fmt"
+)
+
+// TopK returns the k most frequent values, the most frequent first and ties in
+// ascending order. With fewer than k different values it returns them all, and
+// with none nil. Values are told apart as in [Distinct].
+//
+// It keeps the values of live windows. Among d different ones, each costs
+// O(log d) as it enters a window and as it leaves, and a result O(k log k).
+func TopK[V cmp.Ordered](k int) Function[V, []V] { return TopKFunc(k, cmp.Compare[V]) }
+
+// TopKFunc is [TopK] with ties in the order of compare, as for [UnionFunc].
+func TopKFunc[V comparable](k int, compare func(a, b V) int) Function[V, []V] {
+	fresh := func() *league[V] {
+		return &league[V]{byValue: map[V]*standing[V]{}, table: standings[V]{compare: compare, placed: true}}
+	}
+	fn := tallying(fmt.Sprint("top", k), fresh, func(l *league[V]) []V { return l.top(k) })
+	if k < 1 {
+		return fn.unless(fmt.Errorf("k is %d, and must be at least 1", k))
+	}
+	return fn.unless(needs(compare != nil))
+}
+
+// league is a multiset whose values form a heap by frequency.
+type league[V comparable] struct {
+	byValue map[V]*standing[V]
+	nan     *standing[V]
+	table   standings[V]
+}
+
+type standing[V any] struct {
+	value V
+	count int64
+	place int // in the league's heap
+}
+
+func (l *league[V]) change(v V, by int64) {
+	s := l.byValue[v]
+	if isNaN(v) {
+		s = l.nan
+	}
+	switch {
+	case s == nil:
+		s = &standing[V]{value: unsignedZero(v), count: by}
+		l.register(v, s)
+		heap.Push(&l.table, s)
+	case s.count == -by:
+		l.register(v, nil)
+		heap.Remove(&l.table, s.place)
+	default:
+		s.count += by
+		heap.Fix(&l.table, s.place)
+	}
+}
+
+func (l *league[V]) register(v V, s *standing[V]) {
+	switch {
+	case isNaN(v):
+		l.nan = s
+	case s == nil:
+		delete(l.byValue, v)
+	default:
+		l.byValue[v] = s
+	}
+}
+
+func (l *league[V]) each(visit func(V, int64)) {
+	for _, s := range l.table.rows {
+		visit(s.value, s.count)
+	}
+}
+
+// top reads the heap without changing it: the next best is always a child of
+// one that was taken.
+func (l *league[V]) top(k int) (values []V) {
+	rows, candidates := l.table.rows, &standings[V]{compare: l.table.compare}
+	for lo, hi := 0, 1; len(values) < min(k, len(rows)); {
+		for i := lo; i < min(hi, len(rows)); i++ {
+			heap.Push(candidates, rows[i])
+		}
+		next := heap.Pop(candidates).(*standing[V])
+		values, lo, hi = append(values, next.value), 2*next.place+1, 2*next.place+3
+	}
+	return values
+}
+
+// standings implements heap.Interface, with the most frequent value on top.
+type standings[V any] struct {
+	rows    []*standing[V]
+	compare func(a, b V) int
+	placed  bool // whether the rows' places refer to this heap
+}
+
+func (h *standings[V]) Len() int { return len(h.rows) }
+
+func (h *standings[V]) Less(i, j int) bool {
+	a, b := h.rows[i], h.rows[j]
+	return a.count > b.count || a.count == b.count && h.compare(a.value, b.value) < 0
+}
+
+func (h *standings[V]) Swap(i, j int) {
+	if h.rows[i], h.rows[j] = h.rows[j], h.rows[i]; h.placed {
+		h.rows[i].place, h.rows[j].place = i, j
+	}
+}
+
+func (h *standings[V]) Push(row any) {
+	s := row.(*standing[V])
+	if h.placed {
+		s.place = len(h.rows)
+	}
+	h.rows = append(h.rows, s)
+}
+
+func (h *standings[V]) Pop() any {
+	last := len(h.rows) - 1
+	row := h.rows[last]
+	h.rows[last], h.rows = nil, h.rows[:last]
+	return row
+}

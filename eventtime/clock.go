@@ -7,7 +7,8 @@ import (
 )
 
 // Clock tells the processing time. The real and the mock clock of
-// github.com/benbjohnson/clock both satisfy it.
+// github.com/benbjohnson/clock both satisfy it. Wherever tidemark takes a
+// Clock, nil stands for [SystemClock].
 type Clock interface {
 	Now() time.Time
 }

@@ -1,0 +1,88 @@
+// Package metrics exposes the counters of a pipeline or an operator to Prometheus.
+//
+//	tidemark_events_total{outcome}   events, by what became of them
+//	tidemark_watermark_seconds       the watermark, as a Unix time
+//	tidemark_watermark_lag_seconds   how far the watermark is behind the clock
+//	tidemark_keys                    live keys
+//	tidemark_slices                  live slices
+//	tidemark_lateness_needed_seconds a lateness that would have dropped nothing
+//
+// The two watermark series are absent while the watermark is infinite: before
+// it first moves, and after the flush.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// Config holds a collector's settings. The zero value works.
+type Config struct {
+	// Labels go on every series, to tell apart several collectors in one registry.
+	Labels map[string]string
+	// Clock is what the lag is measured against.
+	Clock eventtime.Clock
+}
+
+type collector struct {
+	stats                                          func() slicer.Stats
+	clock                                          eventtime.Clock
+	events, watermark, lag, keys, slices, lateness *prometheus.Desc
+}
+
+// NewCollector returns a collector that calls stats at each scrape, from the
+// scrape's goroutine. A pipeline's Stats method may be called so; an operator's
+// needs a lock around it.
+func NewCollector(stats func() slicer.Stats, cfg Config) prometheus.Collector {
+	if cfg.Clock == nil {
+		cfg.Clock = eventtime.SystemClock()
+	}
+	describe := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc("tidemark_"+name, help, labels, cfg.Labels)
+	}
+	return &collector{
+		stats:     stats,
+		clock:     cfg.Clock,
+		events:    describe("events_total", "Events, by what became of them.", "outcome"),
+		watermark: describe("watermark_seconds", "The watermark, as a Unix time."),
+		lag:       describe("watermark_lag_seconds", "How far the watermark is behind the clock."),
+		keys:      describe("keys", "Live keys."),
+		slices:    describe("slices", "Live slices."),
+		lateness:  describe("lateness_needed_seconds", "An allowed lateness that would have dropped nothing so far, or 0 if nothing was dropped."),
+	}
+}
+
+func (c *collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{c.events, c.watermark, c.lag, c.keys, c.slices, c.lateness} {
+		out <- desc
+	}
+}
+
+func (c *collector) Collect(out chan<- prometheus.Metric) {
+	send := func(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+		metric, err := prometheus.NewConstMetric(desc, kind, value, labels...)
+		if err != nil {
+			metric = prometheus.NewInvalidMetric(desc, err)
+		}
+		out <- metric
+	}
+	stats := c.stats()
+	for outcome, count := range map[slicer.Outcome]int64{
+		slicer.OnTime:        stats.OnTime,
+		slicer.Late:          stats.Late,
+		slicer.PartlyDropped: stats.PartlyDropped,
+		slicer.Dropped:       stats.Dropped,
+		slicer.Rejected:      stats.Rejected,
+	} {
+		send(c.events, prometheus.CounterValue, float64(count), outcome.String())
+	}
+	if w := stats.Watermark; w != eventtime.MinTime && w != eventtime.MaxTime {
+		send(c.watermark, prometheus.GaugeValue, w.Sub(0).Seconds())
+		send(c.lag, prometheus.GaugeValue, eventtime.FromTime(c.clock.Now()).Sub(w).Seconds())
+	}
+	send(c.keys, prometheus.GaugeValue, float64(stats.Keys))
+	send(c.slices, prometheus.GaugeValue, float64(stats.Slices))
+	send(c.lateness, prometheus.GaugeValue, stats.LatenessNeeded.Seconds())
+}

@@ -1,0 +1,104 @@
+package watermark
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Poll reads the clock, and applies Config.Idle, Config.SourceIdle and
+// [ClockLag]. It costs O(sources).
+//
+// A source's silence starts at the first Poll after its last event, so a rare
+// Poll finds idleness late, and never early.
+func (t *Tracker) Poll() {
+	now := t.clock.Now()
+	if t.cfg.Strategy.kind == clockLag {
+		t.watermark = max(t.watermark, behind(eventtime.FromTime(now), t.cfg.Strategy.delay))
+	}
+	if !t.minds() {
+		return
+	}
+	if !t.paused {
+		t.elapse(now)
+	}
+	quiet := t.age(t.elapsed)
+	t.elapsed = 0
+	t.settle()
+	if t.cfg.Idle > 0 && quiet >= t.cfg.Idle {
+		t.watermark = max(t.watermark, t.reached().Add(quiet))
+	}
+}
+
+// Pause says that the caller is blocked downstream, and cannot take events.
+// The time until [Tracker.Resume] is nobody's silence. Pauses do not nest.
+func (t *Tracker) Pause() {
+	if !t.paused && t.minds() {
+		t.elapse(t.clock.Now())
+		t.paused = true
+	}
+}
+
+// Resume ends a pause, if there is one.
+func (t *Tracker) Resume() {
+	if t.paused {
+		t.since, t.paused = t.clock.Now(), false
+	}
+}
+
+// PollEvery returns how often to call [Tracker.Poll] and [Guard.Poll], or 0 if
+// the configuration has no use for them.
+func (t *Tracker) PollEvery() time.Duration {
+	if !t.minds() && t.cfg.Strategy.kind != clockLag {
+		return 0
+	}
+	period := 100 * time.Millisecond
+	for _, limit := range []time.Duration{t.cfg.Idle, t.cfg.SourceIdle} {
+		if limit > 0 {
+			period = min(period, max(limit/4, time.Millisecond))
+		}
+	}
+	return period
+}
+
+// minds reports whether silence has any effect.
+func (t *Tracker) minds() bool { return t.cfg.Idle > 0 || t.cfg.SourceIdle > 0 }
+
+func (t *Tracker) elapse(now time.Time) {
+	t.elapsed = longer(t.elapsed, max(now.Sub(t.since), 0)) // a clock may be set back
+	t.since = now
+}
+
+func longer(d, by time.Duration) time.Duration { return d + min(by, eventtime.Forever-d) }
+
+// age lengthens the silences, stops waiting for idle sources, and returns for
+// how long all have been silent.
+func (t *Tracker) age(elapsed time.Duration) (quiet time.Duration) {
+	quiet = eventtime.Forever
+	for _, src := range t.sources {
+		src.silence = longer(src.silence, elapsed)
+		if src.heard {
+			src.heard, src.silence = false, 0
+		}
+		quiet = min(quiet, src.silence)
+		if src.place != idle && t.cfg.SourceIdle > 0 && src.silence >= t.cfg.SourceIdle {
+			heap.Remove(&t.awaited, src.place)
+		}
+	}
+	return quiet
+}
+
+// reached is where event time stood when the input fell quiet. It is not the
+// watermark, which would count the same quiet again at every poll.
+func (t *Tracker) reached() eventtime.Time {
+	least, greatest := eventtime.MaxTime, eventtime.MinTime
+	for _, src := range t.sources {
+		at := src.reached()
+		greatest = max(greatest, at)
+		if src.place != idle && at != eventtime.MinTime {
+			least = min(least, at)
+		}
+	}
+	return min(least, greatest)
+}

@@ -1,0 +1,131 @@
+package watermark
+
+import (
+	"container/heap"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/codec"
+)
+
+func (t *Tracker) job() string { return "watermark " + t.cfg.Strategy.String() }
+
+// Snapshot writes the tracker's state. See package snapshot.
+func (t *Tracker) Snapshot(w io.Writer) error {
+	return codec.Write(w, t.job(), func(e *codec.Encoder) {
+		e.Time(t.watermark)
+		e.Int(int64(t.elapsed))
+		e.Len(len(t.sources))
+		for _, name := range slices.Sorted(maps.Keys(t.sources)) {
+			e.String(name)
+			t.sources[name].encode(e)
+		}
+	})
+}
+
+// Restore replaces the state, sources included, with that of a snapshot of the
+// same strategy. The time since the snapshot is nobody's silence.
+func (t *Tracker) Restore(r io.Reader) error {
+	next := Tracker{cfg: t.cfg, sources: map[string]*source{}, clock: t.clock, since: t.clock.Now(), paused: t.paused}
+	err := codec.Read(r, t.job(), func(d *codec.Decoder) {
+		next.watermark, next.elapsed = d.Time(), decodeDuration(d)
+		for n := d.Len(); n > 0 && d.OK(); n-- {
+			src := newSource(d.String(), t.cfg.Strategy)
+			d.Check(next.sources[src.name] == nil, "a source comes twice")
+			next.sources[src.name] = src
+			if awaited := src.decode(d); awaited {
+				heap.Push(&next.awaited, src)
+			}
+		}
+	})
+	if err == nil {
+		*t = next
+	}
+	return err
+}
+
+func (src *source) encode(e *codec.Encoder) {
+	e.Time(src.front)
+	e.Time(src.mark)
+	e.Bool(src.heard)
+	e.Int(int64(src.silence))
+	e.Bool(src.place != idle)
+	if d := src.disorder; d != nil {
+		e.Len(len(d.recent))
+		for _, bucket := range slices.Concat(d.recent[d.oldest:], d.recent[:d.oldest]) {
+			e.Uint(uint64(bucket))
+		}
+	}
+}
+
+func (src *source) decode(d *codec.Decoder) (awaited bool) {
+	src.front, src.mark, src.heard, src.silence, awaited = d.Time(), d.Time(), d.Bool(), decodeDuration(d), d.Bool()
+	if src.disorder != nil {
+		for range d.Len() {
+			if bucket := d.Uint(); d.Check(bucket < bucketCount, "a delay is out of range") {
+				src.disorder.add(uint16(bucket))
+			}
+		}
+	}
+	return awaited
+}
+
+func decodeDuration(d *codec.Decoder) time.Duration {
+	n := d.Int()
+	d.Check(n >= 0, "a duration is negative")
+	return time.Duration(n)
+}
+
+// format returns the job's text and the events' codec. A guard that never
+// holds an event needs none.
+func (g *Guard[E]) format() (job string, events codec.Of[E]) {
+	if g.tracker.cfg.MaxAhead == 0 {
+		return "guard off", events
+	}
+	events = codec.For[E]()
+	return "guard of " + events.Layout, events
+}
+
+// Snapshot writes the held events. See package snapshot. With Config.MaxAhead,
+// E must be plain data or have MarshalBinary and UnmarshalBinary.
+func (g *Guard[E]) Snapshot(w io.Writer) error {
+	job, events := g.format()
+	return codec.Write(w, job, func(e *codec.Encoder) {
+		if events.Layout == "none" {
+			events.Encode(e, new(E)) // fail always, not just when an event is held
+		}
+		e.Len(len(g.held))
+		for _, source := range slices.Sorted(maps.Keys(g.held)) {
+			e.String(source)
+			e.Len(len(g.held[source]))
+			for _, s := range g.held[source] {
+				e.Time(s.at)
+				e.Bool(s.vouched)
+				events.Encode(e, &s.event)
+			}
+		}
+	})
+}
+
+// Restore replaces the held events with those of a snapshot.
+func (g *Guard[E]) Restore(r io.Reader) error {
+	job, events := g.format()
+	held := map[string][]suspect[E]{}
+	err := codec.Read(r, job, func(d *codec.Decoder) {
+		for n := d.Len(); n > 0 && d.Check(events.Decode != nil, "a guard that is off holds events"); n-- {
+			source := d.String()
+			for n := d.Len(); n > 0 && d.OK(); n-- {
+				s := suspect[E]{at: d.Time(), vouched: d.Bool()}
+				events.Decode(d, &s.event)
+				held[source] = append(held[source], s)
+			}
+		}
+	})
+	if err == nil {
+		g.held, g.horizon = held, eventtime.MinTime
+	}
+	return err
+}

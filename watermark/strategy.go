@@ -1,0 +1,146 @@
+package watermark
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Strategy is a rule that gives a source its watermark. It has no state. The
+// zero Strategy leaves the watermark where it is until the input ends.
+type Strategy struct {
+	kind     kind
+	delay    time.Duration // the least, if adaptive
+	maxDelay time.Duration
+	quantile float64
+}
+
+type kind uint8
+
+const (
+	punctuated kind = iota
+	bounded
+	clockLag
+	adaptive
+)
+
+// Bounded keeps the watermark delay behind the largest event time so far.
+func Bounded(delay time.Duration) Strategy { return Strategy{kind: bounded, delay: delay} }
+
+// Ascending is for events that come in order of time. It is Bounded(0).
+func Ascending() Strategy { return Bounded(0) }
+
+// Punctuated derives nothing from event times: the source states its own
+// watermark, through [Tracker.Punctuate] or tidemark.WithPunctuation. It is the
+// zero Strategy.
+func Punctuated() Strategy { return Strategy{} }
+
+// ClockLag keeps the watermark lag behind the clock, whatever the events say.
+// It suits live input only: a backlog older than lag is late.
+func ClockLag(lag time.Duration) Strategy { return Strategy{kind: clockLag, delay: lag} }
+
+// Adaptive is like [Bounded], with the delay that would have kept the given
+// share of the recent events on time, such as 0.99, held between minDelay and
+// maxDelay. It overestimates that delay by at most 1/16.
+//
+// Recent means the last 20/(1-quantile) events of the source, but from 1,000
+// to 100,000. Each takes two bytes, beside 4 kB a source.
+func Adaptive(quantile float64, minDelay, maxDelay time.Duration) Strategy {
+	return Strategy{kind: adaptive, delay: minDelay, maxDelay: maxDelay, quantile: quantile}
+}
+
+func (s Strategy) check() error {
+	var fault string
+	switch {
+	case s.delay < 0:
+		fault = "the delay is negative"
+	case s.kind != adaptive:
+		return nil
+	case !(s.quantile > 0 && s.quantile <= 1):
+		fault = "the quantile must be above 0 and at most 1 (p100)"
+	case s.maxDelay < s.delay:
+		fault = "the greatest delay is below the least"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%w: %s: %s", ErrConfig, s, fault)
+}
+
+// String returns the text that [Parse] reads.
+func (s Strategy) String() string {
+	delay := eventtime.FormatDuration(s.delay)
+	switch s.kind {
+	case bounded:
+		if s.delay == 0 {
+			return "ascending"
+		}
+		return "bounded:" + delay
+	case clockLag:
+		return "lag:" + delay
+	case adaptive:
+		text := "adaptive:p" + strconv.FormatFloat(s.quantile*100, 'g', 12, 64)
+		if s.delay == 0 && s.maxDelay == eventtime.Forever {
+			return text
+		}
+		return text + "/" + delay + ".." + eventtime.FormatDuration(s.maxDelay)
+	}
+	return "punctuated"
+}
+
+// Parse reads bounded:DELAY, ascending, punctuated, lag:LAG or
+// adaptive:pNN[/MIN..MAX], such as "adaptive:p99.9/1s..5m".
+func Parse(text string) (Strategy, error) {
+	s, err := parse(text)
+	if err != nil {
+		return Strategy{}, fmt.Errorf("%w: %q: %w", ErrConfig, text, err)
+	}
+	if err := s.check(); err != nil {
+		return Strategy{}, err
+	}
+	return s, nil
+}
+
+func parse(text string) (Strategy, error) {
+	switch name, argument, _ := strings.Cut(text, ":"); {
+	case text == "ascending":
+		return Ascending(), nil
+	case text == "punctuated":
+		return Punctuated(), nil
+	case name == "bounded":
+		delay, err := eventtime.ParseDuration(argument)
+		return Bounded(delay), err
+	case name == "lag":
+		lag, err := eventtime.ParseDuration(argument)
+		return ClockLag(lag), err
+	case name == "adaptive":
+		return parseAdaptive(argument)
+	}
+	return Strategy{}, errors.New("want bounded:DELAY, ascending, punctuated, lag:LAG or adaptive:pNN[/MIN..MAX]")
+}
+
+func parseAdaptive(text string) (Strategy, error) {
+	percentile, bounds, hasBounds := strings.Cut(text, "/")
+	digits, hasP := strings.CutPrefix(percentile, "p")
+	// Shifting the point in the text makes p99.9 the same float as 0.999.
+	quantile, err := strconv.ParseFloat(digits+"e-2", 64)
+	if !hasP || err != nil {
+		return Strategy{}, errors.New("want a percentile, as in adaptive:p99")
+	}
+	if !hasBounds {
+		return Adaptive(quantile, 0, eventtime.Forever), nil
+	}
+	least, most, ok := strings.Cut(bounds, "..")
+	if !ok {
+		return Strategy{}, errors.New("want the least and the greatest delay, as in adaptive:p99/1s..5m")
+	}
+	minDelay, err := eventtime.ParseDuration(least)
+	if err != nil {
+		return Strategy{}, err
+	}
+	maxDelay, err := eventtime.ParseDuration(most)
+	return Adaptive(quantile, minDelay, maxDelay), err
+}

@@ -1,0 +1,125 @@
+package watermark
+
+import (
+	"cmp"
+	"container/heap"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Tracker keeps the watermark of a stream: the least of those of its sources
+// that are not idle, or the greatest when all are. It never moves back.
+// A stream with a single source calls it "".
+type Tracker struct {
+	cfg       Config
+	watermark eventtime.Time
+	sources   map[string]*source
+	awaited   sourceHeap
+	latest    *source // spares the lookup for runs from one source
+
+	clock   eventtime.Clock
+	since   time.Time     // of the last Poll or Resume
+	elapsed time.Duration // between the last Poll and a Pause
+	paused  bool
+}
+
+// NewTracker returns a tracker at minus infinity, or an [ErrConfig].
+func NewTracker(cfg Config, clock eventtime.Clock) (*Tracker, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	cfg.Confirm = cmp.Or(cfg.Confirm, defaultConfirm)
+	if clock == nil {
+		clock = eventtime.SystemClock()
+	}
+	t := &Tracker{cfg: cfg, watermark: eventtime.MinTime, sources: map[string]*source{}, clock: clock, since: clock.Now()}
+	for _, name := range cfg.Sources {
+		t.source(name)
+	}
+	return t, nil
+}
+
+// Watermark returns the current watermark.
+func (t *Tracker) Watermark() eventtime.Time { return t.watermark }
+
+// Observe takes the time of an event. It costs O(log sources), and does not
+// read the clock.
+func (t *Tracker) Observe(source string, at eventtime.Time) {
+	src := t.source(source)
+	t.raise(src, src.observe(&t.cfg.Strategy, at))
+}
+
+// Punctuate takes a source's own word that it will send nothing before w.
+// It works under every strategy.
+func (t *Tracker) Punctuate(source string, w eventtime.Time) { t.raise(t.source(source), w) }
+
+// Join makes the watermark wait for a source, until that leaves or goes idle.
+func (t *Tracker) Join(source string) { t.Punctuate(source, eventtime.MinTime) }
+
+// Leave forgets a source, so that the watermark no longer waits for it.
+func (t *Tracker) Leave(source string) {
+	src, ok := t.sources[source]
+	if !ok {
+		return
+	}
+	if src.place != idle {
+		heap.Remove(&t.awaited, src.place)
+	}
+	delete(t.sources, source)
+	t.latest = nil
+	t.settle()
+}
+
+// source returns the source of that name, which joins if it is new.
+func (t *Tracker) source(name string) *source {
+	if t.latest != nil && t.latest.name == name {
+		return t.latest
+	}
+	src, ok := t.sources[name]
+	if !ok {
+		src = newSource(name, t.cfg.Strategy)
+		t.sources[name] = src
+		heap.Push(&t.awaited, src)
+	}
+	t.latest = src
+	return src
+}
+
+func (t *Tracker) raise(src *source, mark eventtime.Time) {
+	src.heard = true
+	switch {
+	case src.place == idle:
+		src.mark = max(src.mark, mark)
+		heap.Push(&t.awaited, src)
+	case mark > src.mark:
+		src.mark = mark
+		if len(t.awaited) > 1 {
+			heap.Fix(&t.awaited, src.place)
+		}
+	default:
+		return
+	}
+	t.settle()
+}
+
+func (t *Tracker) settle() {
+	if len(t.awaited) > 0 {
+		t.watermark = max(t.watermark, t.awaited[0].mark)
+		return
+	}
+	for _, src := range t.sources {
+		t.watermark = max(t.watermark, src.mark)
+	}
+}
+
+// front is as far as the stream is known to have come, seen from one source.
+func (t *Tracker) front(source string) eventtime.Time {
+	src := t.latest
+	if src == nil || src.name != source {
+		if src = t.sources[source]; src == nil {
+			return t.watermark
+		}
+	}
+	return max(src.front, t.watermark)
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/zones"
 )
 
 // Unit is a period of the local calendar.
@@ -65,14 +66,12 @@ func Calendar(unit Unit, zone *time.Location) Definition {
 	if zone == nil {
 		zone = time.UTC
 	}
-	s := shape.Shape{Kind: shape.Tiled, Text: "calendar:" + unit.String() + zoneSuffix(zone)}
-	switch {
-	case !unit.valid():
-		s.Err = errUnit
-	case isMachineZone(zone):
-		s.Err = errMachineZone
-	default:
-		s.Size, s.Around = eventtime.Unix(units[unit].seconds), calendar{unit, zone}.around
+	s := shape.Shape{Kind: shape.Tiled, Text: "calendar:" + unit.String(), Err: errUnit}
+	if name := zones.Name(zone); name != "UTC" {
+		s.Text += "@" + name
+	}
+	if unit.valid() {
+		s.Size, s.Around, s.Err = eventtime.Unix(units[unit].seconds), calendar{unit, zone}.around, zones.Check(zone)
 	}
 	return define(s)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/zones"
 )
 
 // Parse reads a definition's text form:
@@ -87,7 +88,7 @@ func parseCalendar(args string) (d Definition, err error) {
 	name, zoneName, hasZone := strings.Cut(args, "@")
 	zone := time.UTC
 	if hasZone {
-		if zone, err = parseZone(zoneName); err != nil {
+		if zone, err = zones.Parse(zoneName); err != nil {
 			return d, err
 		}
 	}

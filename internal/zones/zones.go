@@ -1,0 +1,68 @@
+// Package zones reads and writes the names of time zones.
+package zones
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+var errMachine = errors.New("the machine's own zone would make results depend on the machine: name one, such as Europe/Berlin")
+
+// Check refuses the machine's own zone.
+func Check(zone *time.Location) error {
+	if zone == time.Local {
+		return errMachine
+	}
+	return checkName(zone.String())
+}
+
+func checkName(name string) error {
+	if name = strings.ToLower(name); name == "local" || strings.HasSuffix(name, "localtime") {
+		return errMachine
+	}
+	return nil
+}
+
+// Parse reads a name that time.LoadLocation knows, or an offset such as +05:30.
+func Parse(text string) (*time.Location, error) {
+	if err := checkName(text); err != nil {
+		return nil, err
+	}
+	for _, layout := range []string{"-07:00", "-07:00:00", "-0700", "-07"} {
+		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			if _, offset := t.Zone(); max(offset, -offset) < 24*3600 {
+				return time.FixedZone(offsetName(offset), offset), nil
+			}
+		}
+	}
+	zone, err := time.LoadLocation(text)
+	if err != nil || text == "" {
+		return nil, fmt.Errorf("unknown time zone %q: want a name such as Europe/Berlin, or an offset such as +05:30", text)
+	}
+	return zone, nil
+}
+
+// Name returns a text that Parse reads as the same zone. A zone that never
+// changes goes by its offset, because the name given to time.FixedZone need not
+// identify it.
+func Name(zone *time.Location) string {
+	epoch := time.Unix(0, 0).In(zone)
+	if since, until := epoch.ZoneBounds(); Check(zone) != nil || !since.IsZero() || !until.IsZero() {
+		return zone.String()
+	}
+	_, offset := epoch.Zone()
+	return offsetName(offset)
+}
+
+func offsetName(offset int) string {
+	sign := '+'
+	switch {
+	case offset == 0:
+		return "UTC"
+	case offset < 0:
+		sign, offset = '-', -offset
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%c%02d:%02d:%02d", sign, offset/3600, offset/60%60, offset%60), ":00")
+}

@@ -52,12 +52,13 @@ func Of(q float64, n int, at func(rank int) float64) float64 {
 	if fraction == 0 {
 		return at(rank)
 	}
-	return between(at(rank), at(rank+1), fraction)
+	return Between(at(rank), at(rank+1), fraction)
 }
 
-// between measures from the nearer end, so that it never passes the other.
+// Between returns the value a fraction of the way from low to high. It measures
+// from the nearer end, so that it never passes the other.
 // The conversions forbid fused arithmetic, which would differ between machines.
-func between(low, high, fraction float64) float64 {
+func Between(low, high, fraction float64) float64 {
 	switch gap := high - low; {
 	case math.IsInf(gap, 0) || math.IsNaN(gap):
 		return float64(low*(1-fraction)) + float64(high*fraction)

@@ -1,0 +1,68 @@
+// Package sketch has approximate aggregates, which keep a small summary where
+// the exact ones of package aggregate keep every value.
+//
+// The same calls give the same results on every run, with or without a snapshot
+// and restore in between. A summary of few values is exact, and no bigger than they are.
+package sketch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/quantile"
+)
+
+// Method is a way to estimate quantiles: a [TDigest] or a [GreenwaldKhanna].
+type Method interface {
+	scheme() (scheme, error)
+}
+
+// Quantile estimates [aggregate.Quantile]. It is NaN if a value is, or if there is none.
+func Quantile[T aggregate.Number](method Method, q float64) aggregate.Function[T, float64] {
+	return estimating[T](method, []float64{q}, func(of func(float64) float64) float64 { return of(q) })
+}
+
+// Quantiles returns a [Quantile] for each of qs, all from one summary.
+func Quantiles[T aggregate.Number](method Method, qs ...float64) aggregate.Function[T, []float64] {
+	qs = slices.Clone(qs)
+	return estimating[T](method, qs, func(of func(float64) float64) []float64 {
+		results := make([]float64, len(qs))
+		for i, q := range qs {
+			results[i] = of(q)
+		}
+		return results
+	})
+}
+
+func estimating[T aggregate.Number, R any](method Method, qs []float64, result func(of func(q float64) float64) R) aggregate.Function[T, R] {
+	k, err := scheme{name: "sketch"}, errors.New("its Method is nil")
+	if method != nil {
+		k, err = method.scheme()
+	}
+	return define(cmp.Or(err, quantile.Check(qs...)), column.Ops[T, *summary, R]{
+		Name:   fmt.Sprintf("%s(%s)", k.name, quantile.List(qs...)),
+		New:    func() *summary { return new(summary) },
+		Add:    func(s *summary, _ eventtime.Time, v T) *summary { s.add(float64(v), &k); return s },
+		Merge:  func(into, from *summary) *summary { into.merge(from, &k); return into },
+		Result: func(s *summary) (R, error) { return result(s.quantiles(&k)), nil },
+		Codec: codec.Of[*summary]{
+			Layout: "summary",
+			Encode: func(e *codec.Encoder, s **summary) { (*s).encode(e) },
+			Decode: func(d *codec.Decoder, s **summary) { *s = decodeSummary(d) },
+		},
+	})
+}
+
+// define returns the function of a sketch, which is unusable if there is an error.
+func define[V, A, R any](err error, ops column.Ops[V, A, R]) aggregate.Function[V, R] {
+	ops.Properties = column.Properties{Associative: true, Commutative: true, SizePreserving: true}
+	r := ops.Recipe()
+	r.Err = cmp.Or(err, r.Err)
+	return aggregate.Function[V, R](column.Wrap(r))
+}

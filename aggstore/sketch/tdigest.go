@@ -1,0 +1,90 @@
+package sketch
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/caio/go-tdigest/v5"
+
+	"github.com/tidemark/tidemark/internal/quantile"
+)
+
+// TDigest estimates quantiles from clusters of values, which are smallest at
+// both ends. It has no guaranteed bound, but is most accurate in the tails, so
+// choose it for a p99 or a p99.9.
+//
+// A value, a merge and a result each cost time in proportion to Compression or
+// its square, whatever the number of values.
+type TDigest struct {
+	// Compression, from 20 to 10,000, buys accuracy with memory and time. The
+	// default of 100 keeps within 1% of rank. Below 10 × Compression values the
+	// result is exact.
+	Compression int
+}
+
+func (t TDigest) scheme() (scheme, error) {
+	compression := cmp.Or(t.Compression, 100)
+	k := scheme{
+		name:      fmt.Sprintf("tdigest[%d]", compression),
+		maxLoose:  10 * compression,
+		maxPoints: 30 * compression,
+		compact:   func(points []point) []point { return cluster(points, compression) },
+		at:        betweenCentroids,
+	}
+	if compression < 20 || compression > 10_000 {
+		return k, fmt.Errorf("the Compression %d is not between 20 and 10000", compression)
+	}
+	return k, nil
+}
+
+// cluster runs points through a new digest. No digest is kept between calls:
+// the library saves its centroids in single precision and its random numbers
+// not at all, so a restored digest would not go on as the saved one did.
+func cluster(points []point, compression int) []point {
+	scale := 1.0
+	if max(-points[0].value, points[len(points)-1].value) > 0x1p950 {
+		scale = 0x1p-70 // or a value times its weight could overflow
+	}
+	random := newDice(uint64(totalWeight(points)))
+	// Sorted input is the digest's worst case.
+	random.Shuffle(len(points), func(i, j int) { points[i], points[j] = points[j], points[i] })
+
+	// The errors are for a compression below 1, a NaN and a weight of 0, which cannot be here.
+	digest, _ := tdigest.New(tdigest.Compression(float64(compression)), tdigest.RandomNumberGenerator(random))
+	for _, p := range points {
+		_ = digest.AddWeighted(p.value*scale, uint64(p.weight))
+	}
+	points = points[:0]
+	digest.ForEachCentroid(func(mean float64, count uint64) bool {
+		points = append(points, point{value: mean / scale, weight: int64(count)})
+		return true
+	})
+	return points
+}
+
+// betweenCentroids puts each centroid in the middle of its ranks, and draws
+// straight lines between them.
+func betweenCentroids(points []point, rank int64) float64 {
+	before, lastCentre := int64(0), math.Inf(-1)
+	for i, p := range points {
+		centre := float64(before) + float64(p.weight-1)/2
+		switch at := float64(rank); {
+		case at == centre || at < centre && i == 0:
+			return p.value
+		case at < centre:
+			return quantile.Between(points[i-1].value, p.value, (at-lastCentre)/(centre-lastCentre))
+		}
+		before, lastCentre = before+p.weight, centre
+	}
+	return points[len(points)-1].value
+}
+
+// dice is a seeded tdigest.RNG that, unlike the default one, is cheap to make.
+type dice struct{ *rand.Rand }
+
+func newDice(seed uint64) dice { return dice{rand.New(rand.NewPCG(seed, 0))} }
+
+func (d dice) Intn(n int) int     { return d.IntN(n) }
+func (d dice) Clone() tdigest.RNG { return newDice(d.Uint64()) }

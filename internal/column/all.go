@@ -110,6 +110,12 @@ func (c *all[V, S]) Grow(n int) {
 	}
 }
 
+func (c *all[V, S]) Truncate(n int) {
+	for _, part := range c.parts {
+		part.Truncate(n)
+	}
+}
+
 func (c *all[V, S]) Clear(lo, hi Slot) {
 	for _, part := range c.parts {
 		part.Clear(lo, hi)

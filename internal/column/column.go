@@ -52,6 +52,8 @@ type Accumulators interface {
 // Column holds the accumulators of a function from V to R.
 type Column[V, R any] interface {
 	Accumulators
+	// Truncate drops the slots from n on, and frees their memory.
+	Truncate(n int)
 	// Add adds an event to a leaf, or to a view that follows the event's leaf.
 	Add(slot Slot, t eventtime.Time, v V)
 	// AddEach adds event i to slots[i].

@@ -2,6 +2,7 @@ package column
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
@@ -23,6 +24,9 @@ func (s *Slab[T]) Grow(n int) {
 		s.Clear(Slot(old), Slot(n))
 	}
 }
+
+// Truncate implements Column.
+func (s *Slab[T]) Truncate(n int) { s.At = slices.Clone(s.At[:n]) }
 
 // Clear implements Array.
 func (s *Slab[T]) Clear(lo, hi Slot) {

@@ -1,0 +1,95 @@
+package rolling
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/column"
+)
+
+// NewDeque returns a window that keeps, in a monotonic deque, only the values
+// that no later one has beaten: O(log n) of them on random data. An insert costs
+// O(1), amortised, and an evict or a query O(1).
+//
+// The function must select among its values. Those of package aggregate that do
+// are Min, Max, Range, ArgMin, ArgMax, MinFunc, MaxFunc, First and Last, and
+// whatever Over, Where, Map and All make of these.
+func NewDeque[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
+	r, err := open(fn, cfg, aggregate.Properties{})
+	if err != nil {
+		return nil, err
+	}
+	if r.Contests == nil {
+		return nil, unfit(r.Name, "a selection, such as a minimum")
+	}
+	w := &deque[V, R]{col: oneSlot(r)}
+	for _, beats := range r.Contests {
+		w.contests = append(w.contests, contest[V]{beats: beats})
+	}
+	w.bounds = newBounds(cfg, w.Evict)
+	return w, nil
+}
+
+type deque[V, R any] struct {
+	bounds
+	contests []contest[V] // a range has two: for the least and for the greatest
+	col      column.Column[V, R]
+	winners  []*candidate[V] // a query's
+}
+
+type contest[V any] struct {
+	queue[candidate[V]] // from the best to the newest
+	beats               func(newer, older V) bool
+}
+
+type candidate[V any] struct {
+	position int64
+	value    V
+}
+
+func (w *deque[V, R]) Insert(t eventtime.Time, v V) error {
+	if err := w.admit(t); err != nil {
+		return err
+	}
+	for i := range w.contests {
+		c := &w.contests[i]
+		for c.len() > 0 && c.beats(v, c.at(c.tail-1).value) {
+			c.dropNewest()
+		}
+		c.push(candidate[V]{w.tail, v})
+	}
+	w.tail++
+	return nil
+}
+
+func (w *deque[V, R]) Evict() bool {
+	if w.head == w.tail {
+		return false
+	}
+	for i := range w.contests {
+		if c := &w.contests[i]; c.at(c.head).position == w.head {
+			c.pop()
+		}
+	}
+	w.head++
+	return true
+}
+
+func (w *deque[V, R]) Query() (R, error) {
+	w.winners = w.winners[:0]
+	for i := range w.contests {
+		if c := &w.contests[i]; c.len() > 0 {
+			w.winners = append(w.winners, c.at(c.head))
+		}
+	}
+	if len(w.winners) > 1 { // ties go by age, so they must meet in order
+		slices.SortFunc(w.winners, func(a, b *candidate[V]) int { return cmp.Compare(a.position, b.position) })
+	}
+	w.col.Clear(0, 1)
+	for _, winner := range w.winners {
+		w.col.Add(0, column.Untimed, winner.value)
+	}
+	return w.col.Result(0)
+}

@@ -1,0 +1,138 @@
+package slicer
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/store"
+)
+
+// due is a result without its value.
+type due struct {
+	eventtime.Interval
+	birth uint64
+	seq   int64
+	ranks eventtime.Interval // of a count or marker window
+	key   keyID
+	index int32
+	kind  Kind
+	empty bool
+}
+
+func compareDue(a, b *due) int {
+	switch {
+	case a.End != b.End:
+		return cmp.Compare(a.End, b.End)
+	case a.index != b.index:
+		return cmp.Compare(a.index, b.index)
+	case a.birth != b.birth:
+		return cmp.Compare(a.birth, b.birth)
+	}
+	return cmp.Compare(a.seq, b.seq)
+}
+
+func (e *engine) newDue(id keyID, d *definition, w eventtime.Interval, kind Kind) due {
+	return due{Interval: w, birth: e.keys[id].birth, key: id, index: d.index, kind: kind}
+}
+
+// agenda is the working state of one advance.
+type agenda struct {
+	// Where closed and horizon stood before it.
+	wasClosed, wasHorizon eventtime.Time
+	// listed has all results but the fixed windows that this advance completes:
+	// those come in order from the sweep, which merges the list in.
+	listed []due
+	next   int
+	keys   []keyID
+	defs   []int32
+	swept  due
+}
+
+func (e *engine) list(w due) { e.agenda.listed = append(e.agenda.listed, w) }
+
+func sortDue(list []due) { slices.SortFunc(list, func(a, b due) int { return compareDue(&a, &b) }) }
+
+func (e *engine) advance(w eventtime.Time) {
+	a := &e.agenda
+	a.wasClosed, a.wasHorizon = e.closed(), e.horizon()
+	e.watermark = w
+
+	e.listCorrections()
+	a.keys = e.dueKeys(a.keys[:0], visitTimer)
+	for _, id := range a.keys {
+		e.visit(id)
+	}
+	sortDue(a.listed)
+	sortDue(e.retracted)
+
+	for i := range e.retracted {
+		e.owner.deliver(&e.retracted[i], 0)
+	}
+	e.retracted = e.retracted[:0]
+	e.sweep()
+	e.emitListed()
+
+	if e.ranks {
+		for _, id := range a.keys {
+			e.trimRanks(id)
+		}
+	}
+	for e.queues[expiryTimer].Due(w) {
+		if id, _, ok := e.popTimer(expiryTimer); ok {
+			e.expire(id)
+		}
+	}
+}
+
+// visit lists a key's results that the sweep does not find, and sets its timer again.
+func (e *engine) visit(id keyID) {
+	x := e.keys[id].ensureExtra()
+	if len(x.sessions.lists) > 0 {
+		e.listSessions(id)
+	}
+	if x.ranked != nil {
+		e.listRanked(id)
+	}
+	if x.gaps != nil {
+		e.listEmpty(id)
+	}
+}
+
+// emitListed emits what is left of the list, and empties it.
+func (e *engine) emitListed() {
+	a := &e.agenda
+	for ; a.next < len(a.listed); a.next++ {
+		e.emitDue(&a.listed[a.next])
+	}
+	a.listed, a.next = a.listed[:0], 0
+}
+
+func (e *engine) emitDue(w *due) {
+	k, d := &e.keys[w.key], e.defs[w.index]
+	series, span := &k.slices, w.Interval
+	switch {
+	case w.empty:
+		series = new(store.Series)
+	case w.ranks.End > w.ranks.Start:
+		series, span = &k.extra.ranked.slices, w.ranks
+	}
+	e.owner.deliver(w, e.store.Read(series, d.reader, span).View)
+}
+
+func (e *engine) advanceEarly(w eventtime.Time) {
+	e.advance(w)
+	e.eachKey(func(id keyID, k *keyState) {
+		for _, d := range e.fixedDefs {
+			for w, ok := e.nextHolding(k, d, e.closed()); ok; w, ok = e.nextHolding(k, d, w.End) {
+				e.list(e.newDue(id, d, w, Early))
+			}
+		}
+		if k.extra != nil {
+			e.listOpenSessions(id)
+		}
+	})
+	sortDue(e.agenda.listed)
+	e.emitListed()
+	e.hot.invalidate() // slices that routes lead to are now in partials
+}

@@ -30,10 +30,14 @@ func ParseDuration(text string) (time.Duration, error) {
 	if rest == "0" {
 		return 0, nil
 	}
+	sign := ""
+	if negative {
+		sign = "-"
+	}
 	var total time.Duration
 	for first := true; first || rest != ""; first = false {
-		term, tail, err := cutTerm(rest)
-		if err == nil && term > Forever-total {
+		term, tail, err := cutTerm(sign, rest)
+		if err == nil && (total+term < total) != (term < 0) {
 			err = errTooLong
 		}
 		if err != nil {
@@ -41,14 +45,11 @@ func ParseDuration(text string) (time.Duration, error) {
 		}
 		total, rest = total+term, tail
 	}
-	if negative {
-		return -total, nil
-	}
 	return total, nil
 }
 
 // cutTerm reads one number and its unit from the front of text.
-func cutTerm(text string) (term time.Duration, rest string, err error) {
+func cutTerm(sign, text string) (term time.Duration, rest string, err error) {
 	const numeric = "0123456789."
 	afterNumber := strings.TrimLeft(text, numeric)
 	number, unit := text[:len(text)-len(afterNumber)], afterNumber
@@ -68,8 +69,8 @@ func cutTerm(text string) (term time.Duration, rest string, err error) {
 	default:
 		return 0, "", fmt.Errorf("%s needs one of the units ns, us, ms, s, m, h, d, w", number)
 	}
-	term, err = time.ParseDuration(number + unit)
-	if err != nil || term > Forever/factor {
+	term, err = time.ParseDuration(sign + number + unit)
+	if err != nil || term > Forever/factor || term < math.MinInt64/factor {
 		return 0, "", errTooLong
 	}
 	return term * factor, rest, nil

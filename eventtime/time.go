@@ -42,11 +42,11 @@ func scale(n, unit int64) Time {
 
 // FromTime converts t. The zero time.Time gives [MinTime].
 func FromTime(t time.Time) Time {
-	whole := Unix(t.Unix())
-	if whole == MinTime {
-		return MinTime
+	sec, fraction := t.Unix(), time.Duration(t.Nanosecond())
+	if sec < 0 { // the start of the earliest second does not fit
+		sec, fraction = sec+1, fraction-time.Second
 	}
-	return whole.Add(time.Duration(t.Nanosecond()))
+	return Unix(sec).Add(fraction)
 }
 
 // Time converts t to a time.Time in UTC.

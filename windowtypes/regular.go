@@ -40,6 +40,9 @@ func (d Definition) Offset(offset time.Duration) Definition {
 	if s.Err == nil && s.Kind != shape.Regular {
 		s.Err = errors.New("only tumbling and sliding windows take an offset")
 	}
+	if s.Err == nil && offset == eventtime.Forever {
+		s.Err = errors.New("the offset cannot be forever")
+	}
 	if s.Err != nil {
 		return define(s)
 	}

@@ -50,7 +50,7 @@ func Read(r io.Reader, job string, decode func(*Decoder)) error {
 	}
 	// The buffer grows with the bytes that come, not with the length claimed.
 	var body bytes.Buffer
-	if n, err := io.CopyN(&body, r, length+sumSize); errors.Is(err, io.EOF) {
+	if n, err := io.CopyN(&body, r, length+sumSize); endsEarly(err) {
 		return fmt.Errorf("%w: %d bytes are missing", snapshot.ErrTruncated, length+sumSize-n)
 	} else if err != nil {
 		return fmt.Errorf("reading the snapshot: %w", err)
@@ -75,7 +75,7 @@ func readHeader(r io.Reader) (length int64, err error) {
 	switch seen := min(n, len(magic)); {
 	case string(raw[:seen]) != magic[:seen]:
 		return 0, fmt.Errorf("%w: it does not start like a snapshot", snapshot.ErrCorrupt)
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+	case endsEarly(err):
 		return 0, fmt.Errorf("%w: it ends after %d bytes", snapshot.ErrTruncated, n)
 	case err != nil:
 		return 0, fmt.Errorf("reading the snapshot: %w", err)
@@ -90,6 +90,8 @@ func readHeader(r io.Reader) (length int64, err error) {
 	}
 	return int64(size), nil
 }
+
+func endsEarly(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 // checked splits off the checksum at the end of data and tests it.
 func checked(data []byte) ([]byte, bool) {

@@ -73,8 +73,25 @@ type binaryCoded interface {
 	encoding.BinaryUnmarshaler
 }
 
+// marshalsItself leaves out a struct that may only have inherited the methods,
+// say from an embedded time.Time, since they would lose its other fields.
+func marshalsItself(t reflect.Type) bool {
+	coded := func(t reflect.Type) bool {
+		want := reflect.TypeFor[binaryCoded]()
+		return t.Implements(want) || reflect.PointerTo(t).Implements(want)
+	}
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if field.Anonymous && coded(field.Type) {
+				return false
+			}
+		}
+	}
+	return t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface && coded(t)
+}
+
 func compile(t reflect.Type, within []reflect.Type) (reflected, error) {
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[binaryCoded]()) {
+	if marshalsItself(t) {
 		return reflected{"bytes", encodeMarshaler, decodeMarshaler}, nil
 	}
 	if slices.Contains(within, t) {

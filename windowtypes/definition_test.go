@@ -1,0 +1,50 @@
+package windowtypes_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+func TestWindowsStartAtTheOffsetPlusEverySlide(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(name string, lo, hi int) time.Duration {
+			return time.Duration(rapid.IntRange(lo, hi).Draw(t, name))
+		}
+		size, slide, offset, at := draw("size", 1, 20), draw("slide", 1, 20), draw("offset", -50, 50), eventtime.Time(draw("at", -50, 50))
+		var want []eventtime.Interval
+		for k := time.Duration(-200); k < 200; k++ {
+			if w := (eventtime.Interval{Start: eventtime.Time(offset + k*slide), End: eventtime.Time(offset + k*slide + size)}); w.Contains(at) {
+				want = append(want, w)
+			}
+		}
+		d := windowtypes.Sliding(size, slide).Offset(draw("replaced", -5, 5)).Offset(offset)
+		assert.Equal(t, want, slices.Collect(d.Containing(at)))
+		assert.Equal(t, windowtypes.Sliding(size, slide).Offset(offset).String(), d.String())
+	})
+}
+
+func TestTheLongestWindowsFitFrom1800To2200(t *testing.T) {
+	const longest = 60 * 8766 * time.Hour
+	for _, at := range []eventtime.Time{utc(1800, 1, 1), utc(2201, 1, 1) - 1} {
+		d := windowtypes.Sliding(longest, longest/2).Offset(time.Duration(at))
+		assert.Len(t, slices.Collect(d.Containing(at)), 2)
+		assert.Len(t, slices.Collect(d.Containing(at-1)), 2)
+	}
+}
+
+func TestWindowsThatDependOnEventsContainNoTime(t *testing.T) {
+	for _, d := range []windowtypes.Definition{windowtypes.Session(5), windowtypes.Count(2, 1), windowtypes.Marker(), {}} {
+		assert.Empty(t, slices.Collect(d.Containing(0)), d.String())
+	}
+}
+
+func utc(year int, month time.Month, day int) eventtime.Time {
+	return eventtime.FromTime(time.Date(year, month, day, 0, 0, 0, 0, time.UTC))
+}

@@ -3,6 +3,7 @@ package column
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/vector"
 )
 
 // Min returns the recipe of a minimum.
@@ -63,7 +64,14 @@ func (c *extreme[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
 }
 
 func (c *extreme[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
-	c.At[slot] = c.pickAll(c.At[slot], values)
+	switch wide, ok := any(values).([]int64); {
+	case !ok:
+		c.At[slot] = c.pickAll(c.At[slot], values)
+	case c.greatest:
+		c.At[slot] = T(vector.Max(int64(c.At[slot]), wide))
+	default:
+		c.At[slot] = T(vector.Min(int64(c.At[slot]), wide))
+	}
 }
 
 func (c *extreme[T]) Absorb(dst, src Slot) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/vector"
 )
 
 // ErrOverflow is the error of an integer result that does not fit its type.
@@ -60,6 +61,10 @@ func (c *intSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
 
 func (c *intSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
 	sum := c.At[slot]
+	if wide, ok := any(values).([]int64); ok {
+		low, high := vector.Sum(wide)
+		sum, values = sum.Plus(Int128{low, high}), nil
+	}
 	for _, v := range values {
 		sum = sum.Plus(Widen(v))
 	}

@@ -1,0 +1,15 @@
+//go:build !amd64 || purego
+
+package vector
+
+import "github.com/tidemark/tidemark/eventtime"
+
+// Without assembly the Go loops take everything, and nothing calls the functions below.
+var accelerated = false
+
+func withinBlocks([]eventtime.Time, eventtime.Time, eventtime.Time) (int, eventtime.Time) {
+	return 0, eventtime.MinTime
+}
+
+func sumBlocks([]int64) (uint64, int64) { return 0, 0 }
+func maxBlocks([]int64, int64) int64    { return 0 }

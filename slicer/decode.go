@@ -12,9 +12,6 @@ import (
 // A checksum shows that a snapshot is as it was written. The checks here are of
 // the invariants that the engine relies on, in case the writer was at fault.
 
-// storedTimes returns the times that any event can have had.
-func storedTimes() eventtime.Interval { return validTimes(&shape.Shape{}) }
-
 func (e *engine) decodeCounters(dec *codec.Decoder) {
 	e.watermark, e.newest = dec.Time(), dec.Time()
 	dec.Check(e.newest < e.valid.End, "the newest event is out of range")
@@ -31,7 +28,7 @@ func (e *engine) decodeKey(dec *codec.Decoder, accs column.Accumulators) keyID {
 	id := keyID(len(e.keys) - 1)
 	k := &e.keys[id]
 	dec.Check(k.birth != vacant, "a key's number is out of range")
-	e.store.Decode(dec, &k.slices, eventtime.Interval{Start: storedTimes().Start, End: e.newest + 1})
+	e.store.Decode(dec, &k.slices, eventtime.Interval{Start: shape.AnyTime().Start, End: e.newest + 1})
 	if !dec.Bool() {
 		return id
 	}
@@ -89,7 +86,7 @@ func (e *engine) decodeRanked(dec *codec.Decoder, accs column.Accumulators) *ran
 	}
 	for n := dec.Len(); n > 0 && dec.OK(); n-- {
 		h := held{t: dec.Time(), arrival: dec.Uint()}
-		if dec.Check(storedTimes().Contains(h.t), "a held event is out of range") && !h.isMarker() {
+		if dec.Check(shape.AnyTime().Contains(h.t), "a held event is out of range") && !h.isMarker() {
 			h.slot = e.store.Hold()
 			accs.Decode(dec, h.slot)
 		}
@@ -101,7 +98,7 @@ func (e *engine) decodeRanked(dec *codec.Decoder, accs column.Accumulators) *ran
 func (e *engine) decodeOwed(dec *codec.Decoder) {
 	for n := dec.Len(); n > 0 && dec.OK(); n-- {
 		key, at := dec.Uint(), dec.Time()
-		if dec.Check(key < uint64(len(e.keys)) && storedTimes().Contains(at) && at <= e.newest, "a correction is out of range") {
+		if dec.Check(key < uint64(len(e.keys)) && shape.AnyTime().Contains(at) && at <= e.newest, "a correction is out of range") {
 			e.touch(keyID(key), at)
 		}
 	}

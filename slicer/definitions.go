@@ -128,7 +128,7 @@ func (e *engine) define(window windowtypes.Definition, since eventtime.Time) (*d
 	if s.Kind == shape.Marker && slices.ContainsFunc(e.defs, isMarker) {
 		return nil, fmt.Errorf("%w: window %s: there can be only one", ErrConfig, window)
 	}
-	if since != eventtime.MinTime && !validTimes(s).Contains(since) {
+	if since != eventtime.MinTime && !s.ValidTimes().Contains(since) {
 		return nil, fmt.Errorf("%w: window %s is too long for an event at %v", ErrConfig, window, since)
 	}
 	d := &definition{window: window, shape: s, index: int32(len(e.defs)), since: since, reader: store.Once}
@@ -142,23 +142,11 @@ func (e *engine) define(window windowtypes.Definition, since eventtime.Time) (*d
 	return d, nil
 }
 
-// validTimes returns the event times whose windows fit into an int64.
-func validTimes(s *shape.Shape) eventtime.Interval {
-	var reach eventtime.Time
-	switch s.Kind {
-	case shape.Regular, shape.Session:
-		reach = max(s.Size, s.Slide)
-	case shape.Tiled:
-		reach = eventtime.Time(2 * 366 * 24 * time.Hour)
-	}
-	return eventtime.Interval{Start: nextAdvance + 1 + 2*reach, End: eventtime.MaxTime - 1 - reach}
-}
-
 func (e *engine) arrange() {
-	e.definitions = definitions{defs: e.defs, fixedSet: make([]uint64, (len(e.defs)+63)/64), countsSince: eventtime.MinTime, shortestGap: eventtime.MaxTime, valid: validTimes(&shape.Shape{})}
+	e.definitions = definitions{defs: e.defs, fixedSet: make([]uint64, (len(e.defs)+63)/64), countsSince: eventtime.MinTime, shortestGap: eventtime.MaxTime, valid: shape.AnyTime()}
 	var windows []grid.Windows
 	for _, d := range e.defs {
-		valid := validTimes(d.shape)
+		valid := d.shape.ValidTimes()
 		e.valid = eventtime.Interval{Start: max(e.valid.Start, valid.Start), End: min(e.valid.End, valid.End)}
 		switch s := d.shape; {
 		case d.removed:

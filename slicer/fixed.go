@@ -51,7 +51,7 @@ func (a *armedKeys) sort() {
 
 // windowAfter returns d's first window that ends after t, which may be any time.
 func (e *engine) windowAfter(d *definition, t eventtime.Time) (eventtime.Interval, bool) {
-	return d.windows.After(max(t, validTimes(d.shape).Start-1))
+	return d.windows.After(max(t, d.shape.ValidTimes().Start-1))
 }
 
 // nextHolding returns d's first window that ends after t and has a slice of k.

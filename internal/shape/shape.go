@@ -1,7 +1,11 @@
 // Package shape is the arithmetic behind a window definition.
 package shape
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
 
 // Kind says how a definition's windows are cut.
 type Kind uint8
@@ -43,6 +47,23 @@ func (r Ref) Shape() *Shape { return r.shape }
 
 // Fixed reports whether the edges are known without the events.
 func (s *Shape) Fixed() bool { return s.Kind <= Band }
+
+// AnyTime returns the times that an event can have. Those outside serve as flags.
+func AnyTime() eventtime.Interval {
+	return eventtime.Interval{Start: eventtime.MinTime + 2, End: eventtime.MaxTime - 1}
+}
+
+// ValidTimes returns the event times for which the arithmetic cannot overflow.
+func (s *Shape) ValidTimes() eventtime.Interval {
+	var reach eventtime.Time
+	switch s.Kind {
+	case Regular, Session:
+		reach = max(s.Size, s.Slide)
+	case Tiled:
+		reach = eventtime.Time(2 * 366 * 24 * time.Hour)
+	}
+	return eventtime.Interval{Start: AnyTime().Start + 2*reach, End: AnyTime().End - reach}
+}
 
 // After returns the first window that ends after t.
 func (s *Shape) After(t eventtime.Time) (eventtime.Interval, bool) {

@@ -1,0 +1,92 @@
+// Package aggstore keeps slices of time in order, and aggregates any range of
+// them. It is the operator's store for one key, without windows or watermark.
+package aggstore
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/store"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Test for these with errors.Is.
+var (
+	// ErrConfig means that the function or the width is bad.
+	ErrConfig = errors.New("bad configuration")
+	// ErrTimeRange rejects a time whose slice would not fit into an eventtime.Time.
+	ErrTimeRange = errors.New("event time out of range")
+)
+
+// Store holds one partial aggregate for each slice that has an event. It is
+// not safe for concurrent use.
+type Store[V, R any] struct {
+	cut    *shape.Shape
+	column column.Column[V, R]
+	store  *store.Store
+	slices store.Series
+}
+
+// New returns a store whose slices have the given width, and start at its multiples.
+func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, R], error) {
+	recipe, cut := column.Ref[V, R](fn).Recipe(), shape.Ref(windowtypes.Tumbling(width)).Shape()
+	if recipe.Err != nil {
+		return nil, fmt.Errorf("%w: function %s: %w", ErrConfig, recipe.Name, recipe.Err)
+	}
+	if cut.Err != nil {
+		return nil, fmt.Errorf("%w: slices of %v: %w", ErrConfig, width, cut.Err)
+	}
+	values := recipe.New()
+	return &Store[V, R]{cut: cut, column: values, store: store.New(values, recipe.Needs)}, nil
+}
+
+// Add adds an event to its slice, in O(1) if that is recent and in
+// O(log slices) if not.
+func (s *Store[V, R]) Add(t eventtime.Time, v V) error {
+	if valid := s.cut.ValidTimes(); !valid.Contains(t) {
+		return fmt.Errorf("%w: %v is not in %v", ErrTimeRange, t, valid)
+	}
+	start, at := s.cut.Cell(t).Start, s.store.Floor(&s.slices, t)
+	if s.store.Start(at) != start {
+		at = s.store.Insert(&s.slices, start)
+	}
+	at.Touch()
+	s.column.Add(at.Slot, t, v)
+	return nil
+}
+
+// Query returns the aggregate of span, widened to whole slices, and says what
+// that covered. A size-preserving function needs O(log slices) merges.
+func (s *Store[V, R]) Query(span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
+	covered = eventtime.Interval{Start: span.End, End: span.End}
+	if span.Start < span.End {
+		covered = eventtime.Interval{Start: s.sliceOf(span.Start).Start, End: s.sliceOf(span.End - 1).End}
+	}
+	value, err = s.column.Result(s.store.Read(&s.slices, store.Once, covered).View)
+	return value, covered, err
+}
+
+// sliceOf also answers for times that no event can have.
+func (s *Store[V, R]) sliceOf(t eventtime.Time) eventtime.Interval {
+	valid := s.cut.ValidTimes()
+	slice := s.cut.Cell(min(max(t, valid.Start), valid.End))
+	if !slice.Contains(t) {
+		return eventtime.Interval{Start: t, End: t + 1}
+	}
+	return slice
+}
+
+// Expire removes the slices that end at or before t, in O(1) each.
+func (s *Store[V, R]) Expire(t eventtime.Time) {
+	for at := s.slices.First(); at.OK() && s.store.Start(at)+s.cut.Size <= t; {
+		at = s.store.Drop(&s.slices, at)
+	}
+}
+
+// Len returns the number of slices.
+func (s *Store[V, R]) Len() int { return s.store.Len() }

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"embed"
+	"html/template"
+	"io"
+)
+
+// The folder uplot holds the files of uPlot 1.6.32, unchanged.
+//
+//go:embed page uplot
+var files embed.FS
+
+// Page is a report that needs no other file and no network.
+type Page struct {
+	Title string
+	Document
+	Tiles  []Tile
+	Charts Charts
+	// These sentences say what the charts leave out, and what zone they show.
+	EventSampling, WindowSampling, Zone string
+}
+
+// Tile is a headline figure.
+type Tile struct{ Value, Label string }
+
+// Charts is the data that the page's script draws. Times and durations are in
+// milliseconds, and times are shifted to the zone that is shown.
+type Charts struct {
+	// ByLine says that there are no arrival times.
+	ByLine bool `json:"byLine"`
+	// Events has a list for each outcome.
+	Events       [][]Point    `json:"events"`
+	Watermark    []Point      `json:"watermark"`
+	Lateness     []Bin        `json:"lateness"`
+	Completeness Completeness `json:"completeness"`
+	Windows      []Window     `json:"windows"`
+	// Points and windows hold positions in these.
+	Keys        []string `json:"keys"`
+	Definitions []string `json:"definitions"`
+	Columns     []string `json:"columns"`
+}
+
+// Point is an event, or the watermark that an event met.
+type Point struct {
+	Clock float64 `json:"a"`
+	Time  float64 `json:"t"`
+	Line  int64   `json:"l"`
+	Key   int     `json:"k"`
+}
+
+// Bin counts, by outcome, the events that were about equally far behind.
+type Bin struct {
+	Label  string  `json:"label"`
+	About  string  `json:"about"`
+	Counts []int64 `json:"counts"`
+}
+
+// Completeness is how many of Events are dropped at each delay.
+type Completeness struct {
+	Curve  []Loss  `json:"curve"`
+	Events int64   `json:"events"`
+	Target float64 `json:"target"`
+	Marks  []Mark  `json:"marks"`
+}
+
+// Loss is a point of the curve of [Completeness].
+type Loss struct {
+	Delay float64 `json:"delay"`
+	Lost  int64   `json:"lost"`
+}
+
+// Mark points out a delay.
+type Mark struct {
+	Delay  float64 `json:"delay"`
+	Label  string  `json:"label"`
+	Advice bool    `json:"advice"`
+}
+
+// Window has a value for each column, which is nil if it is no finite number.
+// First and Final are nil if the window is missing.
+type Window struct {
+	Definition int        `json:"d"`
+	Key        int        `json:"k"`
+	Start      float64    `json:"s"`
+	End        float64    `json:"e"`
+	First      []*float64 `json:"first"`
+	Final      []*float64 `json:"final"`
+	True       []*float64 `json:"true"`
+	Wrong      bool       `json:"wrong,omitempty"`
+}
+
+// Write writes the page as HTML.
+func (p Page) Write(w io.Writer) error {
+	layout, err := template.ParseFS(files, "page/report.html")
+	if err != nil {
+		return err
+	}
+	embedded := func(name string) string {
+		data, _ := files.ReadFile(name) // the browser check fails if one is missing
+		return string(data)
+	}
+	var scripts []template.JS
+	for _, name := range []string{"uplot/uPlot.iife.min.js", "page/axes.js", "page/chart.js", "page/report.js"} {
+		scripts = append(scripts, template.JS(embedded(name)))
+	}
+	return layout.Execute(w, struct {
+		Page
+		Styles  template.CSS
+		Scripts []template.JS
+		Licence string
+	}{p, template.CSS(embedded("uplot/uPlot.min.css") + embedded("page/report.css")), scripts, embedded("uplot/LICENSE")})
+}

@@ -1,0 +1,124 @@
+"use strict";
+// The report's charts. Text from the recording reaches the page only through textContent.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+
+// Okabe and Ito's palette, and a shape for each colour.
+const SKY = "#56B4E9", BLUE = "#0072B2", ORANGE = "#E69F00", RED = "#D55E00", PURPLE = "#CC79A7", GREEN = "#007A5A", INK = "#222222";
+const OUTCOMES = [
+  { label: "on time", color: SKY, shape: "dot", size: 1.6 },
+  { label: "late, but kept", color: BLUE, shape: "dot", size: 2.2 },
+  { label: "partly dropped", color: ORANGE, shape: "triangle", size: 2.6 },
+  { label: "dropped", color: RED, shape: "cross", size: 2.6 },
+  { label: "rejected", color: PURPLE, shape: "diamond", size: 5 },
+];
+
+const across = (p) => (data.byLine ? p.l : p.a);
+
+function drawEvents(id, yAxis, height) {
+  const layers = data.events.map((points, outcome) => ({
+    ...OUTCOMES[outcome], x: points.map(across), y: points.map((p) => height(p.a, p.t)),
+    tip: (i) => {
+      const p = points[i], key = data.keys[p.k];
+      const came = data.byLine ? `${durationText(p.a - p.t)} behind the newest` : `arrived ${timeText(p.a)} (${durationText(p.a - p.t)} later)`;
+      return [`Line ${p.l}: ${OUTCOMES[outcome].label}`, ...(key ? ["key " + key] : []), "happened " + timeText(p.t), came];
+    },
+  }));
+  const line = data.watermark;
+  layers.push({
+    label: "watermark", color: INK, shape: "line", stroke: 1.1, follows: line.some((p) => Math.abs(p.t - p.a) > 30 * DAY),
+    x: line.map(across), y: line.map((p) => height(p.a, p.t)),
+    tip: (i) => ["Watermark " + timeText(line[i].t), data.byLine ? "at line " + line[i].l : "at " + timeText(line[i].a)],
+  });
+  chart(byId(id), { layers, x: data.byLine ? numberAxis("line, as there are no arrival times") : timeAxis("arrival time"), y: yAxis });
+}
+
+function drawLateness() {
+  const bins = data.lateness, present = OUTCOMES.map((_, o) => o).filter((o) => bins.some((bin) => bin.counts[o]));
+  const layers = present.map((o) => {
+    const beside = (bin) => present.filter((other) => bin.counts[other]), width = 0.8 / Math.max(...bins.map((bin) => beside(bin).length));
+    return {
+      ...OUTCOMES[o], shape: "bar", width,
+      x: bins.map((bin, i) => i + width * (beside(bin).indexOf(o) - (beside(bin).length - 1) / 2)),
+      y: bins.map((bin) => (bin.counts[o] ? Math.log10(bin.counts[o]) : null)),
+      tip: (i) => [`${plural(bins[i].counts[o], "event")} ${OUTCOMES[o].label}`, bins[i].about],
+    };
+  });
+  const top = Math.log10(Math.max(10, ...bins.flatMap((bin) => bin.counts)));
+  const powers = Array.from({ length: Math.floor(top) + 1 }, (_, p) => [p, numberText(10 ** p)]);
+  chart(byId("lateness"), {
+    layers, y: listedAxis("events (log scale)", powers, [-0.3, top + 0.2]),
+    x: listedAxis("behind the newest event, by up to", bins.map((bin, i) => [i, bin.label]), [-0.7, bins.length - 0.3]),
+  });
+}
+
+function drawCompleteness() {
+  const { curve, events, target, marks } = data.completeness;
+  const unit = Math.max(1, curve.at(-1).delay / 300), X = (ms) => Math.log10(1 + ms / unit);
+  // The height counts nines. Nothing lost lies half a nine above one event lost.
+  const full = Math.log10(events) + 0.5, Y = (lost) => (lost ? Math.min(full, -Math.log10(lost / events)) : full);
+  const shares = [0, 90, 99, 99.9, 99.99, 99.999, 99.9999, 99.99999, 50, 95, 99.5, 99.95].filter((p) => (1 - p / 100) * events >= 0.99);
+  const round = [0, 1, 10, 100, SECOND, 10 * SECOND, MINUTE, 10 * MINUTE, HOUR, DAY, 7 * DAY].filter((ms) => ms === 0 || ms >= unit);
+  const points = { x: curve.map((p) => X(p.delay)), y: curve.map((p) => Y(p.lost)), color: BLUE };
+  const tip = (i) => [
+    "Delay " + durationText(curve[i].delay),
+    `keeps ${Math.floor((1 - curve[i].lost / events) * 1e6) / 1e4}% and loses ${plural(curve[i].lost, "event")}`,
+  ];
+  chart(byId("completeness"), {
+    layers: [{ ...points, label: "events kept with this delay and no lateness", shape: "line", stroke: 2, tip }, { ...points, shape: "dot", size: 1.5 }],
+    x: listedAxis("delay (log scale)", round.concat(STEPS).map((ms) => [X(ms), durationText(ms)])),
+    y: listedAxis("events kept", [[full, "100%"], ...shares.map((p) => [Y((1 - p / 100) * events), p + "%"])]),
+    marks: [
+      ...marks.map((mark) => ({ x: X(mark.delay), label: mark.label, color: mark.advice ? GREEN : RED })),
+      { y: Y((1 - target) * events), label: "target", color: "#666666" },
+    ],
+  });
+}
+
+function drawWindows() {
+  const [definition, key, column] = ["definition", "key", "column"].map((id) => +byId(id).value);
+  const rows = data.windows.filter((w) => w.d === definition && w.k === key), x = rows.map((w) => w.e);
+  const value = (values) => values?.[column] ?? null, text = (values) => (value(values) == null ? "none" : numberText(value(values)));
+  const tip = (i) => [
+    `${timeText(rows[i].s)} to ${timeText(rows[i].e)}`,
+    "first result " + text(rows[i].first), "final result " + text(rows[i].final), "true value " + text(rows[i].true),
+  ];
+  const layer = (label, color, shape, size, y) => ({ label, color, shape, size, x, y: rows.map(y), tip });
+  chart(byId("windows"), {
+    x: timeAxis("end of the window"), y: numberAxis(data.columns[column]), height: 280,
+    layers: [
+      layer("true value", "#999999", "line", 0, (w) => value(w.true)),
+      layer("first result, if it changed", ORANGE, "ring", 4, (w) => (value(w.first) === value(w.final) ? null : value(w.first))),
+      layer("final result: right", BLUE, "dot", 2.5, (w) => (w.wrong ? null : value(w.final))),
+      layer("final result: wrong", RED, "triangle", 3.5, (w) => (w.wrong ? value(w.final) : null)),
+      layer("missing, shown at its true value", RED, "cross", 4, (w) => (w.final ? null : value(w.true))),
+    ],
+  });
+}
+
+function offer(id, options) {
+  const select = byId(id);
+  select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+  select.parentElement.hidden = options.length < 2;
+  select.onchange = drawWindows;
+}
+
+// The most troubled series comes first.
+function offerKeys() {
+  const trouble = new Map();
+  for (const w of data.windows.filter((w) => w.d === +byId("definition").value)) {
+    trouble.set(w.k, (trouble.get(w.k) ?? 0) + (w.wrong ? 1000 : String(w.first) !== String(w.final)));
+  }
+  offer("key", [...trouble].sort((a, b) => b[1] - a[1]).map(([k]) => [k, data.keys[k] || "(empty)"]));
+}
+
+drawEvents("events", timeAxis("event time"), (arrival, time) => time);
+drawEvents("delays", durationAxis(data.byLine ? "behind the newest event" : "arrival minus event time"), (arrival, time) => arrival - time);
+drawLateness();
+drawCompleteness();
+offer("definition", [...data.definitions.entries()].filter(([d]) => data.windows.some((w) => w.d === d)));
+offer("column", [...data.columns.entries()]);
+offerKeys();
+byId("definition").onchange = () => { offerKeys(); drawWindows(); };
+drawWindows();

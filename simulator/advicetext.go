@@ -1,0 +1,122 @@
+package simulator
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tidemark/tidemark/internal/plain"
+	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/internal/shape"
+)
+
+// String returns the advice and its grounds, laid out for a terminal.
+func (a *Advice[K]) String() string { return a.document().String() }
+
+func (a *Advice[K]) document() report.Document {
+	d := report.Document{Verdict: a.verdict(), Sections: []report.Section{a.pasteSection(), a.tradeSection()}}
+	if a.Outliers != nil {
+		d.Lead = append(d.Lead, a.outlierSentences())
+	}
+	if a.Rejected > 0 {
+		d.Lead = append(d.Lead, fmt.Sprintf("This leaves out %s that %s rejected, whatever the delay.",
+			report.Count(a.Rejected, "event"), report.Choose(a.Rejected, "is", "are")))
+	}
+	if a.Holdout != nil {
+		d.Sections = append(d.Sections, report.Section{Title: "Will the advice hold?", Sentences: []string{a.holdoutSentences()}})
+	}
+	return d
+}
+
+func (a *Advice[K]) targetText() string { return report.Percent(a.Target, 12) }
+
+func (a *Advice[K]) verdict() string {
+	events := report.Count(a.Events, "event")
+	switch {
+	case a.hold() == 0:
+		return "No delay is needed: no window misses any of the " + events + "."
+	case a.Dropped == 0:
+		return fmt.Sprintf("Use a delay of %s: it keeps all %s, and needs no lateness.", exact(a.Delay), events)
+	}
+	return fmt.Sprintf("Use %s to keep %s of the %s, and a lateness of %s to keep the other %s as corrections.",
+		amount("delay", a.Delay), report.Share(a.Events-a.Dropped, a.Events), events, exact(a.Lateness), plain.Number(a.Dropped))
+}
+
+func (a *Advice[K]) pasteSection() report.Section {
+	section := report.Section{Title: "To paste, as flags or in Go", Code: []string{
+		fmt.Sprintf("--delay %s --lateness %s", exact(a.Delay), exact(a.Lateness)),
+		fmt.Sprintf("Strategy: watermark.Bounded(%s), // in watermark.Config\nLateness: %s, // in slicer.Config", goDuration(a.Delay), goDuration(a.Lateness)),
+	}}
+	if a.cfg.Watermark.MaxAhead > 0 {
+		section.Code[0] += " --max-ahead " + exact(a.cfg.Watermark.MaxAhead)
+	}
+	if a.Lateness > 0 && has(a.cfg.Operator.Windows, shape.Count) {
+		section.Note = "A count window is never corrected: it waits out the lateness as well."
+	}
+	return section
+}
+
+func (a *Advice[K]) tradeSection() report.Section {
+	table := &report.Table{Text: []int{0}, Head: []string{
+		"delay", "events\nkept", "dropped", "median\nwait", "peak\nslices", "|\n|", "lateness to\nkeep all", "revisions", "peak\nslices",
+	}}
+	add := func(name string, t Trade) {
+		table.Add(name, report.Share(a.Events-t.Dropped, a.Events), plain.Number(t.Dropped), waitCells(t.Wait)[0], plain.Number(int64(t.PeakSlices)),
+			"|", exact(t.Lateness), plain.Number(t.Revisions), plain.Number(int64(t.PeakSlicesWithLateness)))
+	}
+	for row, t := range a.Trades {
+		if add(exact(t.Delay), t); t.Delay == a.Delay {
+			table.Marked = []int{row}
+		}
+	}
+	add("adaptive", a.Adaptive)
+	return report.Section{
+		Title: "The trade, for a target of " + a.targetText(), Table: table,
+		Note: fmt.Sprintf("Left of the bar is the delay alone; right of it, the same delay with lateness. Dropped includes partly dropped. "+
+			"Waits count from a window's end.%s The last row is --watermark %s, whose delay follows the recent disorder.", clockNote(a.arrivals), a.Adaptive.Strategy),
+	}
+}
+
+func (a *Advice[K]) outlierSentences() string {
+	o := a.Outliers
+	n := int64(len(o.Events))
+	var lines []string
+	for _, e := range o.Events {
+		lines = append(lines, strconv.FormatInt(e.Line, 10))
+	}
+	text := fmt.Sprintf("Just %s this advice: %s %s", report.Choose(n, "one event drives", plain.Number(n)+" events drive"), report.Choose(n, "line", "lines"), report.List(lines))
+	if o.Ahead {
+		text += fmt.Sprintf(", dated %s%s ahead of the stream, which makes what follows late.", report.Choose(n, "", "at least "), report.About(o.By))
+	} else {
+		text += ", far behind the rest."
+	}
+	text += fmt.Sprintf(" Without %s, %s would do.", report.Choose(n, "it", "them"), o.Without.words())
+	if o.Ahead {
+		text += fmt.Sprintf(" To reject such events, add --max-ahead %s and tune again.", exact(max(roundish(min(o.By/2, max(time.Hour, o.Without.hold()))), time.Millisecond)))
+	}
+	return text
+}
+
+func (a *Advice[K]) holdoutSentences() string {
+	h := a.Holdout
+	verdict := "which meets the target"
+	if h.Dropped > allowance(h.Events, a.Target) {
+		verdict = "short of the target"
+	}
+	text := fmt.Sprintf("The first half of the recording alone gives %s. On the second half, that delay keeps %s of the events, %s",
+		h.words(), report.Share(h.Events-h.Dropped, h.Events), verdict)
+	switch {
+	case h.Dropped == 0:
+		text += "."
+	case h.DroppedWithLateness == 0:
+		text += ", and that lateness keeps the rest."
+	case h.Lateness == 0:
+		text += "."
+	default:
+		text += fmt.Sprintf(", and with that lateness %s still dropped.", report.Count(h.DroppedWithLateness, "event")+report.Choose(h.DroppedWithLateness, " is", " are"))
+	}
+	if h.DroppedWithLateness > 0 {
+		text += " The next recording may be worse again, so leave a margin."
+	}
+	return text
+}

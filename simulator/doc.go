@@ -1,0 +1,19 @@
+// Package simulator shows what late data does to a job, on a recording of its
+// own input, and says what watermark to use.
+//
+//   - [Record] puts events of any type in order of arrival.
+//   - [Replay] runs them through the real operator and watermark strategy, on a
+//     virtual clock, and compares the results with those of the same job with
+//     nothing dropped.
+//   - [Explain] tells one event's story.
+//   - [Tune] finds the smallest delay that keeps a share of the events, and the
+//     lateness that loses none.
+//   - [WriteReport] draws a replay and the advice on a page that works offline.
+//
+// Each finding is a struct of exact figures that also prints as plain sentences.
+// Nothing here reads a clock or starts a goroutine, so the same recording gives
+// the same figures every time.
+//
+// Package generate makes streams to try, package simtest tests a job step by
+// step, and package scenario plays scripts from files.
+package simulator

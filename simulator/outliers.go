@@ -1,0 +1,97 @@
+package simulator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+const mostOutliers = 10
+
+// few is how many events may be called outliers.
+func (l *losses[V]) few() int { return int(min(max(l.events/500, 1), mostOutliers)) }
+
+// findOutliers picks suspects by rule of thumb, and then tunes without them to
+// see whether they really drive the advice.
+func findOutliers[K comparable, V any](rec *Recording[K, V], l *losses[V], advice *Advice[K]) (*Outliers[K], error) {
+	if advice.hold() == 0 {
+		return nil, nil
+	}
+	for _, ahead := range []bool{true, false} {
+		suspects, by := l.stragglers()
+		if ahead {
+			suspects, by = l.runaways(advice.hold() / 2)
+		}
+		if len(suspects) == 0 {
+			continue
+		}
+		rest, err := newLosses(l.study, l.tape.without(suspects))
+		if err != nil {
+			return nil, err
+		}
+		without, err := rest.advise(advice.Target)
+		if err != nil {
+			return nil, err
+		}
+		if without.hold() <= advice.hold()/2 {
+			found := &Outliers[K]{Ahead: ahead, By: by, Without: without}
+			for _, position := range slices.Sorted(slices.Values(suspects)) {
+				found.Events = append(found.Events, rec.event(position))
+			}
+			return found, nil
+		}
+	}
+	return nil, nil
+}
+
+// stragglers returns the few neediest events, up to the steepest fall in need
+// that halves it, and the least need among them.
+func (l *losses[V]) stragglers() (positions []int, by time.Duration) {
+	needs := append(slices.Clone(l.neediest.scores), 0)
+	steepest := 0.0
+	for n := 1; n <= l.few() && n < len(needs); n++ {
+		if fall := needs[n-1] / needs[n]; needs[n] <= needs[0]/2 && fall > steepest {
+			steepest, positions = fall, l.neediest.items[:n]
+			by = l.needs.exceededBy(int64(n - 1))
+		}
+	}
+	return positions, by
+}
+
+// runaways returns the few events that lie over limit ahead both of those
+// before them and of most that follow, and the least lead among them.
+func (l *losses[V]) runaways(limit time.Duration) (positions []int, by time.Duration) {
+	newest, by := eventtime.MinTime, eventtime.Forever
+	for i := range l.tape.len {
+		t := l.tape.at(i).time
+		if t <= newest || l.rejected[i] {
+			continue
+		}
+		if t.Sub(newest) > limit {
+			if lead := t.Sub(max(newest, l.timeAfter(i))); lead > limit {
+				if positions, by = append(positions, i), min(by, lead); len(positions) > l.few() {
+					return nil, 0
+				}
+				continue
+			}
+		}
+		newest = t
+	}
+	return positions, by
+}
+
+// timeAfter returns the median time of the events that follow position i, or
+// MaxTime if none does.
+func (l *losses[V]) timeAfter(i int) eventtime.Time {
+	var buffer [2*mostOutliers + 1]eventtime.Time
+	times := buffer[:min(len(buffer), l.tape.len-1-i)]
+	if len(times) == 0 {
+		return eventtime.MaxTime
+	}
+	for n := range times {
+		times[n] = l.tape.at(i + 1 + n).time
+	}
+	slices.Sort(times)
+	return times[(len(times)-1)/2]
+}

@@ -1,0 +1,192 @@
+package simulator
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/stream"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+// byClock stands in for an event's position where the clock moved the watermark.
+const byClock = -1
+
+// decision is what became of one event.
+type decision struct {
+	position int // on the tape
+	outcome  slicer.Outcome
+	err      error
+	// watermark is the one that the event met, and mover the position of the
+	// event that put it there.
+	watermark eventtime.Time
+	mover     int
+	// behind is how far the event lay behind the newest before it. It is
+	// negative if the event is now the newest.
+	behind time.Duration
+}
+
+func (d decision) dropped() bool {
+	return d.outcome == slicer.PartlyDropped || d.outcome == slicer.Dropped
+}
+
+// player makes one pass over a tape, through a real operator and watermark
+// strategy. It is also their clock.
+type player[V, R any] struct {
+	// These may be set before play.
+	decided func(decision, *entry[V])
+	emit    func(slicer.Result[uint32, R])
+	pace    func(eventtime.Time)
+
+	study  *study
+	tape   tape[V]
+	op     *slicer.Operator[uint32, V, R]
+	stream *stream.Stream[uint32, V, R, int]
+
+	clock, newest        eventtime.Time
+	watermark            eventtime.Time
+	mover, last          int
+	peakKeys, peakSlices int
+	// ended says that results now come from the end of the input, not from the strategy.
+	ended bool
+	// stopped may be set to cut the pass short.
+	stopped bool
+}
+
+func newPlayer[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config) (*player[V, R], error) {
+	p := &player[V, R]{
+		decided: func(decision, *entry[V]) {}, emit: func(slicer.Result[uint32, R]) {},
+		study: s, tape: t, clock: eventtime.MinTime, newest: eventtime.MinTime, watermark: eventtime.MinTime,
+	}
+	if t.arrivals && t.len > 0 {
+		p.clock = t.at(0).arrival
+	}
+	var err error
+	if p.op, err = slicer.New[uint32](fn, job); err != nil {
+		return nil, err
+	}
+	p.stream, err = stream.New(p.op, stream.Config[uint32, V, R, int]{
+		Watermark: marks, Clock: p, Taken: p.decide, Missed: p.decide, Punctuation: p.punctuation(),
+		Emit: func(r slicer.Result[uint32, R]) { p.emit(r) },
+	})
+	if err == nil && !t.arrivals && t.len > 0 && (p.stream.PollEvery() > 0 || marks.MaxAheadOfClock > 0) {
+		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", watermark.ErrConfig)
+	}
+	return p, err
+}
+
+// newCounter returns a player for a pass in which the values do not matter.
+func newCounter[V any](s *study, t tape[V], job slicer.Config, marks watermark.Config) (*player[V, int64], error) {
+	return newPlayer(s, t, aggregate.Count[V](), job, marks)
+}
+
+func (p *player[V, R]) punctuation() func(int) eventtime.Time {
+	if !p.tape.punctuated {
+		return nil
+	}
+	return func(position int) eventtime.Time {
+		if w := p.tape.note(position).watermark; w != 0 {
+			return w
+		}
+		return eventtime.MinTime
+	}
+}
+
+// Now implements eventtime.Clock.
+func (p *player[V, R]) Now() time.Time { return p.clock.Time() }
+
+// clockOf returns when e arrived, which may be before the guard decides on it.
+func (p *player[V, R]) clockOf(e *entry[V]) eventtime.Time {
+	if p.tape.arrivals {
+		return e.arrival
+	}
+	return p.clock
+}
+
+// play makes the whole pass.
+func (p *player[V, R]) play() error {
+	if err := p.feed(); err != nil || p.stopped {
+		return err
+	}
+	p.stream.Flush()
+	return nil
+}
+
+// feed adds every event, and leaves the flush to the caller.
+func (p *player[V, R]) feed() error {
+	p.study.passes++
+	period := p.stream.PollEvery()
+	for i := 0; i < p.tape.len && !p.stopped; i++ {
+		if i%chunkSize == 0 || p.pace != nil {
+			if err := p.study.ctx.Err(); err != nil {
+				return err
+			}
+		}
+		if i%chunkSize == 0 && p.study.Progress != nil {
+			p.study.Progress(p.study.passes, float64(i)/float64(p.tape.len))
+		}
+		e := p.tape.at(i)
+		if p.tape.arrivals {
+			p.waitUntil(e.arrival, period)
+		}
+		p.stream.Add(stream.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: i, Source: p.tape.note(i).source})
+		p.credit(p.last)
+		if period > 0 {
+			p.poll()
+		}
+	}
+	p.ended = true
+	return nil
+}
+
+// waitUntil polls as a live pipeline would, but crosses a long silence in at
+// most maxPolls steps.
+func (p *player[V, R]) waitUntil(arrival eventtime.Time, period time.Duration) {
+	const maxPolls = 1000
+	if period == 0 {
+		p.setClock(arrival)
+		return
+	}
+	for step := max(period, arrival.Sub(p.clock)/maxPolls); p.clock < arrival; p.poll() {
+		p.setClock(min(max(p.clock, eventtime.MinTime+1).Add(step), arrival))
+	}
+}
+
+func (p *player[V, R]) setClock(t eventtime.Time) {
+	if p.pace != nil {
+		p.pace(t)
+	}
+	p.clock = t
+}
+
+func (p *player[V, R]) poll() {
+	p.stream.Poll()
+	p.credit(byClock)
+}
+
+// credit names the mover of the watermark, if that has moved.
+func (p *player[V, R]) credit(mover int) {
+	if w := p.op.Watermark(); w != p.watermark {
+		p.watermark, p.mover = w, mover
+	}
+}
+
+func (p *player[V, R]) decide(e stream.Event[uint32, V, int], outcome slicer.Outcome, err error) {
+	p.credit(p.last) // the guard may let several events through at once
+	p.last = e.Tag
+	d := decision{position: e.Tag, outcome: outcome, err: err, watermark: p.watermark, mover: p.mover}
+	if p.newest != eventtime.MinTime {
+		d.behind = p.newest.Sub(e.Time)
+	}
+	if outcome != slicer.Rejected && e.Time > p.newest {
+		p.newest = e.Time
+		if !p.tape.arrivals {
+			p.setClock(e.Time)
+		}
+	}
+	stats := p.op.Stats()
+	p.peakKeys, p.peakSlices = max(p.peakKeys, stats.Keys), max(p.peakSlices, stats.Slices)
+	p.decided(d, p.tape.at(e.Tag))
+}

@@ -1,0 +1,82 @@
+package simulator
+
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Summary is what a [Replay] found. Its String method says it in words.
+type Summary[K comparable, R any] struct {
+	// Outcomes counts the events.
+	slicer.Outcomes
+	// LatenessNeeded, in whole milliseconds, would have kept every event. It is
+	// 0 if none was dropped. Without sessions it is the least that would.
+	LatenessNeeded time.Duration
+
+	// Windows is the number of windows in the truth, and Missing how many of
+	// them the replay lacks at its end. Extra counts those that only the replay
+	// has: sessions and count windows whose bounds a dropped event would have moved.
+	Windows, Missing, Extra int64
+	// First and Final judge each true window's first and last result.
+	First, Final Accuracy
+	// Corrections and Retractions count the results of those kinds.
+	Corrections, Retractions int64
+	// PeakKeys and PeakSlices are the most that were live at once.
+	PeakKeys, PeakSlices int
+
+	// Worst holds up to five wrong windows, by greatest error.
+	Worst []WrongWindow[K, R]
+	// Latest holds up to five keys: those with the most dropped events, and then
+	// those furthest behind. A key that was never behind is left out.
+	Latest []LateKey[K]
+
+	cfg      Config
+	keys     int
+	arrivals bool
+	sketch   *sketch
+	rejected rejection
+}
+
+// rejection is the first of a replay.
+type rejection struct {
+	line  int64
+	cause error
+}
+
+// Accuracy says how right and how prompt results were.
+type Accuracy struct {
+	// Wrong counts the true windows that are missing, or whose result is off by
+	// more than 1e-9 of the true value. One that holds all its events is right,
+	// whatever their order did to a float or a sketch.
+	Wrong int64
+	// MedianError and MaxError are of the results that are off, as shares of the
+	// true value. Where there is no such ratio, as for text, the error is 1.
+	MedianError, MaxError float64
+	Wait                  Waits
+}
+
+// WrongWindow is a true window that the replay got wrong.
+type WrongWindow[K comparable, R any] struct {
+	Key        K
+	Window     windowtypes.Definition
+	Start, End eventtime.Time
+	// Missing says that the replay has no such window, so First and Final are zero.
+	Missing            bool
+	First, Final, True R
+	// Error is as in [Accuracy], and 1 if the window is missing.
+	Error float64
+}
+
+// LateKey says how a key's events fared. Rejected ones are left out.
+type LateKey[K comparable] struct {
+	Key K
+	// Dropped includes the partly dropped events.
+	Events, Late, Dropped int64
+	// Behind is the furthest that one of them lay behind the newest event of any key.
+	Behind time.Duration
+}
+
+func (s *Summary[K, R]) dropped() int64 { return s.PartlyDropped + s.Dropped }

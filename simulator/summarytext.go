@@ -1,0 +1,174 @@
+package simulator
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/plain"
+	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+var outcomeNames = [outcomes]string{"on time", "late, but kept", "partly dropped", "dropped", "rejected"}
+
+func byOutcome(o slicer.Outcomes) [outcomes]int64 {
+	return [outcomes]int64{o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected}
+}
+
+// String returns the verdict and its grounds, laid out for a terminal.
+func (s *Summary[K, R]) String() string { return s.document().String() }
+
+func (s *Summary[K, R]) document() report.Document {
+	if s.Total() == 0 {
+		return report.Document{Verdict: "The recording has no events."}
+	}
+	d := report.Document{Verdict: s.verdict(), Lead: s.lead(), Sections: []report.Section{s.eventsSection(), s.resultsSection()}}
+	if len(s.Worst) > 0 {
+		d.Sections = append(d.Sections, s.worstSection())
+	}
+	if len(s.Latest) > 0 && s.keys > 1 {
+		d.Sections = append(d.Sections, s.latestSection())
+	}
+	return d
+}
+
+func (s *Summary[K, R]) verdict() string {
+	settings := s.cfg.words()
+	if s.cfg.Watermark.Strategy == watermark.Punctuated() && len(s.sketch.watermark.points) == 0 {
+		settings = "a watermark that waits for the end of the input"
+	}
+	events := "no event was dropped"
+	if n := s.dropped(); n > 0 {
+		fate := "dropped"
+		if s.Dropped == 0 {
+			fate = "partly dropped"
+		} else if s.PartlyDropped > 0 {
+			fate = "dropped or partly dropped"
+		}
+		events = fmt.Sprintf("%s of %s (%s) %s %s,", plain.Number(n), report.Count(s.Total(), "event"), report.Share(n, s.Total()), report.Choose(n, "was", "were"), fate)
+	}
+	windows := "no window ended wrong"
+	if s.Final.Wrong > 0 {
+		windows = fmt.Sprintf("%s of %s ended wrong", plain.Number(s.Final.Wrong), report.Count(s.Windows, "window"))
+	}
+	return fmt.Sprintf("With %s, %s and %s.", settings, events, windows)
+}
+
+func (s *Summary[K, R]) lead() (sentences []string) {
+	if n := s.dropped(); n > 0 {
+		if top := s.Latest[0]; s.keys > 2 && n > 1 && top.Dropped*10 >= n*8 && top.Events*2 < s.Total() {
+			most := "All"
+			if top.Dropped < n {
+				most = plain.Number(top.Dropped)
+			}
+			sentences = append(sentences, fmt.Sprintf("%s of those events have the key %s.", most, keyCell(top.Key)))
+		}
+		sentences = append(sentences, fmt.Sprintf("A lateness of %s would have kept every event.", exact(s.LatenessNeeded)))
+	}
+	if s.Rejected > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s %s rejected, the first on line %d: %v.",
+			report.Count(s.Rejected, "event"), report.Choose(s.Rejected, "was", "were"), s.rejected.line, s.rejected.cause))
+	}
+	return sentences
+}
+
+func (s *Summary[K, R]) eventsSection() report.Section {
+	meanings := [outcomes]string{
+		"not behind the watermark", "behind it, but no window had expired", "some of their windows had expired",
+		"all of their windows had expired", "by the guard, a limit or the time range",
+	}
+	table := &report.Table{Text: []int{0, 3}}
+	for outcome, n := range byOutcome(s.Outcomes) {
+		if n > 0 || slicer.Outcome(outcome) == slicer.Dropped {
+			table.Add(outcomeNames[outcome], plain.Number(n), report.Share(n, s.Total()), meanings[outcome])
+		}
+	}
+	return report.Section{Title: "What became of the events", Table: table}
+}
+
+func (s *Summary[K, R]) resultsSection() report.Section {
+	table := &report.Table{
+		Head: []string{"", "windows\nwrong", "median\nerror", "greatest\nerror", "median\nwait", "p99\nwait", "longest\nwait"},
+		Text: []int{0},
+	}
+	for i, a := range []Accuracy{s.First, s.Final} {
+		row := []string{[]string{"first result", "final result"}[i], plain.Number(a.Wrong), "-", "-"}
+		if a.MaxError > 0 {
+			row[2], row[3] = report.Percent(a.MedianError, 3), report.Percent(a.MaxError, 3)
+		}
+		table.Add(append(row, waitCells(a.Wait)...)...)
+	}
+	truth := "The truth, which is the same job with nothing dropped, has " + report.Count(s.Windows, "window") + "."
+	if s.Missing > 0 {
+		truth += fmt.Sprintf(" Of those, %s %s missing from the replay.", plain.Number(s.Missing), report.Choose(s.Missing, "is", "are"))
+	}
+	if s.Extra > 0 {
+		truth += fmt.Sprintf(" The replay has %s that the truth does not.", report.Count(s.Extra, "window"))
+	}
+	note := fmt.Sprintf("Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
+		clockNote(s.arrivals), report.Choose(s.Corrections, "was", "were"),
+		report.Count(s.Corrections, "correction"), report.Count(s.Retractions, "retraction"),
+		report.Count(int64(s.PeakSlices), "slice"), report.Count(int64(s.PeakKeys), "key"))
+	return report.Section{Title: "How right and how prompt the results were", Sentences: []string{truth}, Table: table, Note: note}
+}
+
+func (s *Summary[K, R]) worstSection() report.Section {
+	table := &report.Table{Head: []string{"window", "key", "start", "value", "final", "true"}, Text: []int{0, 1, 2, 3}}
+	for _, w := range s.Worst {
+		final, truth := figuresOf(w.Final), figuresOf(w.True)
+		name, finalText, trueText := "", figuresText(final), figuresText(truth)
+		if len(truth) > 0 && (w.Missing || len(final) == len(truth)) {
+			which := 0
+			if !w.Missing {
+				_, which = difference(final, truth)
+				finalText = figuresText(final[which : which+1])
+			}
+			name, trueText = truth[which].Name, figuresText(truth[which:which+1])
+		}
+		if w.Missing {
+			finalText = "missing"
+		}
+		table.Add(w.Window.String(), keyText(w.Key), s.cfg.time(w.Start), report.Clip(name, 30), finalText, trueText)
+	}
+	table.DropEmptyColumns()
+	return report.Section{Title: "The windows that are furthest off", Table: table}
+}
+
+func figuresText(figures []Figure) string {
+	texts := make([]string, min(len(figures), 24))
+	for i := range texts {
+		texts[i] = cmp.Or(figures[i].Text, report.Figure(figures[i].Number, 7))
+	}
+	return report.Clip(strings.Join(texts, " "), 24)
+}
+
+func (s *Summary[K, R]) latestSection() report.Section {
+	table := &report.Table{Head: []string{"key", "events", "late, but kept", "dropped", "furthest behind"}, Text: []int{0}}
+	for _, key := range s.Latest {
+		table.Add(keyCell(key.Key), plain.Number(key.Events), plain.Number(key.Late), plain.Number(key.Dropped), report.About(key.Behind))
+	}
+	return report.Section{Title: "The latest keys", Table: table}
+}
+
+func (s *Summary[K, R]) tiles() []report.Tile {
+	wait := "-"
+	if s.First.Wait.Results > 0 {
+		wait = report.About(s.First.Wait.Median)
+	}
+	return []report.Tile{
+		{Value: report.Share(s.OnTime+s.Late, s.Total()), Label: "of " + report.Count(s.Total(), "event") + " kept"},
+		{Value: plain.Number(s.Final.Wrong), Label: "of " + report.Count(s.Windows, "window") + " wrong"},
+		{Value: wait, Label: "median wait for a result"},
+		{Value: plain.Number(s.Corrections + s.Retractions), Label: "revisions of results"},
+		{Value: plain.Number(int64(s.PeakSlices)), Label: "slices held at the peak"},
+	}
+}
+
+// settings returns those that were replayed, if the strategy was a bounded one.
+func (s *Summary[K, R]) settings() (Settings, bool) {
+	delay, ok := delayOf(s.cfg.Watermark.Strategy)
+	return Settings{delay, s.cfg.Operator.Lateness}, ok && delay != eventtime.Forever
+}

@@ -1,0 +1,132 @@
+package simulator
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+func (l *losses[V]) trades(advice Settings) (trades []Trade, err error) {
+	for _, delay := range delaysRound(advice) {
+		t := Trade{Strategy: watermark.Bounded(delay), Delay: delay}
+		if _, err := l.tryWithoutLateness(&t); err != nil {
+			return nil, err
+		}
+		t.Lateness = settingsFor(delay, advice.hold()).Lateness
+		if err := l.tryWithLateness(&t); err != nil {
+			return nil, err
+		}
+		trades = append(trades, t)
+	}
+	return trades, nil
+}
+
+// delaysRound returns no delay, the advice, the delay that drops nothing, and
+// round ones between them.
+func delaysRound(advice Settings) []time.Duration {
+	delay, hold := advice.Delay, advice.hold()
+	between := []time.Duration{delay / 4, delay / 2, delay + min(delay, advice.Lateness/2)}
+	switch {
+	case delay == 0:
+		between = []time.Duration{hold / 10, hold / 4, hold / 2}
+	case hold/8 > delay:
+		between = append(between, time.Duration(math.Sqrt(2*float64(delay)*float64(hold))))
+	}
+	delays := []time.Duration{0, delay, hold}
+	for _, d := range between {
+		delays = append(delays, min(roundish(d), hold))
+	}
+	slices.Sort(delays)
+	return slices.Compact(delays)
+}
+
+// roundish cuts d to about two digits.
+func roundish(d time.Duration) time.Duration {
+	for _, unit := range []time.Duration{day, time.Hour, time.Minute, time.Second, 100 * time.Millisecond, 10 * time.Millisecond} {
+		if d >= 5*unit {
+			return d.Truncate(unit)
+		}
+	}
+	return d.Truncate(time.Millisecond)
+}
+
+func (l *losses[V]) adaptiveTrade(target float64) (t Trade, err error) {
+	t.Strategy = watermark.Adaptive(target, 0, eventtime.Forever)
+	if t.Lateness, err = l.tryWithoutLateness(&t); err != nil {
+		return t, err
+	}
+	err = l.tryWithLateness(&t)
+	return t, err
+}
+
+// tryWithoutLateness returns a lateness that would have dropped nothing.
+func (l *losses[V]) tryWithoutLateness(t *Trade) (time.Duration, error) {
+	p, err := l.player(t.Strategy, 0, false)
+	if err != nil {
+		return 0, err
+	}
+	var waits tally[time.Duration]
+	p.emit = func(r slicer.Result[uint32, int64]) {
+		if !p.ended {
+			waits.add(p.clock.Sub(r.End))
+		}
+	}
+	err = p.play()
+	stats := p.op.Stats()
+	t.Dropped, t.Wait, t.PeakSlices = stats.PartlyDropped+stats.Dropped, waitsOf(&waits), p.peakSlices
+	return roundUp(stats.LatenessNeeded), err
+}
+
+func (l *losses[V]) tryWithLateness(t *Trade) error {
+	if t.Lateness == 0 {
+		t.PeakSlicesWithLateness = t.PeakSlices
+		return nil
+	}
+	// A late event may correct thousands of sliding windows. Counting those is
+	// far cheaper than emitting them, but sessions cannot be counted.
+	p, err := l.player(t.Strategy, t.Lateness, !l.sessions)
+	if err != nil {
+		return err
+	}
+	if l.sessions {
+		p.emit = func(r slicer.Result[uint32, int64]) {
+			if r.Kind == slicer.Correction || r.Kind == slicer.Retract {
+				t.Revisions++
+			}
+		}
+	} else {
+		p.decided = func(d decision, e *entry[V]) {
+			if d.outcome == slicer.Late {
+				t.Revisions += completeWindows(l.study.Operator.Windows, e.time, d.watermark)
+			}
+		}
+	}
+	err = p.play()
+	t.PeakSlicesWithLateness = p.peakSlices
+	return err
+}
+
+// completeWindows counts the fixed windows that contain t and end at or before w.
+func completeWindows(windows []windowtypes.Definition, t, w eventtime.Time) (n int64) {
+	for _, window := range windows {
+		s := shapeOf(window)
+		if !s.Fixed() {
+			continue
+		}
+		first, ok := s.After(t)
+		if !ok || first.Start > t || first.End > w {
+			continue
+		}
+		if n++; s.Kind == shape.Regular && s.Size > s.Slide {
+			last, _ := s.Latest(t)
+			n += int64((min(w, last.End) - first.End) / s.Slide)
+		}
+	}
+	return n
+}

@@ -1,0 +1,65 @@
+package simulator
+
+import (
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// truth runs a job with nothing dropped, by taking the events in order of their
+// own time. It goes only as far as it is asked, so that it can keep step with a
+// replay and hold as little.
+type truth[V, R any] struct {
+	tape tape[V]
+	next int
+	op   *slicer.Operator[uint32, V, R]
+	emit func(slicer.Result[uint32, R])
+}
+
+func newTruth[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (*truth[V, R], error) {
+	job := unlimited(s.Operator)
+	job.Lateness, job.Final = 0, false
+	op, err := slicer.New[uint32](fn, job)
+	if err != nil {
+		return nil, err
+	}
+	rejected, err := guarded(s, t)
+	if err != nil {
+		return nil, err
+	}
+	t = t.without(rejected).sortedBy(func(e *entry[V]) eventtime.Time { return e.time })
+	return &truth[V, R]{tape: t, op: op, emit: emit}, nil
+}
+
+// guarded returns the positions of the events that the job's guard rejects.
+func guarded[V any](s *study, t tape[V]) (rejected []int, err error) {
+	if s.Watermark.MaxAhead == 0 && s.Watermark.MaxAheadOfClock == 0 {
+		return nil, nil
+	}
+	job := unlimited(s.Operator)
+	job.Lateness = 0
+	p, err := newCounter(s, t, job, s.Watermark)
+	if err != nil {
+		return nil, err
+	}
+	p.decided = func(d decision, _ *entry[V]) {
+		if d.outcome == slicer.Rejected {
+			rejected = append(rejected, d.position)
+		}
+	}
+	err = p.play()
+	return rejected, err
+}
+
+// advance emits the windows that end at or before w.
+func (t *truth[V, R]) advance(w eventtime.Time) {
+	for ; t.next < t.tape.len && t.tape.at(t.next).time <= w; t.next++ {
+		e := t.tape.at(t.next)
+		if t.next%256 == 0 {
+			t.op.Advance(e.time, t.emit)
+		}
+		// A time out of range is rejected here as it is in the replay, which counts it.
+		_, _ = t.op.Add(e.key, e.time, e.value)
+	}
+	t.op.Advance(w, t.emit)
+}

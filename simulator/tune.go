@@ -1,0 +1,113 @@
+package simulator
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// Tune finds the delay at which a target share of a recording's events, such as
+// 0.999, is missed by no window, and the lateness that then loses nothing. It
+// takes the place of cfg's strategy and lateness, ignores its limits on keys
+// and slices, and obeys the rest.
+//
+// It makes about 20 passes over the recording, which only count. With sessions
+// it has to search, and makes about 100.
+func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Config, target float64) (*Advice[K], error) {
+	if !(target > 0 && target <= 1) {
+		return nil, fmt.Errorf("%w: the target is %v, and must be above 0 and at most 1", slicer.ErrConfig, target)
+	}
+	s, err := newStudy(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	all, err := newLosses(s, rec.tape)
+	if err != nil {
+		return nil, err
+	}
+	if all.events == 0 {
+		return nil, ErrNoEvents
+	}
+	a := &Advice[K]{Target: target, Events: all.events, Rejected: int64(len(all.rejected)), cfg: s.Config, arrivals: rec.tape.arrivals}
+	if a.Settings, err = all.advise(target); err != nil {
+		return nil, err
+	}
+	if a.Dropped, err = all.at(a.Delay, math.MaxInt64); err != nil {
+		return nil, err
+	}
+	if a.Trades, err = all.trades(a.Settings); err != nil {
+		return nil, err
+	}
+	if a.Adaptive, err = all.adaptiveTrade(target); err != nil {
+		return nil, err
+	}
+	if a.Outliers, err = findOutliers(rec, all, a); err != nil {
+		return nil, err
+	}
+	if a.Holdout, err = all.holdout(target); err != nil {
+		return nil, err
+	}
+	if a.curve, err = all.curve(a.Settings); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func (l *losses[V]) holdout(target float64) (*Holdout, error) {
+	first, err := newLosses(l.study, l.tape.firstHalf())
+	if err != nil || first.events == 0 || first.events >= l.events {
+		return nil, err
+	}
+	h := &Holdout{Events: l.events - first.events}
+	if h.Settings, err = first.advise(target); err != nil {
+		return nil, err
+	}
+	// No event changes the outcome of an earlier one, so the halves add up.
+	inSecondHalf := func(hold time.Duration) (int64, error) {
+		before, err := first.at(hold, math.MaxInt64)
+		if err != nil {
+			return 0, err
+		}
+		total, err := l.at(hold, math.MaxInt64)
+		return total - before, err
+	}
+	if h.Dropped, err = inSecondHalf(h.Delay); err != nil {
+		return nil, err
+	}
+	h.DroppedWithLateness, err = inSecondHalf(h.hold())
+	return h, err
+}
+
+// curve returns the losses at delays that are evenly spread on a log scale.
+func (l *losses[V]) curve(advice Settings) ([]report.Loss, error) {
+	const span = 1000 // from the shortest delay to the longest
+	points := 200
+	if l.sessions {
+		points = 12 // as each takes a pass
+	}
+	hold := advice.hold()
+	delays := []time.Duration{0, advice.Delay, hold, max(hold-time.Millisecond, 0), max(hold+min(hold/2, math.MaxInt64-hold), time.Second)}
+	for i := 1; i <= points; i++ {
+		delays = append(delays, roundUp(time.Duration(float64(hold)*math.Pow(span, -float64(i)/float64(points)))))
+	}
+	slices.Sort(delays)
+	var curve []report.Loss
+	for _, delay := range slices.Compact(delays) {
+		dropped := int64(0)
+		if delay < hold {
+			var err error
+			if dropped, err = l.at(delay, math.MaxInt64); err != nil {
+				return nil, err
+			}
+		}
+		curve = append(curve, report.Loss{Delay: milliseconds(delay), Lost: dropped})
+	}
+	return curve, nil
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d/time.Microsecond) / 1000 }

@@ -104,3 +104,12 @@ func (f *fixed) unexpired(now progress) (events []event) {
 func (f *fixed) row(w eventtime.Interval, kind slicer.Kind) row {
 	return row{definition: f.definition, bounds: w, kind: kind, events: f.events[w]}
 }
+
+func (f *fixed) claim(now progress, n *need) {
+	for w := range f.events {
+		if !now.expired(w.End) {
+			n.key, n.from = true, min(n.from, w.Start)
+		}
+	}
+	n.key = n.key || f.gaps.limit > 0 && len(f.events) > 0 && !now.flushed()
+}

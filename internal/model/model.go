@@ -9,6 +9,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/shape"
@@ -31,6 +32,9 @@ type Model[K comparable, V, R any] struct {
 	now    progress
 	newest eventtime.Time
 	stats  slicer.Stats
+
+	latest        time.Duration // the most that an event was behind the watermark
+	sessionMissed bool
 }
 
 type definition struct {
@@ -65,6 +69,7 @@ type windows interface {
 	incomplete(now progress) []row
 	// unexpired returns the events of the windows that have not expired.
 	unexpired(now progress) []event
+	claim(now progress, n *need)
 }
 
 // row is a result without its key and value.
@@ -159,7 +164,7 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 	if len(m.ranked()) > 0 {
 		k.ranking.add(e, m.now, &v)
 	}
-	m.stats.LatenessNeeded = max(m.stats.LatenessNeeded, v.needed)
+	m.noteLateness(t, v)
 
 	switch {
 	case v.missed && v.taken:
@@ -251,39 +256,4 @@ func (m *Model[K, V, R]) valueOf(events []event) R {
 		values[i] = m.values[e.arrival]
 	}
 	return m.reduce(values)
-}
-
-// Query returns the aggregate of the key's events in span that a fixed window
-// or a session has taken, however long ago.
-func (m *Model[K, V, R]) Query(key K, span eventtime.Interval) R {
-	var events []event
-	if k := m.byKey[key]; k != nil {
-		events = slices.DeleteFunc(slices.Clone(k.stored), func(e event) bool { return !span.Contains(e.time) })
-	}
-	return m.valueOf(events)
-}
-
-// Retained returns the times of the key's events that lie in a fixed window or
-// a session that has not expired. An operator must still be able to query them.
-func (m *Model[K, V, R]) Retained(key K) (times []eventtime.Time) {
-	if k := m.byKey[key]; k != nil {
-		for _, w := range k.windows {
-			if w != nil {
-				for _, e := range w.unexpired(m.now) {
-					times = append(times, e.time)
-				}
-			}
-		}
-	}
-	slices.Sort(times)
-	return slices.Compact(times)
-}
-
-// Stats returns the counters, but for Keys and Slices, which the semantics
-// leave open. So they do LatenessNeeded once a session has missed an event;
-// here it covers the other windows.
-func (m *Model[K, V, R]) Stats() slicer.Stats {
-	stats := m.stats
-	stats.Watermark = m.now.watermark
-	return stats
 }

@@ -42,6 +42,7 @@ func (p progress) kind(end eventtime.Time) slicer.Kind {
 // verdict gathers what the windows of an event did with it.
 type verdict struct {
 	taken, missed bool
+	bySession     bool // a session missed it
 	needed        time.Duration
 }
 

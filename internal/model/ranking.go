@@ -26,6 +26,7 @@ type life struct {
 	// The open marker window holds events[opened:].
 	opened   int
 	openedAt eventtime.Time
+	marked   bool // a marker opened it
 }
 
 func (r *ranking) add(e event, now progress, v *verdict) {
@@ -60,6 +61,19 @@ func (r *ranking) due(now progress, definitions []*definition, evictAfter time.D
 	return rows
 }
 
+// claim allows a slice for each held event, and for each rank that the
+// longest window spans.
+func (r *ranking) claim(definitions []*definition, n *need) {
+	n.key, n.slices = n.key || len(r.held) > 0 || r.life != nil, n.slices+len(r.held)
+	if r.life != nil {
+		longest := 0
+		for _, d := range definitions {
+			longest = max(longest, int(d.Size))
+		}
+		n.slices += min(longest+1, len(r.life.events))
+	}
+}
+
 // rank appends an event or marker, and returns the windows that it finishes.
 func (l *life) rank(e event, definitions []*definition) (rows []row) {
 	l.last = e.time
@@ -77,7 +91,7 @@ func (l *life) rank(e event, definitions []*definition) (rows []row) {
 		}
 	}
 	if isMarker {
-		l.opened, l.openedAt = len(l.events), e.time
+		l.opened, l.openedAt, l.marked = len(l.events), e.time, true
 	}
 	return rows
 }
@@ -116,7 +130,7 @@ func (l *life) countWindow(d *definition, first int, kind slicer.Kind) []row {
 }
 
 func (l *life) markerWindow(d *definition, end eventtime.Time, kind slicer.Kind) []row {
-	if l.opened == len(l.events) || !d.sawWhole(l.openedAt) {
+	if l.opened == len(l.events) || !d.sawWhole(l.openedAt) || !l.marked && d.since != eventtime.MinTime {
 		return nil
 	}
 	return []row{{definition: d, bounds: eventtime.Interval{Start: l.openedAt, End: end}, kind: kind, events: l.events[l.opened:]}}

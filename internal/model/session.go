@@ -32,7 +32,7 @@ func (s *sessions) add(e event, now progress, v *verdict) {
 		}
 	}
 	if now.expired(decides.End) {
-		v.miss(0)
+		v.missed, v.bySession = true, true
 		return
 	}
 	v.taken = true
@@ -102,4 +102,13 @@ func (s *sessions) unexpired(now progress) (events []event) {
 		}
 	}
 	return events
+}
+
+// claim remembers an expired session until an event inside it is too old anyway.
+func (s *sessions) claim(now progress, n *need) {
+	for _, one := range s.all {
+		if n.key = n.key || !now.expired(one.End+s.Size); !now.expired(one.End) {
+			n.slices++
+		}
+	}
 }

@@ -1,0 +1,250 @@
+package slicer_test
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/model"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// game plays a script on the model and on three operators:
+//
+//   - single takes one event at a time, and must agree with the model.
+//   - batched takes batches, and must agree with it too.
+//   - restored is batched, but goes through snapshots. They must agree to the bit.
+type game[V, R any] struct {
+	checkedFunction[V, R]
+	config slicer.Config
+
+	model                     *model.Model[int, V, R]
+	single, batched, restored *slicer.Operator[int, V, R]
+
+	windows []windowtypes.Definition // by index
+	live    []int                    // the indexes in use
+	// changes repeat the additions and removals on another operator.
+	changes []func(*slicer.Operator[int, V, R])
+	// births orders the keys by when they last became live, which breaks ties.
+	births map[int]int
+	born   int
+	// shown is every result so far, beside the model's, to see that none changes later.
+	shown [][2]R
+}
+
+// disagreement ends a game.
+type disagreement struct{ error }
+
+func must(ok bool, format string, args ...any) {
+	if !ok {
+		panic(disagreement{fmt.Errorf(format, args...)})
+	}
+}
+
+func succeed(err error) { must(err == nil, "unexpected error: %v", err) }
+
+func (f checkedFunction[V, R]) play(s script) (err error) {
+	doing := "starting"
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case disagreement:
+			err = fmt.Errorf("%s: %w", doing, fault)
+		default:
+			err = fmt.Errorf("%s: panic: %v\n%s", doing, fault, debug.Stack())
+		}
+	}()
+	g := f.newGame(s.config)
+	for i, step := range s.steps {
+		doing = fmt.Sprint("step ", i)
+		g.do(step)
+	}
+	needed, flushed := g.single.Stats().LatenessNeeded, g.single.Watermark() == eventtime.MaxTime
+	doing = "the flush"
+	g.do(step{call: callAdvance, at: eventtime.MaxTime})
+	for _, pair := range g.shown {
+		must(g.near(pair[0], pair[1]), "an emitted value has changed from %v to %v", pair[1], pair[0])
+	}
+	if needed > 0 && !flushed && s.config.Limits == (slicer.Limits{}) {
+		doing = fmt.Sprintf("playing again with the lateness needed, %d", needed)
+		s.config.Lateness = needed
+		f.dropsNothing(s)
+	}
+	return nil
+}
+
+func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
+	g := &game[V, R]{
+		checkedFunction: f, config: config, model: model.New[int](f.reduce, config),
+		windows: slices.Clone(config.Windows), births: map[int]int{},
+	}
+	g.single, g.batched, g.restored = g.newOperator(), g.newOperator(), g.newOperator()
+	for i := range g.windows {
+		g.live = append(g.live, i)
+	}
+	return g
+}
+
+func (f checkedFunction[V, R]) dropsNothing(s script) {
+	g := f.newGame(s.config)
+	for _, step := range s.steps {
+		g.do(step)
+	}
+	stats := g.single.Stats()
+	must(stats.Dropped+stats.PartlyDropped == 0, "events are still missed: %+v", stats)
+}
+
+func (g *game[V, R]) newOperator() *slicer.Operator[int, V, R] {
+	op, err := slicer.New[int](g.fn, g.config)
+	succeed(err)
+	return op
+}
+
+func (g *game[V, R]) operators() []*slicer.Operator[int, V, R] {
+	return []*slicer.Operator[int, V, R]{g.single, g.batched, g.restored}
+}
+
+func (g *game[V, R]) do(s step) {
+	type emit = func(slicer.Result[int, R])
+	switch s.call {
+	case callAdd:
+		g.add(s.key, s.events)
+	case callMark:
+		g.mark(s.key, s.at)
+	case callAdvance:
+		g.compareResults(g.model.Advance(s.at), func(op *slicer.Operator[int, V, R], e emit) { op.Advance(s.at, e) })
+	case callEarly:
+		g.compareResults(g.model.Early(), (*slicer.Operator[int, V, R]).Early)
+	case callQuery:
+		g.compareQuery(s.key, eventtime.Interval{Start: s.at, End: s.to})
+	case callAddWindow:
+		g.addWindow(s.window)
+	case callRemoveWindow:
+		g.removeWindow(s.nth)
+	case callRestore:
+		g.restore()
+	}
+	g.compareStats(s.call == callAdvance)
+}
+
+// noteBirth runs a call on single, and sees whether it made the key live.
+func (g *game[V, R]) noteBirth(key int, call func() (slicer.Outcome, error)) (slicer.Outcome, error) {
+	before := g.single.Stats().Keys
+	outcome, err := call()
+	if g.single.Stats().Keys > before {
+		g.born++
+		g.births[key] = g.born
+	}
+	must((outcome == slicer.Rejected) == (err != nil), "outcome %v with error %v", outcome, err)
+	return outcome, err
+}
+
+func (g *game[V, R]) overLimit(err error) bool {
+	return errors.Is(err, slicer.ErrLimit) && g.config.Limits != slicer.Limits{}
+}
+
+func (g *game[V, R]) add(key int, events []scriptEvent) {
+	var times []eventtime.Time
+	var values []V
+	var firstErr error
+	before := g.single.Stats().Outcomes
+	for _, e := range events {
+		value := g.value(e.value)
+		times, values = append(times, e.time), append(values, value)
+		got, err := g.noteBirth(key, func() (slicer.Outcome, error) { return g.single.Add(key, e.time, value) })
+		firstErr = cmp.Or(firstErr, err)
+		switch {
+		case e.time == eventtime.MinTime || e.time == eventtime.MaxTime:
+			must(errors.Is(err, slicer.ErrTimeRange), "event at %d: got %v, want ErrTimeRange", e.time, err)
+			g.model.Reject()
+		case g.overLimit(err):
+			g.model.Reject()
+		default:
+			want := g.model.Add(key, e.time, value)
+			must(got == want, "event at %d: got %v (%v), want %v", e.time, got, err, want)
+		}
+	}
+	after := g.single.Stats().Outcomes
+	want := slicer.Outcomes{
+		OnTime: after.OnTime - before.OnTime, Late: after.Late - before.Late, Rejected: after.Rejected - before.Rejected,
+		PartlyDropped: after.PartlyDropped - before.PartlyDropped, Dropped: after.Dropped - before.Dropped,
+	}
+	for _, op := range g.operators()[1:] {
+		if len(events) == 1 && events[0].value%4 != 0 { // mix the two calls on one operator
+			_, _ = op.Add(key, times[0], values[0])
+			continue
+		}
+		lentTimes, lentValues := slices.Clone(times), slices.Clone(values)
+		got, err := op.AddBatch(key, lentTimes, lentValues)
+		must(got == want && fmt.Sprint(errors.Unwrap(err)) == fmt.Sprint(firstErr), "AddBatch gave %+v and %v, but Add %+v and %v", got, err, want, firstErr)
+		must(slices.Equal(lentTimes, times), "AddBatch changed its input")
+		clear(lentTimes)
+		clear(lentValues)
+	}
+}
+
+func (g *game[V, R]) hasLive(is func(windowtypes.Definition) bool) bool {
+	return slices.ContainsFunc(g.live, func(i int) bool { return is(g.windows[i]) })
+}
+
+func (g *game[V, R]) mark(key int, t eventtime.Time) {
+	got, err := g.noteBirth(key, func() (slicer.Outcome, error) { return g.single.Mark(key, t) })
+	want := slicer.Rejected
+	if g.hasLive(isMarker) && !g.overLimit(err) {
+		want = g.model.Mark(key, t)
+	}
+	for _, op := range g.operators()[1:] {
+		other, _ := op.Mark(key, t)
+		must(got == want && other == want, "marker: got %v (%v) and %v, want %v", got, err, other, want)
+	}
+}
+
+func (g *game[V, R]) addWindow(window windowtypes.Definition) {
+	refused := isMarker(window) && g.hasLive(isMarker)
+	for _, op := range g.operators() {
+		index, err := op.AddWindow(window)
+		must(refused && errors.Is(err, slicer.ErrConfig) || !refused && err == nil && index == len(g.windows), "AddWindow gave %d and %v", index, err)
+	}
+	if !refused {
+		g.live, g.windows = append(g.live, g.model.AddWindow(window)), append(g.windows, window)
+		g.changes = append(g.changes, func(op *slicer.Operator[int, V, R]) { _, _ = op.AddWindow(window) })
+	}
+}
+
+func (g *game[V, R]) removeWindow(nth int) {
+	if len(g.live) == 1 {
+		return
+	}
+	index := g.live[nth%len(g.live)]
+	for _, op := range g.operators() {
+		succeed(op.RemoveWindow(index))
+		must(op.RemoveWindow(index) != nil, "a window was removed twice")
+	}
+	g.model.RemoveWindow(index)
+	g.live = slices.DeleteFunc(g.live, func(i int) bool { return i == index })
+	g.changes = append(g.changes, func(op *slicer.Operator[int, V, R]) { _ = op.RemoveWindow(index) })
+}
+
+func hasNoTextForm(w windowtypes.Definition) bool {
+	_, err := windowtypes.Parse(w.String())
+	return err != nil
+}
+
+func (g *game[V, R]) restore() {
+	var saved, again bytes.Buffer
+	succeed(g.restored.Snapshot(&saved))
+	g.restored = g.newOperator()
+	if slices.ContainsFunc(g.windows[len(g.config.Windows):], hasNoTextForm) {
+		for _, change := range g.changes {
+			change(g.restored)
+		}
+	}
+	succeed(g.restored.Restore(bytes.NewReader(saved.Bytes())))
+	succeed(g.restored.Snapshot(&again))
+	must(bytes.Equal(saved.Bytes(), again.Bytes()), "a restored operator writes another snapshot")
+}

@@ -14,8 +14,13 @@ func NewDABA[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], e
 	if err != nil {
 		return nil, err
 	}
-	w := &daba[V, R]{ring: newRing(r.NewBare(), 1)}
-	w.bounds = newBounds(cfg, w.Evict)
+	c := r.NewBare()
+	if w := new(directDABA); w.reach(c) {
+		w.init(w.column, cfg, w.Evict)
+		return any(w).(Window[V, R]), nil
+	}
+	w := new(daba[V, R])
+	w.init(c, cfg, w.Evict)
 	return w, nil
 }
 
@@ -30,20 +35,14 @@ func NewDABA[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], e
 //
 // carry is the total of [right, split).
 type daba[V, R any] struct {
-	bounds
-	ring[V, R]
-	left, right, done, split int64
+	stacks[V, R]
+	left, right, done int64
 }
 
 func (w *daba[V, R]) Insert(t eventtime.Time, v V) error {
-	if err := w.admit(t); err != nil {
+	if err := w.stacks.Insert(t, v); err != nil {
 		return err
 	}
-	if w.full(w.head, w.tail) {
-		w.refit(w.head, w.tail)
-	}
-	w.tail++
-	w.col.Push(w.slot(w.tail-1), back, v)
 	w.step()
 	return nil
 }
@@ -53,7 +52,7 @@ func (w *daba[V, R]) Evict() bool {
 		return false
 	}
 	if w.head++; w.sparse(w.head, w.tail) {
-		w.refit(w.head, w.tail)
+		w.shrink()
 	}
 	w.step()
 	return true
@@ -64,14 +63,22 @@ func (w *daba[V, R]) step() {
 	if w.left == w.split && !w.startFlip() {
 		return
 	}
-	left, done := w.left, w.done
-	if w.left++; left == w.right {
-		w.right, w.done = w.left, w.left
-		return
+	if !w.shift() {
+		left, last := w.slot(w.left), w.slot(w.done-1)
+		w.col.Combine(left, left, carry)
+		w.col.Combine(last, last, w.first(w.done, w.split))
+		w.left, w.done = w.left+1, w.done-1
 	}
-	w.done--
-	w.col.Combine(w.slot(left), w.slot(left), carry)
-	w.col.Combine(w.slot(done-1), w.slot(done-1), w.first(done, w.split))
+}
+
+// shift takes a step that needs no merge, if the flip is over.
+func (w *daba[V, R]) shift() bool {
+	if w.left != w.right {
+		return false
+	}
+	w.left++
+	w.right, w.done = w.left, w.left
+	return true
 }
 
 // startFlip makes the back stack a part of the front, and reports whether that leaves work to do.
@@ -84,5 +91,3 @@ func (w *daba[V, R]) startFlip() bool {
 	w.left, w.done, w.split = w.head, w.tail, w.tail
 	return true
 }
-
-func (w *daba[V, R]) Query() (R, error) { return w.col.ResultOf(w.first(w.head, w.split), back) }

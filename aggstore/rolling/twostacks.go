@@ -2,7 +2,6 @@ package rolling
 
 import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
-	"github.com/tidemark/tidemark/eventtime"
 )
 
 // NewTwoStacks returns a window for an associative function, in which each
@@ -13,31 +12,18 @@ func NewTwoStacks[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, 
 	if err != nil {
 		return nil, err
 	}
-	w := &twoStacks[V, R]{ring: newRing(r.NewBare(), 1)}
-	w.bounds = newBounds(cfg, w.Evict)
+	c := r.NewBare()
+	if w := new(directStacks); w.reach(c) {
+		w.init(w.column, cfg, w.Evict)
+		return any(w).(Window[V, R]), nil
+	}
+	w := new(twoStacks[V, R])
+	w.init(c, cfg, w.Evict)
 	return w, nil
 }
 
-// twoStacks keeps both stacks in one ring. A slot before the split holds the
-// merge of the values from it up to the split. The later slots hold one value
-// each, and back holds their total.
-type twoStacks[V, R any] struct {
-	bounds
-	ring[V, R]
-	split int64
-}
-
-func (w *twoStacks[V, R]) Insert(t eventtime.Time, v V) error {
-	if err := w.admit(t); err != nil {
-		return err
-	}
-	if w.full(w.head, w.tail) {
-		w.refit(w.head, w.tail)
-	}
-	w.tail++
-	w.col.Push(w.slot(w.tail-1), back, v)
-	return nil
-}
+// twoStacks keeps, in each slot before the split, the merge from there up to the split.
+type twoStacks[V, R any] struct{ stacks[V, R] }
 
 func (w *twoStacks[V, R]) Evict() bool {
 	if w.head == w.split {
@@ -47,7 +33,7 @@ func (w *twoStacks[V, R]) Evict() bool {
 		w.flip()
 	}
 	if w.head++; w.sparse(w.head, w.tail) {
-		w.refit(w.head, w.tail)
+		w.shrink()
 	}
 	return true
 }
@@ -62,5 +48,3 @@ func (w *twoStacks[V, R]) flip() {
 	w.split = w.tail
 	w.clear(back)
 }
-
-func (w *twoStacks[V, R]) Query() (R, error) { return w.col.ResultOf(w.first(w.head, w.split), back) }

@@ -10,7 +10,7 @@ type Combiner[V, R any] interface {
 	Set(slot Slot, v V)
 	// Push is Set, and also adds v to total.
 	Push(slot, total Slot, v V)
-	// Combine sets dst, which may be a or b, to the merge of a and then b.
+	// Combine sets dst, which may be a but not b, to the merge of a and then b.
 	Combine(dst, a, b Slot)
 	// Suffixes sets each slot in [lo, hi) to the merge of the slots from it up to hi, and then rest.
 	Suffixes(lo, hi, rest Slot)
@@ -54,7 +54,7 @@ func (c *folding[V, R]) foldPair(dst, a, b Slot) {
 }
 
 func (c *folding[V, R]) Combine(dst, a, b Slot) {
-	if dst != a && dst != b {
+	if dst != a {
 		c.foldPair(dst, a, b)
 		return
 	}
@@ -62,7 +62,9 @@ func (c *folding[V, R]) Combine(dst, a, b Slot) {
 	c.Move(dst, Scratch, 1)
 }
 
-func (c *folding[V, R]) Suffixes(lo, hi, rest Slot) {
+func (c *folding[V, R]) Suffixes(lo, hi, rest Slot) { suffixes(c, lo, hi, rest) }
+
+func suffixes(c interface{ Combine(dst, a, b Slot) }, lo, hi, rest Slot) {
 	for slot := hi - 1; slot >= lo; slot, rest = slot-1, slot {
 		c.Combine(slot, slot, rest)
 	}
@@ -73,23 +75,3 @@ func (c *folding[V, R]) ResultOf(a, b Slot) (R, error) {
 	return c.Result(Scratch)
 }
 
-// Minimum and maximum merge in one instruction, so the calls of folding would be all their cost.
-
-func (c *extreme[T]) Set(slot Slot, v T) { c.At[slot] = v }
-
-func (c *extreme[T]) Push(slot, total Slot, v T) {
-	at := c.At
-	at[slot], at[total] = v, pick(c.greatest, at[total], v)
-}
-
-func (c *extreme[T]) Combine(dst, a, b Slot) { c.At[dst] = pick(c.greatest, c.At[a], c.At[b]) }
-
-func (c *extreme[T]) Suffixes(lo, hi, rest Slot) {
-	run, best, greatest := c.At[lo:hi], c.At[rest], c.greatest
-	for i := len(run) - 1; i >= 0; i-- {
-		best = pick(greatest, run[i], best)
-		run[i] = best
-	}
-}
-
-func (c *extreme[T]) ResultOf(a, b Slot) (T, error) { return pick(c.greatest, c.At[a], c.At[b]), nil }

@@ -47,9 +47,9 @@ func (t *Tree[T]) Lowest(count int, s Summaries[T], ids []int32) (_ []int32, res
 		i := 0
 		for ; i < len(n.sizes)-1 && count >= n.sizes[i]; i++ {
 			count -= n.sizes[i]
-			ids = t.summarize(n.children[i], s, ids)
+			ids = t.summarize(&n.children[i], s, ids)
 		}
-		n = n.children[i]
+		n = &n.children[i]
 	}
 	return ids, n.keys[:count]
 }
@@ -65,8 +65,8 @@ func (t *Tree[T]) summarize(n *node[T], s Summaries[T], ids []int32) []int32 {
 		s.OfValues(n.mark.id, n.keys)
 	default:
 		start := len(ids)
-		for _, child := range n.children {
-			ids = t.summarize(child, s, ids)
+		for i := range n.children {
+			ids = t.summarize(&n.children[i], s, ids)
 		}
 		s.OfSummaries(n.mark.id, ids[start:])
 		ids = ids[:start]

@@ -7,7 +7,6 @@ package ordertree
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 )
 
@@ -27,7 +26,7 @@ type Tree[T cmp.Ordered] struct {
 type node[T cmp.Ordered] struct {
 	keys     []T   // a leaf's values, or the greatest value under each child
 	sizes    []int // of each child
-	children []*node[T]
+	children []node[T] // by value, which saves a cache miss on each level
 	mark     mark
 }
 
@@ -49,8 +48,7 @@ func (t *Tree[T]) Insert(v T) {
 	}
 	t.size++
 	if t.root.insert(v); len(t.root.keys) == maxWidth {
-		old := t.root
-		t.root = node[T]{keys: make([]T, 1), sizes: make([]int, 1), children: []*node[T]{&old}}
+		t.root = node[T]{keys: make([]T, 1), sizes: make([]int, 1), children: []node[T]{t.root}}
 		t.root.split(0)
 	}
 }
@@ -64,7 +62,7 @@ func (t *Tree[T]) Delete(v T) {
 	t.size--
 	if t.root.delete(v, &t.marks); len(t.root.children) == 1 {
 		t.marks.release(t.root.mark)
-		t.root = *t.root.children[0]
+		t.root = t.root.children[0]
 	}
 }
 
@@ -76,7 +74,7 @@ func (t *Tree[T]) At(rank int) T {
 		for ; rank >= n.sizes[i]; i++ {
 			rank -= n.sizes[i]
 		}
-		n = n.children[i]
+		n = &n.children[i]
 	}
 	return n.keys[rank]
 }
@@ -92,27 +90,24 @@ func (t *Tree[T]) Rank(v T) int {
 		if rank += total(n.sizes[:i]); i == len(n.keys) {
 			return rank
 		}
-		n = n.children[i]
+		n = &n.children[i]
 	}
 }
 
 // Merge adds the values of other.
 func (t *Tree[T]) Merge(other *Tree[T]) {
-	for v := range other.values() {
-		t.Insert(v)
-	}
+	other.root.each(t.Insert)
 	t.nans += other.nans
 }
 
-func (t *Tree[T]) values() iter.Seq[T] {
-	return func(yield func(T) bool) { t.root.walk(yield) }
-}
-
-func (n *node[T]) walk(yield func(T) bool) bool {
-	if n.children == nil {
-		return !slices.ContainsFunc(n.keys, func(v T) bool { return !yield(v) })
+func (n *node[T]) each(visit func(T)) {
+	for i, v := range n.keys {
+		if n.children == nil {
+			visit(v)
+		} else {
+			n.children[i].each(visit)
+		}
 	}
-	return !slices.ContainsFunc(n.children, func(child *node[T]) bool { return !child.walk(yield) })
 }
 
 func (n *node[T]) insert(v T) {
@@ -127,7 +122,7 @@ func (n *node[T]) insert(v T) {
 		n.keys[i] = v
 	}
 	n.sizes[i]++
-	child := n.children[i]
+	child := &n.children[i]
 	if child.insert(v); len(child.keys) == maxWidth {
 		n.split(i)
 	}
@@ -140,7 +135,7 @@ func (n *node[T]) delete(v T, marks *marks) {
 		n.keys = append(n.keys[:i], n.keys[i+1:]...)
 		return
 	}
-	child := n.children[i]
+	child := &n.children[i]
 	child.delete(v, marks)
 	n.sizes[i]--
 	// Bounds stay exact: with duplicates, a stale one would lead to a child without v.
@@ -152,7 +147,7 @@ func (n *node[T]) delete(v T, marks *marks) {
 
 // split moves the upper half of child i to a new sibling.
 func (n *node[T]) split(i int) {
-	left, right := n.children[i], new(node[T])
+	left, right := &n.children[i], node[T]{}
 	half := len(left.keys) / 2
 	left.keys, right.keys = cut(left.keys, half)
 	if left.children != nil {
@@ -167,7 +162,7 @@ func (n *node[T]) split(i int) {
 
 // join merges children i and i+1, and halves them again if they are too many.
 func (n *node[T]) join(i int, marks *marks) {
-	left, right := n.children[i], n.children[i+1]
+	left, right := &n.children[i], &n.children[i+1]
 	left.keys, left.sizes = append(left.keys, right.keys...), append(left.sizes, right.sizes...)
 	left.children, left.mark.fresh = append(left.children, right.children...), false
 	marks.release(right.mark)
@@ -180,25 +175,32 @@ func (n *node[T]) join(i int, marks *marks) {
 
 // describe brings what n knows of child i up to date.
 func (n *node[T]) describe(i int) {
-	child := n.children[i]
+	child := &n.children[i]
 	n.keys[i], n.sizes[i] = child.keys[len(child.keys)-1], len(child.keys)
 	if child.children != nil {
 		n.sizes[i] = total(child.sizes)
 	}
 }
 
-// search returns the number of keys less than v. Its loop has no branch that
-// depends on the data, because random values would mispredict half of them.
-func search[T cmp.Ordered](keys []T, v T) int {
-	base := 0
-	for n := len(keys); n > 0; n /= 2 {
-		var less int
-		if keys[base+n/2] < v {
-			less = 1
-		}
-		base += -less & (n - n/2)
+// search returns the number of keys less than v. It finds a cache line, and then
+// the place in it. Unlike in a binary search no load waits for another, and no
+// branch depends on the data.
+func search[T cmp.Ordered](keys []T, v T) (less int) {
+	const line = 8
+	for i := line - 1; i < len(keys); i += line {
+		less += line * oneIf(keys[i] < v)
 	}
-	return base
+	for _, key := range keys[less:min(less+line-1, len(keys))] {
+		less += oneIf(key < v)
+	}
+	return less
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func insertAt[T any](s []T, i int, v T) []T {

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/record/stamp"
+)
+
+var errNoTime = errors.New("the record has no time")
+
+// converter turns the fields of a row into an event and its cells. The fields
+// are the times, then the keys, then the values.
+type converter struct {
+	file  string
+	names []string
+	row   scan.Row
+
+	times  []*stamp.Parser
+	keys   int
+	values []*valueColumn
+
+	// A joined key is not UTF-8, so it must never be found for a cell's text.
+	keyTexts, cellTexts *interner
+	joined              []byte
+	warnedRecoded       bool
+
+	warnings []string
+}
+
+// doubt is the error of a field that later rows may make clear.
+type doubt struct {
+	error
+	field int
+	// learn looks at the same field of a later row, and reports whether it has settled the matter.
+	learn func(scan.Field) bool
+	// presume, if set, settles it where no row does.
+	presume func()
+	// hasty means that a live input is not worth waiting for.
+	hasty bool
+}
+
+func (d *doubt) Unwrap() error { return d.error }
+
+func newConverter(file string, o *Options) (*converter, error) {
+	c := &converter{file: file, names: o.names(), keys: len(o.Keys), keyTexts: new(interner), cellTexts: new(interner)}
+	c.row.Fields = make([]scan.Field, len(c.names))
+	formats := [][2]string{{"--time-format", o.TimeFormat}}
+	if o.Arrival != "" {
+		formats = append(formats, [2]string{"--arrival-format", o.ArrivalFormat})
+	}
+	for field, f := range formats {
+		p, err := o.timeParser(f[0], f[1], c.fieldWarner(field))
+		if err != nil {
+			return nil, err
+		}
+		c.times = append(c.times, p)
+	}
+	mark, err := choose("--decimal", o.Decimal, marks, "point or comma")
+	for i, column := range o.Columns {
+		field := len(c.times) + c.keys + i
+		c.values = append(c.values, newValueColumn(column.Type, field, mark, o.Null, c.fieldWarner(field)))
+	}
+	return c, err
+}
+
+// setSeparator tells the columns of values how the input is written: 0 is JSON.
+func (c *converter) setSeparator(separator byte) {
+	for _, v := range c.values {
+		v.setSeparator(separator)
+	}
+}
+
+// convert reads c.row. If it cannot, event and cells are left in any state.
+func (c *converter) convert(event *Event, cells []Cell) *Error {
+	fields := c.row.Fields
+	if c.row.Fault != nil {
+		return &Error{File: c.file, Line: c.row.Line, Content: excerpt(c.row.Text), Err: c.row.Fault}
+	}
+	var err error
+	if event.Time, err = c.time(0); err != nil {
+		return c.fieldError(0, err)
+	}
+	if len(c.times) > 1 {
+		if event.Arrival, err = c.time(1); err != nil {
+			return c.fieldError(1, err)
+		}
+	}
+	for i, v := range c.values {
+		f := &fields[v.field]
+		if err = v.read(f, &cells[i]); err != nil {
+			return c.fieldError(v.field, err)
+		}
+		if cells[i].Kind == Text {
+			cells[i].text = c.text(c.cellTexts, v.field)
+		}
+	}
+	if c.keys == 1 {
+		event.Key = c.text(c.keyTexts, len(c.times))
+	} else if c.keys > 1 {
+		event.Key = c.joinedKey()
+	}
+	return nil
+}
+
+func (c *converter) time(field int) (eventtime.Time, error) {
+	f, p := &c.row.Fields[field], c.times[field]
+	t, err := p.Parse(f.Text)
+	if err == nil {
+		return t, nil
+	}
+	text := bytes.TrimSpace(f.Text)
+	if len(text) == 0 || f.Kind == scan.Null {
+		return 0, errNoTime
+	}
+	if t, err = p.Parse(text); errors.Is(err, stamp.ErrOrderUnknown) {
+		err = &doubt{error: err, field: field, learn: func(f scan.Field) bool { return p.Learn(bytes.TrimSpace(f.Text)) }}
+	}
+	return t, err
+}
+
+// text returns a field as a string. Only clean texts are remembered, so one that is found needs no check.
+func (c *converter) text(known *interner, field int) string {
+	if f := &c.row.Fields[field]; f.Kind == scan.Null {
+		return ""
+	} else if text, ok := known.find(f.Text); ok {
+		return text
+	}
+	return known.add(c.clean(field))
+}
+
+func (c *converter) joinedKey() string {
+	join := func(part func(field int) []byte) []byte {
+		c.joined = c.joined[:0]
+		for field := len(c.times); field < len(c.times)+c.keys; field++ {
+			if c.row.Fields[field].Kind != scan.Null {
+				c.joined = append(c.joined, part(field)...)
+			}
+			c.joined = append(c.joined, keySeparator...)
+		}
+		return c.joined[:len(c.joined)-len(keySeparator)]
+	}
+	if key, ok := c.keyTexts.find(join(func(field int) []byte { return c.row.Fields[field].Text })); ok {
+		return key
+	}
+	return c.keyTexts.add(join(c.clean))
+}
+
+func (c *converter) clean(field int) []byte {
+	text, recoded := scan.Clean(c.row.Fields[field].Text)
+	if recoded && !c.warnedRecoded {
+		c.warnedRecoded = true
+		c.warn(&Error{Line: c.row.Line, Column: c.names[field], Content: excerpt(text)},
+			"text that is not UTF-8 is read as Windows-1252; if this looks wrong, give --encoding")
+	}
+	return text
+}
+
+func (c *converter) fieldError(field int, cause error) *Error {
+	return &Error{File: c.file, Line: c.row.Line, Column: c.names[field], Content: excerpt(c.row.Fields[field].Text), Err: cause}
+}
+
+func (c *converter) warn(place *Error, message string) {
+	place.File, place.Err = c.file, errors.New(message)
+	c.warnings = append(c.warnings, place.Error())
+}
+
+func (c *converter) warnAtLine(line int64, message string) { c.warn(&Error{Line: line}, message) }
+
+func (c *converter) fieldWarner(field int) func(message string) {
+	return func(message string) { c.warn(c.fieldError(field, nil), message) }
+}
+
+func (c *converter) takeWarnings() (warnings []string) {
+	warnings, c.warnings = c.warnings, nil
+	return warnings
+}

@@ -1,0 +1,95 @@
+// Package number reads numbers as programs and spreadsheets write them.
+package number
+
+import "encoding/binary"
+
+// Mark is a decimal mark.
+type Mark byte
+
+// The decimal marks.
+const (
+	Point Mark = '.'
+	Comma Mark = ','
+)
+
+// Other returns the mark that groups thousands where m is the decimal mark.
+func (m Mark) Other() Mark { return m ^ Point ^ Comma }
+
+// Value is a number that has been read.
+type Value struct {
+	// Int is the value if Whole, and Float otherwise. 12.0 is whole.
+	Int   int64
+	Float float64
+	Whole bool
+	// Rounded means that the text has more digits than a float holds.
+	Rounded bool
+}
+
+// exactFloats is the size up to which a float holds every integer.
+const exactFloats = 1 << 53
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// Digits reads a text of 1 to 19 digits and nothing else.
+func Digits(text []byte) (n uint64, ok bool) {
+	if len(text) == 0 || len(text) > 19 {
+		return 0, false
+	}
+	for len(text) >= 8 {
+		w := binary.LittleEndian.Uint64(text)
+		if ((w+0x4646464646464646)|(w-0x3030303030303030))&0x8080808080808080 != 0 {
+			return 0, false
+		}
+		// Neighbours are joined into numbers of two digits, then four, then eight.
+		w &= 0x0f0f0f0f0f0f0f0f
+		w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+		w = (w*100 + w>>16) & 0x0000ffff0000ffff
+		n, text = n*1e8+(w*10000+w>>32)&0xffffffff, text[8:]
+	}
+	for _, c := range text {
+		if c -= '0'; c > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(c)
+	}
+	return n, true
+}
+
+// Plain is the fast path of [Parse]: it reads short numbers such as -12 and
+// 3.25, and declines the rest. A mark of 0 allows integers only.
+func Plain(text []byte, mark Mark) (v Value, ok bool) {
+	sign := int64(1)
+	if len(text) > 0 && text[0] == '-' {
+		sign, text = -1, text[1:]
+	}
+	if len(text) == 0 || len(text) > 18 {
+		return Value{}, false
+	}
+	var n int64
+	decimals := 0
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			n = n*10 + int64(c-'0')
+		case Mark(c) == mark && mark != 0 && decimals == 0 && i+1 < len(text):
+			decimals = len(text) - i - 1
+		default:
+			return Value{}, false
+		}
+	}
+	if decimals == 0 {
+		return Value{Int: sign * n, Whole: true}, true
+	}
+	if n >= 1e15 {
+		return Value{}, false
+	}
+	// Both operands are exact, so the quotient is correctly rounded.
+	return fromFloat(float64(sign*n) / powersOfTen[decimals]), true
+}
+
+func fromFloat(f float64) Value {
+	if -exactFloats < f && f < exactFloats && f == float64(int64(f)) {
+		return Value{Int: int64(f), Whole: true}
+	}
+	return Value{Float: f}
+}

@@ -1,0 +1,219 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tidemark/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/record/source"
+)
+
+const (
+	batchEvents = 4096
+	batchBytes  = 512 << 10
+	// batchesAhead is how many batches may wait for the consumer.
+	batchesAhead = 4
+)
+
+// Reader reads the events of one input.
+type Reader struct {
+	in     *source.Input
+	closer io.Closer // nil unless Open opened it
+	start  sync.Once
+	out    chan *Batch
+	ctx    context.Context
+	cancel context.CancelFunc
+	err    error // set before out is closed
+
+	// The rest belongs to the goroutine, once it has started.
+	*converter
+	buf      *source.Buffer
+	scanCfg  scan.Config
+	scanner  scan.Scanner
+	resumeAt *scan.Cursor
+	keepRaw  bool
+	// Beside those that wait, one batch is being filled and one consumed.
+	ring   [batchesAhead + 2]Batch
+	batch  *Batch
+	sent   int
+	volume int // bytes of the records in batch
+}
+
+// Open returns a reader of the file at path, or of standard input if path is "" or "-".
+func Open(path string, o Options) (*Reader, error) {
+	if path == "" || path == "-" {
+		return NewReader("stdin", os.Stdin, o)
+	}
+	file, err := os.Open(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, &Error{File: path, Err: pathErr.Err}
+	}
+	r, err := NewReader(path, file, o)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	r.closer = file
+	return r, nil
+}
+
+// NewReader returns a reader of src, which messages call name. It checks the
+// options, and reads nothing yet.
+func NewReader(name string, src io.Reader, o Options) (*Reader, error) {
+	conv, err := newConverter(name, &o)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{in: source.NewInput(src), out: make(chan *Batch, batchesAhead), converter: conv, keepRaw: o.KeepRaw}
+	if r.scanCfg, err = o.scanConfig(conv.warnAtLine); err != nil {
+		return nil, err
+	}
+	sourceCfg, err := o.sourceConfig()
+	if err != nil {
+		return nil, err
+	}
+	sourceCfg.BeforeWait = r.deliver
+	r.buf = source.NewBuffer(r.in, sourceCfg)
+	for i := range r.ring {
+		r.ring[i].width = len(o.Columns)
+	}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	return r, nil
+}
+
+// Batches starts reading, and returns the channel of the batches. A batch is
+// valid until the next receive. From a live input, events are delivered before
+// each wait for more. When the channel is closed, check [Reader.Err].
+func (r *Reader) Batches() <-chan *Batch {
+	r.start.Do(func() { go r.run() })
+	return r.out
+}
+
+// Err returns what ended the input early, if anything did. Call it only once
+// the channel of batches is closed.
+func (r *Reader) Err() error { return r.err }
+
+// Close stops the reading. A read of standard input cannot be interrupted, so
+// the goroutine lasts until that returns.
+func (r *Reader) Close() error {
+	r.cancel()
+	if r.closer == nil {
+		return nil
+	}
+	return r.closer.Close()
+}
+
+// Live reports whether the input is a stream, and not a file.
+func (r *Reader) Live() bool { return r.in.Live() }
+
+// Progress returns the bytes read, as they are stored, and their total, or 0 if
+// the input is live. Any goroutine may call it.
+func (r *Reader) Progress() (done, total int64) { return r.in.Progress() }
+
+// Fingerprint returns a hash of the whole file, which it reads. It fails if the input is live.
+func (r *Reader) Fingerprint() (string, error) {
+	hash, err := r.in.Fingerprint()
+	if err != nil {
+		return "", &Error{File: r.file, Err: err}
+	}
+	return hash, nil
+}
+
+func (r *Reader) run() {
+	defer close(r.out)
+	r.nextBatch()
+	err := r.readAll()
+	if !errors.Is(err, io.EOF) {
+		r.scanner = nil // it is not between records, so it has no position
+		if _, placed := errors.AsType[*Error](err); !placed {
+			err = &Error{File: r.file, Line: r.row.Line, Err: err}
+		}
+		r.err = err
+	}
+	r.deliver()
+}
+
+func (r *Reader) readAll() error {
+	scanner, err := scan.New(r.buf, r.scanCfg)
+	if err == nil && r.resumeAt != nil {
+		r.takeWarnings() // they were given the first time
+		err = scanner.MoveTo(*r.resumeAt)
+	}
+	if err != nil {
+		return err
+	}
+	r.scanner = scanner
+	r.setSeparator(scanner.Separator())
+	for r.ctx.Err() == nil {
+		if err := r.fillBatch(); err != nil {
+			return err
+		}
+		r.deliver()
+	}
+	return fs.ErrClosed
+}
+
+func (r *Reader) fillBatch() error {
+	for range batchEvents {
+		// The scanner may deliver the batch, so that is looked at only afterwards.
+		if err := r.scanner.Next(&r.row); err != nil {
+			return err
+		}
+		b := r.batch
+		n := len(b.Events)
+		b.Events = append(b.Events, Event{Line: r.row.Line})
+		if bad := r.convert(&b.Events[n], b.Cells(n)); bad != nil {
+			if errors.Is(bad, ErrAmbiguous) {
+				b.Events = b.Events[:n]
+				return r.settle(bad)
+			}
+			b.Events[n] = Event{Line: r.row.Line, Err: bad}
+			clear(b.Cells(n))
+		}
+		if r.keepRaw {
+			b.addRaw(r.row.Text)
+		}
+		if r.volume += len(r.row.Text); r.volume >= batchBytes {
+			break
+		}
+	}
+	return nil
+}
+
+func (b *Batch) addRaw(text []byte) {
+	if !utf8.Valid(text) {
+		text, _ = scan.Clean(text)
+	}
+	b.raw = append(b.raw, text...)
+	b.rawEnds = append(b.rawEnds, len(b.raw))
+}
+
+// deliver sends the batch, unless it is empty, and starts another.
+func (r *Reader) deliver() {
+	b := r.batch
+	if b.Warnings = r.takeWarnings(); len(b.Events) == 0 && len(b.Warnings) == 0 {
+		return
+	}
+	if r.scanner != nil && !r.Live() {
+		b.position = r.encodePosition(r.scanner.Cursor())
+	}
+	select {
+	case r.out <- b:
+		r.sent++
+	case <-r.ctx.Done():
+	}
+	r.nextBatch()
+}
+
+func (r *Reader) nextBatch() {
+	b := &r.ring[r.sent%len(r.ring)]
+	if b.Events == nil {
+		b.Events, b.cells = make([]Event, 0, batchEvents), make([]Cell, batchEvents*b.width)
+	}
+	b.reset()
+	r.batch, r.volume = b, 0
+}

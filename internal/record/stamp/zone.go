@@ -1,0 +1,72 @@
+package stamp
+
+import (
+	"math"
+	"time"
+)
+
+const day = 24 * 3600
+
+// wellKnown holds the offsets, in hours, of zone names that have one common
+// meaning. CST, IST and BST have several.
+var wellKnown = map[string]int{
+	"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+	"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9,
+}
+
+// zone finds the offsets of wall-clock times, given as seconds as if in UTC.
+type zone struct {
+	location *time.Location
+	// Wall times in [from, to) are far from any change, and have this offset.
+	from, to int64
+	steady   int
+}
+
+// offset returns the offset of wall, and how many instants show that time. With
+// none or two, it is the offset from before the change.
+func (z *zone) offset(wall int64) (offset, readings int) {
+	if z.from <= wall && wall < z.to {
+		return z.steady, 1
+	}
+	_, before := z.at(wall - day).Zone()
+	_, after := z.at(wall + day).Zone()
+	if before == after {
+		z.remember(wall, before)
+		return before, 1
+	}
+	_, early := z.at(wall - int64(before)).Zone()
+	_, late := z.at(wall - int64(after)).Zone()
+	switch {
+	case early == before && late == after:
+		return before, 2
+	case early == before:
+		return before, 1
+	case late == after:
+		return after, 1
+	}
+	return before, 0
+}
+
+func (z *zone) at(unix int64) time.Time { return time.Unix(unix, 0).In(z.location) }
+
+func (z *zone) remember(wall int64, offset int) {
+	z.from, z.to, z.steady = math.MinInt64, math.MaxInt64, offset
+	start, end := z.at(wall - day).ZoneBounds()
+	if !start.IsZero() {
+		z.from = start.Unix() + day
+	}
+	if !end.IsZero() {
+		z.to = end.Unix() - day
+	}
+}
+
+// named returns the offset that a name such as CET stands for at wall.
+func (z *zone) named(name []byte, wall int64) (offset int, ok bool) {
+	for _, near := range []int64{wall - day, wall + day} {
+		if own, offset := z.at(near).Zone(); own == string(name) {
+			return offset, true
+		}
+	}
+	hours, ok := wellKnown[string(name)]
+	return hours * 3600, ok
+}

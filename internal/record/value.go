@@ -1,0 +1,220 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tidemark/tidemark/internal/record/number"
+	"github.com/tidemark/tidemark/internal/record/scan"
+)
+
+// defaultNulls are the ways in which R, SQL, Python and spreadsheets write a missing value.
+var defaultNulls = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", `\N`}
+
+// numberNulls mean nothing else in a column of numbers, but may in one of text.
+var numberNulls = []string{"na", "none", "nil", "-", "–", "—"}
+
+// undecidable is the mark of a column of any type that never shows which it has.
+const undecidable number.Mark = '?'
+
+var (
+	errNotNumber  = errors.New("not a number; if it stands for a missing value, give it with --null")
+	errNotInteger = errors.New("not a whole number that fits 64 bits")
+	errWhichMark  = fmt.Errorf("%w: this may have a decimal mark or a thousands separator; give --decimal point or --decimal comma", ErrAmbiguous)
+	errBothMarks  = fmt.Errorf("%w: earlier numbers were read with the other decimal mark; give --decimal point or --decimal comma", ErrAmbiguous)
+	errOtherMark  = errors.New("not a number with the decimal mark of --decimal")
+)
+
+// valueColumn reads the cells of one wanted column.
+type valueColumn struct {
+	typ   Type
+	field int
+	// mark is 0 until it is given, or a number has shown it.
+	mark      number.Mark
+	markGiven bool
+	separator byte
+	// pointOnly is set for text where a comma is likelier to part a list than a number.
+	pointOnly bool
+
+	nulls      []string
+	nullsGiven bool
+	// plainIsNumber means that no spelling of null looks like a number.
+	plainIsNumber bool
+
+	warn                      func(message string)
+	warnedNull, warnedRounded bool
+}
+
+func newValueColumn(typ Type, field int, mark number.Mark, nulls []string, warn func(string)) *valueColumn {
+	v := &valueColumn{typ: typ, field: field, mark: mark, markGiven: mark != 0, nulls: nulls, nullsGiven: len(nulls) > 0, warn: warn}
+	if !v.nullsGiven {
+		if v.nulls = defaultNulls; typ != Any {
+			v.nulls = slices.Concat(defaultNulls, numberNulls)
+		}
+	}
+	v.plainIsNumber = !slices.ContainsFunc(nulls, func(null string) bool { return bytes.ContainsAny([]byte(null), "0123456789") })
+	return v
+}
+
+func (v *valueColumn) setSeparator(separator byte) {
+	v.separator = separator
+	if v.pointOnly = v.typ == Any && !v.markGiven && separator != ';'; v.pointOnly {
+		v.mark = number.Point
+	}
+}
+
+// read sets cell from f. It leaves the text of a Text cell to the caller.
+func (v *valueColumn) read(f *scan.Field, cell *Cell) error {
+	mark := v.mark
+	if f.Kind == scan.Number {
+		mark = number.Point
+	}
+	n, ok := number.Plain(f.Text, mark)
+	if !ok || !v.plainIsNumber || mark == undecidable || v.typ == Any && !number.Unmistakable(f.Text) {
+		var kind Kind
+		var err error
+		if n, kind, err = v.readSlowly(f); kind != Float {
+			*cell = Cell{Kind: kind}
+			return err
+		}
+	}
+	switch {
+	case n.Whole:
+		*cell = IntCell(n.Int)
+	case v.typ == Integer:
+		return errNotInteger
+	default:
+		*cell = FloatCell(n.Float)
+	}
+	return nil
+}
+
+// readSlowly reads any field. Its kind is Float for every number.
+func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind Kind, err error) {
+	text := bytes.TrimSpace(f.Text)
+	if v.isNull(f.Kind, text) {
+		return n, Null, nil
+	}
+	switch {
+	case f.Kind == scan.Number:
+		var ok bool
+		if n, ok = number.Parse(text, number.Point); !ok {
+			err = errNotNumber
+		}
+	case v.typ == Any && !v.mayBeNumber(f):
+		return n, Text, nil
+	default:
+		n, err = v.parse(text)
+	}
+	// A whole number that has become a float may have lost its last digits.
+	inexact := !n.Whole && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN")
+	switch _, mayClear := errors.AsType[*doubt](err); {
+	case v.typ == Any && !mayClear && (err != nil || n.Rounded || inexact):
+		return n, Text, nil
+	case err != nil:
+		return n, Null, err
+	case inexact && v.typ == Number && !v.warnedRounded:
+		v.warnedRounded = true
+		v.warn("whole numbers beyond 64 bits are rounded to about 16 digits")
+	}
+	return n, Float, nil
+}
+
+func (v *valueColumn) mayBeNumber(f *scan.Field) bool {
+	return f.Kind == scan.String && number.Unmistakable(f.Text) && (!v.pointOnly || bytes.IndexByte(f.Text, ',') < 0)
+}
+
+func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
+	if kind == scan.Null || len(text) == 0 {
+		return true
+	}
+	// JSON has a null of its own, so there a text is what it says.
+	if v.typ == Any && v.separator == 0 && !v.nullsGiven {
+		return false
+	}
+	for _, null := range v.nulls {
+		if string(text) != null {
+			continue
+		}
+		if v.typ == Any && !v.nullsGiven && !v.warnedNull {
+			v.warnedNull = true
+			v.warn("this is read as a missing value; to keep it as text, give --null ''")
+		}
+		return true
+	}
+	return false
+}
+
+// parse reads a number under the column's mark, which it learns if it can.
+func (v *valueColumn) parse(text []byte) (number.Value, error) {
+	if v.mark == number.Point || v.mark == number.Comma {
+		if n, ok := number.Parse(text, v.mark); ok {
+			return n, nil
+		}
+		switch _, ok := number.Parse(text, v.mark.Other()); {
+		case !ok:
+			return number.Value{}, errNotNumber
+		case v.markGiven:
+			return number.Value{}, errOtherMark
+		}
+		return number.Value{}, errBothMarks
+	}
+	n, shown, ok := readEitherWay(text)
+	switch {
+	case !ok:
+		return n, errNotNumber
+	case shown != undecidable:
+		if v.mark == 0 {
+			v.mark = shown
+		}
+		return n, nil
+	case v.mark == undecidable:
+		return n, errWhichMark
+	case (v.separator == ',' || v.separator == 0) && bytes.IndexByte(text, '.') >= 0:
+		v.mark = number.Point // as these formats have it
+		return n, nil
+	}
+	return n, v.doubt(text)
+}
+
+// readEitherWay reads text under both marks. The one shown is 0 if it makes no
+// difference, and undecidable if both give a number; then n is that of the point.
+func readEitherWay(text []byte) (n number.Value, shown number.Mark, ok bool) {
+	n, point := number.Parse(text, number.Point)
+	if !bytes.ContainsAny(text, ".,") {
+		return n, 0, point
+	}
+	switch other, comma := number.Parse(text, number.Comma); {
+	case point && comma:
+		return n, undecidable, true
+	case comma:
+		return other, number.Comma, true
+	}
+	return n, number.Point, point
+}
+
+func (v *valueColumn) doubt(text []byte) *doubt {
+	d := &doubt{error: errWhichMark, field: v.field, learn: v.learn}
+	switch {
+	case v.typ == Any:
+		d.presume = func() { v.mark = undecidable }
+	case v.separator != ';' && bytes.IndexByte(text, '.') >= 0:
+		// Tabs and pipes come from programs far more often than from a spreadsheet that groups with points.
+		d.hasty, d.presume = true, func() {
+			v.mark = number.Point
+			v.warn("the point is read as a decimal mark; if it groups thousands, give --decimal comma")
+		}
+	}
+	return d
+}
+
+func (v *valueColumn) learn(f scan.Field) bool {
+	text := bytes.TrimSpace(f.Text)
+	if _, shown, ok := readEitherWay(text); ok && shown != undecidable && f.Kind == scan.String && (v.typ != Any || v.mayBeNumber(&f)) {
+		v.mark = shown
+	}
+	return v.mark != 0
+}

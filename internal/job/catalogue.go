@@ -1,0 +1,134 @@
+package job
+
+import (
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/aggstore/sketch"
+	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/record"
+)
+
+type function = aggregate.Function[Cells, Value]
+
+// entry is an aggregate of one column, made for that column's index in Cells.
+type entry struct {
+	reads record.Type
+	build func(index int) function
+}
+
+var catalogue = map[string]entry{
+	"count":           overCells(record.Any, aggregate.Map(aggregate.Count[record.Cell](), intValue)),
+	"sum":             {record.Number, func(index int) function { return totalOf("sum", index, total.sum) }},
+	"mean":            {record.Number, func(index int) function { return totalOf("mean", index, total.mean) }},
+	"min":             overCells(record.Number, aggregate.Map(aggregate.MaxFunc(lower), cellValue)),
+	"max":             overCells(record.Number, aggregate.Map(aggregate.MaxFunc(higher), cellValue)),
+	"range":           overCells(record.Number, rangeOfCells()),
+	"variance":        overFloats(2, aggregate.Variance[float64]()),
+	"stddev":          overFloats(2, aggregate.StdDev[float64]()),
+	"variance_pop":    overFloats(1, aggregate.VariancePop[float64]()),
+	"stddev_pop":      overFloats(1, aggregate.StdDevPop[float64]()),
+	"first":           overCells(record.Any, aggregate.Map(aggregate.First[record.Cell](), cellValue)),
+	"last":            overCells(record.Any, aggregate.Map(aggregate.Last[record.Cell](), cellValue)),
+	"collect":         overCells(record.Any, aggregate.Map(aggregate.Collect[record.Cell](), listValue)),
+	"distinct":        overSet(aggregate.Map(aggregate.Distinct[record.Cell](), intValue)),
+	"approx_distinct": overSet(aggregate.Map(sketch.Distinct[record.Cell](sketch.HyperLogLog{}), intValue)),
+	"union":           overSet(aggregate.Map(aggregate.UnionFunc(compareCells), listValue)),
+	"bit_or":          overInts(aggregate.BitOr[int64]()),
+	"bit_and":         overInts(aggregate.BitAnd[int64]()),
+}
+
+type quantiles func(qs ...float64) aggregate.Function[float64, []float64]
+
+// quantileMethods are found by what stands before the percentage in a name.
+var quantileMethods = map[string]quantiles{
+	"p":         aggregate.Quantiles[float64],
+	"tdigest_p": sketched(sketch.TDigest{}),
+	"gk_p":      sketched(sketch.GreenwaldKhanna{}),
+}
+
+func sketched(method sketch.Method) quantiles {
+	return func(qs ...float64) aggregate.Function[float64, []float64] {
+		return sketch.Quantiles[float64](method, qs...)
+	}
+}
+
+// pickers are the aggregates of two columns, by the order in which they rank the first.
+var pickers = map[string]func(a, b record.Cell) int{"argmin": lower, "argmax": higher}
+
+const catalogueText = "count, sum, min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, " +
+	"argmin(x,label), argmax(x,label), median, pNN, tdigest_pNN, gk_pNN, distinct, approx_distinct, union, bit_or, bit_and, topK"
+
+// over applies fn to one column, and skips its nulls.
+func over[V, R any](index int, convert func(record.Cell) V, fn aggregate.Function[V, R]) aggregate.Function[Cells, R] {
+	get := func(cells Cells) (V, bool) { return convert(cells[index]), cells[index].Kind != record.Null }
+	return aggregate.Function[Cells, R](column.Wrap(column.Over(get, column.Ref[V, R](fn).Recipe())))
+}
+
+func entryOf[V any](reads record.Type, convert func(record.Cell) V, fn aggregate.Function[V, Value]) entry {
+	return entry{reads, func(index int) function { return over(index, convert, fn) }}
+}
+
+func overCells(reads record.Type, fn aggregate.Function[record.Cell, Value]) entry {
+	return entryOf(reads, func(c record.Cell) record.Cell { return c }, fn)
+}
+
+func overSet(fn aggregate.Function[record.Cell, Value]) entry {
+	return entryOf(record.Any, canonical, fn)
+}
+
+func overFloats(least int64, fn aggregate.Function[float64, float64]) entry {
+	return entryOf(record.Number, record.Cell.Float, zeroBelow(least, aggregate.Map(fn, floatValue)))
+}
+
+func overInts(fn aggregate.Function[int64, int64]) entry {
+	return entryOf(record.Integer, record.Cell.Int, zeroBelow(1, aggregate.Map(fn, intValue)))
+}
+
+// zeroBelow gives the zero R, in place of fn's result, for fewer values than least.
+func zeroBelow[V, R any](least int64, fn aggregate.Function[V, R]) aggregate.Function[V, R] {
+	return combine(aggregate.Count[V](), fn, func(count int64, result R) (zero R) {
+		if count < least {
+			return zero
+		}
+		return result
+	})
+}
+
+// combine computes two functions in one pass, and joins their results.
+func combine[V, A, B, R any](first aggregate.Function[V, A], second aggregate.Function[V, B], join func(A, B) R) aggregate.Function[V, R] {
+	type pair struct {
+		a A
+		b B
+	}
+	both := aggregate.All(
+		aggregate.Into(first, func(p *pair, a A) { p.a = a }),
+		aggregate.Into(second, func(p *pair, b B) { p.b = b }),
+	)
+	return aggregate.Map(both, func(p pair) R { return join(p.a, p.b) })
+}
+
+func rangeOfCells() aggregate.Function[record.Cell, Value] {
+	return combine(aggregate.MaxFunc(lower), aggregate.MaxFunc(higher), func(low, high record.Cell) Value {
+		switch low, high := canonical(low), canonical(high); {
+		case low.Kind == record.Null:
+			return Value{}
+		case low.Kind == record.Int && high.Kind == record.Int:
+			return wideValue(column.Widen(high.Int()).Minus(column.Widen(low.Int())))
+		}
+		return floatValue(high.Float() - low.Float())
+	})
+}
+
+func top(k int) entry {
+	return overSet(aggregate.Map(aggregate.TopKFunc(k, compareCells), listValue))
+}
+
+// pick returns the label of the row whose score is best. It skips a row that lacks either.
+func pick(score, label int, better func(a, b record.Cell) int) function {
+	type scored struct{ score, label record.Cell }
+	best := aggregate.MaxFunc(func(a, b scored) int { return better(a.score, b.score) })
+	complete := aggregate.Where(func(s scored) bool { return s.score.Kind != record.Null && s.label.Kind != record.Null }, best)
+	return aggregate.Over(
+		func(cells Cells) scored { return scored{cells[score], cells[label]} },
+		aggregate.Map(complete, func(s scored) Value { return cellValue(s.label) }),
+	)
+}

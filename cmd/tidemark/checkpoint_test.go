@@ -1,0 +1,148 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// resumable is a job in a directory of its own, and what an unbroken run of it gives.
+type resumable struct {
+	*testing.T
+	dir                   string
+	args                  []string
+	out, dropped, summary string
+}
+
+func newResumable(t *testing.T, flags ...string) resumable {
+	r := resumable{T: t, dir: t.TempDir()}
+	writeEvents(t, r.dir, 40_000)
+	r.args = append([]string{"run", "events.csv", "--time=t", "--key=k", "--value=v", "--delay=1s", "--lateness=2s", "--out=out", "--dropped=dropped"}, flags...)
+	unbroken := tidemarkIn(t, r.dir, r.args...)
+	stdoutOf(t, unbroken)
+	r.out, r.dropped, r.summary = r.take("out"), r.take("dropped"), stderrOf(unbroken)
+	require.NotEmpty(t, r.dropped)
+	r.args = append(r.args, "--checkpoint=state", "--checkpoint-every=0s")
+	return r
+}
+
+func (r resumable) take(name string) string {
+	data, err := os.ReadFile(filepath.Join(r.dir, name))
+	require.NoError(r, err)
+	require.NoError(r, os.Remove(filepath.Join(r.dir, name)))
+	return string(data)
+}
+
+// size returns -1 for a file that does not exist.
+func (r resumable) size(name string) int {
+	info, err := os.Stat(filepath.Join(r.dir, name))
+	if err != nil {
+		return -1
+	}
+	return int(info.Size())
+}
+
+// stopWhen starts the job, and signals it at the moment given, unless it ends before.
+func (r resumable) stopWhen(signal os.Signal, moment func() bool) *exec.Cmd {
+	cmd := tidemarkIn(r.T, r.dir, r.args...)
+	require.NoError(r, cmd.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for len(ended) == 0 && !moment() {
+		runtime.Gosched()
+	}
+	_ = cmd.Process.Signal(signal) // fails if it has ended
+	<-ended
+	return cmd
+}
+
+func (r resumable) requireSameEnd() {
+	cmd := tidemarkIn(r.T, r.dir, r.args...)
+	stdoutOf(r.T, cmd)
+	require.True(r, strings.HasSuffix(stderrOf(cmd), "\n"+r.summary), "want %s, got %s", r.summary, stderrOf(cmd))
+	require.True(r, r.take("out") == r.out, "the rows differ from an unbroken run's")
+	require.True(r, r.take("dropped") == r.dropped, "the dropped events differ from an unbroken run's")
+}
+
+func TestKillsChangeNoByte(t *testing.T) {
+	for name, flags := range map[string][]string{
+		"floats":  {"--window=sliding:1m/7s", "--window=session:900ms", "--window=count:40/25", "--agg=sum,variance,last,p90,tdigest_p50"},
+		"table":   {"--window=5s", "--final", "--empty", "--output=table", "--max-ahead=300ms"},
+		"arrival": {"--window=5s", "--arrival=arrived", "--output=csv", "--agg=top2,gk_p50,approx_distinct"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const moments = 16
+			r, killed := newResumable(t, flags...), 0
+			for i := range moments {
+				// Every other kill waits for a checkpoint to be half written.
+				cmd := r.stopWhen(syscall.SIGKILL, func() bool {
+					return r.size("out") >= len(r.out)*i/moments && (i%2 == 0 || r.size("state/checkpoint.new") >= 0)
+				})
+				if cmd.ProcessState.Exited() {
+					require.True(t, cmd.ProcessState.Success(), stderrOf(cmd))
+				} else {
+					killed++
+				}
+			}
+			t.Logf("%d kills", killed)
+			require.Positive(t, killed)
+			r.stopWhen(syscall.SIGKILL, func() bool { return r.size("out") == len(r.out) })
+			r.requireSameEnd()
+		})
+	}
+}
+
+func TestAnInterruptSavesACheckpoint(t *testing.T) {
+	r := newResumable(t, "--window=sliding:20s/1s")
+	r.args = append(r.args, "--checkpoint-every=1h")
+	if cmd := r.stopWhen(os.Interrupt, func() bool { return r.size("out") > 0 }); !cmd.ProcessState.Success() {
+		assert.Equal(t, exitFailed, cmd.ProcessState.ExitCode())
+		assert.Contains(t, stderrOf(cmd), "the same command resumes")
+	}
+	r.requireSameEnd()
+}
+
+// A limit on the size of files stands in for a full disk.
+func TestAFullDiskLeavesTheLastCheckpointGood(t *testing.T) {
+	const block = 512
+	for full, flags := range map[string][]string{
+		"out":            {"--window=sliding:20s/1s"},
+		"dropped":        {"--window=count:1000"},
+		"checkpoint.new": {"--window=1w", "--window=count:1000", "--lateness=6s", "--agg=median,p1(t),p1(arrived)"},
+	} {
+		t.Run(full, func(t *testing.T) {
+			r := newResumable(t, flags...)
+			limited := tidemarkIn(t, r.dir, r.args...)
+			limited.Path = "/bin/sh"
+			limited.Args = slices.Concat([]string{"sh", "-c", `ulimit -f "$0" && exec "$@"`, strconv.Itoa(500_000 / block)}, limited.Args)
+			require.Error(t, limited.Run())
+			assert.Equal(t, exitFailed, limited.ProcessState.ExitCode())
+			assert.Contains(t, stderrOf(limited), full+": file too large")
+			r.requireSameEnd()
+		})
+	}
+}
+
+func TestASecondProcessIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	writeEvents(t, dir, 10)
+	first := flock.New(filepath.Join(dir, "lock"))
+	require.NoError(t, first.Lock())
+	defer first.Close()
+	second := tidemarkIn(t, dir, "run", "events.csv", "--time=t", "--window=1s", "--checkpoint=.", "--out=out")
+	require.Error(t, second.Run())
+	assert.Contains(t, stderrOf(second), "another process is using it")
+	assert.NoFileExists(t, filepath.Join(dir, "out"))
+}

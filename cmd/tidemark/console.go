@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/tidemark/tidemark/internal/plain"
+	"github.com/tidemark/tidemark/internal/rows"
+)
+
+// console is where a command writes: results to stdout, all else to stderr.
+type console struct {
+	stdout, stderr           io.Writer
+	outTerminal, errTerminal bool
+	color                    bool // of stdout
+}
+
+func newConsole() *console {
+	con := &console{
+		stdout:      pipeWriter{os.Stdout},
+		stderr:      os.Stderr,
+		outTerminal: term.IsTerminal(int(os.Stdout.Fd())),
+		errTerminal: term.IsTerminal(int(os.Stderr.Fd())),
+	}
+	// The old Windows console prints escape codes as text; Windows Terminal sets WT_SESSION.
+	capable := os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
+	con.color = con.outTerminal && capable && os.Getenv("NO_COLOR") == ""
+	return con
+}
+
+// notef prints a message on stderr, with any control character but a newline escaped.
+func (c *console) notef(format string, args ...any) {
+	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
+	for i, line := range lines {
+		lines[i] = plain.Safe(line)
+	}
+	fmt.Fprintln(c.stderr, strings.Join(lines, "\n"))
+}
+
+// rowWriter returns a writer of results to stdout. An empty format is the default.
+func (c *console) rowWriter(format string, o rows.Options) *rows.Writer {
+	o.Terminal, o.Color = c.outTerminal, c.color
+	return rows.NewWriter(c.stdout, rowFormat(format, c.outTerminal), o)
+}
+
+func rowFormat(flag string, terminal bool) rows.Format {
+	switch {
+	case flag != "":
+		return rows.Format(flag)
+	case terminal:
+		return rows.Table
+	}
+	return rows.JSONL
+}
+
+// errClosedPipe means that whoever read standard output has had enough, as head does.
+var errClosedPipe = errors.New("standard output is closed")
+
+// pipeWriter tells a closed standard output from every other broken connection.
+type pipeWriter struct{ io.Writer }
+
+func (w pipeWriter) Write(p []byte) (int, error) {
+	const windowsBrokenPipe, windowsNoData = syscall.Errno(109), syscall.Errno(232)
+	n, err := w.Writer.Write(p)
+	if errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, windowsBrokenPipe) || errors.Is(err, windowsNoData)) {
+		err = errClosedPipe
+	}
+	return n, err
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/job"
+	"github.com/tidemark/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/zones"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+// fieldFlags say how a record becomes an event, wherever it comes from.
+type fieldFlags struct {
+	Time       string   `group:"Events" placeholder:"COL" help:"Column of the event time. In JSON, a.b reaches into objects."`
+	Key        []string `group:"Events" placeholder:"COL" sep:"none" help:"Column to group by. May repeat."`
+	TimeFormat string   `group:"Events" placeholder:"F" help:"unix, unix_ms, unix_us, unix_ns, excel, or a layout such as '%d/%m/%Y %H:%M' or '2006-01-02 15:04'. Default: found from the data."`
+	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"Zone of times that name none, and of printed times, such as Europe/Paris or +05:30. Default UTC."`
+	DateOrder  string   `group:"Events" placeholder:"O" help:"dmy, mdy or ymd, for dates such as 01/02/2024. Default: the data must settle it."`
+	Decimal    string   `group:"Events" placeholder:"M" help:"point or comma: the decimal mark in numbers such as 1,234. Default: the data must settle it."`
+	Null       []string `group:"Events" placeholder:"TEXT" sep:"none" help:"A spelling of a missing value, in place of NA, N/A, null and the like. May repeat."`
+	ExactNames bool     `group:"Events" help:"Match column names exactly, never in another case."`
+	MaxLine    int      `group:"Limits" placeholder:"BYTES" help:"Longest record, in bytes after decompression. Default 16777216."`
+	MaxDepth   int      `group:"Limits" placeholder:"N" help:"Deepest JSON nesting. Default 200."`
+}
+
+func (f *fieldFlags) options(j *job.Job) record.Options {
+	return record.Options{
+		Time: f.Time, Keys: f.Key, Columns: j.Columns, Zone: f.TZ.Location,
+		TimeFormat: f.TimeFormat, DateOrder: f.DateOrder, Decimal: f.Decimal, Null: f.Null,
+		ExactNames: f.ExactNames, MaxLine: f.MaxLine, MaxDepth: f.MaxDepth,
+	}
+}
+
+// inputFlags say how a file becomes events.
+type inputFlags struct {
+	File          string `arg:"" optional:"" help:"CSV, TSV or JSON Lines; plain, gzip or zstd. Standard input if it is - or missing."`
+	fieldFlags    `embed:""`
+	Arrival       string   `group:"Events" placeholder:"COL" help:"Take the events in order of this time, ties in file order. Default: file order."`
+	ArrivalFormat string   `group:"Events" placeholder:"F" help:"As --time-format, for --arrival."`
+	Format        string   `group:"The file" placeholder:"F" help:"csv, tsv or jsonl. Default: found from the content."`
+	Separator     string   `group:"The file" placeholder:"C" help:"The character between CSV cells, or tab. Default: found from the header."`
+	Encoding      string   `group:"The file" placeholder:"E" help:"Such as utf-16le, windows-1250 or shift_jis. Default: UTF-8, UTF-16 or Windows-1252, found from the content."`
+	Header        []string `group:"The file" placeholder:"NAME" help:"Column names for a CSV file that has no header."`
+}
+
+func (f *inputFlags) options(j *job.Job) record.Options {
+	o := f.fieldFlags.options(j)
+	o.Arrival, o.ArrivalFormat = f.Arrival, f.ArrivalFormat
+	o.Format, o.Separator, o.Encoding, o.Header = f.Format, f.Separator, f.Encoding, f.Header
+	return o
+}
+
+func (f *inputFlags) fromStdin() bool { return f.File == "" || f.File == "-" }
+
+// name is what messages call the input.
+func (f *inputFlags) name() string {
+	if f.fromStdin() {
+		return "stdin"
+	}
+	return f.File
+}
+
+// jobFlags say what is computed.
+type jobFlags struct {
+	Window             []string `group:"The job" placeholder:"DEF" sep:"none" help:"5m, tumbling:1d-8h, sliding:1h/10s, session:30s, calendar:day@Europe/Paris or count:100/10. May repeat."`
+	Agg                []string `group:"The job" placeholder:"LIST" sep:"none" help:"Such as count,sum,p99 or 'sum(fare),argmax(fare,zone)'. Also min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3. Default count."`
+	Value              string   `group:"The job" placeholder:"COL" help:"Column of the aggregates that name none."`
+	Lateness           duration `group:"Late events" placeholder:"D" help:"How long after its end a window still takes events, and is corrected. Default 0; may be forever."`
+	EvictAfter         duration `group:"The job" placeholder:"D" help:"Forget a key's place in its count windows after this much event time without an event, and print its partial. Default: never."`
+	MaxKeys            int      `group:"Limits" placeholder:"N" help:"Most live keys. Default 50000000."`
+	MaxSlices          int      `group:"Limits" placeholder:"N" help:"Most live slices. Default 200000000."`
+	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"Most windows of one definition that may overlap. Default 10000000."`
+}
+
+func (f *jobFlags) job() (*job.Job, error) {
+	j, err := job.Parse(job.Spec{Windows: f.Window, Aggregates: f.Agg, Value: f.Value})
+	if err != nil {
+		return nil, usageError(err)
+	}
+	j.Config.Lateness, j.Config.EvictAfter = time.Duration(f.Lateness), time.Duration(f.EvictAfter)
+	j.Config.Limits = slicer.Limits{Keys: f.MaxKeys, Slices: f.MaxSlices, WindowsPerEvent: f.MaxWindowsPerEvent}
+	return j, nil
+}
+
+// watermarkFlags say how the watermark follows the events.
+type watermarkFlags struct {
+	Delay     *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the largest event time. Default: it moves only at the end of the input."`
+	Watermark string    `group:"Late events" placeholder:"S" help:"adaptive:p99 makes the delay follow that percentile of the recent disorder; adaptive:p99/1s..1m bounds it."`
+	MaxAhead  duration  `group:"Late events" placeholder:"D" help:"Reject an event this far ahead of the stream, unless the next ones confirm the jump."`
+}
+
+func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
+	cfg.MaxAhead = time.Duration(f.MaxAhead)
+	switch {
+	case f.Delay != nil && f.Watermark != "":
+		err = errors.New("give --delay or --watermark, not both; adaptive:p99/1s..1m bounds an adaptive delay")
+	case f.Delay != nil:
+		cfg.Strategy = watermark.Bounded(time.Duration(*f.Delay))
+	case f.Watermark != "":
+		cfg.Strategy, err = watermark.Parse(f.Watermark)
+	}
+	return cfg, usageError(err)
+}
+
+// rowFlags say how results are written.
+type rowFlags struct {
+	Output string `group:"Output" placeholder:"F" enum:"table,csv,jsonl," default:"" help:"table (default on a terminal), csv, or jsonl (default otherwise)."`
+}
+
+// duration is a flag that takes the units d and w, and forever, and is not negative.
+type duration time.Duration
+
+func (d *duration) UnmarshalText(text []byte) error {
+	parsed, err := eventtime.ParseDuration(string(text))
+	if err == nil && parsed < 0 {
+		err = fmt.Errorf("%s is negative", text)
+	}
+	*d = duration(parsed)
+	return err
+}
+
+func (d duration) String() string { return eventtime.FormatDuration(time.Duration(d)) }
+
+// zone is a flag that names a time zone. Its Location is nil if it was not given.
+type zone struct{ Location *time.Location }
+
+func (z *zone) UnmarshalText(text []byte) (err error) {
+	z.Location, err = zones.Parse(string(text))
+	return err
+}
+
+func (z zone) String() string { return z.Location.String() }

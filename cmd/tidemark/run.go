@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/benbjohnson/clock"
+
+	"github.com/tidemark/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/run"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+type runCmd struct {
+	jobFlags       `embed:""`
+	inputFlags     `embed:""`
+	watermarkFlags `embed:""`
+
+	Idle    duration `group:"Late events" placeholder:"D" help:"When a live input has been quiet this long, let event time move on with the clock."`
+	SkipBad bool     `group:"Events" help:"Count a row that cannot be read as rejected, and go on."`
+
+	Output   string   `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (default on a terminal), csv, jsonl (default otherwise), or json for the summary in place of the rows."`
+	Out      string   `group:"Output" placeholder:"FILE" help:"Write the rows to this file."`
+	Dropped  string   `group:"Output" placeholder:"FILE" help:"Write a JSON line here for each event dropped, partly dropped or rejected."`
+	Final    bool     `group:"Output" help:"Print each window once, with its last value, when it expires."`
+	Empty    bool     `group:"Output" help:"Also print the empty windows between a key's first and last event."`
+	Early    duration `group:"Output" placeholder:"D" help:"Print incomplete windows this often."`
+	MaxEmpty int      `group:"Limits" placeholder:"N" default:"1000000" help:"Most empty windows in a row that --empty prints. Default ${default}."`
+
+	Checkpoint      string   `group:"Checkpoints" placeholder:"DIR" help:"Save the state here, so that the same command resumes after a kill. Needs --out."`
+	CheckpointEvery duration `group:"Checkpoints" placeholder:"D" default:"10s" help:"How often. Default ${default}."`
+}
+
+func (*runCmd) Help() string {
+	return `Examples:
+
+  # The exact answer for a file in any order
+  tidemark run trips.csv --time pickup --key zone --window 1h --agg 'count,sum(fare)'
+
+  # A live log: wait 2s for stragglers, and correct results for a minute more
+  tail -f app.jsonl | tidemark run --time ts --key req.path --value ms --agg p99 \
+      --window sliding:5m/10s --delay 2s --lateness 1m --idle 5s
+
+  # A long job that survives a kill
+  tidemark run big.csv.zst --time t --key user --window session:30m --delay 5m \
+      --checkpoint state --out sessions.jsonl`
+}
+
+func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) error {
+	if err := c.check(); err != nil {
+		return usageError(err)
+	}
+	cfg, err := c.config()
+	if err != nil {
+		return err
+	}
+	options := c.options(cfg.Job)
+	options.KeepRaw = c.Dropped != ""
+	if cfg.Input, err = record.Open(c.File, options); err != nil {
+		return err
+	}
+	defer cfg.Input.Close()
+	if cfg.Input.Live() {
+		if c.Checkpoint != "" {
+			return usageError(errors.New("--checkpoint needs a file as the input: a pipe cannot be read again"))
+		}
+		cfg.Watermark.Idle = time.Duration(c.Idle)
+		c.hintAtWait(con, cfg.Watermark)
+	}
+	cfg.Checkpoint.Flags = givenFlags(line, "checkpoint", "checkpoint-every")
+
+	stopProgress := con.progress(cfg.Input)
+	c.directOutput(con, &cfg)
+	summary, err := run.Run(ctx, cfg)
+	stopProgress()
+	if err != nil {
+		return err
+	}
+	if c.Output == "json" {
+		return json.NewEncoder(con.stdout).Encode(summary)
+	}
+	con.notef("%v", summary)
+	return nil
+}
+
+func (c *runCmd) config() (run.Config, error) {
+	j, err := c.job()
+	if err != nil {
+		return run.Config{}, err
+	}
+	if j.Config.Final = c.Final; c.Empty {
+		j.Config.EmptyWindows = c.MaxEmpty
+	}
+	marks, err := c.watermarks()
+	return run.Config{
+		Job: j, Name: c.name(), TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
+		Watermark: marks, Early: time.Duration(c.Early),
+		Out: c.outFile(), Dropped: c.Dropped, Rows: rows.Options{Job: j, Keys: len(c.Key), Zone: c.TZ.Location},
+		Checkpoint: run.Checkpoint{Dir: c.Checkpoint, Every: time.Duration(c.CheckpointEvery)},
+		Clock:      clock.New(),
+	}, err
+}
+
+func (c *runCmd) outFile() string {
+	if c.Out == "-" {
+		return ""
+	}
+	return c.Out
+}
+
+func (c *runCmd) directOutput(con *console, cfg *run.Config) {
+	cfg.Note = func(message string) { con.notef("%s", message) }
+	if c.Output == "json" {
+		cfg.Stdout, cfg.Format = io.Discard, rows.JSONL
+		return
+	}
+	terminal := con.outTerminal && cfg.Out == ""
+	cfg.Stdout, cfg.Format = con.stdout, rowFormat(c.Output, terminal)
+	cfg.Rows.Terminal, cfg.Rows.Color = terminal, terminal && con.color
+}
+
+func (c *runCmd) hintAtWait(con *console, marks watermark.Config) {
+	switch {
+	case c.Arrival != "":
+		con.notef("hint: results wait for the end of the input, because --arrival sorts it")
+	case marks.Strategy == watermark.Punctuated() && c.Idle == 0:
+		con.notef("hint: results wait for the end of the input; with --delay, such as --delay 5s, they come as they are due")
+	}
+}
+
+// givenFlags returns the value of each flag on the command line, but for those named.
+func givenFlags(line *kong.Context, except ...string) map[string]string {
+	given := map[string]string{}
+	for _, step := range line.Path {
+		if step.Flag != nil {
+			given[step.Flag.Name] = flagText(step.Flag)
+		}
+	}
+	for _, name := range except {
+		delete(given, name)
+	}
+	return given
+}
+
+func flagText(flag *kong.Flag) string {
+	switch value := flag.Target.Interface().(type) {
+	case string, []string:
+		return fmt.Sprintf("%q", value)
+	default:
+		return fmt.Sprint(value)
+	}
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// check refuses flags that do not go together.
+func (c *runCmd) check() error {
+	switch {
+	case c.Checkpoint != "" && c.outFile() == "":
+		return errors.New("--checkpoint needs --out FILE: rows on standard output cannot be taken back")
+	case c.Checkpoint != "" && c.Early > 0:
+		return errors.New("--checkpoint cannot go with --early, whose rows depend on timing")
+	case c.Final && c.Early > 0:
+		return errors.New("--final prints each window once, so it cannot go with --early")
+	case c.Dropped == "-":
+		return errors.New("--dropped needs a file of its own, such as dropped.jsonl")
+	case c.MaxEmpty < 1:
+		return errors.New("--max-empty must be at least 1")
+	}
+	return c.checkFiles()
+}
+
+// checkFiles keeps an output from overwriting the input or the other output.
+func (c *runCmd) checkFiles() error {
+	input, _ := os.Stat(c.File) // if it is missing, opening it says so
+	if c.fromStdin() {
+		input, _ = os.Stdin.Stat()
+	}
+	for _, output := range []struct{ flag, path string }{{"--out", c.outFile()}, {"--dropped", c.Dropped}} {
+		if isFile(output.path, input) {
+			return fmt.Errorf("%s %s would overwrite the input", output.flag, output.path)
+		}
+	}
+	if c.Dropped == "" || c.outFile() == "" {
+		return nil
+	}
+	out, err := os.Stat(c.Out)
+	if isFile(c.Dropped, out) || err != nil && absolute(c.Out) == absolute(c.Dropped) {
+		return errors.New("--out and --dropped name the same file")
+	}
+	return nil
+}
+
+// isFile reports whether path names the regular file that info, which may be nil, describes.
+func isFile(path string, info fs.FileInfo) bool {
+	other, err := os.Stat(path)
+	return err == nil && other.Mode().IsRegular() && os.SameFile(info, other)
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}

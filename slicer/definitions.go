@@ -104,6 +104,9 @@ func (e *engine) removeWindow(index int) error {
 			e.removeSessions(k, position)
 			e.removeRanks(id, d)
 			x.removeGaps(index)
+			if d.shape.Fixed() && len(e.fixedDefs) == 0 {
+				e.uncutSessions(k)
+			}
 		}
 		e.expire(id)
 	})

@@ -53,3 +53,11 @@ func (e *engine) removeStaleCuts(k *keyState, horizon eventtime.Time) {
 	}
 	e.staleCuts = e.staleCuts[:0]
 }
+
+// uncutSessions marks as stale the cuts that fixed windows, now all removed,
+// made in a key's sessions. No timer would come for them.
+func (e *engine) uncutSessions(k *keyState) {
+	for at := e.store.Ceil(&k.slices, e.firstSessionStart(k)); at.OK(); at = k.slices.Next(at) {
+		e.staleCuts = append(e.staleCuts, e.store.Start(at))
+	}
+}

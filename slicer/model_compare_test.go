@@ -38,7 +38,11 @@ func (g *game[V, R]) compareResults(want []slicer.Result[int, R], call func(*sli
 	})
 	var got [3][]slicer.Result[int, R]
 	for i, op := range g.operators() {
-		call(op, func(r slicer.Result[int, R]) { got[i] = append(got[i], r) })
+		call(op, func(r slicer.Result[int, R]) {
+			if got[i] = append(got[i], r); i > 0 && len(got[i]) == 2 {
+				g.query(op, r.Key, eventtime.Interval{Start: r.Start, End: eventtime.MaxTime}) // which must disturb nothing
+			}
+		})
 		same := 0
 		for same < min(len(got[i]), len(want)) && g.sameResult(got[i][same], want[same]) {
 			same++
@@ -69,14 +73,20 @@ func listResults[R any](results []slicer.Result[int, R]) string {
 	return text.String()
 }
 
+func (g *game[V, R]) query(op *slicer.Operator[int, V, R], key int, span eventtime.Interval) (R, eventtime.Interval) {
+	got, covered, err := op.Query(key, span)
+	succeed(err)
+	want := g.model.Query(key, covered)
+	must(covered.Start <= covered.End && g.near(got, want), "a query of key %d gave %v for %d, want %v", key, got, covered, want)
+	return got, covered
+}
+
 func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 	var values [3]R
+	retained := g.model.Retained(key)
 	for i, op := range g.operators() {
-		got, covered, err := op.Query(key, span)
-		succeed(err)
-		want := g.model.Query(key, covered)
-		must(covered.Start <= covered.End && g.near(got, want), "the query gave %v for %d, want %v", got, covered, want)
-		for _, t := range g.model.Retained(key) {
+		got, covered := g.query(op, key, span)
+		for _, t := range retained {
 			if span.Contains(t) && !covered.Contains(t) {
 				must(false, "the query covered %d, without the retained event at %d", covered, t)
 			}
@@ -93,7 +103,7 @@ func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 
 // edgeBetween reports whether early lies before late, and in other fixed windows.
 func (g *game[V, R]) edgeBetween(early, late eventtime.Time) bool {
-	return early < late && early != eventtime.MinTime && late < eventtime.MaxTime-1 && g.hasLive(func(w windowtypes.Definition) bool {
+	return early < late && !isExtreme(early) && !isExtreme(late) && g.hasLive(func(w windowtypes.Definition) bool {
 		return !slices.Equal(slices.Collect(w.Containing(early)), slices.Collect(w.Containing(late)))
 	})
 }

@@ -33,6 +33,10 @@ func newAuthor(seed uint64) *author {
 		a.origin, a.tick = eventtime.FromTime(time.Date(oneOf(a, 1801, 2199), time.January, 1, 0, 0, 0, 0, time.UTC)), time.Second
 	case 3:
 		a.tick = oneOf(a, 7, 1024, time.Millisecond)
+	case 4:
+		if a.oneIn(2) {
+			a.origin = oneOf(a, eventtime.MinTime+60, eventtime.MaxTime-100)
+		}
 	}
 	a.jitter = a.tick > 1 && a.oneIn(2)
 	return a
@@ -83,7 +87,9 @@ func (a *author) fixedWindow() windowtypes.Definition {
 	case kind < 9:
 		start := a.between(-2*a.reach, 2*a.reach)
 		from, to := a.time(start), a.time(start+a.between(3, 3*a.reach))
-		return windowtypes.Band(oneOf(a, from, from, eventtime.MinTime), oneOf(a, to, to, eventtime.MaxTime))
+		if from < to {
+			return windowtypes.Band(oneOf(a, from, from, eventtime.MinTime), oneOf(a, to, to, eventtime.MaxTime))
+		}
 	}
 	step := a.ticks(1, 3)
 	return windowtypes.Custom("uneven-"+step.String(), uneven{eventtime.Time(step)})
@@ -108,7 +114,11 @@ func (a *author) job(lateness time.Duration) (window func() windowtypes.Definiti
 	type kinds = []func() windowtypes.Definition
 	mix := oneOf(a, kinds{fixed}, kinds{fixed}, kinds{session}, kinds{ranked}, kinds{fixed, session}, kinds{fixed, session}, kinds{fixed, session, ranked})
 	window = func() windowtypes.Definition { return oneOf(a, mix...)() }
-	for range a.between(1, oneOf(a, 2, 5)) {
+	definitions := a.between(1, oneOf(a, 2, 5))
+	if a.reach < 8 && a.oneIn(60) {
+		definitions = 70 // more than a word has bits
+	}
+	for range definitions {
 		if w := window(); !isMarker(w) || !slices.ContainsFunc(a.config.Windows, isMarker) {
 			a.config.Windows = append(a.config.Windows, w)
 		}
@@ -169,7 +179,7 @@ func (a *author) aside(now, spread int, window func() windowtypes.Definition) {
 func shortScript(seed uint64) script {
 	a := newAuthor(seed)
 	a.reach, a.keys = oneOf(a, 6, 20), oneOf(a, 1, 2, 5)
-	window := a.job(oneOf(a, 0, 0, a.ticks(1, 4), a.ticks(1, 25), a.ticks(1, 25), eventtime.Forever))
+	window := a.job(oneOf(a, 0, 0, a.ticks(1, 4), a.ticks(1, 25), a.ticks(1, 25), eventtime.Forever-oneOf[time.Duration](a, 0, 0, 1)))
 	if !a.oneIn(3) {
 		window = nil
 	}
@@ -206,7 +216,9 @@ func shortScript(seed uint64) script {
 }
 
 // longScript fills thousands of slices, in one of several orders.
-func longScript(seed uint64) script {
+func longScript(seed uint64) script { return longScriptOf(seed, 3000) }
+
+func longScriptOf(seed uint64, mostEvents int) script {
 	a := newAuthor(seed)
 	a.reach, a.keys = oneOf(a, 8, 60, 400), oneOf(a, 1, 1, 3, 200)
 	span := oneOf(a, 150, 800, 4000)
@@ -217,9 +229,9 @@ func longScript(seed uint64) script {
 	if a.oneIn(2) {
 		a.config.Windows = append(a.config.Windows, windowtypes.Tumbling(a.tick))
 	}
-	events := a.between(500, 3000)
+	events := a.between(mostEvents/6, mostEvents)
 	order, lag := a.order(span, events)
-	batch, advanceEvery, markEvery := oneOf(a, 1, 1, 30, 700), oneOf(a, 5, 60, 400), oneOf(a, 4, 200)
+	batch, advanceEvery, markEvery := oneOf(a, 1, 1, 30, mostEvents/4), oneOf(a, 5, 60, 400), oneOf(a, 4, 200)
 	for i, newest := 0, -span; i < events; {
 		ticks := make([]int, a.between(1, batch))
 		for j := range ticks {

@@ -30,6 +30,7 @@ type game[V, R any] struct {
 	live    []int                    // the indexes in use
 	// changes repeat the additions and removals on another operator.
 	changes []func(*slicer.Operator[int, V, R])
+	extreme bool // an event came at a time that a new definition may not reach
 	// births orders the keys by when they last became live, which breaks ties.
 	births map[int]int
 	born   int
@@ -144,8 +145,11 @@ func (g *game[V, R]) noteBirth(key int, call func() (slicer.Outcome, error)) (sl
 	return outcome, err
 }
 
-func (g *game[V, R]) overLimit(err error) bool {
-	return errors.Is(err, slicer.ErrLimit) && g.config.Limits != slicer.Limits{}
+// isExtreme reports whether t is far outside the years 1800 to 2200, which are always valid.
+func isExtreme(t eventtime.Time) bool { return t < -9e18 || t > 9e18 }
+
+func (g *game[V, R]) mayRefuse(t eventtime.Time, err error) bool {
+	return errors.Is(err, slicer.ErrTimeRange) && isExtreme(t) || errors.Is(err, slicer.ErrLimit) && g.config.Limits != slicer.Limits{}
 }
 
 func (g *game[V, R]) add(key int, events []scriptEvent) {
@@ -159,12 +163,11 @@ func (g *game[V, R]) add(key int, events []scriptEvent) {
 		got, err := g.noteBirth(key, func() (slicer.Outcome, error) { return g.single.Add(key, e.time, value) })
 		firstErr = cmp.Or(firstErr, err)
 		switch {
-		case e.time == eventtime.MinTime || e.time == eventtime.MaxTime:
-			must(errors.Is(err, slicer.ErrTimeRange), "event at %d: got %v, want ErrTimeRange", e.time, err)
-			g.model.Reject()
-		case g.overLimit(err):
+		case g.mayRefuse(e.time, err):
 			g.model.Reject()
 		default:
+			must(e.time != eventtime.MinTime && e.time != eventtime.MaxTime, "an event at infinity was %v", got)
+			g.extreme = g.extreme || isExtreme(e.time)
 			want := g.model.Add(key, e.time, value)
 			must(got == want, "event at %d: got %v (%v), want %v", e.time, got, err, want)
 		}
@@ -195,7 +198,7 @@ func (g *game[V, R]) hasLive(is func(windowtypes.Definition) bool) bool {
 func (g *game[V, R]) mark(key int, t eventtime.Time) {
 	got, err := g.noteBirth(key, func() (slicer.Outcome, error) { return g.single.Mark(key, t) })
 	want := slicer.Rejected
-	if g.hasLive(isMarker) && !g.overLimit(err) {
+	if g.hasLive(isMarker) && !g.mayRefuse(t, err) {
 		want = g.model.Mark(key, t)
 	}
 	for _, op := range g.operators()[1:] {
@@ -208,6 +211,7 @@ func (g *game[V, R]) addWindow(window windowtypes.Definition) {
 	refused := isMarker(window) && g.hasLive(isMarker)
 	for _, op := range g.operators() {
 		index, err := op.AddWindow(window)
+		refused = refused || g.extreme && err != nil
 		must(refused && errors.Is(err, slicer.ErrConfig) || !refused && err == nil && index == len(g.windows), "AddWindow gave %d and %v", index, err)
 	}
 	if !refused {
@@ -235,15 +239,21 @@ func hasNoTextForm(w windowtypes.Definition) bool {
 	return err != nil
 }
 
+// blank returns an operator that a snapshot of the others can be restored into.
+func (g *game[V, R]) blank() *slicer.Operator[int, V, R] {
+	op := g.newOperator()
+	if slices.ContainsFunc(g.windows[len(g.config.Windows):], hasNoTextForm) {
+		for _, change := range g.changes {
+			change(op)
+		}
+	}
+	return op
+}
+
 func (g *game[V, R]) restore() {
 	var saved, again bytes.Buffer
 	succeed(g.restored.Snapshot(&saved))
-	g.restored = g.newOperator()
-	if slices.ContainsFunc(g.windows[len(g.config.Windows):], hasNoTextForm) {
-		for _, change := range g.changes {
-			change(g.restored)
-		}
-	}
+	g.restored = g.blank()
 	succeed(g.restored.Restore(bytes.NewReader(saved.Bytes())))
 	succeed(g.restored.Snapshot(&again))
 	must(bytes.Equal(saved.Bytes(), again.Bytes()), "a restored operator writes another snapshot")

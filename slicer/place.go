@@ -6,6 +6,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/column"
 	"github.com/tidemark/tidemark/internal/grid"
+	"github.com/tidemark/tidemark/internal/shape"
 	"github.com/tidemark/tidemark/internal/store"
 )
 
@@ -143,7 +144,7 @@ func (e *engine) cellCut(cell *grid.Cell, horizon eventtime.Time) eventtime.Time
 	if cell.LastEnd <= horizon {
 		return eventtime.MinTime
 	}
-	return max(cell.Start, e.valid.Start)
+	return max(cell.Start, shape.AnyTime().Start) // not e.valid, which an added definition moves
 }
 
 // opened sets the timers that a new slice needs.

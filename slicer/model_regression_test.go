@@ -1,0 +1,45 @@
+package slicer_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+func eventsAt(times ...eventtime.Time) step {
+	s := step{call: callAdd}
+	for i, t := range times {
+		s.events = append(s.events, scriptEvent{t, int64(i + 1)})
+	}
+	return s
+}
+
+func advanceTo(t eventtime.Time) step { return step{call: callAdvance, at: t} }
+
+func scriptOf(config slicer.Config, windows []windowtypes.Definition, steps ...step) script {
+	config.Windows = windows
+	return script{config, steps}
+}
+
+// These are the shrunk forms of random scripts that once failed.
+func TestScriptsThatOnceFailed(t *testing.T) {
+	type windows = []windowtypes.Definition
+	for name, s := range map[string]script{
+		"an added definition does not move the first cut of an endless band": scriptOf(
+			slicer.Config{}, windows{windowtypes.Band(eventtime.MinTime, 100)},
+			eventsAt(7, 8), step{call: callAddWindow, window: windowtypes.Tumbling(10)}, eventsAt(2),
+		),
+		"the cuts of the last fixed definition go with it": scriptOf(
+			slicer.Config{Lateness: 70}, windows{windowtypes.Session(7), windowtypes.Tumbling(1)},
+			eventsAt(0, 1), step{call: callRestore}, step{call: callRemoveWindow, nth: 1}, advanceTo(50), advanceTo(73),
+		),
+	} {
+		for _, fn := range checkedFunctions() {
+			require.NoError(t, fn.play(s), "%s, with %v", name, fn)
+		}
+	}
+}

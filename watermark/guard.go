@@ -58,6 +58,9 @@ func (g *Guard[E]) Offer(source string, at eventtime.Time, event E) {
 		g.decide(event, nil)
 		return
 	}
+	if g.starting(source) {
+		g.tracker.Join(source) // or the others would make its first events late
+	}
 	run := g.sift(source, append(g.held[source], suspect[E]{at: at, event: event}), eventtime.MinTime)
 	if floor, ok := g.confirmed(source, run); ok {
 		for i := range run {
@@ -77,17 +80,17 @@ func (g *Guard[E]) Held() int {
 	return n
 }
 
-// Poll passes the held events that the stream has caught up with. With
-// Config.Idle or Config.SourceIdle, where no further event may come to confirm
-// them, it also passes a stream's first events unless they are more than
-// MaxAhead ahead of the clock.
+// Poll passes the held events that the stream has caught up with. It also
+// passes a stream's first events if none has come to confirm them within
+// Config.Idle or Config.SourceIdle, unless they are MaxAhead ahead of the clock.
 func (g *Guard[E]) Poll() {
 	if len(g.held) == 0 {
 		return
 	}
+	g.tracker.Poll()
 	for _, source := range slices.Sorted(maps.Keys(g.held)) {
 		run, floor := g.held[source], eventtime.MinTime
-		if g.tracker.minds() && g.tracker.front(source) == eventtime.MinTime {
+		if src := g.tracker.sources[source]; src != nil && g.starting(source) && g.tracker.silent(src) {
 			if middle := median(run); !g.ahead(middle, eventtime.FromTime(g.tracker.clock.Now())) {
 				floor = middle
 			}
@@ -95,6 +98,9 @@ func (g *Guard[E]) Poll() {
 		g.hold(source, g.sift(source, run, floor))
 	}
 }
+
+// starting reports whether there is nothing yet to compare a source's events with.
+func (g *Guard[E]) starting(source string) bool { return g.tracker.front(source) == eventtime.MinTime }
 
 // Flush decides all held events, at the end of the input.
 func (g *Guard[E]) Flush() {
@@ -107,7 +113,7 @@ func (g *Guard[E]) Flush() {
 func (g *Guard[E]) FlushSource(source string) {
 	run, floor := g.held[source], eventtime.MinTime
 	delete(g.held, source)
-	if len(run) > 0 && g.tracker.front(source) == eventtime.MinTime {
+	if len(run) > 0 && g.starting(source) {
 		floor = median(run)
 	}
 	for _, s := range g.sift(source, run, floor) {
@@ -149,7 +155,7 @@ func (g *Guard[E]) confirmed(source string, run []suspect[E]) (floor eventtime.T
 		return 0, false
 	}
 	least := slices.MinFunc(run, byTime).at
-	if g.tracker.front(source) != eventtime.MinTime || !g.ahead(slices.MaxFunc(run, byTime).at, least) {
+	if !g.starting(source) || !g.ahead(slices.MaxFunc(run, byTime).at, least) {
 		return least, true
 	}
 	// The first events disagree, and the wild ones may be either the early or

@@ -2,13 +2,15 @@ package watermark
 
 import (
 	"container/heap"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
 
 // Poll reads the clock, and applies Config.Idle, Config.SourceIdle and
-// [ClockLag]. It costs O(sources).
+// [ClockLag]. It costs O(sources) when one may have gone idle or the input is
+// quiet, and otherwise O(1) for each source heard since the last call.
 //
 // A source's silence starts at the first Poll after its last event, so a rare
 // Poll finds idleness late, and never early.
@@ -23,10 +25,14 @@ func (t *Tracker) Poll() {
 	if !t.paused {
 		t.elapse(now)
 	}
-	quiet := t.age(t.elapsed)
-	t.elapsed = 0
-	t.settle()
-	if t.cfg.Idle > 0 && quiet >= t.cfg.Idle {
+	for _, src := range t.heard {
+		src.heard, src.heardAt, t.heardAt = false, t.uptime, t.uptime
+	}
+	t.heard = t.heard[:0]
+	if t.cfg.SourceIdle > 0 && t.uptime >= t.nextIdle {
+		t.dropIdle()
+	}
+	if quiet := t.uptime - t.heardAt; t.cfg.Idle > 0 && quiet >= t.cfg.Idle {
 		t.watermark = max(t.watermark, t.reached().Add(quiet))
 	}
 }
@@ -66,27 +72,28 @@ func (t *Tracker) PollEvery() time.Duration {
 func (t *Tracker) minds() bool { return t.cfg.Idle > 0 || t.cfg.SourceIdle > 0 }
 
 func (t *Tracker) elapse(now time.Time) {
-	t.elapsed = longer(t.elapsed, max(now.Sub(t.since), 0)) // a clock may be set back
+	t.uptime += min(max(now.Sub(t.since), 0), eventtime.Forever-t.uptime) // a clock may be set back
 	t.since = now
 }
 
-func longer(d, by time.Duration) time.Duration { return d + min(by, eventtime.Forever-d) }
-
-// age lengthens the silences, stops waiting for idle sources, and returns for
-// how long all have been silent.
-func (t *Tracker) age(elapsed time.Duration) (quiet time.Duration) {
-	quiet = eventtime.Forever
-	for _, src := range t.sources {
-		src.silence = longer(src.silence, elapsed)
-		if src.heard {
-			src.heard, src.silence = false, 0
-		}
-		quiet = min(quiet, src.silence)
-		if src.place != idle && t.cfg.SourceIdle > 0 && src.silence >= t.cfg.SourceIdle {
+// dropIdle stops waiting for the sources that have been silent for too long.
+func (t *Tracker) dropIdle() {
+	soonest := t.cfg.SourceIdle
+	for _, src := range slices.Clone(t.awaited) {
+		if left := t.cfg.SourceIdle - (t.uptime - src.heardAt); left > 0 {
+			soonest = min(soonest, left)
+		} else {
 			heap.Remove(&t.awaited, src.place)
 		}
 	}
-	return quiet
+	t.nextIdle = t.uptime + min(soonest, eventtime.Forever-t.uptime)
+	t.settle()
+}
+
+// silent reports whether a source has been silent for Idle or SourceIdle.
+func (t *Tracker) silent(src *source) bool {
+	silence := t.uptime - src.heardAt
+	return t.cfg.Idle > 0 && silence >= t.cfg.Idle || t.cfg.SourceIdle > 0 && silence >= t.cfg.SourceIdle
 }
 
 // reached is where event time stood when the input fell quiet. It is not the

@@ -17,7 +17,8 @@ func (t *Tracker) job() string { return "watermark " + t.cfg.Strategy.String() }
 func (t *Tracker) Snapshot(w io.Writer) error {
 	return codec.Write(w, t.job(), func(e *codec.Encoder) {
 		e.Time(t.watermark)
-		e.Int(int64(t.elapsed))
+		e.Int(int64(t.uptime))
+		e.Int(int64(t.heardAt))
 		e.Len(len(t.sources))
 		for _, name := range slices.Sorted(maps.Keys(t.sources)) {
 			e.String(name)
@@ -31,13 +32,16 @@ func (t *Tracker) Snapshot(w io.Writer) error {
 func (t *Tracker) Restore(r io.Reader) error {
 	next := Tracker{cfg: t.cfg, sources: map[string]*source{}, clock: t.clock, since: t.clock.Now(), paused: t.paused}
 	err := codec.Read(r, t.job(), func(d *codec.Decoder) {
-		next.watermark, next.elapsed = d.Time(), decodeDuration(d)
+		next.watermark, next.uptime, next.heardAt = d.Time(), decodeDuration(d), decodeDuration(d)
 		for n := d.Len(); n > 0 && d.OK(); n-- {
 			src := newSource(d.String(), t.cfg.Strategy)
 			d.Check(next.sources[src.name] == nil, "a source comes twice")
 			next.sources[src.name] = src
 			if awaited := src.decode(d); awaited {
 				heap.Push(&next.awaited, src)
+			}
+			if src.heard {
+				next.heard = append(next.heard, src)
 			}
 		}
 	})
@@ -51,7 +55,7 @@ func (src *source) encode(e *codec.Encoder) {
 	e.Time(src.front)
 	e.Time(src.mark)
 	e.Bool(src.heard)
-	e.Int(int64(src.silence))
+	e.Int(int64(src.heardAt))
 	e.Bool(src.place != idle)
 	if d := src.disorder; d != nil {
 		e.Len(len(d.recent))
@@ -62,7 +66,7 @@ func (src *source) encode(e *codec.Encoder) {
 }
 
 func (src *source) decode(d *codec.Decoder) (awaited bool) {
-	src.front, src.mark, src.heard, src.silence, awaited = d.Time(), d.Time(), d.Bool(), decodeDuration(d), d.Bool()
+	src.front, src.mark, src.heard, src.heardAt, awaited = d.Time(), d.Time(), d.Bool(), decodeDuration(d), d.Bool()
 	if src.disorder != nil {
 		for range d.Len() {
 			if bucket := d.Uint(); d.Check(bucket < bucketCount, "a delay is out of range") {

@@ -12,7 +12,7 @@ type source struct {
 	front    eventtime.Time // its largest event time
 	mark     eventtime.Time // its own watermark
 	heard    bool           // since the last poll
-	silence  time.Duration  // up to the last poll
+	heardAt  time.Duration  // the uptime at the poll after it was last heard
 	place    int            // in the heap of awaited sources, or idle
 	disorder *disorder
 }

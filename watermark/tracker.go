@@ -18,10 +18,14 @@ type Tracker struct {
 	awaited   sourceHeap
 	latest    *source // spares the lookup for runs from one source
 
-	clock   eventtime.Clock
-	since   time.Time     // of the last Poll or Resume
-	elapsed time.Duration // between the last Poll and a Pause
-	paused  bool
+	clock  eventtime.Clock
+	uptime time.Duration // time on the clock, less the pauses
+	since  time.Time     // when uptime was last brought up to date
+	paused bool
+
+	heard    []*source     // since the last poll
+	heardAt  time.Duration // the latest of the sources'
+	nextIdle time.Duration // no source goes idle before this uptime
 }
 
 // NewTracker returns a tracker at minus infinity, or an [ErrConfig].
@@ -87,7 +91,10 @@ func (t *Tracker) source(name string) *source {
 }
 
 func (t *Tracker) raise(src *source, mark eventtime.Time) {
-	src.heard = true
+	if !src.heard && t.minds() {
+		src.heard = true
+		t.heard = append(t.heard, src)
+	}
 	switch {
 	case src.place == idle:
 		src.mark = max(src.mark, mark)

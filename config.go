@@ -1,0 +1,99 @@
+package tidemark
+
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/pipeline"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Config describes a pipeline. Only Windows is required.
+type Config struct {
+	// Windows are the definitions. They share one set of slices.
+	Windows []windowtypes.Definition
+	// Watermark says when windows close. Without it they all wait for the end
+	// of the input, so a live pipeline needs one.
+	Watermark watermark.Config
+	// Lateness is how long after its end a window still takes events, and is
+	// corrected. It may be eventtime.Forever.
+	Lateness time.Duration
+
+	// Final emits each window once, when it expires, instead of when it is
+	// complete and again after each correction.
+	Final bool
+	// Early, if positive, also emits the incomplete windows this often by the
+	// clock. It cannot go with Final.
+	Early time.Duration
+
+	// Shards is the number of goroutines that share the keys, at most 256. The
+	// results and their order are those of one, the default. With more, the
+	// aggregate function is called concurrently, for different keys.
+	Shards int
+	// Clock tells the processing time. A clock of github.com/benbjohnson/clock
+	// also supplies the ticks; any other is read on the machine's.
+	Clock eventtime.Clock
+
+	// EmptyWindows is as in [slicer.Config].
+	EmptyWindows int
+	// EvictAfter is as in [slicer.Config].
+	EvictAfter time.Duration
+	// Limits apply to each shard.
+	Limits slicer.Limits
+}
+
+// Timestamp is a type in which an event may state a time.
+type Timestamp interface{ time.Time | eventtime.Time }
+
+func asEventTime[E any, T Timestamp](get func(E) T) func(E) eventtime.Time {
+	if direct, ok := any(get).(func(E) eventtime.Time); ok {
+		return direct
+	}
+	if get == nil {
+		return nil
+	}
+	standard := any(get).(func(E) time.Time)
+	return func(e E) eventtime.Time { return eventtime.FromTime(standard(e)) }
+}
+
+// Option is a setting that depends on the type of the events.
+type Option[E any] struct{ apply func(*pipeline.Job[E]) }
+
+// OnDropped gives handle every event that is dropped, partly dropped or
+// rejected. The error is a rejection's cause, and nil otherwise. It is called
+// from the goroutine that delivers the results, and holds the pipeline up.
+func OnDropped[E any](handle func(event E, outcome slicer.Outcome, err error)) Option[E] {
+	return Option[E]{func(j *pipeline.Job[E]) { j.Dropped = handle }}
+}
+
+// WithSource names the partition, device or other source of each event. Each
+// source has a watermark of its own, and the pipeline follows the least.
+func WithSource[E any](source func(E) string) Option[E] {
+	return Option[E]{func(j *pipeline.Job[E]) { j.Source = source }}
+}
+
+// WithLeave picks out the events that only say that their source has ended.
+// The watermark then stops waiting for it.
+func WithLeave[E any](isLeave func(E) bool) Option[E] {
+	return Option[E]{func(j *pipeline.Job[E]) { j.IsLeave = isLeave }}
+}
+
+// WithHeartbeats picks out the events that only tell the time. They move their
+// source's watermark as any event does, and are not aggregated or counted.
+func WithHeartbeats[E any](isHeartbeat func(E) bool) Option[E] {
+	return Option[E]{func(j *pipeline.Job[E]) { j.IsHeartbeat = isHeartbeat }}
+}
+
+// WithMarkers picks out the events that end their key's windows of
+// [windowtypes.Marker]. They are not aggregated or counted.
+func WithMarkers[E any](isMarker func(E) bool) Option[E] {
+	return Option[E]{func(j *pipeline.Job[E]) { j.IsMarker = isMarker }}
+}
+
+// WithPunctuation reads the watermark that an event carries for its source. For
+// an event without one, return the zero time.Time or eventtime.MinTime.
+func WithPunctuation[E any, T Timestamp](carried func(E) T) Option[E] {
+	return Option[E]{func(j *pipeline.Job[E]) { j.Punctuation = asEventTime(carried) }}
+}

@@ -1,0 +1,134 @@
+package tidemark_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+type Sale struct {
+	at    time.Time
+	shop  string
+	cents int64
+}
+
+func (s Sale) When() time.Time { return s.at }
+func (s Sale) Shop() string    { return s.shop }
+func (s Sale) Cents() int64    { return s.cents }
+
+// sales are in order of arrival. The third is out of order, and the last is late.
+var sales = []Sale{
+	{time.Unix(10, 0), "north", 250},
+	{time.Unix(62, 0), "north", 400},
+	{time.Unix(58, 0), "north", 100},
+	{time.Unix(90, 0), "north", 300},
+	{time.Unix(20, 0), "north", 50},
+}
+
+var perMinute = tidemark.Config{
+	Windows:   []windowtypes.Definition{windowtypes.Tumbling(time.Minute)},
+	Watermark: watermark.Config{Strategy: watermark.Bounded(5 * time.Second)},
+}
+
+func Example() {
+	p, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), tidemark.Config{
+		Windows:   []windowtypes.Definition{windowtypes.Tumbling(time.Minute)},
+		Watermark: watermark.Config{Strategy: watermark.Bounded(5 * time.Second)},
+		Lateness:  time.Minute,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for r, err := range p.Results(context.Background(), tidemark.FromSeq(slices.Values(sales))) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(r.Key, r.Start, r.Kind, r.Value)
+	}
+	// Output:
+	// north 1970-01-01T00:00:00Z on_time 350
+	// north 1970-01-01T00:00:00Z late 400
+	// north 1970-01-01T00:01:00Z on_time 700
+}
+
+func ExampleOnDropped() {
+	p, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), perMinute,
+		tidemark.OnDropped(func(s Sale, outcome slicer.Outcome, _ error) { fmt.Println(outcome, s.cents) }))
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = p.Run(context.Background(), tidemark.FromSeq(slices.Values(sales)), func(r slicer.Result[string, int64]) error {
+		_, err := fmt.Println(r.Kind, r.Value)
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// on_time 350
+	// dropped 50
+	// on_time 700
+}
+
+func ExamplePipeline_Start() {
+	p, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Max[int64](), perMinute)
+	if err != nil {
+		log.Fatal(err)
+	}
+	in := make(chan Sale)
+	go func() {
+		defer close(in)
+		for _, s := range sales {
+			in <- s
+		}
+	}()
+	results, wait := p.Start(context.Background(), tidemark.FromChan(in))
+	for r := range results {
+		fmt.Println(r.Value)
+	}
+	if err := wait(); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 250
+	// 400
+}
+
+func ExamplePipeline_Snapshot() {
+	p, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), perMinute)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for r, err := range p.Results(context.Background(), tidemark.FromSeq(slices.Values(sales))) {
+		fmt.Println("before:", r.Value, err)
+		break // as would a context that ends
+	}
+	var saved bytes.Buffer
+	if err := p.Snapshot(&saved); err != nil {
+		log.Fatal(err)
+	}
+	taken := p.Stats().Total()
+
+	next, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), perMinute)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := next.Restore(&saved); err != nil {
+		log.Fatal(err)
+	}
+	for r, err := range next.Results(context.Background(), tidemark.FromSeq(slices.Values(sales[taken:]))) {
+		fmt.Println("after:", r.Value, err)
+	}
+	// Output:
+	// before: 350 <nil>
+	// after: 700 <nil>
+}

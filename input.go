@@ -1,0 +1,31 @@
+package tidemark
+
+import (
+	"iter"
+
+	"github.com/tidemark/tidemark/internal/pipeline"
+)
+
+// Input is where a pipeline's events come from. The pipeline reads some
+// thousands of events ahead at most, so an event must not share memory that
+// its sender goes on to change.
+type Input[E any] struct{ open func() pipeline.Reader[E] }
+
+// FromChan reads a channel, until it is closed. A buffer of some thousands lets
+// a busy pipeline work in batches, which shards need to be of use.
+func FromChan[E any](events <-chan E) Input[E] {
+	if events == nil {
+		return Input[E]{}
+	}
+	return Input[E]{func() pipeline.Reader[E] { return pipeline.ReadChan(events) }}
+}
+
+// FromSeq reads an iterator, on a goroutine of its own. Every event that it
+// yields is taken, even if yield returns false. A run that is stopped waits
+// for the iterator to return, so one that blocks should watch the context.
+func FromSeq[E any](events iter.Seq[E]) Input[E] {
+	if events == nil {
+		return Input[E]{}
+	}
+	return Input[E]{func() pipeline.Reader[E] { return pipeline.ReadSeq(events) }}
+}

@@ -1,0 +1,140 @@
+package watermark
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+func TestSourcesJoinGoIdleReturnAndLeave(t *testing.T) {
+	r := newRig(t, Config{Strategy: Ascending(), Sources: []string{"a", "b", "mute"}, SourceIdle: time.Minute})
+	r.wait(30 * time.Second)
+	r.Observe("a", sec(10))
+	r.Observe("b", sec(20))
+	r.wait(29 * time.Second)
+	assert.Equal(t, eventtime.MinTime, r.Watermark())
+	r.wait(time.Second)
+	assert.Equal(t, sec(10), r.Watermark(), "a source that never spoke goes idle")
+
+	r.Observe("mute", sec(5))
+	r.Observe("a", sec(30))
+	assert.Equal(t, sec(10), r.Watermark(), "it returns, and is waited for, but moves nothing back")
+	r.Leave("mute")
+	assert.Equal(t, sec(20), r.Watermark())
+	r.Join("c")
+	r.Punctuate("b", sec(40))
+	assert.Equal(t, sec(20), r.Watermark())
+	r.wait(time.Minute)
+	assert.Equal(t, sec(40), r.Watermark(), "when all are idle, none holds another back")
+}
+
+func TestQuietInputMovesOnWithTheClock(t *testing.T) {
+	r := newRig(t, Config{Strategy: Bounded(2 * time.Second), Idle: 5 * time.Second})
+	r.wait(time.Hour)
+	assert.Equal(t, eventtime.MinTime, r.Watermark(), "there is no event time to move on from")
+	r.Observe("", sec(100))
+	r.wait(4 * time.Second)
+	assert.Equal(t, sec(98), r.Watermark())
+	r.wait(time.Second)
+	assert.Equal(t, sec(103), r.Watermark())
+	r.wait(10 * time.Second)
+	assert.Equal(t, sec(113), r.Watermark())
+	r.Observe("", sec(101))
+	r.wait(10 * time.Second)
+	assert.Equal(t, sec(113), r.Watermark(), "a second quiet does not add to the first")
+}
+
+func TestQuietInputNeedsNoStrategy(t *testing.T) {
+	r := newRig(t, Config{Idle: time.Second})
+	r.Observe("", sec(100))
+	r.wait(time.Second)
+	assert.Equal(t, sec(101), r.Watermark())
+}
+
+func TestNeitherAPauseNorAClockSetBackIsSilence(t *testing.T) {
+	r := newRig(t, Config{Strategy: Ascending(), Idle: 5 * time.Second})
+	r.Observe("", sec(100))
+	r.wait(3 * time.Second)
+	r.Pause()
+	r.wait(time.Hour)
+	r.Resume()
+	r.wait(-time.Hour)
+	r.wait(time.Second)
+	assert.Equal(t, sec(100), r.Watermark())
+	r.wait(time.Second)
+	assert.Equal(t, sec(105), r.Watermark())
+}
+
+// naiveSource is a source under Ascending.
+type naiveSource struct {
+	mark    eventtime.Time
+	silence time.Duration
+}
+
+func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
+	const sourceIdle, quietAfter = 3 * time.Second, 5 * time.Second
+	rapid.Check(t, func(t *rapid.T) {
+		cfg := Config{Strategy: Ascending(), SourceIdle: sourceIdle, Idle: quietAfter}
+		r, names := newRig(t, cfg), rapid.SampledFrom([]string{"a", "b", "c", "d", "e"})
+		sources, want, quiet := map[string]*naiveSource{}, eventtime.MinTime, time.Duration(0)
+		t.Repeat(map[string]func(*rapid.T){
+			"observe": func(t *rapid.T) {
+				name, at := names.Draw(t, "source"), sec(rapid.Int64Range(-50, 50).Draw(t, "at"))
+				r.Observe(name, at)
+				if old := sources[name]; old != nil {
+					at = max(at, old.mark)
+				}
+				sources[name], quiet = &naiveSource{mark: at}, 0
+			},
+			"leave": func(t *rapid.T) {
+				name := names.Draw(t, "source")
+				r.Leave(name)
+				delete(sources, name)
+			},
+			"wait": func(t *rapid.T) {
+				d := time.Duration(rapid.IntRange(0, 4).Draw(t, "seconds")) * time.Second
+				r.wait(d)
+				quiet += d
+				for _, src := range sources {
+					src.silence += d
+				}
+			},
+			"restart": func(t *rapid.T) {
+				var saved bytes.Buffer
+				require.NoError(t, r.Snapshot(&saved))
+				r = newRig(t, cfg)
+				require.NoError(t, r.Restore(&saved))
+			},
+			"": func(t *rapid.T) {
+				least, greatest := eventtime.MaxTime, eventtime.MinTime
+				for _, src := range sources {
+					if greatest = max(greatest, src.mark); src.silence < sourceIdle {
+						least = min(least, src.mark)
+					}
+				}
+				if want = max(want, min(least, greatest)); quiet >= quietAfter {
+					want = max(want, greatest.Add(quiet))
+				}
+				require.Equal(t, want, r.Watermark())
+			},
+		})
+	})
+}
+
+func TestAnEventAllocatesNothing(t *testing.T) {
+	r := newRig(t, Config{Strategy: Adaptive(0.9, 0, time.Hour), Idle: time.Second, MaxAhead: time.Hour, MaxAheadOfClock: time.Hour})
+	guard := NewGuard(r.Tracker, func(at eventtime.Time, _ error) { r.Observe([]string{"a", "b"}[at%2], at) })
+	var at eventtime.Time
+	assert.Zero(t, testing.AllocsPerRun(1, func() {
+		for range 5000 {
+			at++
+			guard.Offer([]string{"a", "b"}[at%2], at, at)
+		}
+	}))
+}

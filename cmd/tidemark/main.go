@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	_ "time/tzdata" // zones work on a machine that has none
 
@@ -54,7 +55,23 @@ func newParser(con *console) *kong.Kong {
 		kong.Vars{"version": "tidemark " + version()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+		kong.PostBuild(orderFlags),
 	)
+}
+
+// orderFlags makes --help start with the flags that every job needs, and end with the rare ones.
+func orderFlags(parser *kong.Kong) error {
+	ranks := map[string]int{"Events": -3, "The job": -2, "Late events": -1, "The file": 1, "Limits": 2}
+	rank := func(flag *kong.Flag) int {
+		if flag.Group == nil {
+			return 0
+		}
+		return ranks[flag.Group.Key]
+	}
+	for _, command := range parser.Model.Children {
+		slices.SortStableFunc(command.Flags, func(a, b *kong.Flag) int { return rank(a) - rank(b) })
+	}
+	return nil
 }
 
 func execute(ctx context.Context, con *console, args []string) error {

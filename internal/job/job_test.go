@@ -3,6 +3,7 @@ package job
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func reduce(t *testing.T, aggregates string, cells ...record.Cell) (values Value
 	op, err := j.NewOperator()
 	require.NoError(t, err)
 	for _, c := range cells {
-		_, err := op.Add("", 0, Cells{c, c, c}[:len(j.Columns)])
+		_, err := op.Add("", 0, slices.Repeat(Cells{c}, len(j.Columns)))
 		require.NoError(t, err)
 	}
 	op.Flush(func(r Result) { values = r.Value })

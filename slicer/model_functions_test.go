@@ -22,6 +22,7 @@ type checkedFunction[V, R any] struct {
 type player interface {
 	String() string
 	play(script) error
+	specimen(script) specimen
 }
 
 func (f checkedFunction[V, R]) String() string { return f.fn.String() }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/record/source"
 	"github.com/tidemark/tidemark/internal/record/stamp"
 )
 
@@ -25,6 +26,7 @@ type converter struct {
 	// A joined key is not UTF-8, so it must never be found for a cell's text.
 	keyTexts, cellTexts *interner
 	joined              []byte
+	cleaner             source.Cleaner
 	warnedRecoded       bool
 
 	warnings []string
@@ -149,7 +151,7 @@ func (c *converter) joinedKey() string {
 }
 
 func (c *converter) clean(field int) []byte {
-	text, recoded := scan.Clean(c.row.Fields[field].Text)
+	text, recoded := c.cleaner.Clean(c.row.Fields[field].Text)
 	if recoded && !c.warnedRecoded {
 		c.warnedRecoded = true
 		c.warn(&Error{Line: c.row.Line, Column: c.names[field], Content: excerpt(text)},

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/tidemark/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/record/source"
@@ -139,7 +138,9 @@ func (r *Reader) run() {
 
 func (r *Reader) readAll() error {
 	scanner, err := scan.New(r.buf, r.scanCfg)
-	if err == nil && r.resumeAt != nil {
+	if r.resumeAt != nil && errors.Is(err, io.EOF) {
+		return source.ErrShorter
+	} else if r.resumeAt != nil && err == nil {
 		r.takeWarnings() // they were given the first time
 		err = scanner.MoveTo(*r.resumeAt)
 	}
@@ -175,21 +176,14 @@ func (r *Reader) fillBatch() error {
 			clear(b.Cells(n))
 		}
 		if r.keepRaw {
-			b.addRaw(r.row.Text)
+			b.raw = source.AppendUTF8(b.raw, r.row.Text)
+			b.rawEnds = append(b.rawEnds, len(b.raw))
 		}
 		if r.volume += len(r.row.Text); r.volume >= batchBytes {
 			break
 		}
 	}
 	return nil
-}
-
-func (b *Batch) addRaw(text []byte) {
-	if !utf8.Valid(text) {
-		text, _ = scan.Clean(text)
-	}
-	b.raw = append(b.raw, text...)
-	b.rawEnds = append(b.rawEnds, len(b.raw))
 }
 
 // deliver sends the batch, unless it is empty, and starts another.

@@ -66,8 +66,9 @@ func (c *csvScanner) newCandidate(names []string, separator byte) *candidate {
 // candidateOf reads the record that split has just found as a header.
 func (c *csvScanner) candidateOf(record []byte, separator byte) *candidate {
 	names := make([]string, len(c.cells))
+	var cleaner source.Cleaner
 	for i, at := range c.cells {
-		clean, _ := Clean(c.text(record, at))
+		clean, _ := cleaner.Clean(c.text(record, at))
 		names[i] = string(clean)
 	}
 	return c.newCandidate(names, separator)
@@ -79,7 +80,7 @@ func (c *csvScanner) findHeader() error {
 	var best *candidate
 	for above := 0; above <= headerSearchLines; {
 		text, err := c.peekTitle()
-		if errors.Is(err, io.EOF) && best != nil {
+		if errors.Is(err, io.EOF) && above > 0 {
 			break
 		} else if err != nil {
 			return err
@@ -94,7 +95,7 @@ func (c *csvScanner) findHeader() error {
 		switch {
 		case err != nil:
 			return err
-		case h != nil && len(c.cfg.Header) > 0 && !comment:
+		case h != nil && h.width > 0 && len(c.cfg.Header) > 0 && !comment:
 			h = c.newCandidate(c.cfg.Header, h.separator)
 			c.setLayout(h.layout)
 			return h.missing
@@ -105,16 +106,14 @@ func (c *csvScanner) findHeader() error {
 			c.setLayout(h.layout)
 			c.pass(rec)
 			return nil
-		case comment && (h == nil || h.found == 0):
+		case comment && (h == nil || h.found == 0), h != nil && h.width == 0:
 		case h != nil && c.buf.Live() && isRowUnder(best, h):
 			return best.missing // more lines may be long in coming
 		case h != nil && h.beats(best):
 			best = h
-			fallthrough
+			above++
 		default:
-			if h == nil || h.width > 0 {
-				above++
-			}
+			above++
 		}
 		if _, err := c.takeLine(); err != nil {
 			return err

@@ -155,7 +155,7 @@ func (l *lines) startsJSON() bool {
 		b, err := l.at(i)
 		switch {
 		case err != nil:
-			return opened != 0
+			return opened != 0 && errors.Is(err, io.EOF)
 		case b == ' ' || b == '\t' || b == recordSeparator || isLineEnd(b) && opened != 0:
 		case opened == '{':
 			return true

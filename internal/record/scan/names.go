@@ -8,31 +8,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/tidemark/tidemark/internal/record/source"
 )
 
 // ErrNoColumn means that a wanted column is not in the input, or is there twice.
 var ErrNoColumn = errors.New("no column")
-
-// Clean returns text in UTF-8, with composed accents. Text that is not UTF-8 is
-// taken for Windows-1252, and recoded reports that. The result may be text itself.
-func Clean(text []byte) (clean []byte, recoded bool) {
-	if !utf8.Valid(text) {
-		clean = make([]byte, 0, len(text)+8)
-		for _, c := range text {
-			r := charmap.Windows1252.DecodeByte(c)
-			if r == utf8.RuneError { // five bytes have no letter, and must stay distinct
-				r = rune(c)
-			}
-			clean = utf8.AppendRune(clean, r)
-		}
-		return clean, true
-	}
-	return norm.NFC.Bytes(text), false
-}
 
 // appendFolded appends what a name has in common with its other spellings.
 func appendFolded(dst, name []byte) []byte {
@@ -43,7 +23,7 @@ func appendFolded(dst, name []byte) []byte {
 			if rest, ok := bytes.CutPrefix(name, []byte(source.BOM)); ok {
 				name = bytes.Trim(rest, `"`)
 			}
-			clean, _ := Clean(name)
+			clean, _ := new(source.Cleaner).Clean(name)
 			return append(dst[:start], bytes.ToLower(bytes.TrimSpace(clean))...)
 		}
 		if c-'A' < 26 {

@@ -44,6 +44,7 @@ func (j *jsonScanner) learnSpellings(row *Row) error {
 	for i, name := range j.cfg.Names {
 		switch was := j.spellings[i]; {
 		case name == "":
+			row.Line = 0 // it is no fault of this line
 			return noColumn(name, pathsOf(row.Text))
 		case was != exact && j.walker.hits[hitIndex(i, false)].kind != Absent:
 			if was == loose && !j.probing {

@@ -132,16 +132,15 @@ func (c *csvScanner) pass(rec splitRecord) {
 	}
 }
 
-// text returns the content of a cell of record. A line break in it is LF, so
-// that it does not depend on how the file was saved.
+// text returns the content of a cell of record.
 func (c *csvScanner) text(record []byte, at cell) []byte {
 	text := record[at.start:at.end]
-	if !at.escaped && bytes.IndexByte(text, '\r') < 0 {
+	if !at.escaped {
 		return text
 	}
 	start := len(c.unescaped)
 	for i := 0; i < len(text); i++ {
-		if text[i] == '"' || text[i] == '\r' && i+1 < len(text) && text[i+1] == '\n' {
+		if text[i] == '"' {
 			i++
 		}
 		c.unescaped = append(c.unescaped, text[i])

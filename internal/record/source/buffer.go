@@ -134,7 +134,7 @@ func (b *Buffer) MoveTo(offset int64) error {
 	for offset > b.base+int64(len(b.data)) {
 		b.next = len(b.data)
 		if err := b.More(); errors.Is(err, io.EOF) {
-			return errors.New("the input is shorter than it was")
+			return ErrShorter
 		} else if err != nil {
 			return err
 		}

@@ -12,8 +12,12 @@ import (
 	"sync/atomic"
 )
 
-// ErrLimit means that the input exceeds a limit on size or nesting.
-var ErrLimit = errors.New("over the limit")
+var (
+	// ErrLimit means that the input exceeds a limit on size or nesting.
+	ErrLimit = errors.New("over the limit")
+	// ErrShorter means that the input ends before a place that it once had.
+	ErrShorter = errors.New("the input is shorter than it was")
+)
 
 // Input is the stored bytes of a file, which can be read again, or of a live
 // stream, which cannot.

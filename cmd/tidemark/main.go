@@ -21,6 +21,10 @@ import (
 
 type cli struct {
 	Run        runCmd        `cmd:"" help:"Aggregate the events of a file or a pipe."`
+	Replay     replayCmd     `cmd:"" help:"See what late data does to a job, on a recording."`
+	Tune       tuneCmd       `cmd:"" help:"Find the delay and the lateness that a recording calls for."`
+	Generate   generateCmd   `cmd:"" help:"Write a stream of out-of-order events, with troubles of your choice."`
+	Demo       demoCmd       `cmd:"" help:"See an outage, its late data, and the settings that survive it."`
 	Completion completionCmd `cmd:"" help:"Print a script that completes commands and flags in your shell."`
 
 	Version kong.VersionFlag `help:"Print the version."`

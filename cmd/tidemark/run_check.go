@@ -27,10 +27,7 @@ func (c *runCmd) check() error {
 
 // checkFiles keeps an output from overwriting the input or the other output.
 func (c *runCmd) checkFiles() error {
-	input, _ := os.Stat(c.File) // if it is missing, opening it says so
-	if c.fromStdin() {
-		input, _ = os.Stdin.Stat()
-	}
+	input := c.inputInfo()
 	for _, output := range []struct{ flag, path string }{{"--out", c.outFile()}, {"--dropped", c.Dropped}} {
 		if isFile(output.path, input) {
 			return fmt.Errorf("%s %s would overwrite the input", output.flag, output.path)
@@ -44,6 +41,14 @@ func (c *runCmd) checkFiles() error {
 		return errors.New("--out and --dropped name the same file")
 	}
 	return nil
+}
+
+// inputInfo returns nil if the file is missing, which opening it will say.
+func (f *inputFlags) inputInfo() (info fs.FileInfo) {
+	if info, _ = os.Stat(f.File); f.fromStdin() {
+		info, _ = os.Stdin.Stat()
+	}
+	return info
 }
 
 // isFile reports whether path names the regular file that info, which may be nil, describes.

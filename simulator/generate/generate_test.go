@@ -108,7 +108,7 @@ func TestTroublesStrikeOnlyTheirEvents(t *testing.T) {
 		calm[e.ID] = e
 	}
 	heldUp := func(was, is generate.Event) bool {
-		return since(was.Arrival) >= 10*time.Second && since(is.Arrival) >= 30*time.Second && since(is.Arrival) < 31*time.Second
+		return since(was.Arrival) >= 10*time.Second && since(is.Arrival) >= 30*time.Second && since(is.Arrival) < 32*time.Second
 	}
 	for name, c := range map[string]struct {
 		trouble generate.Trouble

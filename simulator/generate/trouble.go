@@ -21,23 +21,22 @@ type strike func(*message) (repeatAfter time.Duration)
 var errDuration = errors.New("its durations must be between 0 and 30 years")
 
 // Offline cuts a device off at a moment, for a length of time. The device then
-// uploads its backlog, a hundred times as fast as it was recorded.
+// sends live again, and beside that uploads its backlog at ten times the speed.
 func Offline(device int, at, length time.Duration) Trouble {
-	return outage("offline", at, length,
+	return outage("offline", at, length, 10,
 		func(c Config) error { return checkNumber("device", device, c.Keys) },
-		func(m *message) bool { return m.device == device })
+		func(m *message) bool { return m.device == device && m.arrives < at+length })
 }
 
 // Stall holds a partition up at a moment, for a length of time. It then catches
-// up as an [Offline] device does.
+// up in order, at a hundred times the speed.
 func Stall(partition int, at, length time.Duration) Trouble {
-	return outage("stall", at, length,
+	return outage("stall", at, length, 100,
 		func(c Config) error { return checkNumber("partition", partition, c.Partitions) },
 		func(m *message) bool { return m.partition == partition })
 }
 
-func outage(name string, at, length time.Duration, exists func(Config) error, affects func(*message) bool) Trouble {
-	const catchUpSpeed = 100
+func outage(name string, at, length time.Duration, speed int64, exists func(Config) error, affects func(*message) bool) Trouble {
 	check := func(c Config) error {
 		if !inRange(at, length) {
 			return errDuration
@@ -47,7 +46,7 @@ func outage(name string, at, length time.Duration, exists func(Config) error, af
 	return Trouble{name, check, func(*rand.Rand) strike {
 		return func(m *message) time.Duration {
 			if since := m.arrives - at; since >= 0 && affects(m) {
-				m.arrives = max(m.arrives, at+length+since/catchUpSpeed)
+				m.arrives = max(m.arrives, at+length+since/time.Duration(speed))
 			}
 			return 0
 		}

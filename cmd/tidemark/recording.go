@@ -1,0 +1,169 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidemark/tidemark/internal/plain"
+	"github.com/tidemark/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/recording"
+	"github.com/tidemark/tidemark/simulator"
+)
+
+// recordingFlags are those that replay and tune share.
+type recordingFlags struct {
+	jobFlags       `embed:""`
+	inputFlags     `embed:""`
+	watermarkFlags `embed:""`
+
+	SkipBad bool   `group:"Events" help:"Count a row that cannot be read, and go on."`
+	Target  share  `group:"Advice" placeholder:"P" default:"99.9%" help:"The share of events that the advised delay must keep. Default ${default}."`
+	Output  string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (sentences and tables, the default), json or jsonl (one object), or csv."`
+	Report  string `group:"Output" placeholder:"FILE.html" help:"Also write a page with charts, which works offline."`
+}
+
+type (
+	replayed = simulator.Summary[recording.Key, recording.Values]
+	advised  = simulator.Advice[recording.Key]
+)
+
+// study is a loaded recording, and the job to try on it.
+type study struct {
+	recording.Output
+	cfg   simulator.Config
+	flags *recordingFlags
+	con   *console
+}
+
+func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error) {
+	j, err := f.job()
+	if err != nil {
+		return nil, err
+	}
+	marks, err := f.watermarks()
+	if err != nil {
+		return nil, err
+	}
+	// A fault in the flags should not wait for a long file to be read.
+	if _, err := j.NewOperator(); err != nil {
+		return nil, err
+	}
+	if isFile(f.Report, f.inputInfo()) {
+		return nil, usageError(fmt.Errorf("--report %s would overwrite the input", f.Report))
+	}
+	input, err := record.Open(f.File, f.options(j))
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	if os.Getenv("GOGC") == "" {
+		// Most of the heap is the recording, which has no pointers to trace.
+		debug.SetGCPercent(25)
+	}
+	stop := con.progress(input)
+	file, err := recording.Load(ctx, input, recording.Options{Job: j, Keys: len(f.Key), SkipBad: f.SkipBad, Note: func(note string) { con.notef("%s", note) }})
+	stop()
+	if err != nil {
+		return nil, interrupted(err)
+	}
+	if file.Unreadable > 0 {
+		con.notef("unreadable rows left out: %s. The first: %v", plain.Number(file.Unreadable), file.FirstFault)
+	}
+	zone := cmp.Or(f.TZ.Location, time.UTC)
+	return &study{recording.Output{Job: j, Zone: zone, File: file}, simulator.Config{Operator: j.Config, Watermark: marks, Zone: zone}, f, con}, nil
+}
+
+func interrupted(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted")
+	}
+	return err
+}
+
+// watched runs work under a progress bar, which is full after so many passes.
+func watched[T any](s *study, label string, passes int, work func(simulator.Config) (T, error)) (T, error) {
+	const perPass = 1000
+	var done atomic.Int64
+	cfg := s.cfg
+	cfg.Progress = func(pass int, share float64) { done.Store(int64((float64(pass-1) + share) * perPass)) }
+	defer s.con.progressOf(label, func() (int64, int64) { return done.Load(), int64(passes) * perPass })()
+	found, err := work(cfg)
+	return found, interrupted(err)
+}
+
+func (s *study) replay(ctx context.Context) (*replayed, error) {
+	passes := 1
+	if s.cfg.Watermark.MaxAhead > 0 {
+		passes++
+	}
+	return watched(s, "replaying", passes, func(cfg simulator.Config) (*replayed, error) {
+		return simulator.Replay(ctx, s.File.Recording, s.File.Function, cfg, nil)
+	})
+}
+
+func (s *study) tune(ctx context.Context) (*advised, error) {
+	passes := 18
+	if strings.Contains(strings.Join(s.Job.Windows, " "), "session:") {
+		passes = 100
+	}
+	return watched(s, "tuning", passes, func(cfg simulator.Config) (*advised, error) {
+		return simulator.Tune(ctx, s.File.Recording, cfg, float64(s.flags.Target))
+	})
+}
+
+func (s *study) writeReport(command string, summary *replayed, advice *advised) error {
+	title := fmt.Sprintf("tidemark %s of %s: %s over %s", command, filepath.Base(s.flags.name()), strings.Join(s.Job.Aggregates, ", "), strings.Join(s.Job.Windows, ", "))
+	if len(s.flags.Key) > 0 {
+		title += ", by " + strings.Join(s.flags.Key, ", ")
+	}
+	var page bytes.Buffer
+	if err := simulator.WriteReport(&page, title, summary, advice); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.flags.Report, page.Bytes(), 0o666); err != nil {
+		return err
+	}
+	s.con.notef("wrote %s", s.flags.Report)
+	return nil
+}
+
+// show prints findings in the format asked for.
+func show[T any](s *study, text fmt.Stringer, object any, records ...T) error {
+	switch s.flags.Output {
+	case "json", "jsonl":
+		return json.NewEncoder(s.con.stdout).Encode(object)
+	case "csv":
+		return recording.WriteCSV(s.con.stdout, records...)
+	}
+	_, err := fmt.Fprintln(s.con.stdout, text)
+	return err
+}
+
+// share is a flag such as 99.9% or 0.999.
+type share float64
+
+func (s *share) UnmarshalText(text []byte) error {
+	digits, percent := strings.CutSuffix(string(text), "%")
+	// A fraction makes 99.9% the very float that 0.999 is.
+	ratio, ok := new(big.Rat).SetString(digits)
+	if ok && percent {
+		ratio.Quo(ratio, big.NewRat(100, 1))
+	}
+	if !ok || ratio.Sign() <= 0 || ratio.Cmp(big.NewRat(1, 1)) > 0 {
+		return fmt.Errorf("%q is not a share above 0 and up to 100%%, such as 99.9%%", text)
+	}
+	value, _ := ratio.Float64()
+	*s = share(value)
+	return nil
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/recording"
+	"github.com/tidemark/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+type replayCmd struct {
+	recordingFlags `embed:""`
+
+	Idle    duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. Needs --arrival."`
+	Explain *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, in place of the summary."`
+	Speed   speed    `group:"Output" placeholder:"60x" help:"Replay this many times as fast as it was recorded, and print each result as it comes. Default: at once, without results."`
+}
+
+func (*replayCmd) Help() string {
+	return `Runs the job as it would have run live, and compares its results with the truth: the same job with nothing dropped.
+
+Examples:
+
+  # What would these settings have lost?
+  tidemark replay trips.csv --time pickup --arrival dropoff --key zone --window 1h \
+      --delay 20m --lateness 30m --report replay.html
+
+  # What became of the event on line 812, and why?
+  tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812`
+}
+
+func (c *replayCmd) Run(ctx context.Context, con *console) error {
+	switch {
+	case c.Explain != nil && (c.Speed > 0 || c.Report != "" || c.Output == "csv"):
+		return usageError(errors.New("--explain tells one event's story, so it cannot go with --speed, --report or --output csv"))
+	case c.Idle > 0 && c.Arrival == "":
+		return usageError(errors.New("--idle needs --arrival, which sets the virtual clock"))
+	}
+	s, err := c.load(ctx, con)
+	if err != nil {
+		return err
+	}
+	s.cfg.Watermark.Idle = time.Duration(c.Idle)
+	if s.cfg.Watermark.Strategy == watermark.Punctuated() && c.Idle == 0 {
+		con.notef("hint: without --delay nothing can be late; try one such as --delay 5s, or let tidemark tune find it")
+	}
+	if c.Explain != nil {
+		return s.explain(ctx, *c.Explain)
+	}
+	replay := s.replay
+	if c.Speed > 0 {
+		replay = func(ctx context.Context) (*replayed, error) { return s.replayPaced(ctx, c.Speed) }
+	}
+	summary, err := replay(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Speed > 0 && c.Output != "json" {
+		con.notef("\n%v", summary) // the rows have standard output
+	} else {
+		object := s.Summary(summary)
+		err = show(s, summary, object, object)
+	}
+	if err != nil || c.Report == "" {
+		return err
+	}
+	advice, err := s.tune(ctx)
+	if err != nil {
+		return err
+	}
+	return s.writeReport("replay", summary, advice)
+}
+
+func (s *study) explain(ctx context.Context, line int64) error {
+	story, err := watched(s, "replaying", 1, func(cfg simulator.Config) (*simulator.Explanation[recording.Key], error) {
+		return simulator.Explain(ctx, s.File.Recording, cfg, line)
+	})
+	if errors.Is(err, simulator.ErrNoLine) {
+		return usageError(fmt.Errorf("%w; lines count from 1, a header included", err))
+	} else if err != nil {
+		return err
+	}
+	return show[struct{}](s, story, s.Explanation(story))
+}
+
+// replayPaced keeps the virtual clock in step with the real one, and prints the results.
+func (s *study) replayPaced(ctx context.Context, factor speed) (*replayed, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	out := s.con.rowWriter(s.flags.Output, rows.Options{Job: s.Job, Keys: len(s.flags.Key), Zone: s.Zone})
+	emit := func(r slicer.Result[recording.Key, recording.Values]) { out.Write(recording.JobResult(r)) }
+	if s.flags.Output == "json" {
+		emit = nil
+	}
+	var began time.Time
+	var origin eventtime.Time
+	cfg := s.cfg
+	cfg.Pace = func(now eventtime.Time) {
+		if began.IsZero() {
+			began, origin = time.Now(), now
+		}
+		due := time.Duration(min(float64(now.Sub(origin))/float64(factor), float64(eventtime.Forever/2)))
+		if wait := due - time.Since(began); wait > time.Millisecond {
+			if out.Flush() != nil { // Close returns the error again
+				stop()
+			}
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+			}
+		}
+	}
+	summary, err := simulator.Replay(ctx, s.File.Recording, s.File.Function, cfg, emit)
+	if closeErr := out.Close(); closeErr != nil {
+		return nil, closeErr
+	}
+	return summary, interrupted(err)
+}
+
+// speed is a flag such as 60x.
+type speed float64
+
+func (s *speed) UnmarshalText(text []byte) error {
+	factor, err := strconv.ParseFloat(strings.TrimSuffix(string(text), "x"), 64)
+	if err != nil || !(factor > 0) {
+		return fmt.Errorf("%q is not a positive factor, such as 60x", text)
+	}
+	*s = speed(factor)
+	return nil
+}

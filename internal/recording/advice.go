@@ -1,0 +1,85 @@
+package recording
+
+import "github.com/tidemark/tidemark/simulator"
+
+// Advice is what tune prints.
+type Advice struct {
+	settings
+	Target       float64 `json:"target"`
+	Completeness float64 `json:"completeness"`
+	Events       int64   `json:"events"`
+	Dropped      int64   `json:"dropped"`
+	Rejected     int64   `json:"rejected"`
+	Unreadable   int64   `json:"unreadable"`
+	// Trades ends with the adaptive strategy.
+	Trades   []trade   `json:"trades"`
+	Outliers *outliers `json:"outliers"`
+	Holdout  *holdout  `json:"holdout"`
+}
+
+type settings struct {
+	Delay    duration `json:"delay"`
+	Lateness duration `json:"lateness"`
+}
+
+type trade struct {
+	Watermark              string    `json:"watermark"`
+	Delay                  *duration `json:"delay"`
+	Completeness           float64   `json:"completeness"`
+	Dropped                int64     `json:"dropped"`
+	WaitMedian             *duration `json:"wait_median"`
+	WaitP99                *duration `json:"wait_p99"`
+	WaitMax                *duration `json:"wait_max"`
+	PeakSlices             int       `json:"peak_slices"`
+	Lateness               duration  `json:"lateness"`
+	Revisions              int64     `json:"revisions"`
+	PeakSlicesWithLateness int       `json:"peak_slices_with_lateness"`
+}
+
+type outliers struct {
+	Events  []eventFields `json:"events"`
+	Ahead   bool          `json:"ahead"`
+	Without settings      `json:"without"`
+}
+
+type holdout struct {
+	settings
+	Completeness        float64 `json:"completeness"`
+	Events              int64   `json:"events"`
+	Dropped             int64   `json:"dropped"`
+	DroppedWithLateness int64   `json:"dropped_with_lateness"`
+}
+
+func settingsOf(s simulator.Settings) settings {
+	return settings{duration(s.Delay), duration(s.Lateness)}
+}
+
+func completeness(events, dropped int64) float64 { return float64(events-dropped) / float64(events) }
+
+// Advice converts a.
+func (o Output) Advice(a *simulator.Advice[Key]) Advice {
+	out := Advice{
+		settings: settingsOf(a.Settings), Target: a.Target, Completeness: completeness(a.Events, a.Dropped),
+		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable,
+	}
+	for _, t := range a.Trades {
+		out.Trades = append(out.Trades, tradeOf(t, a.Events, new(duration(t.Delay))))
+	}
+	out.Trades = append(out.Trades, tradeOf(a.Adaptive, a.Events, nil))
+	if few := a.Outliers; few != nil {
+		out.Outliers = &outliers{each(few.Events, o.event), few.Ahead, settingsOf(few.Without)}
+	}
+	if h := a.Holdout; h != nil {
+		out.Holdout = &holdout{settingsOf(h.Settings), completeness(h.Events, h.Dropped), h.Events, h.Dropped, h.DroppedWithLateness}
+	}
+	return out
+}
+
+func tradeOf(t simulator.Trade, events int64, delay *duration) trade {
+	out := trade{
+		Watermark: t.Strategy.String(), Delay: delay, Completeness: completeness(events, t.Dropped), Dropped: t.Dropped, PeakSlices: t.PeakSlices,
+		Lateness: duration(t.Lateness), Revisions: t.Revisions, PeakSlicesWithLateness: t.PeakSlicesWithLateness,
+	}
+	out.WaitMedian, out.WaitP99, out.WaitMax = waits(t.Wait)
+	return out
+}

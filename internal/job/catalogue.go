@@ -16,19 +16,19 @@ type entry struct {
 }
 
 var catalogue = map[string]entry{
-	"count":           overCells(record.Any, aggregate.Map(aggregate.Count[record.Cell](), intValue)),
-	"sum":             {record.Number, func(index int) function { return totalOf("sum", index, total.sum) }},
-	"mean":            {record.Number, func(index int) function { return totalOf("mean", index, total.mean) }},
-	"min":             overCells(record.Number, aggregate.Map(aggregate.MaxFunc(lower), cellValue)),
-	"max":             overCells(record.Number, aggregate.Map(aggregate.MaxFunc(higher), cellValue)),
-	"range":           overCells(record.Number, rangeOfCells()),
+	"count":           overCells(aggregate.Map(aggregate.Count[record.Cell](), intValue)),
+	"sum":             ofTotal("sum", (*total).sum),
+	"mean":            ofTotal("mean", (*total).mean),
+	"min":             ofBounds("min", func(low, _ record.Cell) Value { return cellValue(low) }),
+	"max":             ofBounds("max", func(_, high record.Cell) Value { return cellValue(high) }),
+	"range":           ofBounds("range", distance),
 	"variance":        overFloats(2, aggregate.Variance[float64]()),
 	"stddev":          overFloats(2, aggregate.StdDev[float64]()),
 	"variance_pop":    overFloats(1, aggregate.VariancePop[float64]()),
 	"stddev_pop":      overFloats(1, aggregate.StdDevPop[float64]()),
-	"first":           overCells(record.Any, aggregate.Map(aggregate.First[record.Cell](), cellValue)),
-	"last":            overCells(record.Any, aggregate.Map(aggregate.Last[record.Cell](), cellValue)),
-	"collect":         overCells(record.Any, aggregate.Map(aggregate.Collect[record.Cell](), listValue)),
+	"first":           overCells(aggregate.Map(aggregate.First[record.Cell](), cellValue)),
+	"last":            overCells(aggregate.Map(aggregate.Last[record.Cell](), cellValue)),
+	"collect":         overCells(aggregate.Map(aggregate.Collect[record.Cell](), listValue)),
 	"distinct":        overSet(aggregate.Map(aggregate.Distinct[record.Cell](), intValue)),
 	"approx_distinct": overSet(aggregate.Map(sketch.Distinct[record.Cell](sketch.HyperLogLog{}), intValue)),
 	"union":           overSet(aggregate.Map(aggregate.UnionFunc(compareCells), listValue)),
@@ -67,8 +67,8 @@ func entryOf[V any](reads record.Type, convert func(record.Cell) V, fn aggregate
 	return entry{reads, func(index int) function { return over(index, convert, fn) }}
 }
 
-func overCells(reads record.Type, fn aggregate.Function[record.Cell, Value]) entry {
-	return entryOf(reads, func(c record.Cell) record.Cell { return c }, fn)
+func overCells(fn aggregate.Function[record.Cell, Value]) entry {
+	return entryOf(record.Any, func(c record.Cell) record.Cell { return c }, fn)
 }
 
 func overSet(fn aggregate.Function[record.Cell, Value]) entry {
@@ -85,36 +85,19 @@ func overInts(fn aggregate.Function[int64, int64]) entry {
 
 // zeroBelow gives the zero R, in place of fn's result, for fewer values than least.
 func zeroBelow[V, R any](least int64, fn aggregate.Function[V, R]) aggregate.Function[V, R] {
-	return combine(aggregate.Count[V](), fn, func(count int64, result R) (zero R) {
-		if count < least {
-			return zero
-		}
-		return result
-	})
-}
-
-// combine computes two functions in one pass, and joins their results.
-func combine[V, A, B, R any](first aggregate.Function[V, A], second aggregate.Function[V, B], join func(A, B) R) aggregate.Function[V, R] {
-	type pair struct {
-		a A
-		b B
+	type counted struct {
+		count  int64
+		result R
 	}
 	both := aggregate.All(
-		aggregate.Into(first, func(p *pair, a A) { p.a = a }),
-		aggregate.Into(second, func(p *pair, b B) { p.b = b }),
+		aggregate.Into(aggregate.Count[V](), func(c *counted, count int64) { c.count = count }),
+		aggregate.Into(fn, func(c *counted, result R) { c.result = result }),
 	)
-	return aggregate.Map(both, func(p pair) R { return join(p.a, p.b) })
-}
-
-func rangeOfCells() aggregate.Function[record.Cell, Value] {
-	return combine(aggregate.MaxFunc(lower), aggregate.MaxFunc(higher), func(low, high record.Cell) Value {
-		switch low, high := canonical(low), canonical(high); {
-		case low.Kind == record.Null:
-			return Value{}
-		case low.Kind == record.Int && high.Kind == record.Int:
-			return wideValue(column.Widen(high.Int()).Minus(column.Widen(low.Int())))
+	return aggregate.Map(both, func(c counted) (zero R) {
+		if c.count < least {
+			return zero
 		}
-		return floatValue(high.Float() - low.Float())
+		return c.result
 	})
 }
 

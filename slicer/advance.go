@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/store"
+	"github.com/tidemark/tidemark/internal/timers"
 )
 
 // due is a result without its value.
@@ -47,6 +48,7 @@ type agenda struct {
 	keys   []keyID
 	defs   []int32
 	swept  due
+	popped [warmSize]timers.Timer
 }
 
 func (e *engine) list(w due) { e.agenda.listed = append(e.agenda.listed, w) }
@@ -59,7 +61,8 @@ func (e *engine) advance(w eventtime.Time) {
 	e.watermark = w
 
 	e.listCorrections()
-	a.keys = e.dueKeys(a.keys[:0], visitTimer)
+	a.keys = a.keys[:0]
+	e.handleDue(visitTimer, w, func(e *engine, t timers.Timer) { e.agenda.keys = append(e.agenda.keys, t.ID) })
 	for _, id := range a.keys {
 		e.visit(id)
 	}
@@ -78,11 +81,7 @@ func (e *engine) advance(w eventtime.Time) {
 			e.trimRanks(id)
 		}
 	}
-	for e.queues[expiryTimer].Due(w) {
-		if id, _, ok := e.popTimer(expiryTimer); ok {
-			e.expire(id)
-		}
-	}
+	e.handleDue(expiryTimer, w, func(e *engine, t timers.Timer) { e.expire(t.ID) })
 }
 
 // visit lists a key's results that the sweep does not find, and sets its timer again.

@@ -53,13 +53,17 @@ type definitions struct {
 // newest event so far, of any key, and sessions that start a gap after it.
 // It costs O(keys + definitions).
 func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int, err error) {
+	op.catchUp()
 	return op.addWindow(window)
 }
 
 // RemoveWindow removes a definition, with the results that it still owes and
 // the slices that only it needs. Its index is not used again. It costs
 // O(keys + definitions), and O(1) for each slice freed.
-func (op *Operator[K, V, R]) RemoveWindow(index int) error { return op.removeWindow(index) }
+func (op *Operator[K, V, R]) RemoveWindow(index int) error {
+	op.catchUp()
+	return op.removeWindow(index)
+}
 
 func (e *engine) addWindow(window windowtypes.Definition) (int, error) {
 	if e.busy {

@@ -38,6 +38,7 @@ type engine struct {
 	touched   touchLog
 	retracted []due
 	agenda    agenda
+	warming   warming
 
 	misses       misses
 	emptyGapsCut int64
@@ -52,7 +53,7 @@ type owner interface {
 func newEngine(config Config, accs column.Accumulators, needs column.Needs, owner owner) engine {
 	return engine{
 		watermark: eventtime.MinTime, nextDue: eventtime.MaxTime, newest: eventtime.MinTime,
-		config: config, owner: owner, hot: newRoutes(),
+		config: config, owner: owner, hot: newRoutes(), warming: warming{crowd: crowd},
 		store: store.New(accs, needs), hasViews: needs.Views, sessions: newSessionIndex(),
 	}
 }

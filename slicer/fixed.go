@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/timers"
 )
 
 // Windows with fixed edges fire in a sweep through time. Each definition has
@@ -117,9 +118,7 @@ func (e *engine) sweep() {
 	for {
 		switch end := e.closings.Next(); {
 		case wakes.Due(min(closed, end-1)):
-			if id, at, ok := e.popTimer(wakeTimer); ok {
-				e.wake(id, at)
-			}
+			e.handleDue(wakeTimer, wakes.Next(), (*engine).wake)
 		case e.closings.Due(closed):
 			e.closeAll(end)
 		default:
@@ -128,7 +127,8 @@ func (e *engine) sweep() {
 	}
 }
 
-func (e *engine) wake(id keyID, now eventtime.Time) {
+func (e *engine) wake(timer timers.Timer) {
+	id, now := timer.ID, timer.At
 	series := &e.keys[id].slices
 	at := e.store.Ceil(series, now)
 	if e.store.Start(at) == now {
@@ -146,8 +146,7 @@ func (e *engine) wake(id keyID, now eventtime.Time) {
 func (e *engine) closeAll(end eventtime.Time) {
 	ending := e.agenda.defs[:0]
 	for e.closings.Due(end) {
-		_, index := e.closings.Pop()
-		ending = append(ending, index)
+		ending = append(ending, e.closings.Pop().ID)
 	}
 	slices.Sort(ending)
 	for _, index := range ending {
@@ -162,7 +161,14 @@ func (e *engine) closeWindow(d *definition) {
 	next, hasNext := d.windows.Next(armed.window)
 	w, staying := &a.swept, armed.keys[:0]
 	w.Interval, w.index = armed.window, d.index
-	for _, key := range armed.keys {
+	for i, key := range armed.keys {
+		if i%warmSize == 0 && e.crowded() {
+			ids := e.warming.ids[:0]
+			for _, key := range armed.keys[i:min(i+warmSize, len(armed.keys))] {
+				ids = append(ids, key.id)
+			}
+			e.warm(ids)
+		}
 		w.key, w.birth = key.id, key.birth
 		for ; a.next < len(a.listed) && compareDue(&a.listed[a.next], w) < 0; a.next++ {
 			e.emitDue(&a.listed[a.next])

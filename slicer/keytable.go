@@ -3,6 +3,7 @@ package slicer
 import (
 	"fmt"
 	"reflect"
+	"slices"
 )
 
 // keyID numbers the live keys. The number of a forgotten key is used again.
@@ -19,36 +20,47 @@ type keyTable[K comparable] struct {
 }
 
 func newKeyTable[K comparable]() keyTable[K] {
-	return keyTable[K]{ids: map[K]keyID{}, mayBeUnhashable: holdsInterface(reflect.TypeFor[K]())}
+	return keyTable[K]{ids: map[K]keyID{}, mayBeUnhashable: holds(reflect.TypeFor[K](), reflect.Interface)}
 }
 
-func holdsInterface(t reflect.Type) bool {
+// holds reports whether a value of type t has a part of one of some kinds.
+func holds(t reflect.Type, kinds ...reflect.Kind) bool {
 	switch t.Kind() {
 	case reflect.Array:
-		return holdsInterface(t.Elem())
+		return holds(t.Elem(), kinds...)
 	case reflect.Struct:
 		for field := range t.Fields() {
-			if holdsInterface(field.Type) {
+			if holds(field.Type, kinds...) {
 				return true
 			}
 		}
 	}
-	return t.Kind() == reflect.Interface
+	return slices.Contains(kinds, t.Kind())
 }
 
 func hashable[K comparable](key K) bool { return reflect.ValueOf(&key).Elem().Comparable() }
+
+func equalsItself[K comparable](key K) bool {
+	same := key
+	return key == same
+}
 
 func (t *keyTable[K]) find(key K) (keyID, error) {
 	if t.mayBeUnhashable && !hashable(key) {
 		return noKey, fmt.Errorf("%w: %v cannot be compared", ErrKey, key)
 	}
-	if id, ok := t.ids[key]; ok {
-		return id, nil
-	}
-	if same := key; key != same {
+	if !equalsItself(key) {
 		return noKey, fmt.Errorf("%w: %v does not equal itself", ErrKey, key)
 	}
-	return noKey, nil
+	return t.id(key), nil
+}
+
+// id is find for a key that is known to be usable.
+func (t *keyTable[K]) id(key K) keyID {
+	if id, ok := t.ids[key]; ok {
+		return id
+	}
+	return noKey
 }
 
 func (t *keyTable[K]) insert(key K, id keyID) {

@@ -85,6 +85,7 @@ func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
 		windows: slices.Clone(config.Windows), births: map[int]int{},
 	}
 	g.single, g.batched, g.restored = g.newOperator(), g.newOperator(), g.newOperator()
+	g.batched.ActCrowded()
 	for i := range g.windows {
 		g.live = append(g.live, i)
 	}

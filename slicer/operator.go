@@ -21,11 +21,12 @@ var errReentered = errors.New("the operator was called from its own emit functio
 // function discards the results.
 type Operator[K comparable, V, R any] struct {
 	engine
-	recipe column.Recipe[V, R]
-	column column.Column[V, R]
-	table  keyTable[K]
-	hotKey K // the key that the engine's routes are for, if there are any
-	emit   func(Result[K, R])
+	recipe  column.Recipe[V, R]
+	column  column.Column[V, R]
+	table   keyTable[K]
+	hotKey  K // the key that the engine's routes are for, if there are any
+	backlog backlog[K, V]
+	emit    func(Result[K, R])
 }
 
 // New returns an operator that computes fn over the windows of config. Only
@@ -50,7 +51,7 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], config Config) (*O
 
 // newOperator returns an operator that has no definitions yet.
 func newOperator[K comparable, V, R any](recipe column.Recipe[V, R], config Config) *Operator[K, V, R] {
-	op := &Operator[K, V, R]{recipe: recipe, column: recipe.New(), table: newKeyTable[K]()}
+	op := &Operator[K, V, R]{recipe: recipe, column: recipe.New(), table: newKeyTable[K](), backlog: newBacklog[K, V]()}
 	op.engine = newEngine(config, op.column, recipe.Needs, op)
 	return op
 }
@@ -70,13 +71,23 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 }
 
 func (op *Operator[K, V, R]) addUnrouted(key K, t eventtime.Time, v V) (Outcome, error) {
-	id, err := op.lookUp(key)
-	var to placement
-	if err == nil {
-		err = op.place(id, t, &to)
+	if op.crowded() && op.postpone(key, t, v) {
+		op.outcomes[OnTime]++
+		return OnTime, nil
 	}
-	if err != nil {
-		op.outcomes[Rejected]++
+	outcome := Rejected
+	id, err := op.lookUp(key)
+	if err == nil {
+		outcome, err = op.addTo(key, id, t, v)
+	}
+	op.outcomes[outcome]++
+	return outcome, err
+}
+
+// addTo adds an event of a key with the given id, or noKey.
+func (op *Operator[K, V, R]) addTo(key K, id keyID, t eventtime.Time, v V) (Outcome, error) {
+	var to placement
+	if err := op.place(id, t, &to); err != nil {
 		return Rejected, err
 	}
 	if to.key != id {
@@ -96,17 +107,19 @@ func (op *Operator[K, V, R]) addUnrouted(key K, t eventtime.Time, v V) (Outcome,
 	if to.isHeld {
 		op.column.Add(to.held, t, v)
 	}
-	op.outcomes[to.outcome]++
 	return to.outcome, nil
 }
 
 // lookUp returns a key's id, or noKey if it is not live.
 func (op *Operator[K, V, R]) lookUp(key K) (keyID, error) {
-	if op.hot.key != noKey && key == op.hotKey {
+	op.catchUp()
+	if op.isHot(key) {
 		return op.hot.key, nil
 	}
 	return op.table.find(key)
 }
+
+func (op *Operator[K, V, R]) isHot(key K) bool { return key == op.hotKey && op.hot.key != noKey }
 
 // Mark cuts a key's marker windows at t. An event at t belongs to the window
 // that the marker opens. Markers are not counted as events.
@@ -150,6 +163,7 @@ func (op *Operator[K, V, R]) emitting(emit func(Result[K, R]), w eventtime.Time,
 	if op.busy {
 		return
 	}
+	op.catchUp()
 	op.emit, op.busy, op.nextDue = emit, true, eventtime.MinTime
 	op.settleHot()
 	op.hot.suspend()
@@ -178,7 +192,10 @@ func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, cov
 func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.watermark }
 
 // Stats returns the counters, in O(1).
-func (op *Operator[K, V, R]) Stats() Stats { return op.stats() }
+func (op *Operator[K, V, R]) Stats() Stats {
+	op.catchUp()
+	return op.stats()
+}
 
 func (op *Operator[K, V, R]) deliver(w *due, view column.Slot) {
 	if op.emit == nil {

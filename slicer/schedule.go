@@ -1,6 +1,9 @@
 package slicer
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/timers"
+)
 
 // A key has at most one timer of each kind. Setting one only ever moves it
 // earlier; whoever handles it works out the next. A timer that comes too soon
@@ -51,25 +54,24 @@ func (e *engine) purge(kind timerKind) {
 	}
 }
 
-// popTimer takes the earliest entry of a queue, and says whether it still counts.
-func (e *engine) popTimer(kind timerKind) (keyID, eventtime.Time, bool) {
-	at, id := e.queues[kind].Pop()
-	timer := &e.keys[id].timers[kind]
-	if *timer != at {
-		return id, at, false
-	}
-	*timer = unset
-	return id, at, true
-}
-
-// dueKeys appends the keys whose timers of a kind the watermark has reached.
-func (e *engine) dueKeys(ids []keyID, kind timerKind) []keyID {
-	for e.queues[kind].Due(e.watermark) {
-		if id, _, ok := e.popTimer(kind); ok {
-			ids = append(ids, id)
+// handleDue calls handle for each key whose timer of a kind is at limit or
+// earlier, and for those that handle sets so.
+func (e *engine) handleDue(kind timerKind, limit eventtime.Time, handle func(*engine, timers.Timer)) {
+	queue, a := &e.queues[kind], &e.agenda
+	for queue.Due(limit) {
+		popped, ids := a.popped[:0], e.warming.ids[:0]
+		for len(popped) < len(a.popped) && queue.Due(limit) {
+			timer := queue.Pop()
+			popped, ids = append(popped, timer), append(ids, timer.ID)
+		}
+		e.warm(ids)
+		for _, timer := range popped {
+			if set := &e.keys[timer.ID].timers[kind]; *set == timer.At {
+				*set = unset
+				handle(e, timer)
+			}
 		}
 	}
-	return ids
 }
 
 func (e *engine) earliestTimer() eventtime.Time {

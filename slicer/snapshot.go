@@ -19,6 +19,7 @@ func (op *Operator[K, V, R]) Snapshot(w io.Writer) error {
 	if op.busy {
 		return errReentered
 	}
+	op.catchUp()
 	op.settleHot()
 	keys := codec.For[K]()
 	return codec.Write(w, op.job(keys), func(enc *codec.Encoder) {
@@ -66,6 +67,7 @@ func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 		return err
 	}
 	fresh.eachKey(fresh.resume)
+	fresh.warming = op.warming
 	*op = *fresh
 	op.owner = op
 	return nil

@@ -169,3 +169,9 @@ func (c *all[V, S]) Decode(d *codec.Decoder, leaf Slot) {
 		part.Decode(d, leaf)
 	}
 }
+
+func (c *all[V, S]) Warm(slots []Slot) {
+	for _, part := range c.parts {
+		part.Warm(slots)
+	}
+}

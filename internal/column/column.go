@@ -27,6 +27,8 @@ type Array interface {
 	Clear(lo, hi Slot)
 	// Move moves n slots, which may overlap their target, and empties those it vacates.
 	Move(dst, src, n Slot)
+	// Warm brings slots into the processor's cache, all at once.
+	Warm(slots []Slot)
 }
 
 // Accumulators is the part of a column that needs no value or result type.

@@ -74,4 +74,3 @@ func (c *folding[V, R]) ResultOf(a, b Slot) (R, error) {
 	c.foldPair(Scratch, a, b)
 	return c.Result(Scratch)
 }
-

@@ -11,14 +11,16 @@ func Count[V any]() Recipe[V, int64] {
 // count is a sum of ones.
 type count[V any] struct{ intSum[int64] }
 
-func (c *count[V]) Add(slot Slot, _ eventtime.Time, _ V) { c.At[slot].Low++ }
+func (c *count[V]) Add(slot Slot, _ eventtime.Time, _ V) { c.At[slot]++ }
 
 func (c *count[V]) AddEach(slots []Slot, _ []eventtime.Time, _ []V) {
 	for _, slot := range slots {
-		c.At[slot].Low++
+		c.At[slot]++
 	}
 }
 
 func (c *count[V]) AddRun(slot Slot, _ []eventtime.Time, values []V) {
-	c.At[slot].Low += uint64(len(values))
+	c.At[slot] += int64(len(values))
 }
+
+func (c *count[V]) Remove(slot Slot, _ V) { c.At[slot]-- }

@@ -3,6 +3,7 @@ package column
 import (
 	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
@@ -13,6 +14,7 @@ var errUndefined = errors.New("the zero Function computes nothing")
 type Slab[T any] struct {
 	At    []T
 	Empty T
+	sink  byte // keeps the loads of Warm from being optimised away
 }
 
 // Grow implements Array.
@@ -44,6 +46,18 @@ func (s *Slab[T]) Move(dst, src, n Slot) {
 	} else {
 		s.Clear(src, min(dst, src+n))
 	}
+}
+
+// Warm implements Array. No load waits for another, so their cache misses overlap.
+func (s *Slab[T]) Warm(slots []Slot) {
+	if unsafe.Sizeof(s.Empty) == 0 {
+		return
+	}
+	var sink byte
+	for _, slot := range slots {
+		sink += *(*byte)(unsafe.Pointer(&s.At[slot]))
+	}
+	s.sink = sink
 }
 
 // viewless is embedded by columns whose Fold does all the work.

@@ -2,11 +2,9 @@ package column
 
 import (
 	"errors"
-	"math/bits"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/vector"
 )
 
 // ErrOverflow is the error of an integer result that does not fit its type.
@@ -22,92 +20,6 @@ func Sum[T Number]() Recipe[T, T] {
 		r.New = func() Column[T, T] { return new(intSum[T]) }
 	}
 	return r
-}
-
-// Int128 is wide enough that a sum overflows only if its final value does,
-// whatever the order of its terms.
-type Int128 struct{ Low, High uint64 }
-
-// Widen converts an integer.
-func Widen[T Number](v T) Int128 {
-	if isSigned[T]() {
-		return Int128{uint64(int64(v)), uint64(int64(v) >> 63)}
-	}
-	return Int128{Low: uint64(v)}
-}
-
-// Plus returns a+b.
-func (a Int128) Plus(b Int128) Int128 {
-	low, carry := bits.Add64(a.Low, b.Low, 0)
-	high, _ := bits.Add64(a.High, b.High, carry)
-	return Int128{low, high}
-}
-
-type intSum[T Number] struct {
-	Slab[Int128]
-	viewless
-}
-
-func (c *intSum[T]) Add(slot Slot, _ eventtime.Time, v T) {
-	c.At[slot] = c.At[slot].Plus(Widen(v))
-}
-
-func (c *intSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
-	sums, values := c.At, values[:len(slots)]
-	for i, slot := range slots {
-		sums[slot] = sums[slot].Plus(Widen(values[i]))
-	}
-}
-
-func (c *intSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
-	sum := c.At[slot]
-	if wide, ok := any(values).([]int64); ok {
-		low, high := vector.Sum(wide)
-		sum, values = sum.Plus(Int128{low, high}), nil
-	}
-	for _, v := range values {
-		sum = sum.Plus(Widen(v))
-	}
-	c.At[slot] = sum
-}
-
-func (c *intSum[T]) Absorb(dst, src Slot) { c.At[dst], c.At[src] = c.At[dst].Plus(c.At[src]), Int128{} }
-
-func (c *intSum[T]) Fold(dst Slot, srcs []Slot) {
-	var sum Int128
-	for _, src := range srcs {
-		sum = sum.Plus(c.At[src])
-	}
-	c.At[dst] = sum
-}
-
-func (c *intSum[T]) FoldRun(dst, lo, hi Slot) {
-	var sum Int128
-	for _, part := range c.At[lo:hi] {
-		sum = sum.Plus(part)
-	}
-	c.At[dst] = sum
-}
-
-func (c *intSum[T]) Result(view Slot) (T, error) {
-	sum := c.At[view]
-	if v := T(sum.Low); Widen(v) == sum {
-		return v, nil
-	}
-	lowest, highest := Extremes[T]()
-	if int64(sum.High) < 0 {
-		return lowest, ErrOverflow
-	}
-	return highest, ErrOverflow
-}
-
-func (c *intSum[T]) Encode(e *codec.Encoder, leaf Slot) {
-	e.Int(int64(c.At[leaf].Low))
-	e.Int(int64(c.At[leaf].High))
-}
-
-func (c *intSum[T]) Decode(d *codec.Decoder, leaf Slot) {
-	c.At[leaf] = Int128{uint64(d.Int()), uint64(d.Int())}
 }
 
 // floatSum adds in the same order in every loop, so a batch rounds as single events do.

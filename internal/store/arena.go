@@ -27,6 +27,7 @@ type arena struct {
 	top     column.Slot
 	free    [pageBits + 1][]column.Slot
 	moves   uint64
+	sink    eventtime.Time // keeps the loads of Warm from being optimised away
 }
 
 func (a *arena) alloc(size uint8) column.Slot {
@@ -81,3 +82,13 @@ func (a *arena) move(dst, src, n column.Slot) {
 // Moves changes whenever a slice changes its slot, or goes away other than
 // from the front of its series. Until then, slots can be remembered.
 func (a *arena) Moves() uint64 { return a.moves }
+
+// Warm brings slices into the processor's cache, all at once.
+func (a *arena) Warm(slots []column.Slot) {
+	var sink eventtime.Time
+	for _, slot := range slots {
+		sink += a.starts[slot]
+	}
+	a.sink = sink
+	a.payload.Warm(slots)
+}

@@ -50,7 +50,7 @@ func (a *arena) open(r *run, i uint8, start eventtime.Time) column.Slot {
 // repack makes room at the end of r. It grows a run that is nearly full, or
 // else every new slice would shift all the others.
 func (a *arena) repack(r *run) {
-	if n := r.len(); r.size < pageSize && n >= r.size-r.size/4 {
+	if n := r.len(); r.size < pageSize && n >= r.size-r.size/8 {
 		a.resize(r, max(2*r.size, 1))
 	} else {
 		a.move(r.base, r.begin(), column.Slot(n))

@@ -15,8 +15,7 @@ import (
 //
 // The zero value is an empty queue.
 type Queue struct {
-	nodes    []node // nodes[0] is unused, so that 0 ends a list
-	free     int32
+	spare    *chunk
 	len      int
 	last     uint64
 	occupied uint64 // bit i: later[i] is not empty
@@ -24,14 +23,23 @@ type Queue struct {
 	later    [64]bucket
 }
 
-type node struct {
-	at       eventtime.Time
-	id, next int32
+// Timer is a time, and the number of whatever waits for it.
+type Timer struct {
+	At eventtime.Time
+	ID int32
 }
 
+// A bucket is a list of chunks, so that it is read in order of address and
+// any bucket can reuse the memory of any other.
 type bucket struct {
-	head, tail int32
+	head, tail *chunk
 	min, max   eventtime.Time
+}
+
+type chunk struct {
+	next   *chunk
+	lo, hi int32
+	timers [31]Timer
 }
 
 func ordinal(t eventtime.Time) uint64 { return uint64(t) ^ 1<<63 }
@@ -40,43 +48,42 @@ func ordinal(t eventtime.Time) uint64 { return uint64(t) ^ 1<<63 }
 func (q *Queue) Len() int { return q.len }
 
 // Reset removes all timers.
-func (q *Queue) Reset() { *q = Queue{nodes: q.nodes[:0], last: q.last} }
+func (q *Queue) Reset() { *q = Queue{last: q.last} }
 
 // Push adds a timer.
 func (q *Queue) Push(at eventtime.Time, id int32) {
-	n := q.free
-	if n != 0 {
-		q.free = q.nodes[n].next
-	} else {
-		n = int32(max(len(q.nodes), 1))
-		for len(q.nodes) <= int(n) {
-			q.nodes = append(q.nodes, node{})
-		}
-	}
-	q.nodes[n] = node{at: at, id: id}
-	q.len++
-	q.link(n, at)
-}
-
-func (q *Queue) link(n int32, at eventtime.Time) {
 	b := &q.now
 	if o := ordinal(at); o > q.last {
 		i := (bits.Len64(o^q.last) - 1) & 63
 		b = &q.later[i]
 		q.occupied |= 1 << i
 	}
-	if b.head == 0 {
-		*b = bucket{n, n, at, at}
-		return
+	if b.head == nil {
+		c := q.newChunk()
+		*b = bucket{c, c, at, at}
+	} else if int(b.tail.hi) == len(b.tail.timers) {
+		b.tail.next = q.newChunk()
+		b.tail = b.tail.next
 	}
-	q.nodes[b.tail].next = n
-	b.tail, b.min, b.max = n, min(b.min, at), max(b.max, at)
+	b.tail.timers[b.tail.hi] = Timer{at, id}
+	b.tail.hi++
+	b.min, b.max = min(b.min, at), max(b.max, at)
+	q.len++
+}
+
+func (q *Queue) newChunk() *chunk {
+	c := q.spare
+	if c == nil {
+		return new(chunk)
+	}
+	q.spare, c.next, c.lo, c.hi = c.next, nil, 0, 0
+	return c
 }
 
 // Next returns the earliest time, or eventtime.MaxTime if there is no timer.
 func (q *Queue) Next() eventtime.Time {
 	switch {
-	case q.now.head != 0:
+	case q.now.head != nil:
 		return eventtime.Time(q.last ^ 1<<63)
 	case q.occupied != 0:
 		return q.later[bits.TrailingZeros64(q.occupied)&63].min
@@ -88,31 +95,36 @@ func (q *Queue) Next() eventtime.Time {
 func (q *Queue) Due(limit eventtime.Time) bool { return q.len > 0 && q.Next() <= limit }
 
 // Pop removes the earliest timer, of which there must be one.
-func (q *Queue) Pop() (at eventtime.Time, id int32) {
-	if q.now.head == 0 {
+func (q *Queue) Pop() Timer {
+	if q.now.head == nil {
 		q.promote()
 	}
-	n := &q.nodes[q.now.head]
-	q.now.head, n.next, q.free = n.next, q.free, q.now.head
+	c := q.now.head
+	timer := c.timers[c.lo]
+	if c.lo++; c.lo == c.hi {
+		q.now.head, c.next, q.spare = c.next, q.spare, c
+	}
 	q.len--
-	return n.at, n.id
+	return timer
 }
 
 // promote moves time on to the earliest timer, and spreads its bucket over the lower ones.
 func (q *Queue) promote() {
 	i := bits.TrailingZeros64(q.occupied) & 63
 	b := q.later[i]
-	q.later[i].head = 0
+	q.later[i].head = nil
 	q.occupied &^= 1 << i
 	q.last = ordinal(b.min)
 	if b.min == b.max {
 		q.now = b
 		return
 	}
-	for n := b.head; n != 0; {
-		next := q.nodes[n].next
-		q.nodes[n].next = 0
-		q.link(n, q.nodes[n].at)
-		n = next
+	for c := b.head; c != nil; {
+		q.len -= int(c.hi)
+		for _, timer := range c.timers[:c.hi] {
+			q.Push(timer.At, timer.ID)
+		}
+		done := c
+		c, done.next, q.spare = c.next, q.spare, done
 	}
 }

@@ -1,0 +1,95 @@
+package slicer_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// calls counts the work that an operator asks of its function.
+type calls struct{ adds, merges, removes int }
+
+func (c *calls) operator(t *testing.T, properties aggregate.Properties, windows ...windowtypes.Definition) *slicer.Operator[string, int64, int64] {
+	op, err := slicer.New[string](aggregate.Define(aggregate.Spec[int64, int64, int64]{
+		Properties: properties,
+		Add:        func(sum, v int64) int64 { c.adds++; return sum + v },
+		Merge:      func(a, b int64) int64 { c.merges++; return a + b },
+		Remove:     func(sum, v int64) int64 { c.removes++; return sum - v },
+		Result:     func(sum int64) int64 { return sum },
+	}), slicer.Config{Windows: windows})
+	require.NoError(t, err)
+	return op
+}
+
+var mergeable = aggregate.Properties{Associative: true, Commutative: true, SizePreserving: true}
+
+// tick adds an event at each of n times, advancing after each, and returns the number of results.
+func tick(t *testing.T, op *slicer.Operator[string, int64, int64], n eventtime.Time) (results int) {
+	for at := range n {
+		if _, err := op.Add("a", at, 1); err != nil {
+			t.Fatal(err)
+		}
+		op.Advance(at, func(row) { results++ })
+	}
+	return results
+}
+
+func TestAnEventIsAddedOnceWhateverTheDefinitions(t *testing.T) {
+	var c calls
+	op := c.operator(t, mergeable, windowtypes.Tumbling(7), windowtypes.Sliding(100, 3), windowtypes.Session(2), windowtypes.Session(50))
+	tick(t, op, 1000)
+	require.Equal(t, 1000, c.adds)
+}
+
+func TestSlidingWindowsCostAFewMergesEach(t *testing.T) {
+	for _, windows := range [][]windowtypes.Definition{
+		{windowtypes.Sliding(20_000, 1)},
+		{windowtypes.Count(20_000, 1)},
+		{windowtypes.Sliding(20_000, 1), windowtypes.Sliding(19_000, 1), windowtypes.Sliding(500, 1)},
+	} {
+		var c calls
+		results := tick(t, c.operator(t, mergeable, windows...), 60_000)
+		require.Less(t, c.merges, 12*results, "%v", windows)
+	}
+}
+
+func TestAGrowingFunctionPaysOnceForEachValueThatEntersOrLeaves(t *testing.T) {
+	var c calls
+	tick(t, c.operator(t, aggregate.Properties{Commutative: true, Invertible: true}, windowtypes.Sliding(1000, 1)), 5000)
+	require.Equal(t, calls{adds: 4999, removes: 4000}, c)
+}
+
+func TestEndlessWindowsHoldAFewSlices(t *testing.T) {
+	for _, windows := range [][]windowtypes.Definition{
+		{windowtypes.Session(5)},
+		{windowtypes.Session(5), windowtypes.Tumbling(3)},
+		{windowtypes.Session(5), windowtypes.Session(1)},
+		{windowtypes.Session(1), windowtypes.Tumbling(time.Hour)},
+		{windowtypes.Marker(), windowtypes.Count(2, 2)},
+	} {
+		op := summing(slicer.Config{}, windows...)
+		tick(t, op, 10_000)
+		require.LessOrEqual(t, op.Stats().Slices, 3, "%v", windows)
+	}
+}
+
+func TestASteadyStreamDoesNotAllocate(t *testing.T) {
+	op := summing(slicer.Config{}, windowtypes.Tumbling(100), windowtypes.Sliding(5000, 10), windowtypes.Session(50))
+	keys, now := []string{"a", "b", "c"}, eventtime.Time(0)
+	stream := func() {
+		for end := now + 20_000; now < end; now++ {
+			_, _ = op.Add(keys[now/8%3], now-now%5*3, 1)
+			op.Advance(now-20, func(row) {})
+		}
+	}
+	stream()
+	// The B-tree of pages makes a node now and then.
+	require.Less(t, testing.AllocsPerRun(5, stream), 50.0)
+	require.Zero(t, op.Stats().Rejected)
+}

@@ -24,7 +24,8 @@ func (e *engine) encodeCounters(enc *codec.Encoder) {
 func (e *engine) encodeKey(enc *codec.Encoder, k *keyState, accs column.Accumulators) {
 	enc.Uint(k.birth)
 	e.store.Encode(enc, &k.slices)
-	if enc.Bool(k.extra != nil); k.extra == nil {
+	plain := k.extra.holdsNothing()
+	if enc.Bool(!plain); plain {
 		return
 	}
 	for i := range e.sessionLists(&k.extra.sessions) {

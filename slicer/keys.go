@@ -76,10 +76,9 @@ func (e *engine) freeKey(id keyID) {
 }
 
 // holdsNothing reports whether forgetting k would change no result.
-func (k *keyState) holdsNothing() bool {
-	if !k.slices.Empty() {
-		return false
-	}
-	x := k.extra
+func (k *keyState) holdsNothing() bool { return k.slices.Empty() && k.extra.holdsNothing() }
+
+// holdsNothing reports whether x is nil, or as good as nil to a snapshot.
+func (x *keyExtra) holdsNothing() bool {
 	return x == nil || x.ranked == nil && x.gaps == nil && x.sessions.holdsNothing()
 }

@@ -1,6 +1,7 @@
 package slicer_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -36,6 +37,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 		"the cuts of the last fixed definition go with it": scriptOf(
 			slicer.Config{Lateness: 70}, windows{windowtypes.Session(7), windowtypes.Tumbling(1)},
 			eventsAt(0, 1), step{call: callRestore}, step{call: callRemoveWindow, nth: 1}, advanceTo(50), advanceTo(73),
+		),
+		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
+			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
+			eventsAt(3), step{call: callRestore},
 		),
 	} {
 		for _, fn := range checkedFunctions() {

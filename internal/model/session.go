@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/slicer"
@@ -107,7 +108,7 @@ func (s *sessions) unexpired(now progress) (events []event) {
 // claim remembers an expired session until an event inside it is too old anyway.
 func (s *sessions) claim(now progress, n *need) {
 	for _, one := range s.all {
-		if n.key = n.key || !now.expired(one.End+s.Size); !now.expired(one.End) {
+		if n.key = n.key || !now.expired(one.End.Add(time.Duration(s.Size))); !now.expired(one.End) {
 			n.slices++
 		}
 	}

@@ -1,0 +1,55 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+type reading struct {
+	time  eventtime.Time
+	value int64
+	key   int32
+}
+
+func (o Options) sharding() []Trial {
+	return []Trial{o.sharded(1).named("1-shard"), o.sharded(2).named("2-shards").against("1-shard", 1/1.5)}
+}
+
+// sharded is W6 in the pipeline, whose watermark moves after every event.
+func (o Options) sharded(shards int) Trial {
+	w := o.workload(o.w6())
+	config := tidemark.Config{Windows: w.config.Windows, Watermark: watermark.Config{Strategy: watermark.Bounded(2 * time.Second)}, Shards: shards}
+	return Trial{Per: "event", Prepare: func() (Run, error) {
+		want, s := w.want(), w.stream()
+		readings := func(yield func(reading) bool) {
+			for i, t := range s.times {
+				if !yield(reading{t, s.values[i], s.keys[i]}) {
+					return
+				}
+			}
+		}
+		return func(watch *Watch) (Sample, error) {
+			p, err := tidemark.New(
+				func(r reading) eventtime.Time { return r.time }, func(r reading) int32 { return r.key }, func(r reading) int64 { return r.value },
+				w.function(), config,
+			)
+			if err != nil {
+				return Sample{}, err
+			}
+			sample := Sample{Units: int64(len(s.times))}
+			watch.measure(func() {
+				err = p.Run(context.Background(), tidemark.FromSeq(readings), func(r slicer.Result[int32, int64]) error {
+					sample.Tally.add(r.Value)
+					return nil
+				})
+			})
+			return sample, errors.Join(err, sample.Tally.check(want))
+		}, nil
+	}}
+}

@@ -47,7 +47,10 @@ type doubt struct {
 func (d *doubt) Unwrap() error { return d.error }
 
 func newConverter(file string, o *Options) (*converter, error) {
-	c := &converter{file: file, names: o.names(), keys: len(o.Keys), keyTexts: new(interner), cellTexts: new(interner)}
+	c := &converter{file: file, names: o.names(), keys: len(o.Keys)}
+	if c.keys > 0 {
+		c.keyTexts = new(interner)
+	}
 	c.row.Fields = make([]scan.Field, len(c.names))
 	formats := [][2]string{{"--time-format", o.TimeFormat}}
 	if o.Arrival != "" {
@@ -62,6 +65,9 @@ func newConverter(file string, o *Options) (*converter, error) {
 	}
 	mark, err := choose("--decimal", o.Decimal, marks, "point or comma")
 	for i, column := range o.Columns {
+		if column.Type == Any && c.cellTexts == nil {
+			c.cellTexts = new(interner)
+		}
 		field := len(c.times) + c.keys + i
 		c.values = append(c.values, newValueColumn(column.Type, field, mark, o.Null, c.fieldWarner(field)))
 	}
@@ -81,18 +87,19 @@ func (c *converter) convert(event *Event, cells []Cell) *Error {
 	if c.row.Fault != nil {
 		return &Error{File: c.file, Line: c.row.Line, Content: excerpt(c.row.Text), Err: c.row.Fault}
 	}
-	var err error
-	if event.Time, err = c.time(0); err != nil {
-		return c.fieldError(0, err)
-	}
-	if len(c.times) > 1 {
-		if event.Arrival, err = c.time(1); err != nil {
-			return c.fieldError(1, err)
+	at := &event.Time
+	for field, p := range c.times {
+		var err error
+		if *at, err = p.Parse(fields[field].Text); err != nil {
+			if *at, err = c.oddTime(field); err != nil {
+				return c.fieldError(field, err)
+			}
 		}
+		at = &event.Arrival
 	}
 	for i, v := range c.values {
 		f := &fields[v.field]
-		if err = v.read(f, &cells[i]); err != nil {
+		if err := v.read(f, &cells[i]); err != nil {
 			return c.fieldError(v.field, err)
 		}
 		if cells[i].Kind == Text {
@@ -107,17 +114,15 @@ func (c *converter) convert(event *Event, cells []Cell) *Error {
 	return nil
 }
 
-func (c *converter) time(field int) (eventtime.Time, error) {
+// oddTime reads a time that has spaces round it, or says what is wrong with it.
+func (c *converter) oddTime(field int) (eventtime.Time, error) {
 	f, p := &c.row.Fields[field], c.times[field]
-	t, err := p.Parse(f.Text)
-	if err == nil {
-		return t, nil
-	}
 	text := bytes.TrimSpace(f.Text)
 	if len(text) == 0 || f.Kind == scan.Null {
 		return 0, errNoTime
 	}
-	if t, err = p.Parse(text); errors.Is(err, stamp.ErrOrderUnknown) {
+	t, err := p.Parse(text)
+	if errors.Is(err, stamp.ErrOrderUnknown) {
 		err = &doubt{error: err, field: field, learn: func(f scan.Field) bool { return p.Learn(bytes.TrimSpace(f.Text)) }}
 	}
 	return t, err

@@ -1,10 +1,15 @@
 package record
 
-import "hash/maphash"
+import (
+	"encoding/binary"
+	"hash/maphash"
+)
 
 const (
-	internSlots   = 1 << 16
-	internLongest = 128
+	internPairBits = 15
+	internLongest  = 128
+	// shortText is the length up to which a text is its own tag.
+	shortText = 7
 )
 
 var internSeed = maphash.MakeSeed()
@@ -13,30 +18,55 @@ var internSeed = maphash.MakeSeed()
 // again. New ones push old ones out, so its size is bounded.
 type interner struct {
 	// A text is in one of a pair of slots, the newer one first.
-	pairs [internSlots / 2][2]string
+	pairs [1 << internPairBits][2]interned
 }
 
-func (in *interner) pair(text []byte) *[2]string {
-	return &in.pairs[maphash.Bytes(internSeed, text)%uint64(len(in.pairs))]
+type interned struct {
+	tag  uint64
+	text string
+}
+
+// tagOf packs a short text and its length into a word, and hashes any other.
+func tagOf(text []byte) uint64 {
+	n := len(text)
+	if n > shortText {
+		return maphash.Bytes(internSeed, text) | 1<<63
+	}
+	var word uint64
+	if cap(text) >= 8 {
+		word = binary.LittleEndian.Uint64(text[:8]) & (1<<(8*n) - 1)
+	} else {
+		for i, c := range text {
+			word |= uint64(c) << (8 * i)
+		}
+	}
+	return word | uint64(n)<<56
+}
+
+func (in *interner) pair(tag uint64) *[2]interned {
+	return &in.pairs[tag*0x9e3779b97f4a7c15>>(64-internPairBits)]
 }
 
 // find returns text as a string, if it is remembered.
 func (in *interner) find(text []byte) (string, bool) {
-	pair := in.pair(text)
-	if pair[0] == string(text) {
-		return pair[0], true
+	tag := tagOf(text)
+	pair := in.pair(tag)
+	slot := &pair[0]
+	if slot.tag != tag {
+		slot = &pair[1]
 	}
-	return pair[1], pair[1] == string(text)
+	return slot.text, slot.tag == tag && (len(text) <= shortText || slot.text == string(text))
 }
 
 // add returns text as a string, and remembers it.
 func (in *interner) add(text []byte) string {
-	if len(text) > internLongest {
-		return string(text)
+	if known, ok := in.find(text); ok {
+		return known
 	}
-	pair := in.pair(text)
-	if pair[0] != string(text) {
-		pair[0], pair[1] = string(text), pair[0]
+	added := interned{tag: tagOf(text), text: string(text)}
+	if len(text) <= internLongest {
+		pair := in.pair(added.tag)
+		pair[0], pair[1] = added, pair[0]
 	}
-	return pair[0]
+	return added.text
 }

@@ -166,13 +166,15 @@ func (r *Reader) fillBatch() error {
 		}
 		b := r.batch
 		n := len(b.Events)
-		b.Events = append(b.Events, Event{Line: r.row.Line})
-		if bad := r.convert(&b.Events[n], b.Cells(n)); bad != nil {
+		b.Events = b.Events[:n+1]
+		event := &b.Events[n]
+		event.Line, event.Err = r.row.Line, nil
+		if bad := r.convert(event, b.Cells(n)); bad != nil {
 			if errors.Is(bad, ErrAmbiguous) {
 				b.Events = b.Events[:n]
 				return r.settle(bad)
 			}
-			b.Events[n] = Event{Line: r.row.Line, Err: bad}
+			*event = Event{Line: r.row.Line, Err: bad}
 			clear(b.Cells(n))
 		}
 		if r.keepRaw {

@@ -77,11 +77,13 @@ func FuzzParse(f *testing.F) {
 	for text := range cases {
 		f.Add(text)
 	}
-	f.Add("1714564800123456789")
+	for n := 8; n <= 20; n++ {
+		f.Add("17145648901234567891"[:n])
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		n, ok := number.Digits([]byte(text))
 		want, err := strconv.ParseUint(text, 10, 64)
-		require.Equal(t, err == nil && len(text) <= 19, ok)
+		require.Equal(t, err == nil && 9 <= len(text) && len(text) <= 19, ok)
 		require.True(t, !ok || n == want)
 
 		v, ok := number.Parse([]byte(text), number.Point)

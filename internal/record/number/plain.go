@@ -30,29 +30,40 @@ const exactFloats = 1 << 53
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
-// Digits reads a text of 1 to 19 digits and nothing else.
+// Digits reads a text of 9 to 19 digits and nothing else, as epoch times are.
 func Digits(text []byte) (n uint64, ok bool) {
-	if len(text) == 0 || len(text) > 19 {
+	if len(text) < 9 || len(text) > 19 {
 		return 0, false
 	}
-	for len(text) >= 8 {
-		w := binary.LittleEndian.Uint64(text)
-		if ((w+0x4646464646464646)|(w-0x3030303030303030))&0x8080808080808080 != 0 {
-			return 0, false
-		}
-		// Neighbours are joined into numbers of two digits, then four, then eight.
-		w &= 0x0f0f0f0f0f0f0f0f
-		w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
-		w = (w*100 + w>>16) & 0x0000ffff0000ffff
-		n, text = n*1e8+(w*10000+w>>32)&0xffffffff, text[8:]
+	head := len(text) - 8
+	var high uint64
+	low, top := binary.LittleEndian.Uint64(text[head:]), uint64(zeros)
+	if head > 8 {
+		high, top = binary.LittleEndian.Uint64(text[head-8:]), firstDigits(text, head-8)
+		n = eightDigits(top) * 1e16
+	} else {
+		high = firstDigits(text, head)
 	}
-	for _, c := range text {
-		if c -= '0'; c > 9 {
-			return 0, false
-		}
-		n = n*10 + uint64(c)
-	}
-	return n, true
+	return n + eightDigits(high)*1e8 + eightDigits(low), nonDigits(top)|nonDigits(high)|nonDigits(low) == 0
+}
+
+const zeros = 0x3030303030303030
+
+// firstDigits returns the first n bytes of text, 1 to 8, as a word padded with leading zeros.
+func firstDigits(text []byte, n int) uint64 {
+	return binary.LittleEndian.Uint64(text)<<((64-8*n)&63) | zeros>>8>>((8*n-8)&63)
+}
+
+func nonDigits(word uint64) uint64 {
+	return ((word + 0x4646464646464646) | (word - zeros)) & 0x8080808080808080
+}
+
+// eightDigits joins neighbours into numbers of two digits, then four, then eight.
+func eightDigits(word uint64) uint64 {
+	word &= 0x0f0f0f0f0f0f0f0f
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return (word*10000 + word>>32) & 0xffffffff
 }
 
 // Plain is the fast path of [Parse]: it reads short numbers such as -12 and

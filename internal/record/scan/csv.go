@@ -2,9 +2,7 @@ package scan
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"slices"
 )
 
@@ -14,7 +12,7 @@ type csvScanner struct {
 	cfg Config
 	layout
 
-	ends      []int  // of the cells of a plain line
+	bounds    []int  // of the cells of a plain line
 	cells     []cell // of any other record
 	unescaped []byte
 }
@@ -28,7 +26,7 @@ type layout struct {
 }
 
 func (c *csvScanner) setLayout(l layout) {
-	c.layout, c.ends = l, make([]int, l.width+l.unnamed)
+	c.layout, c.bounds = l, make([]int, l.width+l.unnamed+1)
 }
 
 func (c *csvScanner) Separator() byte { return c.separator }
@@ -63,66 +61,6 @@ func (c *csvScanner) Next(row *Row) error {
 			return err
 		}
 	}
-}
-
-// plainLine is the fast path. It reads a whole, buffered line that has no quote,
-// the width of the header, and a time that starts with a digit.
-func (c *csvScanner) plainLine(row *Row) bool {
-	data, ends := c.buf.Unread(), c.ends
-	if !splitPlain(data, c.separator, ends) {
-		return false
-	}
-	fields := row.Fields[:len(c.places)]
-	for i, place := range c.places {
-		start := 0
-		if place > 0 {
-			start = ends[place-1] + 1
-		}
-		text := data[start:ends[place]]
-		if len(text) > 0 && min(text[0], text[len(text)-1]) <= ' ' {
-			text = bytes.Trim(text, " \t")
-		}
-		fields[i] = Field{Text: text, Kind: String}
-	}
-	if time := fields[0].Text; len(time) == 0 || time[0]-'0' > 9 {
-		return false
-	}
-	end := ends[len(ends)-1]
-	row.Text = data[:end]
-	c.afterCR = false
-	if data[end] == '\r' {
-		if end+1 < len(data) && data[end+1] == '\n' {
-			end++
-		} else {
-			c.afterCR = true
-		}
-	}
-	c.buf.Skip(end + 1)
-	c.line++
-	return true
-}
-
-// splitPlain fills ends with the end of each cell of the first line of data. It
-// reports whether that line is complete, free of quotes and exactly so wide.
-func splitPlain(data []byte, separator byte, ends []int) bool {
-	n := 0
-	for at := 0; at+8 <= len(data); at += 8 {
-		word := binary.LittleEndian.Uint64(data[at:])
-		for hits := bytesEqual(word, separator) | bytesEqual(word, '"') | bytesBelow(word, '\r'+1); hits != 0; hits &= hits - 1 {
-			shift := bits.TrailingZeros64(hits) & 56
-			switch c := byte(word >> shift); {
-			case c == '"' || n >= len(ends):
-				return false
-			case c == separator:
-				ends[n] = at + shift/8
-				n++
-			case isLineEnd(c):
-				ends[n] = at + shift/8
-				return n == len(ends)-1
-			}
-		}
-	}
-	return false
 }
 
 // record reads any record. It is no row if it is blank, a comment or another header.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/record/number"
 )
 
 // The values of State.Unit.
@@ -138,7 +137,7 @@ func (p *Parser) findUnit(d decimal, text []byte) error {
 
 // isCompactDate reports whether text is a start of YYYYMMDDhhmmss in a likely year.
 func isCompactDate(text []byte) bool {
-	if _, ok := number.Digits(text); !ok {
+	if s := (scanner{text}); len(s.digits()) < len(text) {
 		return false
 	}
 	padded := [14]byte([]byte("00000000000000"))

@@ -159,7 +159,7 @@ func (a *author) add(ticks ...int) {
 
 // aside makes one of the calls that are neither events nor advances.
 func (a *author) aside(now, spread int, window func() windowtypes.Definition) {
-	switch n := a.IntN(12); {
+	switch n := a.IntN(13); {
 	case n < 3:
 		a.do(step{call: callRestore})
 	case n < 5:
@@ -188,8 +188,11 @@ func shortScript(seed uint64) script {
 	}
 	now, disorder, pace := a.between(-40, 10), oneOf(a, 0, 4, 12, 40), oneOf(a, 1, 2, 5)
 	past := func() int { return now - oneOf(a, 0, a.between(-disorder/4, disorder)) }
+	restless := a.oneIn(5)
 	for range a.between(5, 90) {
-		now += a.between(0, pace)
+		if now += a.between(0, pace); restless && a.oneIn(2) {
+			a.aside(now, 30, window)
+		}
 		switch n := a.IntN(100); {
 		case n < 50:
 			a.add(past())

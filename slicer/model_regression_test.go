@@ -38,6 +38,11 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{Lateness: 70}, windows{windowtypes.Session(7), windowtypes.Tumbling(1)},
 			eventsAt(0, 1), step{call: callRestore}, step{call: callRemoveWindow, nth: 1}, advanceTo(50), advanceTo(73),
 		),
+		"an added session retains no time before it came": scriptOf(
+			slicer.Config{}, windows{windowtypes.Tumbling(2)},
+			eventsAt(3), advanceTo(3), step{call: callAddWindow, window: windowtypes.Session(1)}, step{call: callRemoveWindow},
+			step{call: callQuery, to: 10},
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

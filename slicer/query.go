@@ -35,9 +35,9 @@ func (e *engine) cover(k *keyState, span eventtime.Interval) eventtime.Interval 
 
 // retainedFrom returns the time from which k still has every event that it kept.
 func (e *engine) retainedFrom(k *keyState) eventtime.Time {
-	horizon, from := e.horizon(), eventtime.MaxTime
-	if len(e.sessionDefs) > 0 {
-		from = min(horizon, e.firstSessionStart(k))
+	horizon, from := e.horizon(), e.firstSessionStart(k)
+	for _, d := range e.sessionDefs {
+		from = min(from, max(horizon, d.since.Add(1)))
 	}
 	for _, d := range e.fixedDefs {
 		if w, ok := e.windowAfter(d, horizon); ok {

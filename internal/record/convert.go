@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/record/scan"
@@ -35,9 +36,8 @@ type converter struct {
 // doubt is the error of a field that later rows may make clear.
 type doubt struct {
 	error
-	field int
-	// learn looks at the same field of a later row, and reports whether it has settled the matter.
-	learn func(scan.Field) bool
+	// learn looks at the fields of a row, and reports whether they have settled the matter.
+	learn func([]scan.Field) bool
 	// presume, if set, settles it where no row does.
 	presume func()
 	// hasty means that a live input is not worth waiting for.
@@ -63,15 +63,26 @@ func newConverter(file string, o *Options) (*converter, error) {
 		}
 		c.times = append(c.times, p)
 	}
+	return c, c.addValueColumns(o)
+}
+
+func (c *converter) addValueColumns(o *Options) error {
 	mark, err := choose("--decimal", o.Decimal, marks, "point or comma")
+	var numeric []*valueColumn
 	for i, column := range o.Columns {
-		if column.Type == Any && c.cellTexts == nil {
+		field := len(c.times) + c.keys + i
+		v := newValueColumn(column.Type, field, mark, o.Null, c.fieldWarner(field))
+		if c.values = append(c.values, v); column.Type != Any {
+			numeric = append(numeric, v)
+		} else if c.cellTexts == nil {
 			c.cellTexts = new(interner)
 		}
-		field := len(c.times) + c.keys + i
-		c.values = append(c.values, newValueColumn(column.Type, field, mark, o.Null, c.fieldWarner(field)))
 	}
-	return c, err
+	for _, v := range c.values {
+		v.numeric = numeric
+		v.alsoNumeric = slices.ContainsFunc(numeric, func(n *valueColumn) bool { return c.names[n.field] == c.names[v.field] })
+	}
+	return err
 }
 
 // setSeparator tells the columns of values how the input is written: 0 is JSON.
@@ -100,7 +111,12 @@ func (c *converter) convert(event *Event, cells []Cell) *Error {
 	for i, v := range c.values {
 		f := &fields[v.field]
 		if err := v.read(f, &cells[i]); err != nil {
-			return c.fieldError(v.field, err)
+			if d, ok := errors.AsType[*doubt](err); ok && d.learn(fields) {
+				err = v.read(f, &cells[i])
+			}
+			if err != nil {
+				return c.fieldError(v.field, err)
+			}
 		}
 		if cells[i].Kind == Text {
 			cells[i].text = c.text(c.cellTexts, v.field)
@@ -123,7 +139,7 @@ func (c *converter) oddTime(field int) (eventtime.Time, error) {
 	}
 	t, err := p.Parse(text)
 	if errors.Is(err, stamp.ErrOrderUnknown) {
-		err = &doubt{error: err, field: field, learn: func(f scan.Field) bool { return p.Learn(bytes.TrimSpace(f.Text)) }}
+		err = &doubt{error: err, learn: func(row []scan.Field) bool { return p.Learn(bytes.TrimSpace(row[field].Text)) }}
 	}
 	return t, err
 }

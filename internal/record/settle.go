@@ -52,7 +52,7 @@ func (r *Reader) lookAhead(d *doubt) (settled bool, err error) {
 			return false, nil
 		case err != nil:
 			return false, &Error{File: r.file, Line: row.Line, Err: err}
-		case row.Fault == nil && d.learn(row.Fields[d.field]):
+		case row.Fault == nil && d.learn(row.Fields):
 			return true, nil
 		}
 	}

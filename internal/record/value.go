@@ -3,9 +3,9 @@ package record
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
+	"unicode"
 
 	"github.com/tidemark/tidemark/internal/record/number"
 	"github.com/tidemark/tidemark/internal/record/scan"
@@ -17,16 +17,18 @@ var defaultNulls = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", 
 // numberNulls mean nothing else in a column of numbers, but may in one of text.
 var numberNulls = []string{"na", "none", "nil", "-", "–", "—"}
 
-// undecidable is the mark of a column of any type that never shows which it has.
-const undecidable number.Mark = '?'
-
 var (
 	errNotNumber  = errors.New("not a number; if it stands for a missing value, give it with --null")
+	errMalformed  = errors.New("not a number; want one such as -1234.5, with the sign first and no unit, word or brackets")
 	errNotInteger = errors.New("not a whole number that fits 64 bits")
-	errWhichMark  = fmt.Errorf("%w: this may have a decimal mark or a thousands separator; give --decimal point or --decimal comma", ErrAmbiguous)
-	errBothMarks  = fmt.Errorf("%w: earlier numbers were read with the other decimal mark; give --decimal point or --decimal comma", ErrAmbiguous)
-	errOtherMark  = errors.New("not a number with the decimal mark of --decimal")
 )
+
+func notNumber(text []byte) error {
+	if bytes.ContainsFunc(text, unicode.IsDigit) {
+		return errMalformed
+	}
+	return errNotNumber
+}
 
 // valueColumn reads the cells of one wanted column.
 type valueColumn struct {
@@ -36,6 +38,10 @@ type valueColumn struct {
 	mark      number.Mark
 	markGiven bool
 	separator byte
+	// numeric holds the columns that take only numbers.
+	numeric []*valueColumn
+	// alsoNumeric means that one of those reads the same cells.
+	alsoNumeric bool
 	// pointOnly is set for text where a comma is likelier to part a list than a number.
 	pointOnly bool
 
@@ -61,7 +67,7 @@ func newValueColumn(typ Type, field int, mark number.Mark, nulls []string, warn 
 
 func (v *valueColumn) setSeparator(separator byte) {
 	v.separator = separator
-	if v.pointOnly = v.typ == Any && !v.markGiven && separator != ';'; v.pointOnly {
+	if v.pointOnly = v.typ == Any && !v.alsoNumeric && !v.markGiven && separator != ';'; v.pointOnly {
 		v.mark = number.Point
 	}
 }
@@ -102,7 +108,7 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind Kind, err 
 	case f.Kind == scan.Number:
 		var ok bool
 		if n, ok = number.Parse(text, number.Point); !ok {
-			err = errNotNumber
+			err = errors.New("not a number that a float can hold")
 		}
 	case v.typ == Any && !v.mayBeNumber(f):
 		return n, Text, nil
@@ -124,7 +130,8 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind Kind, err 
 }
 
 func (v *valueColumn) mayBeNumber(f *scan.Field) bool {
-	return f.Kind == scan.String && number.Unmistakable(f.Text) && (!v.pointOnly || bytes.IndexByte(f.Text, ',') < 0)
+	mayBeList := v.pointOnly && bytes.IndexByte(f.Text, ',') >= 0 && bytes.IndexByte(f.Text, '.') < 0
+	return f.Kind == scan.String && !mayBeList && number.Unmistakable(f.Text)
 }
 
 func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
@@ -146,75 +153,4 @@ func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
 		return true
 	}
 	return false
-}
-
-// parse reads a number under the column's mark, which it learns if it can.
-func (v *valueColumn) parse(text []byte) (number.Value, error) {
-	if v.mark == number.Point || v.mark == number.Comma {
-		if n, ok := number.Parse(text, v.mark); ok {
-			return n, nil
-		}
-		switch _, ok := number.Parse(text, v.mark.Other()); {
-		case !ok:
-			return number.Value{}, errNotNumber
-		case v.markGiven:
-			return number.Value{}, errOtherMark
-		}
-		return number.Value{}, errBothMarks
-	}
-	n, shown, ok := readEitherWay(text)
-	switch {
-	case !ok:
-		return n, errNotNumber
-	case shown != undecidable:
-		if v.mark == 0 {
-			v.mark = shown
-		}
-		return n, nil
-	case v.mark == undecidable:
-		return n, errWhichMark
-	case (v.separator == ',' || v.separator == 0) && bytes.IndexByte(text, '.') >= 0:
-		v.mark = number.Point // as these formats have it
-		return n, nil
-	}
-	return n, v.doubt(text)
-}
-
-// readEitherWay reads text under both marks. The one shown is 0 if it makes no
-// difference, and undecidable if both give a number; then n is that of the point.
-func readEitherWay(text []byte) (n number.Value, shown number.Mark, ok bool) {
-	n, point := number.Parse(text, number.Point)
-	if !bytes.ContainsAny(text, ".,") {
-		return n, 0, point
-	}
-	switch other, comma := number.Parse(text, number.Comma); {
-	case point && comma:
-		return n, undecidable, true
-	case comma:
-		return other, number.Comma, true
-	}
-	return n, number.Point, point
-}
-
-func (v *valueColumn) doubt(text []byte) *doubt {
-	d := &doubt{error: errWhichMark, field: v.field, learn: v.learn}
-	switch {
-	case v.typ == Any:
-		d.presume = func() { v.mark = undecidable }
-	case v.separator != ';' && bytes.IndexByte(text, '.') >= 0:
-		// Tabs and pipes come from programs far more often than from a spreadsheet that groups with points.
-		d.hasty, d.presume = true, func() {
-			v.mark = number.Point
-			v.warn("the point is read as a decimal mark; if it groups thousands, give --decimal comma")
-		}
-	}
-	return d
-}
-
-func (v *valueColumn) learn(f scan.Field) bool {
-	text := bytes.TrimSpace(f.Text)
-	if _, shown, ok := readEitherWay(text); ok && shown != undecidable && f.Kind == scan.String && (v.typ != Any || v.mayBeNumber(&f)) {
-		v.mark = shown
-	}
-	return v.mark != 0
 }

@@ -61,16 +61,27 @@ func TestValues(t *testing.T) {
 		{",", "3~3.0~3.5~9223372036854775808~NaN", record.Integer, record.Options{}, "3 3 bad bad bad"},
 
 		{",", "7~7.50~-1e-3~007~+1~12e3~1.~NaN~-", record.Any, record.Options{}, `7 7.5f -0.001f "007" "+1" "12e3" "1." "NaN" "-"`},
-		{",", "1,2~1,234.5~10.100.100.100~1.2.3", record.Any, record.Options{}, `"1,2" "1,234.5" "10.100.100.100" "1.2.3"`},
+		{",", "1,2~1,234.5~10.100.100.100~1.2.3", record.Any, record.Options{}, `"1,2" 1234.5f "10.100.100.100" "1.2.3"`},
 		{",", "18446744073709551615~10000000000000000000~0.1234567890123456789", record.Any, record.Options{}, `"18446744073709551615" "10000000000000000000" "0.1234567890123456789"`},
 		{",", "NA~~x", record.Any, record.Options{}, `null null "x"`},
 		{",", "NA~~x", record.Any, record.Options{Null: []string{""}}, `"NA" null "x"`},
-		{";", "1.200~x~2,5~1.234,5~2.5", record.Any, record.Options{}, `1200 "x" 2.5f 1234.5f "2.5"`},
+		{";", "1.200~x~−2,5~1\u00a0234,5~2.5~1 234", record.Any, record.Options{}, `1200 "x" -2.5f 1234.5f "2.5" "1 234"`},
 		{";", "1.200~7~1?2", record.Any, record.Options{}, `"1.200" 7 "1?2"`},
 		{"", `"NA"~"12"~12.0~true~null`, record.Any, record.Options{}, `"NA" 12 12 "true" null`},
 	} {
 		got, _ := column(t, c.separator, c.cells, c.typ, c.options)
 		assert.Equal(t, c.want, got, "%q in %q", c.cells, c.separator)
+	}
+}
+
+func TestOneColumnOfNumbersSettlesAnother(t *testing.T) {
+	o := record.Options{Time: "t", Columns: []record.Column{{Name: "a"}, {Name: "a", Type: record.Integer}, {Name: "b", Type: record.Number}}}
+	for _, text := range []string{
+		"t;a;b\n1714564800;1.200;2,5\n", "t;a;b\n1714564800;1.200;2\n1714564800;1;2,5\n", "t,a,b\n1714564800,\"1,200\",2.5\n",
+	} {
+		got := read(t, text, o)
+		require.NoError(t, got.err)
+		assert.Contains(t, got.rows[0], " 1200 1200 2")
 	}
 }
 

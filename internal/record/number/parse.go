@@ -133,7 +133,7 @@ func isExponent(text []byte) bool {
 // nothing but a number is. A postcode such as 007, a telephone number such as
 // +49 170, an address such as 10.100.100.100 and a hash such as 12e3 are not.
 func Unmistakable(text []byte) bool {
-	digits, rest := cutDigits(bytes.TrimPrefix(text, []byte("-")))
+	digits, rest := cutDigits(bytes.TrimPrefix(bytes.TrimPrefix(text, []byte("-")), []byte("−")))
 	switch {
 	case len(digits) == 0 || len(digits) > 1 && digits[0] == '0':
 		return false
@@ -141,7 +141,7 @@ func Unmistakable(text []byte) bool {
 		return true
 	case rest[0]|0x20 == 'e':
 		return len(rest) > 1 && (rest[1] == '+' || rest[1] == '-')
-	case rest[0] != '.' && rest[0] != ',' || rest[len(rest)-1]-'0' > 9:
+	case rest[len(rest)-1]-'0' > 9:
 		return false
 	}
 	return bytes.Count(rest, []byte(".")) == 1 || bytes.Count(rest, []byte(",")) == 1

@@ -82,6 +82,7 @@ func (e *engine) advance(w eventtime.Time) {
 		}
 	}
 	e.handleDue(expiryTimer, w, func(e *engine, t timers.Timer) { e.expire(t.ID) })
+	e.shrink()
 }
 
 // visit lists a key's results that the sweep does not find, and sets its timer again.

@@ -1,6 +1,7 @@
 package slicer_test
 
 import (
+	"runtime"
 	"testing"
 	"time"
 
@@ -92,4 +93,38 @@ func TestASteadyStreamDoesNotAllocate(t *testing.T) {
 	// The B-tree of pages makes a node now and then.
 	require.Less(t, testing.AllocsPerRun(5, stream), 50.0)
 	require.Zero(t, op.Stats().Rejected)
+}
+
+func TestASessionThatGrowsBackwardsMergesNothing(t *testing.T) {
+	var c calls
+	op := c.operator(t, mergeable, windowtypes.Session(5))
+	for at := range eventtime.Time(1000) {
+		_, err := op.Add("a", -at, 1)
+		require.NoError(t, err)
+	}
+	require.Equal(t, calls{adds: 1000}, c)
+}
+
+func heapInUse() int64 {
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return int64(memory.HeapAlloc)
+}
+
+func TestMemoryFallsAfterAPeak(t *testing.T) {
+	op, err := slicer.New[int](aggregate.Sum[int](), over(windowtypes.Tumbling(10), windowtypes.Session(3)))
+	require.NoError(t, err)
+	before := heapInUse()
+	for key := range 100_000 {
+		_, _ = op.Add(key, 0, 1)
+	}
+	_, _ = op.Add(77_777, 100, 1)
+	peak := heapInUse() - before
+	op.Advance(50, nil)
+	require.Less(t, heapInUse()-before, peak/20)
+
+	var keys []int
+	op.Flush(func(r slicer.Result[int, int]) { keys = append(keys, r.Key) })
+	require.Equal(t, []int{77_777, 77_777}, keys)
 }

@@ -139,7 +139,8 @@ func (e *engine) define(window windowtypes.Definition, since eventtime.Time) (*d
 		return nil, fmt.Errorf("%w: window %s is too long for an event at %v", ErrConfig, window, since)
 	}
 	d := &definition{window: window, shape: s, index: int32(len(e.defs)), since: since, reader: store.Once}
-	if s.Size > s.Slide && s.Slide > 0 {
+	// A cursor pays where ranges overlap, or where a view can be kept for corrections.
+	if s.Size > s.Slide && s.Slide > 0 || s.Fixed() && e.hasViews && e.config.Lateness > 0 && !e.config.Final {
 		d.reader = len(e.defs)
 	}
 	if s.Fixed() {

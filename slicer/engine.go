@@ -40,6 +40,9 @@ type engine struct {
 	agenda    agenda
 	warming   warming
 
+	// thresholds are the constants of the same names, which tests lower.
+	thresholds struct{ crowd, worthShrinking int }
+
 	misses       misses
 	emptyGapsCut int64
 }
@@ -48,14 +51,18 @@ type engine struct {
 type owner interface {
 	deliver(w *due, view column.Slot)
 	forget(id keyID)
+	// renumber says that the key with id oldIDs[i] now has id i.
+	renumber(oldIDs []keyID)
 }
 
 func newEngine(config Config, accs column.Accumulators, needs column.Needs, owner owner) engine {
-	return engine{
+	e := engine{
 		watermark: eventtime.MinTime, nextDue: eventtime.MaxTime, newest: eventtime.MinTime,
-		config: config, owner: owner, hot: newRoutes(), warming: warming{crowd: crowd},
+		config: config, owner: owner, hot: newRoutes(),
 		store: store.New(accs, needs), hasViews: needs.Views, sessions: newSessionIndex(),
 	}
+	e.thresholds.crowd, e.thresholds.worthShrinking = crowd, worthShrinking
+	return e
 }
 
 // horizon is the time up to which windows have expired.

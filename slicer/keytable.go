@@ -75,3 +75,11 @@ func (t *keyTable[K]) remove(id keyID) {
 	delete(t.ids, t.keys[id])
 	t.keys[id] = zero
 }
+
+func (t *keyTable[K]) renumber(oldIDs []keyID) {
+	old := t.keys
+	t.ids, t.keys = make(map[K]keyID, len(oldIDs)), make([]K, 0, len(oldIDs))
+	for id, oldID := range oldIDs {
+		t.insert(old[oldID], keyID(id))
+	}
+}

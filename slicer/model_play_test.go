@@ -86,6 +86,7 @@ func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
 	}
 	g.single, g.batched, g.restored = g.newOperator(), g.newOperator(), g.newOperator()
 	g.batched.ActCrowded()
+	g.restored.AlwaysShrink()
 	for i := range g.windows {
 		g.live = append(g.live, i)
 	}

@@ -214,6 +214,8 @@ func (op *Operator[K, V, R]) deliver(w *due, view column.Slot) {
 
 func (op *Operator[K, V, R]) forget(id keyID) { op.table.remove(id) }
 
+func (op *Operator[K, V, R]) renumber(oldIDs []keyID) { op.table.renumber(oldIDs) }
+
 func (e *engine) tiebreakLedger() *tiebreak.Ledger { return &e.ledger }
 
 func init() {

@@ -111,17 +111,15 @@ func (e *engine) placeInSlice(t eventtime.Time, cell *grid.Cell, horizon eventti
 		cut = max(cut, e.joinSessions(id, t, horizon))
 	}
 	at := e.store.Floor(&k.slices, t)
-	if at.OK() && e.store.Start(at) >= cut {
-		at.Touch()
-	} else {
-		at = e.store.Insert(&k.slices, cut)
+	if !at.OK() || e.store.Start(at) < cut {
+		at = e.openSlice(k, cut, cell)
 		e.opened(id, cut, cell, horizon)
 	}
 	if len(e.staleCuts) > 0 {
 		e.removeStaleCuts(k, horizon)
 		at = e.store.Floor(&k.slices, t)
-		at.Touch()
 	}
+	at.Touch()
 	to.slice = at
 
 	if id != e.hot.key {
@@ -145,6 +143,18 @@ func (e *engine) cellCut(cell *grid.Cell, horizon eventtime.Time) eventtime.Time
 		return eventtime.MinTime
 	}
 	return max(cell.Start, shape.AnyTime().Start) // not e.valid, which an added definition moves
+}
+
+// openSlice returns a slice that starts at cut. A session that grows backwards
+// takes its first slice along, rather than merge it into a new one each time.
+func (e *engine) openSlice(k *keyState, cut eventtime.Time, cell *grid.Cell) store.Pos {
+	if len(e.staleCuts) > 0 {
+		next := e.store.Ceil(&k.slices, cut)
+		if start := e.store.Start(next); start == e.staleCuts[0] && start < cell.End && !e.startsSession(k, start) && e.store.Lower(next, cut) {
+			return next
+		}
+	}
+	return e.store.Insert(&k.slices, cut)
 }
 
 // opened sets the timers that a new slice needs.

@@ -67,7 +67,7 @@ func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 		return err
 	}
 	fresh.eachKey(fresh.resume)
-	fresh.warming = op.warming
+	fresh.thresholds = op.thresholds
 	*op = *fresh
 	op.owner = op
 	return nil

@@ -13,12 +13,11 @@ const (
 )
 
 type warming struct {
-	crowd int // tests lower it
 	ids   [warmSize]keyID
 	slots [2 * warmSize]column.Slot
 }
 
-func (e *engine) crowded() bool { return e.liveKeys() >= e.warming.crowd }
+func (e *engine) crowded() bool { return e.liveKeys() >= e.thresholds.crowd }
 
 // warm loads some keys, and their first and last slices.
 func (e *engine) warm(ids []keyID) {

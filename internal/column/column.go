@@ -23,6 +23,8 @@ type Slot int32
 type Array interface {
 	// Grow makes room for at least n slots.
 	Grow(n int)
+	// Truncate drops the slots from n on, and frees their memory.
+	Truncate(n int)
 	// Clear empties the slots in [lo, hi).
 	Clear(lo, hi Slot)
 	// Move moves n slots, which may overlap their target, and empties those it vacates.
@@ -54,8 +56,6 @@ type Accumulators interface {
 // Column holds the accumulators of a function from V to R.
 type Column[V, R any] interface {
 	Accumulators
-	// Truncate drops the slots from n on, and frees their memory.
-	Truncate(n int)
 	// Add adds an event to a leaf, or to a view that follows the event's leaf.
 	Add(slot Slot, t eventtime.Time, v V)
 	// AddEach adds event i to slots[i].

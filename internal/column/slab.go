@@ -27,7 +27,7 @@ func (s *Slab[T]) Grow(n int) {
 	}
 }
 
-// Truncate implements Column.
+// Truncate implements Array.
 func (s *Slab[T]) Truncate(n int) { s.At = slices.Clone(s.At[:n]) }
 
 // Clear implements Array.

@@ -146,11 +146,17 @@ func (st *Store) refreshMiddle(c *cursor, first, last *page) {
 }
 
 // Forget frees what a reader remembers of s.
-func (st *Store) Forget(s *Series, reader int) {
+func (x *Index) Forget(s *Series, reader int) {
 	if s.tree != nil && reader < len(s.tree.cursors) {
 		c := &s.tree.cursors[reader]
-		st.release(&c.middle, 1)
-		st.release(&c.view, 1)
+		x.release(&c.middle, 1)
+		x.release(&c.view, 1)
 		*c = cursor{}
+	}
+}
+
+func (x *Index) forgetAll(s *Series) {
+	for reader := 0; s.tree != nil && reader < len(s.tree.cursors); reader++ {
+		x.Forget(s, reader)
 	}
 }

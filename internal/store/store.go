@@ -40,9 +40,7 @@ func (st *Store) Drop(s *Series, at Pos) Pos {
 	}
 	next := st.Remove(s, at)
 	if !next.OK() && s.tree != nil && s.Empty() {
-		for reader := range s.tree.cursors {
-			st.Forget(s, reader)
-		}
+		st.forgetAll(s)
 		s.tree = nil
 	}
 	return next
@@ -90,4 +88,14 @@ func (st *Store) Discard(held column.Slot) {
 // Has reports whether a slice starts in span.
 func (x *Index) Has(s *Series, span eventtime.Interval) bool {
 	return x.Start(x.Ceil(s, span.Start)) < span.End
+}
+
+// Lower moves the start of the slice at a place back, to a time after the start
+// of the one before. It declines if that would change its page or its views.
+func (st *Store) Lower(at Pos, start eventtime.Time) bool {
+	if st.needs.Views || at.page != nil && start < at.page.from {
+		return false
+	}
+	st.starts[at.Slot] = start
+	return true
 }

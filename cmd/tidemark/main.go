@@ -25,6 +25,8 @@ type cli struct {
 	Tune       tuneCmd       `cmd:"" help:"Find the delay and the lateness that a recording calls for."`
 	Generate   generateCmd   `cmd:"" help:"Write a stream of out-of-order events, with troubles of your choice."`
 	Demo       demoCmd       `cmd:"" help:"See an outage, its late data, and the settings that survive it."`
+	NATS       natsCmd       `cmd:"" name:"nats" help:"Run a job as a worker on NATS JetStream."`
+	Kafka      kafkaCmd      `cmd:"" help:"Run a job as a worker on Kafka."`
 	Completion completionCmd `cmd:"" help:"Print a script that completes commands and flags in your shell."`
 
 	Version kong.VersionFlag `help:"Print the version."`

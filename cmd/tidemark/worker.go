@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+// workerFlags are what the commands nats and kafka share.
+type workerFlags struct {
+	jobFlags       `embed:""`
+	fieldFlags     `embed:""`
+	watermarkFlags `embed:""`
+
+	Idle     duration `group:"Late events" placeholder:"D" help:"When a partition has been quiet this long, let its event time move on with the clock."`
+	Final    bool     `group:"Output" help:"Publish each window once, with its last value, when it expires."`
+	Empty    bool     `group:"Output" help:"Also publish the empty windows between a key's events."`
+	Early    duration `group:"Output" placeholder:"D" help:"Publish incomplete windows this often."`
+	MaxEmpty int      `group:"Limits" placeholder:"N" default:"10000" help:"Most empty windows in a row that --empty publishes. Default ${default}."`
+
+	Group          string     `group:"The worker" placeholder:"NAME" help:"Names the job. Workers of one group share the partitions."`
+	CommitEvery    duration   `group:"The worker" placeholder:"D" default:"1s" help:"How often results and state are committed. Default ${default}."`
+	SessionTimeout duration   `group:"The worker" placeholder:"D" default:"10s" help:"How long a silent worker keeps its partitions. Default ${default}."`
+	Replicas       int        `group:"The worker" placeholder:"N" help:"Replicas of the streams or topics that are created."`
+	Metrics        string     `group:"The worker" placeholder:"ADDR" help:"Serve Prometheus metrics at /metrics on this address, such as localhost:9464."`
+	LogLevel       slog.Level `group:"The worker" placeholder:"L" default:"info" help:"debug, info (default), warn or error."`
+	LogFormat      string     `group:"The worker" placeholder:"F" enum:"text,json" default:"text" help:"text (default) or json."`
+
+	TLS     bool   `group:"Security" name:"tls" help:"Connect with TLS. The other TLS flags imply it."`
+	TLSCA   string `group:"Security" name:"tls-ca" aliases:"tlsca" placeholder:"FILE" help:"Trust these PEM certificates in place of the system's."`
+	TLSCert string `group:"Security" name:"tls-cert" aliases:"tlscert" placeholder:"FILE" help:"The client's PEM certificate."`
+	TLSKey  string `group:"Security" name:"tls-key" aliases:"tlskey" placeholder:"FILE" help:"The client's PEM key."`
+}
+
+func (f *workerFlags) logger(con *console, hide *secrets) *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.LogLevel, ReplaceAttr: hide.inAttr}
+	if f.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(con.stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(con.stderr, options))
+}
+
+func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
+	j, err := f.job()
+	if err != nil {
+		return nil, err
+	}
+	if j.Config.Final = f.Final; f.Empty {
+		j.Config.EmptyWindows = f.MaxEmpty
+	}
+	marks, err := f.watermarks()
+	marks.Idle = time.Duration(f.Idle)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Group == "":
+		return nil, usageError(errors.New("--group must name the job, such as --group fares"))
+	case f.Time == "":
+		return nil, usageError(errors.New("--time must name the field of the event time"))
+	case marks.Strategy == watermark.Punctuated() && f.Idle == 0:
+		return nil, usageError(errors.New("a broker's input has no end, so results need --delay, such as --delay 5s"))
+	}
+	input, output := f.options(j), rows.Options{Job: j, Keys: len(f.Key), Zone: f.TZ.Location}
+	job, err := runner.NewJob(jsonSpec{
+		Function: j.Function, Operator: j.Config, Watermark: marks, Early: time.Duration(f.Early),
+		CommitEvery: time.Duration(f.CommitEvery), Logger: log,
+		NewFormat: func() (jsonFormat, error) { return newJSONMessages(input, output, log) },
+	})
+	return (*connectors.Job)(job), err
+}
+
+// tlsConfig returns nil if no flag asks for TLS.
+func (f *workerFlags) tlsConfig() (*tls.Config, error) {
+	if !f.TLS && f.TLSCA+f.TLSCert+f.TLSKey == "" {
+		return nil, nil
+	}
+	cfg := &tls.Config{MinVersion: tls.VersionTLS12}
+	if f.TLSCA != "" {
+		pem, err := os.ReadFile(f.TLSCA)
+		if err != nil {
+			return nil, usageError(fmt.Errorf("--tls-ca: %w", err))
+		}
+		if cfg.RootCAs = x509.NewCertPool(); !cfg.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, usageError(fmt.Errorf("--tls-ca: %s holds no PEM certificate", f.TLSCA))
+		}
+	}
+	if (f.TLSCert == "") != (f.TLSKey == "") {
+		return nil, usageError(errors.New("--tls-cert and --tls-key go together"))
+	}
+	if f.TLSCert != "" {
+		pair, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+		if err != nil {
+			return nil, usageError(fmt.Errorf("--tls-cert and --tls-key: %w", err))
+		}
+		cfg.Certificates = []tls.Certificate{pair}
+	}
+	return cfg, nil
+}
+
+// broker runs a job until ctx ends. secure is nil without TLS.
+type broker func(ctx context.Context, job *connectors.Job, secure *tls.Config, log *slog.Logger) error
+
+// work runs the job on a broker. Neither the log nor the error shows a secret.
+func (f *workerFlags) work(ctx context.Context, con *console, hide *secrets, run broker) error {
+	log := f.logger(con, hide)
+	job, err := f.brokerJob(log)
+	if err != nil {
+		return err
+	}
+	secure, err := f.tlsConfig()
+	if err != nil {
+		return err
+	}
+	if f.Metrics != "" {
+		stop, err := serveMetrics(f.Metrics, job, log)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	return hide.inError(run(ctx, job, secure, log))
+}
+
+func serveMetrics(address string, job *connectors.Job, log *slog.Logger) (stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics: %w", err)
+	}
+	registry, mux := prometheus.NewRegistry(), http.NewServeMux()
+	registry.MustRegister(job.Collector(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("metrics are no longer served", "error", err)
+		}
+	}()
+	log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+	return func() { _ = server.Close() }, nil
+}

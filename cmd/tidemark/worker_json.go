@@ -1,0 +1,71 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/job"
+	"github.com/tidemark/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/stream"
+)
+
+type (
+	jsonSpec   = runner.Spec[string, job.Cells, job.Values]
+	jsonFormat = runner.Format[string, job.Cells, job.Values]
+	jsonEvent  = stream.Event[string, job.Cells, runner.Message]
+)
+
+// jsonMessages reads a partition's JSON events, and writes its rows as run does.
+type jsonMessages struct {
+	decoder *record.Decoder
+	encoder *rows.Encoder
+	log     *slog.Logger
+	// fields makes a checkpoint unfit for a job that reads other fields.
+	fields string
+	row    []byte
+}
+
+func newJSONMessages(input record.Options, output rows.Options, log *slog.Logger) (jsonFormat, error) {
+	decoder, err := record.NewDecoder(input)
+	if err != nil {
+		return nil, err
+	}
+	fields := fmt.Sprintf("time %s, keys %v, values", input.Time, input.Keys)
+	for _, column := range input.Columns {
+		fields += " " + column.Name
+	}
+	return &jsonMessages{decoder: decoder, encoder: rows.NewEncoder(output), log: log, fields: fields}, nil
+}
+
+func (f *jsonMessages) Decode(m runner.Message) (jsonEvent, error) {
+	event, cells, err := f.decoder.Decode(m.Value)
+	for _, warning := range f.decoder.Warnings() {
+		f.log.Warn("about the input", "warning", warning)
+	}
+	// The decoder reuses its cells, and --max-ahead may hold the event back.
+	return jsonEvent{Key: event.Key, Time: event.Time, Value: slices.Clone(cells)}, err
+}
+
+func (f *jsonMessages) Encode(r job.Result) (key, value []byte, err error) {
+	f.row = f.encoder.AppendJSON(f.row[:0], r)
+	return []byte(r.Key), bytes.Clone(f.row), r.Err
+}
+
+func (f *jsonMessages) State() []byte {
+	var state bytes.Buffer
+	_ = codec.Write(&state, f.fields, func(e *codec.Encoder) { e.Bytes(f.decoder.State()) }) // a buffer does not fail
+	return state.Bytes()
+}
+
+func (f *jsonMessages) Restore(state []byte) error {
+	var learned []byte
+	if err := codec.Read(bytes.NewReader(state), f.fields, func(d *codec.Decoder) { learned = d.Bytes() }); err != nil {
+		return err
+	}
+	return f.decoder.Restore(learned)
+}

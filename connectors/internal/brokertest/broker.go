@@ -1,0 +1,107 @@
+// Package brokertest holds the tests and benchmarks that every connector runs.
+package brokertest
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+// patience bounds every wait. It is reached only if something is broken.
+const patience = 3 * time.Minute
+
+// Broker is a fresh input and a fresh group on a running broker.
+type Broker interface {
+	// Publish returns when the messages are stored, each in its key's partition.
+	Publish(tb testing.TB, messages []connectors.Message)
+	// Input and Output read what is stored and committed, by partition.
+	Input(tb testing.TB) [][]runner.Message
+	Output(tb testing.TB) []Outputs
+	// Run is a worker. Address tells a worker in another process how to be one.
+	Run(ctx context.Context, job *connectors.Job) error
+	Address() string
+	// Open claims a partition, whoever owns it.
+	Open(tb testing.TB, partition int) (runner.Session, []byte)
+	// StateBytes is how much the broker keeps of checkpoints, once it has cleaned up.
+	StateBytes(tb testing.TB) int
+}
+
+// NewBroker makes a [Broker].
+type NewBroker func(tb testing.TB, partitions int) Broker
+
+// Outputs are a partition's committed messages, in order.
+type Outputs struct {
+	Results []string
+	Dead    []DeadLetter
+}
+
+// DeadLetter is a dead letter's value and headers.
+type DeadLetter struct{ Value, Outcome, Position, Reason string }
+
+// AddDead adds a dead letter, whose headers header looks up.
+func (o *Outputs) AddDead(value []byte, header func(name string) string) {
+	o.Dead = append(o.Dead, DeadLetter{string(value), header(runner.OutcomeHeader), header(runner.PositionHeader), header(runner.ReasonHeader)})
+}
+
+// Await calls done until it returns true.
+func Await(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for !done() {
+		if !runner.Pause(ctx, 20*time.Millisecond) {
+			require.FailNow(tb, "gave up waiting until "+what)
+		}
+	}
+}
+
+// Retry calls try until it succeeds, as it may not during an election.
+func Retry(tb testing.TB, what string, try func(context.Context) error) {
+	tb.Helper()
+	last := ""
+	Await(tb, what, func() bool {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		err := try(ctx)
+		if err != nil && err.Error() != last {
+			last = err.Error()
+			tb.Logf("not yet: %s: %s", what, last)
+		}
+		return err == nil
+	})
+}
+
+// Start runs a worker in this process. stop ends it, and so does the test's end.
+func Start(tb testing.TB, b Broker, job *connectors.Job) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := b.Run(ctx, job); err != nil {
+			tb.Errorf("the worker failed: %v", err)
+		}
+	}()
+	stop = func() { cancel(); <-done }
+	tb.Cleanup(stop)
+	return stop
+}
+
+// Fixture returns a file of testdata. With TIDEMARK_NEW_FIXTURES set, it first
+// writes the file if there is none. An existing one must never change.
+func Fixture(tb testing.TB, name string, create func() []byte) []byte {
+	tb.Helper()
+	path := filepath.Join("testdata", name)
+	if _, err := os.Stat(path); err != nil && os.Getenv("TIDEMARK_NEW_FIXTURES") != "" {
+		require.NoError(tb, os.WriteFile(path, create(), 0o644))
+	}
+	data, err := os.ReadFile(path)
+	require.NoError(tb, err)
+	return data
+}

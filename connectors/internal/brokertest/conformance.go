@@ -1,0 +1,198 @@
+package brokertest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/snapshot"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Conformance tests what the runner and the users expect of every connector.
+func Conformance(t *testing.T, newBroker NewBroker) {
+	for name, test := range map[string]func(*testing.T, NewBroker){
+		"a stale owner is refused":                  staleOwner,
+		"a commit may outgrow every limit":          largeCommit,
+		"workers share and hand over":               handOver,
+		"the last commit precedes the end":          lastCommit,
+		"an idle partition's windows close":         idle,
+		"the largest message becomes a dead letter": largeDeadLetter,
+		"another job's checkpoint is refused":       otherJob,
+		"a position beyond the end is refused":      rewound,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newBroker)
+		})
+	}
+}
+
+// Results returns n outputs, and their values.
+func Results(prefix string, n int) (outputs []runner.Output, values []string) {
+	for i := range n {
+		values = append(values, prefix+strconv.Itoa(i))
+		outputs = append(outputs, runner.Output{Value: []byte(values[i])})
+	}
+	return outputs, values
+}
+
+// Noise returns bytes that do not compress.
+func Noise(n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(data) // it never fails
+	return data
+}
+
+func staleOwner(t *testing.T, newBroker NewBroker) {
+	b := newBroker(t, 1)
+	stale, checkpoint := b.Open(t, 0)
+	require.Nil(t, checkpoint)
+	first, want := Results("first ", 2)
+	require.NoError(t, stale.Commit(t.Context(), first, []byte("one")))
+
+	// The successor has committed nothing yet: its claim alone must fence.
+	owner, checkpoint := b.Open(t, 0)
+	require.Equal(t, "one", string(checkpoint))
+	refused, _ := Results("stale ", 2)
+	require.ErrorIs(t, stale.Commit(t.Context(), refused, []byte("stale")), runner.ErrFenced)
+
+	second, more := Results("second ", 2)
+	require.NoError(t, owner.Commit(t.Context(), second, []byte("two")))
+	_, checkpoint = b.Open(t, 0)
+	require.Equal(t, "two", string(checkpoint))
+	require.Equal(t, append(want, more...), b.Output(t)[0].Results)
+}
+
+func largeCommit(t *testing.T, newBroker NewBroker) {
+	b := newBroker(t, 1)
+	outputs, want := Results("", 2500)
+	large := Noise(5<<20 + 1)
+	session, _ := b.Open(t, 0)
+	require.NoError(t, session.Commit(t.Context(), outputs, large))
+
+	session, checkpoint := b.Open(t, 0)
+	require.True(t, bytes.Equal(large, checkpoint))
+	require.GreaterOrEqual(t, b.StateBytes(t), len(large))
+	for i := range 20 {
+		require.NoError(t, session.Commit(t.Context(), nil, Noise(1000+i)))
+	}
+	require.Less(t, b.StateBytes(t), 3000, "old checkpoints should be gone")
+	_, checkpoint = b.Open(t, 0)
+	require.Equal(t, Noise(1019), checkpoint)
+	requireSame(t, "results", want, b.Output(t)[0].Results)
+}
+
+func handOver(t *testing.T, newBroker NewBroker) {
+	b := newBroker(t, 4)
+	feed, first, second := NewFeed(t, b, 20), NewLog(t, "first"), NewLog(t, "second")
+	stopFirst := Start(t, b, MustSum(t, Config(first)))
+	feed.Send(2000)
+	Await(t, "one worker has all", func() bool { return len(first.Owned()) == 4 })
+
+	job := MustSum(t, Config(second))
+	stopSecond := Start(t, b, job)
+	feed.Send(2000)
+	Await(t, "each has half", func() bool { return len(first.Owned()) == 2 && len(second.Owned()) == 2 })
+	feed.Send(2000)
+	stopFirst()
+	Await(t, "the metrics show that the other has all", func() bool { return metric(t, job, "tidemark_partitions") == 4 })
+
+	input := b.Input(t)
+	AwaitEnd(t, input, first, second)
+	stopSecond()
+	RequireExact(t, b, input)
+}
+
+// metric adds up the series of that name.
+func metric(tb testing.TB, job *connectors.Job, name string) (sum float64) {
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(job.Collector())
+	families, err := registry.Gather()
+	require.NoError(tb, err)
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			if family.GetName() == name {
+				sum += series.GetGauge().GetValue() + series.GetCounter().GetValue()
+			}
+		}
+	}
+	return sum
+}
+
+func lastCommit(t *testing.T, newBroker NewBroker) {
+	b := newBroker(t, 1)
+	b.Publish(t, []connectors.Message{Event("a", 1000, 7), Event("a", 2500, 1)})
+	cfg := Config(NewLog(t, "worker"))
+	cfg.Operator.Windows, cfg.CommitEvery = cfg.Operator.Windows[:1], time.Hour
+	emitted, emit := context.WithCancel(t.Context())
+	job, err := connectors.NewJob(aggregate.Sum[int64](), decode, func(r slicer.Result[string, int64]) (connectors.Message, error) {
+		emit()
+		return connectors.Message{Value: []byte(row(r))}, nil
+	}, cfg)
+	require.NoError(t, err)
+	require.NoError(t, b.Run(emitted, job))
+	require.Equal(t, []string{"a tumbling:2s 0..2000 on_time 7"}, b.Output(t)[0].Results)
+}
+
+func idle(t *testing.T, newBroker NewBroker) {
+	b := newBroker(t, 1)
+	b.Publish(t, []connectors.Message{Event("a", 1900, 7)})
+	cfg := Config(NewLog(t, "worker"))
+	cfg.Operator.Windows, cfg.Watermark.Idle = cfg.Operator.Windows[:1], 100*time.Millisecond
+	job := MustSum(t, cfg)
+	stop := Start(t, b, job)
+	Await(t, "a result is committed", func() bool { return len(b.Output(t)[0].Results) > 0 })
+	stop()
+	require.Equal(t, []string{"a tumbling:2s 0..2000 on_time 7"}, b.Output(t)[0].Results)
+}
+
+func largeDeadLetter(t *testing.T, newBroker NewBroker) {
+	b, log := newBroker(t, 1), NewLog(t, "worker")
+	session, _ := b.Open(t, 0)
+	large := strings.Repeat("x", session.MaxOutput()+runner.HeaderRoom/2)
+	b.Publish(t, []connectors.Message{{Key: []byte("a"), Value: []byte(large)}, {Key: []byte("a")}})
+	stop := Start(t, b, MustSum(t, Config(log)))
+	input := b.Input(t)
+	AwaitEnd(t, input, log)
+	stop()
+	dead := b.Output(t)[0].Dead
+	require.Len(t, dead, 2)
+	require.InDelta(t, session.MaxOutput(), len(dead[0].Value), 1)
+	require.Equal(t, DeadLetter{Outcome: "unreadable", Position: fmt.Sprint(input[0][1].Position), Reason: "not an event"}, dead[1])
+}
+
+func otherJob(t *testing.T, newBroker NewBroker) {
+	b, log := newBroker(t, 1), NewLog(t, "worker")
+	b.Publish(t, []connectors.Message{Event("a", 1000, 7)})
+	cfg := Config(log)
+	stop := Start(t, b, MustSum(t, cfg))
+	AwaitEnd(t, b.Input(t), log)
+	stop()
+
+	cfg.Operator.Windows = []windowtypes.Definition{windowtypes.Tumbling(time.Hour)}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	require.ErrorIs(t, b.Run(ctx, MustSum(t, cfg)), snapshot.ErrOtherJob)
+}
+
+func rewound(t *testing.T, newBroker NewBroker) {
+	b := newBroker(t, 1)
+	b.Publish(t, []connectors.Message{Event("a", 1000, 7)})
+	end := b.Input(t)[0][0].Position + 1
+	session, _ := b.Open(t, 0)
+	require.ErrorIs(t, session.Seek(t.Context(), end+1), connectors.ErrInputRewound)
+	require.NoError(t, session.Seek(t.Context(), end))
+}

@@ -1,0 +1,177 @@
+package kafka
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+// realBrokers names a cluster to test on instead of kfake, as host:port,host:port.
+const realBrokers = "TIDEMARK_KAFKA_BROKERS"
+
+func TestMain(m *testing.M) { brokertest.Main(m, runAt, nil) }
+
+func TestConformance(t *testing.T) {
+	brokertest.Conformance(t, func(tb testing.TB, partitions int) brokertest.Broker { return newBroker(tb, partitions) })
+}
+
+func BenchmarkKafka(b *testing.B) {
+	brokertest.Benchmarks(b, func(tb testing.TB, partitions int) brokertest.Broker {
+		broker := newBroker(tb, partitions)
+		broker.cfg.SessionTimeout = 0
+		return broker
+	})
+}
+
+func runAt(ctx context.Context, address string, job *connectors.Job) error {
+	var cfg Config
+	if err := json.Unmarshal([]byte(address), &cfg); err != nil {
+		return err
+	}
+	return Run(ctx, job, cfg)
+}
+
+// broker has a worker that never runs, for its topics and its sessions.
+type broker struct {
+	*worker
+	fake   *kfake.Cluster // nil on a real cluster
+	client *kgo.Client
+}
+
+func newBroker(tb testing.TB, partitions int) *broker {
+	b, name := &broker{}, "tidemark-test-"+rand.Text()[:8]
+	cfg := Config{Topic: name + ".events", Group: name, Brokers: strings.Split(os.Getenv(realBrokers), ","), SessionTimeout: 6 * time.Second}
+	var err error
+	if os.Getenv(realBrokers) == "" {
+		b.fake, err = kfake.NewCluster(kfake.NumBrokers(3), kfake.GroupMinSessionTimeout(time.Second))
+		require.NoError(tb, err)
+		tb.Cleanup(b.fake.Close)
+		cfg.Brokers, cfg.SessionTimeout = b.fake.ListenAddrs(), 2*time.Second
+	}
+	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own sessions")))
+	b.worker, err = newWorker((*runner.Job)(job), cfg)
+	require.NoError(tb, err)
+	b.client, err = cfg.newClient(kgo.ProducerLinger(0), kgo.MetadataMinAge(100*time.Millisecond))
+	require.NoError(tb, err)
+	admin := kadm.NewClient(b.client)
+	tb.Cleanup(func() {
+		defer b.client.Close()
+		_, err := admin.DeleteTopics(context.WithoutCancel(tb.Context()), b.cfg.Topic, b.cfg.Results, b.cfg.DeadLetters, b.cfg.State)
+		require.NoError(tb, err)
+	})
+	_, err = admin.CreateTopic(tb.Context(), int32(partitions), -1, nil, cfg.Topic)
+	require.NoError(tb, err)
+	brokertest.Retry(tb, "the topics exist", b.prepare)
+	return b
+}
+
+// newFake is for tests that must control the broker.
+func newFake(t *testing.T, partitions int) *broker {
+	if os.Getenv(realBrokers) != "" {
+		t.Skip("this test needs kfake")
+	}
+	t.Parallel()
+	return newBroker(t, partitions)
+}
+
+func (b *broker) Address() string {
+	text, _ := json.Marshal(b.cfg)
+	return string(text)
+}
+
+func (b *broker) Run(ctx context.Context, job *connectors.Job) error { return Run(ctx, job, b.cfg) }
+
+func (b *broker) Open(tb testing.TB, partition int) (runner.Session, []byte) {
+	session, checkpoint, err := b.open(tb.Context(), int32(partition), func(context.Context, int32, int64) error { return nil })
+	require.NoError(tb, err)
+	tb.Cleanup(session.Close)
+	return session, checkpoint
+}
+
+func (b *broker) Publish(tb testing.TB, messages []connectors.Message) {
+	records := make([]*kgo.Record, len(messages))
+	for i, m := range messages {
+		records[i] = &kgo.Record{Topic: b.cfg.Topic, Key: m.Key, Value: m.Value}
+	}
+	require.NoError(tb, b.client.ProduceSync(tb.Context(), records...).FirstErr())
+}
+
+// read calls use for the committed records of a topic, up to its present end.
+func (b *broker) read(tb testing.TB, topic string, use func(*kgo.Record)) {
+	unread := map[int32]int64{}
+	brokertest.Retry(tb, "the topic's end is known", func(ctx context.Context) error {
+		ends, err := kadm.NewClient(b.client).ListCommittedOffsets(ctx, topic)
+		ends.Each(func(end kadm.ListedOffset) {
+			if end.Offset > 0 {
+				unread[end.Partition] = end.Offset
+			}
+		})
+		return errors.Join(err, ends.Error())
+	})
+	client, err := b.cfg.newClient(kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords())
+	require.NoError(tb, err)
+	defer client.Close()
+	brokertest.Retry(tb, "the topic is read", func(ctx context.Context) error {
+		for len(unread) > 0 && ctx.Err() == nil {
+			client.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+				if !r.Attrs.IsControl() {
+					use(r)
+				}
+				if r.Offset+1 >= unread[r.Partition] {
+					delete(unread, r.Partition)
+				}
+			})
+		}
+		return ctx.Err()
+	})
+}
+
+func (b *broker) Input(tb testing.TB) [][]runner.Message {
+	input := make([][]runner.Message, b.partitions[b.cfg.Topic])
+	b.read(tb, b.cfg.Topic, func(r *kgo.Record) {
+		input[r.Partition] = append(input[r.Partition], runner.Message{Value: r.Value, Position: r.Offset})
+	})
+	return input
+}
+
+func (b *broker) Output(tb testing.TB) []brokertest.Outputs {
+	outputs := make([]brokertest.Outputs, b.partitions[b.cfg.Topic])
+	b.read(tb, b.cfg.Results, func(r *kgo.Record) {
+		outputs[r.Partition].Results = append(outputs[r.Partition].Results, string(r.Value))
+	})
+	b.read(tb, b.cfg.DeadLetters, func(r *kgo.Record) {
+		headers := map[string]string{}
+		for _, header := range r.Headers {
+			headers[header.Key] = string(header.Value)
+		}
+		outputs[r.Partition].AddDead(r.Value, func(name string) string { return headers[name] })
+	})
+	return outputs
+}
+
+// StateBytes counts what compaction keeps, since a real broker cannot be made to compact now.
+func (b *broker) StateBytes(tb testing.TB) (size int) {
+	if b.fake != nil {
+		b.fake.Compact()
+	}
+	latest := map[string]int{}
+	b.read(tb, b.cfg.State, func(r *kgo.Record) { latest[string(r.Key)] = len(r.Value) })
+	for _, n := range latest {
+		size += n
+	}
+	return size
+}

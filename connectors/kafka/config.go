@@ -1,0 +1,97 @@
+package kafka
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// Config says where a job's messages are. Brokers, Topic and Group are required.
+// All workers of a group must have the same.
+type Config struct {
+	// Brokers are the addresses to start from, as host:port.
+	Brokers []string
+	// Options are for every client that the worker opens: TLS, SASL, a logger
+	// and the like. The worker sets those for consuming and transactions.
+	Options []kgo.Opt
+
+	// Topic is the input. Events with the same key must share a partition, and
+	// the number of partitions must not change.
+	Topic string
+	// Group is the consumer group. Its workers share the partitions.
+	Group string
+
+	// Results, DeadLetters and State are topics, created if they are missing.
+	// The defaults are Group.results, Group.dead and Group.state. The state
+	// topic belongs to this group alone.
+	Results, DeadLetters, State string
+
+	// Replicas applies to the topics that are created. The default is the broker's.
+	Replicas int
+	// SessionTimeout is how long a silent worker keeps its partitions. The
+	// default is 10 s. Brokers usually refuse less than 6 s.
+	SessionTimeout time.Duration
+}
+
+var validTopic = regexp.MustCompile(`^[\w.-]+$`)
+
+func (c Config) withDefaults() Config {
+	c.Results = cmp.Or(c.Results, c.Group+".results")
+	c.DeadLetters = cmp.Or(c.DeadLetters, c.Group+".dead")
+	c.State = cmp.Or(c.State, c.Group+".state")
+	c.SessionTimeout = cmp.Or(c.SessionTimeout, runner.DefaultSessionTimeout)
+	return c
+}
+
+func (c Config) check() error {
+	switch {
+	case len(c.Brokers) == 0 || slices.Contains(c.Brokers, ""):
+		return badConfig("a broker's address is missing")
+	case strings.ContainsAny(strings.Join(c.Brokers, ""), "@/"):
+		// The address may hold a password, and so is not shown.
+		return badConfig("a broker's address must be host:port, without a scheme or credentials")
+	case c.Group == "":
+		return badConfig("the group has no name")
+	case c.Replicas < 0 || c.Replicas > 1000:
+		return badConfig("the number of replicas must be from 1 to 1000")
+	case c.SessionTimeout < time.Second:
+		return badConfig("the session timeout must be at least 1s")
+	}
+	topics := []string{c.Topic, c.Results, c.DeadLetters, c.State}
+	for i, topic := range topics {
+		if !validTopic.MatchString(topic) || len(topic) > 249 {
+			return badConfig("the topic %q must be 1 to 249 letters, digits, dots, - or _", topic)
+		}
+		if slices.Contains(topics[:i], topic) {
+			return badConfig("the topic %q is named twice: input, results, dead letters and state each need their own", topic)
+		}
+	}
+	return nil
+}
+
+func badConfig(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", slicer.ErrConfig, fmt.Sprintf(format, args...))
+}
+
+func (c Config) newClient(own ...kgo.Opt) (*kgo.Client, error) {
+	client, err := kgo.NewClient(slices.Concat(
+		[]kgo.Opt{kgo.ClientID("tidemark")}, c.Options, []kgo.Opt{kgo.SeedBrokers(c.Brokers...)}, own)...)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
+	}
+	return client, nil
+}
+
+// transactionalID is the same for every owner of a partition, in every release,
+// which is what lets the broker fence the earlier ones.
+func (c Config) transactionalID(partition int32) string {
+	return fmt.Sprintf("tidemark-%s-%d", c.Group, partition)
+}

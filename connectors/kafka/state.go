@@ -1,0 +1,88 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+// A checkpoint lies in the partition of the state topic that has its number, as
+// chunks with the keys 0, 1, 2 and so on. Compaction leaves the last checkpoint.
+const (
+	chunkBytes = 512 << 10
+	firstKey   = "0"
+	claimKey   = "claim"
+)
+
+func (s *session) stateRecord(key string, value []byte) *kgo.Record {
+	return &kgo.Record{Topic: s.w.cfg.State, Partition: s.partition, Key: []byte(key), Value: value}
+}
+
+// stateRecords returns the checkpoint's chunks, and tombstones for those that
+// the last checkpoint had beyond them.
+func (s *session) stateRecords(checkpoint []byte) (records []*kgo.Record, chunks int) {
+	for chunk := range slices.Chunk(checkpoint, min(chunkBytes, s.MaxOutput())) {
+		records = append(records, s.stateRecord(strconv.Itoa(len(records)), chunk))
+	}
+	chunks = len(records)
+	for len(records) < s.chunks {
+		records = append(records, s.stateRecord(strconv.Itoa(len(records)), nil))
+	}
+	return records, chunks
+}
+
+// claim fences earlier owners and returns the last checkpoint. It commits a
+// record first: whatever others have committed then lies before that record,
+// and the rest is aborted.
+func (s *session) claim(ctx context.Context) ([]byte, error) {
+	// The client would ask for its ID by itself, but without a context.
+	if _, _, err := s.client.ProducerID(ctx); err != nil {
+		return nil, fmt.Errorf("claiming the partition: %w", err)
+	}
+	mark := s.stateRecord(claimKey, []byte{})
+	if err := s.transact(ctx, []*kgo.Record{mark}); err != nil {
+		return nil, fmt.Errorf("claiming the partition: %w", err)
+	}
+	// Much may still await compaction, so the search starts from the end.
+	for back := int64(8); ; back *= 4 {
+		from := max(0, mark.Offset-back)
+		chunks, err := s.lastChunks(ctx, from, mark.Offset)
+		if err != nil {
+			return nil, fmt.Errorf("reading the checkpoint: %w", err)
+		}
+		if chunks != nil || from == 0 {
+			s.chunks = len(chunks)
+			return slices.Concat(chunks...), nil
+		}
+	}
+}
+
+// lastChunks returns the last checkpoint that starts between from and the claim.
+func (s *session) lastChunks(ctx context.Context, from, claim int64) (chunks [][]byte, err error) {
+	s.consume(s.w.cfg.State, from)
+	defer s.client.RemoveConsumePartitions(map[string][]int32{s.w.cfg.State: {s.partition}})
+	for {
+		fetches := s.client.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			return nil, err
+		}
+		for r := range fetches.RecordsAll() {
+			switch key := string(r.Key); {
+			case r.Offset == claim:
+				return chunks, nil
+			case r.Offset > claim:
+				return nil, runner.ErrFenced // a later claim has compacted this one away
+			case r.Attrs.IsControl() || r.Value == nil:
+			case key == firstKey:
+				chunks = [][]byte{r.Value}
+			case key == strconv.Itoa(len(chunks)):
+				chunks = append(chunks, r.Value)
+			}
+		}
+	}
+}

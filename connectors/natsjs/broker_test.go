@@ -1,0 +1,224 @@
+package natsjs
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+func TestMain(m *testing.M) {
+	brokertest.Main(m, runAt, map[string]brokertest.Role{"server": serve})
+}
+
+func TestConformance(t *testing.T) {
+	url := startServer(t, server.Options{})
+	brokertest.Conformance(t, func(tb testing.TB, partitions int) brokertest.Broker {
+		return newBroker(tb, url, Config{Partitions: partitions, SessionTimeout: 2 * time.Second})
+	})
+}
+
+func BenchmarkNATS(b *testing.B) {
+	brokertest.Benchmarks(b, func(tb testing.TB, partitions int) brokertest.Broker {
+		return newBroker(tb, startServer(tb, server.Options{}), Config{Partitions: partitions})
+	})
+}
+
+func startServer(tb testing.TB, options server.Options) (url string) {
+	return newServer(tb, options, tb.TempDir()).ClientURL()
+}
+
+func newServer(tb testing.TB, options server.Options, dir string) *server.Server {
+	options.Host, options.Port, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true
+	options.JetStream, options.StoreDir = true, dir
+	s, err := server.NewServer(&options)
+	require.NoError(tb, err)
+	s.Start()
+	tb.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
+	require.True(tb, s.ReadyForConnections(time.Minute))
+	return s
+}
+
+func connect(url string) (*nats.Conn, error) {
+	if url == "" {
+		return nil, errors.New("no server") // the client would try its default
+	}
+	return nats.Connect(url, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.Timeout(time.Minute))
+}
+
+type address struct {
+	URL    string
+	Config Config
+}
+
+func runAt(ctx context.Context, text string, job *connectors.Job) error {
+	var a address
+	if err := json.Unmarshal([]byte(text), &a); err != nil {
+		return err
+	}
+	conn, err := connect(a.URL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return Run(ctx, conn, job, a.Config)
+}
+
+// broker has a worker that never runs, for its streams and its sessions.
+type broker struct {
+	*worker
+	url string
+}
+
+func newBroker(tb testing.TB, url string, cfg Config) *broker {
+	conn, err := connect(url)
+	require.NoError(tb, err)
+	b := brokerOn(tb, conn, cfg)
+	b.url = url
+	return b
+}
+
+func brokerOn(tb testing.TB, conn *nats.Conn, cfg Config) *broker {
+	tb.Cleanup(conn.Close)
+	cfg.Group = rand.Text()[:8]
+	cfg.Subject = "events." + cfg.Group
+	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own sessions")))
+	w, err := newWorker(conn, (*runner.Job)(job), cfg)
+	require.NoError(tb, err)
+	brokertest.Retry(tb, "the streams exist", w.prepare)
+	return &broker{worker: w}
+}
+
+func (b *broker) Address() string {
+	text, _ := json.Marshal(address{b.url, b.cfg})
+	return string(text)
+}
+
+func (b *broker) Run(ctx context.Context, job *connectors.Job) error {
+	return runAt(ctx, b.Address(), job)
+}
+
+func (b *broker) Open(tb testing.TB, partition int) (runner.Session, []byte) {
+	session, checkpoint, err := b.open(tb.Context(), partition)
+	require.NoError(tb, err)
+	tb.Cleanup(session.Close)
+	return session, checkpoint
+}
+
+// Publish may store a message twice during an election. Input shows it twice too.
+func (b *broker) Publish(tb testing.TB, messages []connectors.Message) {
+	js, err := jetstream.New(b.js.Conn(), jetstream.WithPublishAsyncTimeout(requestTimeout))
+	require.NoError(tb, err)
+	defer js.CleanupPublisher()
+	brokertest.Retry(tb, "the events are stored", func(context.Context) (failure error) {
+		acks := make([]jetstream.PubAckFuture, len(messages))
+		for i, m := range messages {
+			if acks[i], err = js.PublishAsync(b.cfg.Subject+"."+string(m.Key), m.Value, jetstream.WithRetryAttempts(0)); err != nil {
+				return err
+			}
+		}
+		var again []connectors.Message
+		for i, ack := range acks {
+			select {
+			case <-ack.Ok():
+			case failure = <-ack.Err():
+				again = append(again, messages[i])
+			}
+		}
+		messages = again
+		return failure
+	})
+}
+
+// read calls use for the messages of a stream that match filter, up to its present end.
+func (b *broker) read(tb testing.TB, stream, filter string, use func(partition int, sequence uint64, msg jetstream.Msg)) {
+	next := uint64(1)
+	brokertest.Retry(tb, "the stream is read", func(ctx context.Context) error {
+		consumer, err := b.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
+			FilterSubject: filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: next,
+			AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
+		})
+		if err != nil {
+			return err
+		}
+		// A replica may lag, so the end is the leader's.
+		last, err := b.lastSequence(ctx, stream, filter)
+		for delivered := uint64(0); err == nil && next <= last; {
+			var batch jetstream.MessageBatch
+			if batch, err = consumer.Fetch(2000, jetstream.FetchMaxWait(100*time.Millisecond)); err != nil {
+				break
+			}
+			for msg := range batch.Messages() {
+				meta, err := msg.Metadata()
+				require.NoError(tb, err)
+				if delivered++; meta.Sequence.Consumer != delivered {
+					return errDeliveryLost
+				}
+				partition, err := strconv.Atoi(msg.Subject()[strings.LastIndex(msg.Subject(), ".")+1:])
+				require.NoError(tb, err)
+				use(partition, meta.Sequence.Stream, msg)
+				next = meta.Sequence.Stream + 1
+			}
+			err = ctx.Err()
+		}
+		return err
+	})
+}
+
+func (b *broker) lastSequence(ctx context.Context, name, filter string) (uint64, error) {
+	stream, err := b.js.Stream(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	last, err := stream.GetLastMsgForSubject(ctx, filter)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return 0, fmt.Errorf("the last message on %s: %w", filter, err)
+	}
+	return last.Sequence, nil
+}
+
+func (b *broker) Input(tb testing.TB) [][]runner.Message {
+	input := make([][]runner.Message, b.cfg.Partitions)
+	b.read(tb, b.cfg.Stream, b.cfg.Subject+".>", func(p int, sequence uint64, msg jetstream.Msg) {
+		input[p] = append(input[p], runner.Message{Value: msg.Data(), Position: int64(sequence)})
+	})
+	return input
+}
+
+func (b *broker) Output(tb testing.TB) []brokertest.Outputs {
+	outputs := make([]brokertest.Outputs, b.cfg.Partitions)
+	b.read(tb, b.cfg.outputStream(), b.cfg.Prefix+".results.*", func(p int, _ uint64, msg jetstream.Msg) {
+		outputs[p].Results = append(outputs[p].Results, string(msg.Data()))
+	})
+	b.read(tb, b.cfg.outputStream(), b.cfg.Prefix+".dead.*", func(p int, _ uint64, msg jetstream.Msg) {
+		outputs[p].AddDead(msg.Data(), msg.Headers().Get)
+	})
+	return outputs
+}
+
+func (b *broker) StateBytes(tb testing.TB) (size int) {
+	for next := uint64(1); ; {
+		msg, err := b.output.GetMsg(tb.Context(), next, jetstream.WithGetMsgSubject(b.cfg.Prefix+".checkpoint.>"))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return size
+		}
+		require.NoError(tb, err)
+		size, next = size+len(msg.Data), msg.Sequence+1
+	}
+}

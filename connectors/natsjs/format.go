@@ -1,0 +1,86 @@
+package natsjs
+
+import (
+	"bytes"
+
+	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+// The layouts are in docs/scaling.md.
+const (
+	headJob = "nats head"
+	bodyJob = "nats body"
+)
+
+// head is the last message on a partition's head subject. It says what is committed.
+type head struct {
+	// session makes the heads of two owners differ.
+	session string
+	// chunks are the stream sequences of the body's pieces.
+	chunks []uint64
+	// sent counts the messages of the body's outbox that have been published.
+	sent uint64
+}
+
+// body is a checkpoint, with the outputs that did not fit into its batch.
+type body struct {
+	checkpoint []byte
+	outbox     []runner.Output
+}
+
+func frame(job string, encode func(*codec.Encoder)) []byte {
+	var data bytes.Buffer
+	_ = codec.Write(&data, job, encode) // neither a buffer nor these encoders fail
+	return data.Bytes()
+}
+
+func (h head) encode() []byte {
+	return frame(headJob, func(e *codec.Encoder) {
+		e.String(h.session)
+		e.Uint(h.sent)
+		e.Len(len(h.chunks))
+		for _, sequence := range h.chunks {
+			e.Uint(sequence)
+		}
+	})
+}
+
+func decodeHead(data []byte) (h head, err error) {
+	err = codec.Read(bytes.NewReader(data), headJob, func(d *codec.Decoder) {
+		h.session, h.sent = d.String(), d.Uint()
+		for range d.Len() {
+			h.chunks = append(h.chunks, d.Uint())
+		}
+	})
+	return h, err
+}
+
+func (b body) encode() []byte {
+	return frame(bodyJob, func(e *codec.Encoder) {
+		e.Bytes(b.checkpoint)
+		e.Len(len(b.outbox))
+		for _, output := range b.outbox {
+			e.Bytes(output.Value)
+			e.Len(len(output.Headers))
+			for _, header := range output.Headers {
+				e.String(header.Name)
+				e.String(header.Value)
+			}
+		}
+	})
+}
+
+func decodeBody(data []byte) (b body, err error) {
+	err = codec.Read(bytes.NewReader(data), bodyJob, func(d *codec.Decoder) {
+		b.checkpoint = d.Bytes()
+		for range d.Len() {
+			output := runner.Output{Value: d.Bytes()}
+			for range d.Len() {
+				output.Headers = append(output.Headers, runner.Header{Name: d.String(), Value: d.String()})
+			}
+			b.outbox = append(b.outbox, output)
+		}
+	})
+	return b, err
+}

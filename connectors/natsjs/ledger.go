@@ -1,0 +1,219 @@
+package natsjs
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+const (
+	chunkBytes = 512 << 10
+	batchBytes = 4 << 20
+)
+
+// ledger commits a partition's outputs and checkpoints.
+//
+// A checkpoint is first stored in chunks, which mean nothing yet. Then one
+// atomic batch publishes the outputs and a head that lists the chunks, provided
+// that the last head is still this ledger's. Outputs that outgrow a batch are
+// stored in the chunks too, and go out in several batches whose heads count
+// them, so that a successor can finish the work.
+type ledger struct {
+	w         *worker
+	partition int
+	head      head
+	sequence  uint64 // of head
+}
+
+func (l *ledger) subject(part string) string { return l.w.cfg.checkpointSubject(l.partition, part) }
+
+func (l *ledger) MaxOutput() int { return l.w.maxOutput }
+
+// claim fences earlier owners by writing the head again, publishes what the last
+// of them left in the outbox, and returns its checkpoint.
+func (l *ledger) claim(ctx context.Context) ([]byte, error) {
+	last, err := l.lastHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var claimed head
+	if l.sequence = last.Sequence; l.sequence > 0 {
+		if claimed, err = decodeHead(last.Data); err != nil {
+			return nil, err
+		}
+	}
+	claimed.session = rand.Text()
+	if err := l.advance(ctx, nil, claimed); err != nil || len(claimed.chunks) == 0 {
+		return nil, err
+	}
+	b, err := l.load(ctx, claimed.chunks)
+	if err != nil {
+		return nil, err
+	}
+	return b.checkpoint, l.drain(ctx, b.outbox, claimed)
+}
+
+func (l *ledger) Commit(ctx context.Context, outputs []runner.Output, checkpoint []byte) error {
+	b := body{checkpoint: checkpoint}
+	if l.fitting(outputs) < len(outputs) {
+		b.outbox = outputs
+	}
+	chunks, err := l.store(ctx, b)
+	if err != nil {
+		return err
+	}
+	next := head{session: l.head.session, chunks: chunks}
+	if b.outbox == nil {
+		err = l.advance(ctx, outputs, next)
+	} else {
+		err = l.drain(ctx, outputs, next)
+	}
+	if err != nil {
+		return err
+	}
+	// Whatever a successor commits comes later in the stream, so this is safe even when stale.
+	err = l.w.output.Purge(ctx, jetstream.WithPurgeSubject(l.subject("*")), jetstream.WithPurgeSequence(chunks[0]))
+	if err != nil {
+		l.w.log.Warn("old checkpoints stay until the next commit", "partition", l.partition, "error", err)
+	}
+	return nil
+}
+
+// fitting returns how many of the outputs go into one batch, beside its head.
+func (l *ledger) fitting(outputs []runner.Output) int {
+	most, size := min(len(outputs), int(l.w.batchSize.Load())-1), 0
+	for i, output := range outputs[:most] {
+		if size += len(output.Value); size > batchBytes && i > 0 {
+			return i
+		}
+	}
+	return most
+}
+
+func (l *ledger) drain(ctx context.Context, outbox []runner.Output, next head) error {
+	for next.sent < uint64(len(outbox)) {
+		rest := outbox[next.sent:]
+		n := l.fitting(rest)
+		next.sent += uint64(n)
+		if err := l.advance(ctx, rest[:n], next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *ledger) store(ctx context.Context, b body) (chunks []uint64, err error) {
+	for chunk := range slices.Chunk(b.encode(), min(chunkBytes, l.w.maxOutput)) {
+		ack, err := l.w.js.PublishMsg(ctx, ageless(l.subject("body"), chunk))
+		if err != nil {
+			return nil, fmt.Errorf("storing the checkpoint: %w", err)
+		}
+		chunks = append(chunks, ack.Sequence)
+	}
+	return chunks, nil
+}
+
+func (l *ledger) load(ctx context.Context, chunks []uint64) (body, error) {
+	var data []byte
+	for _, sequence := range chunks {
+		chunk, err := l.w.output.GetMsg(ctx, sequence)
+		if err != nil {
+			return body{}, fmt.Errorf("reading the checkpoint at sequence %d: %w", sequence, err)
+		}
+		data = append(data, chunk.Data...)
+	}
+	return decodeBody(data)
+}
+
+// ageless returns a message that the stream's age limit spares.
+func ageless(subject string, data []byte) *nats.Msg {
+	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{jetstream.MsgTTLHeader: {"never"}}}
+}
+
+// lastHead has the sequence 0 if there is no head.
+func (l *ledger) lastHead(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+	last, err := l.w.output.GetLastMsgForSubject(ctx, l.subject("head"))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return &jetstream.RawStreamMsg{}, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the checkpoint: %w", err)
+	}
+	return last, nil
+}
+
+// advance publishes the outputs and the next head as one. An error does not say
+// whether they landed, so the head is read again. If it has not changed, another
+// attempt is safe: all expect the same last head, and only one can find it.
+func (l *ledger) advance(ctx context.Context, outputs []runner.Output, next head) error {
+	data := next.encode()
+	for backoff := new(runner.Backoff); ; {
+		sequence, err := l.publish(ctx, outputs, data)
+		if err != nil {
+			switch last, readErr := l.lastHead(ctx); {
+			case readErr != nil:
+			case bytes.Equal(last.Data, data):
+				sequence, err = last.Sequence, nil
+			case last.Sequence > l.sequence:
+				return runner.ErrFenced
+			case last.Sequence < l.sequence:
+				return fmt.Errorf("the last checkpoint is missing from the stream: %w", err)
+			}
+		}
+		if err == nil {
+			l.head, l.sequence = next, sequence
+			return nil
+		}
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstreamext.JSErrCodeBatchPublishExceedsLimit {
+			l.w.batchSize.Store(int64(max(2, (len(outputs)+1)/2)))
+			return fmt.Errorf("batches will be smaller from now on: %w", err)
+		}
+		if l.w.js.Conn().IsClosed() || !backoff.Wait(ctx) {
+			return err
+		}
+		l.w.log.Warn("trying a commit again", "partition", l.partition, "error", err)
+	}
+}
+
+func (l *ledger) publish(ctx context.Context, outputs []runner.Output, head []byte) (sequence uint64, err error) {
+	last := ageless(l.subject("head"), head)
+	last.Header.Set(jetstream.ExpectedLastSubjSeqHeader, fmt.Sprint(l.sequence))
+	if len(outputs) == 0 {
+		ack, err := l.w.js.PublishMsg(ctx, last)
+		if err != nil {
+			return 0, err
+		}
+		return ack.Sequence, nil
+	}
+	select {
+	case l.w.batchSlots <- struct{}{}:
+		defer func() { <-l.w.batchSlots }()
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	messages := make([]*nats.Msg, 0, len(outputs)+1)
+	results, dead := l.w.cfg.resultSubject(l.partition), l.w.cfg.deadSubject(l.partition)
+	for _, output := range outputs {
+		msg := &nats.Msg{Subject: results, Data: output.Value}
+		if output.Dead() {
+			msg.Subject, msg.Header = dead, nats.Header{}
+			for _, header := range output.Headers {
+				msg.Header.Set(header.Name, header.Value)
+			}
+		}
+		messages = append(messages, msg)
+	}
+	ack, err := jetstreamext.PublishMsgBatch(ctx, l.w.js, append(messages, last))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}

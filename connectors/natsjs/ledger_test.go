@@ -1,0 +1,152 @@
+package natsjs
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+func newLedger(t *testing.T, options server.Options) (*broker, *ledger) {
+	t.Parallel()
+	b := newBroker(t, startServer(t, options), Config{Partitions: 1})
+	s, _ := b.Open(t, 0)
+	return b, s.(session).ledger
+}
+
+func TestCommitThatLandedUnnoticedIsNotRepeated(t *testing.T) {
+	b, l := newLedger(t, server.Options{})
+	outputs, want := brokertest.Results("", 3)
+	chunks, err := l.store(t.Context(), body{checkpoint: []byte("state")})
+	require.NoError(t, err)
+	next := head{session: l.head.session, chunks: chunks}
+	landed, err := l.publish(t.Context(), outputs, next.encode())
+	require.NoError(t, err)
+
+	require.NoError(t, l.advance(t.Context(), outputs, next))
+	require.Equal(t, landed, l.sequence)
+	require.NoError(t, l.Commit(t.Context(), nil, []byte("later")))
+	require.Equal(t, want, b.Output(t)[0].Results)
+}
+
+func TestSuccessorFinishesTheOutbox(t *testing.T) {
+	b, l := newLedger(t, server.Options{})
+	outputs, want := brokertest.Results("", 2500)
+	outputs = append(outputs, runner.Output{Value: []byte("bad"), Headers: []runner.Header{{Name: runner.ReasonHeader, Value: "why"}}})
+	chunks, err := l.store(t.Context(), body{checkpoint: []byte("state"), outbox: outputs})
+	require.NoError(t, err)
+	begun := head{session: l.head.session, chunks: chunks, sent: 700}
+	require.NoError(t, l.advance(t.Context(), outputs[:700], begun))
+
+	for range 2 {
+		_, checkpoint := b.Open(t, 0)
+		require.Equal(t, "state", string(checkpoint))
+	}
+	require.ErrorIs(t, l.drain(t.Context(), outputs, begun), runner.ErrFenced)
+	require.Equal(t, brokertest.Outputs{Results: want, Dead: []brokertest.DeadLetter{{Value: "bad", Reason: "why"}}}, b.Output(t)[0])
+}
+
+func TestChunksWithoutAHeadMeanNothing(t *testing.T) {
+	b, l := newLedger(t, server.Options{})
+	require.NoError(t, l.Commit(t.Context(), nil, []byte("committed")))
+	_, err := l.store(t.Context(), body{checkpoint: brokertest.Noise(100_000)})
+	require.NoError(t, err)
+
+	successor, checkpoint := b.Open(t, 0)
+	require.Equal(t, "committed", string(checkpoint))
+	require.NoError(t, successor.Commit(t.Context(), nil, checkpoint))
+	require.Less(t, b.StateBytes(t), 1000)
+}
+
+func TestServerWithSmallLimits(t *testing.T) {
+	t.Parallel()
+	url := startServer(t, server.Options{MaxPayload: 4096, JetStreamLimits: server.JSLimitOpts{MaxBatchSize: 100}})
+	b, log := newBroker(t, url, Config{Partitions: 1}), brokertest.NewLog(t, "worker")
+	brokertest.NewFeed(t, b, 200).Send(10_000)
+	stop := brokertest.Start(t, b, brokertest.MustSum(t, brokertest.Config(log)))
+	input := b.Input(t)
+	brokertest.AwaitEnd(t, input, log)
+	stop()
+	brokertest.RequireExact(t, b, input)
+}
+
+func TestAgeLimitSparesTheCheckpoint(t *testing.T) {
+	b, l := newLedger(t, server.Options{})
+	limited := b.output.CachedInfo().Config
+	limited.MaxAge, limited.Duplicates = 100*time.Millisecond, 0
+	_, err := b.js.UpdateStream(t.Context(), limited)
+	require.NoError(t, err)
+	require.NoError(t, l.Commit(t.Context(), nil, []byte("state")))
+	_, err = b.js.Publish(t.Context(), b.cfg.resultSubject(0), []byte("younger than the checkpoint"))
+	require.NoError(t, err)
+
+	brokertest.Await(t, "the result has expired", func() bool {
+		_, err := b.output.GetLastMsgForSubject(t.Context(), b.cfg.resultSubject(0))
+		return errors.Is(err, jetstream.ErrMsgNotFound)
+	})
+	_, checkpoint := b.Open(t, 0)
+	require.Equal(t, "state", string(checkpoint))
+}
+
+func TestFullStreamHoldsTheCommitBack(t *testing.T) {
+	t.Parallel()
+	b, log := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 1}), brokertest.NewLog(t, "worker")
+	limit := func(messages int64) {
+		cfg := b.output.CachedInfo().Config
+		cfg.MaxMsgs = messages
+		_, err := b.js.UpdateStream(t.Context(), cfg)
+		require.NoError(t, err)
+	}
+	limit(10)
+	brokertest.NewFeed(t, b, 20).Send(3000)
+	stop := brokertest.Start(t, b, brokertest.MustSum(t, brokertest.Config(log)))
+	brokertest.Await(t, "a commit is refused", func() bool { return log.Count("trying a commit again") > 0 })
+	limit(-1)
+	input := b.Input(t)
+	brokertest.AwaitEnd(t, input, log)
+	stop()
+	brokertest.RequireExact(t, b, input)
+}
+
+func TestReaderRepeatsALostDelivery(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 1})
+	r := &reader{w: b.worker}
+	feed := brokertest.NewFeed(t, b, 1)
+	var got []runner.Message
+	// Losing the last message leaves no gap, and losing an earlier one does.
+	for _, sent := range []int{1, 3} {
+		r.Close()
+		require.NoError(t, r.subscribe(t.Context()))
+		feed.Send(sent)
+		_, err := r.consumer.Next()
+		require.NoError(t, err)
+		want := b.Input(t)[0]
+		brokertest.Await(t, "all is read", func() bool {
+			batch, _ := r.Poll(t.Context(), 20*time.Millisecond)
+			got = append(got, batch.Messages...)
+			return len(got) >= len(want)
+		})
+		require.Equal(t, want, got)
+	}
+}
+
+func TestVersion1Messages(t *testing.T) {
+	wantHead := head{session: "owner", chunks: []uint64{2, 300}, sent: 1}
+	wantBody := body{checkpoint: []byte("state"), outbox: []runner.Output{
+		{Value: []byte("result")},
+		{Value: []byte("bad"), Headers: []runner.Header{{Name: runner.ReasonHeader, Value: "why"}}},
+	}}
+	gotHead, err := decodeHead(brokertest.Fixture(t, "v1.head", wantHead.encode))
+	require.NoError(t, err)
+	require.Equal(t, wantHead, gotHead)
+	gotBody, err := decodeBody(brokertest.Fixture(t, "v1.body", wantBody.encode))
+	require.NoError(t, err)
+	require.Equal(t, wantBody, gotBody)
+}

@@ -1,0 +1,186 @@
+package natsjs
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/internal/runner"
+)
+
+const (
+	requestTimeout = 5 * time.Second
+	// The server's defaults are 1,000 messages in a batch, and 50 open batches
+	// in a stream, which all workers share.
+	defaultBatchSize = 1000
+	openBatches      = 8
+)
+
+type worker struct {
+	js  jetstream.JetStream
+	job *runner.Job
+	cfg Config
+	log *slog.Logger
+	id  string
+
+	output, workers jetstream.Stream
+	maxOutput       int
+	batchSize       atomic.Int64
+	batchSlots      chan struct{}
+}
+
+// Run works on job's share of the partitions until ctx ends. Then it commits,
+// hands the partitions over and returns nil. It waits out what may pass, such as
+// an election, and returns an error only for what cannot, such as a checkpoint
+// of another job or a closed connection.
+//
+// The connection carries the TLS settings and credentials. Open it with
+// nats.MaxReconnects(-1), and close it after Run has returned.
+func Run(ctx context.Context, conn *nats.Conn, job *connectors.Job, cfg Config) error {
+	w, err := newWorker(conn, (*runner.Job)(job), cfg)
+	if err != nil {
+		return err
+	}
+	if err := w.prepare(ctx); ctx.Err() == nil {
+		if err != nil {
+			return err
+		}
+		return w.run(ctx)
+	}
+	return nil
+}
+
+func newWorker(conn *nats.Conn, job *runner.Job, cfg Config) (*worker, error) {
+	cfg = cfg.withDefaults()
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	if conn == nil || !job.Valid() {
+		return nil, badConfig("Run needs a connection, and a job from connectors.NewJob")
+	}
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		return nil, err
+	}
+	w := &worker{js: js, job: job, cfg: cfg, log: job.Logger(), id: rand.Text(), batchSlots: make(chan struct{}, openBatches)}
+	w.batchSize.Store(defaultBatchSize)
+	return w, nil
+}
+
+func (w *worker) beat() time.Duration { return runner.Heartbeat(w.cfg.SessionTimeout) }
+
+func (w *worker) run(ctx context.Context) error {
+	w.log.Info("worker started", "worker", w.id, "group", w.cfg.Group, "stream", w.cfg.Stream, "partitions", w.cfg.Partitions)
+	crew, ctx := runner.NewCrew(ctx)
+	var heart sync.WaitGroup
+	heart.Go(func() { w.stayMember(ctx) })
+	defer heart.Wait()
+
+	for !w.js.Conn().IsClosed() {
+		w.takeShare(ctx, crew)
+		if !runner.Pause(ctx, w.beat()) {
+			return crew.Close()
+		}
+	}
+	if err := crew.Close(); err != nil {
+		return err
+	}
+	return nats.ErrConnectionClosed
+}
+
+// stayMember publishes heartbeats until ctx ends, and then takes the last one back.
+func (w *worker) stayMember(ctx context.Context) {
+	subject, lasting := w.cfg.workerSubject(w.id), context.WithoutCancel(ctx)
+	for healthy := true; ; {
+		// An answer that is slower than this is of no use, and delays the next heartbeat.
+		attempt, cancel := context.WithTimeout(lasting, w.cfg.SessionTimeout/2)
+		_, err := w.js.Publish(attempt, subject, nil)
+		cancel()
+		if err != nil && healthy {
+			w.log.Warn("heartbeats are failing", "error", err)
+		}
+		healthy = err == nil
+		if !runner.Pause(ctx, w.beat()) {
+			break
+		}
+	}
+	if err := w.workers.Purge(lasting, jetstream.WithPurgeSubject(subject)); err != nil {
+		w.log.Warn("could not leave the group, which will wait for the session timeout", "error", err)
+	}
+}
+
+// takeShare asks for the partitions that fall to this worker, and gives up the
+// others. Workers may disagree for a moment: the pins decide.
+func (w *worker) takeShare(ctx context.Context, crew *runner.Crew) {
+	info, err := w.workers.Info(ctx, jetstream.WithSubjectFilter(w.cfg.workerSubject("*")))
+	if err != nil {
+		w.log.Debug("could not list the workers", "error", err)
+		return
+	}
+	me, members := w.cfg.workerSubject(w.id), slices.Sorted(maps.Keys(info.State.Subjects))
+	if !slices.Contains(members, me) {
+		return // the list is out of date, or the others will take over
+	}
+	owners := spread(w.cfg.Partitions, members)
+	for p, owner := range owners {
+		if owner == me {
+			crew.Start(p, func(ctx context.Context) error { return w.contend(ctx, p) })
+		}
+	}
+	crew.Stop(func(p int) bool { return owners[p] != me })
+}
+
+// contend runs a partition whenever it holds its pin, until ctx ends.
+func (w *worker) contend(ctx context.Context, p int) error {
+	for backoff := new(runner.Backoff); ctx.Err() == nil; {
+		pin, err := w.awaitPin(ctx, p)
+		if err != nil {
+			if backoff.Wait(ctx) {
+				w.log.Warn("could not ask for the partition", "partition", p, "error", err)
+			}
+			continue
+		}
+		err = pin.hold(ctx, func(ctx context.Context) error {
+			return w.job.Run(ctx, w.partition(p, pin.confirm))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) partition(p int, confirm func(context.Context) error) runner.Partition {
+	return runner.Partition{
+		Number: p,
+		Source: fmt.Sprintf("subject %s of stream %s, in %d partitions", w.cfg.inputSubject(p), w.cfg.Stream, w.cfg.Partitions),
+		Open: func(ctx context.Context) (runner.Session, []byte, error) {
+			// Opening fences the owner, which a stale worker should not disturb.
+			if err := confirm(ctx); err != nil {
+				return nil, nil, err
+			}
+			return w.open(ctx, p)
+		},
+	}
+}
+
+type session struct {
+	*reader
+	*ledger
+}
+
+func (w *worker) open(ctx context.Context, p int) (runner.Session, []byte, error) {
+	l := &ledger{w: w, partition: p}
+	checkpoint, err := l.claim(ctx)
+	return session{&reader{w: w, partition: p}, l}, checkpoint, err
+}

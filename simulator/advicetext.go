@@ -38,31 +38,37 @@ func (a *Advice[K]) verdict() string {
 	case a.Dropped == 0:
 		return fmt.Sprintf("Use a delay of %s: it keeps all %s, and needs no lateness.", exact(a.Delay), events)
 	}
-	return fmt.Sprintf("Use %s to keep %s of the %s, and a lateness of %s to keep the other %s as corrections.",
+	return fmt.Sprintf("Use %s to keep %s of the %s, and a lateness of %s to keep the other %s.",
 		amount("delay", a.Delay), report.Share(a.Events-a.Dropped, a.Events), events, exact(a.Lateness), plain.Number(a.Dropped))
 }
 
 func (a *Advice[K]) pasteSection() report.Section {
-	section := report.Section{Title: "To paste, as flags or in Go", Code: []string{
-		fmt.Sprintf("--delay %s --lateness %s", exact(a.Delay), exact(a.Lateness)),
-		fmt.Sprintf("Strategy: watermark.Bounded(%s), // in watermark.Config\nLateness: %s, // in slicer.Config", goDuration(a.Delay), goDuration(a.Lateness)),
-	}}
-	if a.cfg.Watermark.MaxAhead > 0 {
-		section.Code[0] += " --max-ahead " + exact(a.cfg.Watermark.MaxAhead)
+	flags := fmt.Sprintf("--delay %s --lateness %s", exact(a.Delay), exact(a.Lateness))
+	fields := "Strategy: watermark.Bounded(" + goDuration(a.Delay) + ")"
+	if limit := roundUp(a.cfg.Watermark.MaxAhead); limit > 0 {
+		flags, fields = flags+" --max-ahead "+exact(limit), fields+", MaxAhead: "+goDuration(limit)
 	}
-	if a.Lateness > 0 && has(a.cfg.Operator.Windows, shape.Count) {
+	section := report.Section{Title: "To paste, as flags or into a tidemark.Config", Code: []string{
+		flags,
+		fmt.Sprintf("Watermark: watermark.Config{%s},\nLateness:  %s,", fields, goDuration(a.Lateness)),
+	}}
+	switch {
+	case a.hold() == 0:
+	case has(a.cfg.Operator.Windows, shape.Count):
 		section.Note = "A count window is never corrected: it waits out the lateness as well."
+	case a.Delay > 0 && a.hold() != eventtime.Forever:
+		section.Note = "Any delay and lateness that add up to " + exact(a.hold()) + " keep every event. A shorter delay gives results sooner, and revises them more often."
 	}
 	return section
 }
 
 func (a *Advice[K]) tradeSection() report.Section {
 	table := &report.Table{Text: []int{0}, Head: []string{
-		"delay", "events\nkept", "dropped", "median\nwait", "peak\nslices", "|\n|", "lateness to\nkeep all", "revisions", "peak\nslices",
+		"delay", "events\nkept", "dropped", "median\nwait", "peak\nslices", report.Bar, "lateness\nfor all", "revisions", "peak\nslices",
 	}}
 	add := func(name string, t Trade) {
 		table.Add(name, report.Share(a.Events-t.Dropped, a.Events), plain.Number(t.Dropped), waitCells(t.Wait)[0], plain.Number(int64(t.PeakSlices)),
-			"|", exact(t.Lateness), plain.Number(t.Revisions), plain.Number(int64(t.PeakSlicesWithLateness)))
+			report.Bar, exact(t.Lateness), plain.Number(t.Revisions), plain.Number(int64(t.PeakSlicesWithLateness)))
 	}
 	for row, t := range a.Trades {
 		if add(exact(t.Delay), t); t.Delay == a.Delay {
@@ -72,7 +78,7 @@ func (a *Advice[K]) tradeSection() report.Section {
 	add("adaptive", a.Adaptive)
 	return report.Section{
 		Title: "The trade, for a target of " + a.targetText(), Table: table,
-		Note: fmt.Sprintf("Left of the bar is the delay alone; right of it, the same delay with lateness. Dropped includes partly dropped. "+
+		Note: fmt.Sprintf("Left of the bar is the delay alone; right of it, the same delay with the lateness that keeps all. Dropped includes partly dropped. "+
 			"Waits count from a window's end.%s The last row is --watermark %s, whose delay follows the recent disorder.", clockNote(a.arrivals), a.Adaptive.Strategy),
 	}
 }
@@ -106,12 +112,10 @@ func (a *Advice[K]) holdoutSentences() string {
 	text := fmt.Sprintf("The first half of the recording alone gives %s. On the second half, that delay keeps %s of the events, %s",
 		h.words(), report.Share(h.Events-h.Dropped, h.Events), verdict)
 	switch {
-	case h.Dropped == 0:
+	case h.Dropped == 0 || h.Lateness == 0:
 		text += "."
 	case h.DroppedWithLateness == 0:
 		text += ", and that lateness keeps the rest."
-	case h.Lateness == 0:
-		text += "."
 	default:
 		text += fmt.Sprintf(", and with that lateness %s still dropped.", report.Count(h.DroppedWithLateness, "event")+report.Choose(h.DroppedWithLateness, " is", " are"))
 	}

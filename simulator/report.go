@@ -27,8 +27,11 @@ func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary
 	if bounded && settings == advice.Settings {
 		first, second = advised, told
 		second.Verdict = "This page replays that advice. " + second.Verdict
-	} else if bounded && settings.hold() != eventtime.Forever {
-		marks = append(marks, report.Mark{Delay: milliseconds(settings.hold()), Label: "this replay's delay + lateness: " + exact(settings.hold())})
+	} else {
+		second.Verdict = "The advice, for a target of " + advice.targetText() + ": " + second.Verdict
+		if bounded && settings.hold() != eventtime.Forever {
+			marks = append(marks, report.Mark{Delay: milliseconds(settings.hold()), Label: "delay + lateness here: " + exact(settings.hold())})
+		}
 	}
 	if advice.Lateness > 0 {
 		marks = append(marks, report.Mark{Delay: milliseconds(advice.hold()), Label: "keeps all: " + exact(advice.hold()), Advice: true})
@@ -36,6 +39,9 @@ func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary
 
 	d := newDrawing(replay.sketch, replay.cfg)
 	d.charts.ByLine = !replay.arrivals
+	if settings.Lateness != eventtime.Forever {
+		d.charts.AllowedLateness = milliseconds(settings.Lateness)
+	}
 	d.charts.Completeness = report.Completeness{Curve: advice.curve, Events: advice.Events, Target: advice.Target, Marks: marks}
 	return report.Page{
 		Title: title, Tiles: replay.tiles(), Charts: d.charts, Zone: d.zoneNote,

@@ -108,7 +108,7 @@ func (s *Summary[K, R]) resultsSection() report.Section {
 	if s.Extra > 0 {
 		truth += fmt.Sprintf(" The replay has %s that the truth does not.", report.Count(s.Extra, "window"))
 	}
-	note := fmt.Sprintf("Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
+	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
 		clockNote(s.arrivals), report.Choose(s.Corrections, "was", "were"),
 		report.Count(s.Corrections, "correction"), report.Count(s.Retractions, "retraction"),
 		report.Count(int64(s.PeakSlices), "slice"), report.Count(int64(s.PeakKeys), "key"))

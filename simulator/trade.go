@@ -12,13 +12,13 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-func (l *losses[V]) trades(advice Settings) (trades []Trade, err error) {
-	for _, delay := range delaysRound(advice) {
+func (l *losses[V]) trades(delays []time.Duration, hold time.Duration) (trades []Trade, err error) {
+	for _, delay := range delays {
 		t := Trade{Strategy: watermark.Bounded(delay), Delay: delay}
 		if _, err := l.tryWithoutLateness(&t); err != nil {
 			return nil, err
 		}
-		t.Lateness = settingsFor(delay, advice.hold()).Lateness
+		t.Lateness = settingsFor(delay, hold).Lateness
 		if err := l.tryWithLateness(&t); err != nil {
 			return nil, err
 		}
@@ -27,20 +27,27 @@ func (l *losses[V]) trades(advice Settings) (trades []Trade, err error) {
 	return trades, nil
 }
 
-// delaysRound returns no delay, the advice, the delay that drops nothing, and
-// round ones between them.
-func delaysRound(advice Settings) []time.Duration {
-	delay, hold := advice.Delay, advice.hold()
-	between := []time.Duration{delay / 4, delay / 2, delay + min(delay, advice.Lateness/2)}
+// delaysToTry returns no delay, the advice, the delay that drops nothing, and
+// round ones that are not too near those.
+func (a *Advice[K]) delaysToTry() []time.Duration {
+	delay, hold := a.Delay, a.hold()
+	var between []time.Duration
 	switch {
+	case a.Outliers != nil && a.Outliers.Without.Delay < delay/2:
+		between = []time.Duration{a.Outliers.Without.Delay, a.Outliers.Without.hold()}
 	case delay == 0:
-		between = []time.Duration{hold / 10, hold / 4, hold / 2}
-	case hold/8 > delay:
-		between = append(between, time.Duration(math.Sqrt(2*float64(delay)*float64(hold))))
+		between = []time.Duration{roundish(hold / 10), roundish(hold / 4), roundish(hold / 2)}
+	default:
+		between = []time.Duration{roundish(delay / 4), roundish(delay / 2), roundish(delay + min(delay, a.Lateness/2))}
+		if hold/8 > delay {
+			between = append(between, roundish(time.Duration(math.Sqrt(2*float64(delay)*float64(hold)))))
+		}
 	}
 	delays := []time.Duration{0, delay, hold}
 	for _, d := range between {
-		delays = append(delays, min(roundish(d), hold))
+		if d < hold-hold/10 && (d-delay).Abs() > delay/10 {
+			delays = append(delays, d)
+		}
 	}
 	slices.Sort(delays)
 	return slices.Compact(delays)

@@ -40,13 +40,13 @@ func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Co
 	if a.Dropped, err = all.at(a.Delay, math.MaxInt64); err != nil {
 		return nil, err
 	}
-	if a.Trades, err = all.trades(a.Settings); err != nil {
-		return nil, err
-	}
 	if a.Adaptive, err = all.adaptiveTrade(target); err != nil {
 		return nil, err
 	}
 	if a.Outliers, err = findOutliers(rec, all, a); err != nil {
+		return nil, err
+	}
+	if a.Trades, err = all.trades(a.delaysToTry(), a.hold()); err != nil {
 		return nil, err
 	}
 	if a.Holdout, err = all.holdout(target); err != nil {

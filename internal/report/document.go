@@ -58,8 +58,19 @@ func (t *Table) DropEmptyColumns() {
 	}
 }
 
-// IsText reports whether a column is set flush left.
-func (t *Table) IsText(column int) bool { return slices.Contains(t.Text, column) }
+// Bar, as a column's heading and its cells, divides a table.
+const Bar = "|"
+
+// Class returns "bar", "text" or "figure".
+func (t *Table) Class(column int) string {
+	switch {
+	case column < len(t.Head) && t.Head[column] == Bar:
+		return "bar"
+	case slices.Contains(t.Text, column):
+		return "text"
+	}
+	return "figure"
+}
 
 // IsMarked reports whether a row stands out.
 func (t *Table) IsMarked(row int) bool { return slices.Contains(t.Marked, row) }
@@ -68,9 +79,9 @@ const lineWidth = 80
 
 // String returns the document as text that is safe to show in a terminal.
 func (d Document) String() string {
-	lines := Wrap(d.Verdict, "")
+	lines := wrap(d.Verdict, "")
 	for _, sentence := range d.Lead {
-		lines = append(lines, Wrap(sentence, "")...)
+		lines = append(lines, wrap(sentence, "")...)
 	}
 	for _, section := range d.Sections {
 		lines = append(append(lines, "", section.Title), section.lines()...)
@@ -80,7 +91,7 @@ func (d Document) String() string {
 
 func (s Section) lines() (lines []string) {
 	for _, sentence := range s.Sentences {
-		lines = append(lines, Wrap(sentence, "  ")...)
+		lines = append(lines, wrap(sentence, "  ")...)
 	}
 	if s.Table != nil {
 		lines = append(lines, s.Table.lines()...)
@@ -90,11 +101,11 @@ func (s Section) lines() (lines []string) {
 			lines = append(lines, "  "+plain.Safe(line))
 		}
 	}
-	return append(lines, Wrap(s.Note, "  ")...)
+	return append(lines, wrap(s.Note, "  ")...)
 }
 
-// Wrap breaks text into indented lines that fit a terminal.
-func Wrap(text, indent string) (lines []string) {
+// wrap breaks text into indented lines that fit a terminal.
+func wrap(text, indent string) (lines []string) {
 	for _, word := range strings.Fields(plain.Safe(text)) {
 		if last := len(lines) - 1; last >= 0 && uniseg.StringWidth(lines[last]+word) < lineWidth {
 			lines[last] += " " + word
@@ -119,7 +130,7 @@ func (t *Table) lines() (lines []string) {
 		for column, cell := range row {
 			cell = plain.Safe(cell)
 			padding := strings.Repeat(" ", widths[column]-uniseg.StringWidth(cell))
-			if cells[column] = padding + cell; t.IsText(column) {
+			if cells[column] = padding + cell; t.Class(column) == "text" {
 				cells[column] = cell + padding
 			}
 		}

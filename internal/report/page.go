@@ -29,6 +29,8 @@ type Tile struct{ Value, Label string }
 type Charts struct {
 	// ByLine says that there are no arrival times.
 	ByLine bool `json:"byLine"`
+	// AllowedLateness is 0 if it is endless.
+	AllowedLateness float64 `json:"allowedLateness"`
 	// Events has a list for each outcome.
 	Events       [][]Point    `json:"events"`
 	Watermark    []Point      `json:"watermark"`

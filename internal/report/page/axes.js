@@ -27,11 +27,12 @@ const numberText = (v) => v.toLocaleString("en-US", { maximumSignificantDigits: 
 const plural = (n, noun) => `${numberText(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 // A tick shows its date only where that is new.
-function timeTick(ms, i, ticks) {
+function timeTick(ms, i, ticks, upright) {
   const [date, clock] = new Date(ms).toISOString().slice(0, -1).split("T"), step = ticks[1] - ticks[0];
   if (step >= DAY) return date;
   const text = clock.slice(0, step >= MINUTE ? 5 : step >= SECOND ? 8 : 12);
-  return i === 0 || Math.floor(ms / DAY) !== Math.floor(ticks[i - 1] / DAY) ? text + "\n" + date : text;
+  const dated = i === 0 ? !upright : Math.floor(ms / DAY) !== Math.floor(ticks[i - 1] / DAY);
+  return dated ? text + "\n" + date : text;
 }
 
 const timeAxis = (label) => ({ label, ticks: evenTicks, text: timeTick, tall: true, trim: true });

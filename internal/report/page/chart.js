@@ -9,7 +9,7 @@ const SHAPES = {
   cross: (p, x, y, r) => { p.moveTo(x - r, y - r); p.lineTo(x + r, y + r); p.moveTo(x - r, y + r); p.lineTo(x + r, y - r); },
 };
 SHAPES.ring = SHAPES.dot;
-const GLYPHS = { dot: "●", ring: "○", triangle: "▲", diamond: "◆", cross: "✕", line: "━", steps: "━", bar: "■" };
+const GLYPHS = { dot: "●", ring: "○", triangle: "▲", diamond: "◆", cross: "✕", line: "━", bar: "■" };
 const FONT = "system-ui, sans-serif";
 
 function element(tag, className, text) {
@@ -25,7 +25,6 @@ const near = (position) => Math.max(-1e6, Math.min(1e6, position));
 function trace(u, layer) {
   const path = new Path2D(), r = (layer.size ?? 2) * devicePixelRatio;
   const X = (v) => near(u.valToPos(v, "x", true)), Y = (v) => near(u.valToPos(v, "y", true));
-  let before = null;
   layer.x.forEach((xValue, i) => {
     if (layer.y[i] == null) return;
     const x = X(xValue), y = Y(layer.y[i]);
@@ -35,9 +34,8 @@ function trace(u, layer) {
     } else if (SHAPES[layer.shape]) {
       SHAPES[layer.shape](path, x, y, r);
     } else {
-      if (layer.shape === "steps" && before != null) path.lineTo(x, before);
+      if (layer.from) path.moveTo(x, Y(layer.from[i]));
       path.lineTo(x, y);
-      before = y;
     }
   });
   return path;
@@ -59,16 +57,16 @@ function paintMark(u, mark, turn) {
   ctx.lineWidth = 1.3 * px;
   ctx.setLineDash([5 * px, 4 * px]);
   ctx.beginPath();
-  ctx.moveTo(upright ? at : box.left, upright ? box.top : at);
+  ctx.moveTo(upright ? at : box.left, upright ? box.top + (2 + 17 * turn) * px : at);
   ctx.lineTo(upright ? at : box.left + box.width, upright ? box.top + box.height : at);
   ctx.stroke();
   ctx.setLineDash([]);
   ctx.font = `600 ${12 * px}px ${FONT}`;
   ctx.textAlign = "left";
   ctx.textBaseline = "bottom";
-  const width = ctx.measureText(mark.label).width, fits = at + width + 10 * px < box.left + box.width;
-  const x = !upright ? box.left + 6 * px : fits ? at + 5 * px : at - width - 5 * px;
-  const y = upright ? box.top + box.height - (6 + 18 * turn) * px : at - 3 * px;
+  const width = ctx.measureText(mark.label).width, fits = at - width - 10 * px > box.left;
+  const x = !upright ? box.left + 6 * px : fits ? at - width - 5 * px : at + 5 * px;
+  const y = upright ? box.top + (16 + 17 * turn) * px : at - 3 * px;
   ctx.fillStyle = "#ffffffdd";
   ctx.fillRect(x - 2 * px, y - 14 * px, width + 4 * px, 15 * px);
   ctx.fillStyle = mark.color;
@@ -94,7 +92,7 @@ function axis(spec, upright) {
     size: upright ? 76 : spec.tall ? 46 : 32, space: upright ? 40 : 80,
     grid: { stroke: "#ececec", width: 1 }, ticks: { stroke: "#ccc", width: 1, size: 5 },
     splits: spec.ticks && ((u, _, min, max) => spec.ticks(min, max, (upright ? u.bbox.height / 40 : u.bbox.width / 75) / devicePixelRatio)),
-    values: (u, ticks) => ticks.map((tick, i) => spec.text(tick, i, ticks)),
+    values: (u, ticks) => ticks.map((tick, i) => spec.text(tick, i, ticks, upright)),
   };
 }
 
@@ -139,7 +137,6 @@ function legend(layers, redraw) {
 function chart(host, { layers, x, y, marks = [], height = 320 }) {
   host.plot?.destroy();
   layers = layers.filter((layer) => layer.y.some((v) => v != null));
-  host.dataset.points = layers.reduce((n, layer) => n + layer.x.length, 0);
   if (layers.length === 0) {
     host.plot = null;
     return host.replaceChildren(element("p", "nothing", "There is nothing to draw."));

@@ -5,7 +5,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 
 // Okabe and Ito's palette, and a shape for each colour.
-const SKY = "#56B4E9", BLUE = "#0072B2", ORANGE = "#E69F00", RED = "#D55E00", PURPLE = "#CC79A7", GREEN = "#007A5A", INK = "#222222";
+const SKY = "#56B4E9", BLUE = "#0072B2", ORANGE = "#E69F00", RED = "#D55E00", PURPLE = "#CC79A7", GREEN = "#007A5A", INK = "#222222", GREY = "#999999";
 const OUTCOMES = [
   { label: "on time", color: SKY, shape: "dot", size: 1.6 },
   { label: "late, but kept", color: BLUE, shape: "dot", size: 2.2 },
@@ -26,11 +26,14 @@ function drawEvents(id, yAxis, height) {
     },
   }));
   const line = data.watermark;
-  layers.push({
-    label: "watermark", color: INK, shape: "line", stroke: 1.1, follows: line.some((p) => Math.abs(p.t - p.a) > 30 * DAY),
-    x: line.map(across), y: line.map((p) => height(p.a, p.t)),
-    tip: (i) => ["Watermark " + timeText(line[i].t), data.byLine ? "at line " + line[i].l : "at " + timeText(line[i].a)],
+  // A watermark that a wild event has dragged off must not set the frame.
+  const wild = line.some((p) => Math.abs(p.t - p.a) > 30 * DAY);
+  const rule = (label, color, behind) => ({
+    label, color, shape: "line", stroke: 1.1, follows: wild || behind > 0, x: line.map(across), y: line.map((p) => height(p.a, p.t - behind)),
+    tip: (i) => [`${label} ${timeText(line[i].t - behind)}`, data.byLine ? "at line " + line[i].l : "at " + timeText(line[i].a)],
   });
+  layers.push(rule("watermark", INK, 0));
+  if (data.allowedLateness > 0) layers.push(rule("watermark − lateness", GREY, data.allowedLateness));
   chart(byId(id), { layers, x: data.byLine ? numberAxis("line, as there are no arrival times") : timeAxis("arrival time"), y: yAxis });
 }
 
@@ -58,9 +61,10 @@ function drawCompleteness() {
   const unit = Math.max(1, curve.at(-1).delay / 300), X = (ms) => Math.log10(1 + ms / unit);
   // The height counts nines. Nothing lost lies half a nine above one event lost.
   const full = Math.log10(events) + 0.5, Y = (lost) => (lost ? Math.min(full, -Math.log10(lost / events)) : full);
-  const shares = [0, 90, 99, 99.9, 99.99, 99.999, 99.9999, 99.99999, 50, 95, 99.5, 99.95].filter((p) => (1 - p / 100) * events >= 0.99);
+  const shares = [0, 90, 99, 99.9, 99.99, 99.999, 99.9999, 99.99999, 50, 95, 99.5, 99.95, 80, 98, 99.8, 97].filter((p) => (1 - p / 100) * events >= 0.99);
   const round = [0, 1, 10, 100, SECOND, 10 * SECOND, MINUTE, 10 * MINUTE, HOUR, DAY, 7 * DAY].filter((ms) => ms === 0 || ms >= unit);
   const points = { x: curve.map((p) => X(p.delay)), y: curve.map((p) => Y(p.lost)), color: BLUE };
+  const low = Math.min(...points.y, Y((1 - target) * events), full - 1), span = full - low;
   const tip = (i) => [
     "Delay " + durationText(curve[i].delay),
     `keeps ${Math.floor((1 - curve[i].lost / events) * 1e6) / 1e4}% and loses ${plural(curve[i].lost, "event")}`,
@@ -68,9 +72,9 @@ function drawCompleteness() {
   chart(byId("completeness"), {
     layers: [{ ...points, label: "events kept with this delay and no lateness", shape: "line", stroke: 2, tip }, { ...points, shape: "dot", size: 1.5 }],
     x: listedAxis("delay (log scale)", round.concat(STEPS).map((ms) => [X(ms), durationText(ms)])),
-    y: listedAxis("events kept", [[full, "100%"], ...shares.map((p) => [Y((1 - p / 100) * events), p + "%"])]),
+    y: listedAxis("events kept", [[full, "100%"], ...shares.map((p) => [Y((1 - p / 100) * events), p + "%"])], [low - 0.05 * span, full + 0.1 * span * marks.length]),
     marks: [
-      ...marks.map((mark) => ({ x: X(mark.delay), label: mark.label, color: mark.advice ? GREEN : RED })),
+      ...marks.toSorted((a, b) => b.delay - a.delay).map((mark) => ({ x: X(mark.delay), label: mark.label, color: mark.advice ? GREEN : RED })),
       { y: Y((1 - target) * events), label: "target", color: "#666666" },
     ],
   });
@@ -84,12 +88,14 @@ function drawWindows() {
     `${timeText(rows[i].s)} to ${timeText(rows[i].e)}`,
     "first result " + text(rows[i].first), "final result " + text(rows[i].final), "true value " + text(rows[i].true),
   ];
+  const revised = (w) => (value(w.first) === value(w.final) ? null : value(w.first));
   const layer = (label, color, shape, size, y) => ({ label, color, shape, size, x, y: rows.map(y), tip });
   chart(byId("windows"), {
     x: timeAxis("end of the window"), y: numberAxis(data.columns[column]), height: 280,
     layers: [
-      layer("true value", "#999999", "line", 0, (w) => value(w.true)),
-      layer("first result, if it changed", ORANGE, "ring", 4, (w) => (value(w.first) === value(w.final) ? null : value(w.first))),
+      layer("true value", GREY, "line", 0, (w) => value(w.true)),
+      { ...layer("", ORANGE, "line", 0, revised), from: rows.map((w) => value(w.final)), stroke: 0.7 },
+      layer("first result, if it changed", ORANGE, "ring", 4, revised),
       layer("final result: right", BLUE, "dot", 2.5, (w) => (w.wrong ? null : value(w.final))),
       layer("final result: wrong", RED, "triangle", 3.5, (w) => (w.wrong ? value(w.final) : null)),
       layer("missing, shown at its true value", RED, "cross", 4, (w) => (w.final ? null : value(w.true))),

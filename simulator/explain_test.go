@@ -1,0 +1,76 @@
+package simulator_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+func TestExplanationEqualsTheNaiveModel(t *testing.T) {
+	const marked = 99
+	rapid.Check(t, func(t *rapid.T) {
+		events, definitions, s := byArrival(drawEvents(t)), drawWindows(t), drawSettings(t)
+		i := len(events) - 1 - rapid.IntRange(0, len(events)-1).Draw(t, "event")
+		events[i].value = marked
+		got, err := simulator.Explain(t.Context(), record(t, events), config(definitions, s), events[i].Line)
+		require.NoError(t, err)
+		require.NotEmpty(t, got.String())
+
+		naive := runNaively(events, definitions, s)
+		require.Equal(t, naive.outcomes[i], got.Outcome)
+		require.Equal(t, naive.met[i], got.Met)
+		if i > 0 {
+			require.Equal(t, events[slices.Index(naive.met, got.Met)-1].Stamp, got.Mover.Stamp)
+		}
+
+		holders := func(run naiveRun, index int) (n int64) {
+			for id, rows := range run.rows {
+				if id.index == index && slices.Contains(rows[len(rows)-1].values, marked) {
+					n++
+				}
+			}
+			return n
+		}
+		better := runNaively(events, definitions, simulator.Settings{Delay: s.Delay + got.Shortfall, Lateness: s.Lateness})
+		require.LessOrEqual(t, better.outcomes[i], slicer.Late)
+		for index, fate := range got.Fates {
+			require.Equal(t, holders(naive, index), fate.Took.Windows, fate.Window)
+			if fate.Refused {
+				require.Equal(t, holders(better, index), fate.Took.Windows+fate.Missed.Windows, fate.Window)
+			}
+		}
+		require.Equal(t, got.Outcome > slicer.Late, slices.ContainsFunc(got.Fates, func(f simulator.Fate) bool { return f.Refused }))
+		if got.Outcome > slicer.Late {
+			s.Lateness += got.Shortfall - ms
+			require.Greater(t, runNaively(events, definitions, s).outcomes[i], slicer.Late)
+		}
+	})
+}
+
+func TestExplainNamesTheClockAndTheGuard(t *testing.T) {
+	rec := record(t, []event{at(1, 1), at(2, 2), at(3, 3), at(1e6, 4), at(4, 5), at(5, 100)})
+	cfg := config(windows(t, "10s"), simulator.Settings{})
+	cfg.Watermark.MaxAhead, cfg.Watermark.Idle = time.Hour, 10*time.Second
+
+	rejected, err := simulator.Explain(t.Context(), rec, cfg, 4)
+	require.NoError(t, err)
+	assert.ErrorIs(t, rejected.Err, watermark.ErrAhead)
+
+	after, err := simulator.Explain(t.Context(), rec, cfg, 5)
+	require.NoError(t, err)
+	assert.Equal(t, int64(3), after.Mover.Line)
+
+	overtaken, err := simulator.Explain(t.Context(), rec, cfg, 6)
+	require.NoError(t, err)
+	assert.Greater(t, overtaken.Met, eventtime.Unix(10))
+	assert.Contains(t, sentences(overtaken.String()), "The clock had moved it there")
+}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/plain"
 	"github.com/tidemark/tidemark/internal/report"
 	"github.com/tidemark/tidemark/internal/shape"
@@ -16,7 +17,11 @@ func (a *Advice[K]) String() string { return a.document().String() }
 func (a *Advice[K]) document() report.Document {
 	d := report.Document{Verdict: a.verdict(), Sections: []report.Section{a.pasteSection(), a.tradeSection()}}
 	if a.Outliers != nil {
-		d.Lead = append(d.Lead, a.outlierSentences())
+		finding, remedy := a.outlierSentences()
+		if d.Lead = []string{finding + " " + remedy}; a.Outliers.Ahead {
+			// Nobody should wait a year for one wrong date, so that comes first.
+			d.Verdict, d.Lead = finding, []string{remedy, "For the recording as it stands: " + d.Verdict}
+		}
 	}
 	if a.Rejected > 0 {
 		d.Lead = append(d.Lead, fmt.Sprintf("This leaves out %s that %s rejected, whatever the delay.",
@@ -83,24 +88,24 @@ func (a *Advice[K]) tradeSection() report.Section {
 	}
 }
 
-func (a *Advice[K]) outlierSentences() string {
+func (a *Advice[K]) outlierSentences() (finding, remedy string) {
 	o := a.Outliers
 	n := int64(len(o.Events))
 	var lines []string
 	for _, e := range o.Events {
 		lines = append(lines, strconv.FormatInt(e.Line, 10))
 	}
-	text := fmt.Sprintf("Just %s this advice: %s %s", report.Choose(n, "one event drives", plain.Number(n)+" events drive"), report.Choose(n, "line", "lines"), report.List(lines))
+	finding = fmt.Sprintf("Just %s the advice: %s %s", report.Choose(n, "one event drives", plain.Number(n)+" events drive"), report.Choose(n, "line", "lines"), report.List(lines))
 	if o.Ahead {
-		text += fmt.Sprintf(", dated %s%s ahead of the stream, which makes what follows late.", report.Choose(n, "", "at least "), report.About(o.By))
+		finding += fmt.Sprintf(", dated %s%s ahead of the stream, which makes what follows late.", report.Choose(n, "", "at least "), report.About(o.By))
 	} else {
-		text += ", far behind the rest."
+		finding += ", far behind the rest."
 	}
-	text += fmt.Sprintf(" Without %s, %s would do.", report.Choose(n, "it", "them"), o.Without.words())
+	remedy = fmt.Sprintf("Without %s, %s would do.", report.Choose(n, "it", "them"), o.Without.words())
 	if o.Ahead {
-		text += fmt.Sprintf(" To reject such events, add --max-ahead %s and tune again.", exact(max(roundish(min(o.By/2, max(time.Hour, o.Without.hold()))), time.Millisecond)))
+		remedy += fmt.Sprintf(" To reject such events, add --max-ahead %s and tune again.", exact(max(roundish(min(o.By/2, max(time.Hour, o.Without.hold()))), time.Millisecond)))
 	}
-	return text
+	return finding, remedy
 }
 
 func (a *Advice[K]) holdoutSentences() string {

@@ -56,4 +56,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	// Output:
+	// 348 dropped; 85 of 100 windows wrong
+	// event 1200: late
+	// delay 4.349s lateness 2.009s
 }

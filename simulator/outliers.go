@@ -14,35 +14,41 @@ func (l *losses[V]) few() int { return int(min(max(l.events/500, 1), mostOutlier
 
 // findOutliers picks suspects by rule of thumb, and then tunes without them to
 // see whether they really drive the advice.
-func findOutliers[K comparable, V any](rec *Recording[K, V], l *losses[V], advice *Advice[K]) (*Outliers[K], error) {
-	if advice.hold() == 0 {
-		return nil, nil
+func findOutliers[K comparable, V any](rec *Recording[K, V], l *losses[V], advice *Advice[K]) (found *Outliers[K], err error) {
+	hold := advice.hold()
+	// confirm reports whether the hold halves without the suspects.
+	confirm := func(suspects []int, by time.Duration, ahead bool) bool {
+		if hold == 0 || len(suspects) == 0 || found != nil && len(suspects) <= len(found.Events) {
+			return false
+		}
+		var without Settings
+		if without, err = l.adviseWithout(suspects, advice.Target); err != nil || without.hold() > hold/2 {
+			return false
+		}
+		found, hold = &Outliers[K]{Ahead: ahead, By: by, Without: without}, without.hold()
+		for _, position := range slices.Sorted(slices.Values(suspects)) {
+			found.Events = append(found.Events, rec.event(position))
+		}
+		return true
 	}
-	for _, ahead := range []bool{true, false} {
+	// An event a year ahead hides one that is only a day ahead, so look again.
+	for again := hold > 0; again; {
+		suspects, by := l.runaways(hold / 2)
+		again = confirm(suspects, by, true)
+	}
+	if found == nil && err == nil {
 		suspects, by := l.stragglers()
-		if ahead {
-			suspects, by = l.runaways(advice.hold() / 2)
-		}
-		if len(suspects) == 0 {
-			continue
-		}
-		rest, err := newLosses(l.study, l.tape.without(suspects))
-		if err != nil {
-			return nil, err
-		}
-		without, err := rest.advise(advice.Target)
-		if err != nil {
-			return nil, err
-		}
-		if without.hold() <= advice.hold()/2 {
-			found := &Outliers[K]{Ahead: ahead, By: by, Without: without}
-			for _, position := range slices.Sorted(slices.Values(suspects)) {
-				found.Events = append(found.Events, rec.event(position))
-			}
-			return found, nil
-		}
+		confirm(suspects, by, false)
 	}
-	return nil, nil
+	return found, err
+}
+
+func (l *losses[V]) adviseWithout(positions []int, target float64) (Settings, error) {
+	rest, err := newLosses(l.study, l.tape.without(positions))
+	if err != nil {
+		return Settings{}, err
+	}
+	return rest.advise(target)
 }
 
 // stragglers returns the few neediest events, up to the steepest fall in need

@@ -57,6 +57,31 @@ type replay[K comparable, V, R any] struct {
 	keys     []keyTally
 	worst    podium[WrongWindow[K, R]]
 	rejected rejection
+	// The drops under the latest watermark, and under the one that had most.
+	latest, heaviest drops
+}
+
+type drops struct {
+	mover int
+	count int64
+}
+
+func (r *replay[K, V, R]) blame(mover int) {
+	if mover != r.latest.mover {
+		r.latest = drops{mover: mover}
+	}
+	if r.latest.count++; r.latest.count > r.heaviest.count {
+		r.heaviest = r.latest
+	}
+}
+
+// culprit returns the event, if there is one, whose watermark caused most of the
+// drops, and stood for a twentieth of the recording.
+func (r *replay[K, V, R]) culprit(o slicer.Outcomes) *culprit[K] {
+	if h := r.heaviest; h.mover != byClock && h.count*2 > o.PartlyDropped+o.Dropped && h.count > max(o.Total()/20, 20) {
+		return &culprit[K]{r.rec.event(h.mover), h.count}
+	}
+	return nil
 }
 
 type keyTally struct {
@@ -74,6 +99,7 @@ func (r *replay[K, V, R]) decided(d decision, e *entry[V]) {
 			key.late++
 		} else if d.dropped() {
 			key.dropped++
+			r.blame(d.mover)
 		}
 	} else if r.rejected.cause == nil {
 		r.rejected = rejection{e.line, d.err}
@@ -147,6 +173,7 @@ func (r *replay[K, V, R]) summary() *Summary[K, R] {
 		PeakKeys: r.player.peakKeys, PeakSlices: r.player.peakSlices,
 		Worst: r.worst.items, Latest: r.latestKeys(),
 		cfg: r.study.Config, keys: len(r.keys), arrivals: r.rec.tape.arrivals, sketch: r.sketch, rejected: r.rejected,
+		culprit: r.culprit(stats.Outcomes),
 	}
 }
 

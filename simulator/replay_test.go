@@ -133,7 +133,9 @@ func TestResultsOfAnyTypeAreCompared(t *testing.T) {
 func TestGuardedEventsAreNotInTheTruth(t *testing.T) {
 	events := generated(t, generate.Config{Events: 1000, Troubles: []generate.Trouble{generate.FarFuture(5*time.Second, 24*time.Hour)}})
 	cfg := config(windows(t, "1s"), simulator.Settings{})
-	assert.Greater(t, replaySum(t, events, cfg).Dropped, int64(400))
+	unguarded := replaySum(t, events, cfg)
+	assert.Greater(t, unguarded.Dropped, int64(400))
+	assert.Contains(t, sentences(unguarded.String()), "dated 1970-01-02T00:00:05")
 
 	cfg.Watermark.MaxAhead = time.Hour
 	summary := replaySum(t, events, cfg)

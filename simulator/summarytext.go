@@ -66,6 +66,10 @@ func (s *Summary[K, R]) lead() (sentences []string) {
 			}
 			sentences = append(sentences, fmt.Sprintf("%s of those events have the key %s.", most, keyCell(top.Key)))
 		}
+		if c := s.culprit; c != nil {
+			sentences = append(sentences, fmt.Sprintf("Line %d%s, dated %s, set the watermark that %s of them met. If that date is wrong, --max-ahead guards against it.",
+				c.Line, withKey(c.Key), s.cfg.time(c.Time), plain.Number(c.dropped)))
+		}
 		sentences = append(sentences, fmt.Sprintf("A lateness of %s would have kept every event.", exact(s.LatenessNeeded)))
 	}
 	if s.Rejected > 0 {

@@ -106,7 +106,7 @@ func TestOutliersAreNamed(t *testing.T) {
 		advice := tune(t, events, definitions, 0.99)
 		require.NotNil(t, advice.Outliers, window)
 		assert.InDelta(t, calm.Delay, advice.Outliers.Without.Delay, float64(10*ms))
-		assert.Contains(t, sentences(advice.String()), "Just 2 events drive this advice: lines 701 and 2001, far behind")
+		assert.Contains(t, sentences(advice.String()), "Just 2 events drive the advice: lines 701 and 2001, far behind")
 
 		events = generated(t, stream)
 		events[0].Time, events[900].Time = events[0].Time.Add(24*time.Hour), events[900].Time.Add(365*24*time.Hour)

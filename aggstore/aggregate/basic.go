@@ -14,8 +14,8 @@ var ErrOverflow = column.ErrOverflow
 // Count returns the number of values. It costs O(1) for each value and merge.
 func Count[V any]() Function[V, int64] { return wrap(column.Count[V]()) }
 
-// Sum returns the sum, at O(1) for each value and merge. Integers add up
-// exactly, and never wrap: see [ErrOverflow].
+// Sum returns the sum, at O(1) for each value and merge, or 0 if there is no
+// value. Integers add up exactly, and never wrap: see [ErrOverflow].
 func Sum[T Number]() Function[T, T] { return wrap(column.Sum[T]()) }
 
 // Min returns the least value, at O(1) for each value and merge. It is NaN if

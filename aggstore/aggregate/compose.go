@@ -3,6 +3,7 @@ package aggregate
 import "github.com/tidemark/tidemark/internal/column"
 
 // Over returns fn applied to a part of each event, such as a struct's field.
+// Only that part is kept or saved.
 func Over[E, V, R any](get func(E) V, fn Function[V, R]) Function[E, R] {
 	return wrap(column.Over(func(e E) (V, bool) { return get(e), true }, fn.recipe())).unless(needs(get != nil))
 }
@@ -26,7 +27,8 @@ func Into[V, R, S any](fn Function[V, R], set func(*S, R)) Field[V, S] {
 }
 
 // All computes several functions in one pass, and gathers their results in an
-// S. Each costs what it costs alone.
+// S. Each costs what it costs alone, unless one is like [Collect] and must see
+// every slice for each result: then all of them do.
 func All[V, S any](fields ...Field[V, S]) Function[V, S] {
 	parts := make([]column.Field[V, S], len(fields))
 	for i, field := range fields {

@@ -1,4 +1,13 @@
 // Package aggregate says what an aggregate function is, and has the exact ones.
+//
+// A [Function] goes to an operator, a pipeline or a rolling window. [Over] and
+// [Where] apply one to your own event type, [All] runs several in one pass, and
+// [Define] makes a new one. Package sketch has the approximate ones.
+//
+// Values combine in order of event time, and of arrival where times are equal.
+// Every function says what it gives for no values, which is the result of an
+// empty window. A bad argument is reported by the constructor that is given the
+// function. In costs, n is the number of values in a window.
 package aggregate
 
 import (
@@ -87,7 +96,10 @@ type Spec[V, A, R any] struct {
 	Result func(acc A) R
 
 	// Marshal and Unmarshal put an accumulator into snapshots. Plain data, with
-	// no pointer or interface in it, needs neither.
+	// no pointer or interface in it, needs neither. They are used for a function
+	// that is associative, commutative, and size-preserving or not invertible.
+	// Any other saves its values instead, so V must be plain data or have
+	// MarshalBinary and UnmarshalBinary.
 	Marshal   func(acc A) ([]byte, error)
 	Unmarshal func(data []byte) (A, error)
 }

@@ -159,6 +159,10 @@ func exactly(f float64) uint64 {
 func TestAlgorithmsAgreeWithTheModel(t *testing.T) {
 	agree(t, aggregate.Sum[int64](), small, naiveSum, "Deque")
 	agree(t, aggregate.Max[int64](), small, naiveMax, "Subtract")
+	agree(t, aggregate.Min[int64](), small, fold(math.MaxInt64, func(best, v int64) int64 { return min(best, v) }), "Subtract")
+	agree(t, aggregate.Sum[float64](), func(random *rand.Rand) float64 { return float64(small(random)) / 4 },
+		fold(0, func(sum, v float64) float64 { return sum + v }), "Subtract", "Deque")
+	agree(t, aggregate.Max[int](), func(random *rand.Rand) int { return random.IntN(99) }, fold(math.MinInt, func(best, v int) int { return max(best, v) }), "Subtract")
 	agree(t, orderedHash(new(int), new(int)), small, naiveHash, "Subtract", "Deque")
 	agree(t, aggregate.Collect[int64](), small, func(values []int64) []int64 { return append([]int64(nil), values...) }, "Subtract", "Deque")
 

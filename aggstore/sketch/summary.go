@@ -45,8 +45,9 @@ func (s *summary) add(v float64, k *scheme) {
 	case math.IsInf(v, 1):
 		s.plusInfs++
 	default:
-		s.loose = append(s.loose, v+0) // -0 becomes 0
-		s.compactIfFull(k)
+		if s.loose = append(s.loose, v+0); len(s.loose) >= k.maxLoose { // -0 becomes 0
+			s.compact(k)
+		}
 	}
 }
 
@@ -56,13 +57,14 @@ func (s *summary) merge(from *summary, k *scheme) {
 	}
 	s.loose = append(s.loose, from.loose...)
 	s.minusInfs, s.plusInfs, s.nans = s.minusInfs+from.minusInfs, s.plusInfs+from.plusInfs, s.nans+from.nans
-	s.compactIfFull(k)
+	// Compacting may leave more than maxPoints, so only new points are a reason to try again.
+	if len(s.loose) >= k.maxLoose || len(from.points) > 0 && len(s.points) >= k.maxPoints {
+		s.compact(k)
+	}
 }
 
-func (s *summary) compactIfFull(k *scheme) {
-	if len(s.loose) >= k.maxLoose || len(s.points) >= k.maxPoints {
-		s.points, s.loose = slices.Clone(k.compact(s.allPoints())), nil
-	}
+func (s *summary) compact(k *scheme) {
+	s.points, s.loose = slices.Clone(k.compact(s.allPoints())), nil
 }
 
 // allPoints returns a new list of the points and the loose values.

@@ -24,8 +24,8 @@ type Tree[T cmp.Ordered] struct {
 }
 
 type node[T cmp.Ordered] struct {
-	keys     []T   // a leaf's values, or the greatest value under each child
-	sizes    []int // of each child
+	keys     []T       // a leaf's values, or the greatest value under each child
+	sizes    []int     // of each child
 	children []node[T] // by value, which saves a cache miss on each level
 	mark     mark
 }

@@ -1,0 +1,80 @@
+package sketch
+
+import (
+	"errors"
+	"math"
+	"net/netip"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/internal/codec"
+)
+
+func withinThreePercent[V comparable](t *testing.T, value func(i int) V) {
+	for _, n := range []int{1, 1024, 1025, 3000, 20_000, 60_000, 150_000} {
+		values := generate(n+n/2, func(i int) V { return value(i % n) })
+		for _, got := range merged(t, sliced(Distinct[V](HyperLogLog{}), values, 1000), 1000) {
+			if assert.InEpsilon(t, n, got, 0.03, "%T", value); n <= 1024 {
+				assert.EqualValues(t, n, got)
+			}
+		}
+	}
+}
+
+func TestWithinThreePercentAfterMerging1000Slices(t *testing.T) {
+	type visit struct {
+		user  uint16
+		page  [2]int8
+		known bool
+	}
+	withinThreePercent(t, func(i int) int { return i << 20 })
+	withinThreePercent(t, func(i int) float64 { return float64(i) / 10 })
+	withinThreePercent(t, strconv.Itoa)
+	withinThreePercent(t, func(i int) visit {
+		return visit{uint16(i / 200), [2]int8{int8(i / 20 % 10), int8(i / 2 % 10)}, i%2 == 0}
+	})
+	withinThreePercent(t, func(i int) netip.Addr { return netip.AddrFrom4([4]byte{10, byte(i >> 16), byte(i >> 8), byte(i)}) })
+}
+
+func TestEveryPrecisionIsWithinFourStandardErrors(t *testing.T) {
+	for precision := 10; precision <= 18; precision++ {
+		for _, n := range []int{1<<precision/16 + 1, 1 << precision, 3 << precision} {
+			got := result(t, bare(Distinct[int](HyperLogLog{Precision: precision}), generate(n, func(i int) int { return i })), 0)
+			assert.InEpsilon(t, n, got, 4*1.04/math.Sqrt(float64(int(1)<<precision)), "precision %d, %d values", precision, n)
+		}
+	}
+}
+
+func TestTheCountDependsOnlyOnTheSet(t *testing.T) {
+	fn, values := Distinct[int](HyperLogLog{}), generate(5000, func(i int) int { return i })
+	want := result(t, bare(fn, values), 0)
+	slices.Reverse(values)
+	assert.Equal(t, []int64{want, want}, merged(t, sliced(fn, append(values, values...), 7), 7))
+}
+
+func TestEqualFloatsAreOneValue(t *testing.T) {
+	values := []float64{0, math.Copysign(0, -1), math.NaN(), math.Float64frombits(math.MaxUint64 - 1)}
+	assert.EqualValues(t, 2, result(t, bare(Distinct[float64](HyperLogLog{}), values), 0))
+}
+
+type unwritable struct{ Pointer *int }
+
+var errUnwritable = errors.New("cannot be written")
+
+func (unwritable) MarshalBinary() ([]byte, error) { return nil, errUnwritable }
+func (*unwritable) UnmarshalBinary([]byte) error  { return nil }
+
+func TestAValueWithoutAHashIsReported(t *testing.T) {
+	c := sliced(Distinct[unwritable](HyperLogLog{}), []unwritable{{}}, 1)
+	c.FoldRun(1, 0, 1)
+	_, err := c.Result(1)
+	require.ErrorIs(t, err, errUnwritable)
+	var e codec.Encoder
+	c.Encode(&e, 0)
+	_, err = e.Finish()
+	require.ErrorIs(t, err, errUnwritable)
+}

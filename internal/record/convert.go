@@ -155,20 +155,25 @@ func (c *converter) text(known *interner, field int) string {
 }
 
 func (c *converter) joinedKey() string {
-	join := func(part func(field int) []byte) []byte {
-		c.joined = c.joined[:0]
-		for field := len(c.times); field < len(c.times)+c.keys; field++ {
-			if c.row.Fields[field].Kind != scan.Null {
-				c.joined = append(c.joined, part(field)...)
-			}
-			c.joined = append(c.joined, keySeparator...)
-		}
-		return c.joined[:len(c.joined)-len(keySeparator)]
-	}
-	if key, ok := c.keyTexts.find(join(func(field int) []byte { return c.row.Fields[field].Text })); ok {
+	if key, ok := c.keyTexts.find(c.joinKey(false)); ok {
 		return key
 	}
-	return c.keyTexts.add(join(c.clean))
+	return c.keyTexts.add(c.joinKey(true))
+}
+
+func (c *converter) joinKey(clean bool) []byte {
+	c.joined = c.joined[:0]
+	for field := len(c.times); field < len(c.times)+c.keys; field++ {
+		switch f := &c.row.Fields[field]; {
+		case f.Kind == scan.Null:
+		case clean:
+			c.joined = append(c.joined, c.clean(field)...)
+		default:
+			c.joined = append(c.joined, f.Text...)
+		}
+		c.joined = append(c.joined, keySeparator...)
+	}
+	return c.joined[:len(c.joined)-len(keySeparator)]
 }
 
 func (c *converter) clean(field int) []byte {

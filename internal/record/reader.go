@@ -36,6 +36,8 @@ type Reader struct {
 	scanner  scan.Scanner
 	resumeAt *scan.Cursor
 	keepRaw  bool
+	block    scan.Block
+	left     declined
 	// Beside those that wait, one batch is being filled and one consumed.
 	ring   [batchesAhead + 2]Batch
 	batch  *Batch
@@ -159,31 +161,69 @@ func (r *Reader) readAll() error {
 }
 
 func (r *Reader) fillBatch() error {
-	for range batchEvents {
-		// The scanner may deliver the batch, so that is looked at only afterwards.
-		if err := r.scanner.Next(&r.row); err != nil {
+	for len(r.batch.Events)+scan.BlockRows <= batchEvents && r.volume < batchBytes {
+		var bad *Error
+		if r.scanner.NextBlock(&r.block); r.block.Rows > 0 {
+			bad = r.addBlock()
+		} else if err := r.scanner.Next(&r.row); err != nil {
 			return err
+		} else {
+			bad = r.addRow()
 		}
-		b := r.batch
-		n := len(b.Events)
-		b.Events = b.Events[:n+1]
-		event := &b.Events[n]
-		event.Line, event.Err = r.row.Line, nil
-		if bad := r.convert(event, b.Cells(n)); bad != nil {
-			if errors.Is(bad, ErrAmbiguous) {
-				b.Events = b.Events[:n]
-				return r.settle(bad)
+		if bad != nil {
+			return r.settle(bad)
+		}
+	}
+	return nil
+}
+
+// addRow adds r.row to the batch, unless it is ambiguous: then it returns that error.
+func (r *Reader) addRow() *Error {
+	b := r.batch
+	n := len(b.Events)
+	b.Events = b.Events[:n+1]
+	if bad := r.convertRow(n); bad != nil {
+		return bad
+	}
+	if r.volume += len(r.row.Text); r.keepRaw {
+		b.addRaw(r.row.Text)
+	}
+	return nil
+}
+
+// addBlock adds r.block to the batch, as addRow would each of its rows.
+func (r *Reader) addBlock() *Error {
+	b, block := r.batch, &r.block
+	n := len(b.Events)
+	b.Events = b.Events[:n+block.Rows]
+	r.convertBlock(block, b.Events[n:], b.cells[n*b.width:], &r.left)
+	for i, left := range r.left[:block.Rows] {
+		if left {
+			block.Row(i, &r.row)
+			if bad := r.convertRow(n + i); bad != nil {
+				return bad
 			}
-			*event = Event{Line: r.row.Line, Err: bad}
-			clear(b.Cells(n))
 		}
 		if r.keepRaw {
-			b.raw = source.AppendUTF8(b.raw, r.row.Text)
-			b.rawEnds = append(b.rawEnds, len(b.raw))
+			b.addRaw(block.Text(i))
 		}
-		if r.volume += len(r.row.Text); r.volume >= batchBytes {
-			break
-		}
+	}
+	r.volume += block.Length
+	return nil
+}
+
+// convertRow makes r.row event n of the batch. If it is ambiguous, the batch ends before it.
+func (r *Reader) convertRow(n int) *Error {
+	event, cells := &r.batch.Events[n], r.batch.Cells(n)
+	event.Line, event.Err = r.row.Line, nil
+	switch bad := r.convert(event, cells); {
+	case bad == nil:
+	case errors.Is(bad, ErrAmbiguous):
+		r.batch.Events = r.batch.Events[:n]
+		return bad
+	default:
+		*event = Event{Line: r.row.Line, Err: bad}
+		clear(cells)
 	}
 	return nil
 }

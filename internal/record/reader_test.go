@@ -187,6 +187,7 @@ func TestResumingAtAnyBatchGivesTheRestOfAnUnbrokenRun(t *testing.T) {
 }
 
 func TestPositionsOfVersion1StillOpen(t *testing.T) {
+	// They were taken after 4096 rows.
 	for _, format := range []string{"csv", "json"} {
 		position, err := os.ReadFile(filepath.Join("testdata", "position-v1-"+format+".bin"))
 		require.NoError(t, err)

@@ -15,7 +15,10 @@
 //	return r.Err()
 package record
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/record/source"
+)
 
 // Event is one record of the input.
 type Event struct {
@@ -60,6 +63,11 @@ func (b *Batch) Raw(i int) []byte {
 // Position returns the place after this batch, for [Reader.Resume]. It is safe
 // to keep. It is nil if the input is live.
 func (b *Batch) Position() []byte { return b.position }
+
+func (b *Batch) addRaw(text []byte) {
+	b.raw = source.AppendUTF8(b.raw, text)
+	b.rawEnds = append(b.rawEnds, len(b.raw))
+}
 
 func (b *Batch) reset() {
 	*b = Batch{Events: b.Events[:0], width: b.width, cells: b.cells, raw: b.raw[:0], rawEnds: b.rawEnds[:0]}

@@ -15,9 +15,12 @@ func (r *Reader) settle(bad *Error) error {
 	}
 	back := r.scanner.Cursor()
 	back.Offset, back.Line, back.AfterCR = r.row.Offset, r.row.Line, false
+	if err := r.scanner.MoveTo(back); err != nil {
+		return err
+	}
 	if d.hasty && r.Live() {
 		d.presume()
-		return r.scanner.MoveTo(back)
+		return nil
 	}
 	r.buf.Hold(back.Offset)
 	defer r.buf.Release()

@@ -12,8 +12,7 @@ type csvScanner struct {
 	cfg Config
 	layout
 
-	bounds    []int  // of the cells of a plain line
-	cells     []cell // of any other record
+	cells     []cell // of the last record that was split
 	unescaped []byte
 }
 
@@ -23,10 +22,6 @@ type layout struct {
 	width     int   // the cells of a row, up to the last that has a name
 	unnamed   int   // the empty cells of the header after those
 	places    []int // of the wanted columns
-}
-
-func (c *csvScanner) setLayout(l layout) {
-	c.layout, c.bounds = l, make([]int, l.width+l.unnamed+1)
 }
 
 func (c *csvScanner) Separator() byte { return c.separator }
@@ -43,15 +38,12 @@ func (c *csvScanner) MoveTo(to Cursor) error {
 	if slices.Max(l.places) >= l.width {
 		return errCursor
 	}
-	c.setLayout(l)
+	c.layout = l
 	return c.moveTo(to)
 }
 
 func (c *csvScanner) Next(row *Row) error {
-	row.Offset, row.Line, row.Fault = c.buf.Offset(), c.line, nil
-	if c.plainLine(row) {
-		return c.buf.TooLong(len(row.Text))
-	}
+	row.Fault = nil
 	for {
 		err := c.skipLineEnds()
 		if row.Offset, row.Line = c.buf.Offset(), c.line; err != nil {

@@ -97,13 +97,13 @@ func (c *csvScanner) findHeader() error {
 			return err
 		case h != nil && h.width > 0 && len(c.cfg.Header) > 0 && !comment:
 			h = c.newCandidate(c.cfg.Header, h.separator)
-			c.setLayout(h.layout)
+			c.layout = h.layout
 			return h.missing
 		case h != nil && h.missing == nil:
 			if above > 0 {
 				c.warn(c.line, fmt.Sprintf("this is the header; skipping %d line(s) of text above it", above))
 			}
-			c.setLayout(h.layout)
+			c.layout = h.layout
 			c.pass(rec)
 			return nil
 		case comment && (h == nil || h.found == 0), h != nil && h.width == 0:
@@ -205,7 +205,7 @@ func (c *csvScanner) followHeader(row *Row, rec splitRecord) bool {
 	}
 	h := c.candidateOf(row.Text, c.separator)
 	if h.missing == nil {
-		c.setLayout(h.layout)
+		c.layout = h.layout
 	}
 	return h.missing == nil
 }

@@ -41,6 +41,8 @@ func newJSON(l lines, cfg Config) *jsonScanner {
 
 func (j *jsonScanner) Separator() byte { return 0 }
 
+func (j *jsonScanner) NextBlock(b *Block) { b.Rows = 0 }
+
 func (j *jsonScanner) Cursor() Cursor {
 	learned := []int{0}
 	if j.inArray {

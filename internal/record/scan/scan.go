@@ -77,6 +77,8 @@ type Scanner interface {
 	// Next reads a record into row. Any error ends the input: io.EOF, or one
 	// that concerns row.Line, if that is not 0.
 	Next(row *Row) error
+	// NextBlock reads such of the next records as are plain and buffered, which may be none.
+	NextBlock(*Block)
 	// Cursor returns the place after the last record.
 	Cursor() Cursor
 	// MoveTo goes to a cursor of the same input.

@@ -32,8 +32,15 @@ func newBuffer(src io.Reader) *source.Buffer {
 
 func scanAll(src io.Reader, names ...string) (rows []scanned, err error) {
 	s, err := New(newBuffer(src), Config{Names: names, MaxDepth: 100, Warn: func(int64, string) {}})
-	for row := (Row{Fields: make([]Field, len(names))}); err == nil; {
-		if err = s.Next(&row); err != nil {
+	var block Block
+	for row, next := (Row{Fields: make([]Field, len(names))}), 0; err == nil; next++ {
+		if next >= block.Rows {
+			s.NextBlock(&block)
+			next = 0
+		}
+		if next < block.Rows {
+			block.Row(next, &row)
+		} else if err = s.Next(&row); err != nil {
 			break
 		}
 		got := scanned{line: row.Line}

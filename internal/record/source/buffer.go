@@ -72,6 +72,9 @@ func (b *Buffer) Overheld() bool {
 	return b.hold != noHold && b.Offset()-b.hold > int64(b.cfg.MaxRecord)
 }
 
+// MaxRecord returns the length of the longest record.
+func (b *Buffer) MaxRecord() int { return b.cfg.MaxRecord }
+
 // TooLong returns an error if a record of n bytes is over the limit.
 func (b *Buffer) TooLong(n int) error {
 	if n <= b.cfg.MaxRecord {

@@ -60,9 +60,9 @@ func (c *civil) readYearFirst() { c.year, c.day, c.unordered = c.day, c.year, fa
 
 // scanRFC3339 is the fast path of scanDate: it reads 2006-01-02T15:04:05, also
 // with a space, a fraction or an offset, and declines the rest.
-func scanRFC3339(text []byte) (c civil, ok bool) {
+func (c *civil) scanRFC3339(text []byte) bool {
 	if len(text) < 19 || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
-		return c, false
+		return false
 	}
 	var bad uint
 	pair := func(tens, ones byte) int {
@@ -75,6 +75,6 @@ func scanRFC3339(text []byte) (c civil, ok bool) {
 	c.hour, c.minute, c.second = pair(text[11], text[12]), pair(text[14], text[15]), pair(text[17], text[18])
 	s := scanner{text[19:]}
 	c.nanos = s.fraction()
-	c.zoned = s.take('Z') || !s.done() && s.offset(&c)
-	return c, bad < 16 && s.done()
+	c.zoned = s.take('Z') || !s.done() && s.offset(c)
+	return bad < 16 && s.done()
 }

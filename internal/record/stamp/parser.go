@@ -50,7 +50,7 @@ type State struct {
 	// nanoseconds, plus one. It is 0 while unknown.
 	Unit  uint8
 	Order Order
-	// Dated is set once a time has been read that is written as a date.
+	// Dated is set once a date has been read without a layout.
 	Dated bool
 }
 
@@ -87,22 +87,39 @@ func New(cfg Config) (*Parser, error) {
 	return p, err
 }
 
+// Quick is the fast path of Parse. It reads epoch and RFC 3339 times like those
+// before, and declines any that would change the state or give a warning.
+func (p *Parser) Quick(text []byte) (eventtime.Time, bool) {
+	if unit := p.State.Unit; unit != 0 {
+		n, ok := number.Digits(text)
+		u := &usual[unit]
+		return eventtime.Time(n * u.nanos), ok && n-u.from < u.count
+	}
+	return p.quickDate(text)
+}
+
+func (p *Parser) quickDate(text []byte) (eventtime.Time, bool) {
+	var c civil
+	if !p.State.Dated || !c.scanRFC3339(text) || !c.valid() || c.year <= 1678 || c.year >= 2262 {
+		return 0, false
+	}
+	wall := c.wallSeconds()
+	if !c.zoned {
+		c.offset, c.zoned = p.zone.steadyAt(wall)
+	}
+	return eventtime.Time((wall-int64(c.offset))*1e9 + int64(c.nanos)), c.zoned
+}
+
 // Parse reads one time, which has no space around it.
 func (p *Parser) Parse(text []byte) (eventtime.Time, error) {
-	if unit := p.State.Unit; unit != 0 {
-		if n, ok := number.Digits(text); ok && n-usual[unit].from < usual[unit].count {
-			return eventtime.Time(n * usual[unit].nanos), nil
-		}
+	if t, ok := p.Quick(text); ok {
+		return t, nil
 	}
 	if p.custom != nil {
 		return p.custom(text)
 	}
 	if p.unitGiven {
 		return p.epoch(text)
-	}
-	if c, ok := scanRFC3339(text); ok {
-		p.State.Dated = true
-		return p.resolve(&c)
 	}
 	if _, isNumber := scanDecimal(text); isNumber {
 		return p.epoch(text)

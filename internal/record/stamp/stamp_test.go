@@ -183,12 +183,15 @@ func FuzzText(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if fast, ok := scanRFC3339([]byte(text)); ok {
+		if fast := (civil{}); fast.scanRFC3339([]byte(text)) {
 			slow, ok := scanDate([]byte(text))
 			require.True(t, ok)
 			require.Equal(t, slow, fast)
 		}
 		got := parse(t, Config{}, text)
+		if again, _ := parseAll(t, Config{}, text, text); again[1] != got {
+			require.Fail(t, "the second reading differs", "%s and %s", got, again[1])
+		}
 		for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly, time.RFC1123Z, time.ANSIC} {
 			if want, err := time.Parse(layout, text); err == nil && !strings.HasPrefix(got, "error") {
 				require.Equal(t, eventtime.FromTime(want).String(), got)

@@ -25,8 +25,8 @@ type zone struct {
 // offset returns the offset of wall, and how many instants show that time. With
 // none or two, it is the offset from before the change.
 func (z *zone) offset(wall int64) (offset, readings int) {
-	if z.from <= wall && wall < z.to {
-		return z.steady, 1
+	if offset, ok := z.steadyAt(wall); ok {
+		return offset, 1
 	}
 	_, before := z.at(wall - day).Zone()
 	_, after := z.at(wall + day).Zone()
@@ -45,6 +45,10 @@ func (z *zone) offset(wall int64) (offset, readings int) {
 		return after, 1
 	}
 	return before, 0
+}
+
+func (z *zone) steadyAt(wall int64) (offset int, ok bool) {
+	return z.steady, z.from <= wall && wall < z.to
 }
 
 func (z *zone) at(unix int64) time.Time { return time.Unix(unix, 0).In(z.location) }

@@ -21,6 +21,7 @@ import (
 
 type cli struct {
 	Run        runCmd        `cmd:"" help:"Aggregate the events of a file or a pipe."`
+	Simulate   simulateCmd   `cmd:"" help:"Play a script of events and watermarks, and check its results."`
 	Replay     replayCmd     `cmd:"" help:"See what late data does to a job, on a recording."`
 	Tune       tuneCmd       `cmd:"" help:"Find the delay and the lateness that a recording calls for."`
 	Generate   generateCmd   `cmd:"" help:"Write a stream of out-of-order events, with troubles of your choice."`

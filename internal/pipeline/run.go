@@ -87,7 +87,9 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 		for p.pending() > 0 {
 			p.collect()
 		}
-		in.Wait(p.outlet.ctx.Done(), ticks)
+		if !p.outlet.closed() {
+			in.Wait(p.outlet.ctx.Done(), ticks)
+		}
 	}
 	p.engine.add(in.Close())
 	p.dispatch()

@@ -1,0 +1,103 @@
+package simtest
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"reflect"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// FunctionConfig holds the settings of [CheckFunction]. The zero value works.
+type FunctionConfig struct {
+	// Runs is the number of lists of values for each law. The default is 200.
+	Runs int
+	// Seed selects the values.
+	Seed uint64
+	// Tolerance is how far floats may differ, as a share of their size. The
+	// default is 1e-9. Remove and Unmarshal get none: they must be exact.
+	Tolerance float64
+}
+
+const longestList = 16
+
+// CheckFunction ends the test unless spec obeys each property that it declares,
+// on values from draw. It also checks that Merge, Result and New share no memory
+// that they must not, and that Unmarshal undoes Marshal. A failure names the law,
+// and a shortest list of values that breaks it.
+func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*rand.Rand) V, cfg FunctionConfig) {
+	t.Helper()
+	if draw == nil || cfg.Runs < 0 || cfg.Tolerance < 0 {
+		t.Fatalf("CheckFunction needs a function that draws values, and no negative setting")
+	}
+	if _, err := slicer.New[int](aggregate.Define(spec), slicer.Config{Windows: []windowtypes.Definition{windowtypes.Count(1, 1)}}); err != nil {
+		t.Fatalf("%v", err)
+	}
+	c := laws[V, A, R]{spec, cfg.Tolerance}
+	random := rand.New(rand.NewPCG(cfg.Seed, 0))
+	list := func(n int) []V {
+		values := make([]V, n)
+		for i := range values {
+			values[i] = draw(random)
+		}
+		return values
+	}
+	for _, law := range []struct {
+		name    string
+		applies bool
+		fault   func([]V) string
+	}{
+		{"repeatable", true, c.repeatable},
+		{"commutative", spec.Properties.Commutative, c.commutative},
+		{"associative", spec.Properties.Associative, c.associative},
+		{"invertible", spec.Properties.Invertible, c.invertible},
+		{"restorable", spec.Marshal != nil, c.restorable},
+	} {
+		for run := 0; law.applies && run < cmp.Or(cfg.Runs, 200); run++ {
+			if values := list(1 + run%longestList); law.fault(values) != "" {
+				values = shrink(values, func(values []V) bool { return law.fault(values) != "" })
+				t.Fatalf("%s is not %s (seed %d): %s", spec.Name, law.name, cfg.Seed, law.fault(values))
+				return
+			}
+		}
+	}
+	if spec.Properties.SizePreserving {
+		const few, many = 100, 10_000
+		if small, large := size(c.fold(list(few))), size(c.fold(list(many))); large > 4*small+64 {
+			t.Fatalf("%s is not size-preserving: its accumulator holds %d items after %d values, and %d after %d", spec.Name, small, few, large, many)
+		}
+	}
+}
+
+// size counts the numbers, bytes and other items that can be reached from acc.
+func size[A any](acc A) int { return sizeOf(reflect.ValueOf(&acc), map[uintptr]bool{}) }
+
+func sizeOf(v reflect.Value, seen map[uintptr]bool) int {
+	n := 1
+	switch v.Kind() {
+	case reflect.String:
+		n += v.Len()
+	case reflect.Pointer:
+		if !v.IsNil() && !seen[v.Pointer()] {
+			seen[v.Pointer()] = true
+			n += sizeOf(v.Elem(), seen)
+		}
+	case reflect.Interface:
+		n += sizeOf(v.Elem(), seen)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			n += sizeOf(v.Field(i), seen)
+		}
+	case reflect.Slice, reflect.Array:
+		for i := range v.Len() {
+			n += sizeOf(v.Index(i), seen)
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); entry.Next(); {
+			n += sizeOf(entry.Key(), seen) + sizeOf(entry.Value(), seen)
+		}
+	}
+	return n
+}

@@ -1,0 +1,159 @@
+package simtest
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/pipeline"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// OrderConfig holds the settings of [CheckOrders]. The zero value works.
+type OrderConfig struct {
+	// Disorder, if positive, is the longest that an event is delayed. Otherwise
+	// every order is tried, and a pipeline with a watermark will drop events
+	// unless its lateness covers them all.
+	Disorder time.Duration
+	// Runs is the number of orders. The default is 100.
+	Runs int
+	// Seed selects the orders.
+	Seed uint64
+	// Tolerance is how far floats may differ, as a share of their size. The
+	// default is 1e-9.
+	Tolerance float64
+}
+
+// CheckOrders runs events through copies of p: in order of time, and then in
+// seeded random orders. It ends the test if the final results, which are what
+// remains after corrections and retractions, ever differ. It then prints an
+// order that fails, and no longer does without any one event or swap.
+//
+// Events with the same time are shuffled too. The clock stands still, and p's
+// handler for dropped events is not called.
+func CheckOrders[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R], events []E, cfg OrderConfig) {
+	t.Helper()
+	if len(events) < 2 || cfg.Runs < 0 || cfg.Disorder < 0 || cfg.Tolerance < 0 {
+		t.Fatalf("CheckOrders needs two events or more, and no negative setting")
+	}
+	c := orderCheck[E, K, R]{t: t, pipeline: (*pipeline.Pipeline[E, K, R])(p), tolerance: cfg.Tolerance}
+	c.job = c.pipeline.Job()
+	c.job.Dropped = nil
+	c.events = slices.SortedStableFunc(slices.Values(events), func(a, b E) int { return cmp.Compare(c.job.Time(a), c.job.Time(b)) })
+
+	random := rand.New(rand.NewPCG(cfg.Seed, 0))
+	for run := range cmp.Or(cfg.Runs, 100) {
+		if order := c.shuffle(random, cfg.Disorder); c.fails(order) {
+			order = c.smallest(order)
+			expected, got := c.differences(order)
+			t.Fatalf("the results depend on the order of arrival (seed %d, run %d); %d events show it\nin order of time:%s\nin the order below:%s\n%s",
+				cfg.Seed, run+1, len(order), indented(expected), indented(got), c.narrate(order))
+		}
+	}
+}
+
+// orderCheck writes an order as indexes into events, which are sorted by time.
+type orderCheck[E any, K comparable, R any] struct {
+	t         T
+	pipeline  *pipeline.Pipeline[E, K, R]
+	job       pipeline.Job[E]
+	events    []E
+	tolerance float64
+}
+
+func (c *orderCheck[E, K, R]) shuffle(random *rand.Rand, disorder time.Duration) []int {
+	order := random.Perm(len(c.events))
+	if disorder > 0 {
+		arrivals := make([]eventtime.Time, len(order))
+		for i, e := range c.events {
+			arrivals[i] = c.job.Time(e).Add(time.Duration(random.Uint64N(uint64(disorder) + 1)))
+		}
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(arrivals[a], arrivals[b]) })
+	}
+	return order
+}
+
+func (c *orderCheck[E, K, R]) pick(order []int) []E {
+	events := make([]E, len(order))
+	for i, index := range order {
+		events[i] = c.events[index]
+	}
+	return events
+}
+
+func (c *orderCheck[E, K, R]) fails(order []int) bool {
+	expected, got := c.differences(order)
+	return len(expected) > 0 || len(got) > 0
+}
+
+// smallest removes events, and puts neighbours back in order, while that fails.
+func (c *orderCheck[E, K, R]) smallest(order []int) []int {
+	for swapped := true; swapped; {
+		order, swapped = shrink(order, c.fails), false
+		for i := 1; i < len(order); i++ {
+			if order[i-1] < order[i] {
+				continue
+			}
+			calmer := slices.Clone(order)
+			calmer[i-1], calmer[i] = calmer[i], calmer[i-1]
+			if c.fails(calmer) {
+				order, swapped = calmer, true
+			}
+		}
+	}
+	return order
+}
+
+// differences returns the final rows that only the sorted order has, and those
+// that only order has.
+func (c *orderCheck[E, K, R]) differences(order []int) (expected, got []string) {
+	sorted, shuffled := c.finalRows(slices.Sorted(slices.Values(order))), c.finalRows(order)
+	return c.unmatched(sorted, shuffled), c.unmatched(shuffled, sorted)
+}
+
+type rowID[K comparable] struct {
+	key        K
+	index      int
+	start, end eventtime.Time
+	seq        int64
+}
+
+type table[K comparable, R any] map[rowID[K]]slicer.Result[K, R]
+
+func (c *orderCheck[E, K, R]) finalRows(order []int) table[K, R] {
+	s := newScript(c.t, c.pipeline, c.job)
+	s.muted = true
+	s.run(func(in *scriptReader[E]) bool {
+		in.events, in.ended = c.pick(order), true
+		return true
+	})
+	rows := table[K, R]{}
+	for _, r := range s.Results() {
+		if id := (rowID[K]{r.Key, r.Index, r.Start, r.End, r.Seq}); r.Kind == slicer.Retract {
+			delete(rows, id)
+		} else {
+			rows[id] = r
+		}
+	}
+	return rows
+}
+
+func (c *orderCheck[E, K, R]) unmatched(rows, others table[K, R]) (lines []string) {
+	for id, r := range rows {
+		if other, ok := others[id]; !ok || !near(r.Value, other.Value, c.tolerance) || (r.Err == nil) != (other.Err == nil) {
+			lines = append(lines, line(r))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func (c *orderCheck[E, K, R]) narrate(order []int) string {
+	s := newScript(c.t, c.pipeline, c.job)
+	s.Send(c.pick(order)...)
+	s.Flush()
+	return s.String()
+}

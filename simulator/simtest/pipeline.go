@@ -1,0 +1,165 @@
+package simtest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/pipeline"
+	"github.com/tidemark/tidemark/internal/scenario"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// maxPolls bounds the work of a long Wait.
+const maxPolls = 100_000
+
+// PipelineScript drives a whole pipeline, shards included, on a clock that only
+// the script moves. When a step returns, all its effects have happened, and no
+// goroutine is running.
+type PipelineScript[E any, K comparable, R any] struct {
+	Timeline[K, R]
+	pipeline *pipeline.Pipeline[E, K, R]
+	clock    scriptClock
+	dropped  []E
+}
+
+type scriptClock struct{ now time.Time }
+
+func (c *scriptClock) Now() time.Time { return c.now }
+
+// Pipeline starts a script for a fresh copy of p, which it leaves alone. The
+// script's clock starts at the Unix epoch, or at the time of p's own clock if
+// p was given one.
+func Pipeline[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R]) *PipelineScript[E, K, R] {
+	t.Helper()
+	original := (*pipeline.Pipeline[E, K, R])(p)
+	return newScript(t, original, original.Job())
+}
+
+func newScript[E any, K comparable, R any](t T, original *pipeline.Pipeline[E, K, R], job pipeline.Job[E]) *PipelineScript[E, K, R] {
+	t.Helper()
+	s := &PipelineScript[E, K, R]{Timeline: Timeline[K, R]{t: t, watermark: eventtime.MinTime}, clock: scriptClock{time.Unix(0, 0)}}
+	if job.Clock != nil {
+		s.clock.now = job.Clock.Now()
+	}
+	handle := job.Dropped
+	job.Clock, job.Dropped = &s.clock, func(e E, outcome slicer.Outcome, err error) {
+		s.dropped = append(s.dropped, e)
+		s.notef("    event %+v is %s", e, outcomeText(outcome, err))
+		if handle != nil {
+			handle(e, outcome, err)
+		}
+	}
+	var err error
+	if s.pipeline, err = original.With(job); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return s
+}
+
+// Send gives the pipeline events, one after the other.
+func (s *PipelineScript[E, K, R]) Send(events ...E) {
+	s.t.Helper()
+	s.run(func(in *scriptReader[E]) bool {
+		if s.reach(s.Stats().Watermark); len(events) == 0 {
+			return false
+		}
+		s.notef("send %+v", events[0])
+		in.events, events = events[:1], events[1:]
+		return true
+	})
+}
+
+// Advance moves the watermark to w, whatever the strategy says.
+func (s *PipelineScript[E, K, R]) Advance(w eventtime.Time) {
+	s.t.Helper()
+	s.notef("advance to %s", scenario.FormatTime(w))
+	done := false
+	s.run(func(*scriptReader[E]) bool {
+		if done {
+			return false
+		}
+		s.pipeline.Advance(w)
+		done = true
+		return true
+	})
+}
+
+// Wait moves the clock on by d, without input. The pipeline sees each of its
+// ticks on the way, or 100,000 evenly spaced ones if there would be more.
+func (s *PipelineScript[E, K, R]) Wait(d time.Duration) {
+	s.t.Helper()
+	if d < 0 {
+		s.t.Fatalf("cannot wait for %v: the clock does not go back", d)
+	}
+	s.notef("wait %s, until the clock shows %s", eventtime.FormatDuration(d), scenario.FormatTime(eventtime.FromTime(s.clock.now.Add(d))))
+	stride := d
+	if period := s.pipeline.PollEvery(); period > 0 {
+		stride = max(period, d/maxPolls)
+	}
+	s.run(func(*scriptReader[E]) bool {
+		step := min(stride, d)
+		s.clock.now, d = s.clock.now.Add(step), d-step
+		return step > 0
+	})
+}
+
+// Flush ends the input. It is the last step.
+func (s *PipelineScript[E, K, R]) Flush() {
+	s.t.Helper()
+	s.notef("flush")
+	s.run(func(in *scriptReader[E]) bool {
+		in.ended = true
+		return true
+	})
+}
+
+// Dropped returns the events that were dropped, partly dropped or rejected
+// since its last call. The pipeline's own handler has had them too.
+func (s *PipelineScript[E, K, R]) Dropped() []E {
+	dropped := s.dropped
+	s.dropped = nil
+	return dropped
+}
+
+// Stats returns the pipeline's counters.
+func (s *PipelineScript[E, K, R]) Stats() slicer.Stats { return s.pipeline.Stats() }
+
+// run runs the pipeline, and calls act each time that it has nothing left to
+// do, until act returns false.
+func (s *PipelineScript[E, K, R]) run(act func(*scriptReader[E]) bool) {
+	s.t.Helper()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	in := &scriptReader[E]{}
+	in.onIdle = func() {
+		if !act(in) {
+			stop()
+		}
+	}
+	err := s.pipeline.Run(ctx, func() pipeline.Reader[E] { return in }, func(r slicer.Result[K, R]) error {
+		s.emit(r)
+		return nil
+	})
+	if err != nil && !errors.Is(err, context.Canceled) {
+		s.t.Fatalf("%v\n%s", err, &s.Timeline)
+	}
+	s.reach(s.Stats().Watermark)
+}
+
+// scriptReader acts where a real input would make the pipeline wait.
+type scriptReader[E any] struct {
+	onIdle func()
+	events []E
+	ended  bool
+}
+
+func (r *scriptReader[E]) Take() (events []E, ended bool) {
+	events, r.events = r.events, nil
+	return events, r.ended
+}
+
+func (r *scriptReader[E]) Wait(<-chan struct{}, <-chan time.Time) { r.onIdle() }
+func (r *scriptReader[E]) Close() []E                             { return nil }

@@ -1,0 +1,100 @@
+package simtest
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidemark/tidemark/internal/job"
+	"github.com/tidemark/tidemark/internal/scenario"
+)
+
+// ScenarioConfig holds the settings of [Scenarios]. The zero value works.
+type ScenarioConfig struct {
+	// Update rewrites the expectations that fail, and adds one to each advance
+	// that has none. Tie it to a flag of your test, and review the diff.
+	Update bool
+	// MaxSize is the most bytes that a file may have. The default is 16 MiB.
+	MaxSize int
+	// MaxAliased is the most values that a file's YAML aliases may add. The
+	// default is 1,000,000.
+	MaxAliased int
+}
+
+// Scenarios runs each .yaml, .yml and .json file in and below dir as a subtest,
+// as `tidemark simulate` would. It fails if there is none.
+func Scenarios(t *testing.T, dir string, cfg ScenarioConfig) {
+	t.Helper()
+	names, err := scenarioFiles(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		t.Run(strings.TrimSuffix(name, filepath.Ext(name)), func(t *testing.T) {
+			path := filepath.Join(dir, filepath.FromSlash(name))
+			if cfg.Update {
+				if err := update(path, cfg); err != nil {
+					t.Fatalf("%s: %v", path, err)
+				}
+			}
+			s, err := load(path, cfg)
+			if err != nil {
+				t.Fatalf("%s: %v", path, err)
+			}
+			report, err := s.Play(t.Context(), func(int, job.Result) {})
+			if err != nil {
+				t.Fatalf("%s: %v", path, err)
+			}
+			for _, failure := range report.Failures {
+				t.Errorf("%s: %s", path, failure)
+			}
+		})
+	}
+}
+
+func scenarioFiles(dir string) (names []string, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		// Editors and macOS leave hidden files beside the real ones.
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") &&
+			slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file", dir)
+	}
+	return names, nil
+}
+
+func load(path string, cfg ScenarioConfig) (*scenario.Scenario, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return scenario.Read(file, scenario.Limits{Size: cfg.MaxSize, Aliased: cfg.MaxAliased})
+}
+
+func update(path string, cfg ScenarioConfig) error {
+	s, err := load(path, cfg)
+	if err != nil {
+		return err
+	}
+	text, err := s.Rewrite()
+	if err != nil || text == nil {
+		return err
+	}
+	if _, err := scenario.Read(bytes.NewReader(text), scenario.Limits{Size: cfg.MaxSize}); err != nil {
+		return fmt.Errorf("it is left as it was, since it could not be read once rewritten: %w", err)
+	}
+	return os.WriteFile(path, text, 0o666)
+}

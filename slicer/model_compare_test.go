@@ -86,6 +86,7 @@ func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 	retained := g.model.Retained(key)
 	for i, op := range g.operators() {
 		got, covered := g.query(op, key, span)
+		must(span.Start < span.End || covered.Start == covered.End, "a query of no time covered %d", covered)
 		for _, t := range retained {
 			if span.Contains(t) && !covered.Contains(t) {
 				must(false, "the query covered %d, without the retained event at %d", covered, t)
@@ -111,6 +112,9 @@ func (g *game[V, R]) edgeBetween(early, late eventtime.Time) bool {
 func (g *game[V, R]) compareStats(advanced bool) {
 	got, want := g.single.Stats(), g.model.Stats()
 	for _, op := range g.operators() {
+		if op == g.batched && !advanced {
+			continue // asking would make it catch up on its backlog
+		}
 		must(op.Stats() == got && op.Watermark() == got.Watermark, "the operators' counters differ: %+v and %+v", got, op.Stats())
 	}
 	limits := g.config.Limits

@@ -17,8 +17,9 @@ import (
 // game plays a script on the model and on three operators:
 //
 //   - single takes one event at a time, and must agree with the model.
-//   - batched takes batches, and must agree with it too.
-//   - restored is batched, but goes through snapshots. They must agree to the bit.
+//   - batched takes batches and acts as if it had many keys. It must agree too.
+//   - restored takes the same batches, goes through snapshots, and gives back
+//     memory at every chance. It must agree with batched to the bit.
 type game[V, R any] struct {
 	checkedFunction[V, R]
 	config slicer.Config
@@ -34,6 +35,8 @@ type game[V, R any] struct {
 	// births orders the keys by when they last became live, which breaks ties.
 	births map[int]int
 	born   int
+	// idleSlots is the storage that an operator needs with no key.
+	idleSlots int
 	// shown is every result so far, beside the model's, to see that none changes later.
 	shown [][2]R
 }
@@ -68,6 +71,9 @@ func (f checkedFunction[V, R]) play(s script) (err error) {
 	needed, flushed := g.single.Stats().LatenessNeeded, g.single.Watermark() == eventtime.MaxTime
 	doing = "the flush"
 	g.do(step{call: callAdvance, at: eventtime.MaxTime})
+	for _, op := range g.operators() {
+		must(op.SlotsInUse() == g.idleSlots, "%d slots have leaked", op.SlotsInUse()-g.idleSlots)
+	}
 	for _, pair := range g.shown {
 		must(g.near(pair[0], pair[1]), "an emitted value has changed from %v to %v", pair[1], pair[0])
 	}
@@ -85,6 +91,7 @@ func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
 		windows: slices.Clone(config.Windows), births: map[int]int{},
 	}
 	g.single, g.batched, g.restored = g.newOperator(), g.newOperator(), g.newOperator()
+	g.idleSlots = g.single.SlotsInUse()
 	g.batched.ActCrowded()
 	g.restored.AlwaysShrink()
 	for i := range g.windows {
@@ -257,6 +264,7 @@ func (g *game[V, R]) restore() {
 	succeed(g.restored.Snapshot(&saved))
 	g.restored = g.blank()
 	succeed(g.restored.Restore(bytes.NewReader(saved.Bytes())))
+	g.restored.AlwaysShrink()
 	succeed(g.restored.Snapshot(&again))
 	must(bytes.Equal(saved.Bytes(), again.Bytes()), "a restored operator writes another snapshot")
 }

@@ -39,10 +39,9 @@ func newResumable(t *testing.T, flags ...string) resumable {
 }
 
 func (r resumable) take(name string) string {
-	data, err := os.ReadFile(filepath.Join(r.dir, name))
-	require.NoError(r, err)
+	data := readIn(r.T, r.dir, name)
 	require.NoError(r, os.Remove(filepath.Join(r.dir, name)))
-	return string(data)
+	return data
 }
 
 // size returns -1 for a file that does not exist.

@@ -29,10 +29,14 @@ func newConsole() *console {
 		outTerminal: term.IsTerminal(int(os.Stdout.Fd())),
 		errTerminal: term.IsTerminal(int(os.Stderr.Fd())),
 	}
-	// The old Windows console prints escape codes as text; Windows Terminal sets WT_SESSION.
-	capable := os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
-	con.color = con.outTerminal && capable && os.Getenv("NO_COLOR") == ""
+	con.color = con.outTerminal && wantsColor(os.Getenv)
 	return con
+}
+
+func wantsColor(getenv func(string) string) bool {
+	// The old Windows console prints escape codes as text; Windows Terminal sets WT_SESSION.
+	capable := getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || getenv("WT_SESSION") != "")
+	return capable && getenv("NO_COLOR") == ""
 }
 
 // notef prints a message on stderr, with any control character but a newline escaped.

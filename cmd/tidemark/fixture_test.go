@@ -17,15 +17,10 @@ func TestCheckpointsOfEveryVersionResume(t *testing.T) {
 	for _, fixture := range fixtures {
 		dir := t.TempDir()
 		require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
-		read := func(name string) string {
-			data, err := os.ReadFile(filepath.Join(dir, name))
-			require.NoError(t, err)
-			return string(data)
-		}
 		finish := func() (stderr, files string) {
-			cmd := tidemarkIn(t, dir, strings.Fields(read("arguments"))...)
+			cmd := tidemarkIn(t, dir, strings.Fields(readIn(t, dir, "arguments"))...)
 			stdoutOf(t, cmd)
-			return stderrOf(cmd), read("out") + read("dropped")
+			return stderrOf(cmd), readIn(t, dir, "out") + readIn(t, dir, "dropped")
 		}
 		resumedSummary, resumed := finish()
 		require.NoError(t, os.RemoveAll(filepath.Join(dir, "state")))
@@ -33,5 +28,20 @@ func TestCheckpointsOfEveryVersionResume(t *testing.T) {
 		require.Regexp(t, `^resuming after [1-9]`, resumedSummary)
 		require.Contains(t, resumedSummary, summary)
 		require.True(t, resumed == unbroken, "%s ends differently from an unbroken run", fixture)
+	}
+}
+
+func TestADamagedCheckpointTouchesNoFile(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/checkpoint/v1")))
+	state, out := readIn(t, dir, "state/checkpoint"), readIn(t, dir, "out")
+	for at := 0; at < len(state); at += len(state) / 10 {
+		for want, damaged := range map[string]string{"truncated": state[:at], "corrupt": state[:at] + string([]byte{^state[at]}) + state[at+1:]} {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "state/checkpoint"), []byte(damaged), 0o666))
+			cmd := tidemarkIn(t, dir, strings.Fields(readIn(t, dir, "arguments"))...)
+			require.Error(t, cmd.Run())
+			require.Contains(t, stderrOf(cmd), want)
+			require.Equal(t, out, readIn(t, dir, "out"))
+		}
 	}
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -57,4 +59,19 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 	for _, command := range newParser(newConsole()).Model.Children {
 		assert.Contains(t, command.Detail, "tidemark "+command.Name, command.Name)
 	}
+}
+
+func readIn(t *testing.T, dir, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestNoColor(t *testing.T) {
+	environment := map[string]string{"TERM": "xterm", "WT_SESSION": "1"}
+	getenv := func(name string) string { return environment[name] }
+	assert.True(t, wantsColor(getenv))
+	environment["NO_COLOR"] = "1"
+	assert.False(t, wantsColor(getenv))
 }

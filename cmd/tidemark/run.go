@@ -79,6 +79,9 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	c.directOutput(con, &cfg)
 	summary, err := run.Run(ctx, cfg)
 	stopProgress()
+	if errors.Is(err, run.ErrInterrupted) {
+		con.notef("%v", summary)
+	}
 	if err != nil {
 		return err
 	}

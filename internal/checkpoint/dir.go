@@ -11,20 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/gofrs/flock"
-)
-
-// Test for these with errors.Is.
-var (
-	// ErrBusy means that another process holds the directory.
-	ErrBusy = errors.New("another process is using it")
-	// ErrFlags means that the checkpoint was made with other flags.
-	ErrFlags = errors.New("the flags have changed")
-	// ErrInput means that it was made from another input.
-	ErrInput = errors.New("the input has changed")
-	// ErrOutput means that a file no longer starts with what the run wrote to it.
-	ErrOutput = errors.New("an output file has changed")
 )
 
 const (
@@ -48,7 +37,7 @@ func Open(path string, identity Identity) (*Dir, error) {
 	}
 	locked, err := d.lock.TryLock()
 	if err == nil && !locked {
-		err = ErrBusy
+		err = errors.New("another process is using it")
 	}
 	if err != nil {
 		return nil, d.named(err)
@@ -65,6 +54,11 @@ func (d *Dir) named(err error) error { return fmt.Errorf("checkpoint %s: %w", d.
 // calls restore with its state and cuts the files back to that moment, but only
 // once all is found to match. If there is none, it empties the files.
 func (d *Dir) Resume(paths []string, restore func(io.Reader) error) (files []*File, resumed bool, err error) {
+	for _, path := range paths {
+		if err := d.checkOutput(path); err != nil {
+			return nil, false, d.named(err)
+		}
+	}
 	marks, err := d.read(len(paths), restore)
 	resumed = !errors.Is(err, fs.ErrNotExist)
 	if !resumed {
@@ -87,6 +81,18 @@ func (d *Dir) Resume(paths []string, restore func(io.Reader) error) (files []*Fi
 		files = append(files, file)
 	}
 	return files, resumed, nil
+}
+
+func (d *Dir) checkOutput(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file, so it could not be cut back", path)
+	}
+	own, _ := os.Stat(d.path)
+	parent, _ := os.Stat(filepath.Dir(path)) // one that is missing is not the same
+	if os.SameFile(own, parent) && slices.Contains([]string{lockName, stateName, draftName}, filepath.Base(path)) {
+		return fmt.Errorf("%s is one of its own files", path)
+	}
+	return nil
 }
 
 func (d *Dir) read(files int, restore func(io.Reader) error) ([]mark, error) {

@@ -30,7 +30,7 @@ func (m mark) verify(path string) error {
 	}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %s is gone", ErrOutput, path)
+		return fmt.Errorf("the output %s is gone", path)
 	} else if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (m mark) verify(path string) error {
 		return err
 	}
 	if found != m {
-		return fmt.Errorf("%w: %s does not start with the %d bytes written to it", ErrOutput, path, m.length)
+		return fmt.Errorf("the output %s does not start with the %d bytes written to it", path, m.length)
 	}
 	return nil
 }

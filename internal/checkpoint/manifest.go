@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -24,11 +25,11 @@ func (id Identity) match(saved Identity) error {
 	slices.Sort(names)
 	for _, name := range names {
 		if was, is := saved.Flags[name], id.Flags[name]; was != is {
-			return fmt.Errorf("%w: --%s was %s and is %s", ErrFlags, name, cmp.Or(was, "not given"), cmp.Or(is, "not given"))
+			return fmt.Errorf("the flags have changed: --%s was %s and is %s", name, cmp.Or(was, "not given"), cmp.Or(is, "not given"))
 		}
 	}
 	if id.Input != saved.Input {
-		return ErrInput
+		return errors.New("the input has changed")
 	}
 	return nil
 }

@@ -107,6 +107,13 @@ func TestNaNIsAValueAndNotANull(t *testing.T) {
 	assert.Equal(t, Values{intValue(2)}, reduce(t, "distinct", nan, one, record.FloatCell(-math.NaN())))
 }
 
+func TestFloatSumsGatherNoNoise(t *testing.T) {
+	dime, inf := record.FloatCell(0.1), record.FloatCell(math.Inf(1))
+	assert.Equal(t, Values{floatValue(101)}, reduce(t, "sum", append(slices.Repeat(Cells{dime}, 1000), record.IntCell(1))...))
+	assert.Equal(t, Values{cellValue(dime)}, reduce(t, "sum", record.FloatCell(1e17), dime, record.FloatCell(-1e17)))
+	assert.Equal(t, Values{cellValue(inf)}, reduce(t, "sum", dime, inf, dime))
+}
+
 func TestNear(t *testing.T) {
 	inf := floatValue(math.Inf(1))
 	assert.True(t, intValue(1).Near(floatValue(1), 0))

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"math"
+
 	"github.com/tidemark/tidemark/internal/column"
 	"github.com/tidemark/tidemark/internal/record"
 )
@@ -10,6 +12,7 @@ import (
 type total struct {
 	ints     column.Int128
 	floats   float64
+	lost     float64 // by rounding floats; without it a column of prices ends in noise
 	count    int64
 	hasFloat bool
 }
@@ -28,16 +31,35 @@ func (t *total) add(c record.Cell) {
 	case record.Int:
 		t.ints, t.count = t.ints.Plus(column.Widen(c.Int())), t.count+1
 	case record.Float:
-		t.floats, t.count, t.hasFloat = t.floats+c.Float(), t.count+1, true
+		t.addFloat(c.Float())
+		t.count, t.hasFloat = t.count+1, true
 	}
 }
 
-func (t *total) merge(from *total) {
-	*t = total{t.ints.Plus(from.ints), t.floats + from.floats, t.count + from.count, t.hasFloat || from.hasFloat}
+// addFloat finds the rounding error of the addition by Knuth's two-sum.
+func (t *total) addFloat(f float64) {
+	sum := t.floats + f
+	taken := sum - t.floats
+	t.floats, t.lost = sum, t.lost+((t.floats-(sum-taken))+(f-taken))
 }
 
-func (t *total) float() float64 { return t.ints.Float() + t.floats }
-func (t *total) mean() Value    { return floatValue(t.float() / float64(t.count)) }
+func (t *total) merge(from *total) {
+	t.ints, t.count = t.ints.Plus(from.ints), t.count+from.count
+	if from.hasFloat {
+		t.addFloat(from.floats)
+		t.lost, t.hasFloat = t.lost+from.lost, true
+	}
+}
+
+func (t *total) float() float64 {
+	all := *t
+	if all.addFloat(t.ints.Float()); math.IsNaN(all.lost) { // as it is beside an infinity
+		return all.floats
+	}
+	return all.floats + all.lost
+}
+
+func (t *total) mean() Value { return floatValue(t.float() / float64(t.count)) }
 
 func (t *total) sum() Value {
 	if t.hasFloat {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/aggstore/rolling"
+	"github.com/tidemark/tidemark/aggstore/sketch"
 	"github.com/tidemark/tidemark/eventtime"
 )
 
@@ -132,6 +133,23 @@ func TestNewPicksACheapAlgorithm(t *testing.T) {
 	}
 }
 
+func TestNewKeepsFewCopiesOfASketch(t *testing.T) {
+	users := aggregate.Into(sketch.Distinct[int](sketch.HyperLogLog{}), func(n *int64, count int64) { *n = count })
+	before, w := heap(), must(rolling.New(aggregate.All(users), rolling.Config{Count: 5000}))
+	for v := range 12_000 {
+		require.NoError(t, w.Insert(0, v))
+	}
+	assert.Less(t, heap()-before, int64(5000<<10))
+	assert.InEpsilon(t, 5000, must(w.Query()), 0.03)
+}
+
+func heap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
 // everyWindow has a window of each algorithm.
 func everyWindow(cfg rolling.Config) map[string]queue {
 	windows := map[string]queue{
@@ -157,12 +175,6 @@ type queue interface {
 }
 
 func TestMemoryFollowsTheWindow(t *testing.T) {
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	for name, w := range everyWindow(rolling.Config{Age: 100}) {
 		before := heap()
 		for v := range int64(60_000) { // a burst, and then a trickle of rising values

@@ -64,13 +64,21 @@ var (
 //
 //   - [NewSubtract] if it is invertible and commutative, as an integer sum or a median is
 //   - [NewTwoStacks] if it is associative and size-preserving, as a maximum or a variance is
-//   - for an [aggregate.All] of both kinds, subtraction beside a [BInt], at O(log n)
+//   - [NewFlatFAT] for a sketch, of which Two-Stacks would keep a full one for each value
+//   - for an [aggregate.All] that has a median or the like beside others, subtraction
+//     for the one and a tree for the rest, at O(log n)
 //   - otherwise [NewRecompute]
 func New[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r := column.Ref[V, R](fn).Recipe()
 	switch p := r.Properties; {
 	case p.Invertible && p.Commutative:
 		return NewSubtract(fn, cfg)
+	case p.Associative && p.SizePreserving && r.Bulky:
+		w, err := NewFlatFAT(fn, cfg)
+		if err != nil {
+			return nil, err // not a nil pointer in an interface
+		}
+		return w, nil
 	case p.Associative && p.SizePreserving:
 		return NewTwoStacks(fn, cfg)
 	case r.Needs.Views && !r.Needs.Leaves:

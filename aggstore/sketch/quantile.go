@@ -63,6 +63,6 @@ func estimating[T aggregate.Number, R any](method Method, qs []float64, result f
 func define[V, A, R any](err error, ops column.Ops[V, A, R]) aggregate.Function[V, R] {
 	ops.Properties = column.Properties{Associative: true, Commutative: true, SizePreserving: true}
 	r := ops.Recipe()
-	r.Err = cmp.Or(err, r.Err)
+	r.Err, r.Bulky = cmp.Or(err, r.Err), true
 	return aggregate.Function[V, R](column.Wrap(r))
 }

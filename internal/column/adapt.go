@@ -25,7 +25,7 @@ func Then[V, R, S any](r Recipe[V, R], convert func(R) S) Recipe[V, S] {
 
 func derive[V, R, W, S any](r Recipe[V, R], wrap func(Column[V, R]) Column[W, S]) Recipe[W, S] {
 	return Recipe[W, S]{
-		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs,
+		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky,
 		New:  func() Column[W, S] { return wrap(r.New()) },
 		Bare: func() Column[W, S] { return wrap(r.NewBare()) },
 	}

@@ -37,7 +37,7 @@ func All[V, S any](fields []Field[V, S]) Recipe[V, S] {
 		}
 		part := field.bind(nil)
 		names, layouts = append(names, part.Name), append(layouts, part.Layout)
-		r.Err = cmp.Or(r.Err, part.Err)
+		r.Err, r.Bulky = cmp.Or(r.Err, part.Err), r.Bulky || part.Bulky
 		p, q := r.Properties, part.Properties
 		r.Properties = Properties{p.Associative && q.Associative, p.Commutative && q.Commutative, p.Invertible && q.Invertible, p.SizePreserving && q.SizePreserving}
 		r.Needs = Needs{r.Needs.Leaves || part.Needs.Leaves, r.Needs.Views || part.Needs.Views}

@@ -89,6 +89,8 @@ type Recipe[V, R any] struct {
 	Needs      Needs
 	New        func() Column[V, R]
 
+	// Bulky says that an accumulator, though bounded, grows to kilobytes.
+	Bulky bool
 	// Bare, if set, is what NewBare returns in place of New's column.
 	Bare func() Column[V, R]
 	// Contests, if there are any, decide the result: it is that of their

@@ -36,15 +36,17 @@ func (a *Advice[K]) document() report.Document {
 func (a *Advice[K]) targetText() string { return report.Percent(a.Target, 12) }
 
 func (a *Advice[K]) verdict() string {
-	events := report.Count(a.Events, "event")
+	events, kept := report.Count(a.Events, "event"), report.Share(a.Events-a.Dropped, a.Events)
 	switch {
 	case a.hold() == 0:
 		return "No delay is needed: no window misses any of the " + events + "."
 	case a.Dropped == 0:
 		return fmt.Sprintf("Use a delay of %s: it keeps all %s, and needs no lateness.", exact(a.Delay), events)
+	case a.Delay == 0:
+		return fmt.Sprintf("No delay is needed to keep %s of the %s, and a lateness of %s keeps the other %s.", kept, events, exact(a.Lateness), plain.Number(a.Dropped))
 	}
 	return fmt.Sprintf("Use %s to keep %s of the %s, and a lateness of %s to keep the other %s.",
-		amount("delay", a.Delay), report.Share(a.Events-a.Dropped, a.Events), events, exact(a.Lateness), plain.Number(a.Dropped))
+		amount("delay", a.Delay), kept, events, exact(a.Lateness), plain.Number(a.Dropped))
 }
 
 func (a *Advice[K]) pasteSection() report.Section {
@@ -59,6 +61,8 @@ func (a *Advice[K]) pasteSection() report.Section {
 	}}
 	switch {
 	case a.hold() == 0:
+	case a.Outliers != nil && a.Outliers.Ahead:
+		section.Note = "This is for the recording as it stands, with its wild dates."
 	case has(a.cfg.Operator.Windows, shape.Count):
 		section.Note = "A count window is never corrected: it waits out the lateness as well."
 	case a.Delay > 0 && a.hold() != eventtime.Forever:

@@ -75,7 +75,7 @@ func (l *losses[V]) runaways(limit time.Duration) (positions []int, by time.Dura
 			continue
 		}
 		if t.Sub(newest) > limit {
-			if lead := t.Sub(max(newest, l.timeAfter(i))); lead > limit {
+			if lead := t.Sub(max(newest, l.tape.timeAfter(i))); lead > limit {
 				if positions, by = append(positions, i), min(by, lead); len(positions) > l.few() {
 					return nil, 0
 				}
@@ -89,14 +89,14 @@ func (l *losses[V]) runaways(limit time.Duration) (positions []int, by time.Dura
 
 // timeAfter returns the median time of the events that follow position i, or
 // MaxTime if none does.
-func (l *losses[V]) timeAfter(i int) eventtime.Time {
+func (t *tape[V]) timeAfter(i int) eventtime.Time {
 	var buffer [2*mostOutliers + 1]eventtime.Time
-	times := buffer[:min(len(buffer), l.tape.len-1-i)]
+	times := buffer[:min(len(buffer), t.len-1-i)]
 	if len(times) == 0 {
 		return eventtime.MaxTime
 	}
 	for n := range times {
-		times[n] = l.tape.at(i + 1 + n).time
+		times[n] = t.at(i + 1 + n).time
 	}
 	slices.Sort(times)
 	return times[(len(times)-1)/2]

@@ -57,31 +57,7 @@ type replay[K comparable, V, R any] struct {
 	keys     []keyTally
 	worst    podium[WrongWindow[K, R]]
 	rejected rejection
-	// The drops under the latest watermark, and under the one that had most.
-	latest, heaviest drops
-}
-
-type drops struct {
-	mover int
-	count int64
-}
-
-func (r *replay[K, V, R]) blame(mover int) {
-	if mover != r.latest.mover {
-		r.latest = drops{mover: mover}
-	}
-	if r.latest.count++; r.latest.count > r.heaviest.count {
-		r.heaviest = r.latest
-	}
-}
-
-// culprit returns the event, if there is one, whose watermark caused most of the
-// drops, and stood for a twentieth of the recording.
-func (r *replay[K, V, R]) culprit(o slicer.Outcomes) *culprit[K] {
-	if h := r.heaviest; h.mover != byClock && h.count*2 > o.PartlyDropped+o.Dropped && h.count > max(o.Total()/20, 20) {
-		return &culprit[K]{r.rec.event(h.mover), h.count}
-	}
-	return nil
+	blame    blame
 }
 
 type keyTally struct {
@@ -99,7 +75,7 @@ func (r *replay[K, V, R]) decided(d decision, e *entry[V]) {
 			key.late++
 		} else if d.dropped() {
 			key.dropped++
-			r.blame(d.mover)
+			r.blame.add(d.mover)
 		}
 	} else if r.rejected.cause == nil {
 		r.rejected = rejection{e.line, d.err}
@@ -149,11 +125,12 @@ func (r *replay[K, V, R]) drain() error {
 
 func (r *replay[K, V, R]) ruled(w *ruling[R]) {
 	t := &w.truth
-	if w.wrong && r.worst.admits(w.finalError) {
+	// Among equal errors, as of missing windows, the one that lost more events is worse.
+	if score := w.finalError + 1e-13*float64(t.Value.events-w.final.events); w.wrong && r.worst.admits(score) {
 		r.worst.offer(WrongWindow[K, R]{
 			Key: r.rec.keys[t.Key], Window: t.Window, Start: t.Start, End: t.End, Missing: w.missing,
 			First: w.first.value, Final: w.final.value, True: t.Value.value, Error: w.finalError,
-		}, w.finalError)
+		}, score)
 	}
 	if drawn := r.sketch.windows.offer(idOf(*t), w.wrong || w.first.events != w.final.events); drawn != nil {
 		numbers := func(c counted[R]) []*float64 { return r.sketch.windows.numbers(figuresOf(c.value)) }
@@ -173,7 +150,7 @@ func (r *replay[K, V, R]) summary() *Summary[K, R] {
 		PeakKeys: r.player.peakKeys, PeakSlices: r.player.peakSlices,
 		Worst: r.worst.items, Latest: r.latestKeys(),
 		cfg: r.study.Config, keys: len(r.keys), arrivals: r.rec.tape.arrivals, sketch: r.sketch, rejected: r.rejected,
-		culprit: r.culprit(stats.Outcomes),
+		culprit: culpritOf(r.rec, r.blame.heaviest, stats),
 	}
 }
 

@@ -67,7 +67,7 @@ func TestALargeReportIsSampled(t *testing.T) {
 	require.NoError(t, err)
 	html, charts := page(t, summary, tune(t, events[:100], definitions, 1))
 	assert.Less(t, len(html), 5_000_000)
-	assert.Contains(t, html, "on time (one in every")
+	assert.Contains(t, html, "1 in 8 of the on-time events")
 	assert.Contains(t, html, "A sample of")
 	assert.Greater(t, len(charts.Windows), 500)
 	for _, points := range charts.Events[:4] {

@@ -41,12 +41,6 @@ type Summary[K comparable, R any] struct {
 	culprit  *culprit[K]
 }
 
-// culprit is an event that moved the watermark so far that many others were dropped.
-type culprit[K comparable] struct {
-	Event[K]
-	dropped int64
-}
-
 // rejection is the first of a replay.
 type rejection struct {
 	line  int64

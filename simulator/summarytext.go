@@ -110,7 +110,7 @@ func (s *Summary[K, R]) resultsSection() report.Section {
 		truth += fmt.Sprintf(" Of those, %s %s missing from the replay.", plain.Number(s.Missing), report.Choose(s.Missing, "is", "are"))
 	}
 	if s.Extra > 0 {
-		truth += fmt.Sprintf(" The replay has %s that the truth does not.", report.Count(s.Extra, "window"))
+		truth += fmt.Sprintf(" The replay has %s that the truth does not, as a drop moved their bounds.", report.Count(s.Extra, "window"))
 	}
 	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
 		clockNote(s.arrivals), report.Choose(s.Corrections, "was", "were"),

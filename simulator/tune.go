@@ -52,7 +52,7 @@ func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Co
 	if a.Holdout, err = all.holdout(target); err != nil {
 		return nil, err
 	}
-	if a.curve, err = all.curve(a.Settings); err != nil {
+	if a.curve, err = all.curve(a.hold(), a.Trades); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -84,14 +84,18 @@ func (l *losses[V]) holdout(target float64) (*Holdout, error) {
 }
 
 // curve returns the losses at delays that are evenly spread on a log scale.
-func (l *losses[V]) curve(advice Settings) ([]report.Loss, error) {
-	const span = 1000 // from the shortest delay to the longest
+func (l *losses[V]) curve(hold time.Duration, trades []Trade) ([]report.Loss, error) {
 	points := 200
 	if l.sessions {
 		points = 12 // as each takes a pass
 	}
-	hold := advice.hold()
-	delays := []time.Duration{0, advice.Delay, hold, max(hold-time.Millisecond, 0), max(hold+min(hold/2, math.MaxInt64-hold), time.Second)}
+	delays := []time.Duration{max(hold-time.Millisecond, 0), max(hold+min(hold/2, math.MaxInt64-hold), time.Second)}
+	span := 1000.0 // from the shortest delay to the longest
+	for _, t := range trades {
+		if delays = append(delays, t.Delay); t.Delay > 0 {
+			span = max(span, 10*float64(hold)/float64(t.Delay))
+		}
+	}
 	for i := 1; i <= points; i++ {
 		delays = append(delays, roundUp(time.Duration(float64(hold)*math.Pow(span, -float64(i)/float64(points)))))
 	}

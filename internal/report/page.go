@@ -15,8 +15,11 @@ var files embed.FS
 type Page struct {
 	Title string
 	Document
-	Tiles  []Tile
-	Charts Charts
+	// The aside follows the verdict, with the second finding.
+	AsideTitle string
+	Aside      []string
+	Tiles      []Tile
+	Charts     Charts
 	// These sentences say what the charts leave out, and what zone they show.
 	EventSampling, WindowSampling, Zone string
 }

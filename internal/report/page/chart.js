@@ -73,14 +73,14 @@ function paintMark(u, mark, turn) {
   ctx.fillText(mark.label, x, y);
 }
 
-// extent returns a padded range for the values. With trim, it leaves out a few that would flatten the rest.
+// extent returns a padded range for the values. With trim, it leaves out a few times that would flatten the rest.
 function extent(values, trim) {
   const sorted = Float64Array.from(values.filter((v) => v != null)).sort(), n = sorted.length;
   if (n === 0) return [0, 1];
   let low = sorted[0], high = sorted[n - 1];
   if (trim) {
-    const from = sorted[Math.floor(n * 0.01)], to = sorted[Math.ceil(n * 0.99) - 1], reach = 50 * (to - from);
-    if (reach > 0) [low, high] = [sorted.find((v) => v >= from - reach), sorted.findLast((v) => v <= to + reach)];
+    const from = sorted[Math.floor(n * 0.01)], to = sorted[Math.ceil(n * 0.99) - 1], reach = Math.max(50 * (to - from), DAY);
+    [low, high] = [sorted.find((v) => v >= from - reach), sorted.findLast((v) => v <= to + reach)];
   }
   const pad = (high - low) * 0.04 || 1;
   return [low - pad, high + pad];
@@ -89,7 +89,7 @@ function extent(values, trim) {
 function axis(spec, upright) {
   return {
     label: spec.label, labelFont: `12px ${FONT}`, font: `12px ${FONT}`, labelSize: 20, stroke: "#444",
-    size: upright ? 76 : spec.tall ? 46 : 32, space: upright ? 40 : 80,
+    size: upright ? 88 : spec.tall ? 46 : 32, space: upright ? 40 : 80,
     grid: { stroke: "#ececec", width: 1 }, ticks: { stroke: "#ccc", width: 1, size: 5 },
     splits: spec.ticks && ((u, _, min, max) => spec.ticks(min, max, (upright ? u.bbox.height / 40 : u.bbox.width / 75) / devicePixelRatio)),
     values: (u, ticks) => ticks.map((tick, i) => spec.text(tick, i, ticks, upright)),
@@ -172,7 +172,7 @@ function chart(host, { layers, x, y, marks = [], height = 320 }) {
     u.ctx.beginPath();
     u.ctx.rect(u.bbox.left, u.bbox.top, u.bbox.width, u.bbox.height);
     u.ctx.clip();
-    layers.filter((layer) => !layer.hidden).forEach((layer) => paint(u, layer));
+    layers.filter((layer) => !layer.hidden).sort((a, b) => (a.level ?? 0) - (b.level ?? 0)).forEach((layer) => paint(u, layer));
     marks.forEach((mark, turn) => paintMark(u, mark, turn));
     u.ctx.restore();
   };

@@ -18,7 +18,7 @@ const across = (p) => (data.byLine ? p.l : p.a);
 
 function drawEvents(id, yAxis, height) {
   const layers = data.events.map((points, outcome) => ({
-    ...OUTCOMES[outcome], x: points.map(across), y: points.map((p) => height(p.a, p.t)),
+    ...OUTCOMES[outcome], level: outcome, x: points.map(across), y: points.map((p) => height(p.a, p.t)),
     tip: (i) => {
       const p = points[i], key = data.keys[p.k];
       const came = data.byLine ? `${durationText(p.a - p.t)} behind the newest` : `arrived ${timeText(p.a)} (${durationText(p.a - p.t)} later)`;
@@ -29,7 +29,7 @@ function drawEvents(id, yAxis, height) {
   // A watermark that a wild event has dragged off must not set the frame.
   const wild = line.some((p) => Math.abs(p.t - p.a) > 30 * DAY);
   const rule = (label, color, behind) => ({
-    label, color, shape: "line", stroke: 1.1, follows: wild || behind > 0, x: line.map(across), y: line.map((p) => height(p.a, p.t - behind)),
+    label, color, shape: "line", stroke: 1.1, level: 0.5, follows: wild || behind > 0, x: line.map(across), y: line.map((p) => height(p.a, p.t - behind)),
     tip: (i) => [`${label} ${timeText(line[i].t - behind)}`, data.byLine ? "at line " + line[i].l : "at " + timeText(line[i].a)],
   });
   layers.push(rule("watermark", INK, 0));
@@ -58,7 +58,7 @@ function drawLateness() {
 
 function drawCompleteness() {
   const { curve, events, target, marks } = data.completeness;
-  const unit = Math.max(1, curve.at(-1).delay / 300), X = (ms) => Math.log10(1 + ms / unit);
+  const unit = Math.max(1, Math.min(3 * curve[1].delay, curve.at(-1).delay / 300)), X = (ms) => Math.log10(1 + ms / unit);
   // The height counts nines. Nothing lost lies half a nine above one event lost.
   const full = Math.log10(events) + 0.5, Y = (lost) => (lost ? Math.min(full, -Math.log10(lost / events)) : full);
   const shares = [0, 90, 99, 99.9, 99.99, 99.999, 99.9999, 99.99999, 50, 95, 99.5, 99.95, 80, 98, 99.8, 97].filter((p) => (1 - p / 100) * events >= 0.99);

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/store"
 	"github.com/tidemark/tidemark/internal/timers"
 )
 
@@ -43,8 +42,10 @@ type agenda struct {
 	wasClosed, wasHorizon eventtime.Time
 	// listed has all results but the fixed windows that this advance completes:
 	// those come in order from the sweep, which merges the list in.
-	listed []due
-	next   int
+	listed    []due
+	next      int
+	emptyRuns emptyRuns
+
 	keys   []keyID
 	defs   []int32
 	swept  due
@@ -99,25 +100,44 @@ func (e *engine) visit(id keyID) {
 	}
 }
 
+func (a *agenda) hasListed() bool { return a.next < len(a.listed) || len(a.emptyRuns) > 0 }
+
+// emitListedBefore emits what is listed and goes before limit, or all of it if limit is nil.
+func (e *engine) emitListedBefore(limit *due) {
+	for a := &e.agenda; a.hasListed(); {
+		var first *due
+		if a.next < len(a.listed) {
+			first = &a.listed[a.next]
+		}
+		empty := len(a.emptyRuns) > 0 && (first == nil || compareDue(&a.emptyRuns[0].due, first) < 0)
+		if empty {
+			first = &a.emptyRuns[0].due
+		}
+		switch {
+		case limit != nil && compareDue(first, limit) > 0:
+			return
+		case empty:
+			e.emitEmpty()
+		default:
+			a.next++
+			e.emitDue(first)
+		}
+	}
+}
+
 // emitListed emits what is left of the list, and empties it.
 func (e *engine) emitListed() {
-	a := &e.agenda
-	for ; a.next < len(a.listed); a.next++ {
-		e.emitDue(&a.listed[a.next])
-	}
-	a.listed, a.next = a.listed[:0], 0
+	e.emitListedBefore(nil)
+	e.agenda.listed, e.agenda.next = e.agenda.listed[:0], 0
 }
 
 func (e *engine) emitDue(w *due) {
-	k, d := &e.keys[w.key], e.defs[w.index]
+	k := &e.keys[w.key]
 	series, span := &k.slices, w.Interval
-	switch {
-	case w.empty:
-		series = new(store.Series)
-	case w.ranks.End > w.ranks.Start:
+	if w.ranks.End > w.ranks.Start {
 		series, span = &k.extra.ranked.slices, w.ranks
 	}
-	e.owner.deliver(w, e.store.Read(series, d.reader, span).View)
+	e.owner.deliver(w, e.store.Read(series, e.defs[w.index].reader, span).View)
 }
 
 func (e *engine) advanceEarly(w eventtime.Time) {

@@ -128,3 +128,18 @@ func TestMemoryFallsAfterAPeak(t *testing.T) {
 	op.Flush(func(r slicer.Result[int, int]) { keys = append(keys, r.Key) })
 	require.Equal(t, []int{77_777, 77_777}, keys)
 }
+
+func TestEmptyWindowsNeedNoMemoryEach(t *testing.T) {
+	op := summing(slicer.Config{EmptyWindows: 1_000_000}, seconds)
+	addAt(op, 0, 200_001)
+	before, empty := heapInUse(), 0
+	op.Flush(func(r row) {
+		if !r.Empty {
+			return
+		}
+		if empty++; empty == 1 {
+			require.Less(t, heapInUse()-before, int64(1<<20))
+		}
+	})
+	require.Equal(t, 200_000, empty)
+}

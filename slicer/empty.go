@@ -1,9 +1,11 @@
 package slicer
 
 import (
+	"container/heap"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/store"
 )
 
 // gapState finds one key's empty windows of one fixed definition. All its
@@ -83,17 +85,18 @@ func (e *engine) listEmpty(id keyID) {
 // the run of them so far. It returns the run at upTo.
 func (e *engine) listEmptyBetween(id keyID, d *definition, after, upTo eventtime.Time, run int) int {
 	k, limit, expired := &e.keys[id], e.config.EmptyWindows, e.agenda.wasHorizon
+	var current *emptyRun
 	for w, ok := e.windowAfter(d, after); ok && w.End <= upTo; {
 		switch {
 		case w.End > expired && e.store.Has(&k.slices, w):
 			run = 0
 		case run < limit:
-			run++
-			empty := e.newDue(id, d, w, Complete)
-			if empty.empty = true; w.End <= e.agenda.wasClosed && !e.config.Final {
-				empty.kind = Correction
+			if run == 0 || current == nil {
+				current = &emptyRun{due: e.newDue(id, d, w, Complete)}
+				heap.Push(&e.agenda.emptyRuns, current)
 			}
-			e.list(empty)
+			current.left++
+			run++
 		default:
 			if run == limit {
 				run++
@@ -105,4 +108,42 @@ func (e *engine) listEmptyBetween(id keyID, d *definition, after, upTo eventtime
 		w, ok = d.windows.Next(w)
 	}
 	return run
+}
+
+// emptyRun stands for some empty windows in a row, so that an advance needs
+// memory for each gap and not for each window.
+type emptyRun struct {
+	due  // the next of them
+	left int
+}
+
+// emptyRuns is a heap, in the order of emission.
+type emptyRuns []*emptyRun
+
+func (h emptyRuns) Len() int           { return len(h) }
+func (h emptyRuns) Less(i, j int) bool { return compareDue(&h[i].due, &h[j].due) < 0 }
+func (h emptyRuns) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *emptyRuns) Push(run any)      { *h = append(*h, run.(*emptyRun)) }
+
+func (h *emptyRuns) Pop() any {
+	run := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return run
+}
+
+// emitEmpty emits the first of the empty windows that are listed.
+func (e *engine) emitEmpty() {
+	runs := &e.agenda.emptyRuns
+	run := (*runs)[0]
+	run.empty, run.kind = true, Complete
+	if run.End <= e.agenda.wasClosed && !e.config.Final {
+		run.kind = Correction
+	}
+	e.owner.deliver(&run.due, e.store.Read(new(store.Series), store.Once, run.Interval).View)
+	if run.left--; run.left == 0 {
+		heap.Pop(runs)
+	} else {
+		run.Interval, _ = e.defs[run.index].windows.Next(run.Interval)
+		heap.Fix(runs, 0)
+	}
 }

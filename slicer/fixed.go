@@ -170,8 +170,8 @@ func (e *engine) closeWindow(d *definition) {
 			e.warm(ids)
 		}
 		w.key, w.birth = key.id, key.birth
-		for ; a.next < len(a.listed) && compareDue(&a.listed[a.next], w) < 0; a.next++ {
-			e.emitDue(&a.listed[a.next])
+		if a.hasListed() {
+			e.emitListedBefore(w)
 		}
 		k := &e.keys[key.id]
 		read := e.store.Read(&k.slices, d.reader, w.Interval)

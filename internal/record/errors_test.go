@@ -54,6 +54,16 @@ func TestABadRowIsReportedAndCostsNoOther(t *testing.T) {
 	}
 }
 
+func TestAStrayQuoteCostsOneRecordHoweverFarTheNextIs(t *testing.T) {
+	o := with(func(o *record.Options) { o.MaxLine = 100 })
+	got := read(t, header+"\"a\nb\",\"c,1\n"+strings.Repeat(row1, 50)+replace(row2, "Oslo", `"Oslo"`), o)
+	require.NoError(t, got.err)
+	require.Len(t, got.rows, 52)
+	assert.Regexp(t, "^in:2: .*if no quote or bracket was left open", got.rows[0])
+	assert.Equal(t, []int64{2, 4}, got.lines[:2])
+	assert.Equal(t, cleanRows, got.rows[50:])
+}
+
 func TestJSONLinesThatStartInTheMiddleOfOne(t *testing.T) {
 	got := read(t, object1[20:]+"\n"+cleanJSON, tkv())
 	require.Len(t, got.rows, 3)
@@ -124,7 +134,7 @@ func TestEndlessRecordsAreRefused(t *testing.T) {
 		start string
 		fill  endless
 	}{
-		{"", 'x'}, {"", ','}, {"", ' '}, {"", '"'}, {"", '\n'}, {"[", ' '}, {header, 'x'}, {header, ','}, {header + `"`, '\n'},
+		{"", 'x'}, {"", ','}, {"", ' '}, {"", '"'}, {"", '\n'}, {"[", ' '}, {header, 'x'}, {header, ','}, {header + `"`, 'x'},
 		{`{"t":"`, 'x'}, {`{"t":`, '1'}, {`{`, '\n'}, {`{"t":`, '['}, {object1, 'x'}, {header + "01/02/2024,a,1", '\n'},
 	} {
 		err := drain(open(t, io.MultiReader(strings.NewReader(c.start), c.fill), o)).err

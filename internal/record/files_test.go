@@ -82,6 +82,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"repeated header":        header + row1 + "\ufeff\"t\",K,v\n" + row2,
 		"joined, in other order": header + row1 + "v,x,t,k\n-7,,2024-05-13T00:00:01Z,Oslo\n",
 		"names in capitals":      " T , K ,\" V \"\n" + row1 + row2,
+		"header as a comment":    "# " + cleanCSV,
 		"exact name wins":        "V,t,k,v\n1," + row1 + "2," + row2,
 		"trailing separators":    replace(cleanCSV, "\n", ",\n"),
 		"only in the header":     "t,k,v,\n" + row1 + row2,

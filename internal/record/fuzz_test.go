@@ -2,6 +2,7 @@ package record_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode"
@@ -21,16 +22,39 @@ func FuzzReader(f *testing.F) {
 		f.Add(text)
 		f.Add(strings.Repeat(text, 3))
 	}
-	o := with(func(o *record.Options) { o.Columns = append(o.Columns, record.Column{Name: "k"}) })
-	f.Fuzz(func(t *testing.T, text string) {
-		file, pipe := readFile(t, text, o), readPipe(t, text, o)
-		messages := append(file.warnings, pipe.warnings...)
-		if err := errors.Join(file.err, pipe.err); err != nil {
-			messages = append(messages, strings.SplitN(err.Error(), "\n", 2)...)
-		} else {
-			require.Equal(t, file.rows, pipe.rows)
-			require.Equal(t, file.lines, pipe.lines)
+	f.Fuzz(checkReader)
+}
+
+func TestTheFastPathChangesNoRow(t *testing.T) {
+	cells := [][]string{
+		{"1714564800", "1714564800", "1714564800000", "2024-05-01 12:00:00", "2024-10-27 02:30:00", "2024-05-01T12:00:00.5+01:00", "01/02/2024", "13/02/2024", "", "t"},
+		{"a", "", " a ", `"a"`, "007", "7.0", "1,5", "\xe9", "e\u0301", "NA", "k"},
+		{"1", "-12", "2.5", "1.234", `"2,5"`, "", "NA", "x", `"3"`, "123456789012345678", "v"},
+	}
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		separator, variety := []string{",", ";"}[seed%2], 1+random.IntN(len(cells[0]))
+		text := replace(header, ",", separator)
+		for range 12 {
+			var row []string
+			for _, choices := range cells {
+				row = append(row, choices[(int(seed/2)+random.IntN(variety))%len(choices)])
+			}
+			text += strings.Join(row, separator) + "\n"
 		}
-		require.False(t, strings.ContainsFunc(strings.Join(messages, ""), unicode.IsControl), "%q", messages)
-	})
+		checkReader(t, text)
+	}
+}
+
+func checkReader(t *testing.T, text string) {
+	o := with(func(o *record.Options) { o.Columns = append(o.Columns, record.Column{Name: "k"}) })
+	file, pipe := readFile(t, text, o), readPipe(t, text, o)
+	messages := append(file.warnings, pipe.warnings...)
+	if err := errors.Join(file.err, pipe.err); err != nil {
+		messages = append(messages, strings.SplitN(err.Error(), "\n", 2)...)
+	} else {
+		require.Equal(t, file.rows, pipe.rows)
+		require.Equal(t, file.lines, pipe.lines)
+	}
+	require.False(t, strings.ContainsFunc(strings.Join(messages, ""), unicode.IsControl), "%q", messages)
 }

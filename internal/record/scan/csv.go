@@ -62,13 +62,17 @@ func (c *csvScanner) record(row *Row) (isRow bool, err error) {
 		return false, err
 	}
 	if rec.fault != nil {
-		// Only this line is given up, so that a stray quote does not take others with it.
-		row.Text, err = c.takeLine()
-		if c.passComment(row.Text, row.Line) {
+		// The record ends on the line where the cell starts, so that a stray quote takes no others with it.
+		if row.Text, err = c.peekLine(rec.length); err != nil {
 			return false, err
 		}
+		c.buf.Skip(len(row.Text))
+		c.line += countLines(row.Text)
+		if c.passComment(row.Text, row.Line) {
+			return false, nil
+		}
 		row.Fault = rec.fault
-		return true, err
+		return true, nil
 	}
 	row.Text = c.buf.Unread()[:rec.length]
 	c.pass(rec)

@@ -150,7 +150,7 @@ func (c *csvScanner) peekTitle() ([]byte, error) {
 	if c.cfg.Format == Detect && c.startsJSON() {
 		return nil, errIsJSON
 	}
-	return c.peekLine()
+	return c.peekLine(0)
 }
 
 // separatorLine reads the line sep=; which tells Excel the separator.

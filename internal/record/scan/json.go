@@ -70,10 +70,10 @@ func (j *jsonScanner) Next(row *Row) error {
 	for {
 		first, err := j.skipToValue()
 		row.Offset, row.Line, row.Fault = j.buf.Offset(), j.line, nil
-		if errors.Is(err, io.EOF) {
-			row.Line = 0
-			return j.atEnd()
-		} else if err != nil {
+		if err != nil {
+			if errors.Is(err, io.EOF) {
+				row.Line, err = 0, j.atEnd()
+			}
 			return err
 		}
 		if row.Fault = errNotObject; first == '{' {

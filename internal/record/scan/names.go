@@ -52,7 +52,8 @@ func findColumn(header []string, name string, exactOnly bool) (places []int) {
 	}
 	folded := fold(name)
 	for i, have := range header {
-		if fold(have) == folded {
+		// NumPy and gnuplot write the header as a comment.
+		if fold(have) == folded || i == 0 && fold(strings.TrimPrefix(have, "#")) == folded {
 			places = append(places, i)
 		}
 	}

@@ -166,9 +166,9 @@ func (l *lines) skipLineEnds() error {
 	}
 }
 
-// peekLine returns the rest of the line, without its end.
-func (l *lines) peekLine() ([]byte, error) {
-	for searched := 0; ; {
+// peekLine returns the unread text up to the first line end from index from on.
+func (l *lines) peekLine(from int) ([]byte, error) {
+	for searched := from; ; {
 		data := l.buf.Unread()
 		if i := bytes.IndexAny(data[searched:], "\r\n"); i >= 0 {
 			return data[:searched+i], l.buf.TooLong(searched + i)
@@ -184,7 +184,7 @@ func (l *lines) peekLine() ([]byte, error) {
 
 // takeLine passes the rest of the line, up to its end, and returns it.
 func (l *lines) takeLine() ([]byte, error) {
-	text, err := l.peekLine()
+	text, err := l.peekLine(0)
 	l.buf.Skip(len(text))
 	return text, err
 }

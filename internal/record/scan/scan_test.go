@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/internal/record/source"
 )
@@ -69,37 +70,39 @@ func FuzzCSV(f *testing.F) {
 	} {
 		f.Add(body)
 	}
-	f.Fuzz(func(t *testing.T, body string) {
-		text := "a,b,c\n" + body
-		rows, err := scanAll(strings.NewReader(text), "a", "b", "c")
-		require.NoError(t, err)
-		slowRows, err := scanAll(iotest.OneByteReader(strings.NewReader(text)), "a", "b", "c")
-		require.NoError(t, err)
-		require.Equal(t, slowRows, rows)
+	f.Fuzz(func(t *testing.T, body string) { checkCSV(t, body) })
+}
 
-		if strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") {
-			return // encoding/csv does not end a line at a lone CR
+func checkCSV(t require.TestingT, body string) {
+	text := "a,b,c\n" + body
+	rows, err := scanAll(strings.NewReader(text), "a", "b", "c")
+	require.NoError(t, err)
+	slowRows, err := scanAll(iotest.OneByteReader(strings.NewReader(text)), "a", "b", "c")
+	require.NoError(t, err)
+	require.Equal(t, slowRows, rows)
+
+	if strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") {
+		return // encoding/csv does not end a line at a lone CR
+	}
+	var want []scanned
+	for r := csv.NewReader(strings.NewReader(text)); ; {
+		record, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			break
 		}
-		var want []scanned
-		for r := csv.NewReader(strings.NewReader(text)); ; {
-			record, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			isPadded := func(cell string) bool { return cell != strings.Trim(cell, " \t") }
-			if err != nil || slices.ContainsFunc(record, isPadded) || len(want) > 0 && !strings.ContainsAny(record[0], "0123456789") {
-				return // a row that is bad, padded, blank or a header
-			}
-			line, _ := r.FieldPos(0)
-			want = append(want, scanned{line: int64(line), fields: record})
+		isPadded := func(cell string) bool { return cell != strings.Trim(cell, " \t") }
+		if err != nil || slices.ContainsFunc(record, isPadded) || len(want) > 0 && !strings.ContainsAny(record[0], "0123456789") {
+			return // a row that is bad, padded, blank or a header
 		}
-		for _, row := range rows {
-			for i := range row.fields {
-				row.fields[i] = strings.ReplaceAll(row.fields[i], "\r\n", "\n") // as encoding/csv does
-			}
+		line, _ := r.FieldPos(0)
+		want = append(want, scanned{line: int64(line), fields: record})
+	}
+	for _, row := range rows {
+		for i := range row.fields {
+			row.fields[i] = strings.ReplaceAll(row.fields[i], "\r\n", "\n") // as encoding/csv does
 		}
-		require.Equal(t, want[1:], append([]scanned{}, rows...))
-	})
+	}
+	require.Equal(t, want[1:], append([]scanned{}, rows...))
 }
 
 // FuzzJSON compares what is accepted, and what is found, with encoding/json.
@@ -110,34 +113,71 @@ func FuzzJSON(f *testing.F) {
 	} {
 		f.Add([]byte(text))
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		cfg := Config{Names: []string{"a", "b.c"}, ExactNames: true, MaxDepth: 10_000, Warn: func(int64, string) {}}
-		row := Row{Fields: make([]Field, 2)}
-		err := NewMessages(newBuffer(nil), cfg).Read(text, &row)
-		if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity")) || bytes.HasPrefix(text, []byte(source.BOM)) ||
-			err != nil && strings.Contains(err.Error(), "twice") {
-			return
-		}
-		var object, inner map[string]json.RawMessage
-		valid := json.Unmarshal(bytes.TrimSpace(text), &object) == nil && object != nil
-		require.Equal(t, valid, err == nil, "%v", err)
-		if !valid || !utf8.Valid(text) {
-			return
-		}
-		sameField(t, object["a"], row.Fields[0])
-		if json.Unmarshal(object["b"], &inner) == nil && inner["c"] != nil {
-			sameField(t, inner["c"], row.Fields[1])
-		}
-	})
+	f.Fuzz(func(t *testing.T, text []byte) { checkJSON(t, text) })
 }
 
-func sameField(t *testing.T, raw json.RawMessage, got Field) {
+func checkJSON(t require.TestingT, text []byte) {
+	cfg := Config{Names: []string{"a", "b.c"}, ExactNames: true, MaxDepth: 10_000, Warn: func(int64, string) {}}
+	row := Row{Fields: make([]Field, 2)}
+	err := NewMessages(newBuffer(nil), cfg).Read(text, &row)
+	if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity")) || bytes.HasPrefix(text, []byte(source.BOM)) ||
+		err != nil && strings.Contains(err.Error(), "twice") {
+		return
+	}
+	var object, inner map[string]json.RawMessage
+	valid := json.Unmarshal(bytes.TrimSpace(text), &object) == nil && object != nil
+	require.Equal(t, valid, err == nil, "%v", err)
+	if !valid || !utf8.Valid(text) {
+		return
+	}
+	sameField(t, object["a"], row.Fields[0])
+	if json.Unmarshal(object["b"], &inner) == nil && inner["c"] != nil {
+		sameField(t, inner["c"], row.Fields[1])
+	}
+}
+
+func sameField(t require.TestingT, raw json.RawMessage, got Field) {
 	want := string(raw)
 	if strings.HasPrefix(want, `"`) {
 		require.NoError(t, json.Unmarshal(raw, &want))
 		require.Equal(t, String, got.Kind)
 	}
 	require.Equal(t, want, string(got.Text))
+}
+
+// pieces draws a text that is made of the given ones.
+func pieces(t *rapid.T, most int, from ...string) string {
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(from), 0, most).Draw(t, "pieces"), "")
+}
+
+func TestCSVAgreesWithEncodingCSV(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var body strings.Builder
+		for i := range 12 {
+			cell := pieces(t, 3, "1", "x", "12345678", "-", "!", " ", "\t", `"`, `""`, ",", "\n", "\r", "\x80")
+			if i%3 == 0 {
+				cell = "7" + cell
+			}
+			if rapid.IntRange(0, 3).Draw(t, "quoted") > 0 {
+				cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+			}
+			end := ","
+			if i%3 == 2 {
+				end = rapid.SampledFrom([]string{"\n", "\r\n", "\n\n"}).Draw(t, "end")
+			}
+			body.WriteString(cell + end)
+		}
+		checkCSV(t, body.String())
+	})
+}
+
+func TestJSONAgreesWithEncodingJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := pieces(t, 4, "x", "12345678", `\n`, `\u00e9`, `\ud83d`, `\ude00`, `\"`, `\\`, `\`, "é", "\t")
+		value := pieces(t, 4, "1", "0", "-", ".", "e", "+", "[", "]", "{}", ",", " ", `"x"`, "true", "null")
+		checkJSON(t, []byte(`{"a":"`+text+`"}`))
+		checkJSON(t, []byte(`{"b":{"c":`+value+`}}`))
+	})
 }
 
 // TestCSVSpectrum reads the cases of github.com/maxogden/csv-spectrum, if CSV_SPECTRUM names a copy.

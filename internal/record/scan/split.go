@@ -22,7 +22,7 @@ type cell struct {
 
 // splitRecord describes the record whose cells are in csvScanner.cells.
 type splitRecord struct {
-	length int // without the line end
+	length int // without the line end, or up to the cell with the fault
 	width  int
 	filled int // the cells up to the last that is not empty
 	quoted bool
@@ -38,12 +38,12 @@ func (c *csvScanner) split(separator byte) (rec splitRecord, err error) {
 	for i := 0; ; i++ {
 		var next cell
 		if i, err = c.skipBlanks(i, separator); err == nil && c.buf.Unread()[i] == '"' {
-			rec.quoted = true
-			if next, err = c.quotedCell(i); errors.Is(err, io.EOF) {
-				return splitRecord{fault: errOpenQuote}, nil
-			} else if err == nil {
-				i, err = c.skipBlanks(next.end+1, separator)
+			var fault error
+			open := i
+			if next, i, fault, err = c.quotedCell(open, separator); fault != nil {
+				return splitRecord{length: open, fault: fault}, c.buf.TooLong(open)
 			}
+			rec.quoted = true
 		} else if err == nil {
 			next, i, err = c.bareCell(i, separator)
 		}
@@ -59,9 +59,6 @@ func (c *csvScanner) split(separator byte) (rec splitRecord, err error) {
 		if err != nil || isLineEnd(c.buf.Unread()[i]) {
 			rec.length, rec.ended = i, err == nil
 			return rec, c.buf.TooLong(i)
-		}
-		if c.buf.Unread()[i] != separator {
-			return splitRecord{fault: errAfterQuote}, c.buf.TooLong(i)
 		}
 	}
 }
@@ -93,8 +90,24 @@ func (c *csvScanner) bareCell(start int, separator byte) (found cell, i int, err
 	return cell{start: start, end: end}, i, err
 }
 
-// quotedCell reads the cell whose opening quote is at index open.
-func (c *csvScanner) quotedCell(open int) (cell, error) {
+// quotedCell reads the cell whose opening quote is at index open, and returns the index of the byte after it.
+func (c *csvScanner) quotedCell(open int, separator byte) (found cell, i int, fault, err error) {
+	found, err = c.closeQuote(open)
+	switch tooLong := c.buf.TooLong(found.end); {
+	case tooLong != nil:
+		return found, 0, tooLong, nil
+	case errors.Is(err, io.EOF):
+		return found, 0, errOpenQuote, nil
+	case err != nil:
+		return found, 0, nil, err
+	}
+	if i, err = c.skipBlanks(found.end+1, separator); err == nil && c.buf.Unread()[i] != separator && !isLineEnd(c.buf.Unread()[i]) {
+		fault = errAfterQuote
+	}
+	return found, i, fault, err
+}
+
+func (c *csvScanner) closeQuote(open int) (cell, error) {
 	found := cell{start: open + 1, end: open + 1}
 	for {
 		data := c.buf.Unread()

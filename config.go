@@ -63,7 +63,8 @@ type Option[E any] struct{ apply func(*pipeline.Job[E]) }
 
 // OnDropped gives handle every event that is dropped, partly dropped or
 // rejected. The error is a rejection's cause, and nil otherwise. It is called
-// from the goroutine that delivers the results, and holds the pipeline up.
+// from the goroutine that delivers the results, and holds the pipeline up. With
+// shards the events keep their order, but may come after results that followed them.
 func OnDropped[E any](handle func(event E, outcome slicer.Outcome, err error)) Option[E] {
 	return Option[E]{func(j *pipeline.Job[E]) { j.Dropped = handle }}
 }

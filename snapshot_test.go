@@ -46,7 +46,7 @@ func stoppedSnapshot(t *testing.T, shards int) []byte {
 
 func TestVersion1SnapshotsOpen(t *testing.T) {
 	for _, shards := range []int{1, 3} {
-		path := fmt.Sprintf("testdata/v1-shards-%d.snapshot", shards)
+		path := fmt.Sprintf("testdata/pipeline-v1-shards-%d.snapshot", shards)
 		if *writeFixture {
 			require.NoError(t, os.WriteFile(path, stoppedSnapshot(t, shards), 0o644))
 		}

@@ -173,7 +173,7 @@ func TestAFailedRestoreSaysWhyAndChangesNothing(t *testing.T) {
 var writeFixture = flag.Bool("write-fixture", false, "write the fixture of a new snapshot version")
 
 func TestVersion1SnapshotOpens(t *testing.T) {
-	const path = "testdata/v1.snapshot"
+	const path = "testdata/watermark-v1.snapshot"
 	cfg := Config{Strategy: Adaptive(1, 0, 4*time.Second), MaxAhead: 10 * time.Second, Sources: []string{"mute"}, SourceIdle: time.Minute}
 	if *writeFixture {
 		g := newGuarded(t, cfg)

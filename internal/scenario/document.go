@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -107,8 +108,14 @@ func hint(text []byte) string {
 			return fmt.Sprintf("; as JSON: line %d: %v", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 		}
 	}
-	if bytes.Contains(text, []byte("\n\t")) {
-		return "; YAML is indented with spaces, not tabs"
+	for _, cause := range []struct{ sign, text string }{
+		{"```", "remove the ``` of Markdown"},
+		{"\n\t", "YAML is indented with spaces, not tabs"},
+		{"\u00a0", "this is a no-break space, where YAML needs a plain one"},
+	} {
+		if before, _, found := bytes.Cut(text, []byte(cause.sign)); found {
+			return fmt.Sprintf("; line %d: %s", 1+bytes.Count(before, []byte("\n"))+strings.Count(cause.sign, "\n"), cause.text)
+		}
 	}
 	return ""
 }

@@ -63,7 +63,9 @@ func (r resumable) stopWhen(signal os.Signal, moment func() bool) *exec.Cmd {
 		runtime.Gosched()
 	}
 	_ = cmd.Process.Signal(signal) // fails if it has ended
-	<-ended
+	if err := <-ended; err != nil {
+		require.ErrorAs(r, err, new(*exec.ExitError))
+	}
 	return cmd
 }
 

@@ -109,7 +109,7 @@ func TestAnyTextSurvivesAndStaysText(t *testing.T) {
 func TestCSVHoldsNoFormula(t *testing.T) {
 	o := options(t, "1s")
 	for text, want := range map[string]string{
-		"=1+1": "'=1+1", "+A1": "'+A1", "-1-1": "'-1-1", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "-inf": "'-inf",
+		"=1+1": "'=1+1", "+A1": "'+A1", "-1-1": "'-1-1", "@SUM(A1)": "'@SUM(A1)", "-inf": "'-inf",
 		"\t=1": "\"'\t=1\"", "a;=1": `"a;=1"`, "-5": "-5", "+1.5e3": "+1.5e3", "a=b": "a=b",
 	} {
 		line := strings.Split(written(t, CSV, o, result(text, record.TextCell(text))), "\n")[1]

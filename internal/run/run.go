@@ -120,7 +120,8 @@ func (r *runner) complete(ctx context.Context) error {
 			return err
 		}
 		return fmt.Errorf("%w; the same command resumes", err)
-	case err != nil && !(interrupted && r.Input.Live()):
+	case interrupted && r.Input.Live(): // that is how a live input ends
+	case err != nil:
 		_ = r.flush() // err came first
 		return err
 	}

@@ -27,7 +27,7 @@ func Parse(text []byte, mark Mark) (v Value, ok bool) {
 	if whole == sign && len(fraction) == 0 || len(rest) > 0 && (grouped || !isExponent(rest)) {
 		return Value{}, false
 	}
-	if fraction = bytes.TrimRight(fraction, "0"); len(fraction) == 0 && len(rest) == 0 && whole-sign <= 19 {
+	if fraction = bytes.TrimRight(fraction, "0"); len(fraction) == 0 && len(rest) == 0 {
 		if n, err := strconv.ParseInt(string(clean), 10, 64); err == nil {
 			return Value{Int: n, Whole: true}, true
 		}

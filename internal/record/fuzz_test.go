@@ -3,6 +3,7 @@ package record_test
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -49,7 +50,7 @@ func TestTheFastPathChangesNoRow(t *testing.T) {
 func checkReader(t *testing.T, text string) {
 	o := with(func(o *record.Options) { o.Columns = append(o.Columns, record.Column{Name: "k"}) })
 	file, pipe := readFile(t, text, o), readPipe(t, text, o)
-	messages := append(file.warnings, pipe.warnings...)
+	messages := slices.Concat(file.warnings, pipe.warnings)
 	if err := errors.Join(file.err, pipe.err); err != nil {
 		messages = append(messages, strings.SplitN(err.Error(), "\n", 2)...)
 	} else {

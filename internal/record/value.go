@@ -117,8 +117,9 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind Kind, err 
 	}
 	// A whole number that has become a float may have lost its last digits.
 	inexact := !n.Whole && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN")
-	switch _, mayClear := errors.AsType[*doubt](err); {
-	case v.typ == Any && !mayClear && (err != nil || n.Rounded || inexact):
+	_, inDoubt := errors.AsType[*doubt](err)
+	switch lossless := err == nil && !n.Rounded && !inexact; {
+	case v.typ == Any && !lossless && !inDoubt:
 		return n, Text, nil
 	case err != nil:
 		return n, Null, err

@@ -122,7 +122,8 @@ func (b *Buffer) makeRoom() {
 	if cap(room)-len(kept) < readSize/2 {
 		room = make([]byte, 0, readSize+len(kept)*3/2)
 	}
-	b.data, b.next, b.base = append(room, kept...), b.next-drop, b.base+int64(drop)
+	room = append(room, kept...)
+	b.data, b.next, b.base = room, b.next-drop, b.base+int64(drop)
 }
 
 // MoveTo sets the offset. Going back beyond the buffer reads a file again from

@@ -142,9 +142,10 @@ func (p *Parser) dated(text []byte) (eventtime.Time, error) {
 		return 0, fmt.Errorf("not a time in a known form; if it is one, give its layout with %s", p.cfg.Flag)
 	}
 	if c.shortYear {
-		if p.cfg.Order == YMD {
+		switch p.cfg.Order {
+		case YMD:
 			c.readYearFirst()
-		} else if p.cfg.Order == UnknownOrder {
+		case UnknownOrder:
 			p.warnOnce("a year of two digits is taken to be the last part of the date, from 1969 to 2068; if it is the first, give --date-order ymd")
 		}
 		if c.year += 1900; c.year < 1969 {

@@ -76,7 +76,7 @@ func (b *bag[V]) each(visit func(V, int64)) {
 	}
 }
 
-func isNaN[V comparable](v V) bool { return v != v } //nolint:gocritic,staticcheck // only NaN differs from itself
+func isNaN[V comparable](v V) bool { return v != v } //nolint:gocritic // only NaN differs from itself
 
 // unsignedZero turns -0 into 0, so that a result does not show which came first.
 func unsignedZero[V comparable](v V) (zero V) {

@@ -40,7 +40,8 @@ func (c *sliding[V, A, R]) Absorb(dst, src Slot) {
 	if len(into) < len(from) {
 		into, from = from, into
 	}
-	c.At[dst].values, c.At[src] = append(into, from...), c.Empty
+	into = append(into, from...)
+	c.At[dst].values, c.At[src] = into, c.Empty
 }
 
 func (*sliding[V, A, R]) Fold(Slot, []Slot)    {}

@@ -223,4 +223,4 @@ func total(sizes []int) (sum int) {
 	return sum
 }
 
-func isNaN[T cmp.Ordered](v T) bool { return v != v } //nolint:gocritic,staticcheck // only NaN differs from itself
+func isNaN[T cmp.Ordered](v T) bool { return v != v } //nolint:gocritic // only NaN differs from itself

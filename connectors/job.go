@@ -75,8 +75,8 @@ type Job runner.Job
 //
 // Partitions call decode and encode from their own goroutines. After a failure,
 // both see again what was not committed. An error from either makes a dead
-// letter. The keys and fn's accumulators must fit into a snapshot, or the error
-// is snapshot.ErrNoCodec.
+// letter. The keys and fn's accumulators must fit into a snapshot, or this call
+// or the first commit fails with snapshot.ErrNoCodec.
 func NewJob[K comparable, V, R any](
 	fn aggregate.Function[V, R],
 	decode func(Message) (Event[K, V], error),

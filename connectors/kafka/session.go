@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -26,6 +27,7 @@ type session struct {
 	w         *worker
 	partition int32
 	client    *kgo.Client
+	closing   sync.Once
 	report    func(ctx context.Context, partition int32, offset int64) error
 
 	next   int64 // offset in the input
@@ -52,7 +54,7 @@ func (w *worker) open(ctx context.Context, partition int32, report func(context.
 	return s, checkpoint, nil
 }
 
-func (s *session) Close() { s.client.Close() }
+func (s *session) Close() { s.closing.Do(s.client.Close) }
 
 func (s *session) MaxOutput() int { return s.w.batchBytes - runner.HeaderRoom }
 

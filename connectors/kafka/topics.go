@@ -35,7 +35,7 @@ func (w *worker) prepare(ctx context.Context) error {
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return badConfig("the input topic %s does not exist", c.Topic)
 	} else if err != nil {
-		return fmt.Errorf("topic %s: %w", c.Topic, err)
+		return fmt.Errorf("asking Kafka about topic %s: %w", c.Topic, err)
 	}
 	w.layout = layout{partitions: map[string]int32{c.Topic: inputs}, batchBytes: maxBatchBytes}
 	for _, topic := range []string{c.Results, c.DeadLetters, c.State} {

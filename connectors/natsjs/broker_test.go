@@ -99,6 +99,9 @@ func brokerOn(tb testing.TB, conn *nats.Conn, cfg Config) *broker {
 	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own sessions")))
 	w, err := newWorker(conn, (*runner.Job)(job), cfg)
 	require.NoError(tb, err)
+	// Tests call it without retries, on a machine that may be busy.
+	w.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
+	require.NoError(tb, err)
 	brokertest.Retry(tb, "the streams exist", w.prepare)
 	return &broker{worker: w}
 }

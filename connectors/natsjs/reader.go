@@ -35,6 +35,16 @@ func (r *reader) Seek(ctx context.Context, position int64) error {
 	if position == 0 {
 		return nil
 	}
+	err := r.checkPosition(ctx)
+	// A leader may be slower to store a message than the replica that delivered it.
+	for tries := 0; errors.Is(err, runner.ErrInputRewound) && r.w.cfg.Replicas > 1 && tries < 30; tries++ {
+		runner.Pause(ctx, time.Second)
+		err = r.checkPosition(ctx)
+	}
+	return err
+}
+
+func (r *reader) checkPosition(ctx context.Context) error {
 	stream, err := r.w.js.Stream(ctx, r.w.cfg.Stream)
 	if err != nil {
 		return fmt.Errorf("stream %s: %w", r.w.cfg.Stream, err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/codec"
 	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -56,6 +57,12 @@ func NewJob[K comparable, V, R any](spec Spec[K, V, R]) (*Job, error) {
 		return nil, fmt.Errorf("%w: the time between commits is negative", slicer.ErrConfig)
 	case spec.Watermark.Strategy == watermark.Strategy{} && spec.Watermark.Idle == 0:
 		return nil, fmt.Errorf("%w: a broker's input has no end, so without a watermark strategy no result would ever come", slicer.ErrConfig)
+	}
+	// A snapshot without keys would not show that they cannot be saved.
+	var trialKey codec.Encoder
+	codec.For[K]().Encode(&trialKey, new(K))
+	if _, err := trialKey.Finish(); err != nil {
+		return nil, err
 	}
 	j := &Job{
 		commitEvery: cmp.Or(spec.CommitEvery, time.Second),

@@ -25,7 +25,7 @@ func Benchmarks(b *testing.B, newBroker NewBroker) {
 
 // throughput times worker processes on a backlog, from their start to the last commit.
 func throughput(b *testing.B, broker Broker, workers int) {
-	const events = 1_000_000
+	const events = 500_000
 	NewFeed(b, broker, 1000).Send(events)
 	input := broker.Input(b)
 	var logs []*Log

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/benbjohnson/clock"
 	"github.com/stretchr/testify/require"
 )
 
@@ -25,7 +26,7 @@ func Failover(t *testing.T, b Broker, upset func()) {
 	events, err := strconv.Atoi(cmp.Or(os.Getenv("TIDEMARK_FAILOVER_EVENTS"), "30000"))
 	require.NoError(t, err)
 	rounds := 1 + events/400_000
-	f := &fleet{t: t, broker: b, feed: NewFeed(t, b, 60), burst: events/(3+4*rounds) + 1}
+	f := &fleet{t: t, began: clock.New().Now(), broker: b, feed: NewFeed(t, b, 60), burst: events/(3+4*rounds) + 1}
 
 	f.join()
 	f.join()
@@ -62,6 +63,7 @@ type fleet struct {
 	broker Broker
 	feed   *Feed
 	burst  int
+	began  time.Time
 	live   []*Process
 	logs   []*Log
 }
@@ -76,7 +78,7 @@ func (f *fleet) await(what string, done func() bool) {
 		f.feed.Send(40)
 		return done()
 	})
-	f.t.Log(what)
+	f.t.Logf("%s: %s", clock.New().Since(f.began).Round(time.Second), what)
 }
 
 // awaitProgress waits for new commits from every live worker, and of every partition.

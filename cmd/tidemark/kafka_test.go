@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+)
+
+func TestKafkaWorkerOverTLS(t *testing.T) {
+	t.Setenv("KAFKA_USER", "")
+	t.Setenv("KAFKA_PASSWORD", workerPassword)
+	secure, tlsFlags := mutualTLS(t)
+	options := []kfake.Opt{kfake.NumBrokers(1), kfake.SeedTopics(1, "trips"), kfake.TLS(secure), kfake.EnableSASL()}
+	mechanisms := []string{"plain", "scram-sha-256", "scram-sha-512"}
+	for _, mechanism := range mechanisms {
+		options = append(options, kfake.Superuser(strings.ToUpper(mechanism), "app", workerPassword))
+	}
+	cluster, err := kfake.NewCluster(options...)
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	command := append([]string{"kafka", "--brokers", cluster.ListenAddrs()[0], "--topic", "trips"}, workerJob...)
+	login := func(mechanism string) []string { return []string{"--sasl", mechanism, "--user", "app"} }
+	startWorker(t, command, tlsFlags).requireEnd(t, 2, "go together")
+	startWorker(t, command, login("plain"), []string{"--tls"}).requireEnd(t, 1, "certificate")
+	startWorker(t, command, login("plain"), tlsFlags, []string{"--password", "hunter2"}).requireEnd(t, 1, "topic trips")
+
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.DialTLSConfig(secure),
+		kgo.SASL(plain.Auth{User: "app", Pass: workerPassword}.AsMechanism()), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	require.NoError(t, err)
+	defer client.Close()
+	// Each event is read by another worker.
+	for i, event := range workerEvents {
+		require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "trips", Value: []byte(event)}).FirstErr())
+		worker := startWorker(t, command, tlsFlags, login(mechanisms[i%len(mechanisms)]))
+		worker.await(t, "committed")
+		worker.cancel()
+		worker.requireEnd(t, 0, "partition handed over")
+	}
+
+	client.AddConsumeTopics("fares.results", "fares.dead")
+	ctx, cancel := context.WithTimeout(t.Context(), workerPatience)
+	defer cancel()
+	got := map[string]string{}
+	for len(got) < 2 {
+		fetches := client.PollFetches(ctx)
+		require.NoError(t, fetches.Err())
+		fetches.EachRecord(func(r *kgo.Record) { got[r.Topic] += string(r.Key) + " " + string(r.Value) })
+	}
+	require.Equal(t, map[string]string{"fares.results": "a " + workerRow, "fares.dead": " " + workerEvents[2]}, got)
+}

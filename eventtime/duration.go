@@ -59,7 +59,7 @@ func cutTerm(sign, text string) (term time.Duration, rest string, err error) {
 	if _, err := strconv.ParseFloat(number, 64); err != nil {
 		return 0, "", errors.New("want a number and a unit, such as 500ms, 1h30m or 2d")
 	}
-	factor := time.Duration(1)
+	factor := int64(1)
 	switch unit {
 	case "d":
 		factor, unit = 24, "h"
@@ -70,19 +70,19 @@ func cutTerm(sign, text string) (term time.Duration, rest string, err error) {
 		return 0, "", fmt.Errorf("%s needs one of the units ns, us, ms, s, m, h, d, w", number)
 	}
 	term, err = time.ParseDuration(sign + number + unit)
-	if err != nil || term > Forever/factor || term < math.MinInt64/factor {
+	if err != nil || int64(term) > math.MaxInt64/factor || int64(term) < math.MinInt64/factor {
 		return 0, "", errTooLong
 	}
-	return term * factor, rest, nil
+	return term * time.Duration(factor), rest, nil
 }
 
 // FormatDuration returns a short text that [ParseDuration] reads back as d,
 // such as "1d12h", "1m30s" or "250ms".
 func FormatDuration(d time.Duration) string {
-	switch {
-	case d == Forever:
+	switch d {
+	case Forever:
 		return "forever"
-	case d == 0:
+	case 0:
 		return "0s"
 	}
 	var text strings.Builder

@@ -207,7 +207,7 @@ func (g *game[V, R]) hasLive(is func(windowtypes.Definition) bool) bool {
 func (g *game[V, R]) mark(key int, t eventtime.Time) {
 	got, err := g.noteBirth(key, func() (slicer.Outcome, error) { return g.single.Mark(key, t) })
 	want := slicer.Rejected
-	if g.hasLive(isMarker) && !g.mayRefuse(t, err) {
+	if !g.mayRefuse(t, err) {
 		want = g.model.Mark(key, t)
 	}
 	for _, op := range g.operators()[1:] {

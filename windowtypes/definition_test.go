@@ -19,8 +19,8 @@ func TestWindowsStartAtTheOffsetPlusEverySlide(t *testing.T) {
 		}
 		size, slide, offset, at := draw("size", 1, 20), draw("slide", 1, 20), draw("offset", -50, 50), eventtime.Time(draw("at", -50, 50))
 		var want []eventtime.Interval
-		for k := time.Duration(-200); k < 200; k++ {
-			if w := (eventtime.Interval{Start: eventtime.Time(offset + k*slide), End: eventtime.Time(offset + k*slide + size)}); w.Contains(at) {
+		for start := offset - 200*slide; start < 100; start += slide {
+			if w := (eventtime.Interval{Start: eventtime.Time(start), End: eventtime.Time(start + size)}); w.Contains(at) {
 				want = append(want, w)
 			}
 		}

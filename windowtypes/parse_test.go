@@ -15,7 +15,7 @@ import (
 
 // forms maps a text to the one that String gives.
 var forms = map[string]string{
-	"5m": "tumbling:5m", " 90s ": "tumbling:1m30s", "1h+15m": "tumbling:1h+15m", "tumbling:1d-8h": "tumbling:1d-8h",
+	"5m": "tumbling:5m", "90s\r\n": "tumbling:1m30s", "1h+15m": "tumbling:1h+15m", "tumbling:1d-8h": "tumbling:1d-8h",
 	"tumbling:1w+0s": "tumbling:7d", "sliding:1h/10s": "sliding:1h/10s", "sliding:1s/1m-1.5s": "sliding:1s/1m-1.5s",
 	"session:520ms": "session:520ms", "count:5": "count:5", "count:5/5": "count:5", "count:66/17": "count:66/17",
 	"calendar:quarter": "calendar:quarter", "calendar:day@UTC": "calendar:day", "calendar:hour@+0530": "calendar:hour@+05:30",

@@ -20,8 +20,8 @@ type eventCase struct {
 }
 
 func tumblingSeries(n int, first, step time.Duration) (windows []windowtypes.Definition) {
-	for k := range time.Duration(n) {
-		windows = append(windows, windowtypes.Tumbling(first+k*step))
+	for k := range n {
+		windows = append(windows, windowtypes.Tumbling(first+time.Duration(k)*step))
 	}
 	return windows
 }

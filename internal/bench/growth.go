@@ -41,8 +41,8 @@ func (o Options) longWindows(name string, definitions int) Trial {
 	events := o.paced(int(o.length(6*day)/time.Second), time.Second)
 	events.stride = 1
 	var windows []windowtypes.Definition
-	for k := range time.Duration(definitions) {
-		windows = append(windows, windowtypes.Sliding(o.length(5*day-k*time.Minute).Truncate(time.Second), time.Second))
+	for k := range definitions {
+		windows = append(windows, windowtypes.Sliding(o.length(5*day-time.Duration(k)*time.Minute).Truncate(time.Second), time.Second))
 	}
 	w := newWorkload(events.generate, windows...)
 	w.max = true
@@ -71,25 +71,35 @@ func (o Options) liveKeys(keys int) *workload[int32, int64] {
 	return newWorkload(events.generate, windowtypes.Tumbling(time.Minute))
 }
 
+// idleAdvances times advances that emit nothing. The first one that enters the
+// keys' window has a row of its own, since it visits each of them.
 func (o Options) idleAdvances() []Trial {
 	advances := eventtime.Time(o.size(10_000_000))
-	drive := func(watch *Watch, op *intOperator, s *intStream) (Sample, error) {
+	drive := func(first, later *Watch, op *intOperator, s *intStream) Sample {
 		sample, before := Sample{Units: int64(advances)}, liveHeap()
-		addEach(op, s, 0, len(s.times))
-		sample.Memory = (liveHeap() - before) / float64(len(s.times))
 		emit := tallyInto[int32, int64](&sample.Tally)
-		watch.measure(func() {
+		addEach(op, s, 0, len(s.times))
+		first.measure(func() { op.Advance(0, emit) })
+		sample.Memory = (liveHeap() - before) / float64(len(s.times))
+		later.measure(func() {
 			for w := range advances {
 				op.Advance(w, emit)
 			}
 		})
 		op.Flush(emit)
-		return sample, nil
+		return sample
 	}
+	driveLater := func(watch *Watch, op *intOperator, s *intStream) (Sample, error) {
+		return drive(&Watch{}, watch, op, s), nil
+	}
+	million := o.liveKeys(o.size(1_000_000))
 	// "The same cost" needs some room for noise, at a few nanoseconds.
-	many := o.liveKeys(o.size(1_000_000)).trial("million-keys", "advance", drive).against("1-key", 1.25)
+	many := million.trial("million-keys", "advance", driveLater).against("1-key", 1.25)
 	many.MemoryPer, many.MemoryTarget = "key", 250
-	return []Trial{o.liveKeys(1).trial("1-key", "advance", drive), many}
+	entering := million.trial("first-advance", "key", func(watch *Watch, op *intOperator, s *intStream) (Sample, error) {
+		return Sample{Units: int64(len(s.times)), Tally: drive(watch, &Watch{}, op, s).Tally}, nil
+	})
+	return []Trial{o.liveKeys(1).trial("1-key", "advance", driveLater), many, entering}
 }
 
 // veryLate stretches W2 over two hours, with events as late as is allowed. It

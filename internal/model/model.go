@@ -184,8 +184,11 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 // Reject counts an event that the operator refused, and that so has no other effect.
 func (m *Model[K, V, R]) Reject() { m.stats.Rejected++ }
 
-// Mark adds a marker.
+// Mark adds a marker. Without a marker definition it is rejected.
 func (m *Model[K, V, R]) Mark(key K, t eventtime.Time) slicer.Outcome {
+	if !slices.ContainsFunc(m.ranked(), func(d *definition) bool { return d.Kind == shape.Marker }) {
+		return slicer.Rejected
+	}
 	if m.now.expired(t) {
 		return slicer.Dropped
 	}

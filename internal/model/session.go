@@ -52,7 +52,7 @@ func (s *sessions) add(e event, now progress, v *verdict) {
 func (s *sessions) merge(merged *session, others []*session) *session {
 	for _, other := range others {
 		merged.Start, merged.End = min(merged.Start, other.Start), max(merged.End, other.End)
-		merged.events = append(other.events, merged.events...) //nolint:gocritic // other is discarded, so its room is free
+		merged.events = append(other.events, merged.events...)
 	}
 	for _, other := range others {
 		if other.Interval == merged.Interval {

@@ -33,10 +33,10 @@ type Result[K comparable, R any] struct {
 type Kind uint8
 
 const (
-	// Complete, "on_time" as text: this advance completed the window.
+	// Complete means that this advance completed the window. Its text is "on_time".
 	Complete Kind = iota
-	// Correction, "late" as text: the window was complete before this advance,
-	// and has taken an event since.
+	// Correction means that the window was complete before this advance, and has
+	// taken an event since. Its text is "late".
 	Correction
 	// Retract withdraws a session whose bounds have changed.
 	Retract

@@ -31,7 +31,7 @@ type runCmd struct {
 	Final    bool     `group:"Output" help:"Print each window once, with its last value, when it expires."`
 	Empty    bool     `group:"Output" help:"Also print the empty windows between a key's first and last event."`
 	Early    duration `group:"Output" placeholder:"D" help:"Print incomplete windows this often."`
-	MaxEmpty int      `group:"Limits" placeholder:"N" default:"100000" help:"Most empty windows in a row that --empty prints. Default ${default}."`
+	MaxEmpty int      `group:"Limits" placeholder:"N" default:"1000000" help:"Most empty windows in a row that --empty prints. Default ${default}."`
 
 	Checkpoint      string   `group:"Checkpoints" placeholder:"DIR" help:"Save the state here, so that the same command resumes after a kill. Needs --out."`
 	CheckpointEvery duration `group:"Checkpoints" placeholder:"D" default:"10s" help:"How often. Default ${default}."`

@@ -53,7 +53,7 @@ func checkReader(t *testing.T, text string) {
 	messages := slices.Concat(file.warnings, pipe.warnings)
 	if err := errors.Join(file.err, pipe.err); err != nil {
 		messages = append(messages, strings.SplitN(err.Error(), "\n", 2)...)
-	} else {
+	} else if !strings.Contains(strings.Join(pipe.warnings, ""), "read as a decimal mark") { // which a file may settle otherwise
 		require.Equal(t, file.rows, pipe.rows)
 		require.Equal(t, file.lines, pipe.lines)
 	}

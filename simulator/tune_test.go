@@ -14,6 +14,7 @@ import (
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/simulator/generate"
 	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
@@ -68,9 +69,18 @@ func TestAdviceIsTheSmallestOnTheNaiveModel(t *testing.T) {
 func TestTradesEqualReplays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		events, definitions := drawEvents(t), drawWindows(t)
-		advice := tune(t, events, definitions, 0.9)
+		base := config(definitions, simulator.Settings{})
+		base.Watermark = rapid.SampledFrom([]watermark.Config{{}, {}, {Idle: 4 * ms}, {MaxAhead: 20 * ms}, {Sources: []string{"a", "b"}}}).Draw(t, "watermark")
+		for i := 0; i < len(events) && base.Watermark.Sources != nil; i++ {
+			events[i].Source = events[i].key
+		}
+		advice, err := simulator.Tune(t.Context(), record(t, events), base, 0.9)
+		require.NoError(t, err)
 		for _, trade := range append(advice.Trades, advice.Adaptive) {
-			cfg := config(definitions, simulator.Settings{})
+			if trade.Strategy == watermark.Bounded(advice.Delay) {
+				require.Equal(t, advice.Dropped, trade.Dropped)
+			}
+			cfg := base
 			cfg.Watermark.Strategy = trade.Strategy
 			alone := replaySum(t, events, cfg)
 			cfg.Operator.Lateness = trade.Lateness

@@ -123,7 +123,7 @@ func (s *study) tune(ctx context.Context) (*advised, error) {
 }
 
 func (s *study) writeReport(command string, summary *replayed, advice *advised) error {
-	title := fmt.Sprintf("tidemark %s of %s: %s in windows %s", command, filepath.Base(s.flags.name()), strings.Join(s.Job.Aggregates, ", "), strings.Join(s.Job.Windows, ", "))
+	title := fmt.Sprintf("tidemark %s of %s: %s over windows of %s", command, filepath.Base(s.flags.name()), strings.Join(s.Job.Aggregates, ", "), strings.Join(s.Job.Windows, ", "))
 	if len(s.flags.Key) > 0 {
 		title += ", by " + strings.Join(s.flags.Key, ", ")
 	}

@@ -21,14 +21,14 @@ func Choose(n int64, one, many string) string {
 	return many
 }
 
-// Share returns part of whole in percent. It shows two digits of the distance
+// Share returns part of whole in percent. It shows two or three digits of the distance
 // from 0% or 100%, and rounds down, so that a missed target never looks met.
 func Share(part, whole int64) string {
 	if part == 0 || whole == 0 {
 		return "0%"
 	}
 	scale := int64(10)
-	for rest := min(part, whole-part); rest > 0 && rest*10*scale < whole; {
+	for rest := min(part, whole-part); rest > 0 && rest*5*scale < whole; {
 		scale *= 10
 	}
 	return strconv.FormatFloat(float64(part*100*scale/whole)/float64(scale), 'f', -1, 64) + "%"

@@ -92,6 +92,16 @@ func TestLongReplayEqualsTheNaiveModel(t *testing.T) {
 	assert.Contains(t, whole.String(), "waits for the end of the input")
 }
 
+func TestNoWindowIsWrongIfNothingIsDropped(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cfg := config(drawWindows(t), simulator.Settings{Lateness: 70 * ms})
+		cfg.Operator.Final, cfg.Operator.EmptyWindows = rapid.Bool().Draw(t, "final"), 3
+		cfg.Operator.EvictAfter = time.Duration(rapid.IntRange(0, 10).Draw(t, "evict after")) * ms
+		got := replaySum(t, drawEvents(t), cfg)
+		require.Equal(t, []int64{0, 0, 0}, []int64{got.PartlyDropped + got.Dropped, got.Final.Wrong, got.Extra})
+	})
+}
+
 func TestPeakState(t *testing.T) {
 	other := at(11, 3)
 	other.key = "b"

@@ -5,7 +5,6 @@ package recording
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -126,7 +125,8 @@ func (k Key) MarshalJSON() ([]byte, error) {
 	if k.columns <= 1 {
 		return rows.AppendString(nil, k.joined), nil
 	}
-	return json.Marshal(record.SplitKey(k.joined, k.columns))
+	parts := each(record.SplitKey(k.joined, k.columns), record.TextCell)
+	return rows.AppendValue(nil, job.Value{List: parts}), nil
 }
 
 // Values are a window's aggregates, with their names.

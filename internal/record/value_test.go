@@ -98,3 +98,11 @@ func TestCellsHoldWhatTheyWereGiven(t *testing.T) {
 	assert.InDelta(t, 2.5, record.FloatCell(2.5).Float(), 0)
 	assert.Equal(t, "x", record.TextCell("x").Text())
 }
+
+func TestAPointBetweenTabsIsSettledByAFileButNotWaitedForOnAPipe(t *testing.T) {
+	const text = "t\tk\tv\n1714564800\ta\t1.234\n1714564800\ta\t2,5\n"
+	assert.Equal(t, []string{"2024-05-01T12:00:00Z a 1234", "2024-05-01T12:00:00Z a 2.5f"}, readFile(t, text, tkv()).rows)
+	pipe := readPipe(t, text, tkv())
+	assert.Len(t, pipe.warnings, 1)
+	assert.ErrorIs(t, pipe.err, record.ErrAmbiguous)
+}

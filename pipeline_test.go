@@ -175,3 +175,15 @@ func TestAFailedCallbackEndsTheRunThoughTheInputIsQuiet(t *testing.T) {
 		assert.ErrorIs(t, p.Run(t.Context(), tidemark.FromChan(in), func(result) error { return full }), full)
 	})
 }
+
+func TestUnusableKeysAreRejected(t *testing.T) {
+	for _, shards := range []int{1, 3} {
+		p, err := tidemark.New(func(any) eventtime.Time { return 0 }, func(e any) any { return e }, func(any) int { return 1 }, aggregate.Sum[int](),
+			tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(time.Second)}, Shards: shards},
+			tidemark.OnDropped(func(_ any, _ slicer.Outcome, err error) { assert.ErrorIs(t, err, slicer.ErrKey) }))
+		require.NoError(t, err)
+		s := simtest.Pipeline(t, p)
+		s.Send([]int{1}, math.NaN(), "a")
+		assert.Equal(t, slicer.Outcomes{OnTime: 1, Rejected: 2}, s.Stats().Outcomes)
+	}
+}

@@ -19,7 +19,11 @@ func hasher[K comparable]() func(K) uint64 {
 	}
 	if codec.For[K]().Layout == "none" {
 		seed := maphash.MakeSeed()
-		return func(key K) uint64 { return maphash.Comparable(seed, key) }
+		return func(key K) uint64 {
+			// An interface that holds a slice has no hash. Any shard will reject it.
+			defer func() { _ = recover() }()
+			return maphash.Comparable(seed, key)
+		}
 	}
 	var current K // one copy on the heap, instead of one for each call
 	value := reflect.ValueOf(&current).Elem()

@@ -65,7 +65,7 @@ func TestTroubleBackPressure(t *testing.T) {
 	eachLive(t, cfg, func(t *testing.T, l *live) {
 		l.send(reading{Source: "x", Key: "a", Seconds: 1, Value: 5}, reading{Source: "y", Key: "a", Seconds: 11, Value: 1})
 		l.send(reading{Source: "x", Key: "a", Seconds: 50})
-		l.wait(time.Minute) // while nobody takes the first result
+		l.wait(3 * time.Second) // while nobody takes the first result
 		assert.Equal(t, []string{"a 10s on_time 5"}, l.ready())
 		assert.Equal(t, eventtime.Unix(11), l.Stats().Watermark)
 
@@ -75,10 +75,10 @@ func TestTroubleBackPressure(t *testing.T) {
 }
 
 func TestTroubleTestsNeedSleeps(t *testing.T) {
-	cfg := tidemark.Config{Clock: clock.NewMock(), Shards: 3, Watermark: watermark.Config{Strategy: watermark.Bounded(time.Hour), Idle: time.Minute}}
+	cfg := tidemark.Config{Clock: clock.NewMock(), Shards: 3, Watermark: watermark.Config{Strategy: watermark.Bounded(5 * time.Second), Idle: 2 * time.Second}}
 	s := simtest.Pipeline(t, newSums(t, cfg))
 	s.Send(reading{Key: "a", Seconds: 9, Value: 5}, reading{Key: "b", Seconds: 9, Value: 6})
-	s.Wait(time.Hour)
+	s.Wait(5 * time.Second)
 	s.Expect()
 	s.Wait(time.Second)
 	s.Expect("tumbling:10s a [0s, 10s) on_time 5", "tumbling:10s b [0s, 10s) on_time 6")

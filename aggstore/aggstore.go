@@ -3,13 +3,13 @@
 package aggstore
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/fault"
 	"github.com/tidemark/tidemark/internal/shape"
 	"github.com/tidemark/tidemark/internal/store"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -17,10 +17,12 @@ import (
 
 // Test for these with errors.Is.
 var (
-	// ErrConfig means that the function or the width is bad.
-	ErrConfig = errors.New("bad configuration")
+	// ErrConfig means that the function or the width is bad. It is the same
+	// error as slicer.ErrConfig.
+	ErrConfig = fault.ErrConfig
 	// ErrTimeRange rejects a time whose slice would not fit into an eventtime.Time.
-	ErrTimeRange = errors.New("event time out of range")
+	// It is the same error as slicer.ErrTimeRange.
+	ErrTimeRange = fault.ErrTimeRange
 )
 
 // Store holds one partial aggregate for each slice that has an event. It is

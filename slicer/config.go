@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark/tidemark/internal/fault"
 	"github.com/tidemark/tidemark/internal/shape"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -13,10 +14,11 @@ import (
 // Test for these with errors.Is.
 var (
 	// ErrConfig means that a definition, the function or a setting is bad.
-	ErrConfig = errors.New("bad configuration")
+	// Every package of tidemark reports a bad setting with this same error.
+	ErrConfig = fault.ErrConfig
 	// ErrTimeRange rejects an event so near the limits of eventtime.Time that
 	// its windows would not fit. The years 1800 to 2200 always do.
-	ErrTimeRange = errors.New("event time out of range")
+	ErrTimeRange = fault.ErrTimeRange
 	// ErrKey rejects an event whose key cannot be looked up again, such as NaN.
 	ErrKey = errors.New("unusable key")
 	// ErrLimit means that one of the [Limits] would be passed.

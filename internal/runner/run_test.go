@@ -176,7 +176,7 @@ func TestUnusableCheckpointStopsThePartition(t *testing.T) {
 		require.ErrorIs(t, job.Run(t.Context(), elsewhere), snapshot.ErrOtherJob)
 		b.checkpoint = good[:len(good)-1]
 		require.ErrorIs(t, job.Run(t.Context(), b.partition()), snapshot.ErrTruncated)
-		b.checkpoint = append(good, 0)
+		b.checkpoint = slices.Concat(good, []byte{0})
 		require.ErrorIs(t, job.Run(t.Context(), b.partition()), snapshot.ErrCorrupt)
 		require.Len(t, b.commits, 1)
 	})

@@ -53,7 +53,7 @@ func (o *Outputs) AddDead(value []byte, header func(name string) string) {
 // Await calls done until it returns true.
 func Await(tb testing.TB, what string, done func() bool) {
 	tb.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(tb.Context(), patience)
 	defer cancel()
 	for !done() {
 		if !runner.Pause(ctx, 20*time.Millisecond) {
@@ -67,7 +67,7 @@ func Retry(tb testing.TB, what string, try func(context.Context) error) {
 	tb.Helper()
 	last := ""
 	Await(tb, what, func() bool {
-		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		ctx, cancel := context.WithTimeout(tb.Context(), 10*time.Second)
 		defer cancel()
 		err := try(ctx)
 		if err != nil && err.Error() != last {
@@ -80,7 +80,7 @@ func Retry(tb testing.TB, what string, try func(context.Context) error) {
 
 // Start runs a worker in this process. stop ends it, and so does the test's end.
 func Start(tb testing.TB, b Broker, job *connectors.Job) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(tb.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

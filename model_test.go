@@ -21,11 +21,9 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-var markerWindow = windowtypes.Marker()
-
 var someWindows = []windowtypes.Definition{
 	windowtypes.Tumbling(5 * time.Second), windowtypes.Tumbling(10 * time.Second), windowtypes.Sliding(7*time.Second, 2*time.Second),
-	windowtypes.Session(2 * time.Second), windowtypes.Session(5 * time.Second), windowtypes.Count(3, 2), markerWindow,
+	windowtypes.Session(2 * time.Second), windowtypes.Session(5 * time.Second), windowtypes.Count(3, 2), windowtypes.Marker(),
 }
 
 func drawSeconds(t *rapid.T, most int, name string) time.Duration {
@@ -96,9 +94,6 @@ func TestPipelineAgreesWithTheModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cfg, readings, delay := drawConfig(t), drawReadings(t), drawSeconds(t, 3, "delay")
 		cfg.Watermark.Strategy = watermark.Bounded(delay)
-		if !slices.Contains(cfg.Windows, markerWindow) {
-			readings = slices.DeleteFunc(readings, hasRole("marker"))
-		}
 		m := model.New[string](func(values []int64) (sum int64) {
 			for _, v := range values {
 				sum += v

@@ -1,6 +1,7 @@
 // Package snapshot names the ways in which saving or restoring state fails.
 //
-// Operators, watermark strategies and pipelines have the methods
+// Operators, pipelines, and the trackers and guards of package watermark have
+// the methods
 //
 //	Snapshot(w io.Writer) error
 //	Restore(r io.Reader) error

@@ -45,23 +45,27 @@ func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary
 	}.Write(w)
 }
 
+func oneIn(stride int) string {
+	if stride == 1 {
+		return "all"
+	}
+	return "1 in " + plain.Number(int64(stride))
+}
+
 func (s *sketch) eventSampling() string {
 	var parts []string
 	sampled := false
 	for outcome, events := range s.events {
-		share := "all"
-		if events.stride() > 1 {
-			share, sampled = "1 in "+plain.Number(int64(events.stride())), true
-		}
+		sampled = sampled || events.stride() > 1
 		if events.seen > 0 {
-			parts = append(parts, share+" of the "+[outcomes]string{"on-time", "late", "partly dropped", "dropped", "rejected"}[outcome]+" events")
+			parts = append(parts, oneIn(events.stride())+" of the "+[outcomes]string{"on-time", "late", "partly dropped", "dropped", "rejected"}[outcome]+" events")
 		}
 	}
 	if !sampled {
 		return "Both charts show every event."
 	}
 	return "Both charts show a sample, taken evenly in order of arrival: " + report.List(parts) +
-		". Those furthest behind and ahead are always shown. Every figure in words counts all events."
+		". So the rarer outcomes look more common than they are. Those furthest behind and ahead are always shown. Every figure in words counts all events."
 }
 
 func (s *windowSample) sampling(all int64) string {
@@ -71,7 +75,7 @@ func (s *windowSample) sampling(all int64) string {
 	text := fmt.Sprintf("A sample of %s of the %s is here, from the %s furthest out of order",
 		plain.Number(int64(len(s.windows))), report.Count(all, "window"), report.Count(int64(len(s.rank)), "key"))
 	if s.stride[true]+s.stride[false] > 2 {
-		text += fmt.Sprintf(": 1 in %s of those that were right at once, and 1 in %s of the others", plain.Number(int64(s.stride[false])), plain.Number(int64(s.stride[true])))
+		text += fmt.Sprintf(": %s of those that were right at once, and %s of the others", oneIn(s.stride[false]), oneIn(s.stride[true]))
 	}
 	return text + "."
 }

@@ -166,4 +166,3 @@ func JobResult(r slicer.Result[Key, Values]) job.Result {
 		Seq: r.Seq, Kind: r.Kind, Value: r.Value.values, Err: r.Err,
 	}
 }
-

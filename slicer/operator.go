@@ -60,7 +60,7 @@ func newOperator[K comparable, V, R any](recipe column.Recipe[V, R], config Conf
 // no allocation, and one far back O(log slices). Results wait for an advance.
 func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) {
 	if key == op.hotKey {
-		if r := op.hot.route(t); r != nil && t >= op.watermark {
+		if r := routeNear(op.hot.table, op.hot.shift, t); r.leads(t, op.hot.seen) && t >= op.watermark {
 			op.hot.newest = max(op.hot.newest, t)
 			op.outcomes[OnTime]++
 			op.column.Add(r.slot, t, v)

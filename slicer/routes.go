@@ -50,23 +50,23 @@ func newRoutes() routes {
 	return routes{table: make([]route, minRoutes), seen: 1, epoch: 1, newest: eventtime.MinTime, key: noKey, candidate: noKey, furthest: eventtime.MinTime}
 }
 
-func (h *routes) route(t eventtime.Time) *route {
-	bucket := int(t >> (h.shift & 63))
-	r := &h.table[bucket&(len(h.table)-1)]
-	if t < r.start {
-		// A bucket that an edge cuts belongs to the later slice.
-		r = &h.table[(bucket-1)&(len(h.table)-1)]
-	}
-	if uint64(t-r.start) < r.width && r.epoch == h.seen {
+// routeNear returns the only route that may lead t to its slice.
+func routeNear(table []route, shift uint8, t eventtime.Time) *route {
+	bucket := int(t >> (shift & 63))
+	if r := &table[bucket&(len(table)-1)]; t >= r.start {
 		return r
 	}
-	return nil
+	return &table[(bucket-1)&(len(table)-1)] // a bucket that an edge cuts belongs to the later slice
+}
+
+func (r *route) leads(t eventtime.Time, epoch uint32) bool {
+	return uint64(t-r.start) < r.width && r.epoch == epoch
 }
 
 // run returns how many leading events go to one slot, if that is a long run.
 func (h *routes) run(times []eventtime.Time, watermark eventtime.Time) (column.Slot, int) {
-	r := h.route(times[0])
-	if r == nil || len(times) < minRun {
+	r := routeNear(h.table, h.shift, times[0])
+	if !r.leads(times[0], h.seen) || len(times) < minRun {
 		return 0, 0
 	}
 	n, newest := vector.Within(times[:min(len(times), runSize)], max(r.start, watermark), r.start+eventtime.Time(r.width))
@@ -84,9 +84,10 @@ func (h *routes) scatter(times []eventtime.Time, watermark eventtime.Time) []col
 	}
 	times = times[:min(len(times), scatterSize)]
 	slots, newest := h.slots[:len(times)], h.newest
+	table, shift, epoch := h.table, h.shift, h.seen // in registers
 	for i, t := range times {
-		r := h.route(t)
-		if r == nil || t < watermark {
+		r := routeNear(table, shift, t)
+		if !r.leads(t, epoch) || t < watermark {
 			slots = slots[:i]
 			break
 		}

@@ -9,7 +9,7 @@ func Count[V any]() Recipe[V, int64] {
 }
 
 // count is a sum of ones.
-type count[V any] struct{ intSum[int64] }
+type count[V any] struct{ int64Sum }
 
 func (c *count[V]) Add(slot Slot, _ eventtime.Time, _ V) { c.At[slot]++ }
 

@@ -6,15 +6,17 @@ import (
 	"github.com/tidemark/tidemark/internal/vector"
 )
 
-// intSum keeps sums of 128 bits in 64, which is all that most ever need. Only
+// int64Sum keeps sums of 128 bits in 64, which is all that most ever need. Only
 // when one wraps does a second array appear, to count how often.
-type intSum[T Number] struct {
+//
+// It is not generic, since that would cost a second call for each event.
+type int64Sum struct {
 	Slab[int64]
 	viewless
 	wraps *Slab[int64]
 }
 
-func (c *intSum[T]) get(slot Slot) Int128 {
+func (c *int64Sum) get(slot Slot) Int128 {
 	sum := Widen(c.At[slot])
 	if c.wraps != nil {
 		sum.High += uint64(c.wraps.At[slot])
@@ -22,7 +24,7 @@ func (c *intSum[T]) get(slot Slot) Int128 {
 	return sum
 }
 
-func (c *intSum[T]) set(slot Slot, sum Int128) {
+func (c *int64Sum) set(slot Slot, sum Int128) {
 	c.At[slot] = int64(sum.Low)
 	wraps := int64(sum.High) - int64(sum.Low)>>63
 	if c.wraps == nil {
@@ -41,24 +43,24 @@ func plus(a, b int64) (sum, wrapped int64) {
 	return sum, (a ^ sum) & (b ^ sum)
 }
 
-func (c *intSum[T]) Add(slot Slot, _ eventtime.Time, v T) {
-	// The second test fails for unsigned values past the range of int64.
-	if sum, wrapped := plus(c.At[slot], int64(v)); wrapped >= 0 && (int64(v) < 0) == (v < 0) {
-		c.At[slot] = sum
+func (c *int64Sum) Add(slot Slot, _ eventtime.Time, v int64) {
+	at := &c.At[slot]
+	if sum, wrapped := plus(*at, v); wrapped >= 0 {
+		*at = sum
 	} else {
 		c.addWide(slot, Widen(v))
 	}
 }
 
-func (c *intSum[T]) addWide(slot Slot, v Int128) { c.set(slot, c.get(slot).Plus(v)) }
+func (c *int64Sum) addWide(slot Slot, v Int128) { c.set(slot, c.get(slot).Plus(v)) }
 
-func (c *intSum[T]) Remove(slot Slot, v T) { c.set(slot, c.get(slot).Minus(Widen(v))) }
+func (c *int64Sum) Remove(slot Slot, v int64) { c.set(slot, c.get(slot).Minus(Widen(v))) }
 
-func (c *intSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
+func (c *int64Sum) AddEach(slots []Slot, _ []eventtime.Time, values []int64) {
 	sums, values := c.At, values[:len(slots)]
 	for i, slot := range slots {
 		v := values[i]
-		if sum, wrapped := plus(sums[slot], int64(v)); wrapped >= 0 && (int64(v) < 0) == (v < 0) {
+		if sum, wrapped := plus(sums[slot], v); wrapped >= 0 {
 			sums[slot] = sum
 		} else {
 			c.addWide(slot, Widen(v))
@@ -66,24 +68,18 @@ func (c *intSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
 	}
 }
 
-func (c *intSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
+func (c *int64Sum) AddRun(slot Slot, _ []eventtime.Time, values []int64) {
 	var sum Int128
-	if wide, ok := any(values).([]int64); ok {
-		sum.Low, sum.High = vector.Sum(wide)
-	} else {
-		for _, v := range values {
-			sum = sum.Plus(Widen(v))
-		}
-	}
+	sum.Low, sum.High = vector.Sum(values)
 	c.addWide(slot, sum)
 }
 
-func (c *intSum[T]) Absorb(dst, src Slot) {
+func (c *int64Sum) Absorb(dst, src Slot) {
 	c.addWide(dst, c.get(src))
 	c.set(src, Int128{})
 }
 
-func (c *intSum[T]) Fold(dst Slot, srcs []Slot) {
+func (c *int64Sum) Fold(dst Slot, srcs []Slot) {
 	var sum Int128
 	for _, src := range srcs {
 		sum = sum.Plus(c.get(src))
@@ -91,7 +87,7 @@ func (c *intSum[T]) Fold(dst Slot, srcs []Slot) {
 	c.set(dst, sum)
 }
 
-func (c *intSum[T]) FoldRun(dst, lo, hi Slot) {
+func (c *int64Sum) FoldRun(dst, lo, hi Slot) {
 	var sum Int128
 	for _, part := range c.At[lo:hi] {
 		sum = sum.Plus(Int128{uint64(part), uint64(part >> 63)})
@@ -104,8 +100,15 @@ func (c *intSum[T]) FoldRun(dst, lo, hi Slot) {
 	c.set(dst, sum)
 }
 
-func (c *intSum[T]) Result(view Slot) (T, error) {
-	sum := c.get(view)
+func (c *int64Sum) Result(view Slot) (int64, error) {
+	if c.wraps == nil {
+		return c.At[view], nil
+	}
+	return narrow[int64](c.get(view))
+}
+
+// narrow returns the T nearest to sum.
+func narrow[T Number](sum Int128) (T, error) {
 	if v := T(sum.Low); Widen(v) == sum {
 		return v, nil
 	}
@@ -116,36 +119,64 @@ func (c *intSum[T]) Result(view Slot) (T, error) {
 	return highest, ErrOverflow
 }
 
-func (c *intSum[T]) Encode(e *codec.Encoder, leaf Slot) {
+func (c *int64Sum) Encode(e *codec.Encoder, leaf Slot) {
 	sum := c.get(leaf)
 	e.Int(int64(sum.Low))
 	e.Int(int64(sum.High))
 }
 
-func (c *intSum[T]) Decode(d *codec.Decoder, leaf Slot) {
+func (c *int64Sum) Decode(d *codec.Decoder, leaf Slot) {
 	c.set(leaf, Int128{uint64(d.Int()), uint64(d.Int())})
 }
 
-func (c *intSum[T]) Grow(n int) {
+func (c *int64Sum) Grow(n int) {
 	if c.Slab.Grow(n); c.wraps != nil {
 		c.wraps.Grow(n)
 	}
 }
 
-func (c *intSum[T]) Truncate(n int) {
+func (c *int64Sum) Truncate(n int) {
 	if c.Slab.Truncate(n); c.wraps != nil {
 		c.wraps.Truncate(n)
 	}
 }
 
-func (c *intSum[T]) Clear(lo, hi Slot) {
+func (c *int64Sum) Clear(lo, hi Slot) {
 	if c.Slab.Clear(lo, hi); c.wraps != nil {
 		c.wraps.Clear(lo, hi)
 	}
 }
 
-func (c *intSum[T]) Move(dst, src, n Slot) {
+func (c *int64Sum) Move(dst, src, n Slot) {
 	if c.Slab.Move(dst, src, n); c.wraps != nil {
 		c.wraps.Move(dst, src, n)
 	}
 }
+
+// intSum sums any other type of integer.
+type intSum[T Number] struct{ int64Sum }
+
+func (c *intSum[T]) Add(slot Slot, t eventtime.Time, v T) {
+	if v > 0 && int64(v) < 0 {
+		c.addWide(slot, Widen(v))
+	} else {
+		c.int64Sum.Add(slot, t, int64(v))
+	}
+}
+
+func (c *intSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
+	for i, slot := range slots {
+		c.Add(slot, Untimed, values[i])
+	}
+}
+
+func (c *intSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
+	var sum Int128
+	for _, v := range values {
+		sum = sum.Plus(Widen(v))
+	}
+	c.addWide(slot, sum)
+}
+
+func (c *intSum[T]) Remove(slot Slot, v T)       { c.set(slot, c.get(slot).Minus(Widen(v))) }
+func (c *intSum[T]) Result(view Slot) (T, error) { return narrow[T](c.get(view)) }

@@ -17,7 +17,12 @@ func Sum[T Number]() Recipe[T, T] {
 		r.New = func() Column[T, T] { return new(floatSum[T]) }
 	} else {
 		r.Properties.Invertible = true
-		r.New = func() Column[T, T] { return new(intSum[T]) }
+		r.New = func() Column[T, T] {
+			if native, ok := any(new(int64Sum)).(Column[T, T]); ok {
+				return native
+			}
+			return new(intSum[T])
+		}
 	}
 	return r
 }

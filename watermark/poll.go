@@ -26,7 +26,9 @@ func (t *Tracker) Poll() {
 		t.elapse(now)
 	}
 	for _, src := range t.heard {
-		src.heard, src.heardAt, t.heardAt = false, t.uptime, t.uptime
+		if src.heard { // unless it has left
+			src.heard, src.heardAt, t.heardAt = false, t.uptime, t.uptime
+		}
 	}
 	t.heard = t.heard[:0]
 	if t.cfg.SourceIdle > 0 && t.uptime >= t.nextIdle {

@@ -70,6 +70,13 @@ func (t *Tracker) Leave(source string) {
 	if src.place != idle {
 		heap.Remove(&t.awaited, src.place)
 	}
+	if src.heard {
+		// The quiet starts now, since a snapshot would not carry the source to the next poll.
+		if !t.paused {
+			t.elapse(t.clock.Now())
+		}
+		src.heard, t.heardAt = false, t.uptime
+	}
 	delete(t.sources, source)
 	t.latest = nil
 	t.settle()

@@ -71,6 +71,25 @@ func TestNeitherAPauseNorAClockSetBackIsSilence(t *testing.T) {
 	assert.Equal(t, sec(105), r.Watermark())
 }
 
+func TestTheLastEventOfASourceThatLeftEndsTheQuietAcrossASnapshot(t *testing.T) {
+	cfg := Config{Strategy: Ascending(), Idle: 5 * time.Second}
+	before, after := newRig(t, cfg), newRig(t, cfg)
+	before.Observe("a", sec(100))
+	before.wait(2 * time.Second)
+	before.Observe("b", sec(100))
+	before.Leave("b")
+	var saved bytes.Buffer
+	require.NoError(t, before.Snapshot(&saved))
+	require.NoError(t, after.Restore(&saved))
+
+	for _, want := range []eventtime.Time{sec(100), sec(106)} {
+		before.wait(3 * time.Second)
+		after.wait(3 * time.Second)
+		assert.Equal(t, want, before.Watermark())
+		assert.Equal(t, want, after.Watermark())
+	}
+}
+
 // naiveSource is a source under Ascending.
 type naiveSource struct {
 	mark    eventtime.Time

@@ -29,3 +29,14 @@ func FromSeq[E any](events iter.Seq[E]) Input[E] {
 	}
 	return Input[E]{func() pipeline.Reader[E] { return pipeline.ReadSeq(events) }}
 }
+
+// FromSeq2 is [FromSeq] for an input that can fail, such as a decoder. Its first
+// error ends the run, which delivers the results of the events before it and
+// returns the error. The input is then cut short rather than complete, so the
+// open windows stay open for another run.
+func FromSeq2[E any](events iter.Seq2[E, error]) Input[E] {
+	if events == nil {
+		return Input[E]{}
+	}
+	return Input[E]{func() pipeline.Reader[E] { return pipeline.ReadSeq2(events) }}
+}

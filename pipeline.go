@@ -32,8 +32,7 @@ func (p *Pipeline[E, K, R]) inner() *pipeline.Pipeline[E, K, R] {
 }
 
 // New returns a pipeline that applies fn to the values of each key and window.
-// The first three functions read an event. A bad setting is a
-// [slicer.ErrConfig], or a watermark.ErrConfig.
+// The first three functions read an event. A bad setting is a [slicer.ErrConfig].
 func New[E any, T Timestamp, K comparable, V, R any](
 	timeOf func(E) T, keyOf func(E) K, valueOf func(E) V,
 	fn aggregate.Function[V, R], cfg Config, options ...Option[E],
@@ -65,10 +64,10 @@ func New[E any, T Timestamp, K comparable, V, R any](
 // slow emit slows the reading. At the end of the input it emits all remaining
 // windows, and returns nil. It leaves no goroutine behind.
 //
-// If ctx ends or emit fails, Run returns that cause, without closing any window
-// early. Nothing is lost: the events that were read are in the pipeline's state,
-// and so are the results that were not delivered, the failed one included.
-// Another run goes on from there, as does one after [Pipeline.Restore].
+// If ctx ends, or emit or the input fails, Run returns that cause, without closing
+// any window early. Nothing is lost: the events that were read are in the
+// pipeline's state, and so are the results that were not delivered, the failed one
+// included. Another run goes on from there, as does one after [Pipeline.Restore].
 func (p *Pipeline[E, K, R]) Run(ctx context.Context, in Input[E], emit func(slicer.Result[K, R]) error) error {
 	if in.open == nil || emit == nil {
 		return fmt.Errorf("%w: the input or the function for results is nil", slicer.ErrConfig)
@@ -77,7 +76,8 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, in Input[E], emit func(slic
 }
 
 // Results is [Pipeline.Run] as an iterator. An error comes last, with a zero
-// result. Leaving the loop stops the run.
+// result. Leaving the loop stops the run. What concerns one window alone, such
+// as an overflow, is in that result's Err, and stops nothing.
 func (p *Pipeline[E, K, R]) Results(ctx context.Context, in Input[E]) iter.Seq2[slicer.Result[K, R], error] {
 	return func(yield func(slicer.Result[K, R], error) bool) {
 		ctx, cancel := context.WithCancel(ctx)

@@ -92,6 +92,47 @@ func TestAnInputThatEndsWithTheContextIsNotFlushed(t *testing.T) {
 	})
 }
 
+// failing yields events, then err, and then an event that nobody asked for.
+func failing(err error, events ...reading) tidemark.Input[reading] {
+	return tidemark.FromSeq2(func(yield func(reading, error) bool) {
+		for _, e := range events {
+			yield(e, nil)
+		}
+		if err != nil {
+			yield(reading{}, err)
+			yield(reading{Key: "a", Seconds: 100}, nil)
+		}
+	})
+}
+
+func TestAFailedInputIsNotFlushed(t *testing.T) {
+	eachShardCount(t, func(t *testing.T, shards int) {
+		p := newSums(t, tidemark.Config{Watermark: ascending, Shards: shards})
+		var got []string
+		collect := func(r result) error {
+			got = append(got, brief(r))
+			return nil
+		}
+		broken := errors.New("the connection broke")
+		in := failing(broken, reading{Key: "a", Seconds: 1, Value: 1}, reading{Key: "a", Seconds: 11, Value: 2})
+		assert.ErrorIs(t, p.Run(t.Context(), in, collect), broken)
+		assert.Equal(t, []string{"a 10s on_time 1"}, got)
+
+		require.NoError(t, p.Run(t.Context(), failing(nil, reading{Key: "a", Seconds: 12, Value: 4}), collect))
+		assert.Equal(t, []string{"a 10s on_time 1", "a 20s on_time 6"}, got)
+	})
+}
+
+func TestAFailedCallbackDoesNotHideAFailedInput(t *testing.T) {
+	eachShardCount(t, func(t *testing.T, shards int) {
+		broken, full := errors.New("the connection broke"), errors.New("the disk is full")
+		p := newSums(t, tidemark.Config{Watermark: ascending, Shards: shards})
+		err := p.Run(t.Context(), failing(broken, reading{Seconds: 1}, reading{Seconds: 11}), func(result) error { return full })
+		assert.ErrorIs(t, err, broken)
+		assert.ErrorIs(t, err, full)
+	})
+}
+
 func TestAPanicInTheCallbackLeavesNoGoroutine(t *testing.T) {
 	eachShardCount(t, func(t *testing.T, shards int) {
 		p := newSums(t, tidemark.Config{Watermark: ascending, Shards: shards})
@@ -148,18 +189,14 @@ func TestAFullPipelineRecovers(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	windows := []windowtypes.Definition{windowtypes.Tumbling(time.Second)}
-	for want, configs := range map[error][]tidemark.Config{
-		watermark.ErrConfig: {{Windows: windows, Watermark: watermark.Config{Idle: -1}}},
-		slicer.ErrConfig: {
-			{}, {Shards: 2}, {Windows: windows, Shards: -1}, {Windows: windows, Shards: 257}, {Windows: windows, Early: -1},
-			{Windows: windows, Early: 1, Final: true}, {Windows: windows, Watermark: watermark.Config{Sources: []string{"x"}}},
-		},
+	for _, cfg := range []tidemark.Config{
+		{}, {Shards: 2}, {Windows: windows, Shards: -1}, {Windows: windows, Shards: 257}, {Windows: windows, Early: -1},
+		{Windows: windows, Early: 1, Final: true}, {Windows: windows, Watermark: watermark.Config{Sources: []string{"x"}}},
+		{Windows: windows, Watermark: watermark.Config{Idle: -1}},
 	} {
-		for _, cfg := range configs {
-			p, err := tidemark.New(reading.time, reading.key, reading.value, aggregate.Sum[int64](), cfg)
-			assert.ErrorIs(t, err, want, "%+v", cfg)
-			assert.Nil(t, p)
-		}
+		p, err := tidemark.New(reading.time, reading.key, reading.value, aggregate.Sum[int64](), cfg)
+		assert.ErrorIs(t, err, slicer.ErrConfig, "%+v", cfg)
+		assert.Nil(t, p)
 	}
 	_, err := tidemark.New(reading.time, reading.key, nil, aggregate.Sum[int64](), tidemark.Config{Windows: windows})
 	assert.ErrorIs(t, err, slicer.ErrConfig)

@@ -20,6 +20,8 @@ type Reader[E any] interface {
 	// Close returns what was read from the source, but not taken. It may be
 	// called twice.
 	Close() []E
+	// Err returns what cut the input short, once it has ended or is closed.
+	Err() error
 }
 
 type chanReader[E any] struct {
@@ -67,6 +69,7 @@ func (r *chanReader[E]) Wait(done <-chan struct{}, ticks <-chan time.Time) {
 }
 
 func (r *chanReader[E]) Close() []E { return r.untaken() }
+func (r *chanReader[E]) Err() error { return nil }
 
 // seqReader runs an iterator on a goroutine of its own, since the clock must
 // be heard while the iterator blocks. The two sides swap buffers.
@@ -80,15 +83,36 @@ type seqReader[E any] struct {
 	ready   chan struct{}
 	taken   []E
 	running sync.WaitGroup
+	err     error // set before ended
 }
 
 // ReadSeq starts to read an iterator.
 func ReadSeq[E any](source iter.Seq[E]) Reader[E] {
+	return startReader(func(put func(E) bool) error {
+		source(put)
+		return nil
+	})
+}
+
+// ReadSeq2 starts to read an iterator, up to its first error.
+func ReadSeq2[E any](source iter.Seq2[E, error]) Reader[E] {
+	return startReader(func(put func(E) bool) (first error) {
+		source(func(e E, err error) bool {
+			if first == nil {
+				first = err
+			}
+			return first == nil && put(e)
+		})
+		return first
+	})
+}
+
+func startReader[E any](read func(put func(E) bool) error) Reader[E] {
 	r := &seqReader[E]{ready: make(chan struct{}, 1)}
 	r.room.L = &r.lock
 	r.running.Go(func() {
 		defer r.end()
-		source(r.put)
+		r.err = read(r.put)
 	})
 	return r
 }
@@ -145,3 +169,5 @@ func (r *seqReader[E]) Close() []E {
 	r.running.Wait()
 	return r.filling
 }
+
+func (r *seqReader[E]) Err() error { return r.err }

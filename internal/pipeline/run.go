@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/benbjohnson/clock"
@@ -11,8 +12,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Run feeds the pipeline from the reader that open returns, until that ends,
-// ctx does, or emit fails.
+// Run feeds the pipeline from the reader that open returns, until that ends or
+// fails, ctx ends, or emit fails.
 func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error) error {
 	if !p.busy.CompareAndSwap(false, true) {
 		return ErrRunning
@@ -47,6 +48,9 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 	for p.pending() > 0 {
 		p.collect()
 	}
+	if err := in.Err(); err != nil && !errors.Is(err, p.outlet.err) {
+		return errors.Join(p.outlet.err, err)
+	}
 	return p.outlet.err
 }
 
@@ -70,6 +74,9 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 	for !p.outlet.closed() {
 		events, ended := in.Take()
 		p.engine.add(events)
+		if ended && in.Err() != nil {
+			break
+		}
 		// An input that ends because ctx did is cut short, not complete.
 		if ended && !p.outlet.closed() {
 			p.finished = true

@@ -163,3 +163,4 @@ func (r *scriptReader[E]) Take() (events []E, ended bool) {
 
 func (r *scriptReader[E]) Wait(<-chan struct{}, <-chan time.Time) { r.onIdle() }
 func (r *scriptReader[E]) Close() []E                             { return nil }
+func (r *scriptReader[E]) Err() error                             { return nil }

@@ -23,4 +23,6 @@
 // outcomes, and has the bare operator, for callers with a loop of their own.
 // Package simulator/simtest tests a pipeline without sleeps, and metrics
 // exports its counters.
+//
+// Throughout the module, structs may gain fields, so name those that you set.
 package tidemark

@@ -12,7 +12,7 @@ import (
 )
 
 func BenchmarkMillionEvents(b *testing.B) {
-	rec := record(b, generated(b, generate.Config{Events: 1_000_000, Rate: 2000, Keys: 100, Delay: generate.LogNormal(200*ms, 1)}))
+	rec := record(b, generated(b, generate.Config{Events: 1_000_000, Rate: 2000, Keys: 100, Delays: generate.LogNormal(200*ms, 1)}))
 	for _, window := range []string{"1s", "sliding:1m/1s", "count:100", "session:200ms"} {
 		cfg := config(windows(b, window), simulator.Settings{Delay: 2 * time.Second})
 		b.Run(window+"/replay", func(b *testing.B) {

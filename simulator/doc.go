@@ -14,6 +14,6 @@
 // Nothing here reads a clock or starts a goroutine, so the same recording gives
 // the same figures every time.
 //
-// Package generate makes streams to try, package simtest tests a job step by
-// step, and package scenario plays scripts from files.
+// Package generate makes streams to try, and package simtest tests a job step by
+// step or from scenario files.
 package simulator

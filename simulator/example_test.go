@@ -18,7 +18,7 @@ import (
 // Replay a job, explain one of its events, get advice, and draw it all.
 func Example() {
 	ctx := context.Background()
-	readings, err := generate.Stream(generate.Config{Delay: generate.Exponential(time.Second)})
+	readings, err := generate.Stream(generate.Config{Delays: generate.Exponential(time.Second)})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -40,19 +40,19 @@ type Explanation[K comparable] struct {
 // those that they would have with the [Explanation]'s Shortfall made good.
 type Fate struct {
 	Window       windowtypes.Definition
-	Took, Missed Span
+	Took, Missed WindowRun
 	// Refused says that the definition missed the event, wholly or in part. A
 	// count definition may do so although the event would be in no window.
 	Refused bool
 }
 
-// Span is a run of windows.
-type Span struct {
+// WindowRun is a number of windows of one definition, from First to Last.
+type WindowRun struct {
 	Windows     int64
 	First, Last eventtime.Interval
 }
 
-func (s *Span) add(w eventtime.Interval) {
+func (s *WindowRun) add(w eventtime.Interval) {
 	if s.Windows++; s.Windows == 1 {
 		s.First = w
 	}
@@ -135,7 +135,7 @@ func follow[V any](s *study, t tape[V], position int) (found decision, tr *trail
 
 // run returns whether windows miss the subject, given more lateness, and the
 // results that hold it.
-func (t *trail) run(windows []windowtypes.Definition, more time.Duration, steps []step) (missed bool, holders Span, err error) {
+func (t *trail) run(windows []windowtypes.Definition, more time.Duration, steps []step) (missed bool, holders WindowRun, err error) {
 	job := t.job
 	job.Windows, job.Lateness = windows, Settings{more, job.Lateness}.hold()
 	op, err := slicer.New[struct{}](aggregate.Sum[int64](), job)

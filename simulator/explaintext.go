@@ -92,7 +92,7 @@ func (e *Explanation[K]) fateSentences(f Fate) (sentences []string) {
 	return sentences
 }
 
-func (e *Explanation[K]) spanText(s Span) string {
+func (e *Explanation[K]) spanText(s WindowRun) string {
 	if s.Windows == 1 {
 		return "the window " + e.cfg.interval(s.First)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/fault"
 	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -72,7 +73,7 @@ func newPlayer[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], job s
 		Emit: func(r slicer.Result[uint32, R]) { p.emit(r) },
 	})
 	if err == nil && !t.arrivals && t.len > 0 && (p.stream.PollEvery() > 0 || marks.MaxAheadOfClock > 0) {
-		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", watermark.ErrConfig)
+		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", fault.ErrWatermark)
 	}
 	return p, err
 }

@@ -80,7 +80,7 @@ func TestReplayEqualsTheNaiveModel(t *testing.T) {
 
 // Only a long replay sweeps its table, and flushes in steps.
 func TestLongReplayEqualsTheNaiveModel(t *testing.T) {
-	events := generated(t, generate.Config{Events: 5000, Start: eventtime.Unix(1), Keys: 4, Delay: generate.Pareto(20*ms, 1.2)})
+	events := generated(t, generate.Config{Events: 5000, Start: eventtime.Unix(1), Keys: 4, Delays: generate.Pareto(20*ms, 1.2)})
 	definitions := windows(t, "sliding:300ms/100ms", "session:40ms", "count:2")
 	requireNaiveFigures(t, events, definitions, simulator.Settings{Delay: 20 * ms, Lateness: 50 * ms})
 
@@ -110,7 +110,7 @@ func TestPeakState(t *testing.T) {
 }
 
 func TestOrderAloneMakesNoWindowWrong(t *testing.T) {
-	rec := record(t, generated(t, generate.Config{Keys: 1, Delay: generate.Uniform(5 * time.Second)}))
+	rec := record(t, generated(t, generate.Config{Keys: 1, Delays: generate.Uniform(5 * time.Second)}))
 	fn := aggregate.Over(func(v int64) float64 { return math.Exp(float64(v) / 7) }, sketch.Quantile[float64](sketch.TDigest{}, 0.7))
 	summary, err := simulator.Replay(t.Context(), rec, fn, config(windows(t, "30s"), simulator.Settings{Lateness: time.Minute}), nil)
 	require.NoError(t, err)

@@ -52,7 +52,7 @@ func TestKeysStayText(t *testing.T) {
 
 // Long keys that need escapes, many columns and long numbers fill every part of the page.
 func TestALargeReportIsSampled(t *testing.T) {
-	events := generated(t, generate.Config{Events: 60_000, Rate: 1000, Keys: 4000, Skew: 1, Start: eventtime.Unix(17e8), Delay: generate.Exponential(time.Second)})
+	events := generated(t, generate.Config{Events: 60_000, Rate: 1000, Keys: 4000, Skew: 1, Start: eventtime.Unix(17e8), Delays: generate.Exponential(time.Second)})
 	for i := range events {
 		events[i].key += strings.Repeat("<", 100)
 	}

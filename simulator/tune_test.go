@@ -106,7 +106,7 @@ func TestTheTargetIsReadAsADecimal(t *testing.T) {
 }
 
 func TestOutliersAreNamed(t *testing.T) {
-	stream := generate.Config{Events: 3000, Start: eventtime.Unix(1e6), Delay: generate.Uniform(time.Second)}
+	stream := generate.Config{Events: 3000, Start: eventtime.Unix(1e6), Delays: generate.Uniform(time.Second)}
 	for _, window := range []string{"200ms", "session:150ms", "count:5"} {
 		definitions, events := windows(t, window), generated(t, stream)
 		calm := tune(t, events, definitions, 0.99)
@@ -128,7 +128,7 @@ func TestOutliersAreNamed(t *testing.T) {
 }
 
 func TestAQuietNightIsNoOutlier(t *testing.T) {
-	events := generated(t, generate.Config{Events: 2000, Delay: generate.Uniform(time.Second)})
+	events := generated(t, generate.Config{Events: 2000, Delays: generate.Uniform(time.Second)})
 	for i := range events[1000:] {
 		events[1000+i].Time = events[1000+i].Time.Add(12 * time.Hour)
 	}

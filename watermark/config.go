@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/tidemark/tidemark/internal/fault"
 )
 
 // Test for these with errors.Is.
 var (
-	// ErrConfig means that a strategy or a setting is bad.
-	ErrConfig = errors.New("bad watermark setting")
+	// ErrConfig means that a strategy or a setting is bad. It is the same error
+	// as slicer.ErrConfig.
+	ErrConfig = fault.ErrConfig
 	// ErrAhead rejects an event that is too far ahead of the stream or the clock.
 	ErrAhead = errors.New("event time too far ahead")
 )
@@ -55,11 +58,11 @@ func (c Config) check() error {
 		value time.Duration
 	}{{"Idle", c.Idle}, {"SourceIdle", c.SourceIdle}, {"MaxAhead", c.MaxAhead}, {"MaxAheadOfClock", c.MaxAheadOfClock}} {
 		if setting.value < 0 {
-			return fmt.Errorf("%w: %s is negative", ErrConfig, setting.name)
+			return fmt.Errorf("%w: %s is negative", fault.ErrWatermark, setting.name)
 		}
 	}
 	if c.Confirm != 0 && (c.Confirm < 2 || c.Confirm > maxConfirm) {
-		return fmt.Errorf("%w: Confirm is %d, and must be from 2 to %d", ErrConfig, c.Confirm, maxConfirm)
+		return fmt.Errorf("%w: Confirm is %d, and must be from 2 to %d", fault.ErrWatermark, c.Confirm, maxConfirm)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/fault"
 )
 
 // Strategy is a rule that gives a source its watermark. It has no state. The
@@ -54,20 +55,20 @@ func Adaptive(quantile float64, minDelay, maxDelay time.Duration) Strategy {
 }
 
 func (s Strategy) check() error {
-	var fault string
+	var problem string
 	switch {
 	case s.delay < 0:
-		fault = "the delay is negative"
+		problem = "the delay is negative"
 	case s.kind != adaptive:
 		return nil
 	case !(s.quantile > 0 && s.quantile <= 1):
-		fault = "the quantile must be above 0 and at most 1 (p100)"
+		problem = "the quantile must be above 0 and at most 1 (p100)"
 	case s.maxDelay < s.delay:
-		fault = "the greatest delay is below the least"
+		problem = "the greatest delay is below the least"
 	default:
 		return nil
 	}
-	return fmt.Errorf("%w: %s: %s", ErrConfig, s, fault)
+	return fmt.Errorf("%w: %s: %s", fault.ErrWatermark, s, problem)
 }
 
 // String returns the text that [Parse] reads.
@@ -96,7 +97,7 @@ func (s Strategy) String() string {
 func Parse(text string) (Strategy, error) {
 	s, err := parse(text)
 	if err != nil {
-		return Strategy{}, fmt.Errorf("%w: %q: %w", ErrConfig, text, err)
+		return Strategy{}, fmt.Errorf("%w: %q: %w", fault.ErrWatermark, text, err)
 	}
 	if err := s.check(); err != nil {
 		return Strategy{}, err

@@ -14,6 +14,9 @@ import (
 )
 
 // Definition describes a family of windows. The zero value is not valid.
+//
+// It is == only to copies of itself. To see whether two that were made apart
+// are alike, compare what [Definition.String] returns.
 type Definition shape.Ref
 
 func define(s shape.Shape) Definition { return Definition(shape.Wrap(&s)) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/fault"
 	"github.com/tidemark/tidemark/internal/zones"
 )
 
@@ -24,13 +25,15 @@ import (
 // as in tumbling:1d-8h. A zone is a name that time.LoadLocation knows, or an
 // offset such as +05:30. A program that may run without the system's zone data
 // should import time/tzdata.
+//
+// An error is a slicer.ErrConfig, as that of any bad setting is.
 func Parse(text string) (Definition, error) {
 	d, err := parse(strings.TrimSpace(text))
 	if err == nil {
 		err = d.shape().Err
 	}
 	if err != nil {
-		return Definition{}, fmt.Errorf("window %q: %w", text, err)
+		return Definition{}, fault.AsConfig(fmt.Errorf("window %q: %w", text, err))
 	}
 	return d, nil
 }

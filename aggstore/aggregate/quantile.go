@@ -13,7 +13,8 @@ func Median[T Number]() Function[T, float64] { return Quantile[T](0.5) }
 
 // Quantile returns the exact quantile q, from 0 to 1: 0.99 is the p99. It
 // interpolates linearly between ranks, as SQL's percentile_cont does. It is NaN
-// if a value is, or if there is none.
+// if a value is, or if there is none. For a result of another type, such as a
+// time.Duration, see [Map].
 //
 // It keeps the values of live windows. Each costs O(log n) as it enters a
 // window and as it leaves, and a result costs O(log n).

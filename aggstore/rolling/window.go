@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/fault"
 )
 
 // Window is a queue of values of type V with a result of type R. It is not safe
@@ -52,8 +53,9 @@ type Config struct {
 // Test for these with errors.Is.
 var (
 	// ErrConfig means that a bound is not valid, or that the function is not
-	// valid or lacks a property that the algorithm needs.
-	ErrConfig = errors.New("invalid rolling window")
+	// valid or lacks a property that the algorithm needs. It is the same error as
+	// slicer.ErrConfig.
+	ErrConfig = fault.ErrConfig
 	// ErrOutOfOrder means that a value's time is before the window's.
 	ErrOutOfOrder = errors.New("the value is out of order")
 	// ErrRange means that a position, a share or a value is out of range.
@@ -112,9 +114,9 @@ func unfit(function, property string) error {
 func (c Config) check() error {
 	switch {
 	case c.Count < 0:
-		return fmt.Errorf("%w: its Count of %d is negative", ErrConfig, c.Count)
+		return fmt.Errorf("%w: the window's Count of %d is negative", ErrConfig, c.Count)
 	case c.Age < 0:
-		return fmt.Errorf("%w: its Age of %v is negative", ErrConfig, c.Age)
+		return fmt.Errorf("%w: the window's Age of %v is negative", ErrConfig, c.Age)
 	}
 	return nil
 }

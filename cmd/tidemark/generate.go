@@ -80,7 +80,7 @@ func (c *generateCmd) config() (cfg generate.Config, err error) {
 	var faults [3]error
 	cfg.Bursts, faults[0] = parseBursts(c.Bursts)
 	cfg.Sessions, faults[1] = parseSessions(c.Sessions)
-	cfg.Delay, faults[2] = parseDelays(c.Delays)
+	cfg.Delays, faults[2] = parseDelays(c.Delays)
 	if err := errors.Join(faults[:]...); err != nil {
 		return cfg, err
 	}

@@ -69,7 +69,7 @@ func parseSessions(text string) (s generate.Sessions, err error) {
 	return s, f.fault("sessions", text, "LENGTH/PAUSE, such as 30s/2m")
 }
 
-func parseDelays(text string) (d generate.Delay, err error) {
+func parseDelays(text string) (d generate.Delays, err error) {
 	name, figures, _ := strings.Cut(text, ":")
 	f := &form{rest: figures}
 	switch name {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/tidemark/tidemark/internal/record"
 	"github.com/tidemark/tidemark/slicer"
-	"github.com/tidemark/tidemark/watermark"
 )
 
 type cli struct {
@@ -108,7 +107,7 @@ func report(con *console, err error) int {
 	if errors.Is(err, slicer.ErrLimit) {
 		con.notef("--max-keys, --max-slices and --max-windows-per-event set these limits")
 	}
-	for _, usage := range []error{errUsage, slicer.ErrConfig, watermark.ErrConfig, record.ErrOption, record.ErrNoColumn} {
+	for _, usage := range []error{errUsage, slicer.ErrConfig, record.ErrOption, record.ErrNoColumn} {
 		if errors.Is(err, usage) {
 			return exitUsage
 		}

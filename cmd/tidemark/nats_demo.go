@@ -95,7 +95,7 @@ func (s *natsShow) play(ctx context.Context) error {
 
 func (s *natsShow) runTroubled(ctx context.Context) (results [][]string, err error) {
 	stream, err := generate.Stream(generate.Config{
-		Seed: 1, Events: demoEvents, Keys: 60, Start: eventtime.UnixMilli(1714564800000), Delay: generate.LogNormal(time.Second, 1),
+		Seed: 1, Events: demoEvents, Keys: 60, Start: eventtime.UnixMilli(1714564800000), Delays: generate.LogNormal(time.Second, 1),
 		Sessions: generate.Sessions{Length: time.Minute, Pause: 20 * time.Second},
 	})
 	if err != nil {

@@ -53,8 +53,7 @@ func (c *simulateCmd) Run(ctx context.Context, con *console) error {
 		out.Write(r)
 	})
 	if err != nil {
-		// As text, since a job that cannot run is the file's fault, not the command line's.
-		return errors.New(c.Scenario + ": " + err.Error())
+		return c.blameFile(err)
 	}
 	writeErr := out.Close() // the verdict stands even if nobody reads the rows
 	for _, failure := range report.Failures[:min(len(report.Failures), shownFailures)] {
@@ -85,7 +84,11 @@ func (c *simulateCmd) read() (*scenario.Scenario, error) {
 	if errors.Is(err, scenario.ErrLimit) {
 		return nil, fmt.Errorf("%s: %w; see --max-size and --max-aliased", c.Scenario, err)
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Scenario, err)
+		return nil, c.blameFile(err)
 	}
 	return s, nil
 }
+
+// blameFile keeps only the text of err, since a bad setting in a scenario is the
+// file's fault, not the command line's.
+func (c *simulateCmd) blameFile(err error) error { return errors.New(c.Scenario + ": " + err.Error()) }

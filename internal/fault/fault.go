@@ -10,6 +10,9 @@ var (
 	ErrTimeRange = errors.New("event time out of range")
 )
 
+// ErrWatermark is an ErrConfig that says where to look.
+var ErrWatermark = AsConfig(errors.New("bad watermark setting"))
+
 // AsConfig returns err with the same text, as an ErrConfig too.
 func AsConfig(err error) error { return configError{err} }
 

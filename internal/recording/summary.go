@@ -126,7 +126,7 @@ func (o Output) Explanation(e *simulator.Explanation[Key]) Explanation {
 	return out
 }
 
-func (o Output) span(s simulator.Span) *span {
+func (o Output) span(s simulator.WindowRun) *span {
 	if s.Windows == 0 {
 		return nil
 	}

@@ -7,33 +7,33 @@ import (
 	"time"
 )
 
-// Delay is a distribution of the time from an event to its arrival. The zero
+// Delays is a distribution of the time from an event to its arrival. The zero
 // value is no delay. No draw exceeds 30 years.
-type Delay struct {
+type Delays struct {
 	scale  time.Duration
 	factor func(*rand.Rand) float64
 	err    error
 }
 
 // Uniform returns delays spread evenly between zero and most.
-func Uniform(most time.Duration) Delay { return newDelay(most, 1, (*rand.Rand).Float64) }
+func Uniform(most time.Duration) Delays { return newDelays(most, 1, (*rand.Rand).Float64) }
 
 // Exponential returns the delays of a simple queue, with the given mean.
-func Exponential(mean time.Duration) Delay { return newDelay(mean, 1, (*rand.Rand).ExpFloat64) }
+func Exponential(mean time.Duration) Delays { return newDelays(mean, 1, (*rand.Rand).ExpFloat64) }
 
 // LogNormal returns delays whose logarithm is normal, with standard deviation
 // sigma. With a sigma of 1, one delay in a hundred is over ten times the median.
-func LogNormal(median time.Duration, sigma float64) Delay {
-	return newDelay(median, sigma, func(r *rand.Rand) float64 { return math.Exp(sigma * r.NormFloat64()) })
+func LogNormal(median time.Duration, sigma float64) Delays {
+	return newDelays(median, sigma, func(r *rand.Rand) float64 { return math.Exp(sigma * r.NormFloat64()) })
 }
 
 // Pareto returns heavy-tailed delays: a share of x^-alpha is over x times least.
-func Pareto(least time.Duration, alpha float64) Delay {
-	return newDelay(least, alpha, func(r *rand.Rand) float64 { return math.Exp(r.ExpFloat64() / alpha) })
+func Pareto(least time.Duration, alpha float64) Delays {
+	return newDelays(least, alpha, func(r *rand.Rand) float64 { return math.Exp(r.ExpFloat64() / alpha) })
 }
 
-func newDelay(scale time.Duration, shape float64, factor func(*rand.Rand) float64) Delay {
-	d := Delay{scale: scale, factor: factor}
+func newDelays(scale time.Duration, shape float64, factor func(*rand.Rand) float64) Delays {
+	d := Delays{scale: scale, factor: factor}
 	switch {
 	case !inRange(scale):
 		d.err = errors.New("the delay must be between 0 and 30 years")
@@ -43,7 +43,7 @@ func newDelay(scale time.Duration, shape float64, factor func(*rand.Rand) float6
 	return d
 }
 
-func (d Delay) draw(random *rand.Rand) time.Duration {
+func (d Delays) draw(random *rand.Rand) time.Duration {
 	if d.scale == 0 {
 		return 0
 	}

@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/fault"
 )
 
-// ErrConfig means that a [Config] describes no stream.
-var ErrConfig = errors.New("bad stream")
+// ErrConfig means that a [Config] describes no stream. It is the same error as
+// slicer.ErrConfig.
+var ErrConfig = fault.ErrConfig
 
 // Event is one reading of a device. Its times are whole milliseconds after
 // Config.Start.
@@ -53,8 +55,8 @@ type Config struct {
 
 	Bursts   Bursts
 	Sessions Sessions
-	// Delay is the time from an event to its arrival. The default is none.
-	Delay    Delay
+	// Delays are the times from an event to its arrival. The default is none.
+	Delays   Delays
 	Troubles []Trouble
 }
 
@@ -78,7 +80,7 @@ func Stream(cfg Config) (iter.Seq[Event], error) {
 	cfg.Keys = cmp.Or(cfg.Keys, 10)
 	cfg.Partitions = cmp.Or(cfg.Partitions, 1)
 	if err := cfg.check(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
+		return nil, fault.AsConfig(fmt.Errorf("bad stream: %w", err))
 	}
 	return func(yield func(Event) bool) {
 		devices, network := newDevices(cfg), newNetwork(cfg)
@@ -124,8 +126,8 @@ func (c Config) check() error {
 		return errors.New("sessions need a length and a pause between 1ms and 30 years")
 	case sessions.Pause/maxPause > sessions.Length:
 		return fmt.Errorf("the pause between sessions must be at most %d times their length", maxPause)
-	case c.Delay.err != nil:
-		return c.Delay.err
+	case c.Delays.err != nil:
+		return c.Delays.err
 	}
 	for _, trouble := range c.Troubles {
 		if trouble.check == nil {

@@ -18,7 +18,7 @@ import (
 func Example() {
 	stream, err := generate.Stream(generate.Config{
 		Events:   1000,
-		Delay:    generate.Exponential(200 * time.Millisecond),
+		Delays:   generate.Exponential(200 * time.Millisecond),
 		Troubles: []generate.Trouble{generate.Offline(3, 2*time.Second, 5*time.Second)},
 	})
 	if err != nil {
@@ -67,7 +67,7 @@ func TestDefaults(t *testing.T) {
 
 func TestDelaysHaveTheirTails(t *testing.T) {
 	for name, c := range map[string]struct {
-		delay generate.Delay
+		delay generate.Delays
 		over  time.Duration
 		share float64
 	}{
@@ -76,7 +76,7 @@ func TestDelaysHaveTheirTails(t *testing.T) {
 		"log-normal":  {generate.LogNormal(time.Second, 1), 2718 * time.Millisecond, 0.1587},
 		"Pareto":      {generate.Pareto(time.Second, 1.5), 4 * time.Second, 0.125},
 	} {
-		events := collect(t, generate.Config{Delay: c.delay})
+		events := collect(t, generate.Config{Delays: c.delay})
 		assert.InEpsilon(t, c.share, share(events, func(e generate.Event) bool { return e.Arrival.Sub(e.Time) > c.over }), 0.1, name)
 	}
 }
@@ -102,7 +102,7 @@ func TestSessionsKeepTheRateAndThePause(t *testing.T) {
 }
 
 func TestTroublesStrikeOnlyTheirEvents(t *testing.T) {
-	cfg := generate.Config{Partitions: 2, Delay: generate.Uniform(time.Second)}
+	cfg := generate.Config{Partitions: 2, Delays: generate.Uniform(time.Second)}
 	calm := map[int64]generate.Event{}
 	for _, e := range collect(t, cfg) {
 		calm[e.ID] = e
@@ -145,7 +145,7 @@ func TestBadConfigs(t *testing.T) {
 		"skew":           {Skew: -1},
 		"burst":          {Bursts: generate.Bursts{Every: time.Second}},
 		"pause":          {Sessions: generate.Sessions{Length: time.Second}},
-		"alpha":          {Delay: generate.Pareto(time.Second, 0)},
+		"alpha":          {Delays: generate.Pareto(time.Second, 0)},
 		"no device 10":   {Troubles: []generate.Trouble{generate.Offline(10, 0, 0)}},
 		"no partition 1": {Troubles: []generate.Trouble{generate.Stall(1, 0, 0)}},
 		"share":          {Troubles: []generate.Trouble{generate.Duplicates(2)}},

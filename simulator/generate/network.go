@@ -28,7 +28,7 @@ func newNetwork(cfg Config) *network {
 
 func (n *network) send(m message) {
 	n.next = m
-	n.next.arrives = m.happened + n.cfg.Delay.draw(n.delays)
+	n.next.arrives = m.happened + n.cfg.Delays.draw(n.delays)
 	var repeats []time.Duration
 	for _, strike := range n.troubles {
 		if after := strike(&n.next); after > 0 {

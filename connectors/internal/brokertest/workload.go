@@ -91,7 +91,7 @@ func NewFeed(tb testing.TB, b Broker, keys int) *Feed {
 	events, err := generate.Stream(generate.Config{
 		Seed: 1, Events: 1 << 30, Rate: 20 * float64(keys), Keys: keys,
 		Sessions: generate.Sessions{Length: 2 * time.Second, Pause: time.Second},
-		Delay:    generate.LogNormal(100*time.Millisecond, 1.2),
+		Delays:   generate.LogNormal(100*time.Millisecond, 1.2),
 	})
 	require.NoError(tb, err)
 	next, stop := iter.Pull(events)

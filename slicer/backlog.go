@@ -60,9 +60,13 @@ func (op *Operator[K, V, R]) catchUp() {
 
 func (op *Operator[K, V, R]) addBacklog() {
 	events, nextBirth := op.backlog.events, op.ledger.Next
-	ids := op.warming.ids[:len(events)]
+	ids, hashes := op.warming.ids[:len(events)], op.warming.hashes[:len(events)]
 	for i := range events {
-		ids[i] = op.table.id(events[i].key)
+		hashes[i] = op.table.hash(events[i].key)
+	}
+	op.table.warm(hashes)
+	for i := range events {
+		ids[i] = op.table.probe(events[i].key, hashes[i])
 	}
 	if len(op.keys) > 0 {
 		op.warmLatest(ids)
@@ -70,7 +74,7 @@ func (op *Operator[K, V, R]) addBacklog() {
 	for i := range events {
 		e, id := &events[i], ids[i]
 		if id == noKey {
-			id, op.ledger.Next = op.table.id(e.key), e.birth
+			id, op.ledger.Next = op.table.probe(e.key, hashes[i]), e.birth
 		}
 		_, _ = op.addTo(e.key, id, e.t, e.v) // postpone has ruled out every error
 	}

@@ -36,6 +36,7 @@ type definitions struct {
 	ranks                             bool     // there is a count or marker definition
 	hasCustom                         bool
 	routable                          bool           // adding to a slice is all that an event needs
+	onlyFixed                         bool           // routable, and without sessions or edges to check
 	countsSince                       eventtime.Time // the latest since of the count definitions
 	shortestGap                       eventtime.Time
 	valid                             eventtime.Interval
@@ -172,6 +173,7 @@ func (e *engine) arrange() {
 	}
 	e.grid, e.trailingGrid = grid.New(windows), grid.New(windows)
 	e.routable = !e.ranks && !e.hasViews
+	e.onlyFixed = e.routable && len(e.sessionDefs) == 0 && !e.hasCustom
 	e.hot.assign(noKey)
 	e.hot.resize(min(e.grid.Width(), time.Duration(e.shortestGap)))
 }

@@ -149,16 +149,19 @@ func (e *engine) closeAll(end eventtime.Time) {
 		ending = append(ending, e.closings.Pop().ID)
 	}
 	slices.Sort(ending)
-	for _, index := range ending {
-		e.closeWindow(e.defs[index])
+	for i, index := range ending {
+		e.closeWindow(e.defs[index], i == len(ending)-1)
 	}
 	e.agenda.defs = ending
 }
 
-func (e *engine) closeWindow(d *definition) {
+func (e *engine) closeWindow(d *definition, lastAtItsEnd bool) {
 	armed, a := &d.armed, &e.agenda
 	armed.sort()
 	next, hasNext := d.windows.Next(armed.window)
+	// If this window is the last of the advance, a key can expire while it is in the cache.
+	closed := e.closed()
+	last := lastAtItsEnd && next.End > closed && !e.closings.Due(closed) && !e.queues[wakeTimer].Due(closed) && !a.hasListed()
 	w, staying := &a.swept, armed.keys[:0]
 	w.Interval, w.index = armed.window, d.index
 	for i, key := range armed.keys {
@@ -180,6 +183,10 @@ func (e *engine) closeWindow(d *definition) {
 		}
 		if hasNext && (read.Last >= next.Start || next.Contains(read.Following)) {
 			staying = append(staying, key)
+			if expiry := &k.timers[expiryTimer]; last && *expiry <= e.watermark && k.extra == nil {
+				*expiry = unset
+				e.expire(key.id)
+			}
 			continue
 		}
 		*k.armedWord(int(d.index / 64)) &^= 1 << (d.index % 64)

@@ -86,6 +86,10 @@ func (op *Operator[K, V, R]) addUnrouted(key K, t eventtime.Time, v V) (Outcome,
 
 // addTo adds an event of a key with the given id, or noKey.
 func (op *Operator[K, V, R]) addTo(key K, id keyID, t eventtime.Time, v V) (Outcome, error) {
+	if slot, ok := op.recentSlot(id, t); ok {
+		op.column.Add(slot, t, v)
+		return OnTime, nil
+	}
 	var to placement
 	if err := op.place(id, t, &to); err != nil {
 		return Rejected, err

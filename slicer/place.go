@@ -25,6 +25,20 @@ type verdict struct{ taken, missed bool }
 
 func (v *verdict) record(taken bool) { v.taken, v.missed = v.taken || taken, v.missed || !taken }
 
+// recentSlot is the short way for the usual event of many keys: on time, for
+// fixed windows only, and into a recent slice that is there already.
+func (e *engine) recentSlot(id keyID, t eventtime.Time) (column.Slot, bool) {
+	if !e.onlyFixed || id == noKey || id == e.hot.key || t < e.watermark || e.busy || !e.valid.Contains(t) {
+		return 0, false
+	}
+	slot, ok := e.store.Recent(&e.keys[id].slices, e.grid.At(t).Start)
+	if !ok || e.hot.elect(id) {
+		return 0, false
+	}
+	e.newest = max(e.newest, t)
+	return slot, true
+}
+
 // place does all for an event but add its value. After an error nothing has changed.
 func (e *engine) place(id keyID, t eventtime.Time, to *placement) error {
 	if e.busy || !e.valid.Contains(t) {

@@ -61,15 +61,18 @@ func (e *engine) handleDue(kind timerKind, limit eventtime.Time, handle func(*en
 	for queue.Due(limit) {
 		popped, ids := a.popped[:0], e.warming.ids[:0]
 		for len(popped) < len(a.popped) && queue.Due(limit) {
-			timer := queue.Pop()
-			popped, ids = append(popped, timer), append(ids, timer.ID)
+			popped = append(popped, queue.Pop())
 		}
-		e.warm(ids)
+		current := popped[:0]
 		for _, timer := range popped {
 			if set := &e.keys[timer.ID].timers[kind]; *set == timer.At {
 				*set = unset
-				handle(e, timer)
+				current, ids = append(current, timer), append(ids, timer.ID)
 			}
+		}
+		e.warm(ids)
+		for _, timer := range current {
+			handle(e, timer)
 		}
 	}
 }

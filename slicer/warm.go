@@ -13,8 +13,9 @@ const (
 )
 
 type warming struct {
-	ids   [warmSize]keyID
-	slots [2 * warmSize]column.Slot
+	ids    [warmSize]keyID
+	hashes [warmSize]uint32
+	slots  [2 * warmSize]column.Slot
 }
 
 func (e *engine) crowded() bool { return e.liveKeys() >= e.thresholds.crowd }

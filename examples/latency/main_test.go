@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark/tidemark/simulator/simtest"
 )
 
-func search(second int64, ms time.Duration) request {
-	return request{time.Unix(second, 0), "/search", ms * time.Millisecond}
+func search(second, ms int64) request {
+	return request{time.Unix(second, 0), "/search", time.Duration(ms) * time.Millisecond}
 }
 
 func TestLateRequestCorrectsItsWindows(t *testing.T) {

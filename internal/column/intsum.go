@@ -56,16 +56,41 @@ func (c *int64Sum) addWide(slot Slot, v Int128) { c.set(slot, c.get(slot).Plus(v
 
 func (c *int64Sum) Remove(slot Slot, v int64) { c.set(slot, c.get(slot).Minus(Widen(v))) }
 
+// AddEach sums the usual slot's values in a register. In memory, each addition
+// would wait for the one before it.
 func (c *int64Sum) AddEach(slots []Slot, _ []eventtime.Time, values []int64) {
-	sums, values := c.At, values[:len(slots)]
-	for i, slot := range slots {
-		v := values[i]
-		if sum, wrapped := plus(sums[slot], v); wrapped >= 0 {
-			sums[slot] = sum
-		} else {
-			c.addWide(slot, Widen(v))
+	var others [256]uint8
+	for len(slots) > 0 {
+		n := min(len(slots), len(others))
+		usual := slots[n-1]
+		if slots[n/2] == slots[n/4] {
+			usual = slots[n/2]
 		}
+		sum, bits, left := sumOf(usual, slots[:n], values, &others)
+		if bits < 1<<55 { // so 256 of them cannot wrap
+			c.Add(usual, Untimed, sum)
+			for _, i := range others[:left] {
+				c.Add(slots[i], Untimed, values[i])
+			}
+		} else {
+			for i, slot := range slots[:n] {
+				c.Add(slot, Untimed, values[i])
+			}
+		}
+		slots, values = slots[n:], values[n:]
 	}
+}
+
+// sumOf sums the values of one slot, and lists the positions of the others. It
+// also returns the bits that any value's magnitude has. The loop has no branch to mispredict.
+func sumOf(slot Slot, slots []Slot, values []int64, others *[256]uint8) (sum, bits int64, left int) {
+	values = values[:len(slots)]
+	for i, v := range values {
+		other := int64(-uint64(uint32(slots[i]^slot))) >> 63
+		others[uint8(left)] = uint8(i)
+		sum, bits, left = sum+v&^other, bits|(v^v>>63), left-int(other)
+	}
+	return sum, bits, left
 }
 
 func (c *int64Sum) AddRun(slot Slot, _ []eventtime.Time, values []int64) {

@@ -58,7 +58,7 @@ func (t *Table) DropEmptyColumns() {
 	}
 }
 
-// Bar, as a column's heading and its cells, divides a table.
+// Bar divides a table, as a column's heading and its cells.
 const Bar = "|"
 
 // Class returns "bar", "text" or "figure".

@@ -15,6 +15,8 @@ import (
 const (
 	pageBits = 5
 	pageSize = 1 << pageBits
+	// slotsPerLine is how many starts fill a cache line.
+	slotsPerLine = 8
 
 	// none is no slot. The arena never hands it out, so zero values hold none.
 	none column.Slot = 0
@@ -37,7 +39,13 @@ func (a *arena) alloc(size uint8) column.Slot {
 		*free = (*free)[:n-1]
 		return base
 	}
+	// A block touches as few cache lines as it can. What that skips serves smaller ones.
 	base := max(a.top, none+1)
+	for base&column.Slot(min(size, slotsPerLine)-1) != 0 {
+		skipped := base & -base
+		a.recycle(base, uint8(skipped))
+		base += skipped
+	}
 	a.top = base + column.Slot(size)
 	if int(a.top) > len(a.starts) {
 		grown := make([]eventtime.Time, int(a.top)+len(a.starts)/2+pageSize)

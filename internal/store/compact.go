@@ -59,7 +59,7 @@ func (c *Compaction) Keep(s *Series) {
 		}
 		c.blocks = append(c.blocks, block{&p.base, p.size})
 	}
-	s.tree.recent = nil
+	s.tree.recent, s.tree.shortcuts = nil, nil
 }
 
 // Finish moves the blocks together, and cuts off the rest.

@@ -123,6 +123,21 @@ func (x *Index) Floor(s *Series, t eventtime.Time) Pos {
 	return before(p, r, x.seek(r, r.end(), t+1))
 }
 
+// Recent touches and returns the slice that starts at start, if the last page of s has one.
+func (x *Index) Recent(s *Series, start eventtime.Time) (column.Slot, bool) {
+	at, r := Pos{}, &s.only
+	if s.paged() {
+		at.page, r = s.tree.tail, &s.tree.tail.run
+	}
+	for at.Slot = r.end() - 1; at.Slot >= r.begin() && x.starts[at.Slot] >= start; at.Slot-- {
+		if x.starts[at.Slot] == start {
+			at.Touch()
+			return at.Slot, true
+		}
+	}
+	return none, false
+}
+
 // Ceil returns the first slice that starts at or after t.
 func (x *Index) Ceil(s *Series, t eventtime.Time) Pos {
 	p, r := s.runFor(t)

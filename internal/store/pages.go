@@ -1,6 +1,8 @@
 package store
 
 import (
+	"math/bits"
+
 	"github.com/google/btree"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -13,6 +15,8 @@ const treeDegree = 16
 type tree struct {
 	pages              *btree.BTreeG[entry] // the index of record; the links below are shortcuts
 	head, tail, recent *page
+	shortcuts          []*page // by time>>shift
+	shift              uint8
 	root               *node
 	edits              uint64 // changes when the total of any run of inner pages may have
 	cursors            []cursor
@@ -44,23 +48,50 @@ func (p *page) covers(t eventtime.Time) bool {
 // pageFor returns the page that a slice starting at t belongs in. The hint may
 // be nil, or stale.
 func (tr *tree) pageFor(t eventtime.Time, hint *page) *page {
-	if hint != nil && hint.tree == tr {
-		if hint.covers(t) {
-			return hint
-		}
-		if hint.next != nil && hint.next.covers(t) {
-			return hint.next
-		}
+	if p := tr.near(t, hint); p != nil {
+		return p
 	}
 	if t >= tr.tail.from {
 		return tr.tail
+	}
+	shortcut := tr.shortcut(t)
+	if p := tr.near(t, *shortcut); p != nil {
+		return p
 	}
 	found := tr.head
 	tr.pages.DescendLessOrEqual(entry{from: t}, func(e entry) bool {
 		found = e.page
 		return false
 	})
+	*shortcut = found
 	return found
+}
+
+// near returns the page for t if that is p or a neighbour.
+func (tr *tree) near(t eventtime.Time, p *page) *page {
+	switch {
+	case p == nil || p.tree != tr:
+		return nil
+	case t < p.from && p.prev != nil:
+		p = p.prev
+	case p.next != nil && t >= p.next.from:
+		p = p.next
+	}
+	if p.covers(t) {
+		return p
+	}
+	return nil
+}
+
+// shortcut returns the entry for t in a table of pages by time, which spares
+// most descents of the B-tree when the pages are about evenly spaced.
+func (tr *tree) shortcut(t eventtime.Time) **page {
+	if n := tr.pages.Len(); len(tr.shortcuts) < 2*n {
+		tr.shortcuts = make([]*page, 4<<bits.Len(uint(n-1)))
+		spacing := uint64(tr.tail.from-tr.head.next.from) / uint64(max(n-2, 1))
+		tr.shift = uint8(bits.Len64(spacing|1) - 1)
+	}
+	return &tr.shortcuts[int(t>>tr.shift)&(len(tr.shortcuts)-1)]
 }
 
 func (s *Series) ensureTree() *tree {

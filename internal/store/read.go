@@ -125,7 +125,7 @@ func (st *Store) fold(dst column.Slot, s *Series, c *cursor, first, last Pos) {
 	} else {
 		if first.page.next != last.page {
 			st.refreshMiddle(c, first.page, last.page)
-			parts = append(st.parts[:0], st.suffix(first.page, first.Slot), c.middle)
+			parts = append(parts, st.suffix(first.page, first.Slot), c.middle)
 		} else {
 			parts = append(parts, st.suffix(first.page, first.Slot))
 		}

@@ -78,17 +78,6 @@ func (t Time) Sub(u Time) time.Duration {
 	return d
 }
 
-// String returns t in RFC 3339, in UTC, or "-inf" or "+inf".
-func (t Time) String() string {
-	switch t {
-	case MinTime:
-		return "-inf"
-	case MaxTime:
-		return "+inf"
-	}
-	return t.Time().Format(time.RFC3339Nano)
-}
-
 // Interval is the half-open range of time [Start, End).
 type Interval struct {
 	Start, End Time

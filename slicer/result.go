@@ -2,6 +2,8 @@ package slicer
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -47,9 +49,13 @@ const (
 )
 
 // String returns on_time, late, retract, partial or early.
-func (k Kind) String() string {
-	return nameOf(k, "on_time", "late", "retract", "partial", "early")
-}
+func (k Kind) String() string { return nameOf(k, kindNames) }
+
+// MarshalText returns the text of [Kind.String], which is also k's form in JSON.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads the text of [Kind.String].
+func (k *Kind) UnmarshalText(text []byte) error { return setByName(k, kindNames, text) }
 
 // Outcome says what became of an event.
 type Outcome uint8
@@ -68,13 +74,31 @@ const (
 )
 
 // String returns on_time, late, partly_dropped, dropped or rejected.
-func (o Outcome) String() string {
-	return nameOf(o, "on_time", "late", "partly_dropped", "dropped", "rejected")
-}
+func (o Outcome) String() string { return nameOf(o, outcomeNames) }
 
-func nameOf[T ~uint8](value T, names ...string) string {
+// MarshalText returns the text of [Outcome.String], which is also o's form in JSON.
+func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
+// UnmarshalText reads the text of [Outcome.String].
+func (o *Outcome) UnmarshalText(text []byte) error { return setByName(o, outcomeNames, text) }
+
+var (
+	kindNames    = []string{"on_time", "late", "retract", "partial", "early"}
+	outcomeNames = []string{"on_time", "late", "partly_dropped", "dropped", "rejected"}
+)
+
+func nameOf[T ~uint8](value T, names []string) string {
 	if int(value) < len(names) {
 		return names[value]
 	}
 	return fmt.Sprintf("%T(%d)", value, uint8(value))
+}
+
+func setByName[T ~uint8](value *T, names []string, text []byte) error {
+	i := slices.Index(names, string(text))
+	if i < 0 {
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(names, ", "))
+	}
+	*value = T(i)
+	return nil
 }

@@ -38,6 +38,15 @@ func Parse(text string) (Definition, error) {
 	return d, nil
 }
 
+// MarshalText returns the text form, which is also d's form in JSON.
+func (d Definition) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText is [Parse].
+func (d *Definition) UnmarshalText(text []byte) (err error) {
+	*d, err = Parse(string(text))
+	return err
+}
+
 func parse(text string) (Definition, error) {
 	kind, args, found := strings.Cut(text, ":")
 	if !found {
@@ -122,18 +131,9 @@ func parseBand(args string) (Definition, error) {
 	return Band(start, end), err
 }
 
-func parseBound(text string) (eventtime.Time, error) {
-	switch text {
-	case eventtime.MinTime.String():
-		return eventtime.MinTime, nil
-	case eventtime.MaxTime.String():
-		return eventtime.MaxTime, nil
-	}
-	t, err := time.Parse(time.RFC3339Nano, text)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not an RFC 3339 time, such as 2024-05-01T12:00:00Z", text)
-	}
-	return eventtime.FromTime(t), nil
+func parseBound(text string) (t eventtime.Time, err error) {
+	err = t.UnmarshalText([]byte(text))
+	return t, err
 }
 
 func parsePair[T any](args, form string, parse func(string) (T, error)) (first, second T, err error) {

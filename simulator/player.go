@@ -132,7 +132,7 @@ func (p *player[V, R]) feed() error {
 		if p.tape.arrivals {
 			p.waitUntil(e.arrival, period)
 		}
-		p.stream.Add(stream.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: i, Source: p.tape.note(i).source})
+		p.stream.Add(&stream.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: i, Source: p.tape.note(i).source})
 		p.credit(p.last)
 		if period > 0 {
 			p.poll()

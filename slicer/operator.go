@@ -29,18 +29,18 @@ type Operator[K comparable, V, R any] struct {
 	emit    func(Result[K, R])
 }
 
-// New returns an operator that computes fn over the windows of config. Only
-// the key type has to be spelled: slicer.New[string](fn, config).
-func New[K comparable, V, R any](fn aggregate.Function[V, R], config Config) (*Operator[K, V, R], error) {
-	recipe, config := column.Ref[V, R](fn).Recipe(), config.withDefaults()
+// New returns an operator that computes fn over the windows of cfg. Only
+// the key type has to be spelled: slicer.New[string](fn, cfg).
+func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Operator[K, V, R], error) {
+	recipe, cfg := column.Ref[V, R](fn).Recipe(), cfg.withDefaults()
 	if recipe.Err != nil {
 		return nil, fmt.Errorf("%w: function %s: %w", ErrConfig, recipe.Name, recipe.Err)
 	}
-	if err := config.check(); err != nil {
+	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	op := newOperator[K](recipe, config)
-	for _, window := range config.Windows {
+	op := newOperator[K](recipe, cfg)
+	for _, window := range cfg.Windows {
 		if _, err := op.define(window, eventtime.MinTime); err != nil {
 			return nil, err
 		}

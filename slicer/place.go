@@ -26,17 +26,22 @@ type verdict struct{ taken, missed bool }
 func (v *verdict) record(taken bool) { v.taken, v.missed = v.taken || taken, v.missed || !taken }
 
 // recentSlot is the short way for the usual event of many keys: on time, for
-// fixed windows only, and into a recent slice that is there already.
+// fixed windows only, and into a recent slice.
 func (e *engine) recentSlot(id keyID, t eventtime.Time) (column.Slot, bool) {
 	if !e.onlyFixed || id == noKey || id == e.hot.key || t < e.watermark || e.busy || !e.valid.Contains(t) {
 		return 0, false
 	}
-	slot, ok := e.store.Recent(&e.keys[id].slices, e.grid.At(t).Start)
-	if !ok || e.hot.elect(id) {
+	k, cell := &e.keys[id], e.grid.At(t)
+	if !cell.Covered() || e.hot.elect(id) {
 		return 0, false
 	}
-	e.newest = max(e.newest, t)
-	return slot, true
+	// A slice after another needs no timer, unless a definition waits to be woken.
+	mayOpen := len(e.fixedSet) == 1 && k.armed == e.fixedSet[0] && e.config.EmptyWindows == 0 && e.store.Len() < e.config.Limits.Slices
+	slot, ok := e.store.Recent(&k.slices, cell.Start, t, mayOpen)
+	if ok {
+		e.newest = max(e.newest, t)
+	}
+	return slot, ok
 }
 
 // place does all for an event but add its value. After an error nothing has changed.

@@ -127,6 +127,6 @@ func feed[E any, K comparable, V, R any](s *stream.Stream[K, V, R, E], job *Job[
 		case stream.Heartbeat:
 			next.Time = job.Time(e)
 		}
-		s.Add(next)
+		s.Add(&next)
 	}
 }

@@ -182,7 +182,7 @@ func (r *runner) add(b batch) {
 	for i := 0; i < len(b.events) && r.failure == nil; i++ {
 		r.index = i
 		if e := &b.events[i]; e.Err == nil {
-			r.stream.Add(event{Key: e.Key, Time: e.Time, Value: b.Cells(i), Tag: origin{line: e.Line}})
+			r.stream.Add(&event{Key: e.Key, Time: e.Time, Value: b.Cells(i), Tag: origin{line: e.Line}})
 		} else if r.refuse(e.Err); r.failure == nil {
 			r.unreadable++
 			r.dropped.write(r.locate(origin{line: e.Line}), slicer.Rejected, e.Err.Error())

@@ -69,7 +69,7 @@ func (w *windower[K, V, R]) process(messages []Message, now time.Time, quiet tim
 			continue
 		}
 		event.Tag = m
-		w.stream.Add(event)
+		w.stream.Add(&event)
 	}
 	w.stream.Poll()
 	w.stream.Pause()

@@ -123,16 +123,25 @@ func (x *Index) Floor(s *Series, t eventtime.Time) Pos {
 	return before(p, r, x.seek(r, r.end(), t+1))
 }
 
-// Recent touches and returns the slice that starts at start, if the last page of s has one.
-func (x *Index) Recent(s *Series, start eventtime.Time) (column.Slot, bool) {
+// Recent touches and returns the last slice that starts in [start, t], if the
+// last page of s has one. With mayOpen, a series without pages gets one at
+// start, unless that would be its first.
+func (x *Index) Recent(s *Series, start, t eventtime.Time, mayOpen bool) (column.Slot, bool) {
 	at, r := Pos{}, &s.only
 	if s.paged() {
 		at.page, r = s.tree.tail, &s.tree.tail.run
 	}
-	for at.Slot = r.end() - 1; at.Slot >= r.begin() && x.starts[at.Slot] >= start; at.Slot-- {
-		if x.starts[at.Slot] == start {
+	for at.Slot = r.end() - 1; at.Slot >= r.begin(); at.Slot-- {
+		switch found := x.starts[at.Slot]; {
+		case found > t:
+		case found >= start:
 			at.Touch()
 			return at.Slot, true
+		case mayOpen && at.page == nil && r.len() < pageSize:
+			x.len++
+			return x.open(r, uint8(at.Slot+1-r.begin()), start), true
+		default:
+			return none, false
 		}
 	}
 	return none, false

@@ -116,6 +116,10 @@ func (st *Store) fold(dst column.Slot, s *Series, c *cursor, first, last Pos) {
 		st.accs.FoldRun(dst, first.Slot, last.Slot+1)
 		return
 	}
+	hasMiddle := first.page.next != last.page && !st.needs.Leaves
+	if hasMiddle {
+		st.refreshMiddle(c, first.page, last.page)
+	}
 	parts := st.parts[:0]
 	if st.needs.Leaves {
 		for at := first; at != last; at = s.Next(at) {
@@ -123,11 +127,8 @@ func (st *Store) fold(dst column.Slot, s *Series, c *cursor, first, last Pos) {
 		}
 		parts = append(parts, last.Slot)
 	} else {
-		if first.page.next != last.page {
-			st.refreshMiddle(c, first.page, last.page)
-			parts = append(parts, st.suffix(first.page, first.Slot), c.middle)
-		} else {
-			parts = append(parts, st.suffix(first.page, first.Slot))
+		if parts = append(parts, st.suffix(first.page, first.Slot)); hasMiddle {
+			parts = append(parts, c.middle)
 		}
 		parts = append(parts, st.prefix(last.page, last.Slot))
 	}

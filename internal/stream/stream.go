@@ -106,20 +106,20 @@ func New[K comparable, V, R, T any](op Operator[K, V, R], cfg Config[K, V, R, T]
 	return s, nil
 }
 
-// Add takes an event, and emits what is due after it.
-func (s *Stream[K, V, R, T]) Add(e Event[K, V, T]) {
+// Add takes an event, and emits what is due after it. It does not keep the
+// pointer, which only saves a copy on the path of every event.
+func (s *Stream[K, V, R, T]) Add(e *Event[K, V, T]) {
 	switch {
 	case e.Role == Leave:
 		s.guard.FlushSource(e.Source)
 		s.tracker.Leave(e.Source)
 		s.Advance(s.tracker.Watermark())
 	case !s.guarded:
-		s.take(&e)
+		s.take(e)
+	case s.cfg.Keep != nil && s.guard.Suspects(e.Source, e.Time):
+		s.guard.Offer(e.Source, e.Time, s.cfg.Keep(*e))
 	default:
-		if s.cfg.Keep != nil && s.guard.Suspects(e.Source, e.Time) {
-			e = s.cfg.Keep(e)
-		}
-		s.guard.Offer(e.Source, e.Time, e)
+		s.guard.Offer(e.Source, e.Time, *e)
 	}
 }
 

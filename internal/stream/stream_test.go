@@ -54,7 +54,7 @@ func TestHeldEventsSurviveAReusedBuffer(t *testing.T) {
 	buffer := make([]int, 1)
 	for i, seconds := range []int64{1, 2, 3, 4, 900, 901, 902, 903} {
 		buffer[0] = 1 << i
-		s.Add(event{Time: eventtime.Unix(seconds), Value: buffer, Tag: i})
+		s.Add(&event{Time: eventtime.Unix(seconds), Value: buffer, Tag: i})
 	}
 	s.Flush()
 	assert.Equal(t, []int{0x0f, 0xf0}, sums)
@@ -64,9 +64,9 @@ func TestHeldEventsSurviveAReusedBuffer(t *testing.T) {
 
 func TestALeavingSourceHasItsHeldEventsDecided(t *testing.T) {
 	s := newStream(t, config{Watermark: guarded, Emit: func(result) {}})
-	s.Add(event{Source: "x", Time: 1, Value: []int{1}})
+	s.Add(&event{Source: "x", Time: 1, Value: []int{1}})
 	assert.Equal(t, 1, s.Held())
-	s.Add(event{Source: "x", Role: stream.Leave})
+	s.Add(&event{Source: "x", Role: stream.Leave})
 	assert.Zero(t, s.Held())
 	assert.Equal(t, slicer.Outcomes{OnTime: 1}, s.Stats().Outcomes)
 }
@@ -79,9 +79,9 @@ func TestSlowHandlersAreNeitherIdlenessNorOwedEarlyResults(t *testing.T) {
 		Emit:   func(result) { emitted++; stall() },
 		Missed: func(event, slicer.Outcome, error) { stall() },
 	})
-	s.Add(event{Time: eventtime.Unix(11), Value: []int{1}})
+	s.Add(&event{Time: eventtime.Unix(11), Value: []int{1}})
 	s.Poll()
-	s.Add(event{Time: eventtime.MaxTime, Value: []int{1}})
+	s.Add(&event{Time: eventtime.MaxTime, Value: []int{1}})
 	for range 3 {
 		s.Poll()
 	}
@@ -94,7 +94,7 @@ func TestAFailedRestoreChangesNothing(t *testing.T) {
 	var empty, before, after bytes.Buffer
 	require.NoError(t, s.Snapshot(&empty))
 	for _, seconds := range []int64{1, 2, 3, 900, 4, 900} {
-		s.Add(event{Time: eventtime.Unix(seconds), Value: []int{1}})
+		s.Add(&event{Time: eventtime.Unix(seconds), Value: []int{1}})
 	}
 	require.NoError(t, s.Snapshot(&before))
 	require.ErrorIs(t, s.Restore(bytes.NewReader(empty.Bytes()[:empty.Len()-1])), snapshot.ErrTruncated)

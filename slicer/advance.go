@@ -49,7 +49,7 @@ type agenda struct {
 	keys   []keyID
 	defs   []int32
 	swept  due
-	popped [warmSize]timers.Timer
+	popped [groupSize]timers.Timer
 }
 
 func (e *engine) list(w due) { e.agenda.listed = append(e.agenda.listed, w) }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/vector"
 )
 
 // backlog gathers events into a group to warm. It takes only those that are on
@@ -40,7 +41,7 @@ func (op *Operator[K, V, R]) postpone(key K, t eventtime.Time, v V) bool {
 		t = eventtime.MinTime // it may make a retraction or an empty window due at once
 	}
 	op.nextDue = min(op.nextDue, t)
-	if len(b.events) == warmSize {
+	if len(b.events) == groupSize {
 		op.addBacklog()
 	}
 	return true
@@ -49,7 +50,7 @@ func (op *Operator[K, V, R]) postpone(key K, t eventtime.Time, v V) bool {
 func (e *engine) surelyOnTime(t eventtime.Time) bool {
 	limits := &e.config.Limits
 	return t >= e.watermark && e.valid.Contains(t) && !e.busy && !e.hasCustom &&
-		e.liveKeys()+warmSize < limits.Keys && e.store.Len()+2*warmSize < limits.Slices
+		e.liveKeys()+groupSize < limits.Keys && e.store.Len()+2*groupSize < limits.Slices
 }
 
 func (op *Operator[K, V, R]) catchUp() {
@@ -63,15 +64,14 @@ func (op *Operator[K, V, R]) addBacklog() {
 	ids, hashes := op.warming.ids[:len(events)], op.warming.hashes[:len(events)]
 	for i := range events {
 		hashes[i] = op.table.hash(events[i].key)
+		ids[i] = op.table.home(hashes[i])
 	}
-	op.table.warm(hashes)
+	vector.Prefetch(op.table.slots, ids)
 	for i := range events {
 		ids[i] = op.table.probe(events[i].key, hashes[i])
 	}
-	if len(op.keys) > 0 {
-		op.warmLatest(ids)
-	}
 	for i := range events {
+		op.warm(ids, i)
 		e, id := &events[i], ids[i]
 		if id == noKey {
 			id, op.ledger.Next = op.table.probe(e.key, hashes[i]), e.birth

@@ -21,7 +21,7 @@ func TestABacklogChangesNoResult(t *testing.T) {
 	}
 	play := func(seed uint64, crowded bool) (results []result, outcomes []slicer.Outcome, stats slicer.Stats) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		config := slicer.Config{Lateness: 30, EmptyWindows: random.IntN(3) / 2, Limits: slicer.Limits{Keys: 100, Slices: 200 + random.IntN(2000)}}
+		config := slicer.Config{Lateness: 30, EmptyWindows: random.IntN(3) / 2, Limits: slicer.Limits{Keys: 300, Slices: 530 + random.IntN(2000)}}
 		for _, i := range random.Perm(len(choices))[:1+random.IntN(2)] {
 			config.Windows = append(config.Windows, choices[i])
 		}

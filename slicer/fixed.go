@@ -50,6 +50,14 @@ func (a *armedKeys) sort() {
 	}
 }
 
+// group appends the ids of a group of keys, from position i on.
+func (a *armedKeys) group(i int, ids []keyID) []keyID {
+	for _, key := range a.keys[i:min(i+groupSize, len(a.keys))] {
+		ids = append(ids, key.id)
+	}
+	return ids
+}
+
 // windowAfter returns d's first window that ends after t, which may be any time.
 func (e *engine) windowAfter(d *definition, t eventtime.Time) (eventtime.Interval, bool) {
 	return d.windows.After(max(t, d.shape.ValidTimes().Start-1))
@@ -164,14 +172,12 @@ func (e *engine) closeWindow(d *definition, lastAtItsEnd bool) {
 	last := lastAtItsEnd && next.End > closed && !e.closings.Due(closed) && !e.queues[wakeTimer].Due(closed) && !a.hasListed()
 	w, staying := &a.swept, armed.keys[:0]
 	w.Interval, w.index = armed.window, d.index
+	var group []keyID
 	for i, key := range armed.keys {
-		if i%warmSize == 0 && e.crowded() {
-			ids := e.warming.ids[:0]
-			for _, key := range armed.keys[i:min(i+warmSize, len(armed.keys))] {
-				ids = append(ids, key.id)
-			}
-			e.warm(ids)
+		if i%groupSize == 0 {
+			group = armed.group(i, e.warming.ids[:0])
 		}
+		e.warm(group, i%groupSize)
 		w.key, w.birth = key.id, key.birth
 		if a.hasListed() {
 			e.emitListedBefore(w)

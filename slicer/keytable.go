@@ -25,7 +25,6 @@ type keyTable[K comparable] struct {
 
 	seed maphash.Seed
 	salt uint64
-	sink uint32 // keeps the loads of warm from being optimised away
 	// Short strings and integers of 4 or 8 bytes have a quicker hash.
 	isString, isInteger bool
 	// mayBeUnhashable: K holds an interface, whose value could make a hash panic.
@@ -105,14 +104,8 @@ func (t *keyTable[K]) hashString(s string) uint32 {
 	}
 }
 
-// warm loads the slots where some hashes start.
-func (t *keyTable[K]) warm(hashes []uint32) {
-	var sink uint32
-	for _, hash := range hashes {
-		sink += t.slots[int(hash)&(len(t.slots)-1)]
-	}
-	t.sink = sink
-}
+// home returns the slot where the search for a hash starts.
+func (t *keyTable[K]) home(hash uint32) int32 { return int32(hash & uint32(len(t.slots)-1)) }
 
 // probe is find for a key that is known to be usable.
 func (t *keyTable[K]) probe(key K, hash uint32) keyID {

@@ -70,8 +70,8 @@ func (e *engine) handleDue(kind timerKind, limit eventtime.Time, handle func(*en
 				current, ids = append(current, timer), append(ids, timer.ID)
 			}
 		}
-		e.warm(ids)
-		for _, timer := range current {
+		for i, timer := range current {
+			e.warm(ids, i)
 			handle(e, timer)
 		}
 	}

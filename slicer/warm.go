@@ -1,42 +1,55 @@
 package slicer
 
-import "github.com/tidemark/tidemark/internal/column"
+import (
+	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/vector"
+)
 
-// With many keys, most of the time goes on waiting for memory: for a key, then
-// for its slices. The engine therefore takes keys in groups, and first reads
-// what the whole group will need, so that the waits overlap.
+// With many keys, most of the time would go on waiting for memory: for a key,
+// then for its slices. The engine therefore takes keys in groups, and while it
+// works on some, asks for the slices of the next and the keys of those after.
 
 const (
 	// crowd is about how many keys fit the processor's second-level cache.
-	crowd    = 2048
-	warmSize = 64
+	crowd     = 2048
+	groupSize = 256
+	warmStep  = 8
 )
 
+// warming is the working memory of one group.
 type warming struct {
-	ids    [warmSize]keyID
-	hashes [warmSize]uint32
-	slots  [2 * warmSize]column.Slot
+	ids    [groupSize]keyID
+	hashes [groupSize]uint32
+	slots  [2 * warmStep]column.Slot
 }
 
 func (e *engine) crowded() bool { return e.liveKeys() >= e.thresholds.crowd }
 
-// warm loads some keys, and their first and last slices.
-func (e *engine) warm(ids []keyID) {
-	if !e.crowded() {
-		return
+// warm precedes the work on key i of a group. The ids may include noKey.
+func (e *engine) warm(ids []keyID, i int) {
+	if i%warmStep == 0 && e.crowded() {
+		e.warmAhead(ids[i:], i == 0)
 	}
-	slots := e.warming.slots[:2*len(ids)]
-	for i, id := range ids {
-		slots[2*i], slots[2*i+1] = e.keys[id].slices.Ends()
-	}
-	e.store.Warm(slots)
 }
 
-// warmLatest loads some keys, and their last slices.
-func (e *engine) warmLatest(ids []keyID) {
-	slots := e.warming.slots[:len(ids)]
-	for i, id := range ids {
-		_, slots[i] = e.keys[max(id, 0)].slices.Ends()
+func (e *engine) warmAhead(ids []keyID, first bool) {
+	step := func(n int) []keyID { return ids[min(n*warmStep, len(ids)):min((n+1)*warmStep, len(ids))] }
+	if first {
+		vector.Prefetch(e.keys, step(0))
+		vector.Prefetch(e.keys, step(1))
+		e.warmSlices(step(0))
+	}
+	vector.Prefetch(e.keys, step(2))
+	e.warmSlices(step(1))
+}
+
+func (e *engine) warmSlices(ids []keyID) {
+	slots := e.warming.slots[:0]
+	for _, id := range ids {
+		if id != noKey {
+			first, last := e.keys[id].slices.Ends()
+			slots = append(slots, first, last)
+		}
 	}
 	e.store.Warm(slots)
 }

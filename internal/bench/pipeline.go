@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/tidemark/tidemark"
@@ -18,11 +19,16 @@ type reading struct {
 }
 
 func (o Options) sharding() []Trial {
-	return []Trial{o.sharded(1).named("1-shard"), o.sharded(2).named("2-shards").against("1-shard", 1/1.5)}
+	// One shard on two cores is between the two: its iterator has the second core.
+	return []Trial{
+		o.sharded(1, 1).named("1-core"),
+		o.sharded(1, 2).named("1-shard").against("1-core", 0),
+		o.sharded(2, 2).named("2-shards").against("1-core", 1/1.5),
+	}
 }
 
 // sharded is W6 in the pipeline, whose watermark moves after every event.
-func (o Options) sharded(shards int) Trial {
+func (o Options) sharded(shards, cores int) Trial {
 	w := o.workload(o.w6())
 	config := tidemark.Config{Windows: w.config.Windows, Watermark: watermark.Config{Strategy: watermark.Bounded(2 * time.Second)}, Shards: shards}
 	return Trial{Per: "event", Prepare: func() (Run, error) {
@@ -35,6 +41,7 @@ func (o Options) sharded(shards int) Trial {
 			}
 		}
 		return func(watch *Watch) (Sample, error) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 			p, err := tidemark.New(
 				func(r reading) eventtime.Time { return r.time }, func(r reading) int32 { return r.key }, func(r reading) int64 { return r.value },
 				w.function(), config,

@@ -29,7 +29,7 @@ type Array interface {
 	Clear(lo, hi Slot)
 	// Move moves n slots, which may overlap their target, and empties those it vacates.
 	Move(dst, src, n Slot)
-	// Warm brings slots into the processor's cache, all at once.
+	// Warm starts to bring slots into the processor's cache.
 	Warm(slots []Slot)
 }
 

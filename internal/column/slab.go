@@ -3,9 +3,9 @@ package column
 import (
 	"errors"
 	"slices"
-	"unsafe"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/vector"
 )
 
 var errUndefined = errors.New("the zero Function computes nothing")
@@ -14,7 +14,6 @@ var errUndefined = errors.New("the zero Function computes nothing")
 type Slab[T any] struct {
 	At    []T
 	Empty T
-	sink  byte // keeps the loads of Warm from being optimised away
 }
 
 // Grow implements Array.
@@ -48,17 +47,8 @@ func (s *Slab[T]) Move(dst, src, n Slot) {
 	}
 }
 
-// Warm implements Array. No load waits for another, so their cache misses overlap.
-func (s *Slab[T]) Warm(slots []Slot) {
-	if unsafe.Sizeof(s.Empty) == 0 {
-		return
-	}
-	var sink byte
-	for _, slot := range slots {
-		sink += *(*byte)(unsafe.Pointer(&s.At[slot]))
-	}
-	s.sink = sink
-}
+// Warm implements Array.
+func (s *Slab[T]) Warm(slots []Slot) { vector.Prefetch(s.At, slots) }
 
 // viewless is embedded by columns whose Fold does all the work.
 type viewless struct{}

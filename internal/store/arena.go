@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/vector"
 )
 
 const (
@@ -29,7 +30,6 @@ type arena struct {
 	top     column.Slot
 	free    [pageBits + 1][]column.Slot
 	moves   uint64
-	sink    eventtime.Time // keeps the loads of Warm from being optimised away
 }
 
 func (a *arena) alloc(size uint8) column.Slot {
@@ -91,12 +91,8 @@ func (a *arena) move(dst, src, n column.Slot) {
 // from the front of its series. Until then, slots can be remembered.
 func (a *arena) Moves() uint64 { return a.moves }
 
-// Warm brings slices into the processor's cache, all at once.
+// Warm starts to bring slices into the processor's cache.
 func (a *arena) Warm(slots []column.Slot) {
-	var sink eventtime.Time
-	for _, slot := range slots {
-		sink += a.starts[slot]
-	}
-	a.sink = sink
+	vector.Prefetch(a.starts, slots)
 	a.payload.Warm(slots)
 }

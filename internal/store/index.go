@@ -99,7 +99,6 @@ func (s *Series) Last() Pos {
 }
 
 // Ends returns the first and the last slot of a series without pages, for Warm.
-// It has no branch, so that it does not wait for s to arrive from memory.
 func (s *Series) Ends() (first, last column.Slot) { return s.only.begin(), max(s.only.end()-1, none) }
 
 // Next returns the slice after the one at p.

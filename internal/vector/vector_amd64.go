@@ -3,6 +3,8 @@
 package vector
 
 import (
+	"unsafe"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -24,3 +26,8 @@ func sumBlocks(values []int64) (wrapped uint64, uppers int64)
 
 //go:noescape
 func maxBlocks(values []int64, flip int64) int64
+
+// prefetch needs no AVX2. It takes n positions of 32 bits.
+//
+//go:noescape
+func prefetch(items unsafe.Pointer, size uintptr, positions unsafe.Pointer, n int)

@@ -109,3 +109,22 @@ loop:
 	MOVQ AX, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func prefetch(items unsafe.Pointer, size uintptr, positions unsafe.Pointer, n int)
+TEXT ·prefetch(SB), NOSPLIT, $0-32
+	MOVQ items+0(FP), DI
+	MOVQ size+8(FP), DX
+	MOVQ positions+16(FP), SI
+	MOVQ n+24(FP), CX
+	JMP  test
+
+loop:
+	MOVLQSX    (SI), AX
+	IMULQ      DX, AX
+	PREFETCHT0 (DI)(AX*1)
+	ADDQ       $4, SI
+
+test:
+	DECQ CX
+	JGE  loop
+	RET

@@ -2,7 +2,14 @@
 
 package vector
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"unsafe"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// prefetch is only a hint, which Go has no way to give.
+func prefetch(unsafe.Pointer, uintptr, unsafe.Pointer, int) {}
 
 // Without assembly the Go loops take everything, and nothing calls the functions below.
 var accelerated = false

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 	"github.com/tidemark/tidemark/slicer"
 )
 

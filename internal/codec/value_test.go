@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/codec"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 	"github.com/tidemark/tidemark/snapshot"
 )
 

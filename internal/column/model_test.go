@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/codec"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 )
 
 // listing collects values in a slice that it changes in place, so that any

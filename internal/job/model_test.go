@@ -16,6 +16,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/model"
 	"github.com/tidemark/tidemark/internal/record"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 )
 
 type row map[string]record.Cell

@@ -19,6 +19,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/job"
 	"github.com/tidemark/tidemark/internal/record"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 	"github.com/tidemark/tidemark/slicer"
 )
 

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/tidemark/tidemark/internal/seeded"
 	"github.com/tidemark/tidemark/snapshot"
 )
 

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/eventtime"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 	"github.com/tidemark/tidemark/internal/shape"
 )
 

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/internal/record/source"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 )
 
 type scanned struct {

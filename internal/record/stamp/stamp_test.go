@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/eventtime"
+	_ "github.com/tidemark/tidemark/internal/seeded"
 )
 
 // parseAll reads texts as one column, and returns each time or error, and the warnings.

@@ -52,7 +52,13 @@ type agenda struct {
 	popped [groupSize]timers.Timer
 }
 
-func (e *engine) list(w due) { e.agenda.listed = append(e.agenda.listed, w) }
+func (e *engine) list(w due) {
+	listed := e.agenda.listed
+	if len(listed) == cap(listed) {
+		listed = slices.Grow(listed, 2*len(listed)) // append's steps would copy a long list many times
+	}
+	e.agenda.listed = append(listed, w)
+}
 
 func sortDue(list []due) { slices.SortFunc(list, func(a, b due) int { return compareDue(&a, &b) }) }
 

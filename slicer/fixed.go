@@ -172,12 +172,14 @@ func (e *engine) closeWindow(d *definition, lastAtItsEnd bool) {
 	last := lastAtItsEnd && next.End > closed && !e.closings.Due(closed) && !e.queues[wakeTimer].Due(closed) && !a.hasListed()
 	w, staying := &a.swept, armed.keys[:0]
 	w.Interval, w.index = armed.window, d.index
-	var group []keyID
+	group, crowded := []keyID(nil), e.crowded()
 	for i, key := range armed.keys {
-		if i%groupSize == 0 {
-			group = armed.group(i, e.warming.ids[:0])
+		if crowded {
+			if i%groupSize == 0 {
+				group = armed.group(i, e.warming.ids[:0])
+			}
+			e.warm(group, i%groupSize)
 		}
-		e.warm(group, i%groupSize)
 		w.key, w.birth = key.id, key.birth
 		if a.hasListed() {
 			e.emitListedBefore(w)

@@ -205,15 +205,16 @@ func (op *Operator[K, V, R]) deliver(w *due, view column.Slot) {
 	if op.emit == nil {
 		return
 	}
-	r := Result[K, R]{
-		Key: op.table.keys[w.key], Window: op.defs[w.index].window, Index: int(w.index),
-		Start: w.Start, End: w.End, Seq: w.seq, Kind: w.kind, Empty: w.empty,
-	}
+	var value R
+	var err error
 	if w.kind != Retract {
-		r.Value, r.Err = op.column.Result(view)
+		value, err = op.column.Result(view)
 	}
 	op.ledger.Emitting = w.birth
-	op.emit(r)
+	op.emit(Result[K, R]{
+		Key: op.table.keys[w.key], Window: op.defs[w.index].window, Index: int(w.index),
+		Start: w.Start, End: w.End, Seq: w.seq, Kind: w.kind, Empty: w.empty, Value: value, Err: err,
+	})
 }
 
 func (op *Operator[K, V, R]) forget(id keyID) { op.table.remove(id) }

@@ -82,19 +82,31 @@ func (h *routes) scatter(times []eventtime.Time, watermark eventtime.Time) []col
 	if h.slots == nil {
 		h.slots = make([]column.Slot, scatterSize)
 	}
-	times = times[:min(len(times), scatterSize)]
-	slots, newest := h.slots[:len(times)], h.newest
-	table, shift, epoch := h.table, h.shift, h.seen // in registers
+	if !routeNear(h.table, h.shift, times[0]).leads(times[0], h.seen) {
+		return nil
+	}
+	onTime, newest := vector.Within(times[:min(len(times), scatterSize)], watermark, eventtime.MaxTime)
+	n := routeAll(h.slots, times[:onTime], h.table, h.shift, h.seen)
+	if n < onTime {
+		_, newest = vector.Within(times[:n], watermark, eventtime.MaxTime)
+	}
+	h.newest = max(h.newest, newest)
+	return h.slots[:n]
+}
+
+// routeAll fills in slots until a time has no route. On its own, it keeps everything in registers.
+//
+//go:noinline
+func routeAll(slots []column.Slot, times []eventtime.Time, table []route, shift uint8, epoch uint32) int {
+	slots, _ = slots[:len(times)], table[0]
 	for i, t := range times {
 		r := routeNear(table, shift, t)
-		if !r.leads(t, epoch) || t < watermark {
-			slots = slots[:i]
-			break
+		if !r.leads(t, epoch) {
+			return i
 		}
-		slots[i], newest = r.slot, max(newest, t)
+		slots[i] = r.slot
 	}
-	h.newest = newest
-	return slots
+	return len(times)
 }
 
 // resize suits the buckets to slices of about the given width.

@@ -56,41 +56,36 @@ func (c *int64Sum) addWide(slot Slot, v Int128) { c.set(slot, c.get(slot).Plus(v
 
 func (c *int64Sum) Remove(slot Slot, v int64) { c.set(slot, c.get(slot).Minus(Widen(v))) }
 
-// AddEach sums the usual slot's values in a register. In memory, each addition
-// would wait for the one before it.
+// AddEach gives all the values to the usual slot, with vector instructions, and
+// then moves the few that belong elsewhere.
 func (c *int64Sum) AddEach(slots []Slot, _ []eventtime.Time, values []int64) {
-	var others [256]uint8
+	var positions [256]uint8
 	for len(slots) > 0 {
-		n := min(len(slots), len(others))
+		n := min(len(slots), len(positions))
 		usual := slots[n-1]
 		if slots[n/2] == slots[n/4] {
 			usual = slots[n/2]
 		}
-		sum, bits, left := sumOf(usual, slots[:n], values, &others)
-		if bits < 1<<55 { // so 256 of them cannot wrap
-			c.Add(usual, Untimed, sum)
-			for _, i := range others[:left] {
-				c.Add(slots[i], Untimed, values[i])
-			}
-		} else {
-			for i, slot := range slots[:n] {
-				c.Add(slot, Untimed, values[i])
-			}
+		var sum Int128
+		sum.Low, sum.High = vector.Sum(values[:n])
+		for _, i := range others(usual, slots[:n], &positions) {
+			c.Add(slots[i], Untimed, values[i])
+			sum = sum.Minus(Widen(values[i]))
 		}
+		c.addWide(usual, sum)
 		slots, values = slots[n:], values[n:]
 	}
 }
 
-// sumOf sums the values of one slot, and lists the positions of the others. It
-// also returns the bits that any value's magnitude has. The loop has no branch to mispredict.
-func sumOf(slot Slot, slots []Slot, values []int64, others *[256]uint8) (sum, bits int64, left int) {
-	values = values[:len(slots)]
-	for i, v := range values {
-		other := int64(-uint64(uint32(slots[i]^slot))) >> 63
-		others[uint8(left)] = uint8(i)
-		sum, bits, left = sum+v&^other, bits|(v^v>>63), left-int(other)
+// others returns the positions of the slots that are not the usual one. The
+// loop has no branch to mispredict.
+func others(usual Slot, slots []Slot, positions *[256]uint8) []uint8 {
+	n := uint64(0)
+	for i, slot := range slots {
+		positions[uint8(n)] = uint8(i)
+		n += -uint64(uint32(slot^usual)) >> 63
 	}
-	return sum, bits, left
+	return positions[:n]
 }
 
 func (c *int64Sum) AddRun(slot Slot, _ []eventtime.Time, values []int64) {

@@ -51,6 +51,10 @@ func (ws *Windows) Cell(t eventtime.Time) Cell {
 		return c
 	}
 	c.Interval = ws.shape.Cell(t)
+	if s := ws.shape; s.Kind == shape.Regular && c.End-c.Start == s.Slide && t >= ws.first.End {
+		c.FirstEnd, c.LastEnd = c.End, c.Start+s.Size // starts and ends coincide, which spares the divisions
+		return c
+	}
 	c.Start = max(c.Start, ws.first.Start)
 	if latest, ok := ws.shape.Latest(t); ok {
 		c.LastEnd = latest.End

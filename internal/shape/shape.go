@@ -107,7 +107,11 @@ func (s *Shape) Cell(t eventtime.Time) eventtime.Interval {
 	case s.Kind == Tiled:
 		return s.tile(t)
 	case s.Kind != Band:
-		sinceStart, sinceEnd := s.sinceEdge(t, s.Offset), s.sinceEdge(t, (s.Offset+s.Size)%s.Slide)
+		sinceStart := s.sinceEdge(t, s.Offset)
+		sinceEnd := sinceStart - s.Size%s.Slide
+		if sinceEnd < 0 {
+			sinceEnd += s.Slide
+		}
 		return eventtime.Interval{Start: t - min(sinceStart, sinceEnd), End: t + (s.Slide - max(sinceStart, sinceEnd))}
 	case t < s.Bounds.Start:
 		return eventtime.Interval{Start: eventtime.MinTime, End: s.Bounds.Start}

@@ -110,7 +110,7 @@ func (g *Group[K, V, R, T]) Add(key K, at eventtime.Time, v V) (slicer.Outcome, 
 			return outcome, err
 		}
 	}
-	g.route(event[K, V]{at: at, value: v, key: key})
+	g.route(key, at).value = v
 	return slicer.OnTime, nil
 }
 
@@ -121,15 +121,19 @@ func (g *Group[K, V, R, T]) Mark(key K, at eventtime.Time) (slicer.Outcome, erro
 			return outcome, err
 		}
 	}
-	g.route(event[K, V]{at: at, key: key, marker: true})
+	g.route(key, at).marker = true
 	return slicer.OnTime, nil
 }
 
-func (g *Group[K, V, R, T]) route(e event[K, V]) {
+// route returns a new event in its key's shard. Filling it in place spares a copy.
+func (g *Group[K, V, R, T]) route(key K, at eventtime.Time) *event[K, V] {
 	g.step++
-	e.step, g.eventful = g.step, true
-	events := &g.open.events[g.hash(e.key)>>32*uint64(len(g.workers))>>32]
-	*events = append(*events, e)
+	g.eventful = true
+	events := &g.open.events[g.hash(key)>>32*uint64(len(g.workers))>>32]
+	*events = append(*events, event[K, V]{})
+	e := &(*events)[len(*events)-1]
+	e.step, e.at, e.key = g.step, at, key
+	return e
 }
 
 // Tag names the event just recorded, in case Collect has to report it.

@@ -102,7 +102,8 @@ func (st *Store) seekFrom(s *Series, hint *Pos, t eventtime.Time) (*page, *run, 
 	if !s.paged() {
 		hint.page = nil
 	} else {
-		if p := s.tree.pageFor(t, hint.page); p != hint.page {
+		if p := hint.page; p == nil || p.tree != s.tree || !p.covers(t) {
+			p = s.tree.pageFor(t, p)
 			*hint = Pos{p, p.begin()}
 		}
 		r = &hint.page.run

@@ -53,11 +53,11 @@ type agenda struct {
 }
 
 func (e *engine) list(w due) {
-	listed := e.agenda.listed
-	if len(listed) == cap(listed) {
-		listed = slices.Grow(listed, 2*len(listed)) // append's steps would copy a long list many times
+	a := &e.agenda
+	if len(a.listed) == cap(a.listed) {
+		a.listed = slices.Grow(a.listed, 2*len(a.listed)) // append's steps would copy a long list many times
 	}
-	e.agenda.listed = append(listed, w)
+	a.listed = append(a.listed, w)
 }
 
 func sortDue(list []due) { slices.SortFunc(list, func(a, b due) int { return compareDue(&a, &b) }) }

@@ -1,4 +1,4 @@
-// Package seeded, imported by a test, makes its property checks the same on
+// Package seeded makes the property checks of a test that imports it the same on
 // every run. RAPID_SEED=0 or -rapid.seed=0 asks for a random seed again.
 package seeded
 

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/pipeline"
+	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -59,42 +59,42 @@ func asEventTime[E any, T Timestamp](get func(E) T) func(E) eventtime.Time {
 }
 
 // Option is a setting that depends on the type of the events.
-type Option[E any] struct{ apply func(*pipeline.Job[E]) }
+type Option[E any] struct{ apply func(*live.Job[E]) }
 
 // OnDropped gives handle every event that is dropped, partly dropped or
 // rejected. The error is a rejection's cause, and nil otherwise. It is called
 // from the goroutine that delivers the results, and holds the pipeline up. With
 // shards the events keep their order, but may come after results that followed them.
 func OnDropped[E any](handle func(event E, outcome slicer.Outcome, err error)) Option[E] {
-	return Option[E]{func(j *pipeline.Job[E]) { j.Dropped = handle }}
+	return Option[E]{func(j *live.Job[E]) { j.Dropped = handle }}
 }
 
 // WithSource names the partition, device or other source of each event. Each
 // source has a watermark of its own, and the pipeline follows the least.
 func WithSource[E any](source func(E) string) Option[E] {
-	return Option[E]{func(j *pipeline.Job[E]) { j.Source = source }}
+	return Option[E]{func(j *live.Job[E]) { j.Source = source }}
 }
 
 // WithLeave picks out the events that only say that their source has ended.
 // The watermark then stops waiting for it.
 func WithLeave[E any](isLeave func(E) bool) Option[E] {
-	return Option[E]{func(j *pipeline.Job[E]) { j.IsLeave = isLeave }}
+	return Option[E]{func(j *live.Job[E]) { j.IsLeave = isLeave }}
 }
 
 // WithHeartbeats picks out the events that only tell the time. They move their
 // source's watermark as any event does, and are not aggregated or counted.
 func WithHeartbeats[E any](isHeartbeat func(E) bool) Option[E] {
-	return Option[E]{func(j *pipeline.Job[E]) { j.IsHeartbeat = isHeartbeat }}
+	return Option[E]{func(j *live.Job[E]) { j.IsHeartbeat = isHeartbeat }}
 }
 
 // WithMarkers picks out the events that end their key's windows of
 // [windowtypes.Marker]. They are not aggregated or counted.
 func WithMarkers[E any](isMarker func(E) bool) Option[E] {
-	return Option[E]{func(j *pipeline.Job[E]) { j.IsMarker = isMarker }}
+	return Option[E]{func(j *live.Job[E]) { j.IsMarker = isMarker }}
 }
 
 // WithPunctuation reads the watermark that an event carries for its source. For
 // an event without one, return the zero time.Time or eventtime.MinTime.
 func WithPunctuation[E any, T Timestamp](carried func(E) T) Option[E] {
-	return Option[E]{func(j *pipeline.Job[E]) { j.Punctuation = asEventTime(carried) }}
+	return Option[E]{func(j *live.Job[E]) { j.Punctuation = asEventTime(carried) }}
 }

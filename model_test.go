@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/model"
-	_ "github.com/tidemark/tidemark/internal/seeded"
+	"github.com/tidemark/tidemark/internal/testkit/model"
+	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 	"github.com/tidemark/tidemark/simulator/simtest"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"

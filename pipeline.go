@@ -10,25 +10,25 @@ import (
 	"sync"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
-	"github.com/tidemark/tidemark/internal/pipeline"
+	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // Test for these with errors.Is.
 var (
 	// ErrRunning means that the pipeline is busy with another run, or a snapshot.
-	ErrRunning = pipeline.ErrRunning
+	ErrRunning = live.ErrRunning
 	// ErrFinished means that an earlier run read its input to the end, and
 	// delivered all results.
-	ErrFinished = pipeline.ErrFinished
+	ErrFinished = live.ErrFinished
 )
 
 // Pipeline turns events of type E into results of type R, for each key K.
 // Its methods may be called from any goroutine.
-type Pipeline[E any, K comparable, R any] pipeline.Pipeline[E, K, R]
+type Pipeline[E any, K comparable, R any] live.Pipeline[E, K, R]
 
-func (p *Pipeline[E, K, R]) inner() *pipeline.Pipeline[E, K, R] {
-	return (*pipeline.Pipeline[E, K, R])(p)
+func (p *Pipeline[E, K, R]) inner() *live.Pipeline[E, K, R] {
+	return (*live.Pipeline[E, K, R])(p)
 }
 
 // New returns a pipeline that applies fn to the values of each key and window.
@@ -43,7 +43,7 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	case cfg.Final && cfg.Early > 0:
 		return nil, fmt.Errorf("%w: Final emits each window once, so it cannot go with Early", slicer.ErrConfig)
 	}
-	job := pipeline.Job[E]{
+	job := live.Job[E]{
 		Operator: slicer.Config{
 			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
 			EmptyWindows: cfg.EmptyWindows, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
@@ -56,7 +56,7 @@ func New[E any, T Timestamp, K comparable, V, R any](
 			option.apply(&job)
 		}
 	}
-	p, err := pipeline.New(job, keyOf, valueOf, fn)
+	p, err := live.New(job, keyOf, valueOf, fn)
 	return (*Pipeline[E, K, R])(p), err
 }
 

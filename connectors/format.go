@@ -5,21 +5,21 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tidemark/tidemark/internal/runner"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// format is a runner.Format that learns nothing.
+// format is a partition.Format that learns nothing.
 type format[K comparable, V, R any] struct {
 	decode func(Message) (Event[K, V], error)
 	encode func(slicer.Result[K, R]) (Message, error)
 }
 
-func (f format[K, V, R]) Decode(m runner.Message) (stream.Event[K, V, runner.Message], error) {
+func (f format[K, V, R]) Decode(m partition.Message) (stream.Event[K, V, partition.Message], error) {
 	e, err := f.decode(Message{Key: m.Key, Value: m.Value})
-	event := stream.Event[K, V, runner.Message]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source}
+	event := stream.Event[K, V, partition.Message]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source}
 	if e.Marker {
 		event.Role = stream.Marker
 	}

@@ -19,8 +19,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -66,7 +67,7 @@ type Config struct {
 }
 
 // Job is what the workers of a group compute. Make one with [NewJob].
-type Job runner.Job
+type Job partition.Job
 
 // NewJob returns the job that applies fn to the events that decode finds, and
 // publishes what encode makes of the results. If encode is nil, a result is a
@@ -89,14 +90,14 @@ func NewJob[K comparable, V, R any](
 	if encode == nil {
 		encode = encodeJSON[K, R]
 	}
-	job, err := runner.NewJob(runner.Spec[K, V, R]{
+	job, err := partition.NewJob(partition.Spec[K, V, R]{
 		Function: fn, Operator: cfg.Operator, Watermark: cfg.Watermark, Early: cfg.Early,
 		CommitEvery: cfg.CommitEvery, Logger: cfg.Logger,
-		NewFormat: func() (runner.Format[K, V, R], error) { return format[K, V, R]{decode, encode}, nil },
+		NewFormat: func() (partition.Format[K, V, R], error) { return format[K, V, R]{decode, encode}, nil },
 	})
 	return (*Job)(job), err
 }
 
 // Collector returns the job's Prometheus metrics: those of package metrics for
 // each partition that this process owns, and those of docs/scaling.md.
-func (j *Job) Collector() prometheus.Collector { return (*runner.Job)(j).Collector() }
+func (j *Job) Collector() prometheus.Collector { return (*partition.Job)(j).Meters() }

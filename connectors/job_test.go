@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
@@ -44,9 +44,9 @@ func TestNewJobRefusesWhatCouldNotRun(t *testing.T) {
 }
 
 func TestEventKeepsItsFields(t *testing.T) {
-	event, err := format[string, int, int]{decode: marker[string]}.Decode(runner.Message{Key: []byte("east"), Value: []byte("abc")})
+	event, err := format[string, int, int]{decode: marker[string]}.Decode(partition.Message{Key: []byte("east"), Value: []byte("abc")})
 	require.NoError(t, err)
-	require.Equal(t, stream.Event[string, int, runner.Message]{Time: 5, Value: 3, Source: "east", Role: stream.Marker}, event)
+	require.Equal(t, stream.Event[string, int, partition.Message]{Time: 5, Value: 3, Source: "east", Role: stream.Marker}, event)
 }
 
 func TestDefaultEncoding(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/eventtime"
-	_ "github.com/tidemark/tidemark/internal/seeded"
+	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 )
 
 var durations = map[string]time.Duration{

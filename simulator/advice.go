@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/watermark"
 )
 

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/report"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
 // String returns the advice and its grounds, laid out for a terminal.
@@ -25,7 +25,7 @@ func (a *Advice[K]) document() report.Document {
 	}
 	if a.Rejected > 0 {
 		d.Lead = append(d.Lead, fmt.Sprintf("This leaves out %s that %s rejected, whatever the delay.",
-			report.Count(a.Rejected, "event"), report.Choose(a.Rejected, "is", "are")))
+			plain.Count(a.Rejected, "event"), plain.Choose(a.Rejected, "is", "are")))
 	}
 	if a.Holdout != nil {
 		d.Sections = append(d.Sections, report.Section{Title: "Will the advice hold?", Sentences: []string{a.holdoutSentences()}})
@@ -33,10 +33,10 @@ func (a *Advice[K]) document() report.Document {
 	return d
 }
 
-func (a *Advice[K]) targetText() string { return report.Percent(a.Target, 12) }
+func (a *Advice[K]) targetText() string { return plain.Percent(a.Target, 12) }
 
 func (a *Advice[K]) verdict() string {
-	events, kept := report.Count(a.Events, "event"), report.Share(a.Events-a.Dropped, a.Events)
+	events, kept := plain.Count(a.Events, "event"), plain.Share(a.Events-a.Dropped, a.Events)
 	switch {
 	case a.hold() == 0:
 		return "No delay is needed: no window misses any of the " + events + "."
@@ -76,7 +76,7 @@ func (a *Advice[K]) tradeSection() report.Section {
 		"delay", "events\nkept", "dropped", "median\nwait", "peak\nslices", report.Bar, "lateness\nfor all", "revisions", "peak\nslices",
 	}}
 	add := func(name string, t Trade) {
-		table.Add(name, report.Share(a.Events-t.Dropped, a.Events), plain.Number(t.Dropped), waitCells(t.Wait)[0], plain.Number(int64(t.PeakSlices)),
+		table.Add(name, plain.Share(a.Events-t.Dropped, a.Events), plain.Number(t.Dropped), waitCells(t.Wait)[0], plain.Number(int64(t.PeakSlices)),
 			report.Bar, exact(t.Lateness), plain.Number(t.Revisions), plain.Number(int64(t.PeakSlicesWithLateness)))
 	}
 	for row, t := range a.Trades {
@@ -99,13 +99,13 @@ func (a *Advice[K]) outlierSentences() (finding, remedy string) {
 	for _, e := range o.Events {
 		lines = append(lines, strconv.FormatInt(e.Line, 10))
 	}
-	finding = fmt.Sprintf("Just %s the advice: %s %s", report.Choose(n, "one event drives", plain.Number(n)+" events drive"), report.Choose(n, "line", "lines"), report.List(lines))
+	finding = fmt.Sprintf("Just %s the advice: %s %s", plain.Choose(n, "one event drives", plain.Number(n)+" events drive"), plain.Choose(n, "line", "lines"), plain.List(lines))
 	if o.Ahead {
-		finding += fmt.Sprintf(", dated %s%s ahead of the stream, which makes what follows late.", report.Choose(n, "", "at least "), report.About(o.By))
+		finding += fmt.Sprintf(", dated %s%s ahead of the stream, which makes what follows late.", plain.Choose(n, "", "at least "), plain.About(o.By))
 	} else {
 		finding += ", far behind the rest."
 	}
-	remedy = fmt.Sprintf("Without %s, %s would do.", report.Choose(n, "it", "them"), o.Without.words())
+	remedy = fmt.Sprintf("Without %s, %s would do.", plain.Choose(n, "it", "them"), o.Without.words())
 	if o.Ahead {
 		remedy += fmt.Sprintf(" To reject such events, add --max-ahead %s and tune again.", exact(max(roundish(min(o.By/2, max(time.Hour, o.Without.hold()))), time.Millisecond)))
 	}
@@ -119,14 +119,14 @@ func (a *Advice[K]) holdoutSentences() string {
 		verdict = "short of the target"
 	}
 	text := fmt.Sprintf("The first half of the recording alone gives %s. On the second half, that delay keeps %s of the events, %s",
-		h.words(), report.Share(h.Events-h.Dropped, h.Events), verdict)
+		h.words(), plain.Share(h.Events-h.Dropped, h.Events), verdict)
 	switch {
 	case h.Dropped == 0 || h.Lateness == 0:
 		text += "."
 	case h.DroppedWithLateness == 0:
 		text += ", and that lateness keeps the rest."
 	default:
-		text += fmt.Sprintf(", and with that lateness %s still dropped.", report.Count(h.DroppedWithLateness, "event")+report.Choose(h.DroppedWithLateness, " is", " are"))
+		text += fmt.Sprintf(", and with that lateness %s still dropped.", plain.Count(h.DroppedWithLateness, "event")+plain.Choose(h.DroppedWithLateness, " is", " are"))
 	}
 	if h.DroppedWithLateness > 0 {
 		text += " The next recording may be worse again, so leave a margin."

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
 // drawing turns a sketch into the data of the charts.
@@ -30,7 +31,7 @@ func newDrawing(s *sketch, cfg Config) *drawing {
 		d.zoneNote = "The charts show times in UTC" + local.Format("-07:00") + "."
 	}
 	for _, window := range cfg.Operator.Windows[:min(len(cfg.Operator.Windows), mostDefinitionsDrawn)] {
-		d.charts.Definitions = append(d.charts.Definitions, report.Clip(window.String(), 80))
+		d.charts.Definitions = append(d.charts.Definitions, plain.Clip(window.String(), 80))
 	}
 	d.drawWindows()
 	d.drawEvents()

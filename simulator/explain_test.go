@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/eventtime"
-	_ "github.com/tidemark/tidemark/internal/seeded"
+	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/report"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
 // String tells the story, laid out for a terminal.
@@ -96,7 +96,7 @@ func (e *Explanation[K]) spanText(s WindowRun) string {
 	if s.Windows == 1 {
 		return "the window " + e.cfg.interval(s.First)
 	}
-	return fmt.Sprintf("%s, from the one that ends at %s to the one that ends at %s", report.Count(s.Windows, "window"), e.cfg.time(s.First.End), e.cfg.time(s.Last.End))
+	return fmt.Sprintf("%s, from the one that ends at %s to the one that ends at %s", plain.Count(s.Windows, "window"), e.cfg.time(s.First.End), e.cfg.time(s.Last.End))
 }
 
 func (e *Explanation[K]) remedy() string {

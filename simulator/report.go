@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
 // WriteReport writes an HTML page that draws a replay beside the advice for the
@@ -64,7 +64,7 @@ func (s *sketch) eventSampling() string {
 	if !sampled {
 		return "Both charts show every event."
 	}
-	return "Both charts show a sample, taken evenly in order of arrival: " + report.List(parts) +
+	return "Both charts show a sample, taken evenly in order of arrival: " + plain.List(parts) +
 		". So the rarer outcomes look more common than they are. Those furthest behind and ahead are always shown. Every figure in words counts all events."
 }
 
@@ -73,7 +73,7 @@ func (s *windowSample) sampling(all int64) string {
 		return ""
 	}
 	text := fmt.Sprintf("A sample of %s of the %s is here, from the %s furthest out of order",
-		plain.Number(int64(len(s.windows))), report.Count(all, "window"), report.Count(int64(len(s.rank)), "key"))
+		plain.Number(int64(len(s.windows))), plain.Count(all, "window"), plain.Count(int64(len(s.rank)), "key"))
 	if s.stride[true]+s.stride[false] > 2 {
 		text += fmt.Sprintf(": %s of those that were right at once, and %s of the others", oneIn(s.stride[false]), oneIn(s.stride[true]))
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/report"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/simulator/generate"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
 func page[R any](t *testing.T, summary *simulator.Summary[string, R], advice *simulator.Advice[string]) (html string, charts report.Charts) {

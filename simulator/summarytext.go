@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -48,11 +48,11 @@ func (s *Summary[K, R]) verdict() string {
 		} else if s.PartlyDropped > 0 {
 			fate = "dropped or partly dropped"
 		}
-		events = fmt.Sprintf("%s of %s (%s) %s %s,", plain.Number(n), report.Count(s.Total(), "event"), report.Share(n, s.Total()), report.Choose(n, "was", "were"), fate)
+		events = fmt.Sprintf("%s of %s (%s) %s %s,", plain.Number(n), plain.Count(s.Total(), "event"), plain.Share(n, s.Total()), plain.Choose(n, "was", "were"), fate)
 	}
 	windows := "no window ended wrong"
 	if s.Final.Wrong > 0 {
-		windows = fmt.Sprintf("%s of %s ended wrong", plain.Number(s.Final.Wrong), report.Count(s.Windows, "window"))
+		windows = fmt.Sprintf("%s of %s ended wrong", plain.Number(s.Final.Wrong), plain.Count(s.Windows, "window"))
 	}
 	return fmt.Sprintf("With %s, %s and %s.", settings, events, windows)
 }
@@ -74,7 +74,7 @@ func (s *Summary[K, R]) lead() (sentences []string) {
 	}
 	if s.Rejected > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s %s rejected, the first on line %d: %v.",
-			report.Count(s.Rejected, "event"), report.Choose(s.Rejected, "was", "were"), s.rejected.line, s.rejected.cause))
+			plain.Count(s.Rejected, "event"), plain.Choose(s.Rejected, "was", "were"), s.rejected.line, s.rejected.cause))
 	}
 	return sentences
 }
@@ -87,7 +87,7 @@ func (s *Summary[K, R]) eventsSection() report.Section {
 	table := &report.Table{Text: []int{0, 3}}
 	for outcome, n := range byOutcome(s.Outcomes) {
 		if n > 0 || slicer.Outcome(outcome) == slicer.Dropped {
-			table.Add(outcomeNames[outcome], plain.Number(n), report.Share(n, s.Total()), meanings[outcome])
+			table.Add(outcomeNames[outcome], plain.Number(n), plain.Share(n, s.Total()), meanings[outcome])
 		}
 	}
 	return report.Section{Title: "What became of the events", Table: table}
@@ -101,21 +101,21 @@ func (s *Summary[K, R]) resultsSection() report.Section {
 	for i, a := range []Accuracy{s.First, s.Final} {
 		row := []string{[]string{"first result", "final result"}[i], plain.Number(a.Wrong), "-", "-"}
 		if a.MaxError > 0 {
-			row[2], row[3] = report.Percent(a.MedianError, 3), report.Percent(a.MaxError, 3)
+			row[2], row[3] = plain.Percent(a.MedianError, 3), plain.Percent(a.MaxError, 3)
 		}
 		table.Add(append(row, waitCells(a.Wait)...)...)
 	}
-	truth := "The truth, which is the same job with nothing dropped, has " + report.Count(s.Windows, "window") + "."
+	truth := "The truth, which is the same job with nothing dropped, has " + plain.Count(s.Windows, "window") + "."
 	if s.Missing > 0 {
-		truth += fmt.Sprintf(" Of those, %s %s missing from the replay.", plain.Number(s.Missing), report.Choose(s.Missing, "is", "are"))
+		truth += fmt.Sprintf(" Of those, %s %s missing from the replay.", plain.Number(s.Missing), plain.Choose(s.Missing, "is", "are"))
 	}
 	if s.Extra > 0 {
-		truth += fmt.Sprintf(" The replay has %s that the truth does not, as a drop moved their bounds.", report.Count(s.Extra, "window"))
+		truth += fmt.Sprintf(" The replay has %s that the truth does not, as a drop moved their bounds.", plain.Count(s.Extra, "window"))
 	}
 	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
-		clockNote(s.arrivals), report.Choose(s.Corrections, "was", "were"),
-		report.Count(s.Corrections, "correction"), report.Count(s.Retractions, "retraction"),
-		report.Count(int64(s.PeakSlices), "slice"), report.Count(int64(s.PeakKeys), "key"))
+		clockNote(s.arrivals), plain.Choose(s.Corrections, "was", "were"),
+		plain.Count(s.Corrections, "correction"), plain.Count(s.Retractions, "retraction"),
+		plain.Count(int64(s.PeakSlices), "slice"), plain.Count(int64(s.PeakKeys), "key"))
 	return report.Section{Title: "How right and how prompt the results were", Sentences: []string{truth}, Table: table, Note: note}
 }
 
@@ -135,7 +135,7 @@ func (s *Summary[K, R]) worstSection() report.Section {
 		if w.Missing {
 			finalText = "missing"
 		}
-		table.Add(w.Window.String(), keyText(w.Key), s.cfg.time(w.Start), report.Clip(name, 30), finalText, trueText)
+		table.Add(w.Window.String(), keyText(w.Key), s.cfg.time(w.Start), plain.Clip(name, 30), finalText, trueText)
 	}
 	table.DropEmptyColumns()
 	return report.Section{Title: "The windows that are furthest off", Table: table}
@@ -144,15 +144,15 @@ func (s *Summary[K, R]) worstSection() report.Section {
 func figuresText(figures []Figure) string {
 	texts := make([]string, min(len(figures), 24))
 	for i := range texts {
-		texts[i] = cmp.Or(figures[i].Text, report.Figure(figures[i].Number, 7))
+		texts[i] = cmp.Or(figures[i].Text, plain.Figure(figures[i].Number, 7))
 	}
-	return report.Clip(strings.Join(texts, " "), 24)
+	return plain.Clip(strings.Join(texts, " "), 24)
 }
 
 func (s *Summary[K, R]) latestSection() report.Section {
 	table := &report.Table{Head: []string{"key", "events", "late, but kept", "dropped", "furthest behind"}, Text: []int{0}}
 	for _, key := range s.Latest {
-		table.Add(keyCell(key.Key), plain.Number(key.Events), plain.Number(key.Late), plain.Number(key.Dropped), report.About(key.Behind))
+		table.Add(keyCell(key.Key), plain.Number(key.Events), plain.Number(key.Late), plain.Number(key.Dropped), plain.About(key.Behind))
 	}
 	return report.Section{Title: "The latest keys", Table: table}
 }
@@ -160,11 +160,11 @@ func (s *Summary[K, R]) latestSection() report.Section {
 func (s *Summary[K, R]) tiles() []report.Tile {
 	wait := "-"
 	if s.First.Wait.Results > 0 {
-		wait = report.About(s.First.Wait.Median)
+		wait = plain.About(s.First.Wait.Median)
 	}
 	return []report.Tile{
-		{Value: report.Share(s.OnTime+s.Late, s.Total()), Label: "of " + report.Count(s.Total(), "event") + " kept"},
-		{Value: plain.Number(s.Final.Wrong), Label: "of " + report.Count(s.Windows, "window") + " wrong"},
+		{Value: plain.Share(s.OnTime+s.Late, s.Total()), Label: "of " + plain.Count(s.Total(), "event") + " kept"},
+		{Value: plain.Number(s.Final.Wrong), Label: "of " + plain.Count(s.Windows, "window") + " wrong"},
 		{Value: wait, Label: "median wait for a result"},
 		{Value: plain.Number(s.Corrections + s.Retractions), Label: "revisions of results"},
 		{Value: plain.Number(int64(s.PeakSlices)), Label: "slices held at the peak"},

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/slicer"
 )
 

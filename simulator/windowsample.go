@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
 const (

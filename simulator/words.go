@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/report"
+	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/watermark"
 )
 
@@ -17,7 +17,7 @@ func keyText(key any) string {
 	if key == struct{}{} {
 		return ""
 	}
-	return report.Clip(fmt.Sprint(key), 40)
+	return plain.Clip(fmt.Sprint(key), 40)
 }
 
 func keyCell(key any) string { return cmp.Or(keyText(key), "(empty)") }
@@ -63,7 +63,7 @@ func (c Config) words() string {
 	return "the watermark " + strategy.String() + " and " + amount("lateness", lateness)
 }
 
-func (c Config) time(t eventtime.Time) string { return report.Time(t, c.Zone) }
+func (c Config) time(t eventtime.Time) string { return plain.Time(t, c.Zone) }
 
 // interval leaves out of the end what it shares with the start.
 func (c Config) interval(w eventtime.Interval) string {
@@ -91,7 +91,7 @@ func waitCells(w Waits) []string {
 	if w.Results == 0 {
 		return []string{"-", "-", "-"}
 	}
-	return []string{report.About(w.Median), report.About(w.P99), report.About(w.Max)}
+	return []string{plain.About(w.Median), plain.About(w.P99), plain.About(w.Max)}
 }
 
 func clockNote(arrivals bool) string {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/timers"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // due is a result without its value.

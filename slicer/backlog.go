@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/vector"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 // backlog gathers events into a group to warm. It takes only those that are on
@@ -66,7 +66,7 @@ func (op *Operator[K, V, R]) addBacklog() {
 		hashes[i] = op.table.hash(events[i].key)
 		ids[i] = op.table.home(hashes[i])
 	}
-	vector.Prefetch(op.table.slots, ids)
+	simd.Prefetch(op.table.slots, ids)
 	for i := range events {
 		ids[i] = op.table.probe(events[i].key, hashes[i])
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark/tidemark/internal/fault"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 

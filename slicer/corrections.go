@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/grid"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
 )
 
 // touch is a cell in which a key has had an event for a window that was closed.

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
 // A checksum shows that a snapshot is as it was written. The checks here are of

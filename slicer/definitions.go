@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/grid"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/store"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 

@@ -1,8 +1,8 @@
 package slicer
 
 import (
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // docs/snapshots.md gives the layout that this file writes and decode.go reads.

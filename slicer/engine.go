@@ -4,10 +4,10 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/store"
 	"github.com/tidemark/tidemark/internal/tiebreak"
-	"github.com/tidemark/tidemark/internal/timers"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // engine is the part of the operator that knows keys by id and values by slot,

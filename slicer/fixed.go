@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/timers"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // Windows with fixed edges fire in a sweep through time. Each definition has

@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/grid"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/store"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
 )
 
 // placement says where an event's value goes.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/store"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/vector"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 const (
@@ -69,7 +69,7 @@ func (h *routes) run(times []eventtime.Time, watermark eventtime.Time) (column.S
 	if !r.leads(times[0], h.seen) || len(times) < minRun {
 		return 0, 0
 	}
-	n, newest := vector.Within(times[:min(len(times), runSize)], max(r.start, watermark), r.start+eventtime.Time(r.width))
+	n, newest := simd.Within(times[:min(len(times), runSize)], max(r.start, watermark), r.start+eventtime.Time(r.width))
 	if n < minRun {
 		return 0, 0
 	}
@@ -85,10 +85,10 @@ func (h *routes) scatter(times []eventtime.Time, watermark eventtime.Time) []col
 	if !routeNear(h.table, h.shift, times[0]).leads(times[0], h.seen) {
 		return nil
 	}
-	onTime, newest := vector.Within(times[:min(len(times), scatterSize)], watermark, eventtime.MaxTime)
+	onTime, newest := simd.Within(times[:min(len(times), scatterSize)], watermark, eventtime.MaxTime)
 	n := routeAll(h.slots, times[:onTime], h.table, h.shift, h.seen)
 	if n < onTime {
-		_, newest = vector.Within(times[:n], watermark, eventtime.MaxTime)
+		_, newest = simd.Within(times[:n], watermark, eventtime.MaxTime)
 	}
 	h.newest = max(h.newest, newest)
 	return h.slots[:n]

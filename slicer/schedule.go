@@ -2,7 +2,7 @@ package slicer
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/timers"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // A key has at most one timer of each kind. Setting one only ever moves it

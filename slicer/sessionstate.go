@@ -2,7 +2,7 @@ package slicer
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/store"
 )
 

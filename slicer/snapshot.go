@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -22,7 +22,7 @@ func (op *Operator[K, V, R]) Snapshot(w io.Writer) error {
 	op.catchUp()
 	op.settleHot()
 	keys := codec.For[K]()
-	return codec.Write(w, op.job(keys), func(enc *codec.Encoder) {
+	return codec.Write(w, op.job(keys), 1, func(enc *codec.Encoder) {
 		op.encodeDefinitions(enc)
 		op.encodeCounters(enc)
 		positions, n := make([]keyID, len(op.keys)), keyID(0)

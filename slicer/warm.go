@@ -1,8 +1,8 @@
 package slicer
 
 import (
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/vector"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 // With many keys, most of the time would go on waiting for memory: for a key,
@@ -35,11 +35,11 @@ func (e *engine) warm(ids []keyID, i int) {
 func (e *engine) warmAhead(ids []keyID, first bool) {
 	step := func(n int) []keyID { return ids[min(n*warmStep, len(ids)):min((n+1)*warmStep, len(ids))] }
 	if first {
-		vector.Prefetch(e.keys, step(0))
-		vector.Prefetch(e.keys, step(1))
+		simd.Prefetch(e.keys, step(0))
+		simd.Prefetch(e.keys, step(1))
 		e.warmSlices(step(0))
 	}
-	vector.Prefetch(e.keys, step(2))
+	simd.Prefetch(e.keys, step(2))
 	e.warmSlices(step(1))
 }
 

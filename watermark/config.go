@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark/tidemark/internal/fault"
+	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
 // Test for these with errors.Is.

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/eventtime"
-	_ "github.com/tidemark/tidemark/internal/seeded"
+	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 	"github.com/tidemark/tidemark/snapshot"
 )
 

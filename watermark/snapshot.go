@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-func (t *Tracker) job() string { return "watermark " + t.cfg.Strategy.String() }
+func (t *Tracker) subject() string { return "watermark " + t.cfg.Strategy.String() }
 
 // Snapshot writes the tracker's state. See package snapshot.
 func (t *Tracker) Snapshot(w io.Writer) error {
-	return codec.Write(w, t.job(), func(e *codec.Encoder) {
+	return codec.Write(w, t.subject(), 1, func(e *codec.Encoder) {
 		e.Time(t.watermark)
 		e.Int(int64(t.uptime))
 		e.Int(int64(t.heardAt))
@@ -31,20 +31,7 @@ func (t *Tracker) Snapshot(w io.Writer) error {
 // same strategy. The time since the snapshot is nobody's silence.
 func (t *Tracker) Restore(r io.Reader) error {
 	next := Tracker{cfg: t.cfg, sources: map[string]*source{}, clock: t.clock, since: t.clock.Now(), paused: t.paused}
-	err := codec.Read(r, t.job(), func(d *codec.Decoder) {
-		next.watermark, next.uptime, next.heardAt = d.Time(), decodeDuration(d), decodeDuration(d)
-		for n := d.Len(); n > 0 && d.OK(); n-- {
-			src := newSource(d.String(), t.cfg.Strategy)
-			d.Check(next.sources[src.name] == nil, "a source comes twice")
-			next.sources[src.name] = src
-			if awaited := src.decode(d); awaited {
-				heap.Push(&next.awaited, src)
-			}
-			if src.heard {
-				next.heard = append(next.heard, src)
-			}
-		}
-	})
+	err := codec.Read(r, t.subject(), next.decodeV1)
 	if err == nil {
 		*t = next
 	}
@@ -83,9 +70,9 @@ func decodeDuration(d *codec.Decoder) time.Duration {
 	return time.Duration(n)
 }
 
-// format returns the job's text and the events' codec. A guard that never
+// format returns the frame's subject and the events' codec. A guard that never
 // holds an event needs none.
-func (g *Guard[E]) format() (job string, events codec.Of[E]) {
+func (g *Guard[E]) format() (subject string, events codec.Of[E]) {
 	if g.tracker.cfg.MaxAhead == 0 {
 		return "guard off", events
 	}
@@ -96,8 +83,8 @@ func (g *Guard[E]) format() (job string, events codec.Of[E]) {
 // Snapshot writes the held events. See package snapshot. With Config.MaxAhead,
 // E must be plain data or have MarshalBinary and UnmarshalBinary.
 func (g *Guard[E]) Snapshot(w io.Writer) error {
-	job, events := g.format()
-	return codec.Write(w, job, func(e *codec.Encoder) {
+	subject, events := g.format()
+	return codec.Write(w, subject, 1, func(e *codec.Encoder) {
 		if events.Layout == "none" {
 			events.Encode(e, new(E)) // fail always, not just when an event is held
 		}
@@ -116,20 +103,38 @@ func (g *Guard[E]) Snapshot(w io.Writer) error {
 
 // Restore replaces the held events with those of a snapshot.
 func (g *Guard[E]) Restore(r io.Reader) error {
-	job, events := g.format()
-	held := map[string][]suspect[E]{}
-	err := codec.Read(r, job, func(d *codec.Decoder) {
-		for n := d.Len(); n > 0 && d.Check(events.Decode != nil, "a guard that is off holds events"); n-- {
-			source := d.String()
-			for n := d.Len(); n > 0 && d.OK(); n-- {
-				s := suspect[E]{at: d.Time(), vouched: d.Bool()}
-				events.Decode(d, &s.event)
-				held[source] = append(held[source], s)
-			}
-		}
-	})
+	subject, _ := g.format()
+	next := NewGuard(g.tracker, g.decide)
+	err := codec.Read(r, subject, next.decodeV1)
 	if err == nil {
-		g.held, g.horizon = held, eventtime.MinTime
+		g.held, g.horizon = next.held, eventtime.MinTime
 	}
 	return err
+}
+
+func (t *Tracker) decodeV1(d *codec.Decoder) {
+	t.watermark, t.uptime, t.heardAt = d.Time(), decodeDuration(d), decodeDuration(d)
+	for n := d.Len(); n > 0 && d.OK(); n-- {
+		src := newSource(d.String(), t.cfg.Strategy)
+		d.Check(t.sources[src.name] == nil, "a source comes twice")
+		t.sources[src.name] = src
+		if awaited := src.decode(d); awaited {
+			heap.Push(&t.awaited, src)
+		}
+		if src.heard {
+			t.heard = append(t.heard, src)
+		}
+	}
+}
+
+func (g *Guard[E]) decodeV1(d *codec.Decoder) {
+	_, events := g.format()
+	for n := d.Len(); n > 0 && d.Check(events.Decode != nil, "a guard that is off holds events"); n-- {
+		source := d.String()
+		for n := d.Len(); n > 0 && d.OK(); n-- {
+			s := suspect[E]{at: d.Time(), vouched: d.Bool()}
+			events.Decode(d, &s.event)
+			g.held[source] = append(g.held[source], s)
+		}
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/fault"
+	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
 // Strategy is a rule that gives a source its watermark. It has no state. The

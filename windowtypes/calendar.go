@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/shape"
-	"github.com/tidemark/tidemark/internal/zones"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/base/zones"
 )
 
 // Unit is a period of the local calendar.

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
 // Band returns the one window [start, end). It costs what a tumbling window does.

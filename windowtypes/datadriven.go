@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
 // Session returns windows of activity: [first event, last event + gap). Events

@@ -10,7 +10,7 @@ import (
 	"iter"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
 // Definition describes a family of windows. The zero value is not valid.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/fault"
-	"github.com/tidemark/tidemark/internal/zones"
+	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/zones"
 )
 
 // Parse reads a definition's text form:

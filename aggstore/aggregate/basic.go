@@ -1,6 +1,6 @@
 package aggregate
 
-import "github.com/tidemark/tidemark/internal/column"
+import "github.com/tidemark/tidemark/internal/base/column"
 
 // Number is any integer or floating-point type.
 type Number interface {

@@ -1,6 +1,6 @@
 package aggregate
 
-import "github.com/tidemark/tidemark/internal/column"
+import "github.com/tidemark/tidemark/internal/base/column"
 
 // Over returns fn applied to a part of each event, such as a struct's field.
 // Only that part is kept or saved.

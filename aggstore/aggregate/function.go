@@ -15,8 +15,8 @@ import (
 	"errors"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Function reduces values of type V to a result of type R. It has no state,

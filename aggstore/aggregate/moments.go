@@ -3,7 +3,7 @@ package aggregate
 import (
 	"math"
 
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Mean returns the arithmetic mean, or NaN if there is no value. Integers add
@@ -13,8 +13,8 @@ func Mean[T Number]() Function[T, float64] {
 		return meanOf("mean", func(v T) weighted { return weighted{float64(v), 1} })
 	}
 	type exact struct {
-		sum   column.Int128
-		count int64
+		sum   column.Int128 `tidemark:"1"`
+		count int64         `tidemark:"2"`
 	}
 	return Define(Spec[T, exact, float64]{
 		Name:       "mean",
@@ -36,7 +36,10 @@ func WeightedMean[E any, T, W Number](value func(E) T, weight func(E) W) Functio
 	}).unless(needs(value != nil && weight != nil))
 }
 
-type weighted struct{ sum, weight float64 }
+type weighted struct {
+	sum    float64 `tidemark:"1"`
+	weight float64 `tidemark:"2"`
+}
 
 func (a weighted) plus(b weighted) weighted { return weighted{a.sum + b.sum, a.weight + b.weight} }
 
@@ -93,10 +96,10 @@ func spread[T Number](name string, result func(moments[T]) float64) Function[T, 
 // moments measures its mean from one of its values, so that the digits that
 // all the values have in common use up none of the mean's precision.
 type moments[T Number] struct {
-	count   int64
-	origin  T
-	mean    float64 // of value - origin
-	squares float64 // the sum of the squared deviations from the mean
+	count   int64   `tidemark:"1"`
+	origin  T       `tidemark:"2"`
+	mean    float64 `tidemark:"3"` // of value - origin
+	squares float64 `tidemark:"4"` // the sum of the squared deviations from the mean
 }
 
 // merge is the pairwise update of Chan, Golub and LeVeque.

@@ -14,7 +14,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/aggstore/sketch"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/model"
+	"github.com/tidemark/tidemark/internal/testkit/model"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tidemark/tidemark/internal/ordertree"
-	"github.com/tidemark/tidemark/internal/quantile"
+	"github.com/tidemark/tidemark/internal/base/ordertree"
+	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
 // Median returns the [Quantile] 0.5.

@@ -2,13 +2,16 @@ package aggregate
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Range returns [Max] less [Min], or 0 if there is no value. Integers never
 // wrap: see [ErrOverflow]. It costs O(1) for each value and merge.
 func Range[T Number]() Function[T, T] {
-	type bounds struct{ low, high T }
+	type bounds struct {
+		low  T `tidemark:"1"`
+		high T `tidemark:"2"`
+	}
 	lowest, highest := column.Extremes[T]()
 	return wrap(column.Ops[T, bounds, T]{
 		Name:       "range",

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // First returns the value with the earliest time, and of those the first to
@@ -50,8 +50,8 @@ func ArgMax[E any, T cmp.Ordered, L any](score func(E) T, label func(E) L) Funct
 }
 
 type scored[T, L any] struct {
-	score T
-	label L
+	score T `tidemark:"1"`
+	label L `tidemark:"2"`
 }
 
 func labelOfBest[E, T, L any](name string, score func(E) T, label func(E) L, compare func(a, b T) int) Function[E, L] {
@@ -70,9 +70,9 @@ func best[V any](name string, compare func(a, b V) int) Function[V, V] {
 }
 
 type timed[V any] struct {
-	found bool
-	t     eventtime.Time
-	v     V
+	found bool           `tidemark:"1"`
+	t     eventtime.Time `tidemark:"2"`
+	v     V              `tidemark:"3"`
 }
 
 // choosing returns a function that holds on to one value until another

@@ -2,7 +2,7 @@ package rolling
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // direct reaches into the column of an int64 minimum or maximum. Such a merge is

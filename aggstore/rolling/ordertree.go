@@ -6,9 +6,9 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/ordertree"
-	"github.com/tidemark/tidemark/internal/quantile"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/ordertree"
+	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
 // OrderTree is a [Window] that also keeps its values sorted, in an

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // NewPanes returns a window for an associative function that has one accumulator

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // pyramid is a binary tree laid flat over a ring. Level k has a slot for each

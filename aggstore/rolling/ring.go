@@ -1,6 +1,6 @@
 package rolling
 
-import "github.com/tidemark/tidemark/internal/column"
+import "github.com/tidemark/tidemark/internal/base/column"
 
 // The slots in front of a ring.
 const (

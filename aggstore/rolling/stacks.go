@@ -2,7 +2,7 @@ package rolling
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // stacks is what Two-Stacks and DABA share: two stacks in one ring. The oldest

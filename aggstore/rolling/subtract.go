@@ -3,7 +3,7 @@ package rolling
 import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // NewSubtract returns a window that has one accumulator, and takes each evicted

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/quantile"
+	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
 // NewTwoHeaps returns a window whose result is [aggregate.Median], from a heap

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // HyperLogLog estimates the number of different values from their hashes.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
 func withinThreePercent[V comparable](t *testing.T, value func(i int) V) {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/quantile"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
 // Method is a way to estimate quantiles: a [TDigest] or a [GreenwaldKhanna].

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/quantile"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
 // scheme is what differs between the quantile sketches.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/caio/go-tdigest/v5"
 
-	"github.com/tidemark/tidemark/internal/quantile"
+	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
 // TDigest estimates quantiles from clusters of values, which are smallest at

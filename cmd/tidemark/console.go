@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/base/plain"
 )
 
 // console is where a command writes: results to stdout, all else to stderr.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/tidemark/tidemark/internal/demo"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/demo"
 )
 
 type demoCmd struct{}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/job"
-	"github.com/tidemark/tidemark/internal/record"
-	"github.com/tidemark/tidemark/internal/zones"
+	"github.com/tidemark/tidemark/internal/base/zones"
+	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )

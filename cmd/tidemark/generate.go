@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
+	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/generate"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
+	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/generate"
 )
 

@@ -13,8 +13,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/benbjohnson/clock"
+
 	"github.com/tidemark/tidemark/connectors/natsjs"
-	"github.com/tidemark/tidemark/internal/runner"
 )
 
 const demoJobText = "--time time --key device --value value --agg count,sum --window 1m --window session:10s --delay 3s --lateness 10s"
@@ -111,7 +112,9 @@ func (w *demoWorker) progress() (map[string]float64, error) {
 
 // await returns each worker's progress, once the shares are even and hold that many events.
 func (g *demoGroup) await(ctx context.Context, events float64) (shares []map[string]float64, err error) {
-	for runner.Pause(ctx, 50*time.Millisecond) {
+	ticker := clock.New().Ticker(50 * time.Millisecond)
+	defer ticker.Stop()
+	for ; ctx.Err() == nil; <-ticker.C {
 		shares = make([]map[string]float64, len(g.workers))
 		all, even := map[string]float64{}, true
 		for i, w := range g.workers {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/tidemark/tidemark/internal/record"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 )
 
 // progressEvery is also the wait for the first bar, so a short job shows none.

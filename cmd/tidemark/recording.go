@@ -15,9 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/record"
-	"github.com/tidemark/tidemark/internal/recording"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/recording"
+	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/recording"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/recording"
-	"github.com/tidemark/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"

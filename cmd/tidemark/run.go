@@ -11,9 +11,9 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/benbjohnson/clock"
 
-	"github.com/tidemark/tidemark/internal/record"
-	"github.com/tidemark/tidemark/internal/rows"
-	"github.com/tidemark/tidemark/internal/run"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/run"
 	"github.com/tidemark/tidemark/watermark"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tidemark/tidemark/internal/job"
-	"github.com/tidemark/tidemark/internal/rows"
-	"github.com/tidemark/tidemark/internal/scenario"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/internal/spec/scenario"
 )
 
 type simulateCmd struct {

@@ -16,9 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/connectors"
-	"github.com/tidemark/tidemark/internal/rows"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/watermark"
 )
 
@@ -77,7 +77,7 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 		return nil, usageError(errors.New("a broker's input has no end, so results need --delay, such as --delay 5s"))
 	}
 	input, output := f.options(j), rows.Options{Job: j, Keys: len(f.Key), Zone: f.TZ.Location}
-	job, err := runner.NewJob(jsonSpec{
+	job, err := partition.NewJob(jsonSpec{
 		Function: j.Function, Operator: j.Config, Watermark: marks, Early: time.Duration(f.Early),
 		CommitEvery: time.Duration(f.CommitEvery), Logger: log,
 		NewFormat: func() (jsonFormat, error) { return newJSONMessages(input, output, log) },

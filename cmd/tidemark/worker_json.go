@@ -6,18 +6,18 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/job"
-	"github.com/tidemark/tidemark/internal/record"
-	"github.com/tidemark/tidemark/internal/rows"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/partition"
+	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/internal/stream"
 )
 
 type (
-	jsonSpec   = runner.Spec[string, job.Cells, job.Values]
-	jsonFormat = runner.Format[string, job.Cells, job.Values]
-	jsonEvent  = stream.Event[string, job.Cells, runner.Message]
+	jsonSpec   = partition.Spec[string, job.Cells, job.Values]
+	jsonFormat = partition.Format[string, job.Cells, job.Values]
+	jsonEvent  = stream.Event[string, job.Cells, partition.Message]
 )
 
 // jsonMessages reads a partition's JSON events, and writes its rows as run does.
@@ -42,7 +42,7 @@ func newJSONMessages(input record.Options, output rows.Options, log *slog.Logger
 	return &jsonMessages{decoder: decoder, encoder: rows.NewEncoder(output), log: log, fields: fields}, nil
 }
 
-func (f *jsonMessages) Decode(m runner.Message) (jsonEvent, error) {
+func (f *jsonMessages) Decode(m partition.Message) (jsonEvent, error) {
 	event, cells, err := f.decoder.Decode(m.Value)
 	for _, warning := range f.decoder.Warnings() {
 		f.log.Warn("about the input", "warning", warning)
@@ -58,14 +58,18 @@ func (f *jsonMessages) Encode(r job.Result) (key, value []byte, err error) {
 
 func (f *jsonMessages) State() []byte {
 	var state bytes.Buffer
-	_ = codec.Write(&state, f.fields, func(e *codec.Encoder) { e.Bytes(f.decoder.State()) }) // a buffer does not fail
+	_ = codec.Write(&state, f.fields, 1, func(e *codec.Encoder) { e.Bytes(f.decoder.State()) }) // a buffer does not fail
 	return state.Bytes()
 }
 
 func (f *jsonMessages) Restore(state []byte) error {
-	var learned []byte
-	if err := codec.Read(bytes.NewReader(state), f.fields, func(d *codec.Decoder) { learned = d.Bytes() }); err != nil {
+	var learned decoderState
+	if err := codec.Read(bytes.NewReader(state), f.fields, learned.decodeV1); err != nil {
 		return err
 	}
 	return f.decoder.Restore(learned)
 }
+
+type decoderState []byte
+
+func (s *decoderState) decodeV1(d *codec.Decoder) { *s = d.Bytes() }

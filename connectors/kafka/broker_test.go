@@ -17,7 +17,8 @@ import (
 
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 // realBrokers names a cluster to test on instead of kfake, as host:port,host:port.
@@ -45,7 +46,7 @@ func runAt(ctx context.Context, address string, job *connectors.Job) error {
 	return Run(ctx, job, cfg)
 }
 
-// broker has a worker that never runs, for its topics and its sessions.
+// broker has a worker that never runs, for its topics and its leases.
 type broker struct {
 	*worker
 	fake   *kfake.Cluster // nil on a real cluster
@@ -62,8 +63,8 @@ func newBroker(tb testing.TB, partitions int) *broker {
 		tb.Cleanup(b.fake.Close)
 		cfg.Brokers, cfg.SessionTimeout = b.fake.ListenAddrs(), 2*time.Second
 	}
-	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own sessions")))
-	b.worker, err = newWorker((*runner.Job)(job), cfg)
+	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own leases")))
+	b.worker, err = newWorker((*partition.Job)(job), cfg)
 	require.NoError(tb, err)
 	b.client, err = cfg.newClient(kgo.ProducerLinger(0), kgo.MetadataMinAge(100*time.Millisecond))
 	require.NoError(tb, err)
@@ -95,11 +96,11 @@ func (b *broker) Address() string {
 
 func (b *broker) Run(ctx context.Context, job *connectors.Job) error { return Run(ctx, job, b.cfg) }
 
-func (b *broker) Open(tb testing.TB, partition int) (runner.Session, []byte) {
-	session, checkpoint, err := b.open(tb.Context(), int32(partition), func(context.Context, int32, int64) error { return nil })
+func (b *broker) Open(tb testing.TB, partition int) (runner.Lease, []byte) {
+	lease, checkpoint, err := b.open(tb.Context(), int32(partition), func(context.Context, int32, int64) error { return nil })
 	require.NoError(tb, err)
-	tb.Cleanup(session.Close)
-	return session, checkpoint
+	tb.Cleanup(lease.Close)
+	return lease, checkpoint
 }
 
 func (b *broker) Publish(tb testing.TB, messages []connectors.Message) {
@@ -140,10 +141,10 @@ func (b *broker) read(tb testing.TB, topic string, use func(*kgo.Record)) {
 	})
 }
 
-func (b *broker) Input(tb testing.TB) [][]runner.Message {
-	input := make([][]runner.Message, b.partitions[b.cfg.Topic])
+func (b *broker) Input(tb testing.TB) [][]partition.Message {
+	input := make([][]partition.Message, b.partitions[b.cfg.Topic])
 	b.read(tb, b.cfg.Topic, func(r *kgo.Record) {
-		input[r.Partition] = append(input[r.Partition], runner.Message{Value: r.Value, Position: r.Offset})
+		input[r.Partition] = append(input[r.Partition], partition.Message{Value: r.Value, Position: r.Offset})
 	})
 	return input
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
 )
 
 // A checkpoint lies in the partition of the state topic that has its number, as
@@ -19,19 +19,19 @@ const (
 	claimKey   = "claim"
 )
 
-func (s *session) stateRecord(key string, value []byte) *kgo.Record {
-	return &kgo.Record{Topic: s.w.cfg.State, Partition: s.partition, Key: []byte(key), Value: value}
+func (l *lease) stateRecord(key string, value []byte) *kgo.Record {
+	return &kgo.Record{Topic: l.w.cfg.State, Partition: l.partition, Key: []byte(key), Value: value}
 }
 
 // stateRecords returns the checkpoint's chunks, and tombstones for those that
 // the last checkpoint had beyond them.
-func (s *session) stateRecords(checkpoint []byte) (records []*kgo.Record, chunks int) {
-	for chunk := range slices.Chunk(checkpoint, min(chunkBytes, s.MaxOutput())) {
-		records = append(records, s.stateRecord(strconv.Itoa(len(records)), chunk))
+func (l *lease) stateRecords(checkpoint []byte) (records []*kgo.Record, chunks int) {
+	for chunk := range slices.Chunk(checkpoint, min(chunkBytes, l.MaxOutput())) {
+		records = append(records, l.stateRecord(strconv.Itoa(len(records)), chunk))
 	}
 	chunks = len(records)
-	for len(records) < s.chunks {
-		records = append(records, s.stateRecord(strconv.Itoa(len(records)), nil))
+	for len(records) < l.chunks {
+		records = append(records, l.stateRecord(strconv.Itoa(len(records)), nil))
 	}
 	return records, chunks
 }
@@ -39,35 +39,35 @@ func (s *session) stateRecords(checkpoint []byte) (records []*kgo.Record, chunks
 // claim fences earlier owners and returns the last checkpoint. It commits a
 // record first: whatever others have committed then lies before that record,
 // and the rest is aborted.
-func (s *session) claim(ctx context.Context) ([]byte, error) {
+func (l *lease) claim(ctx context.Context) ([]byte, error) {
 	// The client would ask for its ID by itself, but without a context.
-	if _, _, err := s.client.ProducerID(ctx); err != nil {
+	if _, _, err := l.client.ProducerID(ctx); err != nil {
 		return nil, fmt.Errorf("claiming the partition: %w", err)
 	}
-	mark := s.stateRecord(claimKey, []byte{})
-	if err := s.transact(ctx, []*kgo.Record{mark}); err != nil {
+	mark := l.stateRecord(claimKey, []byte{})
+	if err := l.transact(ctx, []*kgo.Record{mark}); err != nil {
 		return nil, fmt.Errorf("claiming the partition: %w", err)
 	}
 	// Much may still await compaction, so the search starts from the end.
 	for back := int64(8); ; back *= 4 {
 		from := max(0, mark.Offset-back)
-		chunks, err := s.lastChunks(ctx, from, mark.Offset)
+		chunks, err := l.lastChunks(ctx, from, mark.Offset)
 		if err != nil {
 			return nil, fmt.Errorf("reading the checkpoint: %w", err)
 		}
 		if chunks != nil || from == 0 {
-			s.chunks = len(chunks)
+			l.chunks = len(chunks)
 			return slices.Concat(chunks...), nil
 		}
 	}
 }
 
 // lastChunks returns the last checkpoint that starts between from and the claim.
-func (s *session) lastChunks(ctx context.Context, from, claim int64) (chunks [][]byte, err error) {
-	s.consume(s.w.cfg.State, from)
-	defer s.client.RemoveConsumePartitions(map[string][]int32{s.w.cfg.State: {s.partition}})
+func (l *lease) lastChunks(ctx context.Context, from, claim int64) (chunks [][]byte, err error) {
+	l.consume(l.w.cfg.State, from)
+	defer l.client.RemoveConsumePartitions(map[string][]int32{l.w.cfg.State: {l.partition}})
 	for {
-		fetches := s.client.PollFetches(ctx)
+		fetches := l.client.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
 			return nil, err
 		}

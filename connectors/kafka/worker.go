@@ -12,11 +12,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tidemark/tidemark/connectors"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 type worker struct {
-	job *runner.Job
+	job *partition.Job
 	cfg Config
 	log *slog.Logger
 	layout
@@ -27,7 +28,7 @@ type worker struct {
 // waits out what may pass, such as the loss of a broker, and returns an error
 // only for what cannot, such as a checkpoint of another job.
 func Run(ctx context.Context, job *connectors.Job, cfg Config) error {
-	w, err := newWorker((*runner.Job)(job), cfg)
+	w, err := newWorker((*partition.Job)(job), cfg)
 	if err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func Run(ctx context.Context, job *connectors.Job, cfg Config) error {
 	return nil
 }
 
-func newWorker(job *runner.Job, cfg Config) (*worker, error) {
+func newWorker(job *partition.Job, cfg Config) (*worker, error) {
 	cfg = cfg.withDefaults()
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (w *worker) run(ctx context.Context) error {
 				if known := w.partitions[w.cfg.Topic]; p >= known {
 					return badConfig("topic %s has grown beyond %d partitions: keys have moved, so start a new group", w.cfg.Topic, known)
 				}
-				return w.job.Run(ctx, w.partition(p, member{group, w.cfg}))
+				return runner.Run(ctx, w.job, w.partition(p, member{group, w.cfg}))
 			})
 		}
 	}
@@ -97,11 +98,11 @@ func (w *worker) watch(ctx context.Context, group *kgo.Client) error {
 	}
 }
 
-func (w *worker) partition(p int32, m member) runner.Partition {
-	return runner.Partition{
+func (w *worker) partition(p int32, m member) runner.Claim {
+	return runner.Claim{
 		Number: int(p),
 		Source: fmt.Sprintf("partition %d of topic %s, in %d partitions", p, w.cfg.Topic, w.partitions[w.cfg.Topic]),
-		Open: func(ctx context.Context) (runner.Session, []byte, error) {
+		Open: func(ctx context.Context) (runner.Lease, []byte, error) {
 			// Opening fences the owner, which a stale worker should not disturb.
 			if err := m.confirm(ctx); err != nil {
 				return nil, nil, err

@@ -18,7 +18,8 @@ import (
 
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 func TestMain(m *testing.M) {
@@ -78,7 +79,7 @@ func runAt(ctx context.Context, text string, job *connectors.Job) error {
 	return Run(ctx, conn, job, a.Config)
 }
 
-// broker has a worker that never runs, for its streams and its sessions.
+// broker has a worker that never runs, for its streams and its leases.
 type broker struct {
 	*worker
 	url string
@@ -96,8 +97,8 @@ func brokerOn(tb testing.TB, conn *nats.Conn, cfg Config) *broker {
 	tb.Cleanup(conn.Close)
 	cfg.Group = rand.Text()[:8]
 	cfg.Subject = "events." + cfg.Group
-	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own sessions")))
-	w, err := newWorker(conn, (*runner.Job)(job), cfg)
+	job := brokertest.MustSum(tb, brokertest.Config(brokertest.NewLog(tb, "the test's own leases")))
+	w, err := newWorker(conn, (*partition.Job)(job), cfg)
 	require.NoError(tb, err)
 	// Tests call it without retries, on a machine that may be busy.
 	w.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
@@ -115,11 +116,11 @@ func (b *broker) Run(ctx context.Context, job *connectors.Job) error {
 	return runAt(ctx, b.Address(), job)
 }
 
-func (b *broker) Open(tb testing.TB, partition int) (runner.Session, []byte) {
-	session, checkpoint, err := b.open(tb.Context(), partition)
+func (b *broker) Open(tb testing.TB, partition int) (runner.Lease, []byte) {
+	lease, checkpoint, err := b.open(tb.Context(), partition)
 	require.NoError(tb, err)
-	tb.Cleanup(session.Close)
-	return session, checkpoint
+	tb.Cleanup(lease.Close)
+	return lease, checkpoint
 }
 
 // Publish may store a message twice during an election. Input shows it twice too.
@@ -196,10 +197,10 @@ func (b *broker) lastSequence(ctx context.Context, name, filter string) (uint64,
 	return last.Sequence, nil
 }
 
-func (b *broker) Input(tb testing.TB) [][]runner.Message {
-	input := make([][]runner.Message, b.cfg.Partitions)
+func (b *broker) Input(tb testing.TB) [][]partition.Message {
+	input := make([][]partition.Message, b.cfg.Partitions)
 	b.read(tb, b.cfg.Stream, b.cfg.Subject+".>", func(p int, sequence uint64, msg jetstream.Msg) {
-		input[p] = append(input[p], runner.Message{Value: msg.Data(), Position: int64(sequence)})
+		input[p] = append(input[p], partition.Message{Value: msg.Data(), Position: int64(sequence)})
 	})
 	return input
 }

@@ -3,20 +3,20 @@ package natsjs
 import (
 	"bytes"
 
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 // The layouts are in docs/scaling.md.
 const (
-	headJob = "nats head"
-	bodyJob = "nats body"
+	headFrame = "nats head"
+	bodyFrame = "nats body"
 )
 
 // head is the last message on a partition's head subject. It says what is committed.
 type head struct {
-	// session makes the heads of two owners differ.
-	session string
+	// lease makes the heads of two owners differ.
+	lease string
 	// chunks are the stream sequences of the body's pieces.
 	chunks []uint64
 	// sent counts the messages of the body's outbox that have been published.
@@ -26,18 +26,18 @@ type head struct {
 // body is a checkpoint, with the outputs that did not fit into its batch.
 type body struct {
 	checkpoint []byte
-	outbox     []runner.Output
+	outbox     []partition.Output
 }
 
-func frame(job string, encode func(*codec.Encoder)) []byte {
+func frame(subject string, version uint32, encode func(*codec.Encoder)) []byte {
 	var data bytes.Buffer
-	_ = codec.Write(&data, job, encode) // neither a buffer nor these encoders fail
+	_ = codec.Write(&data, subject, version, encode) // neither a buffer nor these encoders fail
 	return data.Bytes()
 }
 
 func (h head) encode() []byte {
-	return frame(headJob, func(e *codec.Encoder) {
-		e.String(h.session)
+	return frame(headFrame, 1, func(e *codec.Encoder) {
+		e.String(h.lease)
 		e.Uint(h.sent)
 		e.Len(len(h.chunks))
 		for _, sequence := range h.chunks {
@@ -47,17 +47,12 @@ func (h head) encode() []byte {
 }
 
 func decodeHead(data []byte) (h head, err error) {
-	err = codec.Read(bytes.NewReader(data), headJob, func(d *codec.Decoder) {
-		h.session, h.sent = d.String(), d.Uint()
-		for range d.Len() {
-			h.chunks = append(h.chunks, d.Uint())
-		}
-	})
+	err = codec.Read(bytes.NewReader(data), headFrame, h.decodeV1)
 	return h, err
 }
 
 func (b body) encode() []byte {
-	return frame(bodyJob, func(e *codec.Encoder) {
+	return frame(bodyFrame, 1, func(e *codec.Encoder) {
 		e.Bytes(b.checkpoint)
 		e.Len(len(b.outbox))
 		for _, output := range b.outbox {
@@ -72,15 +67,24 @@ func (b body) encode() []byte {
 }
 
 func decodeBody(data []byte) (b body, err error) {
-	err = codec.Read(bytes.NewReader(data), bodyJob, func(d *codec.Decoder) {
-		b.checkpoint = d.Bytes()
-		for range d.Len() {
-			output := runner.Output{Value: d.Bytes()}
-			for range d.Len() {
-				output.Headers = append(output.Headers, runner.Header{Name: d.String(), Value: d.String()})
-			}
-			b.outbox = append(b.outbox, output)
-		}
-	})
+	err = codec.Read(bytes.NewReader(data), bodyFrame, b.decodeV1)
 	return b, err
+}
+
+func (h *head) decodeV1(d *codec.Decoder) {
+	h.lease, h.sent = d.String(), d.Uint()
+	for range d.Len() {
+		h.chunks = append(h.chunks, d.Uint())
+	}
+}
+
+func (b *body) decodeV1(d *codec.Decoder) {
+	b.checkpoint = d.Bytes()
+	for range d.Len() {
+		output := partition.Output{Value: d.Bytes()}
+		for range d.Len() {
+			output.Headers = append(output.Headers, partition.Header{Name: d.String(), Value: d.String()})
+		}
+		b.outbox = append(b.outbox, output)
+	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 const (
@@ -51,7 +52,7 @@ func (l *ledger) claim(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 	}
-	claimed.session = rand.Text()
+	claimed.lease = rand.Text()
 	if err := l.advance(ctx, nil, claimed); err != nil || len(claimed.chunks) == 0 {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func (l *ledger) claim(ctx context.Context) ([]byte, error) {
 	return b.checkpoint, l.drain(ctx, b.outbox, claimed)
 }
 
-func (l *ledger) Commit(ctx context.Context, outputs []runner.Output, checkpoint []byte) error {
+func (l *ledger) Commit(ctx context.Context, outputs []partition.Output, checkpoint []byte) error {
 	b := body{checkpoint: checkpoint}
 	if l.fitting(outputs) < len(outputs) {
 		b.outbox = outputs
@@ -71,7 +72,7 @@ func (l *ledger) Commit(ctx context.Context, outputs []runner.Output, checkpoint
 	if err != nil {
 		return err
 	}
-	next := head{session: l.head.session, chunks: chunks}
+	next := head{lease: l.head.lease, chunks: chunks}
 	if b.outbox == nil {
 		err = l.advance(ctx, outputs, next)
 	} else {
@@ -89,7 +90,7 @@ func (l *ledger) Commit(ctx context.Context, outputs []runner.Output, checkpoint
 }
 
 // fitting returns how many of the outputs go into one batch, beside its head.
-func (l *ledger) fitting(outputs []runner.Output) int {
+func (l *ledger) fitting(outputs []partition.Output) int {
 	most, size := min(len(outputs), int(l.w.batchSize.Load())-1), 0
 	for i, output := range outputs[:most] {
 		if size += len(output.Value); size > batchBytes && i > 0 {
@@ -99,7 +100,7 @@ func (l *ledger) fitting(outputs []runner.Output) int {
 	return most
 }
 
-func (l *ledger) drain(ctx context.Context, outbox []runner.Output, next head) error {
+func (l *ledger) drain(ctx context.Context, outbox []partition.Output, next head) error {
 	for next.sent < uint64(len(outbox)) {
 		rest := outbox[next.sent:]
 		n := l.fitting(rest)
@@ -153,7 +154,7 @@ func (l *ledger) lastHead(ctx context.Context) (*jetstream.RawStreamMsg, error) 
 // advance publishes the outputs and the next head as one. An error does not say
 // whether they landed, so the head is read again. If it has not changed, another
 // attempt is safe: all expect the same last head, and only one can find it.
-func (l *ledger) advance(ctx context.Context, outputs []runner.Output, next head) error {
+func (l *ledger) advance(ctx context.Context, outputs []partition.Output, next head) error {
 	data := next.encode()
 	for backoff := new(runner.Backoff); ; {
 		sequence, err := l.publish(ctx, outputs, data)
@@ -183,7 +184,7 @@ func (l *ledger) advance(ctx context.Context, outputs []runner.Output, next head
 	}
 }
 
-func (l *ledger) publish(ctx context.Context, outputs []runner.Output, head []byte) (sequence uint64, err error) {
+func (l *ledger) publish(ctx context.Context, outputs []partition.Output, head []byte) (sequence uint64, err error) {
 	last := ageless(l.subject("head"), head)
 	last.Header.Set(jetstream.ExpectedLastSubjSeqHeader, fmt.Sprint(l.sequence))
 	if len(outputs) == 0 {

@@ -10,14 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 func newLedger(t *testing.T, options server.Options) (*broker, *ledger) {
 	t.Parallel()
 	b := newBroker(t, startServer(t, options), Config{Partitions: 1})
 	s, _ := b.Open(t, 0)
-	return b, s.(session).ledger
+	return b, s.(lease).ledger
 }
 
 func TestCommitThatLandedUnnoticedIsNotRepeated(t *testing.T) {
@@ -25,7 +26,7 @@ func TestCommitThatLandedUnnoticedIsNotRepeated(t *testing.T) {
 	outputs, want := brokertest.Results("", 3)
 	chunks, err := l.store(t.Context(), body{checkpoint: []byte("state")})
 	require.NoError(t, err)
-	next := head{session: l.head.session, chunks: chunks}
+	next := head{lease: l.head.lease, chunks: chunks}
 	landed, err := l.publish(t.Context(), outputs, next.encode())
 	require.NoError(t, err)
 
@@ -38,10 +39,10 @@ func TestCommitThatLandedUnnoticedIsNotRepeated(t *testing.T) {
 func TestSuccessorFinishesTheOutbox(t *testing.T) {
 	b, l := newLedger(t, server.Options{})
 	outputs, want := brokertest.Results("", 2500)
-	outputs = append(outputs, runner.Output{Value: []byte("bad"), Headers: []runner.Header{{Name: runner.ReasonHeader, Value: "why"}}})
+	outputs = append(outputs, partition.Output{Value: []byte("bad"), Headers: []partition.Header{{Name: partition.ReasonHeader, Value: "why"}}})
 	chunks, err := l.store(t.Context(), body{checkpoint: []byte("state"), outbox: outputs})
 	require.NoError(t, err)
-	begun := head{session: l.head.session, chunks: chunks, sent: 700}
+	begun := head{lease: l.head.lease, chunks: chunks, sent: 700}
 	require.NoError(t, l.advance(t.Context(), outputs[:700], begun))
 
 	for range 2 {
@@ -119,7 +120,7 @@ func TestReaderRepeatsALostDelivery(t *testing.T) {
 	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 1})
 	r := &reader{w: b.worker}
 	feed := brokertest.NewFeed(t, b, 1)
-	var got []runner.Message
+	var got []partition.Message
 	// Losing the last message leaves no gap, and losing an earlier one does.
 	for _, sent := range []int{1, 3} {
 		r.Close()
@@ -138,10 +139,10 @@ func TestReaderRepeatsALostDelivery(t *testing.T) {
 }
 
 func TestVersion1Messages(t *testing.T) {
-	wantHead := head{session: "owner", chunks: []uint64{2, 300}, sent: 1}
-	wantBody := body{checkpoint: []byte("state"), outbox: []runner.Output{
+	wantHead := head{lease: "owner", chunks: []uint64{2, 300}, sent: 1}
+	wantBody := body{checkpoint: []byte("state"), outbox: []partition.Output{
 		{Value: []byte("result")},
-		{Value: []byte("bad"), Headers: []runner.Header{{Name: runner.ReasonHeader, Value: "why"}}},
+		{Value: []byte("bad"), Headers: []partition.Header{{Name: partition.ReasonHeader, Value: "why"}}},
 	}}
 	gotHead, err := decodeHead(brokertest.Fixture(t, "v1.head", wantHead.encode))
 	require.NoError(t, err)

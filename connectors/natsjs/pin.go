@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
 )
 
 const (

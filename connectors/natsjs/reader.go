@@ -8,7 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 // One fetch is all that a partition holds of its input.
@@ -110,7 +111,7 @@ func (r *reader) fetch(wait time.Duration) (batch runner.Batch, err error) {
 			return batch, errDeliveryLost
 		}
 		r.next = meta.Sequence.Stream + 1
-		batch.Messages = append(batch.Messages, runner.Message{Value: msg.Data(), Position: int64(meta.Sequence.Stream)})
+		batch.Messages = append(batch.Messages, partition.Message{Value: msg.Data(), Position: int64(meta.Sequence.Stream)})
 		batch.Backlog = int64(meta.NumPending)
 	}
 	if err := fetched.Error(); !errors.Is(err, jetstream.ErrBatchCompleted) {

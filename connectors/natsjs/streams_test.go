@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
-	_ "github.com/tidemark/tidemark/internal/seeded"
+	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 	"github.com/tidemark/tidemark/slicer"
 )
 

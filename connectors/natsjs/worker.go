@@ -15,7 +15,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tidemark/tidemark/connectors"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 
 type worker struct {
 	js  jetstream.JetStream
-	job *runner.Job
+	job *partition.Job
 	cfg Config
 	log *slog.Logger
 	id  string
@@ -47,7 +48,7 @@ type worker struct {
 // The connection carries the TLS settings and credentials. Open it with
 // nats.MaxReconnects(-1), and close it after Run has returned.
 func Run(ctx context.Context, conn *nats.Conn, job *connectors.Job, cfg Config) error {
-	w, err := newWorker(conn, (*runner.Job)(job), cfg)
+	w, err := newWorker(conn, (*partition.Job)(job), cfg)
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func Run(ctx context.Context, conn *nats.Conn, job *connectors.Job, cfg Config) 
 	return nil
 }
 
-func newWorker(conn *nats.Conn, job *runner.Job, cfg Config) (*worker, error) {
+func newWorker(conn *nats.Conn, job *partition.Job, cfg Config) (*worker, error) {
 	cfg = cfg.withDefaults()
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -151,7 +152,7 @@ func (w *worker) contend(ctx context.Context, p int) error {
 			continue
 		}
 		err = pin.hold(ctx, func(ctx context.Context) error {
-			return w.job.Run(ctx, w.partition(p, pin.confirm))
+			return runner.Run(ctx, w.job, w.partition(p, pin.confirm))
 		})
 		if err != nil {
 			return err
@@ -160,11 +161,11 @@ func (w *worker) contend(ctx context.Context, p int) error {
 	return nil
 }
 
-func (w *worker) partition(p int, confirm func(context.Context) error) runner.Partition {
-	return runner.Partition{
+func (w *worker) partition(p int, confirm func(context.Context) error) runner.Claim {
+	return runner.Claim{
 		Number: p,
 		Source: fmt.Sprintf("subject %s of stream %s, in %d partitions", w.cfg.inputSubject(p), w.cfg.Stream, w.cfg.Partitions),
-		Open: func(ctx context.Context) (runner.Session, []byte, error) {
+		Open: func(ctx context.Context) (runner.Lease, []byte, error) {
 			// Opening fences the owner, which a stale worker should not disturb.
 			if err := confirm(ctx); err != nil {
 				return nil, nil, err
@@ -174,13 +175,13 @@ func (w *worker) partition(p int, confirm func(context.Context) error) runner.Pa
 	}
 }
 
-type session struct {
+type lease struct {
 	*reader
 	*ledger
 }
 
-func (w *worker) open(ctx context.Context, p int) (runner.Session, []byte, error) {
+func (w *worker) open(ctx context.Context, p int) (runner.Lease, []byte, error) {
 	l := &ledger{w: w, partition: p}
 	checkpoint, err := l.claim(ctx)
-	return session{&reader{w: w, partition: p}, l}, checkpoint, err
+	return lease{&reader{w: w, partition: p}, l}, checkpoint, err
 }

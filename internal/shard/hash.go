@@ -5,7 +5,7 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
 // hasher returns a hash of keys whose high bits are well mixed. A snapshot

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
 func (g *Group[K, V, R, T]) job() string { return fmt.Sprintf("%d shards", len(g.workers)) }
@@ -12,7 +12,7 @@ func (g *Group[K, V, R, T]) job() string { return fmt.Sprintf("%d shards", len(g
 // Snapshot writes the group's frame, and then each operator's. The group must
 // be stopped.
 func (g *Group[K, V, R, T]) Snapshot(w io.Writer) error {
-	err := codec.Write(w, g.job(), func(e *codec.Encoder) {
+	err := codec.Write(w, g.job(), 1, func(e *codec.Encoder) {
 		e.Uint(g.step)
 		e.Int(g.rejected)
 	})

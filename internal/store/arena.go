@@ -9,8 +9,8 @@ import (
 	"math/bits"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
-	"github.com/tidemark/tidemark/internal/vector"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 const (
@@ -93,6 +93,6 @@ func (a *arena) Moves() uint64 { return a.moves }
 
 // Warm starts to bring slices into the processor's cache.
 func (a *arena) Warm(slots []column.Slot) {
-	vector.Prefetch(a.starts, slots)
+	simd.Prefetch(a.starts, slots)
 	a.payload.Warm(slots)
 }

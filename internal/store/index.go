@@ -4,7 +4,7 @@ import (
 	"github.com/google/btree"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Index keeps any number of series, whose payloads share one array.

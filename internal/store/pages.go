@@ -6,7 +6,7 @@ import (
 	"github.com/google/btree"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 const treeDegree = 16

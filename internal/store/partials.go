@@ -1,6 +1,6 @@
 package store
 
-import "github.com/tidemark/tidemark/internal/column"
+import "github.com/tidemark/tidemark/internal/base/column"
 
 // touch marks the partials that include a slice as stale.
 func (p *page) touch(slot column.Slot) {

@@ -2,7 +2,7 @@ package store
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Once is the reader of a range that is not one of a sliding sequence.

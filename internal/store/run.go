@@ -2,7 +2,7 @@ package store
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // run is a block of slots, of which those at offsets [lo, hi) are slices in time order.

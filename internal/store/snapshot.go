@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/codec"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Encode writes s page by page, because the pages fix the order in which

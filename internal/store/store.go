@@ -2,7 +2,7 @@ package store
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Store is an Index whose payload is a column of accumulators.

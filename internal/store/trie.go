@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // node holds the partial of all pages in an aligned power-of-two stretch of

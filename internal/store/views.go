@@ -2,7 +2,7 @@ package store
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/column"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // slide moves a cursor's view to span, paying only for the slices that differ.

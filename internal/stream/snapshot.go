@@ -3,7 +3,7 @@ package stream
 import (
 	"io"
 
-	"github.com/tidemark/tidemark/internal/codec"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/watermark"
 )
 
@@ -12,7 +12,7 @@ const job = "stream"
 // Snapshot writes four frames: the stream's own counter, the tracker, the
 // guard and the operator.
 func (s *Stream[K, V, R, T]) Snapshot(w io.Writer) error {
-	if err := codec.Write(w, job, func(e *codec.Encoder) { e.Int(s.rejected) }); err != nil {
+	if err := codec.Write(w, job, 1, func(e *codec.Encoder) { e.Int(s.rejected) }); err != nil {
 		return err
 	}
 	if err := s.tracker.Snapshot(w); err != nil {

@@ -42,12 +42,12 @@ const (
 
 // Event is one input. Tag is the caller's, and comes back with the outcome.
 type Event[K comparable, V, T any] struct {
-	Key    K
-	Time   eventtime.Time
-	Value  V
-	Tag    T
-	Source string
-	Role   Role
+	Key    K              `tidemark:"1"`
+	Time   eventtime.Time `tidemark:"2"`
+	Value  V              `tidemark:"3"`
+	Tag    T              `tidemark:"4"`
+	Source string         `tidemark:"5"`
+	Role   Role           `tidemark:"6"`
 }
 
 // Config says how a stream runs. Only Emit is required. None of its functions

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/fault"
+	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
 // ErrConfig means that a [Config] describes no stream. It is the same error as

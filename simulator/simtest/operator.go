@@ -2,7 +2,7 @@ package simtest
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/scenario"
+	"github.com/tidemark/tidemark/internal/spec/scenario"
 	"github.com/tidemark/tidemark/slicer"
 )
 

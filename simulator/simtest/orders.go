@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/pipeline"
+	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -39,7 +39,7 @@ func CheckOrders[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R],
 	if len(events) < 2 || cfg.Runs < 0 || cfg.Disorder < 0 || cfg.Tolerance < 0 {
 		t.Fatalf("CheckOrders needs two events or more, and no negative setting")
 	}
-	c := orderCheck[E, K, R]{t: t, pipeline: (*pipeline.Pipeline[E, K, R])(p), tolerance: cfg.Tolerance}
+	c := orderCheck[E, K, R]{t: t, pipeline: (*live.Pipeline[E, K, R])(p), tolerance: cfg.Tolerance}
 	c.job = c.pipeline.Job()
 	c.job.Dropped = nil
 	c.events = slices.SortedStableFunc(slices.Values(events), func(a, b E) int { return cmp.Compare(c.job.Time(a), c.job.Time(b)) })
@@ -58,8 +58,8 @@ func CheckOrders[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R],
 // orderCheck writes an order as indexes into events, which are sorted by time.
 type orderCheck[E any, K comparable, R any] struct {
 	t         T
-	pipeline  *pipeline.Pipeline[E, K, R]
-	job       pipeline.Job[E]
+	pipeline  *live.Pipeline[E, K, R]
+	job       live.Job[E]
 	events    []E
 	tolerance float64
 }

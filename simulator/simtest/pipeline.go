@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/pipeline"
-	"github.com/tidemark/tidemark/internal/scenario"
+	"github.com/tidemark/tidemark/internal/live"
+	"github.com/tidemark/tidemark/internal/spec/scenario"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -20,7 +20,7 @@ const maxPolls = 100_000
 // goroutine is running.
 type PipelineScript[E any, K comparable, R any] struct {
 	Timeline[K, R]
-	pipeline *pipeline.Pipeline[E, K, R]
+	pipeline *live.Pipeline[E, K, R]
 	clock    scriptClock
 	dropped  []E
 }
@@ -34,11 +34,11 @@ func (c *scriptClock) Now() time.Time { return c.now }
 // p was given one.
 func Pipeline[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R]) *PipelineScript[E, K, R] {
 	t.Helper()
-	original := (*pipeline.Pipeline[E, K, R])(p)
+	original := (*live.Pipeline[E, K, R])(p)
 	return newScript(t, original, original.Job())
 }
 
-func newScript[E any, K comparable, R any](t T, original *pipeline.Pipeline[E, K, R], job pipeline.Job[E]) *PipelineScript[E, K, R] {
+func newScript[E any, K comparable, R any](t T, original *live.Pipeline[E, K, R], job live.Job[E]) *PipelineScript[E, K, R] {
 	t.Helper()
 	s := &PipelineScript[E, K, R]{Timeline: Timeline[K, R]{t: t, watermark: eventtime.MinTime}, clock: scriptClock{time.Unix(0, 0)}}
 	if job.Clock != nil {
@@ -139,7 +139,7 @@ func (s *PipelineScript[E, K, R]) run(act func(*scriptReader[E]) bool) {
 			stop()
 		}
 	}
-	err := s.pipeline.Run(ctx, func() pipeline.Reader[E] { return in }, func(r slicer.Result[K, R]) error {
+	err := s.pipeline.Run(ctx, func() live.Reader[E] { return in }, func(r slicer.Result[K, R]) error {
 		s.emit(r)
 		return nil
 	})

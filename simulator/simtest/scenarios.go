@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark/tidemark/internal/job"
-	"github.com/tidemark/tidemark/internal/scenario"
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/internal/spec/scenario"
 )
 
 // ScenarioConfig holds the settings of [Scenarios]. The zero value works.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/plain"
-	"github.com/tidemark/tidemark/internal/scenario"
-	"github.com/tidemark/tidemark/internal/shape"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/spec/scenario"
 	"github.com/tidemark/tidemark/slicer"
 )
 

@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/connectors"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 // patience bounds every wait. It is reached only if something is broken.
@@ -22,13 +23,13 @@ type Broker interface {
 	// Publish returns when the messages are stored, each in its key's partition.
 	Publish(tb testing.TB, messages []connectors.Message)
 	// Input and Output read what is stored and committed, by partition.
-	Input(tb testing.TB) [][]runner.Message
+	Input(tb testing.TB) [][]partition.Message
 	Output(tb testing.TB) []Outputs
 	// Run is a worker. Address tells a worker in another process how to be one.
 	Run(ctx context.Context, job *connectors.Job) error
 	Address() string
 	// Open claims a partition, whoever owns it.
-	Open(tb testing.TB, partition int) (runner.Session, []byte)
+	Open(tb testing.TB, partition int) (runner.Lease, []byte)
 	// StateBytes is how much the broker keeps of checkpoints, once it has cleaned up.
 	StateBytes(tb testing.TB) int
 }
@@ -47,7 +48,7 @@ type DeadLetter struct{ Value, Outcome, Position, Reason string }
 
 // AddDead adds a dead letter, whose headers header looks up.
 func (o *Outputs) AddDead(value []byte, header func(name string) string) {
-	o.Dead = append(o.Dead, DeadLetter{string(value), header(runner.OutcomeHeader), header(runner.PositionHeader), header(runner.ReasonHeader)})
+	o.Dead = append(o.Dead, DeadLetter{string(value), header(partition.OutcomeHeader), header(partition.PositionHeader), header(partition.ReasonHeader)})
 }
 
 // Await calls done until it returns true.

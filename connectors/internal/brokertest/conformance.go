@@ -15,7 +15,8 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/connectors"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -41,10 +42,10 @@ func Conformance(t *testing.T, newBroker NewBroker) {
 }
 
 // Results returns n outputs, and their values.
-func Results(prefix string, n int) (outputs []runner.Output, values []string) {
+func Results(prefix string, n int) (outputs []partition.Output, values []string) {
 	for i := range n {
 		values = append(values, prefix+strconv.Itoa(i))
-		outputs = append(outputs, runner.Output{Value: []byte(values[i])})
+		outputs = append(outputs, partition.Output{Value: []byte(values[i])})
 	}
 	return outputs, values
 }
@@ -80,14 +81,14 @@ func largeCommit(t *testing.T, newBroker NewBroker) {
 	b := newBroker(t, 1)
 	outputs, want := Results("", 2500)
 	large := Noise(5<<20 + 1)
-	session, _ := b.Open(t, 0)
-	require.NoError(t, session.Commit(t.Context(), outputs, large))
+	lease, _ := b.Open(t, 0)
+	require.NoError(t, lease.Commit(t.Context(), outputs, large))
 
-	session, checkpoint := b.Open(t, 0)
+	lease, checkpoint := b.Open(t, 0)
 	require.True(t, bytes.Equal(large, checkpoint))
 	require.GreaterOrEqual(t, b.StateBytes(t), len(large))
 	for i := range 20 {
-		require.NoError(t, session.Commit(t.Context(), nil, Noise(1000+i)))
+		require.NoError(t, lease.Commit(t.Context(), nil, Noise(1000+i)))
 	}
 	require.Less(t, b.StateBytes(t), 3000, "old checkpoints should be gone")
 	_, checkpoint = b.Open(t, 0)
@@ -161,8 +162,8 @@ func idle(t *testing.T, newBroker NewBroker) {
 
 func largeDeadLetter(t *testing.T, newBroker NewBroker) {
 	b, log := newBroker(t, 1), NewLog(t, "worker")
-	session, _ := b.Open(t, 0)
-	large := strings.Repeat("x", session.MaxOutput()+runner.HeaderRoom/2)
+	lease, _ := b.Open(t, 0)
+	large := strings.Repeat("x", lease.MaxOutput()+runner.HeaderRoom/2)
 	b.Publish(t, []connectors.Message{{Key: []byte("a"), Value: []byte(large)}, {Key: []byte("a")}})
 	stop := Start(t, b, MustSum(t, Config(log)))
 	input := b.Input(t)
@@ -170,7 +171,7 @@ func largeDeadLetter(t *testing.T, newBroker NewBroker) {
 	stop()
 	dead := b.Output(t)[0].Dead
 	require.Len(t, dead, 2)
-	require.InDelta(t, session.MaxOutput(), len(dead[0].Value), 1)
+	require.InDelta(t, lease.MaxOutput(), len(dead[0].Value), 1)
 	require.Equal(t, DeadLetter{Outcome: "unreadable", Position: fmt.Sprint(input[0][1].Position), Reason: "not an event"}, dead[1])
 }
 
@@ -192,7 +193,7 @@ func rewound(t *testing.T, newBroker NewBroker) {
 	b := newBroker(t, 1)
 	b.Publish(t, []connectors.Message{Event("a", 1000, 7)})
 	end := b.Input(t)[0][0].Position + 1
-	session, _ := b.Open(t, 0)
-	require.ErrorIs(t, session.Seek(t.Context(), end+1), connectors.ErrInputRewound)
-	require.NoError(t, session.Seek(t.Context(), end))
+	lease, _ := b.Open(t, 0)
+	require.ErrorIs(t, lease.Seek(t.Context(), end+1), connectors.ErrInputRewound)
+	require.NoError(t, lease.Seek(t.Context(), end))
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 // What a worker logs about a partition.
@@ -119,7 +119,7 @@ func (l *Log) Owned() map[int]bool {
 }
 
 // AwaitEnd waits until the workers have committed all of the input.
-func AwaitEnd(tb testing.TB, input [][]runner.Message, logs ...*Log) {
+func AwaitEnd(tb testing.TB, input [][]partition.Message, logs ...*Log) {
 	tb.Helper()
 	Await(tb, "all input is committed", func() bool {
 		reached := make([]int64, len(input))

@@ -16,7 +16,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/simulator/generate"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -115,7 +115,7 @@ func (f *Feed) Send(n int) {
 }
 
 // unbroken returns what one operator makes of a partition, with no broker and no runner.
-func unbroken(tb testing.TB, input []runner.Message) (out Outputs) {
+func unbroken(tb testing.TB, input []partition.Message) (out Outputs) {
 	op, err := slicer.New[string](aggregate.Sum[int64](), Config(new(Log)).Operator)
 	require.NoError(tb, err)
 	for _, m := range input {
@@ -137,7 +137,7 @@ func unbroken(tb testing.TB, input []runner.Message) (out Outputs) {
 // RequireExact checks that the committed outputs of every partition are those
 // of an unbroken operator, in its order. It returns how many there were of each
 // kind and outcome.
-func RequireExact(tb testing.TB, b Broker, input [][]runner.Message) map[string]int {
+func RequireExact(tb testing.TB, b Broker, input [][]partition.Message) map[string]int {
 	tb.Helper()
 	counts := map[string]int{}
 	for p, got := range b.Output(tb) {

@@ -1,0 +1,130 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/intake"
+	"github.com/tidemark/tidemark/internal/spec/number"
+	"github.com/tidemark/tidemark/internal/spec/stamp"
+)
+
+// The limits that apply where Options give none.
+const (
+	DefaultMaxLine  = 16 << 20
+	DefaultMaxDepth = 200
+)
+
+// deepestAllowed keeps the stack of the JSON scanner small.
+const deepestAllowed = 10_000
+
+// Options say what to read, and how. Most hold the flag of the same name as it
+// was typed. Whatever is left zero, but Time, is found from the input or left out.
+type Options struct {
+	Time, Arrival string
+	Keys          []string
+	Columns       []cell.Column
+	// Zone is that of times that name none. The default is UTC.
+	Zone *time.Location
+	// KeepRaw makes [Batch.Raw] work.
+	KeepRaw bool
+
+	Format                    string
+	TimeFormat, ArrivalFormat string
+	DateOrder                 string
+	Decimal                   string
+	Separator                 string
+	Encoding                  string
+	Header                    []string
+	Null                      []string
+	ExactNames                bool
+	MaxLine, MaxDepth         int
+}
+
+var (
+	formats = map[string]scan.Format{
+		"": scan.Detect, "auto": scan.Detect, "csv": scan.CSV, "tsv": scan.CSV, "jsonl": scan.JSON, "ndjson": scan.JSON, "json": scan.JSON,
+	}
+	dateOrders = map[string]stamp.Order{"": stamp.UnknownOrder, "dmy": stamp.DMY, "mdy": stamp.MDY, "ymd": stamp.YMD}
+	marks      = map[string]number.Mark{"": 0, "point": number.Point, ".": number.Point, "comma": number.Comma, ",": number.Comma}
+	separators = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+)
+
+func badOption(flag, value, want string) error {
+	return fmt.Errorf("%w %s %q: %s", ErrOption, flag, value, want)
+}
+
+func choose[T any](flag, value string, choices map[string]T, want string) (T, error) {
+	choice, ok := choices[strings.ToLower(value)]
+	if !ok {
+		return choice, badOption(flag, value, "want "+want)
+	}
+	return choice, nil
+}
+
+// names returns the wanted columns, in the order of a row's fields.
+func (o *Options) names() []string {
+	names := []string{o.Time}
+	if o.Arrival != "" {
+		names = append(names, o.Arrival)
+	}
+	names = append(names, o.Keys...)
+	for _, c := range o.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func (o *Options) sourceConfig() (cfg intake.Config, err error) {
+	if cfg.MaxRecord = cmp.Or(o.MaxLine, DefaultMaxLine); cfg.MaxRecord < 0 {
+		return cfg, badOption("--max-line", fmt.Sprint(o.MaxLine), "want a number of bytes")
+	}
+	if o.Encoding != "" {
+		if cfg.Encoding, err = htmlindex.Get(strings.Replace(o.Encoding, "latin-", "latin", 1)); err != nil {
+			return cfg, badOption("--encoding", o.Encoding, "want a name such as utf-8, utf-16le, windows-1250 or shift_jis")
+		}
+	}
+	return cfg, nil
+}
+
+func (o *Options) scanConfig(warn func(line int64, message string)) (cfg scan.Config, err error) {
+	cfg = scan.Config{Names: o.names(), Header: o.Header, ExactNames: o.ExactNames, MaxDepth: cmp.Or(o.MaxDepth, DefaultMaxDepth), Warn: warn}
+	if cfg.MaxDepth < 0 || cfg.MaxDepth > deepestAllowed {
+		return cfg, badOption("--max-depth", fmt.Sprint(o.MaxDepth), fmt.Sprintf("want 1 to %d", deepestAllowed))
+	}
+	for _, name := range cfg.Names[1:] {
+		if name == "" {
+			return cfg, fmt.Errorf("%w: the name of a column is empty", ErrOption)
+		}
+	}
+	if cfg.Format, err = choose("--format", o.Format, formats, "csv, tsv or jsonl"); err != nil {
+		return cfg, err
+	}
+	switch separator := cmp.Or(separators[o.Separator], o.Separator); {
+	case len(separator) == 1 && scan.CanSeparate(separator[0]):
+		cfg.Separator = separator[0]
+	case separator != "":
+		return cfg, badOption("--separator", o.Separator, "want tab, or one ASCII character that is no quote")
+	case strings.EqualFold(o.Format, "tsv"):
+		cfg.Separator = '\t'
+	}
+	return cfg, nil
+}
+
+func (o *Options) timeParser(flag, format string, warn func(message string)) (*stamp.Parser, error) {
+	order, err := choose("--date-order", o.DateOrder, dateOrders, "dmy, mdy or ymd")
+	if err != nil {
+		return nil, err
+	}
+	p, err := stamp.New(stamp.Config{Format: format, Flag: flag, Order: order, Zone: cmp.Or(o.Zone, time.UTC), Warn: warn})
+	if err != nil {
+		return nil, badOption(flag, format, err.Error())
+	}
+	return p, nil
+}

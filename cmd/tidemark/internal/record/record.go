@@ -1,0 +1,75 @@
+// Package record reads events from CSV and JSON, by the rules of docs/input.md.
+//
+// Bytes become text in package source, records and their fields in package scan,
+// and times and numbers in packages stamp and number. This package joins those
+// steps, and runs them on a goroutine of its own:
+//
+//	r, err := record.Open(path, options)
+//	...
+//	defer r.Close()
+//	for batch := range r.Batches() {
+//		for i, event := range batch.Events {
+//			use(event, batch.Cells(i))
+//		}
+//	}
+//	return r.Err()
+package record
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/intake"
+)
+
+// Event is one record of the input.
+type Event struct {
+	// Line is where the record starts, from 1.
+	Line          int64
+	Time, Arrival eventtime.Time
+	// Key is the text of the key column, or of several: see [SplitKey].
+	Key string
+	// Err, if set, says why the record cannot be read. The rest of the input may be fine.
+	Err *Error
+}
+
+// Batch is a run of events, in the order of the input.
+type Batch struct {
+	Events []Event
+	// Warnings are for the user. Each kind comes once.
+	Warnings []string
+
+	width    int
+	cells    []cell.Cell
+	raw      []byte
+	rawEnds  []int
+	position []byte
+}
+
+// Cells returns the values of event i, one for each of Options.Columns.
+func (b *Batch) Cells(i int) []cell.Cell { return b.cells[i*b.width : (i+1)*b.width : (i+1)*b.width] }
+
+// Raw returns the record of event i as it was written, in UTF-8. It is nil
+// without Options.KeepRaw.
+func (b *Batch) Raw(i int) []byte {
+	if len(b.rawEnds) == 0 {
+		return nil
+	}
+	start := 0
+	if i > 0 {
+		start = b.rawEnds[i-1]
+	}
+	return b.raw[start:b.rawEnds[i]:b.rawEnds[i]]
+}
+
+// Position returns the place after this batch, for [Reader.Resume]. It is safe
+// to keep. It is nil if the input is live.
+func (b *Batch) Position() []byte { return b.position }
+
+func (b *Batch) addRaw(text []byte) {
+	b.raw = intake.AppendUTF8(b.raw, text)
+	b.rawEnds = append(b.rawEnds, len(b.raw))
+}
+
+func (b *Batch) reset() {
+	*b = Batch{Events: b.Events[:0], width: b.width, cells: b.cells, raw: b.raw[:0], rawEnds: b.rawEnds[:0]}
+}

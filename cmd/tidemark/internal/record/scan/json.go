@@ -1,0 +1,222 @@
+package scan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tidemark/tidemark/internal/spec/intake"
+)
+
+// recordSeparator starts each value of a JSON text sequence (RFC 7464).
+const recordSeparator = 0x1e
+
+var (
+	errNotObject = errors.New("not a JSON object")
+	errOpenArray = errors.New("the JSON array is never closed; the input seems to be cut short")
+)
+
+// jsonScanner reads JSON objects: one a line, spread over lines, or in an array.
+type jsonScanner struct {
+	lines
+	cfg     Config
+	walker  walker
+	inArray bool
+
+	spellings []spelling // of each wanted name
+	settled   bool       // every spelling is exact
+	probing   bool
+	// firstRecord is kept to tell the user which names there are.
+	firstRecord []byte
+}
+
+func newJSON(l lines, cfg Config) *jsonScanner {
+	j := &jsonScanner{lines: l, cfg: cfg, spellings: make([]spelling, len(cfg.Names))}
+	j.walker = walker{buf: l.buf, maxDepth: cfg.MaxDepth, hits: make([]hit, 2*len(cfg.Names))}
+	j.aim()
+	return j
+}
+
+func (j *jsonScanner) Separator() byte { return 0 }
+
+func (j *jsonScanner) NextBlock(b *Block) { b.Rows = 0 }
+
+func (j *jsonScanner) Cursor() Cursor {
+	learned := []int{0}
+	if j.inArray {
+		learned[0] = 1
+	}
+	for _, s := range j.spellings {
+		learned = append(learned, int(s))
+	}
+	return j.cursor(learned)
+}
+
+func (j *jsonScanner) MoveTo(to Cursor) error {
+	if len(to.Learned) != 1+len(j.spellings) || slices.Min(to.Learned) < 0 || slices.Max(to.Learned) > int(exact) {
+		return errCursor
+	}
+	j.inArray = to.Learned[0] == 1
+	for i, s := range to.Learned[1:] {
+		j.spellings[i] = spelling(s)
+	}
+	j.aim()
+	return j.moveTo(to)
+}
+
+func (j *jsonScanner) Next(row *Row) error {
+	for {
+		first, err := j.skipToValue()
+		row.Offset, row.Line, row.Fault = j.buf.Offset(), j.line, nil
+		if err != nil {
+			if errors.Is(err, io.EOF) {
+				row.Line, err = 0, j.atEnd()
+			}
+			return err
+		}
+		if row.Fault = errNotObject; first == '{' {
+			if err := j.object(row); err != nil || len(row.Text) > 0 {
+				return err
+			}
+		}
+		if isRow, err := j.giveUpLine(row); isRow || err != nil {
+			return err
+		}
+	}
+}
+
+// object reads the object that is next. If it is malformed, the row has a fault and no text.
+func (j *jsonScanner) object(row *Row) error {
+	w := &j.walker
+	length := w.walk()
+	if row.Text, row.Fault = nil, w.fault; w.err != nil || length < 0 {
+		return w.err
+	}
+	row.Text = w.data[:length]
+	if j.buf.Skip(length); w.multiline {
+		j.line += countLines(row.Text)
+	}
+	if !j.settled {
+		if err := j.learnSpellings(row); err != nil {
+			return err
+		}
+	}
+	for i, s := range j.spellings {
+		found := w.hits[hitIndex(i, s == loose)]
+		if row.Fields[i] = w.field(found); found.twice {
+			row.Fault = fmt.Errorf("the record has %q twice, with different values", j.cfg.Names[i])
+		}
+	}
+	return nil
+}
+
+// giveUpLine passes a line that is no record. Where records are not one a line,
+// there is no telling where the next one starts.
+func (j *jsonScanner) giveUpLine(row *Row) (isRow bool, err error) {
+	if first := j.buf.Unread()[0]; j.inArray && first != '#' && first != '/' {
+		return false, row.Fault
+	}
+	if row.Text, err = j.takeLine(); err != nil || j.passComment(row.Text, row.Line) {
+		return false, err
+	}
+	if j.inArray || string(bytes.TrimSpace(row.Text)) == "{" {
+		return false, row.Fault
+	}
+	return true, nil
+}
+
+// skipToValue passes what may stand between records, and returns the next byte.
+func (j *jsonScanner) skipToValue() (byte, error) {
+	for {
+		c, err := j.at(0)
+		switch {
+		case err != nil:
+			return 0, err
+		case c == '\n' || c == '\r' || c == ' ' || c == '\t' || c == ',' || c == recordSeparator:
+		case c == '[' && !j.inArray && j.startsJSON():
+			j.inArray = true
+		case c == ']' && j.inArray:
+			j.inArray = false
+		case c == intake.BOM[0] && j.startsBOM():
+			j.buf.Skip(len(intake.BOM) - 1)
+		default:
+			j.afterCR = false
+			return c, nil
+		}
+		j.skipByte(c)
+	}
+}
+
+// startsJSON tells {"a": and [{ from titles such as [Report]. It does not read
+// the whole line, which may be an array of any length.
+func (l *lines) startsJSON() bool {
+	var opened byte
+	for i := 0; ; i++ {
+		b, err := l.at(i)
+		switch {
+		case err != nil:
+			return opened != 0 && errors.Is(err, io.EOF)
+		case b == ' ' || b == '\t' || b == recordSeparator || isLineEnd(b) && opened != 0:
+		case opened == '{':
+			return true
+		case opened == '[':
+			return b == '{' || b == ']'
+		case b == '{' || b == '[':
+			opened = b
+		default:
+			return false
+		}
+	}
+}
+
+func (j *jsonScanner) startsBOM() bool {
+	_, err := j.at(len(intake.BOM) - 1)
+	return err == nil && bytes.HasPrefix(j.buf.Unread(), []byte(intake.BOM))
+}
+
+func (j *jsonScanner) atEnd() error {
+	if j.inArray {
+		return errOpenArray
+	}
+	if i := slices.Index(j.spellings, unseen); i >= 0 && j.firstRecord != nil {
+		return noColumn(j.cfg.Names[i], pathsOf(j.firstRecord))
+	}
+	return io.EOF
+}
+
+// Messages reads JSON objects that come one at a time.
+type Messages struct {
+	json *jsonScanner
+}
+
+// Learned returns what the messages so far have shown of the wanted names.
+func (m *Messages) Learned() []int { return m.json.Cursor().Learned }
+
+// Restore takes on what Learned returned.
+func (m *Messages) Restore(learned []int) error { return m.json.MoveTo(Cursor{Learned: learned}) }
+
+// NewMessages returns a scanner of messages. It uses buf for nothing else.
+func NewMessages(buf *intake.Buffer, cfg Config) *Messages {
+	buf.Load(nil)
+	return &Messages{newJSON(lines{buf: buf, warn: cfg.Warn}, cfg)}
+}
+
+// Read reads a message, which must be one object, into row.
+func (m *Messages) Read(message []byte, row *Row) error {
+	j := m.json
+	text := bytes.TrimSpace(bytes.TrimPrefix(message, []byte(intake.BOM)))
+	if len(text) == 0 || text[0] != '{' {
+		return errNotObject
+	}
+	j.buf.Load(text)
+	defer j.buf.Load(nil)
+	switch err := j.object(row); {
+	case err != nil:
+		return err
+	case row.Fault == nil && len(row.Text) < len(text):
+		return errors.New("text follows the JSON object")
+	}
+	return row.Fault
+}

@@ -1,0 +1,87 @@
+package scan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidemark/tidemark/internal/spec/intake"
+)
+
+// ErrNoColumn means that a wanted column is not in the input, or is there twice.
+var ErrNoColumn = errors.New("no column")
+
+// appendFolded appends what a name has in common with its other spellings.
+func appendFolded(dst, name []byte) []byte {
+	start := len(dst)
+	for _, c := range bytes.TrimSpace(name) {
+		if c >= utf8.RuneSelf {
+			// A mark in the middle of a file stands before the quote that it then hides.
+			if rest, ok := bytes.CutPrefix(name, []byte(intake.BOM)); ok {
+				name = bytes.Trim(rest, `"`)
+			}
+			clean, _ := new(intake.Cleaner).Clean(name)
+			return append(dst[:start], bytes.ToLower(bytes.TrimSpace(clean))...)
+		}
+		if c-'A' < 26 {
+			c += 'a' - 'A'
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+func fold(name string) string { return string(appendFolded(nil, []byte(name))) }
+
+// findColumn returns the places of name in header: those spelled exactly so,
+// or else, unless exactOnly, those in another case or with spaces round them.
+func findColumn(header []string, name string, exactOnly bool) (places []int) {
+	if name == "" {
+		return nil
+	}
+	for i, have := range header {
+		if have == name {
+			places = append(places, i)
+		}
+	}
+	if len(places) > 0 || exactOnly {
+		return places
+	}
+	folded := fold(name)
+	for i, have := range header {
+		// NumPy and gnuplot write the header as a comment.
+		if fold(have) == folded || i == 0 && fold(strings.TrimPrefix(have, "#")) == folded {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func noColumn(name string, have []string) error {
+	list := "there are none"
+	if len(have) > 0 {
+		list = "the columns are " + quoteAll(have)
+	}
+	if name == "" {
+		return fmt.Errorf("%w is named as the time; give --time; %s", ErrNoColumn, list)
+	}
+	return fmt.Errorf("%w %q; %s", ErrNoColumn, name, list)
+}
+
+func quoteAll(names []string) string {
+	const mostNames, longestName = 100, 80
+	var quoted []string
+	for _, name := range names[:min(len(names), mostNames)] {
+		if len(name) > longestName {
+			name = strings.ToValidUTF8(name[:longestName], "") + "…"
+		}
+		quoted = append(quoted, strconv.Quote(name))
+	}
+	if len(names) > mostNames {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-mostNames))
+	}
+	return strings.Join(quoted, ", ")
+}

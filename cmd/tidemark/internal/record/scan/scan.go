@@ -1,0 +1,225 @@
+// Package scan splits CSV and JSON text into records, and picks the wanted
+// fields out of each. It knows nothing of what the fields mean.
+package scan
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/tidemark/tidemark/internal/spec/intake"
+)
+
+// Kind says how a field was written.
+type Kind uint8
+
+// The kinds of field.
+const (
+	Absent  Kind = iota // the JSON record lacks it
+	Null                // JSON's null
+	String              // any CSV cell, or a JSON string
+	Number              // a JSON number, NaN or Infinity
+	Literal             // JSON's true or false, an object or an array
+)
+
+// Field is one value of a record, without quotes or escapes.
+type Field struct {
+	Text []byte
+	Kind Kind
+}
+
+// Row is a record. Its text is valid until the scanner is next called.
+type Row struct {
+	// Offset and Line say where the record starts.
+	Offset, Line int64
+	Text         []byte
+	// Fields are those of Config.Names, unless the row has a Fault.
+	Fields []Field
+	// Fault says why the record cannot be read. The next one may be fine.
+	Fault error
+}
+
+// Format is the syntax of an input.
+type Format uint8
+
+// The formats.
+const (
+	Detect Format = iota
+	CSV
+	JSON
+)
+
+// Config says what to scan for.
+type Config struct {
+	// Names are the wanted columns. The first is the time, which every record has.
+	Names  []string
+	Format Format
+	// Separator is 0 to find it from the header.
+	Separator byte
+	// Header names the columns of CSV that has no header.
+	Header     []string
+	ExactNames bool
+	MaxDepth   int
+	// Warn receives each warning once.
+	Warn func(line int64, message string)
+}
+
+// Cursor is a place between two records, with all that a scanner has learned up to there.
+type Cursor struct {
+	Offset, Line int64
+	AfterCR      bool
+	// Learned is the scanner's own.
+	Learned []int
+}
+
+// Scanner reads records.
+type Scanner interface {
+	// Next reads a record into row. Any error ends the input: io.EOF, or one
+	// that concerns row.Line, if that is not 0.
+	Next(row *Row) error
+	// NextBlock reads such of the next records as are plain and buffered, which may be none.
+	NextBlock(*Block)
+	// Cursor returns the place after the last record.
+	Cursor() Cursor
+	// MoveTo goes to a cursor of the same input.
+	MoveTo(Cursor) error
+	// Separator returns the byte between cells, or 0 for JSON.
+	Separator() byte
+}
+
+var errCursor = errors.New("the position does not fit this input")
+
+// New finds the format of buf and reads up to its first record. It returns
+// io.EOF if the input is empty.
+func New(buf *intake.Buffer, cfg Config) (Scanner, error) {
+	l := lines{buf: buf, line: 1, warn: cfg.Warn}
+	buf.Hold(0)
+	defer buf.Release()
+	if cfg.Format != JSON {
+		c := &csvScanner{lines: l, cfg: cfg}
+		if err := c.findHeader(); !errors.Is(err, errIsJSON) {
+			return c, err
+		}
+		if err := buf.MoveTo(0); err != nil {
+			return nil, err
+		}
+	}
+	j := newJSON(l, cfg)
+	if buf.Live() {
+		return j, nil
+	}
+	return j, j.resolveNames()
+}
+
+// lines keeps count of lines, which end in LF, CRLF or CR.
+type lines struct {
+	buf  *intake.Buffer
+	line int64
+	// afterCR means that an LF may follow which ends no line of its own. A live
+	// record is complete at its CR, so this cannot be found by looking ahead.
+	afterCR bool
+
+	warn          func(line int64, message string)
+	warnedComment bool
+}
+
+func (l *lines) cursor(learned []int) Cursor {
+	return Cursor{Offset: l.buf.Offset(), Line: l.line, AfterCR: l.afterCR, Learned: learned}
+}
+
+func (l *lines) moveTo(c Cursor) error {
+	l.line, l.afterCR = c.Line, c.AfterCR
+	return l.buf.MoveTo(c.Offset)
+}
+
+// at returns the unread byte at index i, and reads up to it if need be.
+func (l *lines) at(i int) (byte, error) {
+	for i >= len(l.buf.Unread()) {
+		if err := l.buf.More(); err != nil {
+			return 0, err
+		}
+	}
+	return l.buf.Unread()[i], nil
+}
+
+// skipByte passes c, the next byte, outside a record.
+func (l *lines) skipByte(c byte) {
+	if c == '\r' || c == '\n' && !l.afterCR {
+		l.line++
+	}
+	l.afterCR = c == '\r'
+	l.buf.Skip(1)
+}
+
+// skipLineEnds passes empty lines.
+func (l *lines) skipLineEnds() error {
+	for {
+		c, err := l.at(0)
+		if err != nil {
+			return err
+		}
+		if !isLineEnd(c) {
+			l.afterCR = false
+			return nil
+		}
+		l.skipByte(c)
+	}
+}
+
+// peekLine returns the unread text up to the first line end from index from on.
+func (l *lines) peekLine(from int) ([]byte, error) {
+	for searched := from; ; {
+		data := l.buf.Unread()
+		if i := bytes.IndexAny(data[searched:], "\r\n"); i >= 0 {
+			return data[:searched+i], l.buf.TooLong(searched + i)
+		}
+		searched = len(data)
+		if err := l.buf.More(); errors.Is(err, io.EOF) {
+			return l.buf.Unread(), nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// takeLine passes the rest of the line, up to its end, and returns it.
+func (l *lines) takeLine() ([]byte, error) {
+	text, err := l.peekLine(0)
+	l.buf.Skip(len(text))
+	return text, err
+}
+
+// passComment reports whether text, which is no record, is a comment or the
+// fence of a code block, and warns of the first.
+func (l *lines) passComment(text []byte, line int64) bool {
+	if !isComment(text) {
+		return false
+	}
+	if !l.warnedComment {
+		l.warnedComment = true
+		l.warn(line, "skipping this comment, and any others")
+	}
+	return true
+}
+
+func isComment(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("//")) || bytes.HasPrefix(text, []byte("```"))
+}
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
+
+// countLines returns the line ends within a record.
+func countLines(text []byte) int64 {
+	return int64(bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
+}
+
+// Eight bytes are tested at once, as one word. A test sets the high bit of each
+// byte that passes, and maybe of later ones that do not.
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
+
+func bytesBelow(word uint64, c byte) uint64 { return (word - ones*uint64(c)) &^ word & highs }
+
+func bytesEqual(word uint64, c byte) uint64 { return bytesBelow(word^ones*uint64(c), 1) }

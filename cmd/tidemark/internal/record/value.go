@@ -1,0 +1,158 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"unicode"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/number"
+)
+
+// defaultNulls are the ways in which R, SQL, Python and spreadsheets write a missing value.
+var defaultNulls = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", `\N`}
+
+// numberNulls mean nothing else in a column of numbers, but may in one of text.
+var numberNulls = []string{"na", "none", "nil", "-", "–", "—"}
+
+var (
+	errNotNumber  = errors.New("not a number; if it stands for a missing value, give it with --null")
+	errMalformed  = errors.New("not a number; want one such as -1234.5, with the sign first and no unit, word or brackets")
+	errNotInteger = errors.New("not a whole number that fits 64 bits")
+)
+
+func notNumber(text []byte) error {
+	if bytes.ContainsFunc(text, unicode.IsDigit) {
+		return errMalformed
+	}
+	return errNotNumber
+}
+
+// valueColumn reads the cells of one wanted column.
+type valueColumn struct {
+	typ   cell.Type
+	field int
+	// mark is 0 until it is given, or a number has shown it.
+	mark      number.Mark
+	markGiven bool
+	separator byte
+	// numeric holds the columns that take only numbers.
+	numeric []*valueColumn
+	// alsoNumeric means that one of those reads the same cells.
+	alsoNumeric bool
+	// pointOnly is set for text where a comma is likelier to part a list than a number.
+	pointOnly bool
+
+	nulls      []string
+	nullsGiven bool
+	// plainIsNumber means that no spelling of null looks like a number.
+	plainIsNumber bool
+
+	warn                      func(message string)
+	warnedNull, warnedRounded bool
+}
+
+func newValueColumn(typ cell.Type, field int, mark number.Mark, nulls []string, warn func(string)) *valueColumn {
+	v := &valueColumn{typ: typ, field: field, mark: mark, markGiven: mark != 0, nulls: nulls, nullsGiven: len(nulls) > 0, warn: warn}
+	if !v.nullsGiven {
+		if v.nulls = defaultNulls; typ != cell.Any {
+			v.nulls = slices.Concat(defaultNulls, numberNulls)
+		}
+	}
+	v.plainIsNumber = !slices.ContainsFunc(nulls, func(null string) bool { return bytes.ContainsAny([]byte(null), "0123456789") })
+	return v
+}
+
+func (v *valueColumn) setSeparator(separator byte) {
+	v.separator = separator
+	if v.pointOnly = v.typ == cell.Any && !v.alsoNumeric && !v.markGiven && separator != ';'; v.pointOnly {
+		v.mark = number.Point
+	}
+}
+
+// read sets cell from f. It leaves the text of a Text cell to the caller.
+func (v *valueColumn) read(f *scan.Field, into *cell.Cell) error {
+	mark := v.mark
+	if f.Kind == scan.Number {
+		mark = number.Point
+	}
+	n, ok := number.Plain(f.Text, mark)
+	if !ok || !v.plainIsNumber || mark == undecidable || v.typ == cell.Any && !number.Unmistakable(f.Text) {
+		var kind cell.Kind
+		var err error
+		if n, kind, err = v.readSlowly(f); kind != cell.Float {
+			*into = cell.Cell{Kind: kind}
+			return err
+		}
+	}
+	switch {
+	case n.Whole:
+		*into = cell.OfInt(n.Int)
+	case v.typ == cell.Integer:
+		return errNotInteger
+	default:
+		*into = cell.OfFloat(n.Float)
+	}
+	return nil
+}
+
+// readSlowly reads any field. Its kind is Float for every number.
+func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind cell.Kind, err error) {
+	text := bytes.TrimSpace(f.Text)
+	if v.isNull(f.Kind, text) {
+		return n, cell.Null, nil
+	}
+	switch {
+	case f.Kind == scan.Number:
+		var ok bool
+		if n, ok = number.Parse(text, number.Point); !ok {
+			err = errors.New("not a number that a float can hold")
+		}
+	case v.typ == cell.Any && !v.mayBeNumber(f):
+		return n, cell.Text, nil
+	default:
+		n, err = v.parse(text)
+	}
+	// A whole number that has become a float may have lost its last digits.
+	inexact := !n.Whole && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN")
+	_, inDoubt := errors.AsType[*doubt](err)
+	switch lossless := err == nil && !n.Rounded && !inexact; {
+	case v.typ == cell.Any && !lossless && !inDoubt:
+		return n, cell.Text, nil
+	case err != nil:
+		return n, cell.Null, err
+	case inexact && v.typ == cell.Number && !v.warnedRounded:
+		v.warnedRounded = true
+		v.warn("whole numbers beyond 64 bits are rounded to about 16 digits")
+	}
+	return n, cell.Float, nil
+}
+
+func (v *valueColumn) mayBeNumber(f *scan.Field) bool {
+	mayBeList := v.pointOnly && bytes.IndexByte(f.Text, ',') >= 0 && bytes.IndexByte(f.Text, '.') < 0
+	return f.Kind == scan.String && !mayBeList && number.Unmistakable(f.Text)
+}
+
+func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
+	if kind == scan.Null || len(text) == 0 {
+		return true
+	}
+	// JSON has a null of its own, so there a text is what it says.
+	if v.typ == cell.Any && v.separator == 0 && !v.nullsGiven {
+		return false
+	}
+	for _, null := range v.nulls {
+		if string(text) != null {
+			continue
+		}
+		if v.typ == cell.Any && !v.nullsGiven && !v.warnedNull {
+			v.warnedNull = true
+			v.warn("this is read as a missing value; to keep it as text, give --null ''")
+		}
+		return true
+	}
+	return false
+}

@@ -1,0 +1,168 @@
+// Package recording loads a file for the simulator, and gives the simulator's
+// findings the form that the command prints as JSON and CSV.
+package recording
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// File is a whole input, held in memory. It is not safe for concurrent use.
+type File struct {
+	*simulator.Recording[Key, Row]
+	// Function is the job's, over the recording's values.
+	Function aggregate.Function[Row, Values]
+	// Unreadable counts the rows that were skipped, and FirstFault is why the first was.
+	Unreadable int64
+	FirstFault error
+}
+
+// Row stands for the cells of an event.
+type Row uint32
+
+// Options say how to load a file.
+type Options struct {
+	Job *job.Job
+	// Keys is the number of key columns.
+	Keys    int
+	SkipBad bool
+	// Note takes the reader's warnings.
+	Note func(string)
+}
+
+// Load reads all of input.
+func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
+	table := &cellTable{width: len(o.Job.Columns), textPlaces: map[string]uint64{}}
+	named := func(values job.Values) Values { return Values{o.Job, values} }
+	l := loader{Options: o, file: &File{Function: aggregate.Map(aggregate.Over(table.cells, o.Job.Function), named)}}
+	var err error
+	l.file.Recording, err = simulator.Record(l.events(ctx, input), func(e event) (Key, Row, simulator.Stamp) {
+		return Key{e.Key, o.Keys}, table.add(e.cells), simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line}
+	})
+	return l.file, cmp.Or(l.err, err)
+}
+
+type event struct {
+	*record.Event
+	cells []cell.Cell
+}
+
+type loader struct {
+	Options
+	file *File
+	err  error
+}
+
+// events yields the readable rows, and leaves what stopped it in l.err.
+func (l *loader) events(ctx context.Context, input *record.Reader) iter.Seq[event] {
+	return func(yield func(event) bool) {
+		for batches := input.Batches(); ; {
+			select {
+			case <-ctx.Done():
+				l.err = ctx.Err()
+				return
+			case batch, open := <-batches:
+				if !open {
+					l.err = input.Err()
+					return
+				}
+				if !l.yieldBatch(batch, yield) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l *loader) yieldBatch(batch *record.Batch, yield func(event) bool) (more bool) {
+	for _, warning := range batch.Warnings {
+		l.Note(warning)
+	}
+	for i := range batch.Events {
+		switch e := &batch.Events[i]; {
+		case e.Err == nil:
+			if !yield(event{e, batch.Cells(i)}) {
+				return false
+			}
+		case !l.SkipBad:
+			l.err = fmt.Errorf("%w\n--skip-bad counts such rows and goes on", e.Err)
+			return false
+		default:
+			if l.file.Unreadable++; l.file.FirstFault == nil {
+				l.file.FirstFault = e.Err
+			}
+		}
+	}
+	return true
+}
+
+// Key is the key of a record.Event, which may join several columns.
+type Key struct {
+	joined  string
+	columns int
+}
+
+// String returns the key's parts with commas between them.
+func (k Key) String() string {
+	if k.columns <= 1 {
+		return k.joined
+	}
+	return strings.Join(record.SplitKey(k.joined, k.columns), ", ")
+}
+
+// MarshalJSON returns the key as a result row has it.
+func (k Key) MarshalJSON() ([]byte, error) {
+	if k.columns <= 1 {
+		return job.AppendString(nil, k.joined), nil
+	}
+	parts := each(record.SplitKey(k.joined, k.columns), cell.OfText)
+	return job.AppendValue(nil, job.Value{List: parts}), nil
+}
+
+// Values are a window's aggregates, with their names.
+type Values struct {
+	job    *job.Job
+	values job.Values
+}
+
+// Figures lets the simulator compare and draw the values.
+func (v Values) Figures() []simulator.Figure {
+	figures := make([]simulator.Figure, len(v.values))
+	for i, value := range v.values {
+		number, isNumber := value.Number()
+		if figures[i] = (simulator.Figure{Name: v.job.Aggregates[i], Number: number}); !isNumber {
+			figures[i].Text = string(job.AppendValue(nil, value))
+		}
+	}
+	return figures
+}
+
+// MarshalJSON returns an object with each aggregate, or null for a missing window.
+func (v Values) MarshalJSON() ([]byte, error) {
+	if v.values == nil {
+		return []byte("null"), nil
+	}
+	fields := make([]string, len(v.values))
+	for i, value := range v.values {
+		fields[i] = string(job.AppendValue(append(job.AppendString(nil, v.job.Aggregates[i]), ':'), value))
+	}
+	return []byte("{" + strings.Join(fields, ",") + "}"), nil
+}
+
+// JobResult returns r as the job's own operator would have emitted it.
+func JobResult(r slicer.Result[Key, Values]) job.Result {
+	return job.Result{
+		Key: r.Key.joined, Window: r.Window, Index: r.Index, Start: r.Start, End: r.End,
+		Seq: r.Seq, Kind: r.Kind, Value: r.Value.values, Err: r.Err,
+	}
+}

@@ -1,0 +1,36 @@
+package rows
+
+import (
+	"strconv"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/spec/job"
+)
+
+// AppendJSON appends r as one JSON object, with no newline.
+func (e *Encoder) AppendJSON(dst []byte, r job.Result) []byte {
+	return e.appendFields(append(dst, '{'), r)
+}
+
+// appendFields appends all of r's object but the opening brace.
+func (e *Encoder) appendFields(dst []byte, r job.Result) []byte {
+	dst = append(dst, e.windowFields[r.Index]...)
+	dst = e.appendKey(dst, r.Key)
+	dst = append(append(dst, `,"start":"`...), e.start.format(r.Start)...)
+	dst = append(append(dst, `","end":"`...), e.end.format(r.End)...)
+	dst = append(append(append(dst, `","kind":"`...), r.Kind.String()...), '"')
+	if e.options.Job.IsCount(r.Index) {
+		dst = strconv.AppendInt(append(dst, `,"seq":`...), r.Seq, 10)
+	}
+	for i, v := range r.Value {
+		dst = job.AppendValue(append(dst, e.valueFields[i]...), v)
+	}
+	return append(dst, '}')
+}
+
+func (e *Encoder) appendKey(dst []byte, key string) []byte {
+	if e.options.Keys <= 1 {
+		return job.AppendString(dst, key)
+	}
+	return job.AppendArray(dst, record.SplitKey(key, e.options.Keys), job.AppendString)
+}

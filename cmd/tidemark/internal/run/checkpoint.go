@@ -1,0 +1,92 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/checkpoint"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+)
+
+// Checkpoint says where and how often a run saves its state. It needs
+// Config.Out, and an input that is a file. An empty Dir turns it off.
+type Checkpoint struct {
+	Dir   string
+	Every time.Duration
+	// Flags are as in checkpoint.Identity.
+	Flags map[string]string
+}
+
+type saver struct {
+	dir   *checkpoint.Dir
+	files []*checkpoint.File
+	clock eventtime.Clock
+	next  time.Time
+}
+
+func (s *saver) due() bool { return !s.clock.Now().Before(s.next) }
+
+func (r *runner) resume(paths []string, targets []*output) (opened []io.Closer, err error) {
+	fingerprint, err := r.Input.Fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := checkpoint.Open(r.Checkpoint.Dir, checkpoint.Identity{Flags: r.Checkpoint.Flags, Input: fingerprint})
+	if err != nil {
+		return nil, err
+	}
+	opened = append(opened, dir)
+	files, resumed, err := dir.Resume(paths, r.restore)
+	if err != nil {
+		return opened, err
+	}
+	for i, file := range files {
+		opened, targets[i].Writer = append(opened, file), file
+	}
+	r.saver = &saver{dir, files, r.Clock, r.Clock.Now().Add(r.Checkpoint.Every)}
+	switch {
+	case !resumed:
+		return opened, r.save() // from now on the directory belongs to this run
+	case r.finished:
+		r.Note("the checkpoint is of a finished run, so there is nothing to do")
+	default:
+		r.Note("resuming after " + plural(r.summary().Total(), "event"))
+	}
+	return opened, nil
+}
+
+const progressFrame = "run"
+
+func (r *runner) save() error {
+	var state bytes.Buffer
+	err := codec.Write(&state, progressFrame, 1, func(e *codec.Encoder) {
+		e.Bool(r.finished)
+		e.Bytes(r.position)
+		e.Int(r.unreadable)
+		e.Int(r.written)
+	})
+	if err := cmp.Or(err, r.rows.Snapshot(&state), r.stream.Snapshot(&state), r.dropped.flush()); err != nil {
+		return err
+	}
+	err = r.saver.dir.Save(r.saver.files, state.Bytes())
+	r.saver.next = r.Clock.Now().Add(r.Checkpoint.Every)
+	return err
+}
+
+func (r *runner) restore(state io.Reader) error {
+	err := codec.Read(state, progressFrame, r.progress.decodeV1)
+	if err == nil {
+		err = r.rows.Restore(state)
+	}
+	if err == nil {
+		err = r.stream.Restore(state)
+	}
+	return err
+}
+
+func (p *progress) decodeV1(d *codec.Decoder) {
+	p.finished, p.position, p.unreadable, p.written = d.Bool(), d.Bytes(), d.Int(), d.Int()
+}

@@ -1,0 +1,142 @@
+package run
+
+import (
+	"context"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/benbjohnson/clock"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+// live is a run of 10 s windows on a pipe, in a bubble whose clock is virtual.
+type live struct {
+	t       *testing.T
+	input   *io.PipeWriter
+	stop    context.CancelFunc
+	ended   sync.WaitGroup
+	summary Summary
+
+	mu      sync.Mutex
+	output  strings.Builder
+	blocked time.Duration // how long each write of rows takes
+}
+
+func startLive(t *testing.T, cfg Config) *live {
+	j, err := job.Parse(job.Spec{Windows: []string{"10s"}})
+	require.NoError(t, err)
+	pipe, input := io.Pipe()
+	cfg.Input, err = record.NewReader("pipe", pipe, record.Options{Time: "t", TimeFormat: "unix"})
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	l := &live{t: t, input: input, stop: stop}
+	cfg.Job, cfg.Rows, cfg.Format, cfg.Stdout, cfg.Clock = j, rows.Options{Job: j}, rows.CSV, l, clock.New()
+	l.ended.Go(func() {
+		l.summary, err = Run(ctx, cfg)
+		assert.NoError(t, err)
+	})
+	t.Cleanup(func() {
+		input.Close()
+		l.ended.Wait()
+		cfg.Input.Close()
+	})
+	return l
+}
+
+func (l *live) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	l.output.Write(p)
+	blocked := l.blocked
+	l.mu.Unlock()
+	<-time.After(blocked)
+	return len(p), nil
+}
+
+func (l *live) send(second string) {
+	_, err := io.WriteString(l.input, `{"t":`+second+"}\n")
+	require.NoError(l.t, err)
+}
+
+// after lets d pass, and returns the kind and count of the rows that have come since the last call.
+func (l *live) after(d time.Duration) (got []string) {
+	<-time.After(d)
+	synctest.Wait()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for line := range strings.Lines(l.output.String()) {
+		if _, tail, isRow := strings.Cut(strings.TrimSpace(line), "0Z,1970"); isRow {
+			_, tail, _ = strings.Cut(tail, ",")
+			got = append(got, tail)
+		}
+	}
+	l.output.Reset()
+	return got
+}
+
+func TestARowIsWrittenAsSoonAsItIsDue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Bounded(2 * time.Second)}})
+		l.send("1")
+		l.send("11")
+		assert.Empty(t, l.after(time.Hour))
+		l.send("12")
+		assert.Equal(t, []string{"on_time,1"}, l.after(0))
+		l.stop()
+		assert.Equal(t, []string{"on_time,2"}, l.after(0))
+	})
+}
+
+func TestIdleClosesTheLastWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Second}})
+		l.send("5")
+		assert.Empty(t, l.after(4*time.Second))
+		assert.Equal(t, []string{"on_time,1"}, l.after(2*time.Second))
+	})
+}
+
+func TestASlowReaderIsNotIdleness(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Second}})
+		l.blocked = time.Minute
+		l.send("1")
+		l.send("11")
+		assert.Equal(t, []string{"on_time,1"}, l.after(time.Minute+500*time.Millisecond))
+		l.send("12")
+		l.input.Close()
+		l.ended.Wait()
+		assert.Equal(t, []string{"on_time,2"}, l.after(0))
+		assert.EqualValues(t, 3, l.summary.OnTime)
+	})
+}
+
+func TestEarlyRowsComeOnTheClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Early: time.Second})
+		l.send("1")
+		assert.Empty(t, l.after(900*time.Millisecond))
+		assert.Equal(t, []string{"early,1"}, l.after(400*time.Millisecond))
+		l.send("2")
+		assert.Equal(t, []string{"early,2"}, l.after(time.Second))
+	})
+}
+
+func TestAnInterruptStillSortsALiveInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{ByArrival: true})
+		l.send("1")
+		assert.Empty(t, l.after(time.Hour))
+		l.stop()
+		assert.Equal(t, []string{"on_time,1"}, l.after(0))
+	})
+}

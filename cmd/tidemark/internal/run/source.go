@@ -1,0 +1,81 @@
+package run
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+)
+
+// batch is a run of events. It is valid until the next is asked for.
+type batch struct {
+	events []record.Event
+	contents
+}
+
+type contents interface {
+	Cells(i int) []cell.Cell
+	Raw(i int) []byte
+	// Position lets a source start just after the batch.
+	Position() []byte
+}
+
+// source gives the events in the order in which they are to be added.
+type source interface {
+	// next waits for a batch. It returns an empty one on a tick, io.EOF at the
+	// end, and ErrInterrupted once ctx has ended.
+	next(ctx context.Context, ticks <-chan time.Time) (batch, error)
+}
+
+func (r *runner) newSource() (source, error) {
+	if len(r.position) > 0 && !r.ByArrival {
+		if err := r.Input.Resume(r.position); err != nil {
+			return nil, err
+		}
+	}
+	file := &fileOrder{r.Input, r.Input.Batches(), r.Note}
+	if r.ByArrival {
+		return newArrivalOrder(file, r.position, r.SkipBad), nil
+	}
+	return file, nil
+}
+
+type fileOrder struct {
+	input   *record.Reader
+	batches <-chan *record.Batch
+	note    func(string)
+}
+
+func (s *fileOrder) next(ctx context.Context, ticks <-chan time.Time) (batch, error) {
+	if ctx.Err() != nil {
+		return batch{}, ErrInterrupted
+	}
+	select {
+	case b := <-s.batches: // input that is ready goes before a tick, which would take it for silence
+		return s.received(b)
+	default:
+	}
+	select {
+	case b := <-s.batches:
+		return s.received(b)
+	case <-ticks:
+		return batch{}, nil
+	case <-ctx.Done():
+		return batch{}, ErrInterrupted
+	}
+}
+
+func (s *fileOrder) received(b *record.Batch) (batch, error) {
+	if b == nil {
+		if err := s.input.Err(); err != nil {
+			return batch{}, err
+		}
+		return batch{}, io.EOF
+	}
+	for _, warning := range b.Warnings {
+		s.note("warning: " + warning)
+	}
+	return batch{b.Events, b}, nil
+}

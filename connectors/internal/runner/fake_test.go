@@ -1,0 +1,166 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/partition"
+	"github.com/tidemark/tidemark/internal/stream"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// counting reads "KEY SECONDS", and numbers the messages that it has read. An
+// event's value is its number, so results show whether that state was restored.
+type counting struct{ read int64 }
+
+func (c *counting) Decode(m partition.Message) (e stream.Event[string, int64, partition.Message], err error) {
+	var seconds int64
+	_, err = fmt.Sscan(string(m.Value), &e.Key, &seconds)
+	c.read++
+	e.Time, e.Value = eventtime.UnixMilli(1000*seconds), c.read
+	return e, err
+}
+
+func (*counting) Encode(r slicer.Result[string, int64]) (key, value []byte, err error) {
+	if r.Key == "unwritable" {
+		return nil, nil, errors.New("cannot be\r\nwritten")
+	}
+	const second = eventtime.Time(time.Second)
+	return nil, fmt.Appendf(nil, "%s %s %d..%d %s %d", r.Key, r.Window, r.Start/second, r.End/second, r.Kind, r.Value), nil
+}
+
+func (c *counting) State() []byte { return strconv.AppendInt(nil, c.read, 10) }
+
+func (c *counting) Restore(state []byte) (err error) {
+	c.read, err = strconv.ParseInt(string(state), 10, 64)
+	return err
+}
+
+type testSpec = partition.Spec[string, int64, int64]
+
+func newTestJob(t require.TestingT, change func(*testSpec)) *partition.Job {
+	spec := testSpec{
+		Function:  aggregate.Sum[int64](),
+		Operator:  slicer.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(10 * time.Second)}},
+		Watermark: watermark.Config{Strategy: watermark.Ascending()},
+		NewFormat: func() (partition.Format[string, int64, int64], error) { return new(counting), nil },
+		Logger:    slog.New(slog.DiscardHandler),
+	}
+	change(&spec)
+	job, err := partition.NewJob(spec)
+	require.NoError(t, err)
+	return job
+}
+
+func unchanged(*testSpec) {}
+
+func withEverything(spec *testSpec) {
+	spec.Operator.Windows = append(spec.Operator.Windows, windowtypes.Session(3*time.Second))
+	spec.Operator.Lateness = 5 * time.Second
+	spec.Watermark = watermark.Config{Strategy: watermark.Bounded(2 * time.Second), MaxAhead: time.Minute}
+}
+
+type fault int
+
+const (
+	none fault = iota
+	refused
+	landed // a commit returns an error although it was stored
+)
+
+var errBroker = errors.New("the broker has a fault")
+
+// fakeBroker is one partition in memory, and its only lease. It is for a
+// synctest bubble, in which the waits cost nothing.
+type fakeBroker struct {
+	input     []string
+	batch     int
+	hidden    int64 // a backlog that is not delivered
+	down      bool
+	faults    []fault // one for each request
+	maxOutput int
+
+	next       int64
+	checkpoint []byte
+	commits    [][]partition.Output
+}
+
+func newFakeBroker(input ...string) *fakeBroker {
+	return &fakeBroker{input: input, batch: 1000, maxOutput: 1000}
+}
+
+func (b *fakeBroker) fault() (f fault) {
+	if len(b.faults) > 0 {
+		f, b.faults = b.faults[0], b.faults[1:]
+	}
+	return f
+}
+
+func (b *fakeBroker) partition() Claim {
+	return Claim{Number: 3, Source: "test", Open: func(context.Context) (Lease, []byte, error) {
+		if b.fault() != none {
+			return nil, nil, errBroker
+		}
+		return b, b.checkpoint, nil
+	}}
+}
+
+func (b *fakeBroker) Seek(_ context.Context, position int64) error {
+	b.next = position
+	return nil
+}
+
+func (b *fakeBroker) Poll(ctx context.Context, wait time.Duration) (batch Batch, err error) {
+	if Pause(ctx, wait); b.down || b.fault() != none {
+		return batch, errBroker
+	}
+	for ; b.next < int64(len(b.input)) && len(batch.Messages) < b.batch; b.next++ {
+		batch.Messages = append(batch.Messages, partition.Message{Value: []byte(b.input[b.next]), Position: b.next})
+	}
+	batch.Backlog = max(0, int64(len(b.input))-b.next) + b.hidden
+	return batch, nil
+}
+
+func (b *fakeBroker) Commit(ctx context.Context, outputs []partition.Output, checkpoint []byte) error {
+	f := b.fault()
+	if f != refused && ctx.Err() == nil {
+		b.commits, b.checkpoint = append(b.commits, outputs), checkpoint
+	}
+	if f != none {
+		return errBroker
+	}
+	return ctx.Err()
+}
+
+func (b *fakeBroker) MaxOutput() int { return b.maxOutput }
+func (b *fakeBroker) Close()         {}
+
+// runFor runs job for that long, on the bubble's clock.
+func (b *fakeBroker) runFor(t *testing.T, job *partition.Job, d time.Duration) {
+	ctx, cancel := context.WithTimeout(t.Context(), d)
+	defer cancel()
+	require.NoError(t, Run(ctx, job, b.partition()))
+}
+
+func (b *fakeBroker) outputs() (texts []string) {
+	for _, output := range slices.Concat(b.commits...) {
+		text := string(output.Value)
+		if output.Dead() {
+			text = output.Headers[0].Value + ": " + text
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}

@@ -1,0 +1,147 @@
+package kafka
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	"github.com/tidemark/tidemark/internal/partition"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+func TestCommitThatFails(t *testing.T) {
+	for name, lands := range map[string]bool{"although it landed": true, "and did not land": false} {
+		t.Run(name, func(t *testing.T) {
+			b, log := newFake(t, 1), brokertest.NewLog(t, "worker")
+			stop := brokertest.Start(t, b, brokertest.MustSum(t, brokertest.Config(log)))
+			brokertest.Await(t, "the worker runs", func() bool { return log.Count(brokertest.Taken) > 0 })
+			b.failNextCommit(t, lands)
+			brokertest.NewFeed(t, b, 20).Send(4000)
+			input := b.Input(t)
+			brokertest.AwaitEnd(t, input, log)
+			stop()
+			require.Positive(t, log.Count("going back to the last checkpoint"))
+			brokertest.RequireExact(t, b, input)
+		})
+	}
+}
+
+// failNextCommit answers it with an error. If it is to land, it is passed on first.
+func (b *broker) failNextCommit(t *testing.T, lands bool) {
+	passing := false
+	b.fake.ControlKey(kmsg.EndTxn.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if passing {
+			return nil, nil, false
+		}
+		if passing = true; lands {
+			b.fake.SleepControl(func() {
+				again := *request.(*kmsg.EndTxnRequest)
+				response, err := again.RequestWith(t.Context(), b.client)
+				if assert.NoError(t, err) {
+					assert.Zero(t, response.ErrorCode)
+				}
+			})
+		}
+		response := request.ResponseKind().(*kmsg.EndTxnResponse)
+		response.ErrorCode = kerr.UnknownServerError.Code
+		return response, nil, true
+	})
+}
+
+func TestUnfinishedTransactionIsAborted(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, 1)
+	opened, _ := b.Open(t, 0)
+	require.NoError(t, opened.Commit(t.Context(), nil, []byte("committed")))
+	s := opened.(*lease)
+	// More chunks than the first look back covers.
+	records, _ := s.stateRecords(brokertest.Noise(12 * chunkBytes))
+	require.NoError(t, s.client.BeginTransaction())
+	records = append(records, s.record(partition.Output{Value: []byte("uncommitted")}))
+	require.NoError(t, s.client.ProduceSync(t.Context(), records...).FirstErr())
+
+	_, checkpoint := b.Open(t, 0)
+	require.Equal(t, "committed", string(checkpoint))
+	require.Error(t, s.client.EndTransaction(t.Context(), kgo.TryCommit))
+	require.Empty(t, b.Output(t)[0].Results)
+}
+
+func TestTransactionalInputIsReadAsCommitted(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, 1)
+	producer, err := b.cfg.newClient(kgo.TransactionalID(b.cfg.Group + "-producer"))
+	require.NoError(t, err)
+	defer producer.Close()
+	for _, value := range []string{"aborted", "committed", "aborted"} {
+		require.NoError(t, producer.BeginTransaction())
+		require.NoError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: b.cfg.Topic, Value: []byte(value)}).FirstErr())
+		require.NoError(t, producer.EndTransaction(t.Context(), value == "committed"))
+	}
+	s, _ := b.Open(t, 0)
+	require.NoError(t, s.Seek(t.Context(), 0))
+	var got []string
+	brokertest.Await(t, "the markers have left no backlog", func() bool {
+		batch, err := s.Poll(t.Context(), 50*time.Millisecond)
+		for _, m := range batch.Messages {
+			got = append(got, string(m.Value))
+		}
+		return err == nil && len(batch.Messages) == 0 && batch.Backlog == 0
+	})
+	require.Equal(t, []string{"committed"}, got)
+}
+
+func TestGroupOffsetsShowProgress(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, 1)
+	brokertest.Start(t, b, brokertest.MustSum(t, brokertest.Config(brokertest.NewLog(t, "worker"))))
+	brokertest.Await(t, "the group has an offset", func() bool {
+		b.Publish(t, []connectors.Message{brokertest.Event("a", 1, 1)})
+		offsets, err := kadm.NewClient(b.client).FetchOffsets(t.Context(), b.cfg.Group)
+		offset, _ := offsets.Lookup(b.cfg.Topic, 0)
+		return err == nil && offset.At > 0
+	})
+}
+
+func TestDeletedInputIsReported(t *testing.T) {
+	b, log := newFake(t, 1), brokertest.NewLog(t, "lease")
+	b.log = log.Logger()
+	brokertest.NewFeed(t, b, 1).Send(10)
+	require.NoError(t, b.fake.DeleteRecords(b.cfg.Topic, 0, 7))
+	s, _ := b.Open(t, 0)
+	require.NoError(t, s.Seek(t.Context(), 3))
+	require.Equal(t, 1, log.Count("the topic has deleted records"))
+}
+
+func TestUnusableSettingsAreNamed(t *testing.T) {
+	b := newFake(t, 2)
+	require.NoError(t, b.fake.CreateTopic("expiring", 2, map[string]string{"cleanup.policy": "compact,delete"}))
+	require.NoError(t, b.fake.CreateTopic("narrow", 1, map[string]string{"cleanup.policy": "compact"}))
+	for want, change := range map[string]func(*Config){
+		"address is missing":     func(c *Config) { c.Brokers = nil },
+		"without a scheme":       func(c *Config) { c.Brokers = slices.Concat(c.Brokers, []string{"me:secret@" + c.Brokers[0]}) },
+		"named twice":            func(c *Config) { c.Results = c.Topic },
+		`the topic "a b"`:        func(c *Config) { c.DeadLetters = "a b" },
+		"missing does not exist": func(c *Config) { c.Topic = "missing" },
+		"must be compact":        func(c *Config) { c.State = "expiring" },
+		"keys have moved":        func(c *Config) { c.State = "narrow" },
+	} {
+		cfg := b.cfg
+		change(&cfg)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		err := Run(ctx, (*connectors.Job)(b.job), cfg)
+		cancel()
+		require.ErrorIs(t, err, slicer.ErrConfig, want)
+		require.ErrorContains(t, err, want)
+		require.NotContains(t, err.Error(), "secret")
+	}
+}

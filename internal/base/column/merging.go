@@ -1,0 +1,75 @@
+package column
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+)
+
+// merging keeps one accumulator in each slot, and no events.
+type merging[V, A, R any] struct {
+	Slab[lazy[A]]
+	viewless
+	ops Ops[V, A, R]
+}
+
+func (c *merging[V, A, R]) Add(slot Slot, t eventtime.Time, v V) {
+	s := &c.At[slot]
+	s.acc = c.ops.Add(s.get(c.ops.New), t, v)
+}
+
+func (c *merging[V, A, R]) AddEach(slots []Slot, times []eventtime.Time, values []V) {
+	addEach(c, slots, times, values)
+}
+
+func (c *merging[V, A, R]) AddRun(slot Slot, times []eventtime.Time, values []V) {
+	addRun(c, slot, times, values)
+}
+
+func (c *merging[V, A, R]) Remove(slot Slot, v V) { c.At[slot].acc = c.ops.Remove(c.At[slot].acc, v) }
+
+func (c *merging[V, A, R]) merge(dst, src Slot) {
+	if into, from := &c.At[dst], &c.At[src]; from.made {
+		into.acc = c.ops.Merge(into.get(c.ops.New), from.acc)
+	}
+}
+
+func (c *merging[V, A, R]) Absorb(dst, src Slot) {
+	if c.At[dst].made {
+		c.merge(dst, src)
+	} else {
+		c.At[dst] = c.At[src]
+	}
+	c.At[src] = c.Empty
+}
+
+func (c *merging[V, A, R]) Fold(dst Slot, srcs []Slot) {
+	c.At[dst] = c.Empty
+	for _, src := range srcs {
+		c.merge(dst, src)
+	}
+}
+
+func (c *merging[V, A, R]) FoldRun(dst, lo, hi Slot) {
+	c.At[dst] = c.Empty
+	for src := lo; src < hi; src++ {
+		c.merge(dst, src)
+	}
+}
+
+func (c *merging[V, A, R]) Result(view Slot) (R, error) {
+	return c.ops.Result(c.At[view].get(c.ops.New))
+}
+
+func (c *merging[V, A, R]) Encode(e *codec.Encoder, leaf Slot) {
+	s := &c.At[leaf]
+	if e.Bool(s.made); s.made {
+		c.ops.Codec.Encode(e, &s.acc)
+	}
+}
+
+func (c *merging[V, A, R]) Decode(d *codec.Decoder, leaf Slot) {
+	s := &c.At[leaf]
+	if s.made = d.Bool(); s.made {
+		c.ops.Codec.Decode(d, &s.acc)
+	}
+}

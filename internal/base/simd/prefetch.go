@@ -1,0 +1,10 @@
+package simd
+
+import "unsafe"
+
+// Prefetch starts to bring some items into the processor's cache, and does not
+// wait for them. A position out of range does no harm.
+func Prefetch[T any, P ~int32](items []T, positions []P) {
+	var item T
+	prefetch(unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(item), unsafe.Pointer(unsafe.SliceData(positions)), len(positions))
+}

@@ -1,0 +1,22 @@
+//go:build !amd64 || purego
+
+package simd
+
+import (
+	"unsafe"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// prefetch is only a hint, which Go has no way to give.
+func prefetch(unsafe.Pointer, uintptr, unsafe.Pointer, int) {}
+
+// Without assembly the Go loops take everything, and nothing calls the functions below.
+var accelerated = false
+
+func withinBlocks([]eventtime.Time, eventtime.Time, eventtime.Time) (int, eventtime.Time) {
+	return 0, eventtime.MinTime
+}
+
+func sumBlocks([]int64) (uint64, int64) { return 0, 0 }
+func maxBlocks([]int64, int64) int64    { return 0 }

@@ -1,0 +1,46 @@
+// Package cell is one value of a row, and what a job asks of a column of them.
+package cell
+
+import "math"
+
+// Kind says what a [Cell] holds.
+type Kind uint8
+
+// The kinds of cell. Checkpoints store these values.
+const (
+	Null Kind = iota
+	Int
+	Float
+	Text
+)
+
+// Cell is one value of a record. The zero Cell is null. Cells are comparable,
+// and share no memory with the input.
+type Cell struct {
+	text string `tidemark:"1"`
+	bits uint64 `tidemark:"2"`
+	Kind Kind   `tidemark:"3"`
+}
+
+// OfInt returns a cell that holds n.
+func OfInt(n int64) Cell { return Cell{Kind: Int, bits: uint64(n)} }
+
+// OfFloat returns a cell that holds f.
+func OfFloat(f float64) Cell { return Cell{Kind: Float, bits: math.Float64bits(f)} }
+
+// OfText returns a cell that holds text.
+func OfText(text string) Cell { return Cell{Kind: Text, text: text} }
+
+// Int returns the value of an Int cell.
+func (c Cell) Int() int64 { return int64(c.bits) }
+
+// Float returns the value of a Float or an Int cell.
+func (c Cell) Float() float64 {
+	if c.Kind == Int {
+		return float64(int64(c.bits))
+	}
+	return math.Float64frombits(c.bits)
+}
+
+// Text returns the value of a Text cell.
+func (c Cell) Text() string { return c.text }

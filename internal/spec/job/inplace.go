@@ -1,0 +1,75 @@
+package job
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+)
+
+// inPlace is the column of a commutative function of one cell, whose zero
+// accumulator is empty. It updates accumulators where they lie. Through
+// aggregate.Define, which copies them in and out, a sum took a third of a run.
+type inPlace[A any] struct {
+	column.Slab[A]
+	index  int // in Cells
+	add    func(*A, cell.Cell)
+	merge  func(into, from *A)
+	result func(*A) Value
+	codec  codec.Of[A]
+}
+
+func inPlaceEntry[A any](name string, add func(*A, cell.Cell), merge func(into, from *A), result func(*A) Value) entry {
+	return entry{cell.Number, func(index int) function {
+		accumulators := codec.For[A]()
+		return function(column.Wrap(column.Recipe[Cells, Value]{
+			Name: name, Layout: accumulators.Layout,
+			Properties: column.Properties{Associative: true, Commutative: true, SizePreserving: true},
+			New: func() column.Column[Cells, Value] {
+				return &inPlace[A]{index: index, add: add, merge: merge, result: result, codec: accumulators}
+			},
+		}))
+	}}
+}
+
+func (c *inPlace[A]) Add(slot column.Slot, _ eventtime.Time, cells Cells) {
+	c.add(&c.At[slot], cells[c.index])
+}
+
+func (c *inPlace[A]) AddEach(slots []column.Slot, _ []eventtime.Time, events []Cells) {
+	for i, slot := range slots {
+		c.Add(slot, 0, events[i])
+	}
+}
+
+func (c *inPlace[A]) AddRun(slot column.Slot, _ []eventtime.Time, events []Cells) {
+	for _, cells := range events {
+		c.Add(slot, 0, cells)
+	}
+}
+
+func (c *inPlace[A]) Absorb(dst, src column.Slot) {
+	c.merge(&c.At[dst], &c.At[src])
+	c.At[src] = c.Empty
+}
+
+func (c *inPlace[A]) Fold(dst column.Slot, srcs []column.Slot) {
+	c.At[dst] = c.Empty
+	for _, src := range srcs {
+		c.merge(&c.At[dst], &c.At[src])
+	}
+}
+
+func (c *inPlace[A]) FoldRun(dst, lo, hi column.Slot) {
+	c.At[dst] = c.Empty
+	for src := lo; src < hi; src++ {
+		c.merge(&c.At[dst], &c.At[src])
+	}
+}
+
+func (*inPlace[A]) Enter(_, _ column.Slot) {}
+func (*inPlace[A]) Leave(_, _ column.Slot) {}
+
+func (c *inPlace[A]) Result(view column.Slot) (Value, error)    { return c.result(&c.At[view]), nil }
+func (c *inPlace[A]) Encode(e *codec.Encoder, leaf column.Slot) { c.codec.Encode(e, &c.At[leaf]) }
+func (c *inPlace[A]) Decode(d *codec.Decoder, leaf column.Slot) { c.codec.Decode(d, &c.At[leaf]) }

@@ -1,0 +1,82 @@
+// Package job builds a job from text: its windows, and its aggregates by name,
+// as one function over the cells of a record.
+package job
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+type (
+	// Cells are an event's values, as Job.Columns lists them. The function
+	// does not keep the slice.
+	Cells = []cell.Cell
+	// Values hold one result for each aggregate.
+	Values = []Value
+	// Result is one row.
+	Result = slicer.Result[string, Values]
+	// Operator computes a job.
+	Operator = slicer.Operator[string, Cells, Values]
+)
+
+// Spec is a job as a user types it.
+type Spec struct {
+	Windows []string
+	// Each of Aggregates is a list, such as "count,sum(fare)". The default is count.
+	Aggregates []string
+	// Value is the column of the aggregates that name none.
+	Value string
+}
+
+// Job is a parsed Spec.
+type Job struct {
+	// Config has its Windows set. The rest is the caller's to fill in.
+	Config   slicer.Config
+	Function aggregate.Function[Cells, Values]
+	// Columns are those to read. A name may come twice, with different types.
+	Columns []cell.Column
+	// Windows and Aggregates are the names as typed.
+	Windows, Aggregates []string
+}
+
+// Parse returns the job that spec describes.
+func Parse(spec Spec) (*Job, error) {
+	if len(spec.Windows) == 0 {
+		return nil, errors.New("no window is given; name one, such as --window 1m")
+	}
+	j := new(Job)
+	for _, text := range spec.Windows {
+		window, err := windowtypes.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		j.Config.Windows, j.Windows = append(j.Config.Windows, window), append(j.Windows, strings.TrimSpace(text))
+	}
+	calls, err := parseCalls(spec.Aggregates)
+	if err != nil {
+		return nil, err
+	}
+	b := builder{defaultColumn: spec.Value, size: len(calls)}
+	for _, c := range calls {
+		if err := b.add(c); err != nil {
+			return nil, err
+		}
+		j.Aggregates = append(j.Aggregates, c.text)
+	}
+	j.Function, j.Columns = b.function(), b.columns
+	return j, nil
+}
+
+// NewOperator returns an operator that computes j.
+func (j *Job) NewOperator() (*Operator, error) { return slicer.New[string](j.Function, j.Config) }
+
+// IsCount reports whether the window at index is a count window, whose rows have a seq.
+func (j *Job) IsCount(index int) bool {
+	return shape.Ref(j.Config.Windows[index]).Shape().Kind == shape.Count
+}

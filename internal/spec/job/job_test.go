@@ -1,0 +1,153 @@
+package job
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/snapshot"
+)
+
+func parse(t *testing.T, aggregates string) *Job {
+	t.Helper()
+	j, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{aggregates}, Value: "v"})
+	require.NoError(t, err)
+	return j
+}
+
+// reduce returns the aggregates of one window, in which every column holds cells.
+func reduce(t *testing.T, aggregates string, cells ...cell.Cell) (values Values) {
+	t.Helper()
+	j := parse(t, aggregates)
+	op, err := j.NewOperator()
+	require.NoError(t, err)
+	for _, c := range cells {
+		_, err := op.Add("", 0, slices.Repeat(Cells{c}, len(j.Columns)))
+		require.NoError(t, err)
+	}
+	op.Flush(func(r Result) { values = r.Value })
+	return values
+}
+
+func TestNamesAreEchoedAndColumnsShared(t *testing.T) {
+	j := parse(t, `count, SUM,mean(v),max(Price (USD)),min(a,b),argmax("a,b", v),first("x)"),last(5" disk),count(*)`)
+	assert.Equal(t, []string{"count", "SUM", "mean(v)", "max(Price (USD))", "min(a,b)", `argmax("a,b", v)`, `first("x)")`, `last(5" disk)`, "count(*)"}, j.Aggregates)
+	assert.Equal(t, []cell.Column{
+		{Name: "v", Type: cell.Number}, {Name: "Price (USD)", Type: cell.Number}, {Name: "a,b", Type: cell.Number},
+		{Name: "v"}, {Name: "x)"}, {Name: `5" disk`},
+	}, j.Columns)
+}
+
+func TestBadAggregatesAreNamed(t *testing.T) {
+	for list, want := range map[string]string{
+		"avg(x)":         "there are count, sum",
+		"xp99(x)":        "none of that name",
+		"sum":            "write sum(COL), or give --value",
+		"p99":            "write p99(COL)",
+		"count,":         "a name is missing",
+		"count,count":    "given twice",
+		"sum(x":          "not closed",
+		"sum)":           "not opened",
+		`sum("x)`:        "quote is not closed",
+		"sum(x) count":   "is a comma missing",
+		"argmax(x)":      "two columns",
+		"argmin(x,)":     "two columns",
+		"p101(x)":        "from 0 to 100",
+		"top0(x)":        "from 1 to",
+		"top99999999999": "from 1 to",
+	} {
+		_, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{list}})
+		assert.ErrorContains(t, err, want, list)
+	}
+}
+
+func TestEveryListedAggregateWorksOnNoValues(t *testing.T) {
+	list := strings.NewReplacer("NN", "99", "topK", "top3").Replace(catalogueText)
+	for i, v := range reduce(t, list, cell.Cell{}) {
+		switch name := parse(t, list).Aggregates[i]; name {
+		case "count":
+			assert.Equal(t, intValue(1), v)
+		case "distinct", "approx_distinct":
+			assert.Equal(t, intValue(0), v, name)
+		default:
+			assert.True(t, v.IsNull(), name)
+		}
+	}
+}
+
+func TestSketchesAreClose(t *testing.T) {
+	var cells []cell.Cell
+	for i := range 10_000 {
+		cells = append(cells, cell.OfInt(int64(i*7919%10_000)), cell.OfFloat(float64(i)))
+	}
+	values := reduce(t, "tdigest_p50,gk_p90,tdigest_p99,approx_distinct", cells...)
+	for i, want := range []float64{5000, 9000, 9900, 10_000} {
+		got, _ := values[i].Number()
+		assert.InEpsilon(t, want, got, 0.03)
+	}
+}
+
+func TestIntegersAndFloatsCompareExactly(t *testing.T) {
+	odd, even, top := cell.OfInt(1<<53+1), cell.OfFloat(1<<53), cell.OfFloat(0x1p63)
+	assert.Equal(t, Values{cellValue(even), cellValue(odd), intValue(1), intValue(2)}, reduce(t, "min,max,range,distinct", even, odd))
+	assert.Equal(t, Values{intValue(math.MaxInt64), cellValue(top)}, reduce(t, "min,max", top, cell.OfInt(math.MaxInt64)))
+}
+
+func TestNaNIsAValueAndNotANull(t *testing.T) {
+	one, nan := cell.OfInt(1), cell.OfFloat(math.NaN())
+	for _, v := range reduce(t, "sum,mean,min,max,range,variance,median,argmin(v,v),argmax(v,v)", one, nan, one) {
+		assert.True(t, isNaN(v.Cell), "%v", v)
+	}
+	assert.Equal(t, Values{intValue(2)}, reduce(t, "distinct", nan, one, cell.OfFloat(-math.NaN())))
+}
+
+func TestFloatSumsGatherNoNoise(t *testing.T) {
+	dime, inf := cell.OfFloat(0.1), cell.OfFloat(math.Inf(1))
+	assert.Equal(t, Values{floatValue(101)}, reduce(t, "sum", append(slices.Repeat(Cells{dime}, 1000), cell.OfInt(1))...))
+	assert.Equal(t, Values{cellValue(dime)}, reduce(t, "sum", cell.OfFloat(1e17), dime, cell.OfFloat(-1e17)))
+	assert.Equal(t, Values{cellValue(inf)}, reduce(t, "sum", dime, inf, dime))
+}
+
+func TestNear(t *testing.T) {
+	inf := floatValue(math.Inf(1))
+	assert.True(t, intValue(1).Near(floatValue(1), 0))
+	assert.True(t, inf.Near(inf, 0))
+	assert.True(t, floatValue(1e9).Near(floatValue(1e9+0.5), 1e-9))
+	assert.False(t, floatValue(1e9).Near(floatValue(1e9+2), 1e-9))
+	assert.False(t, intValue(1<<53).Near(intValue(1<<53+1), 0))
+	assert.False(t, inf.Near(intValue(1), 1e-9))
+	assert.False(t, Value{}.Near(intValue(0), 1e-9))
+	assert.False(t, Value{}.Near(listValue(Cells{}), 0))
+	assert.False(t, listValue(Cells{cell.OfInt(1)}).Near(listValue(Cells{cell.OfInt(2)}), 0))
+}
+
+func TestASnapshotOfAnotherColumnIsRefused(t *testing.T) {
+	fares, err := parse(t, "sum(fare)").NewOperator()
+	require.NoError(t, err)
+	tips, err := parse(t, "sum(tip)").NewOperator()
+	require.NoError(t, err)
+	var saved bytes.Buffer
+	require.NoError(t, fares.Snapshot(&saved))
+	assert.ErrorIs(t, tips.Restore(&saved), snapshot.ErrOtherJob)
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`count,p99.9,argmax("a,b",c),top3(x (y))`)
+	f.Fuzz(func(t *testing.T, list string) {
+		j, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{list}, Value: "v"})
+		if err != nil {
+			return
+		}
+		op, err := j.NewOperator()
+		require.NoError(t, err)
+		_, err = op.Add("", 0, make(Cells, len(j.Columns)))
+		require.NoError(t, err)
+		op.Flush(func(r Result) { require.Len(t, r.Value, len(j.Aggregates)) })
+	})
+}

@@ -1,0 +1,129 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+const (
+	// spareRows is how many more rows than a step expects are kept to explain a failure.
+	spareRows = 100_000
+	// shownRows is how many rows a failure lists under each heading.
+	shownRows = 20
+)
+
+// Report is what came of playing a scenario.
+type Report struct {
+	// Checks counts the outcomes and the expect lists that were compared.
+	Checks   int
+	Outcomes slicer.Outcomes
+	// Failures has a paragraph for each step that went otherwise, safe for a terminal.
+	Failures []string
+}
+
+// effect is what one step did.
+type effect struct {
+	outcome   slicer.Outcome
+	rejection error
+	rows      []job.Result
+	rowCount  int
+	watermark eventtime.Time
+}
+
+// Play takes all the steps, and gives emit each row with its step, from 1.
+func (s *Scenario) Play(ctx context.Context, emit func(step int, r job.Result)) (Report, error) {
+	op, err := s.Job.NewOperator()
+	if err != nil {
+		return Report{}, err
+	}
+	var report Report
+	for i := range s.steps {
+		if err := ctx.Err(); err != nil {
+			return report, err
+		}
+		st := &s.steps[i]
+		got := st.take(op, func(r job.Result) { emit(i+1, r) })
+		if st.outcome != nil {
+			report.Checks++
+		}
+		if st.hasExpect {
+			report.Checks++
+		}
+		if faults := st.outcomeFault(got) + s.rowFaults(st, got); faults != "" {
+			report.Failures = append(report.Failures, fmt.Sprintf("step %d, line %d: %s\n%s  watermark: %s",
+				i+1, st.node.Line, st, faults, FormatTime(got.watermark)))
+		}
+	}
+	report.Outcomes = op.Stats().Outcomes
+	return report, nil
+}
+
+func (st *step) take(op *job.Operator, emit func(job.Result)) (got effect) {
+	keep := func(r job.Result) {
+		emit(r)
+		if got.rowCount++; got.rowCount <= len(st.expect)+spareRows {
+			got.rows = append(got.rows, r)
+		}
+	}
+	switch st.action {
+	case "at":
+		got.outcome, got.rejection = op.Add(st.key, st.time, st.cells)
+	case "watermark":
+		op.Advance(st.time, keep)
+	case "flush":
+		op.Flush(keep)
+	case "early":
+		op.Early(keep)
+	}
+	got.watermark = op.Watermark()
+	return got
+}
+
+// String returns the step without its expected rows.
+func (st *step) String() string { return flow(withField(st.node, "expect", nil)) }
+
+func (st *step) outcomeFault(got effect) string {
+	switch {
+	case got.rejection != nil && (st.outcome == nil || *st.outcome != slicer.Rejected):
+		return fmt.Sprintf("  the event was rejected: %s\n", plain.Safe(got.rejection.Error()))
+	case st.outcome != nil && *st.outcome != got.outcome:
+		return fmt.Sprintf("  expected: %s\n  got:      %s\n", st.outcome, got.outcome)
+	}
+	return ""
+}
+
+func (s *Scenario) rowFaults(st *step, got effect) string {
+	if !st.hasExpect {
+		return ""
+	}
+	missing, unexpected := compare(st.expect, got.rows)
+	if len(missing) == 0 && len(unexpected) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	list := func(heading string, count int, row func(int) string) {
+		if count == 0 {
+			fmt.Fprintf(&text, "  %s: none\n", heading)
+			return
+		}
+		fmt.Fprintf(&text, "  %s:\n", heading)
+		for i := range min(count, shownRows) {
+			fmt.Fprintf(&text, "    - %s\n", row(i))
+		}
+		if count > shownRows {
+			fmt.Fprintf(&text, "    and %s more\n", plain.Number(int64(count-shownRows)))
+		}
+	}
+	list("expected, and did not come", len(missing), func(i int) string { return flow(missing[i].node) })
+	list("came, and was not expected", len(unexpected)+got.rowCount-len(got.rows), func(i int) string { return flow(s.rowNode(unexpected[i])) })
+	if matched := len(st.expect) - len(missing); matched > 0 {
+		fmt.Fprintf(&text, "  as expected: %d more\n", matched)
+	}
+	return text.String()
+}

@@ -1,0 +1,226 @@
+// Package stamp reads the times in one column of an input. It learns the unit
+// of epoch times and the order of day and month from the data, and never guesses them.
+package stamp
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/spec/number"
+)
+
+var (
+	// ErrAmbiguous means that the input can be read in more than one way.
+	ErrAmbiguous = errors.New("ambiguous")
+	// ErrOrderUnknown is an ErrAmbiguous that a later date may settle: see [Parser.Learn].
+	ErrOrderUnknown = fmt.Errorf("%w: the day or the month may come first; give --date-order dmy or --date-order mdy", ErrAmbiguous)
+
+	errRange = errors.New("the time is out of range (1678 to 2262)")
+)
+
+// Order is the order of the parts of a date such as 01/02/03.
+type Order uint8
+
+// The orders. Checkpoints store these values.
+const (
+	UnknownOrder Order = iota
+	DMY
+	MDY
+	YMD
+)
+
+// Config says how to read a column.
+type Config struct {
+	// Format is the name of an epoch unit, "excel", a layout, or empty.
+	Format string
+	// Flag is the flag that sets Format, for messages.
+	Flag  string
+	Order Order
+	// Zone is the zone of times that name none.
+	Zone *time.Location
+	// Warn receives each kind of warning once.
+	Warn func(message string)
+}
+
+// State is what a parser has learned.
+type State struct {
+	// Unit is that of epoch times, as the digits that it lacks to be
+	// nanoseconds, plus one. It is 0 while unknown.
+	Unit  uint8
+	Order Order
+	// Dated is set once a date has been read without a layout.
+	Dated bool
+}
+
+// Valid reports whether a parser could have been in state s.
+func (s State) Valid() bool {
+	return s.Order <= YMD && (s.Unit == 0 || s.Unit <= seconds && s.Unit%3 == 1)
+}
+
+// Parser reads times.
+type Parser struct {
+	State State
+
+	cfg       Config
+	custom    func(text []byte) (eventtime.Time, error) // for a layout or excel
+	unitGiven bool
+	zone      zone
+	warned    map[string]bool
+}
+
+// New returns a parser, or an error if cfg.Format is no format.
+func New(cfg Config) (*Parser, error) {
+	p := &Parser{State: State{Order: cfg.Order}, cfg: cfg, zone: zone{location: cfg.Zone}, warned: map[string]bool{}}
+	var err error
+	switch unit, isUnit := unitsByName[cfg.Format]; {
+	case isUnit:
+		p.State.Unit, p.unitGiven = unit, true
+	case cfg.Format == "excel":
+		p.custom = p.serial
+	case cfg.Format == "rfc3339" || cfg.Format == "RFC3339" || cfg.Format == "iso8601":
+		p.custom = p.dated
+	case cfg.Format != "":
+		p.custom, err = p.layoutParser(cfg.Format)
+	}
+	return p, err
+}
+
+// Quick is the fast path of Parse. It reads epoch and RFC 3339 times like those
+// before, and declines any that would change the state or give a warning.
+func (p *Parser) Quick(text []byte) (eventtime.Time, bool) {
+	if unit := p.State.Unit; unit != 0 {
+		n, ok := number.Digits(text)
+		u := &usual[unit]
+		return eventtime.Time(n * u.nanos), ok && n-u.from < u.count
+	}
+	return p.quickDate(text)
+}
+
+func (p *Parser) quickDate(text []byte) (eventtime.Time, bool) {
+	var c civil
+	if !p.State.Dated || !c.scanRFC3339(text) || !c.valid() || c.year <= 1678 || c.year >= 2262 {
+		return 0, false
+	}
+	wall := c.wallSeconds()
+	if !c.zoned {
+		c.offset, c.zoned = p.zone.steadyAt(wall)
+	}
+	return eventtime.Time((wall-int64(c.offset))*1e9 + int64(c.nanos)), c.zoned
+}
+
+// Parse reads one time, which has no space around it.
+func (p *Parser) Parse(text []byte) (eventtime.Time, error) {
+	if t, ok := p.Quick(text); ok {
+		return t, nil
+	}
+	if p.custom != nil {
+		return p.custom(text)
+	}
+	if p.unitGiven {
+		return p.epoch(text)
+	}
+	if _, isNumber := scanDecimal(text); isNumber {
+		return p.epoch(text)
+	}
+	return p.dated(text)
+}
+
+// Learn reports whether text has settled the order of day and month.
+func (p *Parser) Learn(text []byte) bool {
+	if c, ok := scanDate(text); ok && c.unordered {
+		p.State.Order = c.onlyOrder()
+	}
+	return p.State.Order != UnknownOrder
+}
+
+// dated reads a time that is written as a date.
+func (p *Parser) dated(text []byte) (eventtime.Time, error) {
+	c, ok := scanDate(text)
+	if !ok {
+		return 0, fmt.Errorf("not a time in a known form; if it is one, give its layout with %s", p.cfg.Flag)
+	}
+	if c.shortYear {
+		switch p.cfg.Order {
+		case YMD:
+			c.readYearFirst()
+		case UnknownOrder:
+			p.warnOnce("a year of two digits is taken to be the last part of the date, from 1969 to 2068; if it is the first, give --date-order ymd")
+		}
+		if c.year += 1900; c.year < 1969 {
+			c.year += 100
+		}
+	}
+	if c.unordered {
+		if err := p.order(&c); err != nil {
+			return 0, err
+		}
+	}
+	p.State.Dated = true
+	return p.resolve(&c)
+}
+
+// order puts the day and the month of c, which stand as written, in their places.
+func (p *Parser) order(c *civil) error {
+	only := c.onlyOrder()
+	switch known := p.State.Order; {
+	case known == YMD:
+		return errors.New("the year is not first, as --date-order ymd says")
+	case known == UnknownOrder && only != UnknownOrder:
+		p.State.Order = only
+	case known == UnknownOrder && c.day != c.month && c.valid():
+		return ErrOrderUnknown
+	case only != UnknownOrder && only != known && p.cfg.Order == UnknownOrder:
+		return fmt.Errorf("%w: some dates have the day first and others the month; give --date-order", ErrAmbiguous)
+	case only != UnknownOrder && only != known:
+		return errors.New("the day and the month are not in the order of --date-order")
+	}
+	if p.State.Order == MDY {
+		c.day, c.month = c.month, c.day
+	}
+	return nil
+}
+
+func (p *Parser) resolve(c *civil) (eventtime.Time, error) {
+	if !c.valid() {
+		return 0, errors.New("there is no such date or time of day")
+	}
+	wall, offset := c.wallSeconds(), c.offset
+	switch {
+	case c.zoned:
+	case len(c.zoneName) > 0:
+		var ok bool
+		if offset, ok = p.zone.named(c.zoneName, wall); !ok {
+			return 0, errors.New("the name of the time zone is unknown or has several meanings; give --tz with a zone that uses it")
+		}
+	default:
+		offset = p.localOffset(wall)
+	}
+	return inRange(eventtime.Unix(wall - int64(offset)).Add(time.Duration(c.nanos)))
+}
+
+func (p *Parser) localOffset(wall int64) int {
+	offset, readings := p.zone.offset(wall)
+	switch {
+	case readings == 0:
+		p.warnOnce("this local time does not exist, because the clocks went forward; such times are read with the offset from before the change")
+	case readings > 1:
+		p.warnOnce("this local time occurs twice, because the clocks went back; such times are read as the first of the two")
+	}
+	return offset
+}
+
+func (p *Parser) warnOnce(message string) {
+	if !p.warned[message] {
+		p.warned[message] = true
+		p.cfg.Warn(message)
+	}
+}
+
+func inRange(t eventtime.Time) (eventtime.Time, error) {
+	if t == eventtime.MinTime || t == eventtime.MaxTime {
+		return 0, errRange
+	}
+	return t, nil
+}

@@ -1,5 +1,9 @@
 // Package aggstore keeps slices of time in order, and aggregates any range of
-// them. It is the operator's store for one key, without windows or watermark.
+// them.
+//
+// A [Tree] is the index that the operator runs on. It leaves it to its user what
+// a slice holds. A [Store] is a tree with an aggregate function and slices of one
+// width: one key's events, without windows or watermark.
 package aggstore
 
 import (
@@ -11,7 +15,6 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/shape"
-	"github.com/tidemark/tidemark/internal/store"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
@@ -30,8 +33,10 @@ var (
 type Store[V, R any] struct {
 	cut    *shape.Shape
 	column column.Column[V, R]
-	store  *store.Store
-	slices store.Series
+	pool   *column.Pool
+	slices Tree[column.Slot]
+	needs  column.Needs
+	parts  []column.Slot
 }
 
 // New returns a store whose slices have the given width, and start at its multiples.
@@ -44,7 +49,7 @@ func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, 
 		return nil, fmt.Errorf("%w: slices of %v: %w", ErrConfig, width, cut.Err)
 	}
 	values := recipe.New()
-	return &Store[V, R]{cut: cut, column: values, store: store.New(values, recipe.Needs)}, nil
+	return &Store[V, R]{cut: cut, column: values, pool: column.NewPool(values), needs: recipe.Needs}, nil
 }
 
 // Add adds an event to its slice, in O(1) if that is recent and in
@@ -53,12 +58,12 @@ func (s *Store[V, R]) Add(t eventtime.Time, v V) error {
 	if valid := s.cut.ValidTimes(); !valid.Contains(t) {
 		return fmt.Errorf("%w: %v is not in %v", ErrTimeRange, t, valid)
 	}
-	start, at := s.cut.Cell(t).Start, s.store.Floor(&s.slices, t)
-	if s.store.Start(at) != start {
-		at = s.store.Insert(&s.slices, start)
+	start, slice := s.cut.Bin(t).Start, s.slices.Floor(t)
+	if slice == nil || slice.Start != start {
+		slice = s.slices.Insert(start, s.pool.Alloc(0))
 	}
-	at.Touch()
-	s.column.Add(at.Slot, t, v)
+	s.slices.Touch(start)
+	s.column.Add(slice.Partial, t, v)
 	return nil
 }
 
@@ -69,14 +74,26 @@ func (s *Store[V, R]) Query(span eventtime.Interval) (value R, covered eventtime
 	if span.Start < span.End {
 		covered = eventtime.Interval{Start: s.sliceOf(span.Start).Start, End: s.sliceOf(span.End - 1).End}
 	}
-	value, err = s.column.Result(s.store.Read(&s.slices, store.Once, covered).View)
+	view, parts := s.pool.Alloc(0), s.parts[:0]
+	defer s.pool.Release(view)
+	if s.needs == (column.Needs{}) {
+		parts = s.slices.Parts(s.pool, covered, parts)
+	} else {
+		for slice := range s.slices.In(covered) {
+			parts = append(parts, slice.Partial)
+			s.column.Enter(view, slice.Partial)
+		}
+	}
+	s.column.Fold(view, parts)
+	s.parts = parts
+	value, err = s.column.Result(view)
 	return value, covered, err
 }
 
 // sliceOf also answers for times that no event can have.
 func (s *Store[V, R]) sliceOf(t eventtime.Time) eventtime.Interval {
 	valid := s.cut.ValidTimes()
-	slice := s.cut.Cell(min(max(t, valid.Start), valid.End))
+	slice := s.cut.Bin(min(max(t, valid.Start), valid.End))
 	if !slice.Contains(t) {
 		return eventtime.Interval{Start: t, End: t + 1}
 	}
@@ -85,10 +102,11 @@ func (s *Store[V, R]) sliceOf(t eventtime.Time) eventtime.Interval {
 
 // Expire removes the slices that end at or before t, in O(1) each.
 func (s *Store[V, R]) Expire(t eventtime.Time) {
-	for at := s.slices.First(); at.OK() && s.store.Start(at)+s.cut.Size <= t; {
-		at = s.store.Drop(&s.slices, at)
+	for first := s.slices.First(); first != nil && first.Start+s.cut.Size <= t; first = s.slices.First() {
+		s.pool.Release(first.Partial)
+		s.slices.Delete(first.Start)
 	}
 }
 
 // Len returns the number of slices.
-func (s *Store[V, R]) Len() int { return s.store.Len() }
+func (s *Store[V, R]) Len() int { return s.slices.Len() }

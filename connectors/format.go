@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/partition"
-	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -17,11 +17,11 @@ type format[K comparable, V, R any] struct {
 	encode func(slicer.Result[K, R]) (Message, error)
 }
 
-func (f format[K, V, R]) Decode(m partition.Message) (stream.Event[K, V, partition.Message], error) {
+func (f format[K, V, R]) Decode(m partition.Message) (flow.Event[K, V, partition.Message], error) {
 	e, err := f.decode(Message{Key: m.Key, Value: m.Value})
-	event := stream.Event[K, V, partition.Message]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source}
+	event := flow.Event[K, V, partition.Message]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source}
 	if e.Marker {
-		event.Role = stream.Marker
+		event.Role = flow.Marker
 	}
 	return event, err
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/partition"
-	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/watermark"
@@ -46,7 +46,7 @@ func TestNewJobRefusesWhatCouldNotRun(t *testing.T) {
 func TestEventKeepsItsFields(t *testing.T) {
 	event, err := format[string, int, int]{decode: marker[string]}.Decode(partition.Message{Key: []byte("east"), Value: []byte("abc")})
 	require.NoError(t, err)
-	require.Equal(t, stream.Event[string, int, partition.Message]{Time: 5, Value: 3, Source: "east", Role: stream.Marker}, event)
+	require.Equal(t, flow.Event[string, int, partition.Message]{Time: 5, Value: 3, Source: "east", Role: flow.Marker}, event)
 }
 
 func TestDefaultEncoding(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/fault"
-	"github.com/tidemark/tidemark/internal/stream"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -41,10 +41,9 @@ type player[V, R any] struct {
 	emit    func(slicer.Result[uint32, R])
 	pace    func(eventtime.Time)
 
-	study  *study
-	tape   tape[V]
-	op     *slicer.Operator[uint32, V, R]
-	stream *stream.Stream[uint32, V, R, int]
+	study *study
+	tape  tape[V]
+	flow  *flow.Flow[uint32, V, R, int]
 
 	clock, newest        eventtime.Time
 	watermark            eventtime.Time
@@ -65,14 +64,11 @@ func newPlayer[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], job s
 		p.clock = t.at(0).arrival
 	}
 	var err error
-	if p.op, err = slicer.New[uint32](fn, job); err != nil {
-		return nil, err
-	}
-	p.stream, err = stream.New(p.op, stream.Config[uint32, V, R, int]{
-		Watermark: marks, Clock: p, Taken: p.decide, Missed: p.decide, Punctuation: p.punctuation(),
+	p.flow, err = flow.New(flow.Config[uint32, V, R, int]{
+		Function: fn, Operator: job, Watermark: marks, Clock: p, Taken: p.decide, Missed: p.decide, Punctuation: p.punctuation(),
 		Emit: func(r slicer.Result[uint32, R]) { p.emit(r) },
 	})
-	if err == nil && !t.arrivals && t.len > 0 && (p.stream.PollEvery() > 0 || marks.MaxAheadOfClock > 0) {
+	if err == nil && !t.arrivals && t.len > 0 && (p.flow.PollEvery() > 0 || marks.MaxAheadOfClock > 0) {
 		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", fault.ErrWatermark)
 	}
 	return p, err
@@ -111,14 +107,14 @@ func (p *player[V, R]) play() error {
 	if err := p.feed(); err != nil || p.stopped {
 		return err
 	}
-	p.stream.Flush()
+	p.flow.Flush()
 	return nil
 }
 
 // feed adds every event, and leaves the flush to the caller.
 func (p *player[V, R]) feed() error {
 	p.study.passes++
-	period := p.stream.PollEvery()
+	period := p.flow.PollEvery()
 	for i := 0; i < p.tape.len && !p.stopped; i++ {
 		if i%chunkSize == 0 || p.pace != nil {
 			if err := p.study.ctx.Err(); err != nil {
@@ -132,7 +128,8 @@ func (p *player[V, R]) feed() error {
 		if p.tape.arrivals {
 			p.waitUntil(e.arrival, period)
 		}
-		p.stream.Add(&stream.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: i, Source: p.tape.note(i).source})
+		p.flow.Offer(&flow.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: i, Source: p.tape.note(i).source})
+		p.flow.Play() // the clock moves with each event
 		p.credit(p.last)
 		if period > 0 {
 			p.poll()
@@ -163,31 +160,31 @@ func (p *player[V, R]) setClock(t eventtime.Time) {
 }
 
 func (p *player[V, R]) poll() {
-	p.stream.Poll()
+	p.flow.Poll()
 	p.credit(byClock)
 }
 
 // credit names the mover of the watermark, if that has moved.
 func (p *player[V, R]) credit(mover int) {
-	if w := p.op.Watermark(); w != p.watermark {
+	if w := p.flow.Watermark(); w != p.watermark {
 		p.watermark, p.mover = w, mover
 	}
 }
 
-func (p *player[V, R]) decide(e stream.Event[uint32, V, int], outcome slicer.Outcome, err error) {
+func (p *player[V, R]) decide(position int, t eventtime.Time, outcome slicer.Outcome, err error) {
 	p.credit(p.last) // the guard may let several events through at once
-	p.last = e.Tag
-	d := decision{position: e.Tag, outcome: outcome, err: err, watermark: p.watermark, mover: p.mover}
+	p.last = position
+	d := decision{position: position, outcome: outcome, err: err, watermark: p.watermark, mover: p.mover}
 	if p.newest != eventtime.MinTime {
-		d.behind = p.newest.Sub(e.Time)
+		d.behind = p.newest.Sub(t)
 	}
-	if outcome != slicer.Rejected && e.Time > p.newest {
-		p.newest = e.Time
+	if outcome != slicer.Rejected && t > p.newest {
+		p.newest = t
 		if !p.tape.arrivals {
-			p.setClock(e.Time)
+			p.setClock(t)
 		}
 	}
-	stats := p.op.Stats()
+	stats := p.flow.Stats()
 	p.peakKeys, p.peakSlices = max(p.peakKeys, stats.Keys), max(p.peakSlices, stats.Slices)
-	p.decided(d, p.tape.at(e.Tag))
+	p.decided(d, p.tape.at(position))
 }

@@ -102,7 +102,7 @@ func (r *replay[K, V, R]) emitted(result slicer.Result[uint32, counted[R]]) {
 // catchUp takes the truth up to what the replay has expired. It stays 1 ns short,
 // because a count window still takes an event at exactly that time.
 func (r *replay[K, V, R]) catchUp() {
-	settled := r.player.op.Watermark().Add(-r.study.Operator.Lateness).Add(-1)
+	settled := r.player.flow.Watermark().Add(-r.study.Operator.Lateness).Add(-1)
 	r.truth.advance(settled)
 	r.judge.sweep(settled)
 }
@@ -111,14 +111,14 @@ func (r *replay[K, V, R]) catchUp() {
 // watermark has hardly moved does not put all of its results in memory at once.
 func (r *replay[K, V, R]) drain() error {
 	// Events that the guard still holds must meet the watermark as it stands.
-	for byTime, i := r.truth.tape, r.truth.next; i < byTime.len && r.player.stream.Held() == 0; i += chunkSize {
+	for byTime, i := r.truth.tape, r.truth.next; i < byTime.len && r.player.flow.Held() == 0; i += chunkSize {
 		if err := r.study.ctx.Err(); err != nil {
 			return err
 		}
-		r.player.stream.Advance(byTime.at(i).time)
+		r.player.flow.Advance(byTime.at(i).time)
 		r.catchUp()
 	}
-	r.player.stream.Flush()
+	r.player.flow.Flush()
 	r.catchUp()
 	return nil
 }
@@ -141,7 +141,7 @@ func (r *replay[K, V, R]) ruled(w *ruling[R]) {
 }
 
 func (r *replay[K, V, R]) summary() *Summary[K, R] {
-	j, stats := &r.judge, r.player.stream.Stats()
+	j, stats := &r.judge, r.player.flow.Stats()
 	return &Summary[K, R]{
 		Outcomes: stats.Outcomes, LatenessNeeded: roundUp(stats.LatenessNeeded),
 		Windows: j.windows, Missing: j.missing, Extra: j.extra,

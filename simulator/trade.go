@@ -85,7 +85,7 @@ func (l *losses[V]) tryWithoutLateness(t *Trade) (time.Duration, error) {
 		}
 	}
 	err = p.play()
-	stats := p.op.Stats()
+	stats := p.flow.Stats()
 	t.Dropped, t.Wait, t.PeakSlices = stats.PartlyDropped+stats.Dropped, waitsOf(&waits), p.peakSlices
 	return roundUp(stats.LatenessNeeded), err
 }

@@ -1,164 +1,100 @@
 package slicer
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// due is a result without its value.
-type due struct {
-	eventtime.Interval
-	birth uint64
-	seq   int64
-	ranks eventtime.Interval // of a count or marker window
-	key   keyID
-	index int32
-	kind  Kind
-	empty bool
-}
-
-func compareDue(a, b *due) int {
-	switch {
-	case a.End != b.End:
-		return cmp.Compare(a.End, b.End)
-	case a.index != b.index:
-		return cmp.Compare(a.index, b.index)
-	case a.birth != b.birth:
-		return cmp.Compare(a.birth, b.birth)
+// Advance moves the watermark to w, unless it is there or beyond already, and
+// emits what is due: first retractions, then windows, each in order of end. It
+// costs in proportion to what is due, and a few nanoseconds if nothing is.
+func (op *Operator[K, V, R]) Advance(w eventtime.Time, emit func(Result[K, R])) {
+	s := &op.state
+	if w = max(w, s.Watermark); w < s.NextDue && !op.busy {
+		s.Watermark = w
+		return
 	}
-	return cmp.Compare(a.seq, b.seq)
+	op.advance(w, emit, false)
 }
 
-func (e *engine) newDue(id keyID, d *definition, w eventtime.Interval, kind Kind) due {
-	return due{Interval: w, birth: e.keys[id].birth, key: id, index: d.index, kind: kind}
+// Flush advances to plus infinity. It emits every window that is left, and
+// drops every later event.
+func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventtime.MaxTime, emit) }
+
+// Early emits what an advance to the same watermark would, and then the
+// present value of every session and window with fixed edges that is still to
+// come, as [Early]. It costs in proportion to the live keys and windows.
+func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
+	op.advance(op.state.Watermark, emit, true)
 }
 
-// agenda is the working state of one advance.
-type agenda struct {
-	// Where closed and horizon stood before it.
-	wasClosed, wasHorizon eventtime.Time
-	// listed has all results but the fixed windows that this advance completes:
-	// those come in order from the sweep, which merges the list in.
-	listed    []due
-	next      int
-	emptyRuns emptyRuns
-
-	keys   []keyID
-	defs   []int32
-	swept  due
-	popped [groupSize]timers.Timer
-}
-
-func (e *engine) list(w due) {
-	a := &e.agenda
-	if len(a.listed) == cap(a.listed) {
-		a.listed = slices.Grow(a.listed, 2*len(a.listed)) // append's steps would copy a long list many times
+func (m *machine[K, V, R]) advance(w eventtime.Time, emit func(Result[K, R]), early bool) {
+	if m.busy {
+		return
 	}
-	a.listed = append(a.listed, w)
+	s := &m.state
+	m.outlet.emit, m.busy = emit, true
+	s.Move(w)
+	s.NextDue = min(m.layout.Advance(), s.NextMerge(eventtime.MinTime))
+	if s.Before.MergedTo = s.MergedTo; early {
+		m.layout.Early()
+	}
+	m.outlet.emit, m.busy = nil, false
+	m.tidy()
 }
 
-func sortDue(list []due) { slices.SortFunc(list, func(a, b due) int { return compareDue(&a, &b) }) }
-
-func (e *engine) advance(w eventtime.Time) {
-	a := &e.agenda
-	a.wasClosed, a.wasHorizon = e.closed(), e.horizon()
-	e.watermark = w
-
-	e.listCorrections()
-	a.keys = a.keys[:0]
-	e.handleDue(visitTimer, w, func(e *engine, t timers.Timer) { e.agenda.keys = append(e.agenda.keys, t.ID) })
-	for _, id := range a.keys {
-		e.visit(id)
+// tidy uses the numbers of forgotten keys again, once they are most. After a peak
+// it also gives back unused slots. The expiry that got it there pays for both.
+func (m *machine[K, V, R]) tidy() {
+	const mostlyUnused = 8
+	s := &m.state
+	if int(s.Keys.Top()) > 2*s.Keys.Live()+m.tuning.spareKeys {
+		m.layout.Renumber(m.table.Renumber())
 	}
-	sortDue(a.listed)
-	sortDue(e.retracted)
-
-	for i := range e.retracted {
-		e.owner.deliver(&e.retracted[i], 0)
+	if slots, used := s.Pool.Usage(); slots > mostlyUnused*used+m.tuning.spareSlots {
+		m.pack()
 	}
-	e.retracted = e.retracted[:0]
-	e.sweep()
-	e.emitListed()
+}
 
-	if e.ranks {
-		for _, id := range a.keys {
-			e.trimRanks(id)
+func (m *machine[K, V, R]) pack() {
+	s := &m.state
+	s.Pool.Pack(append(m.layout.Blocks(), column.Block{Base: &s.Scratch}))
+	s.Owed, m.outlet.values = layout.Owed{}, nil
+}
+
+// outlet is where the results of the present advance go.
+type outlet[K comparable, R any] struct {
+	emit   func(Result[K, R])
+	key    keys.ID // of the result being emitted
+	values []R
+}
+
+// host is a machine as its layout sees it.
+type host[K comparable, V, R any] struct{ *machine[K, V, R] }
+
+// Deliver implements layout.Host.
+func (h host[K, V, R]) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot) {
+	o := &h.outlet
+	emit, atOnce := o.emit, false
+	if emit == nil {
+		return
+	}
+	if len(views) > 1 {
+		o.values = slices.Grow(o.values[:0], len(views))[:len(views)]
+		atOnce = h.column.Results(views, o.values)
+	}
+	r := Result[K, R]{Window: h.state.All[w.Index].Window, Index: int(w.Index), Start: w.Start, End: w.End, Seq: w.Seq, Kind: Kind(w.Kind), Empty: w.Empty}
+	for i, id := range ids {
+		if atOnce {
+			r.Value = o.values[i]
+		} else if views != nil {
+			r.Value, r.Err = h.column.Result(views[i])
 		}
+		r.Key, o.key = h.table.Key(id), id
+		emit(r)
 	}
-	e.handleDue(expiryTimer, w, func(e *engine, t timers.Timer) { e.expire(t.ID) })
-	e.shrink()
-}
-
-// visit lists a key's results that the sweep does not find, and sets its timer again.
-func (e *engine) visit(id keyID) {
-	x := e.keys[id].ensureExtra()
-	if len(x.sessions.lists) > 0 {
-		e.listSessions(id)
-	}
-	if x.ranked != nil {
-		e.listRanked(id)
-	}
-	if x.gaps != nil {
-		e.listEmpty(id)
-	}
-}
-
-func (a *agenda) hasListed() bool { return a.next < len(a.listed) || len(a.emptyRuns) > 0 }
-
-// emitListedBefore emits what is listed and goes before limit, or all of it if limit is nil.
-func (e *engine) emitListedBefore(limit *due) {
-	for a := &e.agenda; a.hasListed(); {
-		var first *due
-		if a.next < len(a.listed) {
-			first = &a.listed[a.next]
-		}
-		empty := len(a.emptyRuns) > 0 && (first == nil || compareDue(&a.emptyRuns[0].due, first) < 0)
-		if empty {
-			first = &a.emptyRuns[0].due
-		}
-		switch {
-		case limit != nil && compareDue(first, limit) > 0:
-			return
-		case empty:
-			e.emitEmpty()
-		default:
-			a.next++
-			e.emitDue(first)
-		}
-	}
-}
-
-// emitListed emits what is left of the list, and empties it.
-func (e *engine) emitListed() {
-	e.emitListedBefore(nil)
-	e.agenda.listed, e.agenda.next = e.agenda.listed[:0], 0
-}
-
-func (e *engine) emitDue(w *due) {
-	k := &e.keys[w.key]
-	series, span := &k.slices, w.Interval
-	if w.ranks.End > w.ranks.Start {
-		series, span = &k.extra.ranked.slices, w.ranks
-	}
-	e.owner.deliver(w, e.store.Read(series, e.defs[w.index].reader, span).View)
-}
-
-func (e *engine) advanceEarly(w eventtime.Time) {
-	e.advance(w)
-	e.eachKey(func(id keyID, k *keyState) {
-		for _, d := range e.fixedDefs {
-			for w, ok := e.nextHolding(k, d, e.closed()); ok; w, ok = e.nextHolding(k, d, w.End) {
-				e.list(e.newDue(id, d, w, Early))
-			}
-		}
-		if k.extra != nil {
-			e.listOpenSessions(id)
-		}
-	})
-	sortDue(e.agenda.listed)
-	e.emitListed()
-	e.hot.invalidate() // slices that routes lead to are now in partials
 }

@@ -4,48 +4,219 @@ import (
 	"fmt"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
-// AddBatch adds events of one key, with the same effect as [Operator.Add] on
-// each in turn, and several times faster. It keeps neither slice.
+// AddColumns adds events of any keys, with the same effect as [Operator.Add] on
+// each in turn, and faster. It keeps none of the slices.
 //
 // A rejected event does not stop it: the error is that of the first one.
-func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V) (Outcomes, error) {
-	if len(times) != len(values) {
-		n := int64(max(len(times), len(values)))
-		op.outcomes[Rejected] += n
-		return Outcomes{Rejected: n}, fmt.Errorf("the batch has %d times but %d values", len(times), len(values))
+func (op *Operator[K, V, R]) AddColumns(keys []K, times []eventtime.Time, values []V) (Outcomes, error) {
+	if len(keys) != len(times) || len(times) != len(values) {
+		return op.refuse(max(len(keys), len(times), len(values)), fmt.Errorf("the batch has %d keys, %d times and %d values", len(keys), len(times), len(values)))
 	}
-	var counts outcomeCounts
-	var firstErr error
-	for i := 0; i < len(times); {
-		if key == op.hotKey {
-			if n := op.addRouted(times[i:], values[i:]); n > 0 {
-				op.outcomes[OnTime] += int64(n)
-				counts[OnTime] += int64(n)
-				i += n
-				continue
-			}
-		}
-		outcome, err := op.addUnrouted(key, times[i], values[i])
-		if err != nil && firstErr == nil {
-			firstErr = fmt.Errorf("event %d of the batch: %w", i, err)
-		}
-		counts[outcome]++
-		i++
-	}
-	return counts.public(), firstErr
+	events := drive.Events[K, V]{Keys: keys, Times: times, Values: values}
+	return op.addAll(len(times), func(from int) (int, error) {
+		next, _, err := op.fill(&events, from, len(times))
+		return next, err
+	})
 }
 
-// addRouted adds some of the leading events that have routes, and says how many.
-func (op *Operator[K, V, R]) addRouted(times []eventtime.Time, values []V) int {
-	if slot, n := op.hot.run(times, op.watermark); n > 0 {
-		op.column.AddRun(slot, times[:n], values[:n])
-		return n
+// AddBatch is [Operator.AddColumns] for events of one key, and faster still.
+func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V) (Outcomes, error) {
+	if len(times) != len(values) {
+		return op.refuse(max(len(times), len(values)), fmt.Errorf("the batch has %d times but %d values", len(times), len(values)))
 	}
-	slots := op.hot.scatter(times, op.watermark)
-	if n := len(slots); n > 0 {
-		op.column.AddEach(slots, times[:n], values[:n])
-	}
-	return len(slots)
+	return op.addAll(len(times), func(from int) (int, error) {
+		if n := op.addLocated(op.table.Find(key), times[from:], values[from:]); n > 0 {
+			op.outcomes[OnTime] += int64(n)
+			return from + n, nil
+		}
+		_, err := op.Add(key, times[from], values[from])
+		return from + 1, err
+	})
 }
+
+func (m *machine[K, V, R]) refuse(events int, err error) (Outcomes, error) {
+	m.outcomes[Rejected] += int64(events)
+	return Outcomes{Rejected: int64(events)}, err
+}
+
+// addAll calls add until it has got through n events. An error is that of the last it took.
+func (m *machine[K, V, R]) addAll(n int, add func(from int) (next int, err error)) (_ Outcomes, first error) {
+	before := m.outcomes
+	for next := 0; next < n; {
+		var err error
+		if next, err = add(next); err != nil && first == nil {
+			first = fmt.Errorf("event %d of the batch: %w", next-1, err)
+		}
+	}
+	return m.outcomes.since(before), first
+}
+
+// batch is the working state for a piece of a batch, small enough for the first-level cache.
+type batch[V any] struct {
+	ids, sameID [keys.MostAtOnce]keys.ID
+	slots       [keys.MostAtOnce]column.Slot
+	// size is that of the next piece. It shrinks when pieces end early, which wastes their lookups.
+	size int
+
+	// The events from added up to placed have their slots, but are not in the column yet.
+	times         []eventtime.Time
+	values        []V
+	added, placed int
+}
+
+func (m *machine[K, V, R]) workspace() *batch[V] {
+	if m.batch == nil {
+		m.batch = &batch[V]{size: keys.MostAtOnce}
+		m.state.Pool.BeforeMove = m.settle
+	}
+	return m.batch
+}
+
+// settle adds the events that wait, with one loop for each aggregate.
+func (m *machine[K, V, R]) settle() {
+	b := m.batch
+	if lo, hi := b.added, b.placed; lo < hi {
+		b.added = hi
+		m.column.AddEach(b.slots[lo:hi], b.times[lo:hi], b.values[lo:hi])
+	}
+}
+
+// addLocated adds some leading events of one key that need only their slots, and says how many.
+func (m *machine[K, V, R]) addLocated(id keys.ID, times []eventtime.Time, values []V) int {
+	const fewest, most = 16, 2048 // events of one slot that are worth, and suit, a loop of their own
+	if m.busy {
+		return 0
+	}
+	slot, alike := m.layout.LocateAll(id, times[:min(len(times), most)])
+	if alike > 0 {
+		m.column.AddAll(slot, times[:alike], values[:alike])
+	}
+	if alike >= fewest {
+		return alike
+	}
+	b, times, values := m.workspace(), times[alike:], values[alike:]
+	if b.sameID[0] != id {
+		for i := range b.sameID {
+			b.sameID[i] = id
+		}
+	}
+	if len(times) == 0 || times[0] < m.state.Watermark {
+		return alike
+	}
+	n, _ := simd.Within(times[:min(len(times), len(b.ids))], m.state.Watermark, eventtime.MaxTime)
+	n = m.layout.LocateEach(b.sameID[:n], times[:n], b.slots[:n])
+	m.column.AddEach(b.slots[:n], times[:n], values[:n])
+	return alike + n
+}
+
+// fill is drive.Driver's Fill.
+func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
+	b := m.workspace()
+	for more := from < end; more; more = from < end && last <= Late && !m.dueBefore(events, from) {
+		n := min(end-from, b.size)
+		if events.Watermarks != nil {
+			notDue, _ := simd.Within(events.Watermarks[from+1:from+n], eventtime.MinTime, m.state.NextDue)
+			n = 1 + notDue
+		}
+		b.times, b.values, b.added, b.placed = events.Times[from:from+n], events.Values[from:from+n], 0, 0
+		m.table.FindEach(events.Keys[from:from+n], b.ids[:n])
+		last, err = m.placeEach(events, from, n)
+		if m.settle(); b.placed < n {
+			b.size = b.placed
+		}
+		from, b.size = from+b.placed, min(2*b.size, len(b.ids))
+	}
+	b.times, b.values = nil, nil
+	return from, last, err
+}
+
+func (m *machine[K, V, R]) dueBefore(events *drive.Events[K, V], i int) bool {
+	return events.Watermarks != nil && events.Watermarks[i] >= m.state.NextDue
+}
+
+// meet moves the watermark to that of event i.
+func (m *machine[K, V, R]) meet(events *drive.Events[K, V], i int) {
+	if events.Watermarks != nil {
+		m.state.Watermark = max(m.state.Watermark, events.Watermarks[i])
+	}
+}
+
+// placeEach finds the slots for a piece of n events, until something is due or an event is missed.
+func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (last Outcome, err error) {
+	b, s := m.batch, &m.state
+	onTime, due := 0, s.NextDue // up to where the events are known to be on time, unless more becomes due
+	for b.placed < n && last <= Late {
+		if onTime <= b.placed || due != s.NextDue {
+			onTime, due = b.placed+m.onTime(events, from+b.placed, from+n), s.NextDue
+		}
+		located := m.layout.LocateEach(b.ids[b.placed:onTime], b.times[b.placed:onTime], b.slots[b.placed:onTime])
+		b.placed, m.outcomes[OnTime] = b.placed+located, m.outcomes[OnTime]+int64(located)
+		if located > 0 {
+			last = OnTime
+			m.meet(events, from+b.placed-1)
+		}
+		if b.placed == n || b.placed > 0 && m.dueBefore(events, from+b.placed) {
+			break
+		}
+		last, err = m.placeOne(events, from+b.placed)
+	}
+	return last, err
+}
+
+// onTime returns how many of some events are on time, and come before anything is due.
+func (m *machine[K, V, R]) onTime(events *drive.Events[K, V], from, end int) int {
+	times, s := events.Times[from:end], &m.state
+	if m.busy {
+		return 0
+	}
+	n, _ := simd.Within(times, s.Watermark, eventtime.MaxTime)
+	if events.Watermarks != nil {
+		for i, w := range events.Watermarks[from : from+n] {
+			if times[i] < w || w >= s.NextDue {
+				return i
+			}
+		}
+	}
+	return n
+}
+
+// placeOne takes the next event of a piece the long way. It is event i of all.
+func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome, error) {
+	b, s, key := m.batch, &m.state, events.Keys[i]
+	if m.meet(events, i); events.Births != nil {
+		s.Keys.NextBirth = events.Births[i]
+	}
+	id := b.ids[b.placed]
+	if !s.Keys.IsLive(id) {
+		id = m.table.Find(key) // an earlier event of the piece may have made it live
+	}
+	outcome, err := m.place(key, id, events.Times[i])
+	if slots := m.placement.Slots; len(slots) == 1 {
+		b.slots[b.placed] = slots[0]
+	} else {
+		m.settle()
+		for _, slot := range slots {
+			m.column.Add(slot, events.Times[i], events.Values[i])
+		}
+		b.added++
+	}
+	b.placed++
+	return outcome, err
+}
+
+// driver implements drive.Driver.
+type driver[K comparable, V, R any] struct{ op *Operator[K, V, R] }
+
+func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int) (int, Outcome, error) {
+	return d.op.fill(events, from, end)
+}
+
+func (d driver[K, V, R]) Valid() eventtime.Interval { return d.op.state.Valid }
+func (d driver[K, V, R]) Birth() uint64             { return d.op.table.Birth(d.op.outlet.key) }
+func (d driver[K, V, R]) SetBirth(birth uint64)     { d.op.table.NextBirth = birth }

@@ -22,7 +22,7 @@ var (
 	// ErrKey rejects an event whose key cannot be looked up again, such as NaN.
 	ErrKey = errors.New("unusable key")
 	// ErrLimit means that one of the [Limits] would be passed.
-	ErrLimit = errors.New("limit reached")
+	ErrLimit = fault.ErrLimit
 )
 
 // Config describes a job. Only Windows is required.
@@ -49,6 +49,12 @@ type Config struct {
 	// is emitted as [Partial], and the key starts afresh if it returns.
 	// Otherwise these windows remember every key until the flush.
 	EvictAfter time.Duration
+
+	// MergeSlices lets the operator merge old slices whose edges no unexpired
+	// window has. With windows of a second and of an hour, a key then needs a dozen
+	// slices instead of 3,600. [Operator.Query] may cover more than it would have.
+	// Pipelines, replays, the command and the connectors always do this.
+	MergeSlices bool
 
 	Limits Limits
 }

@@ -63,7 +63,6 @@ func TestKeysThatCannotBeFoundAgainAreRejected(t *testing.T) {
 	}
 	op, err := slicer.New[pair](aggregate.Sum[int](), over(seconds))
 	require.NoError(t, err)
-	op.ActCrowded()
 	for _, value := range []any{math.NaN(), []int{1}} {
 		outcome, err := op.Add(pair{"", value}, 0, 1)
 		require.Equal(t, slicer.Rejected, outcome)

@@ -1,14 +1,25 @@
 package slicer
 
-// ActCrowded makes the operator work as it does with thousands of keys.
-func (op *Operator[K, V, R]) ActCrowded() { op.thresholds.crowd = 0 }
+import "github.com/tidemark/tidemark/slicer/internal/bytime"
 
-// AlwaysShrink makes every advance that has work to do give memory back.
-func (op *Operator[K, V, R]) AlwaysShrink() { op.thresholds.worthShrinking = -1 << 30 }
+// ByKey gives an operator that has had no event the layout by key, also after a restore.
+func (op *Operator[K, V, R]) ByKey() {
+	op.tuning.alwaysByKey = true
+	op.state.Pool.Attach(nil)
+	op.pickLayout()
+}
 
-// SlotsInUse counts the storage of slices, partials, views and sessions that is not free.
+// IsByTime reports whether the keys share their slices.
+func (op *Operator[K, V, R]) IsByTime() bool {
+	_, ok := op.layout.(*bytime.Layout)
+	return ok
+}
+
+// AlwaysTidy makes every advance that has work to do renumber the keys and give memory back.
+func (op *Operator[K, V, R]) AlwaysTidy() { op.tuning.spareKeys, op.tuning.spareSlots = -1<<30, -1<<30 }
+
+// SlotsInUse counts the storage of slices, partials and views that is not free.
 func (op *Operator[K, V, R]) SlotsInUse() int {
-	_, slices := op.store.Capacity()
-	_, sessions := op.sessions.Capacity()
-	return slices + max(sessions, 1) // the first slot is set aside on first use
+	_, used := op.state.Pool.Usage()
+	return used
 }

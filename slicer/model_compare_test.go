@@ -36,7 +36,7 @@ func (g *game[V, R]) compareResults(want []slicer.Result[int, R], call func(*sli
 	slices.SortStableFunc(want, func(a, b slicer.Result[int, R]) int {
 		return cmp.Or(phase(a.Kind)-phase(b.Kind), cmp.Compare(a.End, b.End), a.Index-b.Index, g.births[a.Key]-g.births[b.Key])
 	})
-	var got [3][]slicer.Result[int, R]
+	var got [4][]slicer.Result[int, R]
 	for i, op := range g.operators() {
 		call(op, func(r slicer.Result[int, R]) {
 			if got[i] = append(got[i], r); i > 0 && len(got[i]) == 2 {
@@ -49,7 +49,7 @@ func (g *game[V, R]) compareResults(want []slicer.Result[int, R], call func(*sli
 		}
 		if same < max(len(got[i]), len(want)) {
 			must(false, "the %s operator, after %d right results, gave\n%swant\n%s",
-				[]string{"single", "batched", "restored"}[i], same, listResults(got[i][same:]), listResults(want[same:]))
+				[]string{"single", "batched", "restored", "by key"}[i], same, listResults(got[i][same:]), listResults(want[same:]))
 		}
 	}
 	for i, r := range got[0] {
@@ -82,7 +82,7 @@ func (g *game[V, R]) query(op *slicer.Operator[int, V, R], key int, span eventti
 }
 
 func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
-	var values [3]R
+	var values [4]R
 	retained := g.model.Retained(key)
 	for i, op := range g.operators() {
 		got, covered := g.query(op, key, span)
@@ -94,7 +94,7 @@ func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 		}
 		// Slices that were cut before a definition came do not know its edges,
 		// and a session joins those that fixed windows are done with.
-		if covered.Start < covered.End && len(g.windows) == len(g.config.Windows) && !slices.ContainsFunc(g.windows, isSession) {
+		if covered.Start < covered.End && !g.config.MergeSlices && len(g.windows) == len(g.config.Windows) && !slices.ContainsFunc(g.windows, isSession) {
 			must(!g.edgeBetween(covered.Start, span.Start) && !g.edgeBetween(span.End-1, covered.End-1), "the query covered %d, past a window's edge", covered)
 		}
 		values[i] = got
@@ -112,10 +112,11 @@ func (g *game[V, R]) edgeBetween(early, late eventtime.Time) bool {
 func (g *game[V, R]) compareStats(advanced bool) {
 	got, want := g.single.Stats(), g.model.Stats()
 	for _, op := range g.operators() {
-		if op == g.batched && !advanced {
-			continue // asking would make it catch up on its backlog
+		other := op.Stats()
+		if op == g.byKey && g.cutApart() {
+			other.Slices = got.Slices
 		}
-		must(op.Stats() == got && op.Watermark() == got.Watermark, "the operators' counters differ: %+v and %+v", got, op.Stats())
+		must(other == got && op.Watermark() == got.Watermark, "the operators' counters differ: %+v and %+v", got, other)
 	}
 	limits := g.config.Limits
 	must(limits == slicer.Limits{} || got.Keys <= limits.Keys && got.Slices <= limits.Slices, "a limit is passed: %+v", got)

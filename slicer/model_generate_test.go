@@ -112,7 +112,7 @@ func (a *author) rankedWindow() windowtypes.Definition {
 func (a *author) job(lateness time.Duration) (window func() windowtypes.Definition) {
 	fixed, session, ranked := a.fixedWindow, a.sessionWindow, a.rankedWindow
 	type kinds = []func() windowtypes.Definition
-	mix := oneOf(a, kinds{fixed}, kinds{fixed}, kinds{session}, kinds{ranked}, kinds{fixed, session}, kinds{fixed, session}, kinds{fixed, session, ranked})
+	mix := oneOf(a, kinds{fixed}, kinds{fixed}, kinds{fixed}, kinds{session}, kinds{ranked}, kinds{fixed, session}, kinds{fixed, session}, kinds{fixed, session, ranked})
 	window = func() windowtypes.Definition { return oneOf(a, mix...)() }
 	definitions := a.between(1, oneOf(a, 2, 5))
 	if a.reach < 8 && a.oneIn(60) {
@@ -124,6 +124,9 @@ func (a *author) job(lateness time.Duration) (window func() windowtypes.Definiti
 		}
 	}
 	a.config.Lateness, a.config.Final = lateness, a.oneIn(6)
+	if a.config.MergeSlices = a.oneIn(3); a.config.MergeSlices && a.oneIn(2) { // it takes a short window and a long one
+		a.config.Windows = append(a.config.Windows, windowtypes.Tumbling(a.tick), windowtypes.Tumbling(a.ticks(40, 200)))
+	}
 	if a.oneIn(5) {
 		a.config.EmptyWindows = oneOf(a, 1, 2, 5, 1000)
 	}
@@ -137,7 +140,7 @@ func isMarker(w windowtypes.Definition) bool { return w.String() == windowtypes.
 
 func (a *author) do(s step) { a.steps = append(a.steps, s) }
 
-// nextKey often repeats the last, since a key that comes in a row is cached.
+// nextKey often repeats the last, so that a key has many events.
 func (a *author) nextKey() int {
 	if a.oneIn(3) {
 		a.key = a.IntN(a.keys)
@@ -147,6 +150,9 @@ func (a *author) nextKey() int {
 
 func (a *author) add(ticks ...int) {
 	s := step{call: callAdd, key: a.nextKey()}
+	if a.keys > 1 && a.oneIn(3) {
+		s.stride = a.IntN(23)
+	}
 	for _, at := range ticks {
 		e := scriptEvent{a.time(at), int64(a.between(-20, 99))}
 		if a.oneIn(300) {

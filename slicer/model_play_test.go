@@ -14,18 +14,19 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// game plays a script on the model and on three operators:
+// game plays a script on the model and on four operators:
 //
 //   - single takes one event at a time, and must agree with the model.
-//   - batched takes batches and acts as if it had many keys. It must agree too.
+//   - batched takes batches, and must agree too.
 //   - restored takes the same batches, goes through snapshots, and gives back
 //     memory at every chance. It must agree with batched to the bit.
+//   - byKey has the layout by key, whatever the job. It must give single's rows in single's order.
 type game[V, R any] struct {
 	checkedFunction[V, R]
 	config slicer.Config
 
-	model                     *model.Model[int, V, R]
-	single, batched, restored *slicer.Operator[int, V, R]
+	model                            *model.Model[int, V, R]
+	single, batched, restored, byKey *slicer.Operator[int, V, R]
 
 	windows []windowtypes.Definition // by index
 	live    []int                    // the indexes in use
@@ -90,10 +91,10 @@ func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
 		checkedFunction: f, config: config, model: model.New[int](f.reduce, config),
 		windows: slices.Clone(config.Windows), births: map[int]int{},
 	}
-	g.single, g.batched, g.restored = g.newOperator(), g.newOperator(), g.newOperator()
+	g.single, g.batched, g.restored, g.byKey = g.newOperator(), g.newOperator(), g.newOperator(), g.newOperator()
 	g.idleSlots = g.single.SlotsInUse()
-	g.batched.ActCrowded()
-	g.restored.AlwaysShrink()
+	g.byKey.ByKey()
+	g.restored.AlwaysTidy()
 	for i := range g.windows {
 		g.live = append(g.live, i)
 	}
@@ -116,14 +117,28 @@ func (g *game[V, R]) newOperator() *slicer.Operator[int, V, R] {
 }
 
 func (g *game[V, R]) operators() []*slicer.Operator[int, V, R] {
-	return []*slicer.Operator[int, V, R]{g.single, g.batched, g.restored}
+	// After two rounds of merging, a key with no window left may also be forgotten at another time.
+	if g.mergings() > 1 || g.cutApart() && g.config.Limits != (slicer.Limits{}) {
+		return []*slicer.Operator[int, V, R]{g.single, g.batched, g.restored}
+	}
+	return []*slicer.Operator[int, V, R]{g.single, g.batched, g.restored, g.byKey}
+}
+
+// cutApart reports whether the layouts may have merged different slices, and so reach a limit at different times.
+func (g *game[V, R]) cutApart() bool { return g.mergings() > 0 }
+
+func (g *game[V, R]) mergings() int {
+	if g.config.MergeSlices {
+		return 1 + len(g.windows) - len(g.live)
+	}
+	return len(g.windows) - len(g.live)
 }
 
 func (g *game[V, R]) do(s step) {
 	type emit = func(slicer.Result[int, R])
 	switch s.call {
 	case callAdd:
-		g.add(s.key, s.events)
+		g.add(s.key, s.stride, s.events)
 	case callMark:
 		g.mark(s.key, s.at)
 	case callAdvance:
@@ -161,14 +176,16 @@ func (g *game[V, R]) mayRefuse(t eventtime.Time, err error) bool {
 	return errors.Is(err, slicer.ErrTimeRange) && isExtreme(t) || errors.Is(err, slicer.ErrLimit) && g.config.Limits != slicer.Limits{}
 }
 
-func (g *game[V, R]) add(key int, events []scriptEvent) {
+// add gives event i to the key first + i*stride, modulo a few.
+func (g *game[V, R]) add(first, stride int, events []scriptEvent) {
+	var keys []int
 	var times []eventtime.Time
 	var values []V
 	var firstErr error
 	before := g.single.Stats().Outcomes
-	for _, e := range events {
-		value := g.value(e.value)
-		times, values = append(times, e.time), append(values, value)
+	for i, e := range events {
+		key, value := first+i*stride%23, g.value(e.value)
+		keys, times, values = append(keys, key), append(times, e.time), append(values, value)
 		got, err := g.noteBirth(key, func() (slicer.Outcome, error) { return g.single.Add(key, e.time, value) })
 		firstErr = cmp.Or(firstErr, err)
 		switch {
@@ -188,13 +205,19 @@ func (g *game[V, R]) add(key int, events []scriptEvent) {
 	}
 	for _, op := range g.operators()[1:] {
 		if len(events) == 1 && events[0].value%4 != 0 { // mix the two calls on one operator
-			_, _ = op.Add(key, times[0], values[0])
+			_, _ = op.Add(first, times[0], values[0])
 			continue
 		}
 		lentTimes, lentValues := slices.Clone(times), slices.Clone(values)
-		got, err := op.AddBatch(key, lentTimes, lentValues)
-		must(got == want && fmt.Sprint(errors.Unwrap(err)) == fmt.Sprint(firstErr), "AddBatch gave %+v and %v, but Add %+v and %v", got, err, want, firstErr)
-		must(slices.Equal(lentTimes, times), "AddBatch changed its input")
+		var got slicer.Outcomes
+		var err error
+		if stride == 0 && op != g.restored {
+			got, err = op.AddBatch(first, lentTimes, lentValues)
+		} else {
+			got, err = op.AddColumns(keys, lentTimes, lentValues)
+		}
+		must(got == want && fmt.Sprint(errors.Unwrap(err)) == fmt.Sprint(firstErr), "the batch gave %+v and %v, but Add %+v and %v", got, err, want, firstErr)
+		must(slices.Equal(lentTimes, times), "the batch was changed")
 		clear(lentTimes)
 		clear(lentValues)
 	}
@@ -249,8 +272,11 @@ func hasNoTextForm(w windowtypes.Definition) bool {
 }
 
 // blank returns an operator that a snapshot of the others can be restored into.
-func (g *game[V, R]) blank() *slicer.Operator[int, V, R] {
+func (g *game[V, R]) blank(byKey bool) *slicer.Operator[int, V, R] {
 	op := g.newOperator()
+	if byKey {
+		op.ByKey()
+	}
 	if slices.ContainsFunc(g.windows[len(g.config.Windows):], hasNoTextForm) {
 		for _, change := range g.changes {
 			change(op)
@@ -262,9 +288,13 @@ func (g *game[V, R]) blank() *slicer.Operator[int, V, R] {
 func (g *game[V, R]) restore() {
 	var saved, again bytes.Buffer
 	succeed(g.restored.Snapshot(&saved))
-	g.restored = g.blank()
+	g.restored = g.blank(false)
 	succeed(g.restored.Restore(bytes.NewReader(saved.Bytes())))
-	g.restored.AlwaysShrink()
+	g.restored.AlwaysTidy()
 	succeed(g.restored.Snapshot(&again))
 	must(bytes.Equal(saved.Bytes(), again.Bytes()), "a restored operator writes another snapshot")
+	if !g.cutApart() { // each layout reads the other's
+		g.byKey = g.blank(true)
+		succeed(g.byKey.Restore(&saved))
+	}
 }

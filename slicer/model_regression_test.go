@@ -43,6 +43,11 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			eventsAt(3), advanceTo(3), step{call: callAddWindow, window: windowtypes.Session(1)}, step{call: callRemoveWindow},
 			step{call: callQuery, to: 10},
 		),
+		"a slice that no window has any more keeps its start": scriptOf(
+			slicer.Config{}, windows{windowtypes.Band(-20, -10), windowtypes.Sliding(8, 3)},
+			advanceTo(3), eventsAt(7, -2), step{call: callRemoveWindow, nth: 1}, step{call: callAddWindow, window: windowtypes.Session(2)},
+			eventsAt(34), step{call: callQuery, at: 33, to: 57},
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

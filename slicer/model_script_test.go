@@ -33,6 +33,7 @@ const (
 type step struct {
 	call   call
 	key    int
+	stride int // between the keys of a batch
 	events []scriptEvent
 	at, to eventtime.Time
 	window windowtypes.Definition
@@ -47,7 +48,7 @@ type scriptEvent struct {
 func (s step) String() string {
 	switch s.call {
 	case callAdd:
-		return fmt.Sprintf("add key %d {time value} %d", s.key, s.events)
+		return fmt.Sprintf("add key %d, stride %d {time value} %d", s.key, s.stride, s.events)
 	case callMark:
 		return fmt.Sprintf("mark key %d at %d", s.key, s.at)
 	case callAdvance:
@@ -92,6 +93,7 @@ func (s script) shrink(fails func(script) bool) script {
 			thin(s.steps[i].events, func(e []scriptEvent) bool { return try(func(s *script) { s.steps[i].events = e }) })
 		}
 		try(func(s *script) { s.config.Final = false })
+		try(func(s *script) { s.config.MergeSlices = false })
 		try(func(s *script) { s.config.Lateness = 0 })
 		try(func(s *script) { s.config.EmptyWindows = 0 })
 		try(func(s *script) { s.config.EvictAfter = 0 })

@@ -7,7 +7,11 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/tiebreak"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/slicer/internal/bykey"
+	"github.com/tidemark/tidemark/slicer/internal/bytime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
 // errReentered guards the state from an emit function that calls back.
@@ -20,13 +24,35 @@ var errReentered = errors.New("the operator was called from its own emit functio
 // methods return an error there, or do nothing if they cannot. A nil emit
 // function discards the results.
 type Operator[K comparable, V, R any] struct {
-	engine
-	recipe  column.Recipe[V, R]
-	column  column.Column[V, R]
-	table   keyTable[K]
-	hotKey  K // the key that the engine's routes are for, if there are any
-	backlog backlog[K, V]
-	emit    func(Result[K, R])
+	port[K, V]
+	*machine[K, V, R] // which Restore replaces
+}
+
+type port[K comparable, V any] = drive.Port[K, V, Outcome]
+
+// machine joins the three parts of an operator. The table turns a key into a
+// number, the layout turns that and a time into a slot, and the column adds a value there.
+type machine[K comparable, V, R any] struct {
+	busy     bool // in an advance
+	layout   layout.Layout
+	column   column.Column[V, R]
+	outcomes outcomeCounts
+	state    layout.State
+	table    keys.Table[K]
+
+	config    Config
+	recipe    column.Recipe[V, R]
+	tuning    tuning
+	placement layout.Placement
+	batch     *batch[V] // made on first use
+	outlet    outlet[K, R]
+}
+
+// tuning is constant, but for tests.
+type tuning struct {
+	alwaysByKey bool
+	// So many forgotten keys, and unused slots, are not worth giving back.
+	spareKeys, spareSlots int
 }
 
 // New returns an operator that computes fn over the windows of cfg. Only
@@ -39,141 +65,112 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	op := newOperator[K](recipe, cfg)
+	op := &Operator[K, V, R]{machine: newMachine[K](recipe, cfg, tuning{spareKeys: 64, spareSlots: 1 << 16})}
 	for _, window := range cfg.Windows {
-		if _, err := op.define(window, eventtime.MinTime); err != nil {
+		if _, err := op.state.Define(window, eventtime.MinTime); err != nil {
 			return nil, err
 		}
 	}
-	op.arrange()
+	op.pickLayout()
+	op.port = drive.NewPort[K, V, Outcome](driver[K, V, R]{op})
 	return op, nil
 }
 
-// newOperator returns an operator that has no definitions yet.
-func newOperator[K comparable, V, R any](recipe column.Recipe[V, R], config Config) *Operator[K, V, R] {
-	op := &Operator[K, V, R]{recipe: recipe, column: recipe.New(), table: newKeyTable[K](), backlog: newBacklog[K, V]()}
-	op.engine = newEngine(config, op.column, recipe.Needs, op)
-	return op
+// newMachine returns a machine that has no definitions and no layout yet.
+func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t tuning) *machine[K, V, R] {
+	m := &machine[K, V, R]{config: c, recipe: recipe, tuning: t, column: recipe.New(), table: keys.NewTable[K]()}
+	m.state = layout.NewState(layout.Settings{
+		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
+		EmptyWindows: c.EmptyWindows, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
+	}, &m.table.Roster, m.column, recipe.Needs, host[K, V, R]{m})
+	return m
+}
+
+func (m *machine[K, V, R]) pickLayout() {
+	if m.state.Arrange(); bytime.Suits(&m.state) && !m.tuning.alwaysByKey {
+		m.layout = bytime.New(&m.state)
+	} else {
+		m.layout = bykey.New(&m.state)
+	}
 }
 
 // Add adds an event, and says what became of it. A recent event costs O(1) and
 // no allocation, and one far back O(log slices). Results wait for an advance.
 func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) {
-	if key == op.hotKey {
-		if r := routeNear(op.hot.table, op.hot.shift, t); r.leads(t, op.hot.seen) && t >= op.watermark {
-			op.hot.newest = max(op.hot.newest, t)
-			op.outcomes[OnTime]++
-			op.column.Add(r.slot, t, v)
+	m := op.machine
+	id := m.table.Find(key)
+	if !m.busy {
+		if slot, ok := m.layout.Locate(id, t); ok {
+			m.outcomes[OnTime]++
+			m.column.Add(slot, t, v)
 			return OnTime, nil
 		}
 	}
-	return op.addUnrouted(key, t, v)
-}
-
-func (op *Operator[K, V, R]) addUnrouted(key K, t eventtime.Time, v V) (Outcome, error) {
-	if op.crowded() && op.postpone(key, t, v) {
-		op.outcomes[OnTime]++
-		return OnTime, nil
+	outcome, err := m.place(key, id, t)
+	for _, slot := range m.placement.Slots {
+		m.column.Add(slot, t, v)
 	}
-	outcome := Rejected
-	id, err := op.lookUp(key)
-	if err == nil {
-		outcome, err = op.addTo(key, id, t, v)
-	}
-	op.outcomes[outcome]++
 	return outcome, err
 }
 
-// addTo adds an event of a key with the given id, or noKey.
-func (op *Operator[K, V, R]) addTo(key K, id keyID, t eventtime.Time, v V) (Outcome, error) {
-	if slot, ok := op.recentSlot(id, t); ok {
-		op.column.Add(slot, t, v)
-		return OnTime, nil
+// place does all for any event but add its value, to the slots in m.placement.
+func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time) (Outcome, error) {
+	to := &m.placement
+	to.Slots = to.Slots[:0]
+	err := m.check(key, id)
+	if err == nil {
+		err = m.layout.Place(id, t, to)
 	}
-	var to placement
-	if err := op.place(id, t, &to); err != nil {
+	if err != nil {
+		m.outcomes[Rejected]++
 		return Rejected, err
 	}
-	if to.key != id {
-		op.table.insert(key, to.key)
+	if to.Key != id {
+		m.table.Name(key)
 	}
-	if to.becameHot {
-		op.hotKey = key
-	}
-	if to.slice.OK() {
-		op.column.Add(to.slice.Slot, t, v)
-		if op.hasViews {
-			for _, view := range op.store.ViewsOver(&op.keys[to.key].slices, to.slice) {
-				op.column.Add(view, t, v)
-			}
-		}
-	}
-	if to.isHeld {
-		op.column.Add(to.held, t, v)
-	}
-	return to.outcome, nil
+	m.outcomes[to.Outcome]++
+	return Outcome(to.Outcome), nil
 }
 
-// lookUp returns a key's id, or noKey if it is not live.
-func (op *Operator[K, V, R]) lookUp(key K) (keyID, error) {
-	op.catchUp()
-	if op.isHot(key) {
-		return op.hot.key, nil
+// check refuses a call that would change the state, if it comes from emit or its key is unusable.
+func (m *machine[K, V, R]) check(key K, id keys.ID) error {
+	if err := m.checkKey(key, id); err != nil || !m.busy {
+		return err
 	}
-	return op.table.find(key)
+	return errReentered
 }
 
-func (op *Operator[K, V, R]) isHot(key K) bool { return key == op.hotKey && op.hot.key != noKey }
+func (m *machine[K, V, R]) checkKey(key K, id keys.ID) error {
+	if id != keys.None {
+		return nil
+	}
+	if err := m.table.Check(key); err != nil {
+		return fmt.Errorf("%w: %w", ErrKey, err)
+	}
+	return nil
+}
 
 // Mark cuts a key's marker windows at t. An event at t belongs to the window
 // that the marker opens. Markers are not counted as events.
 //
 // A marker is [Dropped] once the watermark has reached t plus the lateness.
 func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
-	id, err := op.lookUp(key)
-	if err != nil {
+	id := op.table.Find(key)
+	if err := op.check(key, id); err != nil {
 		return Rejected, err
 	}
-	outcome, liveID, err := op.mark(id, t)
+	if err := op.state.CheckTime(t); err != nil {
+		return Rejected, err
+	}
+	byKey, ok := op.layout.(*bykey.Layout)
+	if !ok || op.state.Marker == nil {
+		return Rejected, fmt.Errorf("%w: there is no marker window", ErrConfig)
+	}
+	liveID, outcome, err := byKey.Mark(id, t)
 	if liveID != id {
-		op.table.insert(key, liveID)
+		op.table.Name(key)
 	}
-	return outcome, err
-}
-
-// Advance moves the watermark to w, unless it is there or beyond already, and
-// emits what is due: first retractions, then windows, each in order of end. It
-// costs in proportion to what is due, and a few nanoseconds if nothing is.
-func (op *Operator[K, V, R]) Advance(w eventtime.Time, emit func(Result[K, R])) {
-	if w = max(w, op.watermark); w < op.nextDue {
-		op.watermark = w
-		return
-	}
-	op.emitting(emit, w, (*engine).advance)
-}
-
-// Flush advances to plus infinity. It emits every window that is left, and
-// drops every later event.
-func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventtime.MaxTime, emit) }
-
-// Early emits what an advance to the same watermark would, and then the
-// present value of every session and window with fixed edges that is still to
-// come, as [Early]. It costs in proportion to the live keys and windows.
-func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
-	op.emitting(emit, op.watermark, (*engine).advanceEarly)
-}
-
-func (op *Operator[K, V, R]) emitting(emit func(Result[K, R]), w eventtime.Time, step func(*engine, eventtime.Time)) {
-	if op.busy {
-		return
-	}
-	op.catchUp()
-	op.emit, op.busy, op.nextDue = emit, true, eventtime.MinTime
-	op.settleHot()
-	op.hot.suspend()
-	step(&op.engine, w)
-	op.hot.resume()
-	op.emit, op.busy, op.nextDue = nil, false, op.earliestTimer()
+	return Outcome(outcome), err
 }
 
 // Query returns the aggregate of a key's events in any span of time, whatever
@@ -183,48 +180,23 @@ func (op *Operator[K, V, R]) emitting(emit func(Result[K, R]), w eventtime.Time,
 // narrowed to the time that sessions and windows with fixed edges retain. If
 // that leaves nothing, Start equals End. Events in no such window are not kept.
 func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
-	id, err := op.lookUp(key)
-	if err != nil {
+	id := op.table.Find(key)
+	if err := op.checkKey(key, id); err != nil {
 		return value, covered, err
 	}
-	view, covered := op.query(id, span)
+	view, covered := op.layout.Query(id, span)
 	value, err = op.column.Result(view)
 	return value, covered, err
 }
 
 // Watermark returns the watermark, which starts at eventtime.MinTime.
-func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.watermark }
+func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.state.Watermark }
 
 // Stats returns the counters, in O(1).
 func (op *Operator[K, V, R]) Stats() Stats {
-	op.catchUp()
-	return op.stats()
-}
-
-func (op *Operator[K, V, R]) deliver(w *due, view column.Slot) {
-	if op.emit == nil {
-		return
-	}
-	var value R
-	var err error
-	if w.kind != Retract {
-		value, err = op.column.Result(view)
-	}
-	op.ledger.Emitting = w.birth
-	op.emit(Result[K, R]{
-		Key: op.table.keys[w.key], Window: op.defs[w.index].window, Index: int(w.index),
-		Start: w.Start, End: w.End, Seq: w.seq, Kind: w.kind, Empty: w.empty, Value: value, Err: err,
-	})
-}
-
-func (op *Operator[K, V, R]) forget(id keyID) { op.table.remove(id) }
-
-func (op *Operator[K, V, R]) renumber(oldIDs []keyID) { op.table.renumber(oldIDs) }
-
-func (e *engine) tiebreakLedger() *tiebreak.Ledger { return &e.ledger }
-
-func init() {
-	tiebreak.Of = func(operator any) *tiebreak.Ledger {
-		return operator.(interface{ tiebreakLedger() *tiebreak.Ledger }).tiebreakLedger()
+	s := &op.state
+	return Stats{
+		Outcomes: op.outcomes.public(), Watermark: s.Watermark, Keys: s.Keys.Live(), Slices: s.Slices,
+		LatenessNeeded: s.LatenessNeeded(), EmptyGapsCut: s.EmptyGapsCut,
 	}
 }

@@ -30,3 +30,17 @@ type Stats struct {
 	// Config.EmptyWindows, and so were emitted only in part.
 	EmptyGapsCut int64
 }
+
+type outcomeCounts [Rejected + 1]int64
+
+func (c *outcomeCounts) public() Outcomes {
+	return Outcomes{c[OnTime], c[Late], c[PartlyDropped], c[Dropped], c[Rejected]}
+}
+
+// since returns the counts that were added to earlier ones.
+func (c outcomeCounts) since(earlier outcomeCounts) Outcomes {
+	for i, n := range earlier {
+		c[i] -= n
+	}
+	return c.public()
+}

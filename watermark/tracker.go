@@ -54,6 +54,34 @@ func (t *Tracker) Observe(source string, at eventtime.Time) {
 	t.raise(src, src.observe(&t.cfg.Strategy, at))
 }
 
+// ObserveEach is [Tracker.Observe] for each of times, and faster. It sets after[i]
+// to the watermark that follows times[i], so after must be at least as long.
+func (t *Tracker) ObserveEach(source string, times, after []eventtime.Time) {
+	if len(times) == 0 {
+		return
+	}
+	src, after := t.source(source), after[:len(times)]
+	t.Observe(source, times[0])
+	if t.cfg.Strategy.kind == bounded && len(t.awaited) == 1 && t.cfg.Strategy.delay != eventtime.Forever {
+		// Only the largest time matters, and it is the one source's.
+		front, delay, w := src.front, eventtime.Time(t.cfg.Strategy.delay), t.watermark
+		floor := eventtime.MinTime + delay
+		for i, at := range times {
+			front = max(front, at)
+			after[i] = max(w, max(front, floor)-delay)
+		}
+		t.Observe(source, front)
+		return
+	}
+	after[0] = t.watermark
+	for i := 1; i < len(times); i++ {
+		if times[i] > src.front || t.cfg.Strategy.kind == adaptive {
+			t.raise(src, src.observe(&t.cfg.Strategy, times[i]))
+		}
+		after[i] = t.watermark
+	}
+}
+
 // Punctuate takes a source's own word that it will send nothing before w.
 // It works under every strategy.
 func (t *Tracker) Punctuate(source string, w eventtime.Time) { t.raise(t.source(source), w) }

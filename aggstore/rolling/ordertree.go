@@ -104,7 +104,7 @@ func (s *nodeSummaries[T, R]) add(slot column.Slot, values []T) {
 	for len(s.times) < len(values) {
 		s.times = append(s.times, column.Untimed)
 	}
-	s.col.AddRun(slot, s.times[:len(values)], values)
+	s.col.AddAll(slot, s.times[:len(values)], values)
 }
 
 func (s *nodeSummaries[T, R]) OfValues(id int32, values []T) {

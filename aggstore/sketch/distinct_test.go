@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 func withinThreePercent[V comparable](t *testing.T, value func(i int) V) {
@@ -70,7 +71,7 @@ func (*unwritable) UnmarshalBinary([]byte) error  { return nil }
 
 func TestAValueWithoutAHashIsReported(t *testing.T) {
 	c := sliced(Distinct[unwritable](HyperLogLog{}), []unwritable{{}}, 1)
-	c.FoldRun(1, 0, 1)
+	c.Fold(1, []column.Slot{0})
 	_, err := c.Result(1)
 	require.ErrorIs(t, err, errUnwritable)
 	var e codec.Encoder

@@ -31,18 +31,25 @@ func sliced[V, R any](fn aggregate.Function[V, R], values []V, n int) column.Col
 	c.Grow(2*n + 1)
 	for i := range n {
 		run := values[i*len(values)/n : (i+1)*len(values)/n]
-		c.AddRun(column.Slot(i), make([]eventtime.Time, len(run)), run)
+		c.AddAll(column.Slot(i), make([]eventtime.Time, len(run)), run)
 	}
 	return c
 }
 
 // merged returns the results of the first n slots, merged in a row and as a balanced tree.
 func merged[V, R any](t testing.TB, c column.Column[V, R], n column.Slot) []R {
-	c.FoldRun(2*n, 0, n)
+	c.Fold(2*n, firstSlots(n))
 	for i := range n - 1 {
-		c.FoldRun(n+i, 2*i, 2*i+2)
+		c.Merge(n+i, 2*i, 2*i+1, 1)
 	}
 	return []R{result(t, c, 2*n), result(t, c, 2*n-2)}
+}
+
+func firstSlots(n column.Slot) (slots []column.Slot) {
+	for slot := range n {
+		slots = append(slots, slot)
+	}
+	return slots
 }
 
 func result[V, R any](t testing.TB, c column.Column[V, R], slot column.Slot) R {
@@ -158,7 +165,7 @@ func TestFewValuesAreExact(t *testing.T) {
 func bare[V, R any](fn aggregate.Function[V, R], values []V) column.Column[V, R] {
 	c := recipe(fn).NewBare()
 	c.Grow(1)
-	c.AddRun(0, make([]eventtime.Time, len(values)), values)
+	c.AddAll(0, make([]eventtime.Time, len(values)), values)
 	return c
 }
 
@@ -189,7 +196,7 @@ func BenchmarkSketch(b *testing.B) {
 		})
 		b.Run(fn.String()+"/result of 10 slices", func(b *testing.B) {
 			for b.Loop() {
-				c.FoldRun(10, 0, 10)
+				c.Fold(10, firstSlots(10))
 				result(b, c, 10)
 			}
 		})

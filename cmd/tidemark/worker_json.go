@@ -9,15 +9,15 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/internal/spec/job"
-	"github.com/tidemark/tidemark/internal/stream"
 )
 
 type (
 	jsonSpec   = partition.Spec[string, job.Cells, job.Values]
 	jsonFormat = partition.Format[string, job.Cells, job.Values]
-	jsonEvent  = stream.Event[string, job.Cells, partition.Message]
+	jsonEvent  = flow.Event[string, job.Cells, partition.Message]
 )
 
 // jsonMessages reads a partition's JSON events, and writes its rows as run does.

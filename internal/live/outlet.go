@@ -9,17 +9,17 @@ import (
 // outlet hands results to the reader. An operator cannot stop in the middle of
 // an advance, so once the run is to end, the rest is kept for the next run.
 type outlet[K comparable, R any] struct {
-	ctx     context.Context
-	emit    func(slicer.Result[K, R]) error
-	err     error // why the run ends
-	backlog []slicer.Result[K, R]
+	ctx         context.Context
+	emit        func(slicer.Result[K, R]) error
+	err         error // why the run ends
+	undelivered []slicer.Result[K, R]
 }
 
 // open starts a run, with the results that the last one could not deliver.
 func (o *outlet[K, R]) open(ctx context.Context, emit func(slicer.Result[K, R]) error) {
-	backlog := o.backlog
+	undelivered := o.undelivered
 	*o = outlet[K, R]{ctx: ctx, emit: emit}
-	for _, r := range backlog {
+	for _, r := range undelivered {
 		o.deliver(r)
 	}
 }
@@ -37,5 +37,5 @@ func (o *outlet[K, R]) deliver(r slicer.Result[K, R]) {
 			return
 		}
 	}
-	o.backlog = append(o.backlog, r)
+	o.undelivered = append(o.undelivered, r)
 }

@@ -1,5 +1,5 @@
-// Package live is the inside of the root package, which the test kit
-// reaches too.
+// Package live is the goroutine that owns a job: it reads the input, hears the
+// clock, and delivers the results. The root package and the test kit are built on it.
 package live
 
 import (
@@ -20,11 +20,11 @@ var (
 
 // Pipeline runs a job.
 type Pipeline[E any, K comparable, R any] struct {
-	job       Job[E]
-	newEngine func(Job[E], func(slicer.Result[K, R])) (engine[E, K, R], error)
+	job     Job[E]
+	newFlow func(Job[E], func(slicer.Result[K, R])) (fed[E], error)
 
 	busy     atomic.Bool // guards the rest of this block
-	engine   engine[E, K, R]
+	flow     fed[E]
 	outlet   outlet[K, R]
 	started  bool
 	finished bool
@@ -35,8 +35,8 @@ type Pipeline[E any, K comparable, R any] struct {
 
 // New returns a pipeline that is not running.
 func New[E any, K comparable, V, R any](job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{newEngine: func(job Job[E], emit func(slicer.Result[K, R])) (engine[E, K, R], error) {
-		return newEngine(job, key, value, fn, emit)
+	template := Pipeline[E, K, R]{newFlow: func(job Job[E], emit func(slicer.Result[K, R])) (fed[E], error) {
+		return newFeeder(job, key, value, fn, emit)
 	}}
 	return template.With(job)
 }
@@ -49,18 +49,18 @@ func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
-	fresh := &Pipeline[E, K, R]{job: job, newEngine: p.newEngine}
-	en, err := fresh.newEngine(job, fresh.outlet.deliver)
+	fresh := &Pipeline[E, K, R]{job: job, newFlow: p.newFlow}
+	f, err := fresh.newFlow(job, fresh.outlet.deliver)
 	if err != nil {
 		return nil, err
 	}
-	fresh.install(en)
+	fresh.install(f)
 	return fresh, nil
 }
 
-func (p *Pipeline[E, K, R]) install(en engine[E, K, R]) {
-	p.engine, p.started = en, false
-	en.Pause() // no source is silent while nobody listens
+func (p *Pipeline[E, K, R]) install(f fed[E]) {
+	p.flow, p.started = f, false
+	f.Pause() // no source is silent while nobody listens
 	p.publish()
 }
 
@@ -72,11 +72,11 @@ func (p *Pipeline[E, K, R]) Stats() slicer.Stats {
 }
 
 func (p *Pipeline[E, K, R]) publish() {
-	stats := p.engine.Stats()
+	stats := p.flow.Stats()
 	p.statsLock.Lock()
 	defer p.statsLock.Unlock()
 	p.stats = stats
 }
 
 // Advance moves the watermark by hand. Only a Reader's Wait may call it.
-func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.engine.Advance(w) }
+func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.flow.Advance(w) }

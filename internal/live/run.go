@@ -8,7 +8,6 @@ import (
 	"github.com/benbjohnson/clock"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/shard"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -19,7 +18,7 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 		return ErrRunning
 	}
 	defer p.busy.Store(false)
-	if p.finished && len(p.outlet.backlog) == 0 {
+	if p.finished && len(p.outlet.undelivered) == 0 {
 		return ErrFinished
 	}
 	if p.outlet.open(ctx, emit); p.finished || p.outlet.closed() {
@@ -28,16 +27,14 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 
 	if !p.started {
 		p.started = true
-		p.engine.RestartEarly()
+		p.flow.RestartEarly()
 	}
-	p.engine.Resume()
-	defer p.engine.Pause()
-	if p.engine.shards != nil {
-		p.engine.shards.Start()
-		defer p.engine.shards.Stop()
-	}
+	p.flow.Resume()
+	defer p.flow.Pause()
+	p.flow.Start()
+	defer p.flow.Stop()
 	var ticks <-chan time.Time
-	if period := p.engine.PollEvery(); period > 0 {
+	if period := p.flow.PollEvery(); period > 0 {
 		ticker := newTicker(p.job.Clock, period)
 		defer ticker.Stop()
 		ticks = ticker.C
@@ -45,9 +42,7 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 	in := open()
 	defer in.Close() // in case of a panic
 	p.read(in, ticks)
-	for p.pending() > 0 {
-		p.collect()
-	}
+	p.drain()
 	if err := in.Err(); err != nil && !errors.Is(err, p.outlet.err) {
 		return errors.Join(p.outlet.err, err)
 	}
@@ -55,7 +50,7 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 }
 
 // PollEvery returns how often a run reads the clock, or 0 if it never does.
-func (p *Pipeline[E, K, R]) PollEvery() time.Duration { return p.engine.PollEvery() }
+func (p *Pipeline[E, K, R]) PollEvery() time.Duration { return p.flow.PollEvery() }
 
 // newTicker ticks by c if that can. A tick only says when to read the clock,
 // so it does no harm if some are dropped.
@@ -73,56 +68,40 @@ func newTicker(c eventtime.Clock, period time.Duration) *clock.Ticker {
 func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 	for !p.outlet.closed() {
 		events, ended := in.Take()
-		p.engine.add(events)
+		p.flow.Add(events)
 		if ended && in.Err() != nil {
 			break
 		}
 		// An input that ends because ctx did is cut short, not complete.
 		if ended && !p.outlet.closed() {
 			p.finished = true
-			p.engine.Flush()
+			p.flow.Flush()
 			p.dispatch()
 			return
 		}
 		if ticks != nil {
-			p.engine.Poll()
+			p.flow.Poll()
 		}
 		p.dispatch()
 		if len(events) > 0 {
 			continue
 		}
-		for p.pending() > 0 {
-			p.collect()
-		}
+		p.drain()
 		if !p.outlet.closed() {
 			in.Wait(p.outlet.ctx.Done(), ticks)
 		}
 	}
-	p.engine.add(in.Close())
+	p.flow.Add(in.Close())
 	p.dispatch()
-}
-
-func (p *Pipeline[E, K, R]) pending() int {
-	if p.engine.shards == nil {
-		return 0
-	}
-	return p.engine.shards.Pending()
 }
 
 // dispatch ends a batch.
 func (p *Pipeline[E, K, R]) dispatch() {
-	if p.engine.shards == nil {
-		p.publish()
-		return
-	}
-	if p.engine.shards.Dispatch(); p.pending() == shard.Depth {
-		p.collect()
-	}
+	p.flow.Dispatch()
+	p.publish()
 }
 
-func (p *Pipeline[E, K, R]) collect() {
-	p.engine.Pause()
-	p.engine.shards.Collect(p.outlet.deliver, p.job.Dropped)
-	p.engine.Resume()
+func (p *Pipeline[E, K, R]) drain() {
+	p.flow.Drain()
 	p.publish()
 }

@@ -11,24 +11,24 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-func (p *Pipeline[E, K, R]) jobText() string {
+func (p *Pipeline[E, K, R]) subject() string {
 	return fmt.Sprintf("pipeline, shards: %d", p.job.Shards)
 }
 
-// Snapshot writes a frame with the undelivered results, and then the stream.
+// Snapshot writes a frame with the undelivered results, and then the flow.
 func (p *Pipeline[E, K, R]) Snapshot(w io.Writer) error {
 	if !p.busy.CompareAndSwap(false, true) {
 		return ErrRunning
 	}
 	defer p.busy.Store(false)
-	err := codec.Write(w, p.jobText(), 1, func(e *codec.Encoder) {
+	err := codec.Write(w, p.subject(), 1, func(e *codec.Encoder) {
 		e.Bool(p.finished)
-		encodeResults(e, p.outlet.backlog)
+		encodeResults(e, p.outlet.undelivered)
 	})
 	if err != nil {
 		return err
 	}
-	return p.engine.Snapshot(w)
+	return p.flow.Snapshot(w)
 }
 
 // Restore reads what Snapshot wrote. After an error nothing has changed.
@@ -37,30 +37,39 @@ func (p *Pipeline[E, K, R]) Restore(r io.Reader) error {
 		return ErrRunning
 	}
 	defer p.busy.Store(false)
-	var finished bool
-	var backlog []slicer.Result[K, R]
-	err := codec.Read(r, p.jobText(), func(d *codec.Decoder) { finished, backlog = d.Bool(), decodeResults[K, R](d) })
+	var saved ending[K, R]
+	err := codec.Read(r, p.subject(), saved.decodeV1)
 	if err != nil {
 		return err
 	}
-	en, err := p.newEngine(p.job, p.outlet.deliver)
+	f, err := p.newFlow(p.job, p.outlet.deliver)
 	if err != nil {
 		return err
 	}
-	if err := en.Restore(r); err != nil {
+	if err := f.Restore(r); err != nil {
 		return err
 	}
-	windows := p.job.Operator.Windows
-	for i := range backlog {
-		index := backlog[i].Index
+	windows, undelivered := p.job.Operator.Windows, saved.undelivered
+	for i := range undelivered {
+		index := undelivered[i].Index
 		if index < 0 || index >= len(windows) {
 			return fmt.Errorf("%w: a result is of window %d", snapshot.ErrCorrupt, index)
 		}
-		backlog[i].Window = windows[index]
+		undelivered[i].Window = windows[index]
 	}
-	p.finished, p.outlet.backlog = finished, backlog
-	p.install(en)
+	p.finished, p.outlet.undelivered = saved.finished, undelivered
+	p.install(f)
 	return nil
+}
+
+// ending is the pipeline's own frame: how the last run ended.
+type ending[K comparable, R any] struct {
+	finished    bool
+	undelivered []slicer.Result[K, R]
+}
+
+func (e *ending[K, R]) decodeV1(d *codec.Decoder) {
+	e.finished, e.undelivered = d.Bool(), decodeResults[K, R](d)
 }
 
 func encodeResults[K comparable, R any](e *codec.Encoder, results []slicer.Result[K, R]) {

@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/stream"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -36,7 +36,7 @@ type Spec[K comparable, V, R any] struct {
 // from the messages, such as the unit of their times, goes into the checkpoint.
 type Format[K comparable, V, R any] interface {
 	// Decode leaves the event's Tag alone.
-	Decode(Message) (stream.Event[K, V, Message], error)
+	Decode(Message) (flow.Event[K, V, Message], error)
 	Encode(slicer.Result[K, R]) (key, value []byte, err error)
 	State() []byte
 	Restore(state []byte) error

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/stream"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
 )
@@ -28,7 +29,7 @@ type windower[K comparable, V, R any] struct {
 	source string
 	next   int64
 	format Format[K, V, R]
-	stream *stream.Stream[K, V, R, Message]
+	flow   *flow.Flow[K, V, R, Message]
 	clock  setClock
 	out    Outbox
 }
@@ -40,40 +41,39 @@ type setClock struct{ now time.Time }
 func (c *setClock) Now() time.Time { return c.now }
 
 func newWindower[K comparable, V, R any](spec Spec[K, V, R], source string, now time.Time) (Processor, error) {
-	op, err := slicer.New[K](spec.Function, spec.Operator)
-	if err != nil {
-		return nil, err
-	}
 	w := &windower[K, V, R]{source: source, clock: setClock{now}}
+	var err error
 	if w.format, err = spec.NewFormat(); err != nil {
 		return nil, err
 	}
-	w.stream, err = stream.New(op, stream.Config[K, V, R, Message]{
+	w.flow, err = flow.New(flow.Config[K, V, R, Message]{
+		Function: spec.Function, Operator: spec.Operator,
 		Watermark: spec.Watermark, Early: spec.Early, Clock: &w.clock, Emit: w.emit, Missed: w.miss,
 	})
 	if err != nil {
 		return nil, err
 	}
-	w.stream.Pause()
+	w.flow.Pause()
 	return w, nil
 }
 
 func (w *windower[K, V, R]) Process(messages []Message, now time.Time, quiet time.Duration) {
 	w.clock.now = now.Add(-quiet)
-	w.stream.Resume()
+	w.flow.Resume()
 	w.clock.now = now
 	for _, m := range messages {
 		w.next = m.Position + 1
 		event, err := w.format.Decode(m)
 		if err != nil {
+			w.flow.Play() // its dead letter comes after the output of the earlier ones
 			w.out.addDead(m, unreadable, err)
 			continue
 		}
 		event.Tag = m
-		w.stream.Add(&event)
+		w.flow.Offer(&event)
 	}
-	w.stream.Poll()
-	w.stream.Pause()
+	w.flow.Poll()
+	w.flow.Pause()
 }
 
 func (w *windower[K, V, R]) emit(r slicer.Result[K, R]) {
@@ -82,21 +82,25 @@ func (w *windower[K, V, R]) emit(r slicer.Result[K, R]) {
 		err = w.out.addResult(key, value)
 	}
 	if err != nil {
+		position := w.next - 1
+		if cause, ok := w.flow.Cause(); ok {
+			position = cause.Position
+		}
 		what := fmt.Appendf(nil, "%s result of key %v in window %s from %v to %v: %v", r.Kind, r.Key, r.Window, r.Start, r.End, r.Value)
-		w.out.addDead(Message{Key: key, Value: what, Position: w.next - 1}, unpublishable, err)
+		w.out.addDead(Message{Key: key, Value: what, Position: position}, unpublishable, err)
 	}
 }
 
-func (w *windower[K, V, R]) miss(e stream.Event[K, V, Message], outcome slicer.Outcome, err error) {
+func (w *windower[K, V, R]) miss(m Message, t eventtime.Time, outcome slicer.Outcome, err error) {
 	if err == nil {
-		err = fmt.Errorf("the event at %v missed a window that had expired by the watermark %v", e.Time, w.stream.Watermark())
+		err = fmt.Errorf("the event at %v missed a window that had expired by the watermark %v", t, w.flow.Watermark())
 	}
-	w.out.addDead(e.Tag, outcome.String(), err)
+	w.out.addDead(m, outcome.String(), err)
 }
 
 func (w *windower[K, V, R]) Outbox() *Outbox     { return &w.out }
 func (w *windower[K, V, R]) Position() int64     { return w.next }
-func (w *windower[K, V, R]) Stats() slicer.Stats { return w.stream.Stats() }
+func (w *windower[K, V, R]) Stats() slicer.Stats { return w.flow.Stats() }
 
 // Checkpoint has the layout given in docs/scaling.md.
 func (w *windower[K, V, R]) Checkpoint() ([]byte, error) {
@@ -106,7 +110,7 @@ func (w *windower[K, V, R]) Checkpoint() ([]byte, error) {
 		e.Bytes(w.format.State())
 	})
 	if err == nil {
-		err = w.stream.Snapshot(&data)
+		err = w.flow.Snapshot(&data)
 	}
 	return data.Bytes(), err
 }
@@ -122,7 +126,7 @@ func (w *windower[K, V, R]) Restore(checkpoint []byte) error {
 	if err := w.format.Restore(saved.learned); err != nil {
 		return err
 	}
-	if err := w.stream.Restore(data); err != nil {
+	if err := w.flow.Restore(data); err != nil {
 		return err
 	}
 	if data.Len() > 0 {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/partition"
-	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -25,7 +25,7 @@ import (
 // event's value is its number, so results show whether that state was restored.
 type counting struct{ read int64 }
 
-func (c *counting) Decode(m partition.Message) (e stream.Event[string, int64, partition.Message], err error) {
+func (c *counting) Decode(m partition.Message) (e flow.Event[string, int64, partition.Message], err error) {
 	var seconds int64
 	_, err = fmt.Sscan(string(m.Value), &e.Key, &seconds)
 	c.read++

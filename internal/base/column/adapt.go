@@ -1,6 +1,10 @@
 package column
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
 
 // Over returns r applied to the values that get finds in events. An event for
 // which get returns false is skipped.
@@ -18,7 +22,7 @@ func Over[E, V, R any](get func(E) (V, bool), r Recipe[V, R]) Recipe[E, R] {
 
 // Then returns r with convert applied to its result.
 func Then[V, R, S any](r Recipe[V, R], convert func(R) S) Recipe[V, S] {
-	then := derive(r, func(c Column[V, R]) Column[V, S] { return &converted[V, R, S]{c, convert} })
+	then := derive(r, func(c Column[V, R]) Column[V, S] { return &converted[V, R, S]{Input: c, inner: c, convert: convert} })
 	then.Contests = r.Contests
 	return then
 }
@@ -67,11 +71,11 @@ func (c *projected[E, V, R]) AddEach(slots []Slot, times []eventtime.Time, event
 	}
 }
 
-func (c *projected[E, V, R]) AddRun(slot Slot, times []eventtime.Time, events []E) {
+func (c *projected[E, V, R]) AddAll(slot Slot, times []eventtime.Time, events []E) {
 	for lo := 0; lo < len(events); lo += batchSize {
 		hi := min(lo+batchSize, len(events))
 		b, n := c.gather(nil, times[lo:hi], events[lo:hi])
-		c.Column.AddRun(slot, b.times[:n], b.values[:n])
+		c.Column.AddAll(slot, b.times[:n], b.values[:n])
 	}
 }
 
@@ -93,13 +97,31 @@ func (c *projected[E, V, R]) gather(slots []Slot, times []eventtime.Time, events
 }
 
 type converted[V, R, S any] struct {
-	Column[V, R]
+	Input[V]
+	inner   Column[V, R]
 	convert func(R) S
+	results []R
 }
 
-func (c *converted[V, R, S]) Remove(slot Slot, v V) { c.Column.(Remover[V]).Remove(slot, v) }
+func (c *converted[V, R, S]) Remove(slot Slot, v V) { c.inner.(Remover[V]).Remove(slot, v) }
 
 func (c *converted[V, R, S]) Result(view Slot) (S, error) {
-	r, err := c.Column.Result(view)
+	r, err := c.inner.Result(view)
 	return c.convert(r), err
+}
+
+func (c *converted[V, R, S]) Results(views []Slot, into []S) bool {
+	if !resultsIn(&c.results, c.inner, views) {
+		return false
+	}
+	for i, r := range c.results {
+		into[i] = c.convert(r)
+	}
+	return true
+}
+
+// resultsIn is Results into a buffer, which it sizes.
+func resultsIn[V, R any](buffer *[]R, c Column[V, R], views []Slot) bool {
+	*buffer = slices.Grow((*buffer)[:0], len(views))[:len(views)]
+	return c.Results(views, *buffer)
 }

@@ -11,36 +11,67 @@ import (
 
 // Field is one of several functions that fill a result of type S together.
 type Field[V, S any] struct {
-	// bind returns a recipe whose Result stores into *target.
-	bind func(target *S) Recipe[V, struct{}]
+	about Recipe[V, struct{}] // makes no column
+	open  func(bare bool) (Input[V], filler[S])
+}
+
+// filler stores the results of one field.
+type filler[S any] interface {
+	fill(view Slot, into *S) error
+	fillEach(views []Slot, into []S) bool
 }
 
 // Into returns the field that set stores r's result in.
 func Into[V, R, S any](r Recipe[V, R], set func(*S, R)) Field[V, S] {
-	return Field[V, S]{func(target *S) Recipe[V, struct{}] {
-		return Then(r, func(result R) struct{} {
-			set(target, result)
-			return struct{}{}
-		})
+	return Field[V, S]{Then(r, func(R) struct{} { return struct{}{} }), func(bare bool) (Input[V], filler[S]) {
+		open := r.New
+		if bare {
+			open = r.NewBare
+		}
+		c := open()
+		return c, &setter[V, R, S]{column: c, set: set}
 	}}
+}
+
+type setter[V, R, S any] struct {
+	column  Column[V, R]
+	set     func(*S, R)
+	results []R
+}
+
+func (s *setter[V, R, S]) fill(view Slot, into *S) error {
+	result, err := s.column.Result(view)
+	s.set(into, result)
+	return err
+}
+
+func (s *setter[V, R, S]) fillEach(views []Slot, into []S) bool {
+	if !resultsIn(&s.results, s.column, views) {
+		return false
+	}
+	set, into := s.set, into[:len(s.results)]
+	for i, result := range s.results {
+		set(&into[i], result)
+	}
+	return true
 }
 
 // All returns the recipe that computes every field in one pass. It has the
 // properties that all of them have, and each keeps its own kind of column.
 func All[V, S any](fields []Field[V, S]) Recipe[V, S] {
-	r := Recipe[V, S]{Properties: Properties{true, true, true, true}}
+	r := Recipe[V, S]{Properties: Properties{true, true, true, true}, Needs: Needs{OnlyViews: true}}
 	var names, layouts []string
 	selective := true
 	for _, field := range fields {
-		if field.bind == nil {
+		if field.open == nil {
 			return Recipe[V, S]{Name: "all", Err: errors.New("one of its fields is the zero Field")}
 		}
-		part := field.bind(nil)
+		part := field.about
 		names, layouts = append(names, part.Name), append(layouts, part.Layout)
 		r.Err, r.Bulky = cmp.Or(r.Err, part.Err), r.Bulky || part.Bulky
 		p, q := r.Properties, part.Properties
 		r.Properties = Properties{p.Associative && q.Associative, p.Commutative && q.Commutative, p.Invertible && q.Invertible, p.SizePreserving && q.SizePreserving}
-		r.Needs = Needs{r.Needs.Leaves || part.Needs.Leaves, r.Needs.Views || part.Needs.Views}
+		r.Needs = Needs{r.Needs.Leaves || part.Needs.Leaves, r.Needs.Views || part.Needs.Views, r.Needs.OnlyViews && part.Needs.OnlyViews}
 		r.Contests, selective = append(r.Contests, part.Contests...), selective && part.Contests != nil
 	}
 	if !selective {
@@ -50,34 +81,44 @@ func All[V, S any](fields []Field[V, S]) Recipe[V, S] {
 	if len(fields) == 0 {
 		r.Err = errors.New("it has no fields")
 	}
-	r.New = func() Column[V, S] {
-		return newAll(fields, func(part Recipe[V, struct{}]) Column[V, struct{}] { return part.New() })
-	}
-	r.Bare = func() Column[V, S] { return newAll(fields, Recipe[V, struct{}].NewBare) }
+	r.New = func() Column[V, S] { return newAll(fields, false) }
+	r.Bare = func() Column[V, S] { return newAll(fields, true) }
 	return r
 }
 
-func newAll[V, S any](fields []Field[V, S], open func(Recipe[V, struct{}]) Column[V, struct{}]) Column[V, S] {
+func newAll[V, S any](fields []Field[V, S], bare bool) Column[V, S] {
 	c := new(all[V, S])
 	for _, field := range fields {
-		c.parts = append(c.parts, open(field.bind(&c.result)))
+		part, filler := field.open(bare)
+		c.parts, c.fillers = append(c.parts, part), append(c.fillers, filler)
 	}
 	return c
 }
 
 type all[V, S any] struct {
-	parts  []Column[V, struct{}]
-	result S // here rather than on the stack, from where it would escape
+	parts   []Input[V]
+	fillers []filler[S]
+	result  S // here rather than on the stack, from where it would escape
 }
 
 func (c *all[V, S]) Result(view Slot) (result S, err error) {
-	for _, part := range c.parts {
-		if _, partErr := part.Result(view); err == nil {
+	for _, f := range c.fillers {
+		if partErr := f.fill(view, &c.result); err == nil {
 			err = partErr
 		}
 	}
 	result, c.result = c.result, result
 	return result, err
+}
+
+func (c *all[V, S]) Results(views []Slot, into []S) bool {
+	clear(into)
+	for _, f := range c.fillers {
+		if !f.fillEach(views, into) {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *all[V, S]) Add(slot Slot, t eventtime.Time, v V) {
@@ -92,9 +133,9 @@ func (c *all[V, S]) AddEach(slots []Slot, times []eventtime.Time, values []V) {
 	}
 }
 
-func (c *all[V, S]) AddRun(slot Slot, times []eventtime.Time, values []V) {
+func (c *all[V, S]) AddAll(slot Slot, times []eventtime.Time, values []V) {
 	for _, part := range c.parts {
-		part.AddRun(slot, times, values)
+		part.AddAll(slot, times, values)
 	}
 }
 
@@ -140,22 +181,24 @@ func (c *all[V, S]) Fold(dst Slot, srcs []Slot) {
 	}
 }
 
-func (c *all[V, S]) FoldRun(dst, lo, hi Slot) {
+func (c *all[V, S]) Merge(dst, a, b Slot, n int) {
 	for _, part := range c.parts {
-		part.FoldRun(dst, lo, hi)
+		part.Merge(dst, a, b, n)
 	}
 }
 
-func (c *all[V, S]) Enter(view, leaf Slot) {
+func (c *all[V, S]) Enter(view, leaf Slot) (values int) {
 	for _, part := range c.parts {
-		part.Enter(view, leaf)
+		values = max(values, part.Enter(view, leaf))
 	}
+	return values
 }
 
-func (c *all[V, S]) Leave(view, leaf Slot) {
+func (c *all[V, S]) Leave(view, leaf Slot) (values int) {
 	for _, part := range c.parts {
-		part.Leave(view, leaf)
+		values = max(values, part.Leave(view, leaf))
 	}
+	return values
 }
 
 func (c *all[V, S]) Encode(e *codec.Encoder, leaf Slot) {
@@ -167,11 +210,5 @@ func (c *all[V, S]) Encode(e *codec.Encoder, leaf Slot) {
 func (c *all[V, S]) Decode(d *codec.Decoder, leaf Slot) {
 	for _, part := range c.parts {
 		part.Decode(d, leaf)
-	}
-}
-
-func (c *all[V, S]) Warm(slots []Slot) {
-	for _, part := range c.parts {
-		part.Warm(slots)
 	}
 }

@@ -1,12 +1,12 @@
 // Package column stores the accumulators of one aggregate function in an
 // array, and works on them by position. That hides the accumulator's type from
-// the store and the operator, keeps a key's slices side by side in memory, and
+// the store and the operator, lets one loop serve many keys, and
 // lets several functions run as several arrays with no allocation.
 //
 // A slot plays one of three parts between two calls of Clear:
 //
 //   - A leaf takes events, by Add or Absorb.
-//   - A partial is written by Fold, from leaves and other partials.
+//   - A partial is written by Fold or Merge, from leaves and other partials.
 //   - A view is a partial that also follows a set of leaves, through Enter and
 //     Leave. Functions that are too big to merge keep their state there.
 package column
@@ -29,8 +29,6 @@ type Array interface {
 	Clear(lo, hi Slot)
 	// Move moves n slots, which may overlap their target, and empties those it vacates.
 	Move(dst, src, n Slot)
-	// Warm starts to bring slots into the processor's cache.
-	Warm(slots []Slot)
 }
 
 // Accumulators is the part of a column that needs no value or result type.
@@ -41,30 +39,39 @@ type Accumulators interface {
 	Absorb(dst, src Slot)
 	// Fold sets dst to the merge of srcs, which are in time order and do not include dst.
 	Fold(dst Slot, srcs []Slot)
-	// FoldRun is Fold of the slots in [lo, hi).
-	FoldRun(dst, lo, hi Slot)
-	// Enter puts a leaf's events into a view.
-	Enter(view, leaf Slot)
+	// Merge is n folds side by side: it sets dst+i to the merge of a+i and then b+i.
+	// The slots at dst are empty, or are those at a.
+	Merge(dst, a, b Slot, n int)
+	// Enter puts a leaf's values into a view, and says how many they were.
+	Enter(view, leaf Slot) int
 	// Leave takes them out again.
-	Leave(view, leaf Slot)
+	Leave(view, leaf Slot) int
 	// Encode writes a leaf, in at least one byte.
 	Encode(e *codec.Encoder, leaf Slot)
 	// Decode reads a leaf into an empty slot.
 	Decode(d *codec.Decoder, leaf Slot)
 }
 
-// Column holds the accumulators of a function from V to R.
-type Column[V, R any] interface {
+// Input is the part of a column that needs no result type.
+type Input[V any] interface {
 	Accumulators
 	// Add adds an event to a leaf, or to a view that follows the event's leaf.
 	Add(slot Slot, t eventtime.Time, v V)
 	// AddEach adds event i to slots[i].
 	AddEach(slots []Slot, times []eventtime.Time, values []V)
-	// AddRun adds all the events to one slot.
-	AddRun(slot Slot, times []eventtime.Time, values []V)
+	// AddAll adds all the events to one slot.
+	AddAll(slot Slot, times []eventtime.Time, values []V)
+}
+
+// Column holds the accumulators of a function from V to R.
+type Column[V, R any] interface {
+	Input[V]
 	// Result returns the value of a view. It shares no memory with the column
-	// that a later call would change.
+	// that a later call would change. A function without [Needs] takes any slot for a view.
 	Result(view Slot) (R, error)
+	// Results sets into[i] to the Result of views[i]. If one has an error it
+	// reports false, and into means nothing.
+	Results(views []Slot, into []R) bool
 }
 
 // Needs says what a function's column asks of the store.
@@ -73,6 +80,8 @@ type Needs struct {
 	Leaves bool
 	// Views: Result needs the leaves of the range entered.
 	Views bool
+	// OnlyViews: and it needs no Fold.
+	OnlyViews bool
 }
 
 // Properties are the laws that a function obeys.

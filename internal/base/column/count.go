@@ -14,12 +14,13 @@ type count[V any] struct{ int64Sum }
 func (c *count[V]) Add(slot Slot, _ eventtime.Time, _ V) { c.At[slot]++ }
 
 func (c *count[V]) AddEach(slots []Slot, _ []eventtime.Time, _ []V) {
+	counts := c.At
 	for _, slot := range slots {
-		c.At[slot]++
+		counts[slot]++
 	}
 }
 
-func (c *count[V]) AddRun(slot Slot, _ []eventtime.Time, values []V) {
+func (c *count[V]) AddAll(slot Slot, _ []eventtime.Time, values []V) {
 	c.At[slot] += int64(len(values))
 }
 

@@ -57,13 +57,19 @@ func (c *extreme[T]) Add(slot Slot, _ eventtime.Time, v T) {
 }
 
 func (c *extreme[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
-	best, greatest, values := c.At, c.greatest, values[:len(slots)]
+	best, values := c.At, values[:len(slots)]
+	if c.greatest {
+		for i, slot := range slots {
+			best[slot] = max(best[slot], values[i])
+		}
+		return
+	}
 	for i, slot := range slots {
-		best[slot] = pick(greatest, best[slot], values[i])
+		best[slot] = min(best[slot], values[i])
 	}
 }
 
-func (c *extreme[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
+func (c *extreme[T]) AddAll(slot Slot, _ []eventtime.Time, values []T) {
 	switch wide, ok := any(values).([]int64); {
 	case !ok:
 		c.At[slot] = c.pickAll(c.At[slot], values)
@@ -86,7 +92,15 @@ func (c *extreme[T]) Fold(dst Slot, srcs []Slot) {
 	c.At[dst] = best
 }
 
-func (c *extreme[T]) FoldRun(dst, lo, hi Slot)           { c.At[dst] = c.pickAll(c.Empty, c.At[lo:hi]) }
+func (c *extreme[T]) Merge(dst, a, b Slot, n int) {
+	into, first, second := c.Sides(dst, a, b, n)
+	for i := range into {
+		into[i] = pick(c.greatest, first[i], second[i])
+	}
+}
+
+func (c *extreme[T]) Results(views []Slot, into []T) bool { return c.gather(views, into) }
+
 func (c *extreme[T]) Result(view Slot) (T, error)        { return c.At[view], nil }
 func (c *extreme[T]) Encode(e *codec.Encoder, leaf Slot) { c.values.Encode(e, &c.At[leaf]) }
 func (c *extreme[T]) Decode(d *codec.Decoder, leaf Slot) { c.values.Decode(d, &c.At[leaf]) }

@@ -56,39 +56,18 @@ func (c *int64Sum) addWide(slot Slot, v Int128) { c.set(slot, c.get(slot).Plus(v
 
 func (c *int64Sum) Remove(slot Slot, v int64) { c.set(slot, c.get(slot).Minus(Widen(v))) }
 
-// AddEach gives all the values to the usual slot, with vector instructions, and
-// then moves the few that belong elsewhere.
 func (c *int64Sum) AddEach(slots []Slot, _ []eventtime.Time, values []int64) {
-	var positions [256]uint8
-	for len(slots) > 0 {
-		n := min(len(slots), len(positions))
-		usual := slots[n-1]
-		if slots[n/2] == slots[n/4] {
-			usual = slots[n/2]
-		}
-		var sum Int128
-		sum.Low, sum.High = simd.Sum(values[:n])
-		for _, i := range others(usual, slots[:n], &positions) {
-			c.Add(slots[i], Untimed, values[i])
-			sum = sum.Minus(Widen(values[i]))
-		}
-		c.addWide(usual, sum)
-		slots, values = slots[n:], values[n:]
-	}
-}
-
-// others returns the positions of the slots that are not the usual one. The
-// loop has no branch to mispredict.
-func others(usual Slot, slots []Slot, positions *[256]uint8) []uint8 {
-	n := uint64(0)
+	sums, values := c.At, values[:len(slots)]
 	for i, slot := range slots {
-		positions[uint8(n)] = uint8(i)
-		n += -uint64(uint32(slot^usual)) >> 63
+		if sum, wrapped := plus(sums[slot], values[i]); wrapped >= 0 {
+			sums[slot] = sum
+		} else {
+			c.addWide(slot, Widen(values[i]))
+		}
 	}
-	return positions[:n]
 }
 
-func (c *int64Sum) AddRun(slot Slot, _ []eventtime.Time, values []int64) {
+func (c *int64Sum) AddAll(slot Slot, _ []eventtime.Time, values []int64) {
 	var sum Int128
 	sum.Low, sum.High = simd.Sum(values)
 	c.addWide(slot, sum)
@@ -107,17 +86,26 @@ func (c *int64Sum) Fold(dst Slot, srcs []Slot) {
 	c.set(dst, sum)
 }
 
-func (c *int64Sum) FoldRun(dst, lo, hi Slot) {
-	var sum Int128
-	for _, part := range c.At[lo:hi] {
-		sum = sum.Plus(Int128{uint64(part), uint64(part >> 63)})
-	}
-	if c.wraps != nil {
-		for _, wraps := range c.wraps.At[lo:hi] {
-			sum.High += uint64(wraps)
+func (c *int64Sum) Merge(dst, a, b Slot, n int) {
+	into, first, second := c.Sides(dst, a, b, n)
+	i := 0
+	for narrow := c.wraps == nil; narrow && i < len(into); i++ {
+		sum, wrapped := plus(first[i], second[i])
+		if wrapped < 0 {
+			break
 		}
+		into[i] = sum
 	}
-	c.set(dst, sum)
+	for i := Slot(i); i < Slot(n); i++ {
+		c.set(dst+i, c.get(a+i).Plus(c.get(b+i)))
+	}
+}
+
+func (c *int64Sum) Results(views []Slot, into []int64) bool {
+	if c.wraps == nil {
+		return c.gather(views, into)
+	}
+	return resultEach(c, views, into)
 }
 
 func (c *int64Sum) Result(view Slot) (int64, error) {
@@ -190,7 +178,7 @@ func (c *intSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
 	}
 }
 
-func (c *intSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
+func (c *intSum[T]) AddAll(slot Slot, _ []eventtime.Time, values []T) {
 	var sum Int128
 	for _, v := range values {
 		sum = sum.Plus(Widen(v))
@@ -200,3 +188,5 @@ func (c *intSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
 
 func (c *intSum[T]) Remove(slot Slot, v T)       { c.set(slot, c.get(slot).Minus(Widen(v))) }
 func (c *intSum[T]) Result(view Slot) (T, error) { return narrow[T](c.get(view)) }
+
+func (c *intSum[T]) Results(views []Slot, into []T) bool { return resultEach(c, views, into) }

@@ -10,6 +10,8 @@ type merging[V, A, R any] struct {
 	Slab[lazy[A]]
 	viewless
 	ops Ops[V, A, R]
+	// copyable: assigning an accumulator shares no memory, and spares a merge.
+	copyable bool
 }
 
 func (c *merging[V, A, R]) Add(slot Slot, t eventtime.Time, v V) {
@@ -21,14 +23,18 @@ func (c *merging[V, A, R]) AddEach(slots []Slot, times []eventtime.Time, values 
 	addEach(c, slots, times, values)
 }
 
-func (c *merging[V, A, R]) AddRun(slot Slot, times []eventtime.Time, values []V) {
-	addRun(c, slot, times, values)
+func (c *merging[V, A, R]) AddAll(slot Slot, times []eventtime.Time, values []V) {
+	addAll(c, slot, times, values)
 }
 
 func (c *merging[V, A, R]) Remove(slot Slot, v V) { c.At[slot].acc = c.ops.Remove(c.At[slot].acc, v) }
 
 func (c *merging[V, A, R]) merge(dst, src Slot) {
-	if into, from := &c.At[dst], &c.At[src]; from.made {
+	switch into, from := &c.At[dst], &c.At[src]; {
+	case !from.made:
+	case !into.made && c.copyable:
+		*into = *from
+	default:
 		into.acc = c.ops.Merge(into.get(c.ops.New), from.acc)
 	}
 }
@@ -49,12 +55,16 @@ func (c *merging[V, A, R]) Fold(dst Slot, srcs []Slot) {
 	}
 }
 
-func (c *merging[V, A, R]) FoldRun(dst, lo, hi Slot) {
-	c.At[dst] = c.Empty
-	for src := lo; src < hi; src++ {
-		c.merge(dst, src)
+func (c *merging[V, A, R]) Merge(dst, a, b Slot, n int) {
+	for i := range Slot(n) {
+		if dst != a {
+			c.merge(dst+i, a+i)
+		}
+		c.merge(dst+i, b+i)
 	}
 }
+
+func (c *merging[V, A, R]) Results(views []Slot, into []R) bool { return resultEach(c, views, into) }
 
 func (c *merging[V, A, R]) Result(view Slot) (R, error) {
 	return c.ops.Result(c.At[view].get(c.ops.New))

@@ -113,7 +113,7 @@ func (h *harness) add(t *rapid.T) {
 	}
 	switch way {
 	case 0:
-		h.col.AddRun(slots[0], times, values)
+		h.col.AddAll(slots[0], times, values)
 	case 1:
 		h.col.AddEach(slots, times, values)
 	default:
@@ -191,14 +191,19 @@ func (h *harness) check(t *rapid.T) {
 	}
 	require.Equal(t, want(h.events[0]), h.resultOf(t, h.base))
 	if h.recipe.Needs.Leaves {
-		h.col.FoldRun(view, h.base+1, h.base+leaves)
+		h.col.Fold(view, []Slot{h.base + 1, h.base + 2, h.base + 3})
 	} else {
-		h.col.FoldRun(partial, h.base+1, h.base+leaves-1)
-		h.col.Fold(view, []Slot{partial, h.base + leaves - 1})
+		h.col.Clear(partial, partial+1)
+		h.col.Merge(partial, h.base+1, h.base+2, 1)
+		h.col.Merge(partial, partial, h.base+3, 1)
+		h.col.Fold(view, []Slot{partial})
 	}
 	got, err := h.col.Result(view)
 	require.NoError(t, err)
 	require.Equal(t, want(h.events[1:]...), got)
+	twice := []string{"stale", "stale"}
+	require.True(t, h.col.Results([]Slot{view, view}, twice))
+	require.Equal(t, []string{got, got}, twice)
 }
 
 func TestEveryKindOfColumnAgreesWithItsEvents(t *testing.T) {
@@ -216,7 +221,7 @@ func TestEveryKindOfColumnAgreesWithItsEvents(t *testing.T) {
 }
 
 func TestWhatEachKindAsksOfTheStore(t *testing.T) {
-	special := map[string]Needs{"merging of leaves": {Leaves: true}, "replayed": {Leaves: true}, "sliding": {Views: true}, "all": {true, true}}
+	special := map[string]Needs{"merging of leaves": {Leaves: true}, "replayed": {Leaves: true}, "sliding": {Views: true, OnlyViews: true}, "all": {Leaves: true, Views: true}}
 	for name, k := range kinds() {
 		assert.Equal(t, special[name], k.recipe.Needs, name)
 	}

@@ -2,6 +2,8 @@ package column
 
 import (
 	"errors"
+	"reflect"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
@@ -36,11 +38,12 @@ func (o Ops[V, A, R]) Recipe() Recipe[V, R] {
 	values := codec.For[V]()
 	switch p := o.Properties; {
 	case p.Invertible && p.Commutative && !p.SizePreserving:
-		r.Layout, r.Needs.Views = "values "+values.Layout, true
+		r.Layout, r.Needs = "values "+values.Layout, Needs{Views: true, OnlyViews: true}
 		r.New = func() Column[V, R] { return &sliding[V, A, R]{ops: o, values: values} }
 	case p.Associative && (p.Commutative || o.Timed):
 		r.Layout, r.Needs.Leaves = o.Codec.Layout, !p.SizePreserving
-		r.New = r.Bare
+		copyable := !Holds(reflect.TypeFor[A](), reflect.Pointer, reflect.UnsafePointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan, reflect.Func)
+		r.New = func() Column[V, R] { return &merging[V, A, R]{ops: o, copyable: copyable} }
 	default:
 		replay := !p.Associative || !p.SizePreserving
 		r.Layout, r.Needs.Leaves = "events "+values.Layout, replay
@@ -72,4 +75,19 @@ func (l *lazy[A]) get(fresh func() A) A {
 		l.acc, l.made = fresh(), true
 	}
 	return l.acc
+}
+
+// Holds reports whether a value of type t has a part of one of some kinds.
+func Holds(t reflect.Type, kinds ...reflect.Kind) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return Holds(t.Elem(), kinds...)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if Holds(field.Type, kinds...) {
+				return true
+			}
+		}
+	}
+	return slices.Contains(kinds, t.Kind())
 }

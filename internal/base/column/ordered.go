@@ -42,8 +42,8 @@ func (c *ordered[V, A, R]) AddEach(slots []Slot, times []eventtime.Time, values 
 	addEach(c, slots, times, values)
 }
 
-func (c *ordered[V, A, R]) AddRun(slot Slot, times []eventtime.Time, values []V) {
-	addRun(c, slot, times, values)
+func (c *ordered[V, A, R]) AddAll(slot Slot, times []eventtime.Time, values []V) {
+	addAll(c, slot, times, values)
 }
 
 func (c *ordered[V, A, R]) Absorb(dst, src Slot) {
@@ -63,19 +63,24 @@ func (c *ordered[V, A, R]) addTo(acc *lazy[A], events []event[V]) {
 	}
 }
 
+// settled returns a slot with its events in order and, unless they are replayed, in its accumulator.
+func (c *ordered[V, A, R]) settled(slot Slot) *orderedSlot[V, A] {
+	s := &c.At[slot]
+	if s.unsorted {
+		slices.SortStableFunc(s.events, func(a, b event[V]) int { return cmp.Compare(a.t, b.t) })
+		*s = orderedSlot[V, A]{events: s.events}
+	}
+	if !c.replay {
+		c.addTo(&s.lazy, s.events[s.added:])
+		s.added = len(s.events)
+	}
+	return s
+}
+
 func (c *ordered[V, A, R]) merge(dst, src Slot) {
-	into, from := &c.At[dst], &c.At[src]
-	if from.unsorted {
-		slices.SortStableFunc(from.events, func(a, b event[V]) int { return cmp.Compare(a.t, b.t) })
-		*from = orderedSlot[V, A]{events: from.events}
-	}
-	if c.replay {
+	if into, from := &c.At[dst], c.settled(src); c.replay {
 		c.addTo(&into.lazy, from.events)
-		return
-	}
-	c.addTo(&from.lazy, from.events[from.added:])
-	from.added = len(from.events)
-	if from.made {
+	} else if from.made {
 		into.acc = c.ops.Merge(into.get(c.ops.New), from.acc)
 	}
 }
@@ -87,15 +92,19 @@ func (c *ordered[V, A, R]) Fold(dst Slot, srcs []Slot) {
 	}
 }
 
-func (c *ordered[V, A, R]) FoldRun(dst, lo, hi Slot) {
-	c.At[dst] = c.Empty
-	for src := lo; src < hi; src++ {
-		c.merge(dst, src)
+func (c *ordered[V, A, R]) Merge(dst, a, b Slot, n int) {
+	for i := range Slot(n) {
+		if dst != a {
+			c.merge(dst+i, a+i)
+		}
+		c.merge(dst+i, b+i)
 	}
 }
 
+func (c *ordered[V, A, R]) Results(views []Slot, into []R) bool { return resultEach(c, views, into) }
+
 func (c *ordered[V, A, R]) Result(view Slot) (R, error) {
-	return c.ops.Result(c.At[view].get(c.ops.New))
+	return c.ops.Result(c.settled(view).get(c.ops.New))
 }
 
 func (c *ordered[V, A, R]) Encode(e *codec.Encoder, leaf Slot) {

@@ -31,7 +31,7 @@ func (c *sliding[V, A, R]) AddEach(slots []Slot, times []eventtime.Time, values 
 	addEach(c, slots, times, values)
 }
 
-func (c *sliding[V, A, R]) AddRun(leaf Slot, _ []eventtime.Time, values []V) {
+func (c *sliding[V, A, R]) AddAll(leaf Slot, _ []eventtime.Time, values []V) {
 	c.At[leaf].values = append(c.At[leaf].values, values...)
 }
 
@@ -44,24 +44,29 @@ func (c *sliding[V, A, R]) Absorb(dst, src Slot) {
 	c.At[dst].values, c.At[src] = into, c.Empty
 }
 
-func (*sliding[V, A, R]) Fold(Slot, []Slot)    {}
-func (*sliding[V, A, R]) FoldRun(_, _, _ Slot) {}
+func (*sliding[V, A, R]) Fold(Slot, []Slot) {}
 
-func (c *sliding[V, A, R]) Enter(view, leaf Slot) {
+func (*sliding[V, A, R]) Merge(_, _, _ Slot, _ int) {}
+
+func (c *sliding[V, A, R]) Enter(view, leaf Slot) int {
 	acc := c.At[view].get(c.ops.New)
 	for _, v := range c.At[leaf].values {
 		acc = c.ops.Add(acc, 0, v)
 	}
 	c.At[view].acc = acc
+	return len(c.At[leaf].values)
 }
 
-func (c *sliding[V, A, R]) Leave(view, leaf Slot) {
+func (c *sliding[V, A, R]) Leave(view, leaf Slot) int {
 	acc := c.At[view].acc
 	for _, v := range c.At[leaf].values {
 		acc = c.ops.Remove(acc, v)
 	}
 	c.At[view].acc = acc
+	return len(c.At[leaf].values)
 }
+
+func (c *sliding[V, A, R]) Results(views []Slot, into []R) bool { return resultEach(c, views, into) }
 
 func (c *sliding[V, A, R]) Result(view Slot) (R, error) {
 	return c.ops.Result(c.At[view].get(c.ops.New))

@@ -42,15 +42,12 @@ func (c *floatSum[T]) AddEach(slots []Slot, _ []eventtime.Time, values []T) {
 	}
 }
 
-func (c *floatSum[T]) AddRun(slot Slot, _ []eventtime.Time, values []T) {
-	c.At[slot] = addUp(c.At[slot], values)
-}
-
-func addUp[T Number](sum float64, values []T) float64 {
+func (c *floatSum[T]) AddAll(slot Slot, _ []eventtime.Time, values []T) {
+	sum := c.At[slot]
 	for _, v := range values {
 		sum += float64(v)
 	}
-	return sum
+	c.At[slot] = sum
 }
 
 func (c *floatSum[T]) Absorb(dst, src Slot) { c.At[dst], c.At[src] = c.At[dst]+c.At[src], 0 }
@@ -63,7 +60,21 @@ func (c *floatSum[T]) Fold(dst Slot, srcs []Slot) {
 	c.At[dst] = sum
 }
 
-func (c *floatSum[T]) FoldRun(dst, lo, hi Slot)           { c.At[dst] = addUp(0, c.At[lo:hi]) }
+func (c *floatSum[T]) Merge(dst, a, b Slot, n int) {
+	into, first, second := c.Sides(dst, a, b, n)
+	for i := range into {
+		into[i] = first[i] + second[i]
+	}
+}
+
+func (c *floatSum[T]) Results(views []Slot, into []T) bool {
+	sums, into := c.At, into[:len(views)]
+	for i, view := range views {
+		into[i] = T(sums[view])
+	}
+	return true
+}
+
 func (c *floatSum[T]) Result(view Slot) (T, error)        { return T(c.At[view]), nil }
 func (c *floatSum[T]) Encode(e *codec.Encoder, leaf Slot) { e.Float(c.At[leaf]) }
 func (c *floatSum[T]) Decode(d *codec.Decoder, leaf Slot) { c.At[leaf] = d.Float() }

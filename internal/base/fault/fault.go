@@ -7,6 +7,7 @@ import "errors"
 // The packages that export these document them.
 var (
 	ErrConfig    = errors.New("bad configuration")
+	ErrLimit     = errors.New("limit reached")
 	ErrTimeRange = errors.New("event time out of range")
 )
 

@@ -101,8 +101,8 @@ func (s *Shape) Latest(t eventtime.Time) (eventtime.Interval, bool) {
 	return eventtime.Interval{Start: start, End: start + s.Size}, true
 }
 
-// Cell returns the interval round t that no window's start or end cuts.
-func (s *Shape) Cell(t eventtime.Time) eventtime.Interval {
+// Bin returns the interval round t that no window's start or end cuts.
+func (s *Shape) Bin(t eventtime.Time) eventtime.Interval {
 	switch {
 	case s.Kind == Tiled:
 		return s.tile(t)

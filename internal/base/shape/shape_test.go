@@ -51,19 +51,19 @@ func TestArithmeticAgreesWithAListOfWindows(t *testing.T) {
 			}
 		}
 		for at := eventtime.Time(-20); at <= 20; at++ {
-			ended, started, cell := 0, 0, interval{Start: eventtime.MinTime, End: eventtime.MaxTime}
+			ended, started, bin := 0, 0, interval{Start: eventtime.MinTime, End: eventtime.MaxTime}
 			pass := func(edge eventtime.Time, count *int) {
 				if edge <= at {
-					*count, cell.Start = *count+1, max(cell.Start, edge)
+					*count, bin.Start = *count+1, max(bin.Start, edge)
 				} else {
-					cell.End = min(cell.End, edge)
+					bin.End = min(bin.End, edge)
 				}
 			}
 			for _, w := range windows {
 				pass(w.Start, &started)
 				pass(w.End, &ended)
 			}
-			assert.Equal(t, cell, s.Cell(at))
+			assert.Equal(t, bin, s.Bin(at))
 			w, ok := s.Latest(at)
 			expect(started-1, w, ok)
 			w, ok = s.After(at)

@@ -42,7 +42,7 @@ func (c *inPlace[A]) AddEach(slots []column.Slot, _ []eventtime.Time, events []C
 	}
 }
 
-func (c *inPlace[A]) AddRun(slot column.Slot, _ []eventtime.Time, events []Cells) {
+func (c *inPlace[A]) AddAll(slot column.Slot, _ []eventtime.Time, events []Cells) {
 	for _, cells := range events {
 		c.Add(slot, 0, cells)
 	}
@@ -60,15 +60,23 @@ func (c *inPlace[A]) Fold(dst column.Slot, srcs []column.Slot) {
 	}
 }
 
-func (c *inPlace[A]) FoldRun(dst, lo, hi column.Slot) {
-	c.At[dst] = c.Empty
-	for src := lo; src < hi; src++ {
-		c.merge(&c.At[dst], &c.At[src])
+func (c *inPlace[A]) Merge(dst, a, b column.Slot, n int) {
+	into, first, second := c.Sides(dst, a, b, n)
+	copy(into, first)
+	for i := range into {
+		c.merge(&into[i], &second[i])
 	}
 }
 
-func (*inPlace[A]) Enter(_, _ column.Slot) {}
-func (*inPlace[A]) Leave(_, _ column.Slot) {}
+func (c *inPlace[A]) Results(views []column.Slot, into []Value) bool {
+	for i, view := range views {
+		into[i] = c.result(&c.At[view])
+	}
+	return true
+}
+
+func (*inPlace[A]) Enter(_, _ column.Slot) int { return 0 }
+func (*inPlace[A]) Leave(_, _ column.Slot) int { return 0 }
 
 func (c *inPlace[A]) Result(view column.Slot) (Value, error)    { return c.result(&c.At[view]), nil }
 func (c *inPlace[A]) Encode(e *codec.Encoder, leaf column.Slot) { c.codec.Encode(e, &c.At[leaf]) }

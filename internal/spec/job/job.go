@@ -36,7 +36,7 @@ type Spec struct {
 
 // Job is a parsed Spec.
 type Job struct {
-	// Config has its Windows set. The rest is the caller's to fill in.
+	// Config has its Windows and MergeSlices set. The rest is the caller's to fill in.
 	Config   slicer.Config
 	Function aggregate.Function[Cells, Values]
 	// Columns are those to read. A name may come twice, with different types.
@@ -50,7 +50,7 @@ func Parse(spec Spec) (*Job, error) {
 	if len(spec.Windows) == 0 {
 		return nil, errors.New("no window is given; name one, such as --window 1m")
 	}
-	j := new(Job)
+	j := &Job{Config: slicer.Config{MergeSlices: true}}
 	for _, text := range spec.Windows {
 		window, err := windowtypes.Parse(text)
 		if err != nil {

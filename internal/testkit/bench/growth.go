@@ -31,6 +31,8 @@ func growthGroups(o Options) []Group {
 		{"W10", []Trial{o.veryLate("6m", 6*time.Minute), o.veryLate("1h", time.Hour).against("6m", 2)}},
 		{"W11", o.medians()},
 		{"W12", o.sharding()},
+		{"W13", []Trial{o.candles()}},
+		{"W14", o.correctedValues()},
 		{"snapshot", o.snapshots()},
 	}
 }
@@ -71,35 +73,28 @@ func (o Options) liveKeys(keys int) *workload[int32, int64] {
 	return newWorkload(events.generate, windowtypes.Tumbling(time.Minute))
 }
 
-// idleAdvances times advances that emit nothing. The first one that enters the
-// keys' window has a row of its own, since it visits each of them.
+// idleAdvances times advances that emit nothing.
 func (o Options) idleAdvances() []Trial {
 	advances := eventtime.Time(o.size(10_000_000))
-	drive := func(first, later *Watch, op *intOperator, s *intStream) Sample {
+	drive := func(watch *Watch, op *intOperator, s *intStream) (Sample, error) {
 		sample, before := Sample{Units: int64(advances)}, liveHeap()
 		emit := tallyInto[int32, int64](&sample.Tally)
 		addEach(op, s, 0, len(s.times))
-		first.measure(func() { op.Advance(0, emit) })
+		op.Advance(0, emit)
 		sample.Memory = (liveHeap() - before) / float64(len(s.times))
-		later.measure(func() {
+		watch.measure(func() {
 			for w := range advances {
 				op.Advance(w, emit)
 			}
 		})
 		op.Flush(emit)
-		return sample
-	}
-	driveLater := func(watch *Watch, op *intOperator, s *intStream) (Sample, error) {
-		return drive(&Watch{}, watch, op, s), nil
+		return sample, nil
 	}
 	million := o.liveKeys(o.size(1_000_000))
 	// "The same cost" needs some room for noise, at a few nanoseconds.
-	many := million.trial("million-keys", "advance", driveLater).against("1-key", 1.25)
+	many := million.trial("million-keys", "advance", drive).against("1-key", 1.25)
 	many.MemoryPer, many.MemoryTarget = "key", 250
-	entering := million.trial("first-advance", "key", func(watch *Watch, op *intOperator, s *intStream) (Sample, error) {
-		return Sample{Units: int64(len(s.times)), Tally: drive(watch, &Watch{}, op, s).Tally}, nil
-	})
-	return []Trial{o.liveKeys(1).trial("1-key", "advance", driveLater), many, entering}
+	return []Trial{o.liveKeys(1).trial("1-key", "advance", drive), many}
 }
 
 // veryLate stretches W2 over two hours, with events as late as is allowed. It

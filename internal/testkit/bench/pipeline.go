@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -16,6 +17,11 @@ type reading struct {
 	time  eventtime.Time
 	value int64
 	key   int32
+}
+
+func newReadings(fn aggregate.Function[int64, int64], config tidemark.Config) (*tidemark.Pipeline[reading, int32, int64], error) {
+	return tidemark.New(
+		func(r reading) eventtime.Time { return r.time }, func(r reading) int32 { return r.key }, func(r reading) int64 { return r.value }, fn, config)
 }
 
 func (o Options) sharding() []Trial {
@@ -42,10 +48,7 @@ func (o Options) sharded(shards, cores int) Trial {
 		}
 		return func(watch *Watch) (Sample, error) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-			p, err := tidemark.New(
-				func(r reading) eventtime.Time { return r.time }, func(r reading) int32 { return r.key }, func(r reading) int64 { return r.value },
-				w.function(), config,
-			)
+			p, err := newReadings(w.function(), config)
 			if err != nil {
 				return Sample{}, err
 			}

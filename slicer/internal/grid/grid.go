@@ -1,5 +1,5 @@
 // Package grid cuts event time at every edge of a set of fixed definitions.
-// The cells between the edges are the same for all keys.
+// The bins between the edges are the same for all keys.
 package grid
 
 import (
@@ -10,35 +10,35 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// Cell is an interval that no edge cuts: all of it lies in the same windows.
-type Cell struct {
+// Bin is an interval that no edge cuts: all of it lies in the same windows.
+type Bin struct {
 	eventtime.Interval
-	// FirstEnd is the earliest end of the windows that contain the cell.
+	// FirstEnd is the earliest end of the windows that contain the bin.
 	FirstEnd eventtime.Time
 	// LastEnd is the latest end of the windows that start at or before the
-	// cell. It never falls from one cell to the next, so cells expire in order.
+	// bin. It never falls from one bin to the next, so bins expire in order.
 	LastEnd eventtime.Time
 }
 
-var uncut = Cell{eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}, eventtime.MaxTime, eventtime.MinTime}
+var uncut = Bin{eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}, eventtime.MaxTime, eventtime.MinTime}
 
-// Covered reports whether any window contains the cell.
-func (c *Cell) Covered() bool { return c.LastEnd >= c.End }
+// Covered reports whether any window contains the bin.
+func (c *Bin) Covered() bool { return c.LastEnd >= c.End }
 
 const (
 	minBuckets = 8
 	maxBuckets = 1 << 14
 )
 
-// Grid finds cells. A cache answers for those seen lately. Behind it, a
-// tournament tree holds each definition's cell round the last time sought, so
+// Grid finds bins. A cache answers for those seen lately. Behind it, a
+// tournament tree holds each definition's bin round the last time sought, so
 // that a move costs only the definitions that have an edge on the way.
 type Grid struct {
 	windows []Windows
-	tree    []Cell // node i meets nodes 2i and 2i+1; the second half are the definitions
+	tree    []Bin // node i meets nodes 2i and 2i+1; the second half are the definitions
 	width   time.Duration
 
-	cache    [][2]Cell // by time bucket: the cell at its start, and another
+	cache    [][2]Bin // by time bucket: the bin at its start, and another
 	shift    uint
 	furthest eventtime.Time
 	revisits int // misses before furthest, which a larger cache might have spared
@@ -47,7 +47,7 @@ type Grid struct {
 // New returns the grid of windows.
 func New(windows []Windows) *Grid {
 	leaves := 1 << bits.Len(uint(max(len(windows), 1)-1))
-	g := &Grid{windows: windows, tree: make([]Cell, 2*leaves), width: usualWidth(windows), cache: make([][2]Cell, minBuckets), furthest: eventtime.MinTime}
+	g := &Grid{windows: windows, tree: make([]Bin, 2*leaves), width: usualWidth(windows), cache: make([][2]Bin, minBuckets), furthest: eventtime.MinTime}
 	g.shift = uint(bits.Len64(uint64(g.width)) - 1)
 	for i := leaves + len(windows); i < len(g.tree); i++ {
 		g.tree[i] = uncut
@@ -55,7 +55,7 @@ func New(windows []Windows) *Grid {
 	return g
 }
 
-// Width returns about how long a cell is.
+// Width returns about how long a bin is.
 func (g *Grid) Width() time.Duration { return g.width }
 
 func usualWidth(windows []Windows) time.Duration {
@@ -83,8 +83,8 @@ func gcd(a, b eventtime.Time) eventtime.Time {
 	return a
 }
 
-// At returns the cell round t. It is valid until the next call.
-func (g *Grid) At(t eventtime.Time) *Cell {
+// At returns the bin round t. It is valid until the next call.
+func (g *Grid) At(t eventtime.Time) *Bin {
 	pair := &g.cache[int(t>>(g.shift&63))&(len(g.cache)-1)]
 	c := &pair[0]
 	if t >= c.End {
@@ -96,11 +96,11 @@ func (g *Grid) At(t eventtime.Time) *Cell {
 	return g.miss(t)
 }
 
-func (g *Grid) miss(t eventtime.Time) *Cell {
+func (g *Grid) miss(t eventtime.Time) *Bin {
 	if t >= g.furthest {
 		g.furthest = t
 	} else if g.revisits++; g.revisits > len(g.cache) && len(g.cache) < maxBuckets {
-		g.cache, g.revisits = make([][2]Cell, 2*len(g.cache)), 0
+		g.cache, g.revisits = make([][2]Bin, 2*len(g.cache)), 0
 	}
 	g.seek(1, t)
 	bucket := t >> g.shift
@@ -121,7 +121,7 @@ func (g *Grid) seek(node int, t eventtime.Time) {
 	switch {
 	case c.Contains(t):
 	case node >= leaves:
-		*c = g.windows[node-leaves].Cell(t)
+		*c = g.windows[node-leaves].Bin(t)
 	default:
 		g.seek(2*node, t)
 		g.seek(2*node+1, t)

@@ -43,14 +43,14 @@ func (ws *Windows) After(t eventtime.Time) (eventtime.Interval, bool) {
 // Next returns the window that follows w.
 func (ws *Windows) Next(w eventtime.Interval) (eventtime.Interval, bool) { return ws.shape.Next(w) }
 
-// Cell returns the cell round t, as this definition alone cuts it.
-func (ws *Windows) Cell(t eventtime.Time) Cell {
+// Bin returns the bin round t, as this definition alone cuts it.
+func (ws *Windows) Bin(t eventtime.Time) Bin {
 	c := uncut
 	if t < ws.first.Start {
 		c.End = ws.first.Start
 		return c
 	}
-	c.Interval = ws.shape.Cell(t)
+	c.Interval = ws.shape.Bin(t)
 	if s := ws.shape; s.Kind == shape.Regular && c.End-c.Start == s.Slide && t >= ws.first.End {
 		c.FirstEnd, c.LastEnd = c.End, c.Start+s.Size // starts and ends coincide, which spares the divisions
 		return c

@@ -3,6 +3,7 @@ package timers
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
@@ -106,6 +107,15 @@ func (q *Queue) Pop() Timer {
 	}
 	q.len--
 	return timer
+}
+
+// PopAll removes the timers that share the earliest time, and appends their numbers in order.
+func (q *Queue) PopAll(ids []int32) []int32 {
+	for at := q.Next(); q.Due(at); {
+		ids = append(ids, q.Pop().ID)
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // promote moves time on to the earliest timer, and spreads its bucket over the lower ones.

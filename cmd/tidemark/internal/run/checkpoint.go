@@ -68,7 +68,7 @@ func (r *runner) save() error {
 		e.Int(r.unreadable)
 		e.Int(r.written)
 	})
-	if err := cmp.Or(err, r.rows.Snapshot(&state), r.stream.Snapshot(&state), r.dropped.flush()); err != nil {
+	if err := cmp.Or(err, r.rows.Snapshot(&state), r.flow.Snapshot(&state), r.dropped.flush()); err != nil {
 		return err
 	}
 	err = r.saver.dir.Save(r.saver.files, state.Bytes())
@@ -82,7 +82,7 @@ func (r *runner) restore(state io.Reader) error {
 		err = r.rows.Restore(state)
 	}
 	if err == nil {
-		err = r.stream.Restore(state)
+		err = r.flow.Restore(state)
 	}
 	return err
 }

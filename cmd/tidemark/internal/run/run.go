@@ -15,8 +15,9 @@ import (
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/spec/job"
-	"github.com/tidemark/tidemark/internal/stream"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -57,22 +58,24 @@ type Config struct {
 type origin struct {
 	line   int64  `tidemark:"1"`
 	record string `tidemark:"2"` // only of an event that the guard holds
+	row    int    // in the present batch, otherwise
 }
 
-type event = stream.Event[string, job.Cells, origin]
+type event = flow.Event[string, job.Cells, origin]
 
 type runner struct {
 	Config
-	stream  *stream.Stream[string, job.Cells, job.Values, origin]
+	flow    *flow.Flow[string, job.Cells, job.Values, origin]
 	source  source
 	rows    *rows.Writer
 	dropped *droppedLog // nil if not wanted
 	saver   *saver      // nil without checkpoints
 	progress
 
-	// The event being added is number index of batch.
+	// The events being added are those of batch from number first on.
 	batch   batch
-	index   int
+	first   int
+	columns flow.Batch[string, job.Cells, origin]
 	failure error
 }
 
@@ -89,12 +92,10 @@ type progress struct {
 // due are written, and the summary counts what came before it.
 func Run(ctx context.Context, cfg Config) (Summary, error) {
 	r := &runner{Config: cfg}
-	op, err := cfg.Job.NewOperator()
-	if err != nil {
-		return Summary{}, err
-	}
-	r.stream, err = stream.New(op, stream.Config[string, job.Cells, job.Values, origin]{
-		Watermark: cfg.Watermark, Early: cfg.Early, Clock: cfg.Clock,
+	r.columns.Tag = func(i int) origin { return r.originOf(r.first + i) }
+	var err error
+	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
+		Function: cfg.Job.Function, Operator: cfg.Job.Config, Watermark: cfg.Watermark, Early: cfg.Early, Clock: cfg.Clock,
 		Emit: r.emit, Missed: r.missed, Keep: r.keep,
 	})
 	if err != nil {
@@ -125,7 +126,7 @@ func (r *runner) complete(ctx context.Context) error {
 		_ = r.flush() // err came first
 		return err
 	}
-	r.stream.Flush()
+	r.flow.Flush()
 	if err := cmp.Or(r.failure, r.rows.Close(), r.flush()); err != nil || r.saver == nil {
 		return err
 	}
@@ -138,7 +139,7 @@ func (r *runner) consume(ctx context.Context) (err error) {
 		return err
 	}
 	var ticks <-chan time.Time
-	if period := r.stream.PollEvery(); period > 0 {
+	if period := r.flow.PollEvery(); period > 0 {
 		ticker := r.Clock.Ticker(period)
 		defer ticker.Stop()
 		ticks = ticker.C
@@ -158,7 +159,7 @@ func (r *runner) consume(ctx context.Context) (err error) {
 // step takes a batch, which is empty on a tick, and does what is then due.
 func (r *runner) step(b batch) error {
 	if r.add(b); r.failure == nil {
-		r.stream.Poll()
+		r.flow.Poll()
 	}
 	if err := cmp.Or(r.failure, r.rows.Err(), r.dropped.err()); err != nil {
 		return err
@@ -170,25 +171,34 @@ func (r *runner) step(b batch) error {
 			return r.save()
 		}
 	case r.Input.Live() || r.Early > 0:
-		r.stream.Pause() // a slow reader is not a quiet input
-		defer r.stream.Resume()
+		r.flow.Pause() // a slow reader is not a quiet input
+		defer r.flow.Resume()
 		return r.flush()
 	}
 	return nil
 }
 
+// add steps through each stretch of readable rows.
 func (r *runner) add(b batch) {
 	r.batch = b
-	for i := 0; i < len(b.events) && r.failure == nil; i++ {
-		r.index = i
-		if e := &b.events[i]; e.Err == nil {
-			r.stream.Add(&event{Key: e.Key, Time: e.Time, Value: b.Cells(i), Tag: origin{line: e.Line}})
-		} else if r.refuse(e.Err); r.failure == nil {
+	for next := 0; next < len(b.events) && r.failure == nil; next++ {
+		c := &r.columns
+		c.Keys, c.Times, c.Values = c.Keys[:0], c.Times[:0], c.Values[:0]
+		for r.first = next; next < len(b.events) && b.events[next].Err == nil; next++ {
+			e := &b.events[next]
+			c.Keys, c.Times, c.Values = append(c.Keys, e.Key), append(c.Times, e.Time), append(c.Values, b.Cells(next))
+		}
+		if r.flow.Step(c); next == len(b.events) {
+			return
+		}
+		if r.refuse(b.events[next].Err); r.failure == nil {
 			r.unreadable++
-			r.dropped.write(r.locate(origin{line: e.Line}), slicer.Rejected, e.Err.Error())
+			r.dropped.write(r.locate(r.originOf(next)), slicer.Rejected, b.events[next].Err.Error())
 		}
 	}
 }
+
+func (r *runner) originOf(row int) origin { return origin{line: r.batch.events[row].Line, row: row} }
 
 // refuse stops the run at a row, unless bad rows are skipped.
 func (r *runner) refuse(err *record.Error) {
@@ -207,15 +217,17 @@ func (r *runner) emit(result job.Result) {
 	}
 }
 
-func (r *runner) missed(e event, outcome slicer.Outcome, err error) {
+func (r *runner) missed(from origin, t eventtime.Time, outcome slicer.Outcome, err error) {
 	switch {
+	case r.failure != nil: // the run ends at an earlier row of the batch
+		return
 	case errors.Is(err, slicer.ErrTimeRange):
-		r.refuse(&record.Error{File: r.Name, Line: e.Tag.line, Column: r.TimeColumn, Content: e.Time.String(), Err: err})
+		r.refuse(&record.Error{File: r.Name, Line: from.line, Column: r.TimeColumn, Content: t.String(), Err: err})
 	case err != nil && !errors.Is(err, watermark.ErrAhead):
-		r.refuse(&record.Error{File: r.Name, Line: e.Tag.line, Err: err})
+		r.refuse(&record.Error{File: r.Name, Line: from.line, Err: err})
 	}
 	if r.dropped != nil {
-		r.dropped.write(r.locate(e.Tag), outcome, reason(e.Time, r.stream.Watermark(), outcome, err))
+		r.dropped.write(r.locate(from), outcome, reason(t, r.flow.Watermark(), outcome, err))
 	}
 }
 
@@ -224,10 +236,10 @@ func (r *runner) keep(e event) event {
 	return e
 }
 
-// locate fills in the record of the event being added. One held earlier has its own.
+// locate fills in the record of an event of the present batch. One held earlier has its own.
 func (r *runner) locate(o origin) origin {
 	if r.dropped != nil && o.record == "" {
-		o.record = string(r.batch.Raw(r.index))
+		o.record = string(r.batch.Raw(o.row))
 	}
 	return o
 }

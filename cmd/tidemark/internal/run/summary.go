@@ -21,7 +21,7 @@ type Summary struct {
 }
 
 func (r *runner) summary() Summary {
-	stats := r.stream.Stats()
+	stats := r.flow.Stats()
 	stats.Rejected += r.unreadable
 	needed := stats.LatenessNeeded
 	if short := (time.Millisecond - needed%time.Millisecond) % time.Millisecond; needed <= eventtime.Forever-short {

@@ -1,7 +1,7 @@
 // Command table runs tidemark's benchmarks and prints them as a Markdown table.
 // It fails if a result is wrong, but not if a target is missed.
 //
-//	go run ./internal/bench/table [-only regexp] [-runs n]
+//	go run ./internal/testkit/bench/table [-only regexp] [-runs n]
 //
 // Where duckdb is on the PATH, the command is compared with it.
 package main

@@ -1,0 +1,107 @@
+package live
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// fed is a job's flow, without the type of its values.
+type fed[E any] interface {
+	// Add takes events, and emits what is due.
+	Add(events []E)
+
+	Advance(eventtime.Time)
+	Flush()
+	Poll()
+	PollEvery() time.Duration
+	RestartEarly()
+	Pause()
+	Resume()
+	Start()
+	Stop()
+	Dispatch()
+	Drain()
+	Stats() slicer.Stats
+	Snapshot(io.Writer) error
+	Restore(io.Reader) error
+}
+
+// feeder reads the user's events into a flow, of which each is its own tag.
+type feeder[E any, K comparable, V, R any] struct {
+	*flow.Flow[K, V, R, E]
+	job   Job[E]
+	key   func(E) K
+	value func(E) V
+
+	batch  flow.Batch[K, V, E]
+	events []E // of the batch
+}
+
+func newFeeder[E any, K comparable, V, R any](
+	job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R], emit func(slicer.Result[K, R]),
+) (fed[E], error) {
+	cfg := flow.Config[K, V, R, E]{
+		Function: fn, Operator: job.Operator, Watermark: job.Watermark, Early: job.Early, Clock: job.Clock, Shards: job.Shards,
+		Emit: emit, Punctuation: job.Punctuation,
+	}
+	if job.Dropped != nil {
+		cfg.Missed = func(e E, _ eventtime.Time, outcome slicer.Outcome, err error) { job.Dropped(e, outcome, err) }
+	}
+	f := &feeder[E, K, V, R]{job: job, key: key, value: value}
+	f.batch.Tag = func(i int) E { return f.events[i] }
+	var err error
+	f.Flow, err = flow.New(cfg)
+	return f, err
+}
+
+func (f *feeder[E, K, V, R]) Add(events []E) {
+	if j := &f.job; j.Source != nil || j.IsMarker != nil || j.IsHeartbeat != nil {
+		f.offer(events)
+		return
+	}
+	const cached = 512 // events whose columns stay in the first-level cache
+	for f.events = range slices.Chunk(events, cached) {
+		f.fill()
+		f.Step(&f.batch)
+	}
+}
+
+func (f *feeder[E, K, V, R]) fill() {
+	b, n := &f.batch, len(f.events)
+	keys, times, values := slices.Grow(b.Keys[:0], n)[:n], slices.Grow(b.Times[:0], n)[:n], slices.Grow(b.Values[:0], n)[:n]
+	timeOf, keyOf, valueOf := f.job.Time, f.key, f.value
+	for i := range f.events[:n] {
+		e := &f.events[i]
+		times[i] = timeOf(*e)
+		keys[i] = keyOf(*e)
+		values[i] = valueOf(*e)
+	}
+	b.Keys, b.Times, b.Values = keys, times, values
+}
+
+// offer takes events that may have a source, or a role other than data.
+func (f *feeder[E, K, V, R]) offer(events []E) {
+	job := &f.job
+	for _, e := range events {
+		next := flow.Event[K, V, E]{Tag: e, Role: job.role(e)}
+		if job.Source != nil {
+			next.Source = job.Source(e)
+		}
+		switch next.Role {
+		case flow.Data:
+			next.Time, next.Key, next.Value = job.Time(e), f.key(e), f.value(e)
+		case flow.Marker:
+			next.Time, next.Key = job.Time(e), f.key(e)
+		case flow.Heartbeat:
+			next.Time = job.Time(e)
+		}
+		f.Offer(&next)
+	}
+	f.Play()
+}

@@ -1,0 +1,177 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// userJob is one of J1 to J5, which are jobs as users write them: events that are
+// structs, keys that are strings, four aggregates, and an advance after every event.
+type userJob struct {
+	name             string
+	source           source
+	size, slide, gap int64 // in milliseconds
+	// The targets, in times of the hand-written code.
+	add, pipeline, columns float64
+}
+
+// purchase is an event of such a job.
+type purchase struct {
+	user   string
+	ms     int64
+	amount float64 // a number of quarters, so that sums are exact in any order
+}
+
+func (p purchase) time() eventtime.Time { return eventtime.UnixMilli(p.ms) }
+
+type summary struct {
+	count            int64
+	total, low, high float64
+}
+
+func (t *Tally) addSummary(s summary) { t.add(4*s.count + int64(4*(s.total+s.low+s.high))) }
+
+const jobDelay = 2 * time.Second
+
+func jobGroups(o Options) (groups []Group) {
+	users := func(key func(int64, uint64) int32) source {
+		s := o.standard()
+		s.events, s.key, s.valueRange = o.size(5_000_000), key, 4000
+		s.base = func(i int64) int64 { return 1_700_000_000_000 + i/20 }
+		return s
+	}
+	skewed := func(_ int64, random uint64) int32 { return int32(math.Pow(1e6, float64(random>>11)*0x1p-53)) - 1 }
+	passing := func(i int64, random uint64) int32 { return int32(i/20) + int32(random%20_000) }
+	for _, j := range []userJob{
+		{name: "J1", source: users(among(100)), size: 1000, slide: 1000, add: 1.5, pipeline: 1, columns: 0.7},
+		{name: "J2", source: users(among(10_000)), size: 10_000, slide: 10_000, add: 1.3, pipeline: 0.75, columns: 0.6},
+		{name: "J3", source: users(among(10_000)), size: 60_000, slide: 1000, add: 0.04, pipeline: 0.025, columns: 0.015},
+		{name: "J4", source: users(skewed), size: 60_000, slide: 60_000, add: 1.2, pipeline: 0.75, columns: 0.6},
+		{name: "J5", source: users(passing), gap: 3000, add: 1.5, pipeline: 1, columns: 0.9},
+	} {
+		groups = append(groups, Group{j.name, j.trials()})
+	}
+	return groups
+}
+
+func (j userJob) purchases() []purchase {
+	all := make([]purchase, j.source.events)
+	for i := range all {
+		key, ms, value := j.source.next(int64(i))
+		all[i] = purchase{fmt.Sprintf("user-%07d", key), ms, float64(value) / 4} // its own bytes, as from a decoder
+	}
+	return all
+}
+
+// way is one way to compute a job. What it does before it returns is not timed.
+type way func(events []purchase, into *Tally) (work func() error)
+
+func (j userJob) trials() []Trial {
+	// The hand-written code gives the results to expect. The events are too large to keep between groups.
+	var shared weak.Pointer[[]purchase]
+	var want Tally
+	var wanted sync.Once
+	trial := func(name string, compute way) Trial {
+		return Trial{Name: name, Per: "event", Prepare: func() (Run, error) {
+			events := shared.Value()
+			if events == nil {
+				events = new(j.purchases())
+				shared = weak.Make(events)
+			}
+			wanted.Do(func() { _ = j.byHand(*events, &want)() })
+			return func(watch *Watch) (sample Sample, err error) {
+				work := compute(*events, &sample.Tally)
+				watch.measure(func() { err = work() })
+				sample.Units = int64(len(*events))
+				return sample, errors.Join(err, sample.Tally.check(want))
+			}, nil
+		}}
+	}
+	return []Trial{
+		trial("hand", j.byHand),
+		trial("Add", j.byAdd).against("hand", j.add),
+		trial("Pipeline", j.byPipeline).against("hand", j.pipeline),
+		trial("AddColumns", j.byColumns).against("hand", j.columns),
+	}
+}
+
+func (j userJob) windows() []windowtypes.Definition {
+	const ms = time.Millisecond
+	if j.gap > 0 {
+		return []windowtypes.Definition{windowtypes.Session(time.Duration(j.gap) * ms)}
+	}
+	return []windowtypes.Definition{windowtypes.Sliding(time.Duration(j.size)*ms, time.Duration(j.slide)*ms)}
+}
+
+var summarize = aggregate.All(
+	aggregate.Into(aggregate.Count[float64](), func(s *summary, n int64) { s.count = n }),
+	aggregate.Into(aggregate.Sum[float64](), func(s *summary, sum float64) { s.total = sum }),
+	aggregate.Into(aggregate.Min[float64](), func(s *summary, least float64) { s.low = least }),
+	aggregate.Into(aggregate.Max[float64](), func(s *summary, most float64) { s.high = most }),
+)
+
+func (j userJob) byAdd(events []purchase, into *Tally) func() error {
+	return func() error {
+		op, err := slicer.New[string](summarize, slicer.Config{Windows: j.windows()})
+		if err != nil {
+			return err
+		}
+		emit, newest := func(r slicer.Result[string, summary]) { into.addSummary(r.Value) }, eventtime.MinTime
+		for _, e := range events {
+			_, _ = op.Add(e.user, e.time(), e.amount) // the tally shows any loss
+			newest = max(newest, e.time())
+			op.Advance(newest-eventtime.Time(jobDelay), emit)
+		}
+		op.Flush(emit)
+		return nil
+	}
+}
+
+// byColumns has its events as columns already, and advances after each 1,024.
+func (j userJob) byColumns(events []purchase, into *Tally) func() error {
+	const batch = 1024
+	users, times, amounts := make([]string, len(events)), make([]eventtime.Time, len(events)), make([]float64, len(events))
+	for i, e := range events {
+		users[i], times[i], amounts[i] = e.user, e.time(), e.amount
+	}
+	return func() error {
+		op, err := slicer.New[string](summarize, slicer.Config{Windows: j.windows()})
+		emit := func(r slicer.Result[string, summary]) { into.addSummary(r.Value) }
+		for lo := 0; lo < len(events) && err == nil; lo += batch {
+			hi := min(lo+batch, len(events))
+			_, err = op.AddColumns(users[lo:hi], times[lo:hi], amounts[lo:hi])
+			op.Advance(slices.Max(times[lo:hi])-eventtime.Time(jobDelay), emit)
+		}
+		if err == nil {
+			op.Flush(emit)
+		}
+		return err
+	}
+}
+
+func (j userJob) byPipeline(events []purchase, into *Tally) func() error {
+	return func() error {
+		p, err := tidemark.New(purchase.time, func(e purchase) string { return e.user }, func(e purchase) float64 { return e.amount },
+			summarize, tidemark.Config{Windows: j.windows(), Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
+		if err != nil {
+			return err
+		}
+		return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), func(r slicer.Result[string, summary]) error {
+			into.addSummary(r.Value)
+			return nil
+		})
+	}
+}

@@ -1,0 +1,224 @@
+// Package bykey is the layout for any job: each key has its own slices. Sessions,
+// count and marker windows need that, since their edges differ from key to key.
+// So do functions that keep their values, and empty windows.
+package bykey
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
+)
+
+// Layout implements layout.Layout.
+type Layout struct {
+	*layout.State
+	keys      []key
+	shortcuts []shortcut
+
+	visits, wakes timers.Queue // of keys
+	closings      timers.Queue // of fixed definitions with armed keys, by the end of their window
+	armed         []armedKeys  // by index
+
+	// These follow from the definitions.
+	sessionDefs []*layout.Definition // in the order of key.sessions
+	fixedSet    []uint64             // of indexes
+	shortestGap eventtime.Time       // or 0
+	countsSince eventtime.Time       // the latest Since of the count definitions
+
+	agenda    agenda
+	staleCuts []eventtime.Time // former session starts of the key at hand
+	parts     []column.Slot
+}
+
+// key is the state of one key.
+type key struct {
+	slices   series
+	sessions []sessionList
+	wakeAt   eventtime.Time
+	armed    uint64 // bit i: the key is in the armed list of definition i
+	extra    *extra
+}
+
+// extra is the state that only some jobs need.
+type extra struct {
+	armed  []uint64 // continues key.armed
+	ranked *ranked
+	gaps   []gapState // by definition index
+}
+
+func (k *key) ensureExtra() *extra {
+	if k.extra == nil {
+		k.extra = new(extra)
+	}
+	return k.extra
+}
+
+func (k *key) ranked() *ranked {
+	if k.extra == nil {
+		return nil
+	}
+	return k.extra.ranked
+}
+
+func (k *key) hasGaps() bool { return k.extra != nil && k.extra.gaps != nil }
+
+// hasOnlySlices reports whether the key needs nothing but its slices.
+func (k *key) hasOnlySlices() bool {
+	return k.ranked() == nil && !k.hasGaps() && !slices.ContainsFunc(k.sessions, sessionList.matters)
+}
+
+// New returns the layout of a state. Its keys, if there are any, have no slices yet.
+func New(s *layout.State) *Layout {
+	l := &Layout{State: s}
+	l.arrange()
+	for range s.Keys.Top() {
+		l.addKey()
+	}
+	return l
+}
+
+func (l *Layout) addKey() {
+	k := key{wakeAt: unset, sessions: make([]sessionList, len(l.sessionDefs))}
+	for i := range k.sessions {
+		k.sessions[i].expiredEnd = eventtime.MinTime
+	}
+	l.keys, l.shortcuts = append(l.keys, k), append(l.shortcuts, noShortcut(unset))
+}
+
+func (l *Layout) admit() keys.ID {
+	l.addKey()
+	return l.Keys.Admit()
+}
+
+func (l *Layout) forget(id keys.ID) {
+	l.keys[id], l.shortcuts[id] = key{wakeAt: unset}, noShortcut(unset)
+	l.Keys.Forget(id)
+}
+
+// Adopt moves in an accumulator of another layout. Resume must follow the last.
+func (l *Layout) Adopt(id keys.ID, start eventtime.Time, leaf column.Slot) {
+	l.Pool.Absorb(l.keys[id].slices.Insert(start, l.Pool.Alloc(0)).Partial, leaf)
+}
+
+func (l *Layout) arrange() {
+	l.sessionDefs, l.shortestGap, l.countsSince = l.Sessions, 0, eventtime.MinTime
+	l.fixedSet = make([]uint64, (len(l.All)+63)/64)
+	l.armed = append(l.armed, make([]armedKeys, len(l.All)-len(l.armed))...)
+	for _, d := range l.Fixed {
+		l.fixedSet[d.Index/64] |= 1 << (d.Index % 64)
+	}
+	for i, d := range l.Sessions {
+		if i == 0 || d.Shape.Size < l.shortestGap {
+			l.shortestGap = d.Shape.Size
+		}
+	}
+	for _, d := range l.Counts {
+		l.countsSince = max(l.countsSince, d.Since)
+	}
+}
+
+// Redefine implements layout.Layout.
+func (l *Layout) Redefine(d *layout.Definition) {
+	for id := range l.Keys.Each {
+		if r := l.open(id).ranked(); r != nil {
+			r.nextEdge = r.count
+		}
+	}
+	position := slices.Index(l.sessionDefs, d)
+	l.arrange()
+	l.armed[d.Index] = armedKeys{}
+	for id := range l.Keys.Each {
+		switch k := &l.keys[id]; {
+		case d.Removed:
+			l.remove(id, d, position)
+		case d.Shape.Kind == shape.Session:
+			k.sessions = append(k.sessions, sessionList{expiredEnd: eventtime.MinTime})
+		case d.Shape.Kind == shape.Count && k.ranked() != nil:
+			k.ranked().exclude(d)
+		}
+		if l.Keys.IsLive(id) {
+			l.visitAt(id, nextAdvance) // slices may now be merged at other times
+		}
+	}
+}
+
+// remove frees what a key holds for a definition, whose position among the sessions is given.
+func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
+	k := &l.keys[id]
+	k.disarm(d)
+	l.unshare(&k.slices)
+	if position >= 0 {
+		l.removeSessions(k, position)
+	}
+	if k.extra != nil {
+		l.removeRanks(id)
+		k.extra.removeGaps(int(d.Index))
+	}
+	if d.Shape.Fixed() && len(l.Fixed) == 0 {
+		l.uncutSessions(k)
+	}
+	l.expire(id)
+}
+
+// Resume implements layout.Layout.
+func (l *Layout) Resume() {
+	closed := l.Closed()
+	for id := range l.Keys.Each {
+		k := &l.keys[id]
+		for _, d := range l.Fixed {
+			if w, ok := l.nextToEnd(d, closed); ok && k.slices.has(w) {
+				l.enlist(d, w, id)
+			}
+		}
+		if next := k.slices.Ceil(closed.Add(1)); next != nil && l.hasIdle(k) {
+			l.wakeAt(id, next.Start)
+		}
+		l.visitAt(id, nextAdvance)
+	}
+}
+
+// Renumber implements layout.Layout.
+func (l *Layout) Renumber(n keys.Renumbering) {
+	l.keys, l.shortcuts = keys.Reorder(l.keys, n), keys.Reorder(l.shortcuts, n)
+	for i := range l.armed {
+		a := &l.armed[i]
+		for j, id := range a.keys {
+			a.keys[j] = n.New[id]
+		}
+	}
+	l.resetTimers()
+}
+
+// Blocks implements layout.Layout.
+func (l *Layout) Blocks() (blocks []column.Block) {
+	keep := func(s *series) {
+		l.unshare(s)
+		for slice := range s.In(allTime) {
+			blocks = append(blocks, column.Block{Base: &slice.Partial})
+		}
+	}
+	for id := range l.Keys.Each {
+		k := l.open(id)
+		keep(&k.slices)
+		if r := k.ranked(); r != nil {
+			keep(&r.slices)
+			r.held, r.firsts = slices.Clone(r.held), slices.Clone(r.firsts)
+			for i := range r.held {
+				if !r.held[i].isMarker() {
+					blocks = append(blocks, column.Block{Base: &r.held[i].slot})
+				}
+			}
+		}
+	}
+	for i := range l.armed {
+		l.armed[i].keys, l.armed[i].spare = slices.Clone(l.armed[i].keys), nil
+	}
+	l.agenda, l.staleCuts, l.parts = agenda{}, nil, nil
+	l.resetTimers()
+	return blocks
+}

@@ -1,0 +1,74 @@
+package bykey
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// expire frees what no window of an opened key needs any more, and the key
+// itself if that is everything.
+func (l *Layout) expire(id keys.ID) {
+	k, horizon := &l.keys[id], l.Horizon()
+	l.expireSessions(id, horizon)
+	liveFrom := k.firstSessionStart()
+	for next := k.slices.First(); next != nil; {
+		s := *next
+		if needed := l.NeededUntil(s.Start); needed > horizon {
+			if len(l.Fixed) > 0 || s.Start < liveFrom {
+				l.visitAt(id, l.ExpiresAt(needed))
+			}
+			break
+		}
+		if s.Start < liveFrom {
+			l.drop(&k.slices, s)
+		} else if !k.startsSession(s.Start) {
+			l.coalesce(&k.slices, s) // only sessions need it, so an endless one stays a single slice
+		}
+		next = k.slices.Ceil(s.Start + 1)
+	}
+	l.removeStaleCuts(k)
+	l.mergeOld(id)
+	if k.slices.Len() == 0 && k.hasOnlySlices() {
+		l.forget(id)
+	}
+}
+
+// mergeOld joins a key's old slices, if this advance has left new ones behind State.MergedTo.
+func (l *Layout) mergeOld(id keys.ID) {
+	if l.NextMerge(eventtime.MinTime) == eventtime.MaxTime && l.MergedTo == l.Before.MergedTo {
+		return
+	}
+	k := &l.keys[id]
+	if k.slices.has(eventtime.Interval{Start: l.Before.MergedTo, End: l.MergedTo}) {
+		for s := range k.slices.In(eventtime.Interval{Start: eventtime.MinTime, End: l.MergedTo}) {
+			l.staleCuts = append(l.staleCuts, s.Start)
+		}
+		l.removeStaleCuts(k)
+	}
+	if fine := k.slices.Ceil(l.MergedTo); fine != nil {
+		l.visitAt(id, l.NextMerge(fine.Start))
+	}
+}
+
+// removeStaleCuts joins the slices on both sides of each cut that may be stale,
+// unless a session or a fixed window still needs them apart.
+func (l *Layout) removeStaleCuts(k *key) {
+	for _, cut := range l.staleCuts {
+		s := k.slices.Ceil(cut)
+		if s == nil || s.Start != cut || k.startsSession(cut) {
+			continue
+		}
+		if earlier := k.slices.Floor(cut - 1); earlier != nil && earlier.Start >= l.fixedCut(cut, l.TrailingBin(cut)) {
+			l.coalesce(&k.slices, *s)
+		}
+	}
+	l.staleCuts = l.staleCuts[:0]
+}
+
+// uncutSessions marks as stale the cuts that fixed windows, now all removed,
+// made in a key's sessions. No timer would come for them.
+func (l *Layout) uncutSessions(k *key) {
+	for s := range k.slices.In(eventtime.Interval{Start: k.firstSessionStart(), End: eventtime.MaxTime}) {
+		l.staleCuts = append(l.staleCuts, s.Start)
+	}
+}

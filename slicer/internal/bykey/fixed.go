@@ -1,0 +1,172 @@
+package bykey
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// Windows with fixed edges fire in a sweep through time. Each definition has
+// just one window that is next to end, and a list of the keys that are armed
+// for it: those with a slice in it. A key stays armed while its windows follow
+// each other. Otherwise it is idle, and costs nothing until the sweep reaches
+// its next slice and wakes it.
+
+// armedKeys are the keys with a slice in a definition's next window.
+type armedKeys struct {
+	window eventtime.Interval
+	keys   []keys.ID
+	sorted int // this many leading keys are in order
+	spare  []keys.ID
+}
+
+// sort orders the keys. Most have stayed from the last window.
+func (a *armedKeys) sort() {
+	a.spare = append(a.spare[:0], a.keys[a.sorted:]...)
+	slices.Sort(a.spare)
+	for old, rest := a.sorted, a.spare; len(rest) > 0; {
+		if last := rest[len(rest)-1]; old > 0 && a.keys[old-1] > last {
+			a.keys[old+len(rest)-1] = a.keys[old-1]
+			old--
+		} else {
+			a.keys[old+len(rest)-1] = last
+			rest = rest[:len(rest)-1]
+		}
+	}
+}
+
+// armedWord returns the word of k's armed set with the bits from 64*i on.
+func (k *key) armedWord(i int) *uint64 {
+	if i == 0 {
+		return &k.armed
+	}
+	x := k.ensureExtra()
+	for len(x.armed) < i {
+		x.armed = append(x.armed, 0)
+	}
+	return &x.armed[i-1]
+}
+
+func (k *key) disarm(d *layout.Definition) { *k.armedWord(int(d.Index / 64)) &^= 1 << (d.Index % 64) }
+
+// nextHolding returns d's first window that ends after t and has a slice of k.
+func nextHolding(k *key, d *layout.Definition, t eventtime.Time) (eventtime.Interval, bool) {
+	for {
+		w, ok := d.After(t)
+		if !ok {
+			return w, false
+		}
+		if t = k.slices.startFrom(w.Start); t < w.End {
+			return w, true
+		}
+	}
+}
+
+func (l *Layout) hasIdle(k *key) bool {
+	for i, fixed := range l.fixedSet {
+		if fixed&^*k.armedWord(i) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// arm arms a key for the idle definitions whose first window to end after now
+// contains a slice. It reports whether any stay idle.
+func (l *Layout) arm(id keys.ID, slice, now eventtime.Time) (idle bool) {
+	k := &l.keys[id]
+	for i, fixed := range l.fixedSet {
+		for left := fixed &^ *k.armedWord(i); left != 0; left &= left - 1 {
+			d := l.All[64*i+bits.TrailingZeros64(left)]
+			if w, ok := l.nextToEnd(d, now); ok && w.Contains(slice) {
+				l.enlist(d, w, id)
+			} else {
+				idle = true
+			}
+		}
+	}
+	return idle
+}
+
+func (l *Layout) nextToEnd(d *layout.Definition, now eventtime.Time) (eventtime.Interval, bool) {
+	if a := &l.armed[d.Index]; len(a.keys) > 0 {
+		return a.window, true
+	}
+	return d.After(now)
+}
+
+func (l *Layout) enlist(d *layout.Definition, w eventtime.Interval, id keys.ID) {
+	a := &l.armed[d.Index]
+	if len(a.keys) == 0 {
+		a.window = w
+		l.closings.Push(w.End, d.Index)
+		l.DueAt(l.ClosesAt(w.End))
+	}
+	a.keys = append(a.keys, id)
+	*l.keys[id].armedWord(int(d.Index / 64)) |= 1 << (d.Index % 64)
+}
+
+// sweep emits the fixed windows that this advance completes, in order.
+func (l *Layout) sweep() {
+	for closed := l.Closed(); ; {
+		switch end := l.closings.Next(); {
+		case l.wakes.Due(min(closed, end-1)):
+			if timer := l.wakes.Pop(); fired(timer, &l.keys[timer.ID].wakeAt) {
+				l.wake(timer.ID, timer.At)
+			}
+		case l.closings.Due(closed):
+			l.agenda.ending = l.closings.PopAll(l.agenda.ending[:0])
+			for _, index := range l.agenda.ending {
+				l.closeWindow(l.All[index])
+			}
+		default:
+			return
+		}
+	}
+}
+
+func (l *Layout) wake(id keys.ID, now eventtime.Time) {
+	series := &l.keys[id].slices
+	next := series.startFrom(now)
+	if next == now {
+		if !l.arm(id, now, now) {
+			return
+		}
+		next = series.startFrom(now + 1)
+	}
+	if next != eventtime.MaxTime {
+		l.wakeAt(id, next)
+	}
+}
+
+func (l *Layout) closeWindow(d *layout.Definition) {
+	armed, w := &l.armed[d.Index], &l.agenda.swept
+	armed.sort()
+	next, hasNext := d.Windows.Next(armed.window)
+	w.Interval, w.Index = armed.window, d.Index
+	staying := armed.keys[:0]
+	for _, id := range armed.keys {
+		k := &l.keys[id]
+		if w.Key = id; l.agenda.hasListed() {
+			l.emitListedBefore(w)
+		}
+		if k.slices.has(w.Interval) {
+			l.emit(w)
+		}
+		if hasNext && k.slices.has(next) {
+			staying = append(staying, id)
+			continue
+		}
+		k.disarm(d)
+		if following := k.slices.startFrom(w.End); following != eventtime.MaxTime {
+			l.wakeAt(id, following)
+		}
+	}
+	armed.window, armed.keys, armed.sorted = next, staying, len(staying)
+	if len(staying) > 0 {
+		l.closings.Push(next.End, d.Index)
+	}
+}

@@ -1,0 +1,149 @@
+package bykey
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// takes says whether a session definition takes an event that belongs to it.
+func (l *Layout) takes(d *layout.Definition, list *sessionList, t eventtime.Time) bool {
+	return t >= list.expiredEnd && (t+d.Shape.Size > l.Horizon() || list.around(t) != nil)
+}
+
+// judgeSessions takes nil for a key that is not live.
+func (l *Layout) judgeSessions(k *key, t eventtime.Time) (v layout.Verdict) {
+	for i, d := range l.sessionDefs {
+		switch {
+		case t <= d.Since:
+		case k == nil:
+			v.Record(t+d.Shape.Size > l.Horizon())
+		default:
+			v.Record(l.takes(d, &k.sessions[i], t))
+		}
+	}
+	return v
+}
+
+// opensSession reports whether an event at t would start a session, or move a start.
+func (l *Layout) opensSession(k *key, t eventtime.Time) bool {
+	for i, d := range l.sessionDefs {
+		if list := &k.sessions[i]; t > d.Since && l.takes(d, list, t) && list.around(t) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// joinSessions puts an event into the sessions that take it, and returns the
+// latest of their starts.
+func (l *Layout) joinSessions(id keys.ID, t eventtime.Time) eventtime.Time {
+	start := eventtime.MinTime
+	for i, d := range l.sessionDefs {
+		if list := &l.keys[id].sessions[i]; t > d.Since && l.takes(d, list, t) {
+			start = max(start, l.joinSession(id, d, list, t))
+		}
+	}
+	return start
+}
+
+// joinSession opens, extends or bridges sessions, and returns the start of the result.
+func (l *Layout) joinSession(id keys.ID, d *layout.Definition, list *sessionList, t eventtime.Time) eventtime.Time {
+	end := t + d.Shape.Size
+	if next := list.live.Ceil(t + 1); next != nil && next.Start < end {
+		end = max(end, next.Partial.end)
+		l.retract(id, d, next)
+		l.staleCuts = append(l.staleCuts, next.Start)
+		list.live.Delete(next.Start)
+	}
+	s := list.around(t)
+	if s == nil {
+		s = list.live.Insert(t, sessionEnd{end: end})
+	} else if end > s.Partial.end {
+		l.retract(id, d, s)
+		s.Partial.end = end
+	}
+	if s.Partial.end <= l.Closed() && !s.Partial.revised {
+		s.Partial.revised, list.revised = true, append(list.revised, t)
+	}
+	l.visitAt(id, l.ClosesAt(s.Partial.end))
+	return s.Start
+}
+
+func (l *Layout) retract(id keys.ID, d *layout.Definition, s *session) {
+	if s.Partial.shown {
+		s.Partial.shown = false
+		l.Retracted.Add(id, d, boundsOf(s), layout.Retract)
+		l.DueAt(eventtime.MinTime)
+	}
+}
+
+// show lists a session, unless it might have begun before its definition was added.
+func (l *Layout) show(id keys.ID, d *layout.Definition, s *session, kind layout.Kind) {
+	if d.Since == eventtime.MinTime || s.Start >= d.Since+d.Shape.Size {
+		s.Partial.shown = true
+		l.agenda.listed.Add(id, d, boundsOf(s), kind)
+	}
+}
+
+// listSessions lists a key's revised sessions, and those that this advance completes.
+func (l *Layout) listSessions(id keys.ID) {
+	wasClosed, closed := l.Before.Closed, l.Closed()
+	for i, d := range l.sessionDefs {
+		list := &l.keys[id].sessions[i]
+		for _, t := range list.revised {
+			if s := list.around(t); s != nil && s.Partial.revised {
+				if s.Partial.revised = false; s.Partial.end <= wasClosed {
+					l.show(id, d, s, layout.Correction)
+				}
+			}
+		}
+		list.revised = list.revised[:0]
+		s := list.after(wasClosed)
+		for ; s != nil && s.Partial.end <= closed; s = list.live.Ceil(s.Partial.end) {
+			l.show(id, d, s, layout.Complete)
+		}
+		if s != nil {
+			l.visitAt(id, l.ClosesAt(s.Partial.end))
+		}
+	}
+}
+
+func (l *Layout) listOpenSessions(id keys.ID) {
+	for i, d := range l.sessionDefs {
+		list := &l.keys[id].sessions[i]
+		for s := list.after(l.Closed()); s != nil; s = list.live.Ceil(s.Partial.end) {
+			l.show(id, d, s, layout.Early)
+		}
+	}
+}
+
+func (l *Layout) expireSessions(id keys.ID, horizon eventtime.Time) {
+	for i, d := range l.sessionDefs {
+		list := &l.keys[id].sessions[i]
+		s := list.live.First()
+		for ; s != nil && s.Partial.end <= horizon; s = list.live.First() {
+			list.expiredEnd, l.staleCuts = s.Partial.end, append(l.staleCuts, s.Start)
+			list.live.Delete(s.Start)
+		}
+		if s != nil {
+			l.visitAt(id, l.ExpiresAt(s.Partial.end))
+		}
+		// A gap after its end, any event inside the session is too old anyway.
+		if forgetAt := layout.Later(list.expiredEnd, d.Gap()); forgetAt <= horizon {
+			list.expiredEnd = eventtime.MinTime
+		} else if s == nil && list.expiredEnd != eventtime.MinTime {
+			l.visitAt(id, l.ExpiresAt(forgetAt))
+		}
+	}
+}
+
+// removeSessions deletes a key's list at a position.
+func (l *Layout) removeSessions(k *key, position int) {
+	for s := range k.sessions[position].live.In(allTime) {
+		l.staleCuts = append(l.staleCuts, s.Start)
+	}
+	k.sessions = slices.Delete(k.sessions, position, position+1)
+}

@@ -1,0 +1,171 @@
+package bykey
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+)
+
+// A function like the median is too big to merge. Its result comes from a view:
+// one accumulator that values enter and leave as the window moves.
+//
+// Corrections make a definition go back to earlier windows, and moving one view to
+// and fro would cost a whole slice of values for each late event. So once such moves
+// have cost as much as a new view, the definition gets another. Each window that is
+// often corrected ends up with its own, which takes only the late events.
+type views struct {
+	all      []view
+	furthest []eventtime.Time // by definition index: the greatest end read
+	wasted   int              // values moved to windows read before, since the last view was added
+}
+
+type view struct {
+	slot   column.Slot
+	index  int32 // of the definition
+	span   eventtime.Interval
+	values int
+	spent  bool // a slice of it has expired, and so has its window
+}
+
+const (
+	// maxViews for each definition bounds the copies of a key's values.
+	maxViews = 64
+	// cheapMove is a number of values that is not worth a view to save.
+	cheapMove = 16
+)
+
+func (l *Layout) viewOf(s *series, r reader, span eventtime.Interval) column.Slot {
+	if !r.slides && !r.recurs || !s.has(span) {
+		l.Accs.Clear(l.Scratch, l.Scratch+1)
+		l.follow(s, span, l.Scratch, l.Accs.Enter)
+		return l.Scratch
+	}
+	if s.views == nil {
+		s.views = new(views)
+	}
+	vs := s.views
+	for len(vs.furthest) <= int(r.index) {
+		vs.furthest = append(vs.furthest, eventtime.MinTime)
+	}
+	again := span.End <= vs.furthest[r.index]
+	vs.furthest[r.index] = max(vs.furthest[r.index], span.End)
+
+	v, spent, count := vs.nearest(r.index, span)
+	overdue := v != nil && again && v.span != span && vs.wasted > v.values
+	switch {
+	case overdue && spent != nil:
+		v, vs.wasted = spent, 0
+	case v == nil || overdue && count < maxViews:
+		vs.all = append(vs.all, view{slot: l.Pool.Alloc(0), index: r.index})
+		v, vs.wasted = &vs.all[len(vs.all)-1], 0
+	}
+	if moved := l.slide(s, v, span); again && !overdue {
+		vs.wasted += max(moved-cheapMove, 0)
+	}
+	return v.slot
+}
+
+// nearest returns a definition's view that is quickest to move to span, one
+// that is spent, and how many it has.
+func (vs *views) nearest(index int32, span eventtime.Interval) (nearest, spent *view, count int) {
+	distance := func(v *view) float64 {
+		return float64(v.span.Start.Sub(span.Start).Abs()) + float64(v.span.End.Sub(span.End).Abs())
+	}
+	for i := range vs.all {
+		v := &vs.all[i]
+		if v.index != index {
+			continue
+		}
+		if count++; nearest == nil || distance(v) < distance(nearest) {
+			nearest = v
+		}
+		if v.spent {
+			spent = v
+		}
+	}
+	return nearest, spent, count
+}
+
+// slide moves a view to span, and returns how many values that took.
+func (l *Layout) slide(s *series, v *view, span eventtime.Interval) int {
+	old := v.span
+	if v.span, v.spent = span, false; old.End <= span.Start || span.End <= old.Start || old.Start == old.End {
+		l.Accs.Clear(v.slot, v.slot+1)
+		v.values = l.follow(s, span, v.slot, l.Accs.Enter)
+		return v.values
+	}
+	left := l.follow(s, eventtime.Interval{Start: old.Start, End: span.Start}, v.slot, l.Accs.Leave) +
+		l.follow(s, eventtime.Interval{Start: span.End, End: old.End}, v.slot, l.Accs.Leave)
+	entered := l.follow(s, eventtime.Interval{Start: span.Start, End: old.Start}, v.slot, l.Accs.Enter) +
+		l.follow(s, eventtime.Interval{Start: old.End, End: span.End}, v.slot, l.Accs.Enter)
+	v.values += entered - left
+	return left + entered
+}
+
+func (l *Layout) follow(s *series, span eventtime.Interval, view column.Slot, apply func(view, leaf column.Slot) int) (values int) {
+	if span.Start < span.End {
+		for slice := range s.In(span) {
+			values += apply(view, slice.Partial)
+		}
+	}
+	return values
+}
+
+// take appends the views that must take an event of the slice at a start.
+func (vs *views) take(slots []column.Slot, start eventtime.Time) []column.Slot {
+	for i := 0; vs != nil && i < len(vs.all); i++ {
+		if v := &vs.all[i]; v.span.Contains(start) {
+			slots, v.values = append(slots, v.slot), v.values+1
+		}
+	}
+	return slots
+}
+
+// lower keeps each view's slices the same, when one of them gets an earlier start.
+func (vs *views) lower(from, to eventtime.Time) {
+	for i := 0; vs != nil && i < len(vs.all); i++ {
+		switch v := &vs.all[i]; {
+		case v.span.Contains(from):
+			v.span.Start = min(v.span.Start, to)
+		case v.span.Contains(to):
+			v.span.End = to
+		}
+	}
+}
+
+// leaveViews precedes the expiry of a slice. A view goes with its last one.
+func (l *Layout) leaveViews(s *series, gone slice) {
+	for i := 0; s.views != nil && i < len(s.views.all); i++ {
+		v := &s.views.all[i]
+		if !v.span.Contains(gone.Start) {
+			continue
+		}
+		if s.startFrom(v.span.Start) < gone.Start || s.startFrom(gone.Start+1) < v.span.End {
+			v.values, v.spent = v.values-l.Accs.Leave(v.slot, gone.Partial), true
+			continue
+		}
+		l.Pool.Release(v.slot)
+		s.views.all = slices.Delete(s.views.all, i, i+1)
+		i--
+	}
+}
+
+// joinInViews precedes the merge of a slice into the one before it.
+func (l *Layout) joinInViews(s *series, earlier, later slice) {
+	for i := 0; s.views != nil && i < len(s.views.all); i++ {
+		switch v := &s.views.all[i]; {
+		case v.span.Contains(later.Start) && !v.span.Contains(earlier.Start):
+			v.values -= l.Accs.Leave(v.slot, later.Partial)
+		case v.span.Contains(earlier.Start) && !v.span.Contains(later.Start):
+			v.values += l.Accs.Enter(v.slot, later.Partial)
+		}
+	}
+}
+
+func (l *Layout) releaseViews(s *series) {
+	for i := 0; s.views != nil && i < len(s.views.all); i++ {
+		l.Pool.Release(s.views.all[i].slot)
+	}
+	s.views = nil
+}

@@ -1,0 +1,148 @@
+package bytime
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// Advance implements layout.Layout. Corrections end before any window that this
+// advance completes, so they come first.
+func (l *Layout) Advance() eventtime.Time {
+	l.mend()
+	l.correct()
+	l.sweep()
+	if l.expiry <= l.Watermark {
+		l.expire()
+	}
+	if l.MergedTo > l.Before.MergedTo {
+		l.regroup(eventtime.Interval{Start: eventtime.MinTime, End: l.MergedTo})
+	}
+	return min(l.ClosesAt(l.closings.Next()), l.expiry)
+}
+
+func (l *Layout) correct() {
+	l.ListCorrections(&l.corrections)
+	l.corrections.Sort()
+	for i := range l.corrections {
+		w := &l.corrections[i]
+		l.rows.ids[0], l.rows.views[0] = w.Key, l.viewOf(w.Key, w.Interval)
+		l.Host.Deliver(w, l.rows.ids[:1], l.rows.views[:1])
+	}
+	l.corrections = l.corrections[:0]
+}
+
+// sweep emits the windows that this advance completes, in order.
+func (l *Layout) sweep() {
+	for closed := l.Closed(); l.closings.Due(closed); {
+		l.ending = l.closings.PopAll(l.ending[:0])
+		for _, index := range l.ending {
+			d, w := l.All[index], l.upcoming[index]
+			if l.emit(d, int(index), w, layout.Complete) {
+				next, ok := d.Windows.Next(w)
+				l.await(d, next, ok)
+			} else {
+				// Up to closed no slice can come between, and so the empty windows cost nothing.
+				l.awaitAfter(d, max(min(l.startFrom(w.Start), closed), w.End))
+			}
+		}
+	}
+}
+
+// startFrom returns the start of the first slice from t on, or eventtime.MaxTime.
+func (l *Layout) startFrom(t eventtime.Time) eventtime.Time {
+	if slice := l.slices.Ceil(t); slice != nil {
+		return slice.Start
+	}
+	return eventtime.MaxTime
+}
+
+func (l *Layout) awaitAfter(d *layout.Definition, t eventtime.Time) {
+	w, ok := d.After(t)
+	l.await(d, w, ok)
+}
+
+func (l *Layout) await(d *layout.Definition, w eventtime.Interval, exists bool) {
+	if exists {
+		l.upcoming[d.Index] = w
+		l.closings.Push(w.End, d.Index)
+	}
+}
+
+// emit delivers a window for each key that has an event in it, and reports whether any has.
+func (l *Layout) emit(d *layout.Definition, reader int, w eventtime.Interval, kind layout.Kind) bool {
+	if d.Slides() {
+		l.parts = l.slices.Slide(&l.stripes, reader, w, l.parts[:0])
+	} else {
+		l.parts = l.slices.Parts(&l.stripes, w, l.parts[:0])
+	}
+	l.swept.Interval, l.swept.Index, l.swept.Kind = w, d.Index, kind
+	switch len(l.parts) {
+	case 0:
+		return false
+	case 1:
+		l.deliver(l.parts[0])
+	default:
+		merged := l.stripes.Merge(l.parts)
+		l.deliver(merged)
+		l.stripes.Release(merged)
+	}
+	return true
+}
+
+// rows gathers the keys of one window for the host.
+type rows struct {
+	ids    [256]keys.ID
+	views  [256]column.Slot
+	sorted []uint64 // the keys of a sparse stripe, each with its slot
+}
+
+func (l *Layout) deliver(id stripeID) {
+	r, n := &l.rows, 0
+	add := func(key keys.ID, view column.Slot) {
+		r.ids[uint8(n)], r.views[uint8(n)] = key, view
+		if n++; n == len(r.ids) {
+			l.Host.Deliver(&l.swept, r.ids[:], r.views[:])
+			n = 0
+		}
+	}
+	if l.stripes.all[id].dense() {
+		for key, slot := range l.stripes.each(id) {
+			add(key, slot)
+		}
+	} else {
+		r.sorted = r.sorted[:0]
+		for key, slot := range l.stripes.each(id) {
+			r.sorted = append(r.sorted, uint64(key)<<32|uint64(slot))
+		}
+		slices.Sort(r.sorted)
+		for _, entry := range r.sorted {
+			add(keys.ID(entry>>32), column.Slot(entry))
+		}
+	}
+	l.Host.Deliver(&l.swept, r.ids[:n], r.views[:n])
+}
+
+// Early implements layout.Layout.
+func (l *Layout) Early() {
+	var windows layout.List
+	for _, d := range l.Fixed {
+		for w, ok := d.After(l.Closed()); ok; {
+			if start := l.startFrom(w.Start); start >= w.End {
+				w, ok = d.After(start)
+				continue
+			}
+			windows.Add(keys.None, d, w, layout.Early)
+			w, ok = d.Windows.Next(w)
+		}
+	}
+	windows.Sort()
+	for _, w := range windows {
+		l.emit(l.All[w.Index], len(l.All)+int(w.Index), w.Interval, layout.Early) // leaves the sweep's readers where they are
+	}
+	// Events that are still to come should find their slices unshared.
+	l.slices.Forget(l.Grid.At(min(max(l.Watermark, l.Valid.Start), l.Valid.End)).Start)
+}

@@ -1,0 +1,57 @@
+package bytime
+
+import "github.com/tidemark/tidemark/eventtime"
+
+func (l *Layout) awaitExpiry(neededUntil eventtime.Time) {
+	l.expiry = min(l.expiry, l.ExpiresAt(neededUntil))
+	l.DueAt(l.expiry)
+}
+
+// expire frees the slices that no window needs, and forgets the keys that had no others.
+func (l *Layout) expire() {
+	l.expiry = eventtime.MaxTime
+	for first := l.slices.First(); first != nil; first = l.slices.First() {
+		if needed := l.NeededUntil(first.Start); needed > l.Horizon() {
+			l.awaitExpiry(needed)
+			return
+		}
+		slice := *first
+		for id := range l.stripes.each(slice.Partial) {
+			if l.count(id, -1); l.uses[id] == 0 {
+				l.Keys.Forget(id)
+			}
+		}
+		l.slices.Delete(slice.Start)
+		l.stripes.Release(slice.Partial)
+	}
+}
+
+// regroup moves each slice in span back to the start that State.Bounds now gives
+// it, and merges it into any that is there.
+func (l *Layout) regroup(span eventtime.Interval) {
+	for next := l.slices.Ceil(span.Start); next != nil && next.Start < span.End; next = l.slices.Ceil(span.Start) {
+		slice := *next
+		span.Start = slice.Start + 1
+		bin := l.TrailingBin(slice.Start)
+		start := l.Bounds(slice.Start, bin).Start
+		if start == slice.Start || !bin.Covered() { // one that only a removed definition had just waits to expire
+			continue
+		}
+		l.slices.Delete(slice.Start)
+		if earlier := l.slices.Floor(start); earlier != nil && earlier.Start == start {
+			l.absorb(earlier.Partial, slice.Partial)
+		} else {
+			l.slices.Insert(start, slice.Partial)
+		}
+		l.slices.Touch(start)
+	}
+}
+
+// absorb costs in proportion to the later slice, however many keys the earlier one has.
+func (l *Layout) absorb(earlier, later stripeID) {
+	for id, slot := range l.stripes.each(later) {
+		l.Pool.Absorb(l.slotIn(earlier, id), slot)
+		l.count(id, -1)
+	}
+	l.stripes.Release(later)
+}

@@ -1,0 +1,48 @@
+package bytime
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// Query implements layout.Layout.
+func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
+	l.mend()
+	if !l.Keys.IsLive(id) {
+		id = l.Keys.Top() // which no stripe has
+	}
+	covered := layout.Cover(span, l.RetainedFrom(), func(t eventtime.Time) (eventtime.Interval, bool) {
+		slice := l.slices.Floor(t)
+		if slice == nil || !l.has(slice.Partial, id) {
+			return eventtime.Interval{}, false
+		}
+		return eventtime.Interval{Start: slice.Start, End: l.Bounds(slice.Start, l.Grid.At(slice.Start)).End}, true
+	})
+	// Partials that reach into the future would take the next slices off their routes.
+	view := l.viewOf(id, eventtime.Interval{Start: covered.Start, End: min(covered.End, l.Newest+1)})
+	if l.Watermark < l.Valid.End && l.slices.Shares(l.Grid.At(max(l.Watermark, l.Valid.Start)).Start) {
+		l.routes.reset(l.Grid.Width())
+	}
+	return view, covered
+}
+
+// viewOf returns the aggregate of one key's slices in span, with O(log slices) merges.
+func (l *Layout) viewOf(id keys.ID, span eventtime.Interval) column.Slot {
+	l.parts = l.slices.Parts(&l.stripes, span, l.parts[:0])
+	l.slots = l.stripes.slotsOf(l.slots[:0], id, l.parts)
+	l.Accs.Fold(l.Scratch, l.slots)
+	return l.Scratch
+}
+
+// mend puts right, for one key at a time, the shared partials over slices that have changed.
+func (l *Layout) mend() {
+	for _, touch := range l.unmended.Take() {
+		l.slices.Mend(touch.At, func(partial stripeID, parts []stripeID) {
+			slot, _ := l.stripes.ensure(&l.stripes.all[partial], touch.Key)
+			l.slots = l.stripes.slotsOf(l.slots[:0], touch.Key, parts)
+			l.Accs.Fold(slot, l.slots)
+		})
+	}
+}

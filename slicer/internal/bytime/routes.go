@@ -1,0 +1,75 @@
+package bytime
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+const (
+	bucketsPerSlice = 8
+	minRoutes       = 64
+	maxRoutes       = 1 << 13
+)
+
+// routes is the cache in front of the tree: a table from time bucket to slice.
+// Only an event that is on time may follow a route. So the route to a slice that
+// has expired or been merged, which lies behind the watermark, can stay.
+type routes struct {
+	table    []route
+	shift    uint8
+	furthest eventtime.Time
+	revisits int // misses before furthest, which a larger table might have spared
+}
+
+type route struct {
+	start  eventtime.Time
+	width  uint64
+	stripe stripeID
+}
+
+func (r *route) leads(t eventtime.Time) bool { return uint64(t-r.start) < r.width }
+
+// reset forgets all routes, and suits the buckets to slices of about the given width.
+func (rs *routes) reset(width time.Duration) {
+	if clear(rs.table); rs.table == nil {
+		rs.table = make([]route, minRoutes)
+	}
+	rs.shift, rs.furthest = uint8(bits.Len64(uint64(width/bucketsPerSlice)|1)-1), eventtime.MinTime
+}
+
+// near returns the only route that may lead t to its slice.
+func near(table []route, shift uint8, t eventtime.Time) *route {
+	bucket := int(t >> (shift & 63))
+	if r := &table[bucket&(len(table)-1)]; t >= r.start {
+		return r
+	}
+	return &table[(bucket-1)&(len(table)-1)] // a bucket that an edge cuts belongs to the later slice
+}
+
+func (rs *routes) near(t eventtime.Time) *route { return near(rs.table, rs.shift, t) }
+
+// learn routes span to a stripe, in the buckets round t.
+func (rs *routes) learn(t eventtime.Time, span eventtime.Interval, to stripeID) {
+	if t >= rs.furthest {
+		rs.furthest = t
+	} else if rs.revisits++; rs.revisits > len(rs.table)/bucketsPerSlice && len(rs.table) < maxRoutes {
+		rs.table, rs.revisits = make([]route, 2*len(rs.table)), 0
+	}
+	const reach = 2 * bucketsPerSlice
+	at, mask := int64(t>>rs.shift), int64(len(rs.table)-1)
+	first, last := int64(span.Start>>rs.shift), int64((span.End-1)>>rs.shift)
+	if uint64(at-first) > reach {
+		first = at - reach
+	}
+	if uint64(last-at) > reach {
+		last = at + reach
+	}
+	if next := &rs.table[last&mask]; last > first && next.start >= span.End && int64(next.start>>rs.shift) == last {
+		last--
+	}
+	for bucket := first; bucket <= last; bucket++ {
+		rs.table[bucket&mask] = route{span.Start, uint64(span.End - span.Start), to}
+	}
+}

@@ -1,0 +1,165 @@
+package bytime
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// stripe is one accumulator for each of some keys, in a block of slots.
+//
+// It is a hash table in which a key's home is its number, modulo the size. A block
+// that is large enough for every number is dense: all keys are at home, in order,
+// and two such stripes merge in one loop. A sparse one is about as large as its keys need.
+type stripe struct {
+	base  column.Slot
+	count int32
+	top   keys.ID // above all its keys
+	bits  uint8
+}
+
+func (s *stripe) size() int32 { return 1 << (s.bits & 31) }
+func (s *stripe) dense() bool { return s.top <= s.size() }
+
+// filled returns how many leading slots may be in use.
+func (s *stripe) filled() int32 { return min(s.top, s.size()) }
+
+func (s *stripe) home(id keys.ID) column.Slot { return s.base + column.Slot(id&(s.size()-1)) }
+
+// hasRoom reports whether a key can be added without a larger block.
+func (s *stripe) hasRoom(id keys.ID) bool {
+	return max(s.top, id+1) <= s.size() || s.count < sparseRoom(s.size())
+}
+
+func sparseRoom(size int32) int32 { return size - size/4 }
+
+// bitsFor returns the size for so many keys below top. It is dense if that at most doubles it.
+func bitsFor(count int32, top keys.ID) uint8 {
+	sparse, dense := uint8(0), uint8(bits.Len32(uint32(max(top, 1)-1)))
+	for sparseRoom(1<<sparse) < count {
+		sparse++
+	}
+	if dense <= sparse+1 {
+		return dense
+	}
+	return sparse
+}
+
+type stripeID int32
+
+// stripes holds the stripes of all slices and partials.
+type stripes struct {
+	all []stripe
+	// owners has for each slot the complement of its key's number, or 0.
+	owners column.Slab[keys.ID]
+	spare  []stripeID
+	pool   *column.Pool
+	accs   column.Accumulators
+}
+
+func (ss *stripes) open(bits uint8) stripeID {
+	s := stripe{base: ss.pool.Alloc(bits), bits: bits}
+	if n := len(ss.spare); n > 0 {
+		id := ss.spare[n-1]
+		ss.all[id], ss.spare = s, ss.spare[:n-1]
+		return id
+	}
+	ss.all = append(ss.all, s)
+	return stripeID(len(ss.all) - 1)
+}
+
+// Release implements aggstore.Merger.
+func (ss *stripes) Release(id stripeID) {
+	ss.free(&ss.all[id])
+	ss.spare = append(ss.spare, id)
+}
+
+func (ss *stripes) free(s *stripe) { ss.pool.Free(s.base, s.bits, s.filled()) }
+
+// find returns a key's slot in s. Without one, it returns the slot that the key
+// would take if s has room for it.
+func (ss *stripes) find(s *stripe, id keys.ID) (slot column.Slot, found bool) {
+	// Numbers come in runs, which would pile up under linear probing.
+	at, step := id, int32(uint32(id)*0x9e3779b9>>7|1)
+	for range s.size() {
+		slot = s.home(at)
+		if owner := ss.owners.At[slot]; owner == ^id || owner == 0 || s.dense() && !s.hasRoom(id) {
+			return slot, owner == ^id
+		}
+		at += step
+	}
+	return slot, false
+}
+
+// claim gives a key the slot that find returned.
+func (ss *stripes) claim(s *stripe, id keys.ID, slot column.Slot) {
+	ss.owners.At[slot], s.count, s.top = ^id, s.count+1, max(s.top, id+1)
+}
+
+// ensure returns a key's slot in s, which grows if it must, and whether it is new.
+func (ss *stripes) ensure(s *stripe, id keys.ID) (slot column.Slot, added bool) {
+	slot, found := ss.find(s, id)
+	if found {
+		return slot, false
+	}
+	if !s.hasRoom(id) {
+		ss.rebuild(s, bitsFor(s.count+1, max(s.top, id+1)), nil)
+		slot, _ = ss.find(s, id)
+	}
+	ss.claim(s, id, slot)
+	return slot, true
+}
+
+// renumber gives a stripe's keys new numbers.
+func (ss *stripes) renumber(id stripeID, newIDs []keys.ID) {
+	top := keys.ID(0)
+	for key := range ss.each(id) {
+		top = max(top, newIDs[key]+1)
+	}
+	ss.rebuild(&ss.all[id], bitsFor(ss.all[id].count, top), newIDs)
+}
+
+// rebuild moves s to a new block, with new numbers if there are any.
+func (ss *stripes) rebuild(s *stripe, bits uint8, newIDs []keys.ID) {
+	old := *s
+	*s = stripe{base: ss.pool.Alloc(bits), bits: bits}
+	if newIDs == nil && old.dense() && old.top <= s.size() {
+		ss.pool.Move(s.base, old.base, column.Slot(old.top))
+		s.count, s.top = old.count, old.top
+	} else {
+		for id, from := range ss.entries(old) {
+			if newIDs != nil {
+				id = newIDs[id]
+			}
+			to, _ := ss.find(s, id)
+			ss.pool.Move(to, from, 1)
+			ss.claim(s, id, to)
+		}
+	}
+	ss.free(&old)
+}
+
+// each yields a stripe's keys and their slots. The keys are in order if it is dense.
+func (ss *stripes) each(id stripeID) iter.Seq2[keys.ID, column.Slot] { return ss.entries(ss.all[id]) }
+
+func (ss *stripes) entries(s stripe) iter.Seq2[keys.ID, column.Slot] {
+	return func(yield func(keys.ID, column.Slot) bool) {
+		for slot := s.base; slot < s.base+column.Slot(s.filled()); slot++ {
+			if owner := ss.owners.At[slot]; owner != 0 && !yield(^owner, slot) {
+				return
+			}
+		}
+	}
+}
+
+// slotsOf appends a key's slot in each of the stripes that have one.
+func (ss *stripes) slotsOf(slots []column.Slot, id keys.ID, parts []stripeID) []column.Slot {
+	for _, part := range parts {
+		if slot, found := ss.find(&ss.all[part], id); found {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}

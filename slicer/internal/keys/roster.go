@@ -1,0 +1,91 @@
+package keys
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// ID numbers a key from when it becomes live until it is forgotten. Numbers rise
+// in that order, which is also the order of results that tie.
+type ID = int32
+
+// None is no key. It indexes nothing, and neither does its complement.
+const None ID = math.MinInt32
+
+// Roster hands out the numbers. Those of forgotten keys are used again after
+// [Table.Renumber], which closes the gaps and so keeps the order.
+type Roster struct {
+	// NextBirth is that of the next key to become live. Births order the keys as
+	// their numbers do, but can be compared between the shards of a stream.
+	NextBirth uint64
+	births    []uint64
+	live      int
+}
+
+const forgotten = math.MaxUint64
+
+// Admit returns the number of a new key.
+func (r *Roster) Admit() ID {
+	r.births, r.live = append(r.births, r.NextBirth), r.live+1
+	r.NextBirth++
+	return ID(len(r.births) - 1)
+}
+
+// Forget ends a key's life.
+func (r *Roster) Forget(id ID) { r.births[id], r.live = forgotten, r.live-1 }
+
+// IsLive reports whether id, which may be None, is that of a live key.
+func (r *Roster) IsLive(id ID) bool {
+	return uint(id) < uint(len(r.births)) && r.births[id] != forgotten
+}
+
+// Birth returns a live key's birth.
+func (r *Roster) Birth(id ID) uint64 { return r.births[id] }
+
+// Live returns the number of live keys.
+func (r *Roster) Live() int { return r.live }
+
+// Top returns the least number that has not been handed out.
+func (r *Roster) Top() ID { return ID(len(r.births)) }
+
+// Each yields the live keys, in order.
+func (r *Roster) Each(yield func(ID) bool) {
+	for id, birth := range r.births {
+		if birth != forgotten && !yield(ID(id)) {
+			return
+		}
+	}
+}
+
+// Renumbering gives the live keys the lowest numbers.
+type Renumbering struct {
+	// New is indexed by old numbers, and Old by new ones.
+	New, Old []ID
+}
+
+func (r *Roster) renumber() Renumbering {
+	n := Renumbering{New: make([]ID, len(r.births)), Old: slices.AppendSeq(make([]ID, 0, r.live), r.Each)}
+	// Only the keys of a version 1 snapshot come out of order.
+	byBirth := func(a, b ID) int { return cmp.Compare(r.births[a], r.births[b]) }
+	if !slices.IsSortedFunc(n.Old, byBirth) {
+		slices.SortStableFunc(n.Old, byBirth)
+	}
+	for id, old := range n.Old {
+		n.New[old] = ID(id)
+	}
+	r.births = Reorder(r.births, n)
+	return n
+}
+
+// Reorder returns what is kept for each key, by the new numbers. It keeps room
+// for as many keys as there were, unless nearly all are gone.
+func Reorder[T any](byOld []T, n Renumbering) []T {
+	byNew := make([]T, len(n.Old), n.room())
+	for id, old := range n.Old {
+		byNew[id] = byOld[old]
+	}
+	return byNew
+}
+
+func (n Renumbering) room() int { return min(len(n.New), 32*len(n.Old)+64) }

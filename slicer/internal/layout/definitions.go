@@ -1,0 +1,129 @@
+package layout
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Definition is a window definition in use.
+type Definition struct {
+	Window  windowtypes.Definition
+	Shape   *shape.Shape
+	Index   int32
+	Since   eventtime.Time // the newest event time when it was added
+	Removed bool
+	Windows grid.Windows // if it is fixed
+}
+
+// Slides reports whether a window overlaps the next.
+func (d *Definition) Slides() bool { return d.Shape.Size > d.Shape.Slide && d.Shape.Slide > 0 }
+
+// Gap returns the gap of a session.
+func (d *Definition) Gap() time.Duration { return time.Duration(d.Shape.Size) }
+
+// After returns the first fixed window that ends after t, which may be any time.
+func (d *Definition) After(t eventtime.Time) (eventtime.Interval, bool) {
+	return d.Windows.After(max(t, d.Shape.ValidTimes().Start-1))
+}
+
+// Definitions holds the definitions, and what Arrange derives from them.
+type Definitions struct {
+	All []*Definition // by index, with those that were removed
+
+	Fixed, Sessions, Counts []*Definition
+	Marker                  *Definition
+	// Valid are the times that an event may have.
+	Valid     eventtime.Interval
+	hasCustom bool
+
+	// Events come at the leading edge of time and slices expire at the trailing
+	// one. With a grid for each, neither has far to move.
+	Grid, trailingGrid *grid.Grid
+}
+
+// Ranks reports whether there is a count or marker definition.
+func (ds *Definitions) Ranks() bool { return len(ds.Counts) > 0 || ds.Marker != nil }
+
+// NeededUntil returns the horizon at which fixed windows are done with a slice.
+func (ds *Definitions) NeededUntil(start eventtime.Time) eventtime.Time {
+	return max(ds.TrailingBin(start).LastEnd, start)
+}
+
+// TrailingBin is Grid.At for the time of an old slice.
+func (ds *Definitions) TrailingBin(t eventtime.Time) *grid.Bin { return ds.trailingGrid.At(t) }
+
+// Define adds a checked definition. The caller then calls Arrange.
+func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*Definition, error) {
+	d := &Definition{Window: window, Shape: shape.Ref(window).Shape(), Index: int32(len(s.All)), Since: since}
+	isMarker := func(d *Definition) bool { return !d.Removed && d.Shape.Kind == shape.Marker }
+	if isMarker(d) && slices.ContainsFunc(s.All, isMarker) {
+		return nil, fmt.Errorf("%w: window %s: there can be only one", fault.ErrConfig, window)
+	}
+	if since != eventtime.MinTime && !d.Shape.ValidTimes().Contains(since) {
+		return nil, fmt.Errorf("%w: window %s is too long for an event at %v", fault.ErrConfig, window, since)
+	}
+	if d.Shape.Fixed() {
+		d.Windows = grid.NewWindows(len(s.All), d.Shape, since)
+	}
+	s.All = append(s.All, d)
+	return d, nil
+}
+
+// Arrange follows a change of the definitions.
+func (s *State) Arrange() {
+	ds := Definitions{All: s.All, Valid: shape.AnyTime()}
+	var windows []grid.Windows
+	for _, d := range ds.All {
+		valid := d.Shape.ValidTimes()
+		ds.Valid = eventtime.Interval{Start: max(ds.Valid.Start, valid.Start), End: min(ds.Valid.End, valid.End)}
+		switch kind := d.Shape.Kind; {
+		case d.Removed:
+		case d.Shape.Fixed():
+			ds.Fixed, windows = append(ds.Fixed, d), append(windows, d.Windows)
+			ds.hasCustom = ds.hasCustom || kind == shape.Tiled && d.Shape.Size == 0
+		case kind == shape.Session:
+			ds.Sessions = append(ds.Sessions, d)
+		case kind == shape.Count:
+			ds.Counts = append(ds.Counts, d)
+		default:
+			ds.Marker = d
+		}
+	}
+	ds.Grid, ds.trailingGrid = grid.New(windows), grid.New(windows)
+	s.Definitions, s.NextDue = ds, eventtime.MinTime
+	s.planMerging()
+}
+
+// RetainedFrom returns the start of the earliest fixed window that has not expired.
+func (s *State) RetainedFrom() eventtime.Time {
+	from := eventtime.MaxTime
+	for _, d := range s.Fixed {
+		if w, ok := d.After(s.Horizon()); ok {
+			from = min(from, w.Start)
+		}
+	}
+	return from
+}
+
+// Cover narrows span to the time from retained on, and widens it until it cuts
+// no slice. sliceAt bounds the events of the last slice that starts at or before a time.
+func Cover(span eventtime.Interval, retained eventtime.Time, sliceAt func(eventtime.Time) (eventtime.Interval, bool)) eventtime.Interval {
+	covered := eventtime.Interval{Start: max(span.Start, retained), End: span.End}
+	if covered.Start >= covered.End {
+		return eventtime.Interval{Start: span.End, End: span.End}
+	}
+	if slice, ok := sliceAt(covered.Start); ok && slice.Contains(covered.Start) {
+		covered.Start = slice.Start
+	}
+	if slice, ok := sliceAt(covered.End - 1); ok {
+		covered.End = max(covered.End, slice.End)
+	}
+	return covered
+}

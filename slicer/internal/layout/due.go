@@ -1,0 +1,60 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// Kind has the values of slicer.Kind.
+type Kind uint8
+
+// The kinds of result.
+const (
+	Complete Kind = iota
+	Correction
+	Retract
+	Partial
+	Early
+)
+
+// Due is a result without its value.
+type Due struct {
+	eventtime.Interval
+	Seq   int64
+	Ranks eventtime.Interval // of a count or marker window
+	Key   keys.ID
+	Index int32
+	Kind  Kind
+	Empty bool
+}
+
+// Compare gives the order of the results of one advance, retractions aside.
+func (a *Due) Compare(b *Due) int {
+	switch {
+	case a.End != b.End:
+		return cmp.Compare(a.End, b.End)
+	case a.Index != b.Index:
+		return cmp.Compare(a.Index, b.Index)
+	case a.Key != b.Key:
+		return cmp.Compare(a.Key, b.Key)
+	}
+	return cmp.Compare(a.Seq, b.Seq)
+}
+
+// List is results to come.
+type List []Due
+
+// Add lists a key's window, and returns it for the caller to complete.
+func (l *List) Add(id keys.ID, d *Definition, w eventtime.Interval, kind Kind) *Due {
+	if len(*l) == cap(*l) {
+		*l = slices.Grow(*l, 2*len(*l)) // append's steps would copy a long list many times
+	}
+	*l = append(*l, Due{Interval: w, Key: id, Index: d.Index, Kind: kind})
+	return &(*l)[len(*l)-1]
+}
+
+// Sort puts the list in the order of emission.
+func (l List) Sort() { slices.SortFunc(l, func(a, b Due) int { return a.Compare(&b) }) }

@@ -1,0 +1,126 @@
+package layout
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// Verdict says whether any window of some kind takes an event, and whether any misses it.
+type Verdict struct{ Taken, Missed bool }
+
+// Record adds what one window says.
+func (v *Verdict) Record(taken bool) { v.Taken, v.Missed = v.Taken || taken, v.Missed || !taken }
+
+// Judgement is what all windows make of an event.
+type Judgement struct {
+	Time                    eventtime.Time
+	Bin                     grid.Bin
+	Fixed, Sessions, Ranked Verdict
+}
+
+// Taken reports whether any window takes the event.
+func (j *Judgement) Taken() bool { return j.Fixed.Taken || j.Sessions.Taken || j.Ranked.Taken }
+
+// CheckTime rejects a time whose windows might not fit.
+func (s *State) CheckTime(t eventtime.Time) error {
+	if !s.Valid.Contains(t) {
+		return fmt.Errorf("%w: %v is not in %v", fault.ErrTimeRange, t, s.Valid)
+	}
+	return nil
+}
+
+// Judge gives the verdict of the fixed windows.
+func (s *State) Judge(t eventtime.Time, j *Judgement) error {
+	if err := s.CheckTime(t); err != nil {
+		return err
+	}
+	if j.Time, j.Bin = t, *s.Grid.At(t); j.Bin.Covered() {
+		horizon := s.Horizon()
+		j.Fixed = Verdict{j.Bin.LastEnd > horizon, j.Bin.FirstEnd <= horizon}
+	}
+	if s.hasCustom && j.Bin.End == j.Bin.Start+1 {
+		return s.checkEdges(t)
+	}
+	return nil
+}
+
+// checkEdges reports a user's edges that answer with a window that misses t.
+// The grid has made a bin of one nanosecond out of such an answer.
+func (s *State) checkEdges(t eventtime.Time) error {
+	for _, d := range s.Fixed {
+		if d.Shape.Kind != shape.Tiled {
+			continue
+		}
+		if w := d.Shape.Around(t); !w.Contains(t) {
+			return fmt.Errorf("%w: window %s: Around(%v) returned %v, which does not contain that time", fault.ErrConfig, d.Window, t, w)
+		}
+	}
+	return nil
+}
+
+// CheckLimits refuses an event that needs its key, and so many new slices, beyond the limits.
+func (s *State) CheckLimits(id keys.ID, newSlices int) error {
+	if s.Keys.Live() >= s.MaxKeys && !s.Keys.IsLive(id) {
+		return fmt.Errorf("%w: a new key would be one more than the %d that may be live", fault.ErrLimit, s.MaxKeys)
+	}
+	if newSlices > 0 && s.Slices+newSlices > s.MaxSlices {
+		return fmt.Errorf("%w: a new slice would be one more than the %d that may be live", fault.ErrLimit, s.MaxSlices)
+	}
+	return nil
+}
+
+// Misses works out slicer.Stats.LatenessNeeded.
+type Misses struct {
+	needed time.Duration // by fixed, count and marker windows
+	// More lateness changes the sessions themselves. No session ends before
+	// one of its events, though, so the lateness of the latest event is enough.
+	latest    time.Duration
+	bySession bool
+}
+
+// LatenessNeeded returns a lateness with which no window would have missed an event.
+func (m *Misses) LatenessNeeded() time.Duration {
+	if m.bySession {
+		return max(m.needed, m.latest)
+	}
+	return m.needed
+}
+
+// Conclude returns the outcome of an event that is not rejected, and notes the
+// corrections that it makes due.
+func (s *State) Conclude(id keys.ID, j *Judgement) Outcome {
+	if s.Newest = max(s.Newest, j.Time); j.Time >= s.Watermark {
+		return OnTime
+	}
+	if closed := s.Closed(); j.Fixed.Taken && closed >= j.Bin.FirstEnd && closed > s.Horizon() {
+		s.Touched.Add(id, max(j.Bin.Start, s.Valid.Start))
+		s.DueAt(eventtime.MinTime)
+	}
+	if s.Watermark != eventtime.MaxTime { // after the flush, no lateness helps
+		s.noteMisses(j)
+	}
+	switch {
+	case !j.Fixed.Missed && !j.Sessions.Missed && !j.Ranked.Missed:
+		return Late
+	case j.Taken():
+		return PartlyDropped
+	}
+	return Dropped
+}
+
+func (s *State) noteMisses(j *Judgement) {
+	behind := s.Watermark.Sub(j.Time)
+	s.latest, s.bySession = max(s.latest, behind), s.bySession || j.Sessions.Missed
+	if j.Fixed.Missed {
+		s.needed = max(s.needed, s.Watermark.Sub(j.Bin.FirstEnd-1))
+	}
+	if j.Ranked.Missed {
+		s.needed = max(s.needed, behind)
+	}
+}

@@ -1,0 +1,75 @@
+// Package layout is what the operator's two layouts have in common: the rules of
+// time, the definitions, and the calls that each must answer.
+//
+// A layout knows a key by its number and an accumulator by its slot, and never
+// sees a value. It says where an event goes, and which slots make a result.
+package layout
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// Layout arranges the slices of a job. A key's number may be keys.None, or that
+// of a forgotten key, wherever it comes with an event.
+type Layout interface {
+	// Locate is Place for the usual event, which is on time and needs nothing but
+	// its slot. It may decline any event, and then nothing has changed.
+	Locate(id keys.ID, t eventtime.Time) (column.Slot, bool)
+	// LocateEach is Locate for events that are all on time. It says how many
+	// leading ones it took. Neither makes anything due.
+	LocateEach(ids []keys.ID, times []eventtime.Time, slots []column.Slot) int
+	// LocateAll is Locate for as many leading events of one key as share a slot.
+	LocateAll(id keys.ID, times []eventtime.Time) (slot column.Slot, n int)
+	// Place does all for an event but add its value. After an error nothing has changed.
+	Place(id keys.ID, t eventtime.Time, to *Placement) error
+
+	// Advance emits and expires what State.Move has made due. It returns the
+	// least watermark at which there may be more.
+	Advance() (next eventtime.Time)
+	// Early emits the windows that are still to come.
+	Early()
+	// Query returns a view of a key's events round span, and the time that it covers.
+	Query(id keys.ID, span eventtime.Interval) (view column.Slot, covered eventtime.Interval)
+
+	// Redefine follows the addition or the removal of a definition.
+	Redefine(d *Definition)
+	// Renumber follows that of the keys. Nothing is owed at the time.
+	Renumber(keys.Renumbering)
+	// Blocks drops all that can be made again, and returns the slots that remain in use.
+	Blocks() []column.Block
+
+	// Encode calls key for each live key in order, and writes its state after that.
+	Encode(e *codec.Encoder, key func(keys.ID))
+	// DecodeKey reads the state of the key that was admitted last.
+	DecodeKey(d *codec.Decoder, version int, id keys.ID)
+	// Resume follows the last key and their renumbering, and sets the timers.
+	Resume()
+}
+
+// Host is the part of the operator that knows the types.
+type Host interface {
+	// Deliver emits a window once for each of some keys. A retraction has no views.
+	Deliver(w *Due, ids []keys.ID, views []column.Slot)
+}
+
+// Outcome has the values of slicer.Outcome.
+type Outcome uint8
+
+// The outcomes.
+const (
+	OnTime Outcome = iota
+	Late
+	PartlyDropped
+	Dropped
+	Rejected
+)
+
+// Placement says where an event's value goes.
+type Placement struct {
+	Key     keys.ID // new if the event made its key live
+	Slots   []column.Slot
+	Outcome Outcome
+}

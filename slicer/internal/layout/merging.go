@@ -1,0 +1,97 @@
+package layout
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
+)
+
+// Merging says where old slices are cut. Behind the horizon, only the starts of
+// unexpired windows still matter. So each time the horizon passes a multiple of
+// a period, the slices between two such starts become one.
+//
+// All of this follows from the watermark alone. It is therefore the same in every
+// shard, and so is the order in which floats are added.
+type Merging struct {
+	// Before MergedTo, slices are cut only at the starts of windows that end after it.
+	MergedTo eventtime.Time
+	starts   []eventtime.Time
+	period   eventtime.Time // 0 if nothing is merged
+}
+
+// planMerging picks a period that holds more bins than there are starts to list,
+// which keeps the cost O(1) a slice. It merges only if that saves most slices.
+func (s *State) planMerging() {
+	var starts, longest float64
+	for _, d := range s.Fixed {
+		switch size := float64(d.Shape.Size); {
+		case d.Slides():
+			starts, longest = starts+math.Ceil(size/float64(d.Shape.Slide)), max(longest, size)
+		case size > 0:
+			starts, longest = starts+1, max(longest, size)
+		default: // a band, or the user's own edges
+			starts, longest = starts+1, math.MaxInt64
+		}
+	}
+	s.period = 0
+	if period := 2 * starts * float64(s.Grid.Width()); s.MergeSlices && len(s.Fixed) > 1 && 4*period < longest {
+		s.period = eventtime.Time(period)
+	}
+	s.listStarts()
+}
+
+func (s *State) listStarts() {
+	s.starts = s.starts[:0]
+	for _, d := range s.Fixed {
+		for w, ok := d.After(s.MergedTo); ok && w.Start < s.MergedTo; w, ok = d.Windows.Next(w) {
+			s.starts = append(s.starts, w.Start)
+		}
+	}
+	slices.Sort(s.starts)
+}
+
+func (s *State) periodStart(t eventtime.Time) eventtime.Time {
+	since := t % s.period
+	if since < 0 {
+		since += s.period
+	}
+	return max(t, eventtime.MinTime+since) - since
+}
+
+// NextMerge returns the watermark at which a slice that starts at t may next be merged.
+func (s *State) NextMerge(t eventtime.Time) eventtime.Time {
+	if s.period == 0 {
+		return eventtime.MaxTime
+	}
+	return s.ExpiresAt(min(s.periodStart(max(t, s.Horizon())), eventtime.MaxTime-s.period) + s.period)
+}
+
+func (s *State) moveMergedTo() {
+	if s.period == 0 {
+		return
+	}
+	if to := s.periodStart(s.Horizon()); to > s.Before.Horizon && s.Valid.Contains(to) {
+		s.MergedTo = max(s.MergedTo, s.TrailingBin(to).Start)
+		s.listStarts()
+	}
+}
+
+// Bounds returns the stretch round t, which lies in bin, that no fixed window needs cut.
+func (s *State) Bounds(t eventtime.Time, bin *grid.Bin) eventtime.Interval {
+	bounds := eventtime.Interval{Start: max(bin.Start, s.MergedTo), End: bin.End}
+	if t < s.MergedTo {
+		bounds = eventtime.Interval{Start: eventtime.MinTime, End: s.MergedTo}
+		n, _ := slices.BinarySearch(s.starts, t+1)
+		if n > 0 {
+			bounds.Start = s.starts[n-1]
+		}
+		if n < len(s.starts) {
+			bounds.End = s.starts[n]
+		}
+	}
+	bounds.Start = max(bounds.Start, shape.AnyTime().Start) // not s.Valid, which an added definition moves
+	return bounds
+}

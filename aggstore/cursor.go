@@ -2,6 +2,7 @@ package aggstore
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
@@ -11,8 +12,13 @@ import (
 // the running merge of its blocks, from the split outwards. As the range slides,
 // the outer steps change often and the inner ones seldom, like the digits of a counter.
 type cursor[P any] struct {
-	first, last uint64
-	left, right []step[P]
+	first, split, last uint64
+	left, right        side[P]
+}
+
+type side[P any] struct {
+	steps []step[P]
+	near  *fork[P] // where to start looking for the next ones; it may be stale
 }
 
 // step is the merge of a block with those nearer the split. The first step of a
@@ -28,62 +34,119 @@ func (s *shared[P]) slide(reader int, span eventtime.Interval, parts []P) []P {
 	}
 	c := &s.cursors[reader]
 	c.first, c.last = ordinal(span.Start), ordinal(span.End-1)
-	split, blocks, n := c.last&^(1<<bits.Len64((c.first^c.last)>>1)-1), s.cover(span), 0
-	for n < len(blocks) && blocks[n].first < split {
-		n++
+	if split := c.last &^ (1<<bits.Len64((c.first^c.last)>>1) - 1); split != c.split {
+		c.split = split
+		s.truncate(&c.left, 0)
+		s.truncate(&c.right, 0)
 	}
-	s.climb(&c.left, blocks[:n], true)
-	s.climb(&c.right, blocks[n:], false)
-	if len(c.left) > 0 {
-		parts = append(parts, c.left[len(c.left)-1].partial)
-	}
-	if len(c.right) > 0 {
-		parts = append(parts, c.right[len(c.right)-1].partial)
+	s.moveLeft(c)
+	s.moveRight(c)
+	for _, steps := range [...][]step[P]{c.left.steps, c.right.steps} {
+		if len(steps) > 0 {
+			parts = append(parts, steps[len(steps)-1].partial)
+		}
 	}
 	return parts
 }
 
-// climb makes a side the running merge of blocks, and keeps the steps that are right already.
-func (s *shared[P]) climb(side *[]step[P], blocks []block[P], backwards bool) {
-	for i := range blocks {
-		b := &blocks[i]
-		if backwards {
-			b = &blocks[len(blocks)-1-i]
-		}
-		if i < len(*side) && (*side)[i].first == b.first && (*side)[i].last == b.last {
+// apart returns the length, less one, of the longest aligned stretch that has a time but not another.
+func apart(a, b uint64) uint64 { return 1<<((bits.Len64(a^b)-1)&62) - 1 }
+
+// moveLeft and moveRight look again at the outermost step that is still in the
+// range, since it may now be part of a larger block, and at all beyond it.
+func (s *shared[P]) moveLeft(c *cursor[P]) {
+	steps, upTo := c.left.steps, c.split-1
+	n := len(steps)
+	for n > 0 && steps[n-1].first < c.first {
+		n--
+	}
+	if n > 0 {
+		upTo = min(upTo, steps[n-1].last|apart(steps[n-1].last, c.first-1))
+	}
+	for n > 0 && steps[n-1].last <= upTo {
+		n--
+	}
+	if s.blocks = s.blocks[:0]; c.first < c.split {
+		c.left.near = s.gatherNear(c.left.near, c.first, upTo)
+	}
+	slices.Reverse(s.blocks)
+	s.climb(&c.left, n, true)
+}
+
+func (s *shared[P]) moveRight(c *cursor[P]) {
+	steps, from := c.right.steps, c.split
+	n := len(steps)
+	for n > 0 && steps[n-1].last > c.last {
+		n--
+	}
+	if n > 0 {
+		from = max(from, steps[n-1].first&^apart(steps[n-1].first, c.last+1))
+	}
+	for n > 0 && steps[n-1].first >= from {
+		n--
+	}
+	s.blocks = s.blocks[:0]
+	c.right.near = s.gatherNear(c.right.near, from, c.last)
+	s.climb(&c.right, n, false)
+}
+
+// gatherNear is gather from the smallest fork that reaches beyond [first, last], which it returns.
+func (s *shared[P]) gatherNear(f *fork[P], first, last uint64) *fork[P] {
+	beyond := func(f *fork[P]) bool { return f.first <= first && last <= f.last() && last-first < f.last()-f.first }
+	if f == nil || f.occupied == 0 {
+		f = &s.root
+	}
+	for f.parent != nil && !beyond(f) {
+		f = f.parent
+	}
+	for next := f.forks[f.quarter(first)]; next != nil && beyond(next); next = f.forks[f.quarter(first)] {
+		f = next
+	}
+	s.gather(f, first, last)
+	return f
+}
+
+// climb makes the steps from the nth on those of s.blocks. It keeps any that are right already.
+func (s *shared[P]) climb(side *side[P], n int, backwards bool) {
+	for i := range s.blocks {
+		b := &s.blocks[i]
+		if n++; n <= len(side.steps) && side.steps[n-1].first == b.first && side.steps[n-1].last == b.last {
 			continue
 		}
-		s.truncate(side, i)
+		s.truncate(side, n-1)
 		partial := s.partialOf(*b)
-		if i > 0 {
-			if s.parts[0], s.parts[1] = (*side)[i-1].partial, partial; backwards {
+		if n > 1 {
+			if s.parts[0], s.parts[1] = side.steps[n-2].partial, partial; backwards {
 				s.parts[0], s.parts[1] = s.parts[1], s.parts[0]
 			}
 			partial = s.merger.Merge(s.parts[:2])
 		}
-		if *side = append(*side, step[P]{b.first, b.last, partial}); b.quarter != whole {
+		if side.steps = append(side.steps, step[P]{b.first, b.last, partial}); b.quarter != whole {
 			s.upTo = max(s.upTo, b.fork.slices[b.quarter].Start)
 		}
 	}
-	s.truncate(side, len(blocks))
+	s.truncate(side, n)
 }
 
-func (s *shared[P]) truncate(side *[]step[P], n int) {
-	for i := max(n, 1); i < len(*side); i++ {
-		s.merger.Release((*side)[i].partial)
+func (s *shared[P]) truncate(side *side[P], n int) {
+	for len(side.steps) > n {
+		top := len(side.steps) - 1
+		if top > 0 {
+			s.merger.Release(side.steps[top].partial)
+		}
+		side.steps = side.steps[:top]
 	}
-	*side = (*side)[:min(n, len(*side))]
 }
 
-// rewind takes from all cursors the steps that reach into [first, last].
+// rewind takes from all cursors the steps that reach into [first, last], and those further out.
 func (s *shared[P]) rewind(first, last uint64) {
 	for i := range s.cursors {
 		if c := &s.cursors[i]; c.first <= last && first <= c.last {
-			left, right := len(c.left), len(c.right)
-			for left > 0 && c.left[left-1].first <= last && first <= c.left[0].last {
+			left, right := len(c.left.steps), len(c.right.steps)
+			for first < c.split && left > 0 && c.left.steps[left-1].first <= last {
 				left--
 			}
-			for right > 0 && c.right[right-1].last >= first && last >= c.right[0].first {
+			for last >= c.split && right > 0 && c.right.steps[right-1].last >= first {
 				right--
 			}
 			s.truncate(&c.left, left)

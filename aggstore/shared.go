@@ -28,6 +28,7 @@ type fork[P any] struct {
 	occupied uint8 // a bit for each quarter
 	built    bool
 	partial  P
+	parent   *fork[P]
 	forks    [4]*fork[P]
 	slices   [4]Slice[P]
 }
@@ -48,7 +49,9 @@ func (f *fork[P]) below(at uint64) *fork[P] {
 
 func (f *fork[P]) put(quarter int, below *fork[P], s Slice[P]) {
 	f.forks[quarter], f.slices[quarter] = below, s
-	f.occupied |= 1 << quarter
+	if f.occupied |= 1 << quarter; below != nil {
+		below.parent = f
+	}
 }
 
 // block is a fork or a single slice.
@@ -99,13 +102,13 @@ func (s *shared[P]) delete(start eventtime.Time) {
 	const mostSpare = 16
 	at := ordinal(start)
 	parent, f := s.spoil(at)
-	f.occupied &^= 1 << f.quarter(at)
+	f.slices[f.quarter(at)], f.occupied = Slice[P]{}, f.occupied&^(1<<f.quarter(at))
 	if parent == nil || bits.OnesCount8(f.occupied) > 1 {
 		return
 	}
 	left := bits.TrailingZeros8(f.occupied)
 	parent.put(parent.quarter(at), f.forks[left], f.slices[left])
-	if len(s.spare) < mostSpare {
+	if *f = (fork[P]{}); len(s.spare) < mostSpare {
 		s.spare = append(s.spare, f)
 	}
 }

@@ -24,6 +24,10 @@ type Tree[P any] struct {
 	more *more[P]
 }
 
+// TreeIn returns an empty tree that keeps its first slices in the given storage.
+// That spares many small trees an allocation, and a step through memory.
+func TreeIn[P any](storage []Slice[P]) Tree[P] { return Tree[P]{few: storage[:0]} }
+
 // more is the state that only a large tree needs.
 type more[P any] struct {
 	pages  pages[P]

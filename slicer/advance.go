@@ -38,10 +38,11 @@ func (m *machine[K, V, R]) advance(w eventtime.Time, emit func(Result[K, R]), ea
 	}
 	s := &m.state
 	m.outlet.emit, m.busy = emit, true
+	l := m.caughtUp()
 	s.Move(w)
-	s.NextDue = min(m.layout.Advance(), s.NextMerge(eventtime.MinTime))
+	s.NextDue = min(l.Advance(), s.NextMerge(eventtime.MinTime))
 	if s.Before.MergedTo = s.MergedTo; early {
-		m.layout.Early()
+		l.Early()
 	}
 	m.outlet.emit, m.busy = nil, false
 	m.tidy()

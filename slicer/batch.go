@@ -25,21 +25,6 @@ func (op *Operator[K, V, R]) AddColumns(keys []K, times []eventtime.Time, values
 	})
 }
 
-// AddBatch is [Operator.AddColumns] for events of one key, and faster still.
-func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V) (Outcomes, error) {
-	if len(times) != len(values) {
-		return op.refuse(max(len(times), len(values)), fmt.Errorf("the batch has %d times but %d values", len(times), len(values)))
-	}
-	return op.addAll(len(times), func(from int) (int, error) {
-		if n := op.addLocated(op.table.Find(key), times[from:], values[from:]); n > 0 {
-			op.outcomes[OnTime] += int64(n)
-			return from + n, nil
-		}
-		_, err := op.Add(key, times[from], values[from])
-		return from + 1, err
-	})
-}
-
 func (m *machine[K, V, R]) refuse(events int, err error) (Outcomes, error) {
 	m.outcomes[Rejected] += int64(events)
 	return Outcomes{Rejected: int64(events)}, err
@@ -59,8 +44,8 @@ func (m *machine[K, V, R]) addAll(n int, add func(from int) (next int, err error
 
 // batch is the working state for a piece of a batch, small enough for the first-level cache.
 type batch[V any] struct {
-	ids, sameID [keys.MostAtOnce]keys.ID
-	slots       [keys.MostAtOnce]column.Slot
+	ids   [keys.MostAtOnce]keys.ID
+	slots [keys.MostAtOnce]column.Slot
 	// size is that of the next piece. It shrinks when pieces end early, which wastes their lookups.
 	size int
 
@@ -87,34 +72,6 @@ func (m *machine[K, V, R]) settle() {
 	}
 }
 
-// addLocated adds some leading events of one key that need only their slots, and says how many.
-func (m *machine[K, V, R]) addLocated(id keys.ID, times []eventtime.Time, values []V) int {
-	const fewest, most = 16, 2048 // events of one slot that are worth, and suit, a loop of their own
-	if m.busy {
-		return 0
-	}
-	slot, alike := m.layout.LocateAll(id, times[:min(len(times), most)])
-	if alike > 0 {
-		m.column.AddAll(slot, times[:alike], values[:alike])
-	}
-	if alike >= fewest {
-		return alike
-	}
-	b, times, values := m.workspace(), times[alike:], values[alike:]
-	if b.sameID[0] != id {
-		for i := range b.sameID {
-			b.sameID[i] = id
-		}
-	}
-	if len(times) == 0 || times[0] < m.state.Watermark {
-		return alike
-	}
-	n, _ := simd.Within(times[:min(len(times), len(b.ids))], m.state.Watermark, eventtime.MaxTime)
-	n = m.layout.LocateEach(b.sameID[:n], times[:n], b.slots[:n])
-	m.column.AddEach(b.slots[:n], times[:n], values[:n])
-	return alike + n
-}
-
 // fill is drive.Driver's Fill.
 func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
 	b := m.workspace()
@@ -126,6 +83,7 @@ func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next
 		}
 		b.times, b.values, b.added, b.placed = events.Times[from:from+n], events.Values[from:from+n], 0, 0
 		m.table.FindEach(events.Keys[from:from+n], b.ids[:n])
+		m.layout.Warm(b.ids[:n])
 		last, err = m.placeEach(events, from, n)
 		if m.settle(); b.placed < n {
 			b.size = b.placed
@@ -192,10 +150,7 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 	if m.meet(events, i); events.Births != nil {
 		s.Keys.NextBirth = events.Births[i]
 	}
-	id := b.ids[b.placed]
-	if !s.Keys.IsLive(id) {
-		id = m.table.Find(key) // an earlier event of the piece may have made it live
-	}
+	id := m.table.Find(key) // again, since an earlier event of the piece may have made it live
 	outcome, err := m.place(key, id, events.Times[i])
 	if slots := m.placement.Slots; len(slots) == 1 {
 		b.slots[b.placed] = slots[0]
@@ -220,3 +175,7 @@ func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int) (int, O
 func (d driver[K, V, R]) Valid() eventtime.Interval { return d.op.state.Valid }
 func (d driver[K, V, R]) Birth() uint64             { return d.op.table.Birth(d.op.outlet.key) }
 func (d driver[K, V, R]) SetBirth(birth uint64)     { d.op.table.NextBirth = birth }
+
+// The compiler inlines a function into generic code only where it has the body at
+// hand, and a user's package has only those that this one has inlined itself.
+var _ drive.Driver[string, int, Outcome] = driver[string, int, int]{}

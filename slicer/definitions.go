@@ -21,19 +21,19 @@ func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int
 	if err := op.config.checkWindow(window); err != nil {
 		return 0, err
 	}
-	s := &op.state
+	s, l := &op.state, op.caughtUp()
 	d, err := s.Define(window, s.Newest)
 	if err != nil {
 		return 0, err
 	}
 	s.Arrange()
-	if byTime, ok := op.layout.(*bytime.Layout); ok && !bytime.Suits(s) {
+	if byTime, ok := l.(*bytime.Layout); ok && !bytime.Suits(s) {
 		byKey := bykey.New(s)
 		byTime.Dissolve(byKey.Adopt)
 		byKey.Resume()
 		op.layout = byKey
 	} else {
-		op.layout.Redefine(d)
+		l.Redefine(d)
 	}
 	return int(d.Index), nil
 }
@@ -49,9 +49,10 @@ func (op *Operator[K, V, R]) RemoveWindow(index int) error {
 	if index < 0 || index >= len(s.All) || s.All[index].Removed {
 		return fmt.Errorf("%w: there is no window with index %d", ErrConfig, index)
 	}
+	l := op.caughtUp()
 	s.All[index].Removed = true
 	s.Arrange()
-	op.layout.Redefine(s.All[index])
+	l.Redefine(s.All[index])
 	s.Disown()
 	return nil
 }

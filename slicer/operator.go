@@ -34,6 +34,7 @@ type port[K comparable, V any] = drive.Port[K, V, Outcome]
 // number, the layout turns that and a time into a slot, and the column adds a value there.
 type machine[K comparable, V, R any] struct {
 	busy     bool // in an advance
+	streak   streak
 	layout   layout.Layout
 	column   column.Column[V, R]
 	outcomes outcomeCounts
@@ -44,7 +45,8 @@ type machine[K comparable, V, R any] struct {
 	recipe    column.Recipe[V, R]
 	tuning    tuning
 	placement layout.Placement
-	batch     *batch[V] // made on first use
+	batch     *batch[V]  // made on first use
+	parted    *parted[V] // likewise
 	outlet    outlet[K, R]
 }
 
@@ -98,11 +100,24 @@ func (m *machine[K, V, R]) pickLayout() {
 // no allocation, and one far back O(log slices). Results wait for an advance.
 func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) {
 	m := op.machine
-	id := m.table.Find(key)
+	id := m.table.Again(key)
+	if id == keys.None {
+		id = m.table.Find(key)
+	}
+	if s := &m.streak; id == s.id && uint64(t-s.start) < s.width && t >= m.state.Watermark {
+		s.newest = max(s.newest, t)
+		m.outcomes[OnTime]++
+		m.column.Add(s.slot, t, v)
+		return OnTime, nil
+	}
 	if !m.busy {
 		if slot, ok := m.layout.Locate(id, t); ok {
 			m.outcomes[OnTime]++
 			m.column.Add(slot, t, v)
+			if s := &m.streak; s.width > 0 && (id != s.id || t >= s.start) || s.width == 0 && id == s.id {
+				m.follow(id, t)
+			}
+			m.streak.id = id
 			return OnTime, nil
 		}
 	}
@@ -119,7 +134,7 @@ func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time) (Outcome, 
 	to.Slots = to.Slots[:0]
 	err := m.check(key, id)
 	if err == nil {
-		err = m.layout.Place(id, t, to)
+		err = m.caughtUp().Place(id, t, to)
 	}
 	if err != nil {
 		m.outcomes[Rejected]++
@@ -162,7 +177,7 @@ func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 	if err := op.state.CheckTime(t); err != nil {
 		return Rejected, err
 	}
-	byKey, ok := op.layout.(*bykey.Layout)
+	byKey, ok := op.caughtUp().(*bykey.Layout)
 	if !ok || op.state.Marker == nil {
 		return Rejected, fmt.Errorf("%w: there is no marker window", ErrConfig)
 	}
@@ -184,7 +199,7 @@ func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, cov
 	if err := op.checkKey(key, id); err != nil {
 		return value, covered, err
 	}
-	view, covered := op.layout.Query(id, span)
+	view, covered := op.caughtUp().Query(id, span)
 	value, err = op.column.Result(view)
 	return value, covered, err
 }

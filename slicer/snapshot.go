@@ -58,7 +58,7 @@ func (m *machine[K, V, R]) subject() string {
 }
 
 func (m *machine[K, V, R]) encode(e *codec.Encoder) {
-	s := &m.state
+	s, l := &m.state, m.caughtUp()
 	e.Len(len(s.All))
 	for _, d := range s.All {
 		e.String(d.Window.String())
@@ -70,7 +70,7 @@ func (m *machine[K, V, R]) encode(e *codec.Encoder) {
 	e.Len(s.Keys.Live())
 	var key K
 	keyCodec, positions, n := codec.For[K](), make([]keys.ID, s.Keys.Top()), keys.ID(0)
-	m.layout.Encode(e, func(id keys.ID) {
+	l.Encode(e, func(id keys.ID) {
 		key, positions[id], n = m.table.Key(id), n, n+1
 		keyCodec.Encode(e, &key)
 		e.Uint(s.Keys.Birth(id))

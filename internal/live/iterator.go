@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 // ringSize is the most events that an iterator may be ahead.
@@ -68,7 +70,10 @@ func startReader[E any](read func(put func(E) bool) error) Reader[E] {
 				r.extra = append(r.extra, e)
 				return false
 			}
-			r.ring[at%ringSize] = e
+			const stride = 16
+			if r.ring[at%ringSize] = e; at%stride == 0 && at+3*stride <= r.limit {
+				simd.Claim(r.ring[(at+2*stride)%ringSize:][:stride]) // or publishing would wait for the pipeline's core
+			}
 			if r.written.Store(at + 1); r.starved.Load() || at+1 == r.limit {
 				r.attend()
 			}

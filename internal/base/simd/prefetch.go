@@ -8,3 +8,9 @@ func Prefetch[T any, P ~int32](items []T, positions []P) {
 	var item T
 	prefetch(unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(item), unsafe.Pointer(unsafe.SliceData(positions)), len(positions))
 }
+
+// Claim is Prefetch for items that are about to be written.
+func Claim[T any](items []T) {
+	var item T
+	claim(unsafe.Pointer(unsafe.SliceData(items)), uintptr(len(items))*unsafe.Sizeof(item))
+}

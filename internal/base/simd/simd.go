@@ -4,6 +4,7 @@ package simd
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
@@ -52,6 +53,11 @@ func Sum(values []int64) (low, high uint64) {
 
 // Max returns the greatest of best and values.
 func Max(best int64, values []int64) int64 { return maxFlipped(best, values, 0) }
+
+// Latest is Max for times.
+func Latest(latest eventtime.Time, times []eventtime.Time) eventtime.Time {
+	return eventtime.Time(Max(int64(latest), unsafe.Slice((*int64)(unsafe.SliceData(times)), len(times))))
+}
 
 // Min returns the least of best and values.
 func Min(best int64, values []int64) int64 { return ^maxFlipped(^best, values, -1) }

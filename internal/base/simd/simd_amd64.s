@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // AVX2 has no 64-bit maximum. This sets acc to max(acc, v), and clobbers tmp.
@@ -110,6 +111,47 @@ loop:
 	VZEROUPPER
 	RET
 
+// This appends the lanes of Y1 and Y2 in a set to the times and the values of the Events at to.
+#define APPEND(set, to) \
+	MOVQ    set, R11; \
+	SHLQ    $5, R11; \
+	VMOVDQU (R10)(R11*1), Y3; \
+	VPERMD  Y1, Y3, Y4; \
+	VPERMD  Y2, Y3, Y5; \
+	VMOVDQU Y4, (to); \
+	VMOVDQU Y5, (8*const_MostParted+32)(to); \
+	POPCNTQ set, R11; \
+	LEAQ    (to)(R11*8), to
+
+// func partBlocks(times []eventtime.Time, values unsafe.Pointer, at eventtime.Time, before, rest unsafe.Pointer) int
+TEXT ·partBlocks(SB), NOSPLIT, $0-64
+	MOVQ         times_base+0(FP), SI
+	MOVQ         times_len+8(FP), CX
+	MOVQ         values+24(FP), DI
+	VPBROADCASTQ at+32(FP), Y8
+	MOVQ         before+40(FP), R8
+	MOVQ         rest+48(FP), R9
+	LEAQ         ·compress(SB), R10
+	XORQ         DX, DX
+
+loop:
+	VMOVDQU   (SI)(DX*8), Y1
+	VMOVDQU   (DI)(DX*8), Y2
+	VPCMPGTQ  Y1, Y8, Y3
+	VMOVMSKPD Y3, AX
+	APPEND(AX, R8)
+	XORQ      $15, AX
+	APPEND(AX, R9)
+	ADDQ      $4, DX
+	CMPQ      DX, CX
+	JLT       loop
+
+	SUBQ before+40(FP), R8
+	SHRQ $3, R8
+	MOVQ R8, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func prefetch(items unsafe.Pointer, size uintptr, positions unsafe.Pointer, n int)
 TEXT ·prefetch(SB), NOSPLIT, $0-32
 	MOVQ items+0(FP), DI
@@ -127,4 +169,16 @@ loop:
 test:
 	DECQ CX
 	JGE  loop
+	RET
+
+// func claimBytes(start unsafe.Pointer, size uintptr)
+TEXT ·claimBytes(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), AX
+	MOVQ size+8(FP), CX
+
+loop:
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX), which the assembler lacks
+	ADDQ $64, AX
+	SUBQ $64, CX
+	JGT  loop
 	RET

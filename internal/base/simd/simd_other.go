@@ -8,8 +8,9 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// prefetch is only a hint, which Go has no way to give.
+// These are only hints, which Go has no way to give.
 func prefetch(unsafe.Pointer, uintptr, unsafe.Pointer, int) {}
+func claim(unsafe.Pointer, uintptr)                         {}
 
 // Without assembly the Go loops take everything, and nothing calls the functions below.
 var accelerated = false
@@ -20,3 +21,7 @@ func withinBlocks([]eventtime.Time, eventtime.Time, eventtime.Time) (int, eventt
 
 func sumBlocks([]int64) (uint64, int64) { return 0, 0 }
 func maxBlocks([]int64, int64) int64    { return 0 }
+
+func partBlocks([]eventtime.Time, unsafe.Pointer, eventtime.Time, unsafe.Pointer, unsafe.Pointer) int {
+	return 0
+}

@@ -3,6 +3,7 @@ package simd
 import (
 	"math/big"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -56,4 +57,30 @@ func TestWithinStopsAtTheFirstTimeOutside(t *testing.T) {
 		require.Equal(t, inside, n)
 		require.Equal(t, want, greatest)
 	})
+}
+
+func TestPartKeepsEachSideInOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		numbers := rapid.SliceOfN(rapid.Int64Range(-9, 9), 0, MostParted).Draw(t, "numbers")
+		if rapid.Bool().Draw(t, "full") && len(numbers) > 0 {
+			numbers = slices.Repeat(numbers, MostParted)[:MostParted]
+		}
+		at := eventtime.Time(rapid.Int64Range(-10, 10).Draw(t, "at"))
+		checkPart(t, at, numbers, func(i int) float64 { return float64(i) })
+		checkPart(t, at, numbers, strconv.Itoa)
+	})
+}
+
+func checkPart[V any](t *rapid.T, at eventtime.Time, numbers []int64, value func(int) V) {
+	times, values := make([]eventtime.Time, len(numbers)), make([]V, len(numbers))
+	wantTimes, wantValues := map[bool][]eventtime.Time{true: {}, false: {}}, map[bool][]V{true: {}, false: {}}
+	for i, n := range numbers {
+		times[i], values[i] = eventtime.Time(n), value(i)
+		early := times[i] < at
+		wantTimes[early], wantValues[early] = append(wantTimes[early], times[i]), append(wantValues[early], values[i])
+	}
+	p := NewParting[V]()
+	before := p.Part(at, times, values)
+	require.Equal(t, wantTimes, map[bool][]eventtime.Time{true: p.Before.Times[:before], false: p.Rest.Times[:len(times)-before]})
+	require.Equal(t, wantValues, map[bool][]V{true: p.Before.Values[:before], false: p.Rest.Values[:len(times)-before]})
 }

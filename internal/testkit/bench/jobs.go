@@ -140,7 +140,7 @@ func (j userJob) byAdd(events []purchase, into *Tally) func() error {
 	}
 }
 
-// byColumns has its events as columns already, and advances after each 1,024.
+// byColumns has its events as columns already, and advances after each 1,024, by the last few times.
 func (j userJob) byColumns(events []purchase, into *Tally) func() error {
 	const batch = 1024
 	users, times, amounts := make([]string, len(events)), make([]eventtime.Time, len(events)), make([]float64, len(events))
@@ -153,7 +153,7 @@ func (j userJob) byColumns(events []purchase, into *Tally) func() error {
 		for lo := 0; lo < len(events) && err == nil; lo += batch {
 			hi := min(lo+batch, len(events))
 			_, err = op.AddColumns(users[lo:hi], times[lo:hi], amounts[lo:hi])
-			op.Advance(slices.Max(times[lo:hi])-eventtime.Time(jobDelay), emit)
+			op.Advance(slices.Max(times[max(lo, hi-16):hi])-eventtime.Time(jobDelay), emit)
 		}
 		if err == nil {
 			op.Flush(emit)

@@ -1,11 +1,15 @@
 package bykey
 
 import (
+	"unsafe"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // agenda is the working state of one advance.
@@ -16,6 +20,7 @@ type agenda struct {
 	next   int
 	gaps   gapHeap
 
+	popped  []timers.Timer
 	visited []keys.ID
 	ending  []int32
 	swept   layout.Due
@@ -44,7 +49,7 @@ func (l *Layout) Advance() eventtime.Time {
 
 	for _, id := range a.visited {
 		l.trimRanks(id)
-		if l.expire(id); l.Keys.IsLive(id) {
+		if l.expire(id); l.isLive(id) {
 			l.learn(id)
 		}
 	}
@@ -52,19 +57,26 @@ func (l *Layout) Advance() eventtime.Time {
 }
 
 // takeVisits finds the keys that have something due.
+// Each loop starts to fetch what the next one needs, so that the waits for memory overlap.
 func (l *Layout) takeVisits() {
-	visited, closed := l.agenda.visited[:0], l.Closed()
+	a, closed := &l.agenda, l.Closed()
+	a.popped, a.visited = a.popped[:0], a.visited[:0]
 	for l.visits.Due(l.Watermark) {
 		timer := l.visits.Pop()
+		a.popped, a.visited = append(a.popped, timer), append(a.visited, timer.ID)
+	}
+	l.Warm(a.visited)
+	a.visited = a.visited[:0]
+	for _, timer := range a.popped {
 		switch c := &l.shortcuts[timer.ID]; {
 		case !fired(timer, &c.visitAt):
 		case c.alone && c.within.End > closed:
 			l.visitAt(timer.ID, l.ClosesAt(c.within.End))
 		default:
-			visited = append(visited, timer.ID)
+			simd.Claim(unsafe.Slice(c.key, 1))
+			a.visited = append(a.visited, timer.ID)
 		}
 	}
-	l.agenda.visited = visited
 }
 
 // list lists a key's results that the sweep does not find, and sets its timer again.
@@ -111,7 +123,7 @@ func (l *Layout) emitListed() {
 }
 
 func (l *Layout) emit(w *layout.Due) {
-	k, d := &l.keys[w.Key], l.All[w.Index]
+	k, d := l.key(w.Key), l.All[w.Index]
 	series, span, r := &k.slices, w.Interval, reader{index: w.Index, slides: d.Slides()}
 	switch {
 	case w.Empty:

@@ -6,6 +6,7 @@ package bykey
 import (
 	"slices"
 
+	"github.com/tidemark/tidemark/aggstore"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
@@ -17,8 +18,7 @@ import (
 // Layout implements layout.Layout.
 type Layout struct {
 	*layout.State
-	keys      []key
-	shortcuts []shortcut
+	shortcuts []shortcut // by key
 
 	visits, wakes timers.Queue // of keys
 	closings      timers.Queue // of fixed definitions with armed keys, by the end of their window
@@ -33,6 +33,7 @@ type Layout struct {
 	agenda    agenda
 	staleCuts []eventtime.Time // former session starts of the key at hand
 	parts     []column.Slot
+	spareKeys []*key
 }
 
 // key is the state of one key.
@@ -42,6 +43,11 @@ type key struct {
 	wakeAt   eventtime.Time
 	armed    uint64 // bit i: the key is in the armed list of definition i
 	extra    *extra
+
+	// Most keys need no more room than this, and so lie in one piece.
+	firstSlices   [2]slice
+	firstList     [1]sessionList
+	firstSessions [2]session
 }
 
 // extra is the state that only some jobs need.
@@ -76,19 +82,38 @@ func (k *key) hasOnlySlices() bool {
 func New(s *layout.State) *Layout {
 	l := &Layout{State: s}
 	l.arrange()
-	for range s.Keys.Top() {
-		l.addKey()
+	l.shortcuts = make([]shortcut, s.Keys.Top())
+	for id := range l.shortcuts {
+		l.shortcuts[id] = noShortcut(nil, unset)
+	}
+	for id := range s.Keys.Each {
+		l.shortcuts[id].key = l.newKey()
 	}
 	return l
 }
 
-func (l *Layout) addKey() {
-	k := key{wakeAt: unset, sessions: make([]sessionList, len(l.sessionDefs))}
-	for i := range k.sessions {
-		k.sessions[i].expiredEnd = eventtime.MinTime
-	}
-	l.keys, l.shortcuts = append(l.keys, k), append(l.shortcuts, noShortcut(unset))
+func (l *Layout) key(id keys.ID) *key { return l.shortcuts[id].key }
+
+func (l *Layout) isLive(id keys.ID) bool {
+	return uint(id) < uint(len(l.shortcuts)) && l.key(id) != nil
 }
+
+func (l *Layout) newKey() (k *key) {
+	if n := len(l.spareKeys); n > 0 {
+		k, l.spareKeys = l.spareKeys[n-1], l.spareKeys[:n-1]
+	} else {
+		k = new(key)
+	}
+	k.wakeAt, k.slices.Tree, k.sessions = unset, aggstore.TreeIn(k.firstSlices[:]), k.firstList[:0]
+	for i := range l.sessionDefs {
+		if k.sessions = append(k.sessions, sessionList{expiredEnd: eventtime.MinTime}); i == 0 {
+			k.sessions[0].live = aggstore.TreeIn(k.firstSessions[:])
+		}
+	}
+	return k
+}
+
+func (l *Layout) addKey() { l.shortcuts = append(l.shortcuts, noShortcut(l.newKey(), unset)) }
 
 func (l *Layout) admit() keys.ID {
 	l.addKey()
@@ -96,13 +121,17 @@ func (l *Layout) admit() keys.ID {
 }
 
 func (l *Layout) forget(id keys.ID) {
-	l.keys[id], l.shortcuts[id] = key{wakeAt: unset}, noShortcut(unset)
+	const mostSpare = 1024
+	if k := l.key(id); len(l.spareKeys) < mostSpare {
+		*k, l.spareKeys = key{}, append(l.spareKeys, k)
+	}
+	l.shortcuts[id] = noShortcut(nil, unset)
 	l.Keys.Forget(id)
 }
 
 // Adopt moves in an accumulator of another layout. Resume must follow the last.
 func (l *Layout) Adopt(id keys.ID, start eventtime.Time, leaf column.Slot) {
-	l.Pool.Absorb(l.keys[id].slices.Insert(start, l.Pool.Alloc(0)).Partial, leaf)
+	l.Pool.Absorb(l.key(id).slices.Insert(start, l.Pool.Alloc(0)).Partial, leaf)
 }
 
 func (l *Layout) arrange() {
@@ -133,7 +162,7 @@ func (l *Layout) Redefine(d *layout.Definition) {
 	l.arrange()
 	l.armed[d.Index] = armedKeys{}
 	for id := range l.Keys.Each {
-		switch k := &l.keys[id]; {
+		switch k := l.key(id); {
 		case d.Removed:
 			l.remove(id, d, position)
 		case d.Shape.Kind == shape.Session:
@@ -141,7 +170,7 @@ func (l *Layout) Redefine(d *layout.Definition) {
 		case d.Shape.Kind == shape.Count && k.ranked() != nil:
 			k.ranked().exclude(d)
 		}
-		if l.Keys.IsLive(id) {
+		if l.isLive(id) {
 			l.visitAt(id, nextAdvance) // slices may now be merged at other times
 		}
 	}
@@ -149,8 +178,10 @@ func (l *Layout) Redefine(d *layout.Definition) {
 
 // remove frees what a key holds for a definition, whose position among the sessions is given.
 func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
-	k := &l.keys[id]
-	k.disarm(d)
+	k := l.key(id)
+	if k.disarm(d); len(l.Fixed) == 0 {
+		k.wakeAt = unset
+	}
 	l.unshare(&k.slices)
 	if position >= 0 {
 		l.removeSessions(k, position)
@@ -169,7 +200,7 @@ func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 func (l *Layout) Resume() {
 	closed := l.Closed()
 	for id := range l.Keys.Each {
-		k := &l.keys[id]
+		k := l.key(id)
 		for _, d := range l.Fixed {
 			if w, ok := l.nextToEnd(d, closed); ok && k.slices.has(w) {
 				l.enlist(d, w, id)
@@ -184,7 +215,7 @@ func (l *Layout) Resume() {
 
 // Renumber implements layout.Layout.
 func (l *Layout) Renumber(n keys.Renumbering) {
-	l.keys, l.shortcuts = keys.Reorder(l.keys, n), keys.Reorder(l.shortcuts, n)
+	l.shortcuts = keys.Reorder(l.shortcuts, n)
 	for i := range l.armed {
 		a := &l.armed[i]
 		for j, id := range a.keys {

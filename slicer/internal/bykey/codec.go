@@ -31,7 +31,7 @@ func (l *Layout) Encode(e *codec.Encoder, key func(keys.ID)) {
 // DecodeKey implements layout.Layout.
 func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 	l.addKey()
-	k := &l.keys[id]
+	k := l.key(id)
 	if l.decodeSeries(d, version, &k.slices, l.SliceStarts()); !d.Bool() {
 		return
 	}

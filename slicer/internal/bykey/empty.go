@@ -36,7 +36,7 @@ func (l *Layout) noteTaken(id keys.ID, slice, horizon eventtime.Time) {
 		if !ok || !w.Contains(slice) {
 			continue
 		}
-		x := l.keys[id].ensureExtra()
+		x := l.key(id).ensureExtra()
 		for len(x.gaps) <= int(d.Index) {
 			x.gaps = append(x.gaps, gapState{})
 		}
@@ -51,7 +51,7 @@ func (l *Layout) noteTaken(id keys.ID, slice, horizon eventtime.Time) {
 
 // listEmpty lists the closed, empty windows that have come to lie between two others.
 func (l *Layout) listEmpty(id keys.ID) {
-	x, next := l.keys[id].extra, eventtime.MaxTime
+	x, next := l.key(id).extra, eventtime.MaxTime
 	for index := range x.gaps {
 		g, d := &x.gaps[index], l.All[index]
 		if !g.used {
@@ -84,7 +84,7 @@ func (l *Layout) listEmpty(id keys.ID) {
 // listEmptyBetween lists the empty windows that end in (after, upTo], given
 // how many came in a row so far. It returns that number at upTo.
 func (l *Layout) listEmptyBetween(id keys.ID, d *layout.Definition, after, upTo eventtime.Time, inARow int) int {
-	k, limit, expired := &l.keys[id], l.EmptyWindows, l.Before.Horizon
+	k, limit, expired := l.key(id), l.EmptyWindows, l.Before.Horizon
 	var current *gap
 	for w, ok := d.After(after); ok && w.End <= upTo; {
 		switch {

@@ -8,7 +8,7 @@ import (
 // expire frees what no window of an opened key needs any more, and the key
 // itself if that is everything.
 func (l *Layout) expire(id keys.ID) {
-	k, horizon := &l.keys[id], l.Horizon()
+	k, horizon := l.key(id), l.Horizon()
 	l.expireSessions(id, horizon)
 	liveFrom := k.firstSessionStart()
 	for next := k.slices.First(); next != nil; {
@@ -38,7 +38,7 @@ func (l *Layout) mergeOld(id keys.ID) {
 	if l.NextMerge(eventtime.MinTime) == eventtime.MaxTime && l.MergedTo == l.Before.MergedTo {
 		return
 	}
-	k := &l.keys[id]
+	k := l.key(id)
 	if k.slices.has(eventtime.Interval{Start: l.Before.MergedTo, End: l.MergedTo}) {
 		for s := range k.slices.In(eventtime.Interval{Start: eventtime.MinTime, End: l.MergedTo}) {
 			l.staleCuts = append(l.staleCuts, s.Start)

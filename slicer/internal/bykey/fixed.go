@@ -77,7 +77,7 @@ func (l *Layout) hasIdle(k *key) bool {
 // arm arms a key for the idle definitions whose first window to end after now
 // contains a slice. It reports whether any stay idle.
 func (l *Layout) arm(id keys.ID, slice, now eventtime.Time) (idle bool) {
-	k := &l.keys[id]
+	k := l.key(id)
 	for i, fixed := range l.fixedSet {
 		for left := fixed &^ *k.armedWord(i); left != 0; left &= left - 1 {
 			d := l.All[64*i+bits.TrailingZeros64(left)]
@@ -106,7 +106,7 @@ func (l *Layout) enlist(d *layout.Definition, w eventtime.Interval, id keys.ID) 
 		l.DueAt(l.ClosesAt(w.End))
 	}
 	a.keys = append(a.keys, id)
-	*l.keys[id].armedWord(int(d.Index / 64)) |= 1 << (d.Index % 64)
+	*l.key(id).armedWord(int(d.Index / 64)) |= 1 << (d.Index % 64)
 }
 
 // sweep emits the fixed windows that this advance completes, in order.
@@ -114,7 +114,7 @@ func (l *Layout) sweep() {
 	for closed := l.Closed(); ; {
 		switch end := l.closings.Next(); {
 		case l.wakes.Due(min(closed, end-1)):
-			if timer := l.wakes.Pop(); fired(timer, &l.keys[timer.ID].wakeAt) {
+			if timer := l.wakes.Pop(); l.isLive(timer.ID) && fired(timer, &l.key(timer.ID).wakeAt) {
 				l.wake(timer.ID, timer.At)
 			}
 		case l.closings.Due(closed):
@@ -129,7 +129,7 @@ func (l *Layout) sweep() {
 }
 
 func (l *Layout) wake(id keys.ID, now eventtime.Time) {
-	series := &l.keys[id].slices
+	series := &l.key(id).slices
 	next := series.startFrom(now)
 	if next == now {
 		if !l.arm(id, now, now) {
@@ -149,7 +149,7 @@ func (l *Layout) closeWindow(d *layout.Definition) {
 	w.Interval, w.Index = armed.window, d.Index
 	staying := armed.keys[:0]
 	for _, id := range armed.keys {
-		k := &l.keys[id]
+		k := l.key(id)
 		if w.Key = id; l.agenda.hasListed() {
 			l.emitListedBefore(w)
 		}

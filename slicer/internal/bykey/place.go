@@ -14,7 +14,7 @@ func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error
 		return err
 	}
 	var k *key // nil unless it is live
-	if l.Keys.IsLive(id) {
+	if l.isLive(id) {
 		k = l.open(id)
 	}
 	j.Sessions = l.judgeSessions(k, t)
@@ -29,7 +29,7 @@ func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error
 			id = l.admit()
 		}
 		if j.Fixed.Taken || j.Sessions.Taken {
-			series, s := &l.keys[id].slices, l.sliceFor(id, &j)
+			series, s := &l.key(id).slices, l.sliceFor(id, &j)
 			series.Touch(s.Start)
 			to.Slots = series.views.take(append(to.Slots, s.Partial), s.Start)
 		}
@@ -66,7 +66,7 @@ func (l *Layout) hasSliceFor(k *key, j *layout.Judgement) bool {
 // session, and nowhere else. Whatever a session misses is older than all its
 // definition's live sessions, so with these cuts it cannot leak into one.
 func (l *Layout) sliceFor(id keys.ID, j *layout.Judgement) *slice {
-	k, cut := &l.keys[id], max(l.fixedCut(j.Time, &j.Bin), l.joinSessions(id, j.Time))
+	k, cut := l.key(id), max(l.fixedCut(j.Time, &j.Bin), l.joinSessions(id, j.Time))
 	s := k.slices.Floor(j.Time)
 	if s == nil || s.Start < cut {
 		s = l.openSlice(k, cut, &j.Bin)
@@ -110,7 +110,7 @@ func (l *Layout) opened(id keys.ID, start eventtime.Time, bin *grid.Bin) {
 	}
 	if closed := l.Closed(); start <= closed {
 		l.arm(id, start, closed)
-	} else if l.hasIdle(&l.keys[id]) {
+	} else if l.hasIdle(l.key(id)) {
 		l.wakeAt(id, start)
 	}
 	if l.EmptyWindows > 0 {

@@ -10,7 +10,7 @@ import (
 // Query implements layout.Layout.
 func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
 	k := new(key)
-	if l.Keys.IsLive(id) {
+	if l.isLive(id) {
 		k = l.open(id)
 	}
 	retained := min(l.RetainedFrom(), k.firstSessionStart())

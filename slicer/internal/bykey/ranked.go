@@ -65,7 +65,7 @@ func (l *Layout) releaseHeld(slot column.Slot) {
 }
 
 func (l *Layout) enqueue(id keys.ID, h held) {
-	x := l.keys[id].ensureExtra()
+	x := l.key(id).ensureExtra()
 	if x.ranked == nil {
 		x.ranked = newRanked()
 	}
@@ -82,7 +82,7 @@ func (l *Layout) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, er
 	if err := l.CheckLimits(id, 1); err != nil {
 		return id, layout.Rejected, err
 	}
-	if !l.Keys.IsLive(id) {
+	if !l.isLive(id) {
 		id = l.admit()
 	}
 	if l.enqueue(id, held{t: t}); t < l.Watermark {
@@ -94,7 +94,7 @@ func (l *Layout) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, er
 // listRanked releases the events that the horizon has passed, and lists the
 // windows that they finish.
 func (l *Layout) listRanked(id keys.ID) {
-	r, horizon := l.keys[id].extra.ranked, l.Horizon()
+	r, horizon := l.key(id).extra.ranked, l.Horizon()
 	for len(r.held) > 0 && r.held[0].t <= horizon {
 		h := r.held.pop()
 		if l.evictsAt(r) <= h.t {
@@ -211,7 +211,7 @@ func (l *Layout) evict(id keys.ID, r *ranked) {
 
 // trimRanks frees the slices of ranks that no window needs, and sets the key's timer.
 func (l *Layout) trimRanks(id keys.ID) {
-	r := l.keys[id].ranked()
+	r := l.key(id).ranked()
 	if r == nil {
 		return
 	}
@@ -240,13 +240,13 @@ func (l *Layout) trimRanks(id keys.ID) {
 	case r.lastSeen != eventtime.MinTime:
 		l.visitAt(id, l.ExpiresAt(l.evictsAt(r)))
 	default:
-		l.keys[id].extra.ranked = nil
+		l.key(id).extra.ranked = nil
 	}
 }
 
 // removeRanks forgets what a key holds for a removed definition.
 func (l *Layout) removeRanks(id keys.ID) {
-	r := l.keys[id].extra.ranked
+	r := l.key(id).extra.ranked
 	if r == nil {
 		return
 	}

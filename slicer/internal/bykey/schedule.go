@@ -24,7 +24,7 @@ func (l *Layout) visitAt(id keys.ID, w eventtime.Time) {
 
 // wakeAt sets the start of a slice whose fixed windows are not all armed.
 func (l *Layout) wakeAt(id keys.ID, start eventtime.Time) {
-	if l.schedule(&l.wakes, &l.keys[id].wakeAt, id, start) {
+	if l.schedule(&l.wakes, &l.key(id).wakeAt, id, start) {
 		l.DueAt(l.ClosesAt(start))
 	}
 }
@@ -34,7 +34,7 @@ func (l *Layout) schedule(queue *timers.Queue, timer *eventtime.Time, id keys.ID
 		return false
 	}
 	*timer = at
-	if queue.Push(at, id); queue.Len() > 2*len(l.keys)+64 {
+	if queue.Push(at, id); queue.Len() > 2*len(l.shortcuts)+64 {
 		l.resetTimers()
 	}
 	return true
@@ -44,12 +44,12 @@ func (l *Layout) schedule(queue *timers.Queue, timer *eventtime.Time, id keys.ID
 func (l *Layout) resetTimers() {
 	l.visits.Reset()
 	l.wakes.Reset()
-	for id := range keys.ID(len(l.keys)) {
+	for id := range keys.ID(len(l.shortcuts)) {
 		if at := l.shortcuts[id].visitAt; at != unset {
 			l.visits.Push(at, id)
 		}
-		if at := l.keys[id].wakeAt; at != unset {
-			l.wakes.Push(at, id)
+		if len(l.Fixed) > 0 && l.isLive(id) && l.key(id).wakeAt != unset {
+			l.wakes.Push(l.key(id).wakeAt, id)
 		}
 	}
 }

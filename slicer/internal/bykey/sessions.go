@@ -42,7 +42,7 @@ func (l *Layout) opensSession(k *key, t eventtime.Time) bool {
 func (l *Layout) joinSessions(id keys.ID, t eventtime.Time) eventtime.Time {
 	start := eventtime.MinTime
 	for i, d := range l.sessionDefs {
-		if list := &l.keys[id].sessions[i]; t > d.Since && l.takes(d, list, t) {
+		if list := &l.key(id).sessions[i]; t > d.Since && l.takes(d, list, t) {
 			start = max(start, l.joinSession(id, d, list, t))
 		}
 	}
@@ -92,7 +92,7 @@ func (l *Layout) show(id keys.ID, d *layout.Definition, s *session, kind layout.
 func (l *Layout) listSessions(id keys.ID) {
 	wasClosed, closed := l.Before.Closed, l.Closed()
 	for i, d := range l.sessionDefs {
-		list := &l.keys[id].sessions[i]
+		list := &l.key(id).sessions[i]
 		for _, t := range list.revised {
 			if s := list.around(t); s != nil && s.Partial.revised {
 				if s.Partial.revised = false; s.Partial.end <= wasClosed {
@@ -113,7 +113,7 @@ func (l *Layout) listSessions(id keys.ID) {
 
 func (l *Layout) listOpenSessions(id keys.ID) {
 	for i, d := range l.sessionDefs {
-		list := &l.keys[id].sessions[i]
+		list := &l.key(id).sessions[i]
 		for s := list.after(l.Closed()); s != nil; s = list.live.Ceil(s.Partial.end) {
 			l.show(id, d, s, layout.Early)
 		}
@@ -122,7 +122,7 @@ func (l *Layout) listOpenSessions(id keys.ID) {
 
 func (l *Layout) expireSessions(id keys.ID, horizon eventtime.Time) {
 	for i, d := range l.sessionDefs {
-		list := &l.keys[id].sessions[i]
+		list := &l.key(id).sessions[i]
 		s := list.live.First()
 		for ; s != nil && s.Partial.end <= horizon; s = list.live.First() {
 			list.expiredEnd, l.staleCuts = s.Partial.end, append(l.staleCuts, s.Start)

@@ -21,27 +21,27 @@ type shortcut struct {
 	slot    column.Slot
 	// alone: the key has nothing but those sessions, so nothing is due before they end.
 	alone bool
-	_     [8]byte
+	key   *key // nil once it is forgotten
 }
 
-func noShortcut(visitAt eventtime.Time) shortcut {
-	return shortcut{newest: eventtime.MinTime, visitAt: visitAt}
+func noShortcut(k *key, visitAt eventtime.Time) shortcut {
+	return shortcut{newest: eventtime.MinTime, visitAt: visitAt, key: k}
 }
 
 // open returns a key's state, up to date, and ends its shortcut.
 func (l *Layout) open(id keys.ID) *key {
-	k, c := &l.keys[id], &l.shortcuts[id]
+	k, c := l.key(id), &l.shortcuts[id]
 	for i := 0; i < len(k.sessions) && c.newest != eventtime.MinTime; i++ {
 		last := &k.sessions[i].live.Last().Partial
 		last.end = max(last.end, c.newest+l.sessionDefs[i].Shape.Size)
 	}
-	*c = noShortcut(c.visitAt)
+	*c = noShortcut(k, c.visitAt)
 	return k
 }
 
 // learn gives an opened key a shortcut, if it can have one.
 func (l *Layout) learn(id keys.ID) {
-	k, within, alone := &l.keys[id], l.Valid, len(l.Fixed) == 0
+	k, within, alone := l.key(id), l.Valid, len(l.Fixed) == 0
 	last := k.slices.Last()
 	if last == nil || l.Needs.Views || l.Ranks() {
 		return
@@ -57,22 +57,24 @@ func (l *Layout) learn(id keys.ID) {
 	}
 	c := &l.shortcuts[id]
 	c.within, c.slot, c.alone = within, last.Partial, alone && k.firstSessionStart() == k.slices.First().Start
-	if bounds, ok := l.unsharedBounds(k, last); ok {
-		c.last = bounds
+	if end, ok := l.takesUntil(k, last, last.Start); ok {
+		c.last = eventtime.Interval{Start: last.Start, End: end}
 	}
 }
 
-// unsharedBounds returns the times that a slice takes with nothing else to be done, if no other follows.
-func (l *Layout) unsharedBounds(k *key, s *slice) (eventtime.Interval, bool) {
-	bounds := eventtime.Interval{Start: s.Start, End: l.Valid.End}
-	if len(l.Fixed) > 0 {
-		bin := l.Grid.At(s.Start)
-		if bounds.End = min(bounds.End, l.Bounds(s.Start, bin).End); !bin.Covered() && len(k.sessions) == 0 {
-			return bounds, false
-		}
+// takesUntil reports whether a slice takes an event at t with nothing else to be
+// done, and up to when that holds if no other slice follows.
+func (l *Layout) takesUntil(k *key, s *slice, t eventtime.Time) (end eventtime.Time, ok bool) {
+	end, ok = l.Valid.End, t < l.Valid.End && !k.slices.Shares(s.Start)
+	if len(l.Fixed) == 0 || !ok {
+		return end, ok
 	}
-	return bounds, !k.slices.Shares(s.Start)
+	bin := l.Grid.At(t)
+	return min(end, bin.End), s.Start >= max(bin.Start, l.MergedTo) && (bin.Covered() || len(k.sessions) > 0)
 }
+
+// Warm implements layout.Layout.
+func (l *Layout) Warm(ids []keys.ID) { simd.Prefetch(l.shortcuts, ids) }
 
 // Locate implements layout.Layout.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
@@ -84,12 +86,11 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 		return 0, false
 	}
 	if slot = c.slot; !c.last.Contains(t) {
-		k := &l.keys[id]
-		earlier := k.slices.Floor(t)
+		earlier := c.key.slices.Floor(t)
 		if earlier == nil {
 			return 0, false
 		}
-		if bounds, ok := l.unsharedBounds(k, earlier); !ok || t >= bounds.End {
+		if _, ok := l.takesUntil(c.key, earlier, t); !ok {
 			return 0, false
 		}
 		slot = earlier.Partial
@@ -113,15 +114,16 @@ func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []colum
 	return len(times)
 }
 
-// LocateAll implements layout.Layout.
-func (l *Layout) LocateAll(id keys.ID, times []eventtime.Time) (slot column.Slot, n int) {
-	if uint(id) >= uint(len(l.shortcuts)) {
-		return 0, 0
+// Reach implements layout.Layout.
+func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eventtime.Interval) {
+	if l.isLive(id) {
+		c := &l.shortcuts[id]
+		if span = (eventtime.Interval{Start: max(c.within.Start, c.last.Start), End: min(c.within.End, c.last.End)}); span.Contains(t) {
+			return c.slot, span
+		}
 	}
-	c := &l.shortcuts[id]
-	n, newest := simd.Within(times, max(c.within.Start, c.last.Start, l.Watermark), min(c.within.End, c.last.End))
-	if n > 0 {
-		l.stretch(c, newest)
-	}
-	return c.slot, n
+	return 0, eventtime.Interval{}
 }
+
+// Reached implements layout.Layout.
+func (l *Layout) Reached(id keys.ID, newest eventtime.Time) { l.stretch(&l.shortcuts[id], newest) }

@@ -95,6 +95,7 @@ func (l *Layout) unshare() {
 // Renumber implements layout.Layout.
 func (l *Layout) Renumber(n keys.Renumbering) {
 	l.unshare()
+	l.routes.reset(l.Grid.Width())
 	l.uses = keys.Reorder(l.uses, n)
 	for slice := range l.slices.In(allTime) {
 		l.stripes.renumber(slice.Partial, n.New)

@@ -8,6 +8,9 @@ import (
 // Merge implements aggstore.Merger. Each key's accumulators are merged from left
 // to right, as a Fold of them alone would.
 func (ss *stripes) Merge(parts []stripeID) stripeID {
+	if key, ok := ss.loneKey(parts); ok {
+		return ss.mergeLone(key, parts)
+	}
 	id := ss.open(ss.bitsForAll(parts))
 	into := &ss.all[id]
 	if len(parts) >= 2 && ss.fitsWhole(into, parts[0]) && ss.fitsWhole(into, parts[1]) {
@@ -24,6 +27,30 @@ func (ss *stripes) Merge(parts []stripeID) stripeID {
 			ss.accs.Merge(to, to, from, 1)
 		}
 	}
+	return id
+}
+
+// loneKey returns the only key of all parts, if they have just one.
+func (ss *stripes) loneKey(parts []stripeID) (keys.ID, bool) {
+	top := ss.all[parts[0]].top
+	for _, part := range parts {
+		if s := &ss.all[part]; s.count != 1 || s.top != top {
+			return keys.None, false
+		}
+	}
+	return top - 1, true
+}
+
+// mergeLone calls the column once, and not once for each part.
+func (ss *stripes) mergeLone(key keys.ID, parts []stripeID) stripeID {
+	id, slots := ss.open(0), ss.slots[:0]
+	for _, part := range parts {
+		slots = append(slots, ss.all[part].home(key))
+	}
+	into := &ss.all[id]
+	ss.claim(into, key, into.base)
+	ss.accs.Fold(into.base, slots)
+	ss.slots = slots
 	return id
 }
 

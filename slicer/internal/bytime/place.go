@@ -8,15 +8,17 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
+// Warm implements layout.Layout. The loops of this one overlap their waits unaided.
+func (*Layout) Warm([]keys.ID) {}
+
 // Locate implements layout.Layout.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
 	r := l.routes.near(t)
 	if !r.leads(t) || t < l.Watermark {
 		return 0, false
 	}
-	s := &l.stripes.all[r.stripe]
-	if slot = s.home(id); l.stripes.owners.At[slot] != ^id {
-		if slot, ok = l.enter(s, id); !ok {
+	if slot = r.home(id); l.stripes.owners.At[slot] != ^id {
+		if slot, ok = l.enter(&l.stripes.all[r.stripe], id); !ok {
 			return 0, false
 		}
 	}
@@ -27,7 +29,7 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 // LocateEach implements layout.Layout.
 func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []column.Slot) (n int) {
 	for n < len(times) {
-		if n += l.locateAtHome(ids[n:], times[n:], slots[n:]); n < len(times) {
+		if n += locateAtHome(&l.routes, l.stripes.owners.At, ids[n:], times[n:], slots[n:]); n < len(times) {
 			var ok bool
 			if slots[n], ok = l.Locate(ids[n], times[n]); !ok {
 				break
@@ -35,47 +37,49 @@ func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []colum
 			n++
 		}
 	}
+	l.Newest = simd.Latest(l.Newest, times[:n])
 	return n
 }
 
 // locateAtHome finds the slots of the leading events whose keys are at home in a
 // routed slice. With no call in it, the loop keeps everything in registers.
-func (l *Layout) locateAtHome(ids []keys.ID, times []eventtime.Time, slots []column.Slot) int {
-	table, shift, stripes, owners := l.routes.table, l.routes.shift, l.stripes.all, l.stripes.owners.At
+//
+//go:noinline
+func locateAtHome(rs *routes, owners, ids []keys.ID, times []eventtime.Time, slots []column.Slot) int {
+	table, shift := rs.table, rs.shift
 	ids, slots, _ = ids[:len(times)], slots[:len(times)], table[0]
-	i, newest := 0, l.Newest
-	for ; i < len(times); i++ {
-		t := times[i]
+	for i, t := range times {
 		r := near(table, shift, t)
 		if !r.leads(t) {
-			break
+			return i
 		}
-		slot := stripes[r.stripe].home(ids[i])
-		if owners[slot] != ^ids[i] {
-			break
+		id := ids[i]
+		slot := r.home(id)
+		if owners[slot] != ^id {
+			return i
 		}
-		slots[i], newest = slot, max(newest, t)
+		slots[i] = slot
 	}
-	l.Newest = newest
-	return i
+	return len(times)
 }
 
-// LocateAll implements layout.Layout.
-func (l *Layout) LocateAll(id keys.ID, times []eventtime.Time) (slot column.Slot, n int) {
-	slot, ok := l.Locate(id, times[0])
-	if !ok {
-		return 0, 0
+// Reach implements layout.Layout.
+func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eventtime.Interval) {
+	if r := l.routes.near(t); r.leads(t) && t >= l.Watermark && l.isLive(id) {
+		if slot, found := l.stripes.find(&l.stripes.all[r.stripe], id); found {
+			return slot, eventtime.Interval{Start: r.start, End: r.start + eventtime.Time(r.width)}
+		}
 	}
-	r := l.routes.near(times[0])
-	n, newest := simd.Within(times, max(r.start, l.Watermark), r.start+eventtime.Time(r.width))
-	l.Newest = max(l.Newest, newest)
-	return slot, n
+	return slot, span
 }
+
+// Reached implements layout.Layout.
+func (l *Layout) Reached(_ keys.ID, newest eventtime.Time) { l.Newest = max(l.Newest, newest) }
 
 // enter returns the slot of a live key that is not at home in a slice, unless
 // that needs a larger block or passes the limit.
 func (l *Layout) enter(s *stripe, id keys.ID) (column.Slot, bool) {
-	if uint(id) >= uint(len(l.uses)) || l.uses[id] == 0 {
+	if !l.isLive(id) {
 		return 0, false
 	}
 	slot, found := l.stripes.find(s, id)
@@ -88,6 +92,8 @@ func (l *Layout) enter(s *stripe, id keys.ID) (column.Slot, bool) {
 	}
 	return slot, true
 }
+
+func (l *Layout) isLive(id keys.ID) bool { return uint(id) < uint(len(l.uses)) && l.uses[id] > 0 }
 
 // count notes that more or fewer slices have a key.
 func (l *Layout) count(id keys.ID, change int32) {
@@ -104,7 +110,7 @@ func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error
 	if j.Fixed.Taken {
 		bounds := l.Bounds(t, &j.Bin)
 		slice, exists := l.sliceAt(t, bounds.Start)
-		live, newSlices := l.Keys.IsLive(id), 1
+		live, newSlices := l.isLive(id), 1
 		if exists && live && l.has(slice, id) {
 			newSlices = 0
 		}
@@ -118,11 +124,14 @@ func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error
 			slice = l.open(bounds.Start)
 			l.awaitExpiry(max(j.Bin.LastEnd, bounds.Start))
 		}
-		to.Slots = append(to.Slots, l.slotIn(slice, id))
+		base := l.stripes.all[slice].base
+		if to.Slots = append(to.Slots, l.slotIn(slice, id)); l.stripes.all[slice].base != base {
+			l.routes.forget(bounds)
+		}
 		if l.slices.Shares(bounds.Start) {
 			l.unmended.Add(id, bounds.Start)
 		} else if t >= l.Watermark && !l.routes.near(t).leads(t) {
-			l.routes.learn(t, eventtime.Interval{Start: max(bounds.Start, l.Valid.Start), End: min(bounds.End, l.Valid.End)}, slice)
+			l.routes.learn(t, eventtime.Interval{Start: max(bounds.Start, l.Valid.Start), End: min(bounds.End, l.Valid.End)}, slice, &l.stripes.all[slice])
 		}
 	}
 	to.Key, to.Outcome = id, l.Conclude(id, &j)

@@ -10,7 +10,7 @@ import (
 // Query implements layout.Layout.
 func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
 	l.mend()
-	if !l.Keys.IsLive(id) {
+	if !l.isLive(id) {
 		id = l.Keys.Top() // which no stripe has
 	}
 	covered := layout.Cover(span, l.RetainedFrom(), func(t eventtime.Time) (eventtime.Interval, bool) {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 const (
@@ -23,11 +25,17 @@ type routes struct {
 	revisits int // misses before furthest, which a larger table might have spared
 }
 
+// route leads the events of a span to the stripe of their slice.
 type route struct {
 	start  eventtime.Time
 	width  uint64
 	stripe stripeID
+	// These repeat the stripe's, which spares each event a step through memory.
+	base column.Slot
+	mask keys.ID
 }
+
+func (r *route) home(id keys.ID) column.Slot { return r.base + column.Slot(id&r.mask) }
 
 func (r *route) leads(t eventtime.Time) bool { return uint64(t-r.start) < r.width }
 
@@ -51,25 +59,35 @@ func near(table []route, shift uint8, t eventtime.Time) *route {
 func (rs *routes) near(t eventtime.Time) *route { return near(rs.table, rs.shift, t) }
 
 // learn routes span to a stripe, in the buckets round t.
-func (rs *routes) learn(t eventtime.Time, span eventtime.Interval, to stripeID) {
+func (rs *routes) learn(t eventtime.Time, span eventtime.Interval, to stripeID, s *stripe) {
 	if t >= rs.furthest {
 		rs.furthest = t
 	} else if rs.revisits++; rs.revisits > len(rs.table)/bucketsPerSlice && len(rs.table) < maxRoutes {
 		rs.table, rs.revisits = make([]route, 2*len(rs.table)), 0
 	}
-	const reach = 2 * bucketsPerSlice
+	reach := int64(len(rs.table) / 4) // a slice may be far wider than most
 	at, mask := int64(t>>rs.shift), int64(len(rs.table)-1)
 	first, last := int64(span.Start>>rs.shift), int64((span.End-1)>>rs.shift)
-	if uint64(at-first) > reach {
+	if uint64(at-first) > uint64(reach) {
 		first = at - reach
 	}
-	if uint64(last-at) > reach {
+	if uint64(last-at) > uint64(reach) {
 		last = at + reach
 	}
 	if next := &rs.table[last&mask]; last > first && next.start >= span.End && int64(next.start>>rs.shift) == last {
 		last--
 	}
 	for bucket := first; bucket <= last; bucket++ {
-		rs.table[bucket&mask] = route{span.Start, uint64(span.End - span.Start), to}
+		rs.table[bucket&mask] = route{span.Start, uint64(span.End - span.Start), to, s.base, s.size() - 1}
+	}
+}
+
+// forget ends the routes into span, whose stripe has moved.
+func (rs *routes) forget(span eventtime.Interval) {
+	first, last := int64(span.Start>>rs.shift), int64((span.End-1)>>rs.shift)
+	for i := range min(uint64(last-first), uint64(len(rs.table)-1)) + 1 {
+		if r := &rs.table[(first+int64(i))&int64(len(rs.table)-1)]; span.Contains(r.start) {
+			*r = route{}
+		}
 	}
 }

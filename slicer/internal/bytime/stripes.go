@@ -55,6 +55,7 @@ type stripes struct {
 	// owners has for each slot the complement of its key's number, or 0.
 	owners column.Slab[keys.ID]
 	spare  []stripeID
+	slots  []column.Slot
 	pool   *column.Pool
 	accs   column.Accumulators
 }

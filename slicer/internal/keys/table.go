@@ -8,37 +8,32 @@ package keys
 import (
 	"fmt"
 	"reflect"
+	"unsafe"
 
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// Table finds the number of a key, by linear probing. It never deletes: a
-// forgotten key is found with its old number until the next renumbering.
+// Table finds the number of a key. It never deletes: a forgotten key is found
+// with its old number until the next renumbering.
 type Table[K comparable] struct {
+	index
 	Roster
-	// A slot is 0, or id+1 in the bits of the mask and the key's hash in the others.
-	slots  []uint32
-	prints []fingerprint // by id
-	keys   []K           // by id
-	printer
+	keys []K // by id
+	// last is the key that was last found, if lastID is not None. A stream often has just one.
+	last   K
+	lastID ID
 	// mayBeUnhashable: K holds an interface, whose value could make a hash panic.
 	mayBeUnhashable bool
-	batch           *batch
+	batch           *[MostAtOnce]fingerprint
 }
 
 // MostAtOnce is the most keys that FindEach takes.
 const MostAtOnce = 256
 
-type batch struct {
-	prints [MostAtOnce]fingerprint
-	hashes [MostAtOnce]uint32
-}
-
 // NewTable returns an empty table.
 func NewTable[K comparable]() Table[K] {
 	t := reflect.TypeFor[K]()
-	return Table[K]{slots: make([]uint32, 8), printer: newPrinter(t), mayBeUnhashable: column.Holds(t, reflect.Interface)}
+	return Table[K]{index: index{slots: make([]uint32, 8), printer: newPrinter(t)}, lastID: None, mayBeUnhashable: column.Holds(t, reflect.Interface)}
 }
 
 // Key returns the key with a number.
@@ -55,92 +50,77 @@ func (t *Table[K]) Check(key K) error {
 	return nil
 }
 
+// Again returns the number of a key that is quicker to compare than to find, if
+// it is the last one found. Otherwise it returns None.
+func (t *Table[K]) Again(key K) ID {
+	if unsafe.Sizeof(key) <= 8 && key == t.last {
+		return t.lastID
+	}
+	return None
+}
+
 // Find returns the last number that a key had, or None.
 func (t *Table[K]) Find(key K) ID {
+	if unsafe.Sizeof(key) == unsafe.Sizeof("") && t.isString {
+		if id, exact := t.findString(*(*string)(unsafe.Pointer(&key))); exact || id == None || t.keys[id] == key {
+			return id
+		}
+	}
 	p := t.print(key)
-	_, id := t.probe(key, p, t.hash(p))
+	id := t.find(p)
+	if id != None && !p.exact() && t.keys[id] != key {
+		_, id = t.search(key, p)
+	}
+	if unsafe.Sizeof(key) <= 8 {
+		t.last, t.lastID = key, id
+	}
 	return id
 }
 
-// probe returns a key's slot and number, or the empty slot that ended the search.
-func (t *Table[K]) probe(key K, p fingerprint, hash uint32) (uint32, ID) {
-	slots := t.slots
-	mask := uint32(len(slots) - 1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		slot := slots[i]
-		if slot == 0 {
-			return i, None
+// search returns a key's slot and number, or the empty slot that it would take.
+func (t *Table[K]) search(key K, p fingerprint) (uint32, ID) {
+	hash := t.hash(p)
+	for from := hash; ; {
+		i, id := t.next(p, hash, from)
+		if id == None || p.exact() || t.keys[id] == key {
+			return i, id
 		}
-		if id := slot&mask - 1; (slot^hash)&^mask == 0 && t.prints[id] == p && (p.exact() || t.keys[id] == key) {
-			return i, ID(id)
-		}
+		from = i + 1
 	}
 }
 
 // FindEach is Find for each of keys.
 func (t *Table[K]) FindEach(keys []K, ids []ID) {
 	if t.batch == nil {
-		t.batch = new(batch)
+		t.batch = new([MostAtOnce]fingerprint)
 	}
-	prints, hashes, ids := t.batch.prints[:len(keys)], t.batch.hashes[:len(keys)], ids[:len(keys)]
-	slots, mask := t.slots, uint32(len(t.slots)-1)
+	prints := t.batch[:len(keys)]
+	if t.printEach(keys, prints); t.findEach(prints, ids) {
+		return
+	}
 	for i, key := range keys {
-		p := t.print(key)
-		hash := t.hash(p)
-		prints[i], hashes[i], ids[i] = p, hash, ID(hash&mask)
-	}
-	const cached = 1 << 13 // slots, and their prints
-	if len(slots) > cached {
-		simd.Prefetch(slots, ids)
-	}
-	for i, home := range ids {
-		ids[i] = ID(slots[home]&mask) - 1
-	}
-	if len(slots) > cached {
-		simd.Prefetch(t.prints, ids)
-	}
-	for i, id := range ids {
-		if p := prints[i]; uint(id) >= uint(len(t.prints)) || t.prints[id] != p || !p.exact() {
-			_, ids[i] = t.probe(keys[i], p, hashes[i])
+		if ids[i] != None && !prints[i].exact() && t.keys[ids[i]] != key {
+			_, ids[i] = t.search(key, prints[i])
 		}
 	}
 }
 
 // Name gives a key the number that was admitted last.
 func (t *Table[K]) Name(key K) {
-	p, id := t.print(key), len(t.keys)
-	if t.keys, t.prints = append(t.keys, key), append(t.prints, p); slotsFor(len(t.keys)) > len(t.slots) {
-		t.rehash(2 * len(t.slots))
+	p, id := t.print(key), ID(len(t.keys))
+	t.keys, t.prints, t.lastID = append(t.keys, key), append(t.prints, p), None
+	if slotsFor(len(t.keys)) > len(t.slots) {
+		t.rebuild(len(t.keys), &t.Roster)
 		return
 	}
-	hash := t.hash(p)
-	i, _ := t.probe(key, p, hash)
-	t.slots[i] = hash&^uint32(len(t.slots)-1) | uint32(id+1)
-}
-
-// slotsFor keeps a small table so empty that hardly a lookup mispredicts.
-func slotsFor(keys int) int { return max(2*keys, min(16*keys, 4096)) }
-
-func (t *Table[K]) rehash(size int) {
-	slots, mask := make([]uint32, size), uint32(size-1)
-	for id := range t.Each {
-		hash := t.hash(t.prints[id])
-		i := hash & mask
-		for slots[i] != 0 {
-			i = (i + 1) & mask
-		}
-		slots[i] = hash&^mask | uint32(id+1)
-	}
-	t.slots = slots
+	i, _ := t.search(key, p)
+	t.put(i, t.hash(p), id)
 }
 
 // Renumber drops the forgotten keys.
 func (t *Table[K]) Renumber() Renumbering {
-	n, size := t.renumber(), 8
-	t.keys, t.prints = Reorder(t.keys, n), Reorder(t.prints, n)
-	for size < slotsFor(n.room()) {
-		size *= 2
-	}
-	t.rehash(size)
+	n := t.renumber()
+	t.keys, t.prints, t.lastID = Reorder(t.keys, n), Reorder(t.prints, n), None
+	t.rebuild(n.room(), &t.Roster)
 	return n
 }

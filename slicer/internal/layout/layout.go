@@ -15,14 +15,19 @@ import (
 // Layout arranges the slices of a job. A key's number may be keys.None, or that
 // of a forgotten key, wherever it comes with an event.
 type Layout interface {
+	// Warm says that events of some keys are about to come.
+	Warm(ids []keys.ID)
 	// Locate is Place for the usual event, which is on time and needs nothing but
 	// its slot. It may decline any event, and then nothing has changed.
 	Locate(id keys.ID, t eventtime.Time) (column.Slot, bool)
 	// LocateEach is Locate for events that are all on time. It says how many
 	// leading ones it took. Neither makes anything due.
 	LocateEach(ids []keys.ID, times []eventtime.Time, slots []column.Slot) int
-	// LocateAll is Locate for as many leading events of one key as share a slot.
-	LocateAll(id keys.ID, times []eventtime.Time) (slot column.Slot, n int)
+	// Reach returns a span round t, in which Locate would give a key's events that
+	// are on time one slot. It may be empty, and holds while nothing but Locate is called.
+	Reach(id keys.ID, t eventtime.Time) (column.Slot, eventtime.Interval)
+	// Reached stands for the Locate of such events, given the latest.
+	Reached(id keys.ID, newest eventtime.Time)
 	// Place does all for an event but add its value. After an error nothing has changed.
 	Place(id keys.ID, t eventtime.Time, to *Placement) error
 

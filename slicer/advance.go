@@ -38,33 +38,34 @@ func (m *machine[K, V, R]) advance(w eventtime.Time, emit func(Result[K, R]), ea
 	}
 	s := &m.state
 	m.outlet.emit, m.busy = emit, true
-	l := m.caughtUp()
+	l, wasOversized := m.caughtUp(), m.oversized()
 	s.Move(w)
 	s.NextDue = min(l.Advance(), s.NextMerge(eventtime.MinTime))
 	if s.Before.MergedTo = s.MergedTo; early {
 		l.Early()
 	}
 	m.outlet.emit, m.busy = nil, false
-	m.tidy()
+	m.tidy(wasOversized)
+}
+
+func (m *machine[K, V, R]) oversized() bool {
+	const mostlyUnused = 8
+	slots, used := m.state.Pool.Usage()
+	return slots > mostlyUnused*used+m.tuning.spareSlots
 }
 
 // tidy uses the numbers of forgotten keys again, once they are most. After a peak
-// it also gives back unused slots. The expiry that got it there pays for both.
-func (m *machine[K, V, R]) tidy() {
-	const mostlyUnused = 8
+// it gives memory back. The expiry that got it there pays for both.
+func (m *machine[K, V, R]) tidy(wasOversized bool) {
 	s := &m.state
-	if int(s.Keys.Top()) > 2*s.Keys.Live()+m.tuning.spareKeys {
-		m.layout.Renumber(m.table.Renumber())
+	// A second peak may be one in every window, so its memory stays until an advance finds it still unused.
+	if m.oversized() && (wasOversized || !m.shrunk || s.Watermark == eventtime.MaxTime) {
+		m.layout.Renumber(m.table.Renumber(true))
+		s.Pool.Pack(append(m.layout.Blocks(), column.Block{Base: &s.Scratch}))
+		s.Owed, m.outlet.values, m.shrunk = layout.Owed{}, nil, true
+	} else if int(s.Keys.Top()) > 2*s.Keys.Live()+m.tuning.spareKeys {
+		m.layout.Renumber(m.table.Renumber(false))
 	}
-	if slots, used := s.Pool.Usage(); slots > mostlyUnused*used+m.tuning.spareSlots {
-		m.pack()
-	}
-}
-
-func (m *machine[K, V, R]) pack() {
-	s := &m.state
-	s.Pool.Pack(append(m.layout.Blocks(), column.Block{Base: &s.Scratch}))
-	s.Owed, m.outlet.values = layout.Owed{}, nil
 }
 
 // outlet is where the results of the present advance go.

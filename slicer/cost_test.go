@@ -1,6 +1,7 @@
 package slicer_test
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"testing"
 	"time"
@@ -17,13 +18,17 @@ import (
 type calls struct{ adds, merges, removes int }
 
 func (c *calls) operator(t *testing.T, properties aggregate.Properties, windows ...windowtypes.Definition) *slicer.Operator[string, int64, int64] {
+	return c.operatorOf(t, properties, slicer.Config{Windows: windows})
+}
+
+func (c *calls) operatorOf(t *testing.T, properties aggregate.Properties, config slicer.Config) *slicer.Operator[string, int64, int64] {
 	op, err := slicer.New[string](aggregate.Define(aggregate.Spec[int64, int64, int64]{
 		Properties: properties,
 		Add:        func(sum, v int64) int64 { c.adds++; return sum + v },
 		Merge:      func(a, b int64) int64 { c.merges++; return a + b },
 		Remove:     func(sum, v int64) int64 { c.removes++; return sum - v },
 		Result:     func(sum int64) int64 { return sum },
-	}), slicer.Config{Windows: windows})
+	}), config)
 	require.NoError(t, err)
 	return op
 }
@@ -51,12 +56,16 @@ func TestAnEventIsAddedOnceWhateverTheDefinitions(t *testing.T) {
 func TestSlidingWindowsCostAFewMergesEach(t *testing.T) {
 	for _, windows := range [][]windowtypes.Definition{
 		{windowtypes.Sliding(20_000, 1)},
+		{windowtypes.Sliding(31, 1)},
+		{windowtypes.Sliding(31, 1), windowtypes.Session(5)},
+		{windowtypes.Sliding(1000, 1)},
+		{windowtypes.Count(31, 1)},
 		{windowtypes.Count(20_000, 1)},
 		{windowtypes.Sliding(20_000, 1), windowtypes.Sliding(19_000, 1), windowtypes.Sliding(500, 1)},
 	} {
 		var c calls
 		results := tick(t, c.operator(t, mergeable, windows...), 60_000)
-		require.Less(t, c.merges, 12*results, "%v", windows)
+		require.Less(t, c.merges, 5*results, "%v", windows)
 	}
 }
 
@@ -142,4 +151,32 @@ func TestEmptyWindowsNeedNoMemoryEach(t *testing.T) {
 		}
 	})
 	require.Equal(t, 200_000, empty)
+}
+
+func TestACorrectionOfAGrowingFunctionPaysForTheLateValue(t *testing.T) {
+	for _, window := range []windowtypes.Definition{windowtypes.Sliding(30_000, 1000), windowtypes.Tumbling(1000), windowtypes.Session(500)} {
+		for _, perTick := range []int{1, 10} {
+			var c calls
+			op := c.operatorOf(t, aggregate.Properties{Commutative: true, Invertible: true}, slicer.Config{Windows: []windowtypes.Definition{window}, Lateness: 3000})
+			random, events, corrections := rand.New(rand.NewPCG(1, 1)), 0, 0
+			for i := range 100_000 * perTick {
+				now := eventtime.Time(i / perTick)
+				at := now
+				if random.IntN(100) == 0 {
+					at -= eventtime.Time(random.IntN(3000))
+				}
+				if at%2000 < 1400 { // with pauses that end a session
+					_, _ = op.Add("a", at, 1)
+					events++
+				}
+				op.Advance(now, func(r row) {
+					if r.Kind == slicer.Correction {
+						corrections++
+					}
+				})
+			}
+			require.Greater(t, corrections, 200)
+			require.Less(t, c.adds+c.removes, 7*events, "%v, %d a tick", window, perTick)
+		}
+	}
 }

@@ -94,6 +94,8 @@ func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
 	g.single, g.batched, g.restored, g.byKey = g.newOperator(), g.newOperator(), g.newOperator(), g.newOperator()
 	g.idleSlots = g.single.SlotsInUse()
 	g.byKey.ByKey()
+	g.byKey.AlwaysRenumber()
+	g.batched.AlwaysRenumber()
 	g.restored.AlwaysTidy()
 	for i := range g.windows {
 		g.live = append(g.live, i)

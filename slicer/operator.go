@@ -44,6 +44,7 @@ type machine[K comparable, V, R any] struct {
 	config    Config
 	recipe    column.Recipe[V, R]
 	tuning    tuning
+	shrunk    bool // it has given memory back before
 	placement layout.Placement
 	batch     *batch[V]  // made on first use
 	parted    *parted[V] // likewise

@@ -111,7 +111,7 @@ func (r restoration[K, V, R]) decode(d *codec.Decoder, version int) {
 		}
 	}
 	if s.Keys.NextBirth = nextBirth; d.OK() {
-		byBirth := r.table.Renumber()
+		byBirth := r.table.Renumber(true)
 		r.layout.Renumber(byBirth)
 		s.DecodeOwed(d, byBirth.New)
 	}

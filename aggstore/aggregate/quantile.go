@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/ordertree"
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
@@ -35,15 +37,17 @@ func Quantiles[T Number](qs ...float64) Function[T, []float64] {
 }
 
 func ranking[T Number, R any](name string, qs []float64, result func(*ordertree.Tree[T]) R) Function[T, R] {
-	return Define(Spec[T, *ordertree.Tree[T], R]{
+	type tree = *ordertree.Tree[T]
+	return wrap(column.Ops[T, tree, R]{
 		Name:       name + "(" + quantile.List(qs...) + ")",
-		Properties: holistic,
-		New:        func() *ordertree.Tree[T] { return new(ordertree.Tree[T]) },
-		Add:        func(t *ordertree.Tree[T], v T) *ordertree.Tree[T] { t.Insert(v); return t },
-		Remove:     func(t *ordertree.Tree[T], v T) *ordertree.Tree[T] { t.Delete(v); return t },
-		Merge:      func(into, from *ordertree.Tree[T]) *ordertree.Tree[T] { into.Merge(from); return into },
-		Result:     result,
-	}).unless(quantile.Check(qs...))
+		Properties: column.Properties(holistic),
+		New:        func() tree { return new(ordertree.Tree[T]) },
+		Add:        func(t tree, _ eventtime.Time, v T) tree { t.Insert(v); return t },
+		Remove:     func(t tree, v T) tree { t.Delete(v); return t },
+		Merge:      func(into, from tree) tree { into.Merge(from); return into },
+		Result:     func(t tree) (R, error) { return result(t), nil },
+		Sort:       slices.Sort[[]T], // neighbours share their way down the tree
+	}.Recipe()).unless(quantile.Check(qs...))
 }
 
 func quantileOf[T Number](t *ordertree.Tree[T], q float64) float64 {

@@ -31,8 +31,7 @@ func (g GreenwaldKhanna) scheme() (scheme, error) {
 	if !(epsilon >= 0.00001 && epsilon <= 0.1) {
 		return k, fmt.Errorf("the RankError %v is not between 0.00001 and 0.1", epsilon)
 	}
-	k.maxLoose = int(math.Ceil(4 / epsilon))
-	k.maxPoints = k.maxLoose
+	k.most, k.thin = int(math.Ceil(4/epsilon)), k.compact
 	return k, nil
 }
 

@@ -132,7 +132,7 @@ func TestSummariesStaySmallAsTheyDouble(t *testing.T) {
 			s.add(random.Float64(), &k)
 		}
 		for range 30 { // to a trillion values
-			shifted := &summary{points: s.allPoints()}
+			shifted := &summary{points: slices.Clone(s.allPoints())}
 			for i := range shifted.points {
 				shifted.points[i].value += 1e-9
 			}
@@ -141,7 +141,7 @@ func TestSummariesStaySmallAsTheyDouble(t *testing.T) {
 		}
 		assert.InDelta(t, 0.5, s.quantiles(&k)(0.5), 0.05)
 
-		k.compact = nil // one more value is no reason to go through all the points
+		k.compact, k.thin = nil, nil // one more value is no reason to go through all the points
 		s.add(0, &k)
 		s.merge(&summary{loose: []float64{0}}, &k)
 	}

@@ -12,9 +12,10 @@ import (
 type scheme struct {
 	name string
 	// A summary is compacted when it has this many loose values, or points.
-	maxLoose, maxPoints int
-	// compact thins out sorted points, which it may overwrite.
-	compact func(points []point) []point
+	most int
+	// Both make fewer of sorted points, which they may overwrite: compact after
+	// values were added, and thin after a merge.
+	compact, thin func(points []point) []point
 	// at estimates the value of a rank, counted from 0.
 	at func(points []point, rank int64) float64
 }
@@ -30,7 +31,7 @@ type point struct {
 
 // summary is plain data, so a snapshot holds all of it, to the bit.
 type summary struct {
-	points []point   // sorted
+	points []point   // sorted, and never changed, so that summaries can share them
 	loose  []float64 // not yet among the points
 	// Values that cannot be averaged are only counted.
 	minusInfs, plusInfs, nans int64
@@ -45,38 +46,38 @@ func (s *summary) add(v float64, k *scheme) {
 	case math.IsInf(v, 1):
 		s.plusInfs++
 	default:
-		if s.loose = append(s.loose, v+0); len(s.loose) >= k.maxLoose { // -0 becomes 0
-			s.compact(k)
+		if s.loose = append(s.loose, v+0); len(s.loose) >= k.most { // -0 becomes 0
+			s.points, s.loose = slices.Clone(k.compact(s.allPoints())), nil
 		}
 	}
 }
 
 func (s *summary) merge(from *summary, k *scheme) {
-	if len(from.points) > 0 {
-		s.points = interleave(s.points, from.points)
-	}
-	s.loose = append(s.loose, from.loose...)
 	s.minusInfs, s.plusInfs, s.nans = s.minusInfs+from.minusInfs, s.plusInfs+from.plusInfs, s.nans+from.nans
-	// Compacting may leave more than maxPoints, so only new points are a reason to try again.
-	if len(s.loose) >= k.maxLoose || len(from.points) > 0 && len(s.points) >= k.maxPoints {
-		s.compact(k)
+	switch {
+	case len(s.points)+len(s.loose) == 0:
+		s.points, s.loose = from.points, slices.Clone(from.loose)
+	case len(from.points) == 0 && len(from.loose) <= 8: // too few to go through all the points for
+		for _, v := range from.loose {
+			s.add(v, k)
+		}
+	default:
+		if s.points, s.loose = interleave(s.allPoints(), from.allPoints()), nil; len(s.points) >= k.most {
+			s.points = slices.Clone(k.thin(s.points))
+		}
 	}
 }
 
-func (s *summary) compact(k *scheme) {
-	s.points, s.loose = slices.Clone(k.compact(s.allPoints())), nil
-}
-
-// allPoints returns a new list of the points and the loose values.
+// allPoints returns the points and the loose values. The list is new if there are any of those.
 func (s *summary) allPoints() []point {
+	if len(s.loose) == 0 {
+		return s.points
+	}
 	values := slices.Clone(s.loose)
 	slices.Sort(values)
 	exact := make([]point, len(values))
 	for i, v := range values {
 		exact[i] = point{value: v, weight: 1}
-	}
-	if len(s.points) == 0 {
-		return exact
 	}
 	return interleave(s.points, exact)
 }

@@ -15,8 +15,8 @@ import (
 // both ends. It has no guaranteed bound, but is most accurate in the tails, so
 // choose it for a p99 or a p99.9.
 //
-// A value, a merge and a result each cost time in proportion to Compression or
-// its square, whatever the number of values.
+// A value, a merge and a result each cost time in proportion to Compression, and
+// to the logarithm of the number of values.
 type TDigest struct {
 	// Compression, from 20 to 10,000, buys accuracy with memory and time. The
 	// default of 100 keeps within 1% of rank. Below 10 × Compression values the
@@ -27,11 +27,11 @@ type TDigest struct {
 func (t TDigest) scheme() (scheme, error) {
 	compression := cmp.Or(t.Compression, 100)
 	k := scheme{
-		name:      fmt.Sprintf("tdigest[%d]", compression),
-		maxLoose:  10 * compression,
-		maxPoints: 30 * compression,
-		compact:   func(points []point) []point { return cluster(points, compression) },
-		at:        betweenCentroids,
+		name:    fmt.Sprintf("tdigest[%d]", compression),
+		most:    10 * compression,
+		compact: func(points []point) []point { return cluster(points, compression) },
+		thin:    func(points []point) []point { return join(points, compression) },
+		at:      betweenCentroids,
 	}
 	if compression < 20 || compression > 10_000 {
 		return k, fmt.Errorf("the Compression %d is not between 20 and 10000", compression)
@@ -62,6 +62,27 @@ func cluster(points []point, compression int) []point {
 		return true
 	})
 	return points
+}
+
+// join joins neighbouring points, in one pass, as far as Dunning's bound
+// allows: a centroid at quantile q stands for at most 4nq(1-q)/compression values.
+//
+// A sliding window merges digests several times for each result. Through cluster,
+// sliding 1h/1s over 50 values a second took 14 times as long.
+func join(points []point, compression int) []point {
+	total := float64(totalWeight(points))
+	scale, kept, before := 4/(total*float64(compression)), 0, 0.0
+	for _, p := range points[1:] {
+		c := &points[kept]
+		weight := float64(c.weight + p.weight)
+		if centre := before + weight/2; weight <= scale*centre*(total-centre) {
+			c.value, c.weight = quantile.Between(c.value, p.value, float64(p.weight)/weight), c.weight+p.weight
+		} else {
+			kept, before = kept+1, before+float64(c.weight)
+			points[kept] = point{value: p.value, weight: p.weight}
+		}
+	}
+	return points[:kept+1]
 }
 
 // betweenCentroids puts each centroid in the middle of its ranks, and draws

@@ -22,7 +22,9 @@ type Ops[V, A, R any] struct {
 	Merge  func(into, from A) A
 	Remove func(acc A, v V) A
 	Result func(acc A) (R, error)
-	Codec  codec.Of[A] // zero: codec.For
+	// Sort, if set, puts values in the order in which a view takes them fastest.
+	Sort  func(values []V)
+	Codec codec.Of[A] // zero: codec.For
 }
 
 // Recipe picks the cheapest kind of column that the properties allow.

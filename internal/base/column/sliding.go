@@ -17,6 +17,7 @@ type sliding[V, A, R any] struct {
 type slidingSlot[V, A any] struct {
 	lazy[A]
 	values []V
+	sorted int // how many values there were when they were last sorted
 }
 
 func (c *sliding[V, A, R]) Add(slot Slot, t eventtime.Time, v V) {
@@ -48,9 +49,19 @@ func (*sliding[V, A, R]) Fold(Slot, []Slot) {}
 
 func (*sliding[V, A, R]) Merge(_, _, _ Slot, _ int) {}
 
+// valuesOf sorts a leaf's values first, unless few have come since it last did.
+func (c *sliding[V, A, R]) valuesOf(leaf Slot) []V {
+	s := &c.At[leaf]
+	if c.ops.Sort != nil && len(s.values) > s.sorted+s.sorted/4+16 {
+		c.ops.Sort(s.values)
+		s.sorted = len(s.values)
+	}
+	return s.values
+}
+
 func (c *sliding[V, A, R]) Enter(view, leaf Slot) int {
 	acc := c.At[view].get(c.ops.New)
-	for _, v := range c.At[leaf].values {
+	for _, v := range c.valuesOf(leaf) {
 		acc = c.ops.Add(acc, 0, v)
 	}
 	c.At[view].acc = acc
@@ -59,7 +70,7 @@ func (c *sliding[V, A, R]) Enter(view, leaf Slot) int {
 
 func (c *sliding[V, A, R]) Leave(view, leaf Slot) int {
 	acc := c.At[view].acc
-	for _, v := range c.At[leaf].values {
+	for _, v := range c.valuesOf(leaf) {
 		acc = c.ops.Remove(acc, v)
 	}
 	c.At[view].acc = acc

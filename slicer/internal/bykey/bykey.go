@@ -113,7 +113,7 @@ func (l *Layout) newKey() (k *key) {
 	return k
 }
 
-func (l *Layout) addKey() { l.shortcuts = append(l.shortcuts, noShortcut(l.newKey(), unset)) }
+func (l *Layout) addKey() { l.shortcuts = keys.Append(l.shortcuts, noShortcut(l.newKey(), unset)) }
 
 func (l *Layout) admit() keys.ID {
 	l.addKey()

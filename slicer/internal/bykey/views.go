@@ -13,7 +13,8 @@ import (
 // Corrections make a definition go back to earlier windows, and moving one view to
 // and fro would cost a whole slice of values for each late event. So once such moves
 // have cost as much as a new view, the definition gets another. Each window that is
-// often corrected ends up with its own, which takes only the late events.
+// often corrected ends up with its own, which takes only the late events,
+// and which moves on to a newer window when its own expires.
 type views struct {
 	all      []view
 	furthest []eventtime.Time // by definition index: the greatest end read
@@ -25,7 +26,6 @@ type view struct {
 	index  int32 // of the definition
 	span   eventtime.Interval
 	values int
-	spent  bool // a slice of it has expired, and so has its window
 }
 
 const (
@@ -51,24 +51,24 @@ func (l *Layout) viewOf(s *series, r reader, span eventtime.Interval) column.Slo
 	again := span.End <= vs.furthest[r.index]
 	vs.furthest[r.index] = max(vs.furthest[r.index], span.End)
 
-	v, spent, count := vs.nearest(r.index, span)
-	overdue := v != nil && again && v.span != span && vs.wasted > v.values
+	v, spent, count := vs.nearest(r.index, span, l.Before.Horizon)
+	wasteful := v != nil && again && v.span != span
 	switch {
-	case overdue && spent != nil:
-		v, vs.wasted = spent, 0
-	case v == nil || overdue && count < maxViews:
+	case wasteful && spent != nil:
+		v, wasteful = spent, false
+	case v == nil || wasteful && vs.wasted > v.values && count < maxViews:
 		vs.all = append(vs.all, view{slot: l.Pool.Alloc(0), index: r.index})
-		v, vs.wasted = &vs.all[len(vs.all)-1], 0
+		v, vs.wasted, wasteful = &vs.all[len(vs.all)-1], 0, false
 	}
-	if moved := l.slide(s, v, span); again && !overdue {
+	if moved := l.slide(s, v, span); wasteful {
 		vs.wasted += max(moved-cheapMove, 0)
 	}
 	return v.slot
 }
 
 // nearest returns a definition's view that is quickest to move to span, one
-// that is spent, and how many it has.
-func (vs *views) nearest(index int32, span eventtime.Interval) (nearest, spent *view, count int) {
+// whose window has expired, and how many it has.
+func (vs *views) nearest(index int32, span eventtime.Interval, horizon eventtime.Time) (nearest, spent *view, count int) {
 	distance := func(v *view) float64 {
 		return float64(v.span.Start.Sub(span.Start).Abs()) + float64(v.span.End.Sub(span.End).Abs())
 	}
@@ -80,7 +80,7 @@ func (vs *views) nearest(index int32, span eventtime.Interval) (nearest, spent *
 		if count++; nearest == nil || distance(v) < distance(nearest) {
 			nearest = v
 		}
-		if v.spent {
+		if v.span.End <= horizon {
 			spent = v
 		}
 	}
@@ -90,7 +90,7 @@ func (vs *views) nearest(index int32, span eventtime.Interval) (nearest, spent *
 // slide moves a view to span, and returns how many values that took.
 func (l *Layout) slide(s *series, v *view, span eventtime.Interval) int {
 	old := v.span
-	if v.span, v.spent = span, false; old.End <= span.Start || span.End <= old.Start || old.Start == old.End {
+	if v.span = span; old.End <= span.Start || span.End <= old.Start || old.Start == old.End {
 		l.Accs.Clear(v.slot, v.slot+1)
 		v.values = l.follow(s, span, v.slot, l.Accs.Enter)
 		return v.values
@@ -142,7 +142,7 @@ func (l *Layout) leaveViews(s *series, gone slice) {
 			continue
 		}
 		if s.startFrom(v.span.Start) < gone.Start || s.startFrom(gone.Start+1) < v.span.End {
-			v.values, v.spent = v.values-l.Accs.Leave(v.slot, gone.Partial), true
+			v.values -= l.Accs.Leave(v.slot, gone.Partial)
 			continue
 		}
 		l.Pool.Release(v.slot)

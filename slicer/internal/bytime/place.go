@@ -118,7 +118,7 @@ func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error
 			return err
 		}
 		if !live {
-			id, l.uses = l.Keys.Admit(), append(l.uses, 0)
+			id, l.uses = l.Keys.Admit(), keys.Append(l.uses, 0)
 		}
 		if !exists {
 			slice = l.open(bounds.Start)

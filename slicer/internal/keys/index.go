@@ -80,12 +80,13 @@ func (x *index) prefetch(prints []fingerprint, positions []int32) {
 
 func (x *index) put(i, hash uint32, id ID) { x.slots[i] = hash&^x.mask() | uint32(id+1) }
 
-// slotsFor keeps a small index so empty that hardly a lookup mispredicts.
-func slotsFor(keys int) int { return max(2*keys, min(16*keys, 4096)) }
+// slotsNeeded keeps a small index so empty that hardly a lookup mispredicts.
+func slotsNeeded(keys int) int { return max(2*keys, min(16*keys, 4096), 8) }
 
-// rebuild makes room for so many keys, and lists the live ones.
-func (x *index) rebuild(keys int, r *Roster) {
-	x.slots = make([]uint32, 1<<bits.Len(uint(max(slotsFor(keys), 8)-1)))
+func slotsFor(keys int) []uint32 { return make([]uint32, 1<<bits.Len(uint(slotsNeeded(keys)-1))) }
+
+// relist puts the live keys into empty slots.
+func (x *index) relist(r *Roster) {
 	for id := range r.Each {
 		hash := x.hash(x.prints[id])
 		i := hash & x.mask()

@@ -27,7 +27,7 @@ const forgotten = math.MaxUint64
 
 // Admit returns the number of a new key.
 func (r *Roster) Admit() ID {
-	r.births, r.live = append(r.births, r.NextBirth), r.live+1
+	r.births, r.live = Append(r.births, r.NextBirth), r.live+1
 	r.NextBirth++
 	return ID(len(r.births) - 1)
 }
@@ -62,15 +62,18 @@ func (r *Roster) Each(yield func(ID) bool) {
 type Renumbering struct {
 	// New is indexed by old numbers, and Old by new ones.
 	New, Old []ID
+	inPlace  bool
 }
 
-func (r *Roster) renumber() Renumbering {
+func (r *Roster) renumber(shrink bool) Renumbering {
 	n := Renumbering{New: make([]ID, len(r.births)), Old: slices.AppendSeq(make([]ID, 0, r.live), r.Each)}
 	// Only the keys of a version 1 snapshot come out of order.
 	byBirth := func(a, b ID) int { return cmp.Compare(r.births[a], r.births[b]) }
 	if !slices.IsSortedFunc(n.Old, byBirth) {
 		slices.SortStableFunc(n.Old, byBirth)
+		shrink = true
 	}
+	n.inPlace = !shrink
 	for id, old := range n.Old {
 		n.New[old] = ID(id)
 	}
@@ -78,14 +81,24 @@ func (r *Roster) renumber() Renumbering {
 	return n
 }
 
-// Reorder returns what is kept for each key, by the new numbers. It keeps room
-// for as many keys as there were, unless nearly all are gone.
+// Reorder returns what is kept for each key, by the new numbers. It may overwrite byOld.
 func Reorder[T any](byOld []T, n Renumbering) []T {
-	byNew := make([]T, len(n.Old), n.room())
+	byNew := byOld[:len(n.Old)]
+	if !n.inPlace {
+		byNew = make([]T, len(n.Old))
+	}
 	for id, old := range n.Old {
 		byNew[id] = byOld[old]
 	}
+	clear(byOld[len(byNew):])
 	return byNew
 }
 
-func (n Renumbering) room() int { return min(len(n.New), 32*len(n.Old)+64) }
+// Append adds what is kept for a new key. It doubles the room, where the steps of
+// append would copy a million keys five times over.
+func Append[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list)+1)
+	}
+	return append(list, item)
+}

@@ -33,7 +33,7 @@ const MostAtOnce = 256
 // NewTable returns an empty table.
 func NewTable[K comparable]() Table[K] {
 	t := reflect.TypeFor[K]()
-	return Table[K]{index: index{slots: make([]uint32, 8), printer: newPrinter(t)}, lastID: None, mayBeUnhashable: column.Holds(t, reflect.Interface)}
+	return Table[K]{index: index{slots: slotsFor(0), printer: newPrinter(t)}, lastID: None, mayBeUnhashable: column.Holds(t, reflect.Interface)}
 }
 
 // Key returns the key with a number.
@@ -108,19 +108,25 @@ func (t *Table[K]) FindEach(keys []K, ids []ID) {
 // Name gives a key the number that was admitted last.
 func (t *Table[K]) Name(key K) {
 	p, id := t.print(key), ID(len(t.keys))
-	t.keys, t.prints, t.lastID = append(t.keys, key), append(t.prints, p), None
-	if slotsFor(len(t.keys)) > len(t.slots) {
-		t.rebuild(len(t.keys), &t.Roster)
+	t.keys, t.prints, t.lastID = Append(t.keys, key), Append(t.prints, p), None
+	if slotsNeeded(len(t.keys)) > len(t.slots) {
+		t.slots = slotsFor(len(t.keys))
+		t.relist(&t.Roster)
 		return
 	}
 	i, _ := t.search(key, p)
 	t.put(i, t.hash(p), id)
 }
 
-// Renumber drops the forgotten keys.
-func (t *Table[K]) Renumber() Renumbering {
-	n := t.renumber()
+// Renumber drops the forgotten keys. Unless it is to shrink, it keeps their room for others.
+func (t *Table[K]) Renumber(shrink bool) Renumbering {
+	n := t.renumber(shrink)
 	t.keys, t.prints, t.lastID = Reorder(t.keys, n), Reorder(t.prints, n), None
-	t.rebuild(n.room(), &t.Roster)
+	// Clearing must not cost much more than the keys that have paid for it.
+	if shrink || len(t.slots) > 64*slotsNeeded(len(n.New)) {
+		t.slots = slotsFor(len(t.keys))
+	}
+	clear(t.slots)
+	t.relist(&t.Roster)
 	return n
 }

@@ -3,6 +3,7 @@ package slicer_test
 import (
 	"math/rand/v2"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -179,4 +180,49 @@ func TestACorrectionOfAGrowingFunctionPaysForTheLateValue(t *testing.T) {
 			require.Less(t, c.adds+c.removes, 7*events, "%v, %d a tick", window, perTick)
 		}
 	}
+}
+
+func TestFineSlicesAreMergedOnlyOnRequest(t *testing.T) {
+	candles := []windowtypes.Definition{windowtypes.Tumbling(1), windowtypes.Tumbling(60), windowtypes.Tumbling(300), windowtypes.Tumbling(3600)}
+	for _, windows := range [][]windowtypes.Definition{candles, append(candles, windowtypes.Session(5))} {
+		fine, merged := summing(slicer.Config{}, windows...), summing(slicer.Config{MergeSlices: true}, windows...)
+		require.Equal(t, len(windows) == len(candles), merged.IsByTime())
+		require.Equal(t, tick(t, fine, 3599), tick(t, merged, 3599))
+		require.Equal(t, 3599, fine.Stats().Slices)
+		require.Less(t, merged.Stats().Slices, 16)
+
+		sum, covered, err := merged.Query("a", eventtime.Interval{Start: 10, End: 20})
+		require.NoError(t, err)
+		require.Equal(t, eventtime.Interval{Start: 0, End: 3300}, covered)
+		require.EqualValues(t, 3300, sum)
+	}
+}
+
+func TestACorrectionMergesOnlyItsOwnKey(t *testing.T) {
+	var c calls
+	op := c.operatorOf(t, mergeable, slicer.Config{Windows: []windowtypes.Definition{windowtypes.Sliding(500, 1)}, Lateness: 100})
+	for at := range eventtime.Time(700) {
+		for key := range 200 {
+			_, _ = op.Add(strconv.Itoa(key), at, 1)
+		}
+		op.Advance(at, nil)
+	}
+	c = calls{}
+	_, _ = op.Add("7", 689, 1)
+	results := 0
+	op.Advance(699, func(row) { results++ })
+	require.Equal(t, 10, results)
+	require.Less(t, c.merges, 25*results)
+}
+
+func TestASliceWithFewOfManyKeysIsSmall(t *testing.T) {
+	op, err := slicer.New[int](aggregate.Sum[int](), over(windowtypes.Tumbling(1)))
+	require.NoError(t, err)
+	for key := range 50_000 {
+		_, _ = op.Add(key, 0, 1)
+	}
+	for i := range 50_000 {
+		_, _ = op.Add(i*7919%50_000, eventtime.Time(1+i/10), 1)
+	}
+	require.Less(t, op.SlotsInUse(), 4*op.Stats().Slices)
 }

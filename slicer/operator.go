@@ -43,7 +43,7 @@ type machine[K comparable, V, R any] struct {
 
 	config    Config
 	recipe    column.Recipe[V, R]
-	tuning    tuning
+	tuning    tuning[K]
 	shrunk    bool // it has given memory back before
 	placement layout.Placement
 	batch     *batch[V]  // made on first use
@@ -51,8 +51,9 @@ type machine[K comparable, V, R any] struct {
 	outlet    outlet[K, R]
 }
 
-// tuning is constant, but for tests.
-type tuning struct {
+// tuning is what only this module and its tests can set.
+type tuning[K comparable] struct {
+	cloneKey    func(K) K
 	alwaysByKey bool
 	// So many forgotten keys, and unused slots, are not worth giving back.
 	spareKeys, spareSlots int
@@ -68,7 +69,7 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	op := &Operator[K, V, R]{machine: newMachine[K](recipe, cfg, tuning{spareKeys: 64, spareSlots: 1 << 16})}
+	op := &Operator[K, V, R]{machine: newMachine[K](recipe, cfg, tuning[K]{spareKeys: 64, spareSlots: 1 << 16})}
 	for _, window := range cfg.Windows {
 		if _, err := op.state.Define(window, eventtime.MinTime); err != nil {
 			return nil, err
@@ -80,7 +81,7 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 }
 
 // newMachine returns a machine that has no definitions and no layout yet.
-func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t tuning) *machine[K, V, R] {
+func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t tuning[K]) *machine[K, V, R] {
 	m := &machine[K, V, R]{config: c, recipe: recipe, tuning: t, column: recipe.New(), table: keys.NewTable[K]()}
 	m.state = layout.NewState(layout.Settings{
 		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
@@ -142,6 +143,9 @@ func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time) (Outcome, 
 		return Rejected, err
 	}
 	if to.Key != id {
+		if m.tuning.cloneKey != nil {
+			key = m.tuning.cloneKey(key)
+		}
 		m.table.Name(key)
 	}
 	m.outcomes[to.Outcome]++

@@ -106,6 +106,32 @@ func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
 	return cfg, usageError(err)
 }
 
+// streamFlags are the job of run and of the workers. Each sets max_empty, since a
+// worker holds its rows until it commits.
+type streamFlags struct {
+	jobFlags       `embed:""`
+	watermarkFlags `embed:""`
+
+	Idle     duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
+	Final    bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
+	Empty    bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
+	Early    duration `group:"Output" placeholder:"D" help:"Give incomplete windows this often."`
+	MaxEmpty int      `group:"Limits" placeholder:"N" default:"${max_empty}" help:"Most empty windows in a row that --empty gives. Default ${default}."`
+}
+
+func (f *streamFlags) streamJob() (*job.Job, watermark.Config, error) {
+	j, err := f.job()
+	if err != nil {
+		return nil, watermark.Config{}, err
+	}
+	if j.Config.Final = f.Final; f.Empty {
+		j.Config.EmptyWindows = f.MaxEmpty
+	}
+	marks, err := f.watermarks()
+	marks.Idle = time.Duration(f.Idle)
+	return j, marks, err
+}
+
 // rowFlags say how results are written.
 type rowFlags struct {
 	Output string `group:"Output" placeholder:"F" enum:"table,csv,jsonl," default:"" help:"table (default on a terminal), csv, or jsonl (default otherwise)."`

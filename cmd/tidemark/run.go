@@ -18,20 +18,14 @@ import (
 )
 
 type runCmd struct {
-	jobFlags       `embed:""`
-	inputFlags     `embed:""`
-	watermarkFlags `embed:""`
+	streamFlags `embed:"" set:"max_empty=1000000"`
+	inputFlags  `embed:""`
 
-	Idle    duration `group:"Late events" placeholder:"D" help:"When a live input has been quiet this long, let event time move on with the clock."`
-	SkipBad bool     `group:"Events" help:"Count a row that cannot be read as rejected, and go on."`
+	SkipBad bool `group:"Events" help:"Count a row that cannot be read as rejected, and go on."`
 
-	Output   string   `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (default on a terminal), csv, jsonl (default otherwise), or json for the summary in place of the rows."`
-	Out      string   `group:"Output" placeholder:"FILE" help:"Write the rows to this file."`
-	Dropped  string   `group:"Output" placeholder:"FILE" help:"Write a JSON line here for each event dropped, partly dropped or rejected."`
-	Final    bool     `group:"Output" help:"Print each window once, with its last value, when it expires."`
-	Empty    bool     `group:"Output" help:"Also print the empty windows between a key's first and last event."`
-	Early    duration `group:"Output" placeholder:"D" help:"Print incomplete windows this often."`
-	MaxEmpty int      `group:"Limits" placeholder:"N" default:"1000000" help:"Most empty windows in a row that --empty prints. Default ${default}."`
+	Output  string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (default on a terminal), csv, jsonl (default otherwise), or json for the summary in place of the rows."`
+	Out     string `group:"Output" placeholder:"FILE" help:"Write the rows to this file."`
+	Dropped string `group:"Output" placeholder:"FILE" help:"Write a JSON line here for each event dropped, partly dropped or rejected."`
 
 	Checkpoint      string   `group:"Checkpoints" placeholder:"DIR" help:"Save the state here, so that the same command resumes after a kill. Needs --out."`
 	CheckpointEvery duration `group:"Checkpoints" placeholder:"D" default:"10s" help:"How often. Default ${default}."`
@@ -70,8 +64,9 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 		if c.Checkpoint != "" {
 			return usageError(errors.New("--checkpoint needs a file as the input: a pipe cannot be read again"))
 		}
-		cfg.Watermark.Idle = time.Duration(c.Idle)
 		c.hintAtWait(con, cfg.Watermark)
+	} else {
+		cfg.Watermark.Idle = 0 // a file is never quiet
 	}
 	cfg.Checkpoint.Flags = givenFlags(line, "checkpoint", "checkpoint-every")
 
@@ -93,14 +88,7 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 }
 
 func (c *runCmd) config() (run.Config, error) {
-	j, err := c.job()
-	if err != nil {
-		return run.Config{}, err
-	}
-	if j.Config.Final = c.Final; c.Empty {
-		j.Config.EmptyWindows = c.MaxEmpty
-	}
-	marks, err := c.watermarks()
+	j, marks, err := c.streamJob()
 	return run.Config{
 		Job: j, Name: c.name(), TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
 		Watermark: marks, Early: time.Duration(c.Early),

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,15 +25,8 @@ import (
 
 // workerFlags are what the commands nats and kafka share.
 type workerFlags struct {
-	jobFlags       `embed:""`
-	fieldFlags     `embed:""`
-	watermarkFlags `embed:""`
-
-	Idle     duration `group:"Late events" placeholder:"D" help:"When a partition has been quiet this long, let its event time move on with the clock."`
-	Final    bool     `group:"Output" help:"Publish each window once, with its last value, when it expires."`
-	Empty    bool     `group:"Output" help:"Also publish the empty windows between a key's events."`
-	Early    duration `group:"Output" placeholder:"D" help:"Publish incomplete windows this often."`
-	MaxEmpty int      `group:"Limits" placeholder:"N" default:"10000" help:"Most empty windows in a row that --empty publishes. Default ${default}."`
+	streamFlags `embed:"" set:"max_empty=10000"`
+	fieldFlags  `embed:""`
 
 	Group          string     `group:"The worker" placeholder:"NAME" help:"Names the job. Workers of one group share the partitions."`
 	CommitEvery    duration   `group:"The worker" placeholder:"D" default:"1s" help:"How often results and state are committed. Default ${default}."`
@@ -57,15 +51,7 @@ func (f *workerFlags) logger(con *console, hide *secrets) *slog.Logger {
 }
 
 func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
-	j, err := f.job()
-	if err != nil {
-		return nil, err
-	}
-	if j.Config.Final = f.Final; f.Empty {
-		j.Config.EmptyWindows = f.MaxEmpty
-	}
-	marks, err := f.watermarks()
-	marks.Idle = time.Duration(f.Idle)
+	j, marks, err := f.streamJob()
 	switch {
 	case err != nil:
 		return nil, err
@@ -79,7 +65,7 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 	input, output := f.options(j), rows.Options{Job: j, Keys: len(f.Key), Zone: f.TZ.Location}
 	job, err := partition.NewJob(jsonSpec{
 		Function: j.Function, Operator: j.Config, Watermark: marks, Early: time.Duration(f.Early),
-		CommitEvery: time.Duration(f.CommitEvery), Logger: log,
+		CommitEvery: time.Duration(f.CommitEvery), Logger: log, CloneKey: strings.Clone,
 		NewFormat: func() (jsonFormat, error) { return newJSONMessages(input, output, log) },
 	})
 	return (*connectors.Job)(job), err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
@@ -28,6 +27,7 @@ type jsonMessages struct {
 	// fields makes a checkpoint unfit for a job that reads other fields.
 	fields string
 	row    []byte
+	cells  job.Cells
 }
 
 func newJSONMessages(input record.Options, output rows.Options, log *slog.Logger) (jsonFormat, error) {
@@ -47,8 +47,12 @@ func (f *jsonMessages) Decode(m partition.Message) (jsonEvent, error) {
 	for _, warning := range f.decoder.Warnings() {
 		f.log.Warn("about the input", "warning", warning)
 	}
-	// The decoder reuses its cells, and --max-ahead may hold the event back.
-	return jsonEvent{Key: event.Key, Time: event.Time, Value: slices.Clone(cells)}, err
+	// The decoder reuses its cells, and the event waits for the rest of its batch.
+	if len(f.cells)+len(cells) > cap(f.cells) {
+		f.cells = make(job.Cells, 0, 256*len(cells))
+	}
+	f.cells = append(f.cells, cells...)
+	return jsonEvent{Key: event.Key, Time: event.Time, Value: f.cells[len(f.cells)-len(cells):]}, err
 }
 
 func (f *jsonMessages) Encode(r job.Result) (key, value []byte, err error) {

@@ -39,6 +39,8 @@ type Config[K comparable, V, R, T any] struct {
 	Taken, Missed func(tag T, t eventtime.Time, outcome slicer.Outcome, err error)
 	// Keep copies an event that the guard may hold, for callers that reuse memory.
 	Keep func(Event[K, V, T]) Event[K, V, T]
+	// CloneKey copies a key that becomes live, for callers whose keys share memory.
+	CloneKey func(K) K
 	// Punctuation returns the watermark that an event carries, or MinTime.
 	Punctuation func(T) eventtime.Time
 }
@@ -99,6 +101,7 @@ func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (*Flow[K, V, R, T], 
 		if operators[i], err = slicer.New[K](cfg.Function, cfg.Operator); err != nil {
 			return nil, err
 		}
+		drive.Of(operators[i]).OwnKeys(cfg.CloneKey)
 	}
 	if cfg.Early < 0 {
 		return nil, fmt.Errorf("%w: the time between early results is negative", slicer.ErrConfig)

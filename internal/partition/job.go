@@ -27,6 +27,9 @@ type Spec[K comparable, V, R any] struct {
 	// NewFormat is called for each lease of each partition.
 	NewFormat func() (Format[K, V, R], error)
 
+	// CloneKey is as in flow.Config.
+	CloneKey func(K) K
+
 	CommitEvery time.Duration
 	Logger      *slog.Logger
 	Clock       eventtime.Clock

@@ -47,7 +47,7 @@ func newWindower[K comparable, V, R any](spec Spec[K, V, R], source string, now 
 		return nil, err
 	}
 	w.flow, err = flow.New(flow.Config[K, V, R, Message]{
-		Function: spec.Function, Operator: spec.Operator,
+		Function: spec.Function, Operator: spec.Operator, CloneKey: spec.CloneKey,
 		Watermark: spec.Watermark, Early: spec.Early, Clock: &w.clock, Emit: w.emit, Missed: w.miss,
 	})
 	if err != nil {

@@ -89,7 +89,7 @@ func (c *int64Sum) Fold(dst Slot, srcs []Slot) {
 func (c *int64Sum) Merge(dst, a, b Slot, n int) {
 	into, first, second := c.Sides(dst, a, b, n)
 	i := 0
-	for narrow := c.wraps == nil; narrow && i < len(into); i++ {
+	for ; c.wraps == nil && i < len(into); i++ {
 		sum, wrapped := plus(first[i], second[i])
 		if wrapped < 0 {
 			break

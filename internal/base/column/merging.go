@@ -20,6 +20,7 @@ func (c *merging[V, A, R]) Add(slot Slot, t eventtime.Time, v V) {
 }
 
 func (c *merging[V, A, R]) AddEach(slots []Slot, times []eventtime.Time, values []V) {
+	c.Warm(slots)
 	addEach(c, slots, times, values)
 }
 

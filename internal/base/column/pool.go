@@ -38,7 +38,7 @@ func (p *Pool) Alloc(bits uint8) Slot {
 	}
 	base := p.top
 	if p.top += 1 << bits; p.top > p.cap {
-		p.cap = max(p.top+p.cap/4, p.top+2<<bits, 32) // a large block is seldom the last
+		p.cap = max(p.top+p.cap/4, p.top+1<<bits, 32) // a large block is seldom the last
 		p.accs.Grow(p.cap)
 		p.Attach(p.beside)
 	}

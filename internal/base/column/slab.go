@@ -2,9 +2,11 @@ package column
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 var errUndefined = errors.New("the zero Function computes nothing")
@@ -20,8 +22,9 @@ func (s *Slab[T]) Grow(n int) {
 	if old := len(s.At); n > old {
 		grown := make([]T, n)
 		copy(grown, s.At)
-		s.At = grown
-		s.Clear(Slot(old), Slot(n))
+		if s.At = grown; !reflect.ValueOf(&s.Empty).Elem().IsZero() { // memory that is not touched costs nothing
+			s.Clear(Slot(old), Slot(n))
+		}
 	}
 }
 
@@ -47,6 +50,15 @@ func (s *Slab[T]) Move(dst, src, n Slot) {
 		s.Clear(max(src, dst+n), src+n)
 	} else {
 		s.Clear(src, min(dst, src+n))
+	}
+}
+
+// Warm starts to bring slots into the processor's cache. It serves loops whose
+// calls and branches keep the processor from looking that far ahead itself.
+func (s *Slab[T]) Warm(slots []Slot) {
+	const cached = 1 << 12
+	if len(s.At) > cached {
+		simd.Prefetch(s.At, slots)
 	}
 }
 

@@ -27,6 +27,8 @@ type Driver[K comparable, V, O any] interface {
 	// Birth returns that of the key of the result being emitted. Results that tie
 	// come in order of birth, so shards that are given births from one series can be merged.
 	Birth() uint64
+	// OwnKeys makes the operator keep a copy of each new key that an event brings.
+	OwnKeys(clone func(K) K)
 	// SetBirth sets that of the next key to become live.
 	SetBirth(uint64)
 }

@@ -36,10 +36,20 @@ func (c Cell) Int() int64 { return int64(c.bits) }
 
 // Float returns the value of a Float or an Int cell.
 func (c Cell) Float() float64 {
-	if c.Kind == Int {
-		return float64(int64(c.bits))
+	bits, converted := c.bits, math.Float64bits(float64(int64(c.bits)))
+	if c.Kind == Int { // a choice of words needs no branch
+		bits = converted
 	}
-	return math.Float64frombits(c.bits)
+	return math.Float64frombits(bits)
+}
+
+// Split returns the value of an Int cell and that of a Float cell. What c is not gives 0.
+func (c Cell) Split() (int64, float64) {
+	var whole uint64
+	if c.Kind == Int {
+		whole = c.bits
+	}
+	return int64(whole), math.Float64frombits(c.bits ^ whole)
 }
 
 // Text returns the value of a Text cell.

@@ -12,34 +12,41 @@ import (
 // aggregate.Define, which copies them in and out, a sum took a third of a run.
 type inPlace[A any] struct {
 	column.Slab[A]
-	index  int // in Cells
-	add    func(*A, cell.Cell)
-	merge  func(into, from *A)
-	result func(*A) Value
-	codec  codec.Of[A]
+	numeric[A]
+	index int // in Cells
+
+	// These hold a single event for addEach.
+	slot  [1]column.Slot
+	event [1]Cells
 }
 
-func inPlaceEntry[A any](name string, add func(*A, cell.Cell), merge func(into, from *A), result func(*A) Value) entry {
+// numeric is such a function.
+type numeric[A any] struct {
+	// addEach adds a cell of event i to at[slots[i]].
+	addEach func(at []A, slots []column.Slot, events []Cells, index int)
+	merge   func(into, from *A)
+	result  func(*A) Value
+	codec   codec.Of[A]
+}
+
+func inPlaceEntry[A any](name string, fn numeric[A]) entry {
 	return entry{cell.Number, func(index int) function {
-		accumulators := codec.For[A]()
 		return function(column.Wrap(column.Recipe[Cells, Value]{
-			Name: name, Layout: accumulators.Layout,
+			Name: name, Layout: fn.codec.Layout,
 			Properties: column.Properties{Associative: true, Commutative: true, SizePreserving: true},
-			New: func() column.Column[Cells, Value] {
-				return &inPlace[A]{index: index, add: add, merge: merge, result: result, codec: accumulators}
-			},
+			New:        func() column.Column[Cells, Value] { return &inPlace[A]{numeric: fn, index: index} },
 		}))
 	}}
 }
 
 func (c *inPlace[A]) Add(slot column.Slot, _ eventtime.Time, cells Cells) {
-	c.add(&c.At[slot], cells[c.index])
+	c.slot[0], c.event[0] = slot, cells
+	c.addEach(c.At, c.slot[:], c.event[:], c.index)
 }
 
 func (c *inPlace[A]) AddEach(slots []column.Slot, _ []eventtime.Time, events []Cells) {
-	for i, slot := range slots {
-		c.Add(slot, 0, events[i])
-	}
+	c.Warm(slots)
+	c.addEach(c.At, slots, events, c.index)
 }
 
 func (c *inPlace[A]) AddAll(slot column.Slot, _ []eventtime.Time, events []Cells) {

@@ -3,6 +3,7 @@ package job
 import (
 	"math"
 
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 )
@@ -18,21 +19,23 @@ type total struct {
 }
 
 func ofTotal(name string, result func(*total) Value) entry {
-	return inPlaceEntry(name, (*total).add, (*total).merge, func(t *total) Value {
+	return inPlaceEntry(name, numeric[total]{addEach: addToTotals, merge: (*total).merge, codec: codec.For[total](), result: func(t *total) Value {
 		if t.count == 0 {
 			return Value{}
 		}
 		return result(t)
-	})
+	}})
 }
 
-func (t *total) add(c cell.Cell) {
-	switch c.Kind {
-	case cell.Int:
-		t.ints, t.count = t.ints.Plus(column.Widen(c.Int())), t.count+1
-	case cell.Float:
-		t.addFloat(c.Float())
-		t.count, t.hasFloat = t.count+1, true
+// addToTotals adds a zero to the other kind, since a column of prices mixes the two beyond prediction.
+func addToTotals(at []total, slots []column.Slot, events []Cells, index int) {
+	for i, slot := range slots {
+		t, c := &at[slot], &events[i][index]
+		n, f := c.Split()
+		t.addFloat(f)
+		t.ints, t.count = t.ints.Plus(column.Widen(n)), t.count+int64(min(c.Kind, 1))
+		isFloat := c.Kind == cell.Float
+		t.hasFloat = t.hasFloat || isFloat
 	}
 }
 
@@ -89,13 +92,23 @@ func (s *span[T]) merge(from span[T]) {
 	}
 }
 
-func ofBounds(name string, result func(low, high cell.Cell) Value) entry {
-	return inPlaceEntry(name, (*bounds).add, (*bounds).merge, func(b *bounds) Value {
-		if !b.ints.found && !b.floats.found {
-			return Value{}
-		}
-		return result(b.best(b.ints.low, b.floats.low, lower), b.best(b.ints.high, b.floats.high, higher))
+func ofRange() entry {
+	return inPlaceEntry("range", numeric[bounds]{
+		addEach: func(at []bounds, slots []column.Slot, events []Cells, index int) {
+			for i, slot := range slots {
+				at[slot].add(events[i][index])
+			}
+		},
+		merge: (*bounds).merge, result: func(b *bounds) Value { return distance(b.ends()) }, codec: codec.For[bounds](),
 	})
+}
+
+// ends returns the least and the greatest number, which are null if there is none.
+func (b *bounds) ends() (low, high cell.Cell) {
+	if !b.ints.found && !b.floats.found {
+		return low, high
+	}
+	return b.best(b.ints.low, b.floats.low, lower), b.best(b.ints.high, b.floats.high, higher)
 }
 
 func (b *bounds) add(c cell.Cell) {
@@ -120,6 +133,9 @@ func (b *bounds) best(n int64, f float64, better func(a, b cell.Cell) int) cell.
 }
 
 func distance(low, high cell.Cell) Value {
+	if low.Kind == cell.Null {
+		return Value{}
+	}
 	if low, high := canonical(low), canonical(high); low.Kind == cell.Int && high.Kind == cell.Int {
 		return wideValue(column.Widen(high.Int()).Minus(column.Widen(low.Int())))
 	}

@@ -112,7 +112,8 @@ func (j userJob) sessionsByHand(events []purchase, into *Tally) {
 			joined.first, joined.last = min(joined.first, v.first), max(joined.last, v.last)
 			joined.include(v.summary)
 		}
-		if *visits = append(others, joined); e.ms >= nextLook {
+		others = append(others, joined)
+		if *visits = others; e.ms >= nextLook {
 			nextLook = e.ms + 1000
 			finish(e.ms - jobDelay.Milliseconds())
 		}

@@ -14,40 +14,45 @@ import (
 	"time"
 )
 
-// commandJob counts and sums the rows of a CSV file, by key, in windows that
-// start every second.
+// commandJob aggregates the rows of a file by key. Its last aggregate is their sum.
 type commandJob struct {
-	dir     string
-	rows    source
-	input   func() (string, error)
-	seconds int64 // a window's size
+	name           string
+	rows           source
+	json           bool
+	size, slide    int64 // in seconds
+	extremes       bool  // min and max, beside count and sum
+	target, memory float64
+
+	dir   string
+	input func() (string, error)
 }
 
 func commandGroups(o Options) (groups []Group) {
 	if o.Scratch == "" {
 		return nil
 	}
-	rows := o.standard()
-	steady := rows.base
-	rows.events, rows.key = o.size(5_000_000), among(100)
-	rows.base = func(i int64) int64 { return 1_700_000_000_000 + steady(i) }
-	input := sync.OnceValues(func() (string, error) { return writeCSV(filepath.Join(o.Scratch, "events.csv"), rows) })
+	rows := func(n int, keys uint64) source {
+		s := o.standard()
+		steady := s.base
+		s.events, s.key, s.base = o.size(n), among(keys), func(i int64) int64 { return 1_700_000_000_000 + steady(i) }
+		return s
+	}
 	binary := sync.OnceValues(func() (string, error) { return buildCommand(o.Scratch) })
-
-	for _, c := range []struct {
-		name           string
-		seconds        int64
-		target, memory float64
-	}{{"command-tumbling", 1, 1, 50e6}, {"command-sliding", 60, 1.0 / 8, 0}} {
-		job := commandJob{o.Scratch, rows, input, c.seconds}
+	for _, job := range []commandJob{
+		{name: "command-tumbling", rows: rows(5_000_000, 100), size: 1, slide: 1, target: 1, memory: 50e6},
+		{name: "command-sliding", rows: rows(5_000_000, 100), size: 60, slide: 1, target: 1.0 / 8},
+		{name: "command-keys", rows: rows(4_000_000, 50_000), size: 60, slide: 60, extremes: true, target: 0.8},
+		{name: "command-json", rows: rows(4_000_000, 50_000), json: true, size: 60, slide: 60, extremes: true, target: 1},
+	} {
+		job.dir, job.input = o.Scratch, sync.OnceValues(func() (string, error) { return job.write(o.Scratch) })
 		ours := job.trial("tidemark", binary, job.tidemarkArguments)
-		ours.MemoryTarget = c.memory
+		ours.MemoryTarget = job.memory
 		trials := []Trial{ours}
 		if duckdb, err := exec.LookPath("duckdb"); err == nil {
 			theirs := job.trial("DuckDB", func() (string, error) { return duckdb, nil }, job.duckDBArguments)
-			trials = []Trial{theirs, ours.against(theirs.Name, c.target)}
+			trials = []Trial{theirs, ours.against(theirs.Name, job.target)}
 		}
-		groups = append(groups, Group{c.name, trials})
+		groups = append(groups, Group{job.name, trials})
 	}
 	return groups
 }
@@ -60,34 +65,45 @@ func buildCommand(dir string) (string, error) {
 	return path, nil
 }
 
-// writeCSV streams the rows, to keep this process smaller than those it measures.
-func writeCSV(path string, rows source) (string, error) {
-	file, err := os.Create(path)
+// write streams the rows, to keep this process smaller than those it measures.
+func (j commandJob) write(dir string) (string, error) {
+	name, header, row := "events.csv", "t,k,v\n", "%d,k%d,%d\n"
+	if j.json {
+		name, header, row = "events.jsonl", "", `{"t":%d,"k":"k%d","path":"/api/v1/items","v":%d,"status":200}`+"\n"
+	}
+	file, err := os.Create(filepath.Join(dir, name))
 	if err != nil {
 		return "", err
 	}
 	out := bufio.NewWriter(file)
-	fmt.Fprintln(out, "t,k,v")
-	for i := range int64(rows.events) {
-		key, ms, value := rows.next(i)
-		fmt.Fprintf(out, "%d,k%d,%d\n", ms, key, value)
+	fmt.Fprint(out, header)
+	for i := range int64(j.rows.events) {
+		key, ms, value := j.rows.next(i)
+		fmt.Fprintf(out, row, ms, key, value)
 	}
-	return path, errors.Join(out.Flush(), file.Close())
+	return file.Name(), errors.Join(out.Flush(), file.Close())
+}
+
+func (j commandJob) aggregates() string {
+	if j.extremes {
+		return "count(*),min(v),max(v),sum(v)"
+	}
+	return "count(*),sum(v)"
 }
 
 func (j commandJob) tidemarkArguments(input string) []string {
 	return []string{
-		"run", input, "--time", "t", "--key", "k", "--value", "v", "--agg", "count,sum",
-		"--window", fmt.Sprintf("sliding:%ds/1s", j.seconds), "--delay", "2s", "--output", "csv",
+		"run", input, "--time", "t", "--key", "k", "--agg", j.aggregates(),
+		"--window", fmt.Sprintf("sliding:%ds/%ds", j.size, j.slide), "--delay", "2s", "--output", "csv",
 	}
 }
 
 func (j commandJob) duckDBArguments(input string) []string {
-	start, from := "t // 1000", "read_csv('"+strings.ReplaceAll(input, "'", "''")+"')"
-	if j.seconds > 1 {
-		start, from = start+" - back", from+fmt.Sprintf(", range(%d) AS steps(back)", j.seconds)
+	start, from := fmt.Sprint("t // ", 1000*j.slide), "'"+strings.ReplaceAll(input, "'", "''")+"'"
+	if j.size > j.slide {
+		start, from = start+" - back", from+fmt.Sprintf(", range(%d) AS steps(back)", j.size/j.slide)
 	}
-	return []string{"-csv", "-c", "SET threads = 2; SELECT k, (" + start + ") * 1000 AS start, count(*), sum(v) FROM " + from + " GROUP BY ALL"}
+	return []string{"-csv", "-c", fmt.Sprintf("SET threads = 2; SELECT k, (%s) * %d AS start, %s FROM %s GROUP BY ALL", start, 1000*j.slide, j.aggregates(), from)}
 }
 
 func (j commandJob) trial(name string, binary func() (string, error), arguments func(input string) []string) Trial {
@@ -143,15 +159,15 @@ func tallyLastColumn(path string) (tally Tally, err error) {
 }
 
 func (j commandJob) expect() (tally Tally) {
-	type cell struct{ key, second int64 }
-	seconds, windows := map[cell]int64{}, map[cell]int64{}
+	type pane struct{ key, slide int64 }
+	panes, windows := map[pane]int64{}, map[pane]int64{}
 	for i := range int64(j.rows.events) {
 		key, ms, value := j.rows.next(i)
-		seconds[cell{int64(key), ms / 1000}] += value
+		panes[pane{int64(key), ms / 1000 / j.slide}] += value
 	}
-	for c, sum := range seconds {
-		for back := range j.seconds {
-			windows[cell{c.key, c.second - back}] += sum
+	for p, sum := range panes {
+		for back := range j.size / j.slide {
+			windows[pane{p.key, p.slide - back}] += sum
 		}
 	}
 	for _, sum := range windows {

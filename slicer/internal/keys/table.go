@@ -2,7 +2,12 @@
 //
 // The table is written by hand because a batch of lookups in it can overlap
 // their waits for memory, and because a short key is compared without a look at
-// the stored key's own bytes. FIGURES
+// the stored key's own bytes. BenchmarkFind, in ns for a string of 12 bytes on an AMD EPYC (Zen 3):
+//
+//	keys       FindEach  Find  Go's map
+//	100        11        14    27
+//	10,000     25        27    60
+//	1,000,000  73        207   677
 package keys
 
 import (

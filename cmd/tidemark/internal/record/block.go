@@ -1,6 +1,8 @@
 package record
 
 import (
+	"encoding/binary"
+
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/number"
@@ -37,26 +39,24 @@ func (c *converter) convertBlock(block *scan.Block, events []Event, cells []cell
 
 func (c *converter) blockKeys(block *scan.Block, events []Event, left *declined) {
 	for i, text := range block.Column(len(c.times)) {
-		key, ok := c.keyTexts.find(text)
-		if !ok && isASCII(text) {
-			key = c.keyTexts.add(text)
-		} else if !ok {
-			left[i] = true
-		}
-		events[i].Key = key
+		key, ok := c.quickKey(text, isASCII(text))
+		events[i].Key, left[i] = key, left[i] || !ok
 	}
 }
 
 func (c *converter) blockJoinedKeys(block *scan.Block, events []Event, left *declined) {
 	for i := range events {
 		block.Row(i, &c.row)
-		key, ok := c.keyTexts.find(c.joinKey(false))
+		key, ok := c.quickKey(c.joinKey(false))
 		events[i].Key, left[i] = key, left[i] || !ok
 	}
 }
 
 func (c *converter) blockValues(block *scan.Block, v *valueColumn, cells []cell.Cell, left *declined) {
 	width, mark, typ := len(c.values), v.mark, v.typ
+	if block.Kind(v.field) == scan.Number {
+		mark = number.Point
+	}
 	usable := v.plainIsNumber && mark != undecidable
 	for i, text := range block.Column(v.field) {
 		n, ok := number.Plain(text, mark)
@@ -75,9 +75,12 @@ func (c *converter) blockValues(block *scan.Block, v *valueColumn, cells []cell.
 }
 
 func isASCII(text []byte) bool {
-	var all byte
-	for _, c := range text {
-		all |= c
+	var all uint64
+	for ; len(text) >= 8; text = text[8:] {
+		all |= binary.LittleEndian.Uint64(text)
 	}
-	return all < 0x80
+	for _, c := range text {
+		all |= uint64(c)
+	}
+	return all&0x8080808080808080 == 0
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/eventtime"
@@ -27,6 +28,7 @@ type converter struct {
 
 	// A joined key is not UTF-8, so it must never be found for a cell's text.
 	keyTexts, cellTexts *interner
+	keyChunk            strings.Builder
 	joined              []byte
 	cleaner             intake.Cleaner
 	warnedRecoded       bool
@@ -123,10 +125,8 @@ func (c *converter) convert(event *Event, cells []cell.Cell) *Error {
 			cells[i] = cell.OfText(c.text(c.cellTexts, v.field))
 		}
 	}
-	if c.keys == 1 {
-		event.Key = c.text(c.keyTexts, len(c.times))
-	} else if c.keys > 1 {
-		event.Key = c.joinedKey()
+	if c.keys > 0 {
+		event.Key = c.key()
 	}
 	return nil
 }
@@ -155,26 +155,43 @@ func (c *converter) text(known *interner, field int) string {
 	return known.add(c.clean(field))
 }
 
-func (c *converter) joinedKey() string {
-	if key, ok := c.keyTexts.find(c.joinKey(false)); ok {
+func (c *converter) key() string {
+	if key, ok := c.quickKey(c.joinKey(false)); ok {
 		return key
 	}
-	return c.keyTexts.add(c.joinKey(true))
+	key, _ := c.joinKey(true)
+	return c.keyTexts.add(key)
 }
 
-func (c *converter) joinKey(clean bool) []byte {
-	c.joined = c.joined[:0]
+// quickKey returns a key that needs no cleaning: it is ASCII, or was cleaned before.
+// Among many keys, copying one is several times as fast as finding an earlier copy.
+func (c *converter) quickKey(text []byte, ascii bool) (string, bool) {
+	const chunkSize = 16 << 10
+	if !ascii {
+		return c.keyTexts.find(text)
+	}
+	chunk := &c.keyChunk
+	if chunk.Len()+len(text) > chunk.Cap() {
+		chunk.Reset()
+		chunk.Grow(max(chunkSize, len(text)))
+	}
+	chunk.Write(text)
+	return chunk.String()[chunk.Len()-len(text):], true
+}
+
+func (c *converter) joinKey(clean bool) (key []byte, ascii bool) {
+	c.joined, ascii = c.joined[:0], true
 	for field := len(c.times); field < len(c.times)+c.keys; field++ {
 		switch f := &c.row.Fields[field]; {
 		case f.Kind == scan.Null:
 		case clean:
 			c.joined = append(c.joined, c.clean(field)...)
 		default:
-			c.joined = append(c.joined, f.Text...)
+			c.joined, ascii = append(c.joined, f.Text...), ascii && isASCII(f.Text)
 		}
 		c.joined = append(c.joined, keySeparator...)
 	}
-	return c.joined[:len(c.joined)-len(keySeparator)]
+	return c.joined[:len(c.joined)-len(keySeparator)], ascii
 }
 
 func (c *converter) clean(field int) []byte {

@@ -26,7 +26,8 @@ type Event struct {
 	// Line is where the record starts, from 1.
 	Line          int64
 	Time, Arrival eventtime.Time
-	// Key is the text of the key column, or of several: see [SplitKey].
+	// Key is the text of the key column, or of several: see [SplitKey]. It shares its
+	// memory with the keys round it, so whoever keeps it for long should copy it.
 	Key string
 	// Err, if set, says why the record cannot be read. The rest of the input may be fine.
 	Err *Error

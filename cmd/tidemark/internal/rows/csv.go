@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,7 @@ func (e *Encoder) appendCSVText(dst, text []byte) []byte {
 		text = []byte(plain.Safe(string(text)))
 	}
 	// Some spreadsheets split at semicolons and tabs too.
-	quoted := bytes.ContainsAny(text, ",;\t\"\r\n")
+	quoted := slices.ContainsFunc(text, func(b byte) bool { return b == ',' || b == ';' || b == '"' || b == '\t' || b == '\r' || b == '\n' })
 	if quoted {
 		dst = append(dst, '"')
 	}

@@ -77,7 +77,7 @@ func (r *runner) save() error {
 }
 
 func (r *runner) restore(state io.Reader) error {
-	err := codec.Read(state, progressFrame, r.progress.decodeV1)
+	err := codec.Read(state, progressFrame, r.decodeV1)
 	if err == nil {
 		err = r.rows.Restore(state)
 	}

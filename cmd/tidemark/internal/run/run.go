@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/benbjohnson/clock"
@@ -96,7 +97,7 @@ func Run(ctx context.Context, cfg Config) (Summary, error) {
 	var err error
 	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
 		Function: cfg.Job.Function, Operator: cfg.Job.Config, Watermark: cfg.Watermark, Early: cfg.Early, Clock: cfg.Clock,
-		Emit: r.emit, Missed: r.missed, Keep: r.keep,
+		Emit: r.emit, Missed: r.missed, Keep: r.keep, CloneKey: strings.Clone,
 	})
 	if err != nil {
 		return Summary{}, err

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -14,8 +15,9 @@ const (
 	blockBytes = 64 << 10
 )
 
-// Block is a run of plain CSV lines, which are the fast path: they are as wide
-// as the header, hold no escaped quote, and have a time that starts with a digit.
+// Block is some plain lines, which are the fast path. In CSV they are as wide as
+// the header, hold no escaped quote, and have a time that starts with a digit. In
+// JSON they fit a template.
 // It is valid until the scanner is next called.
 type Block struct {
 	// Length is that of the Rows in bytes.
@@ -31,6 +33,7 @@ type Block struct {
 	stride int
 	// wrapped means that some cell may have quotes or spaces round it.
 	wrapped bool
+	kinds   []Kind // of the wanted fields; nil for CSV
 }
 
 // Column yields each row's index and its text of one wanted field.
@@ -49,6 +52,14 @@ func (b *Block) Column(field int) iter.Seq2[int, []byte] {
 	}
 }
 
+// Kind returns that of a wanted field.
+func (b *Block) Kind(field int) Kind {
+	if b.kinds == nil {
+		return String
+	}
+	return b.kinds[field]
+}
+
 // Text returns the line of row i.
 func (b *Block) Text(i int) []byte {
 	return b.text[b.bounds[i*b.stride] : b.bounds[(i+1)*b.stride-1]-1]
@@ -59,7 +70,11 @@ func (b *Block) Row(i int, row *Row) {
 	bounds := b.bounds[i*b.stride:]
 	row.Offset, row.Line, row.Text, row.Fault = b.offset+int64(bounds[0]), b.Line+int64(i), b.Text(i), nil
 	for field, place := range b.places {
-		row.Fields[field] = Field{Text: unwrap(b.text[bounds[place] : bounds[place+1]-1]), Kind: String}
+		text := b.text[bounds[place] : bounds[place+1]-1]
+		if b.wrapped {
+			text = unwrap(text)
+		}
+		row.Fields[field] = Field{Text: text, Kind: b.Kind(field)}
 	}
 }
 
@@ -75,44 +90,48 @@ func unwrap(cell []byte) []byte {
 	return cell
 }
 
-func (c *csvScanner) NextBlock(b *Block) {
-	b.Rows, b.Line, b.offset, b.wrapped = 0, c.line, c.buf.Offset(), false
-	if name := c.cfg.Names[0]; name[0]-'0' <= 9 {
-		return // another header would pass for a row
-	}
-	text := c.buf.Unread()
-	b.text = text[:min(len(text), blockBytes, c.buf.MaxRecord())]
-	b.places, b.stride = c.places, c.width+c.unnamed+1
-	size := b.stride * min(BlockRows, 1+blockBytes/b.stride)
-	if cap(b.bounds) < size {
-		b.bounds = make([]int32, size)
-	}
-	b.bounds = b.bounds[:size]
-	b.Length = b.split(c.separator)
-	if b.bounds = b.bounds[:b.Rows*b.stride]; b.Rows > 0 {
-		c.buf.Skip(b.Length)
-		c.line, c.afterCR = c.line+int64(b.Rows), false
+// open starts a block at the next line.
+func (b *Block) open(l *lines, places []int, stride int) {
+	text, size := l.buf.Unread(), stride*min(BlockRows, 1+blockBytes/stride)
+	*b = Block{
+		Line: l.line, offset: l.buf.Offset(), text: text[:min(len(text), blockBytes, l.buf.MaxRecord())],
+		places: places, stride: stride, bounds: slices.Grow(b.bounds[:0], size)[:size],
 	}
 }
 
-// split takes lines while they are plain, and returns their length.
-func (b *Block) split(separator byte) (length int) {
-	text, stride, time := b.text, b.stride, b.places[0]
-	for room := b.bounds; len(room) >= stride; room = room[stride:] {
-		bounds := room[:stride]
-		end := b.splitLine(length, separator, bounds)
+// take adds the line that ends at end, where at least one more byte follows.
+func (b *Block) take(end int) {
+	if b.Length = end + 1; b.text[end] == '\r' && b.text[b.Length] == '\n' {
+		b.Length++
+	}
+	b.Rows++
+}
+
+func (b *Block) close(l *lines) {
+	if b.bounds = b.bounds[:b.Rows*b.stride]; b.Rows > 0 {
+		l.buf.Skip(b.Length)
+		l.line, l.afterCR = l.line+int64(b.Rows), false
+	}
+}
+
+func (c *csvScanner) NextBlock(b *Block) {
+	if b.Rows = 0; c.cfg.Names[0][0]-'0' <= 9 {
+		return // another header would pass for a row
+	}
+	b.open(&c.lines, c.places, c.width+c.unnamed+1)
+	text, time := b.text, b.places[0]
+	for room := b.bounds; len(room) >= b.stride; room = room[b.stride:] {
+		bounds := room[:b.stride]
+		end := b.splitLine(b.Length, c.separator, bounds)
 		if end < 0 || end+1 >= len(text) { // an LF may yet follow a CR
 			break
 		}
 		if at := bounds[time]; text[at]-'0' > 9 && (text[at] != '"' || text[at+1]-'0' > 9) {
 			break
 		}
-		if length = end + 1; text[end] == '\r' && text[length] == '\n' {
-			length++
-		}
-		b.Rows++
+		b.take(end)
 	}
-	return length
+	b.close(&c.lines)
 }
 
 // splitLine fills bounds for the line at start. It returns the line's end, or -1 if it does not fit them.

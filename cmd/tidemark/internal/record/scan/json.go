@@ -21,9 +21,10 @@ var (
 // jsonScanner reads JSON objects: one a line, spread over lines, or in an array.
 type jsonScanner struct {
 	lines
-	cfg     Config
-	walker  walker
-	inArray bool
+	cfg      Config
+	walker   walker
+	inArray  bool
+	template template
 
 	spellings []spelling // of each wanted name
 	settled   bool       // every spelling is exact
@@ -40,8 +41,6 @@ func newJSON(l lines, cfg Config) *jsonScanner {
 }
 
 func (j *jsonScanner) Separator() byte { return 0 }
-
-func (j *jsonScanner) NextBlock(b *Block) { b.Rows = 0 }
 
 func (j *jsonScanner) Cursor() Cursor {
 	learned := []int{0}
@@ -62,6 +61,7 @@ func (j *jsonScanner) MoveTo(to Cursor) error {
 	for i, s := range to.Learned[1:] {
 		j.spellings[i] = spelling(s)
 	}
+	j.template = template{}
 	j.aim()
 	return j.moveTo(to)
 }
@@ -78,6 +78,9 @@ func (j *jsonScanner) Next(row *Row) error {
 		}
 		if row.Fault = errNotObject; first == '{' {
 			if err := j.object(row); err != nil || len(row.Text) > 0 {
+				if err == nil && row.Fault == nil && j.settled && !j.walker.multiline && !j.inArray {
+					j.template.learn(row.Text, func(i int) hit { return j.walker.hits[hitIndex(i, false)] }, len(row.Fields))
+				}
 				return err
 			}
 		}

@@ -23,9 +23,11 @@ import (
 )
 
 type scanned struct {
-	line   int64
-	fields []string
-	fault  string
+	line    int64
+	fields  []string
+	kinds   []Kind // of JSON
+	inBlock bool
+	fault   string
 }
 
 func newBuffer(src io.Reader) *intake.Buffer {
@@ -45,12 +47,14 @@ func scanAll(src io.Reader, names ...string) (rows []scanned, err error) {
 		} else if err = s.Next(&row); err != nil {
 			break
 		}
-		got := scanned{line: row.Line}
+		got := scanned{line: row.Line, inBlock: next < block.Rows && s.Separator() == 0}
 		if row.Fault != nil {
 			got.fault = row.Fault.Error()
 		} else {
 			for _, f := range row.Fields {
-				got.fields = append(got.fields, string(f.Text))
+				if got.fields = append(got.fields, string(f.Text)); s.Separator() == 0 {
+					got.kinds = append(got.kinds, f.Kind)
+				}
 			}
 		}
 		rows = append(rows, got)
@@ -179,6 +183,48 @@ func TestJSONAgreesWithEncodingJSON(t *testing.T) {
 		checkJSON(t, []byte(`{"a":"`+text+`"}`))
 		checkJSON(t, []byte(`{"b":{"c":`+value+`}}`))
 	})
+}
+
+// checkLines compares JSON Lines that may fit a template with the same from a pipe
+// of single bytes, which are all walked. It returns how many did fit.
+func checkLines(t require.TestingT, body string) (fitted int) {
+	text := `{"a":0,"b":{"c":0}}` + "\n" + body
+	rows, err := scanAll(strings.NewReader(text), "a", "b.c", "a")
+	walked, walkErr := scanAll(iotest.OneByteReader(strings.NewReader(text)), "a", "b.c", "a")
+	for i := range rows {
+		if rows[i].inBlock {
+			rows[i].inBlock, fitted = false, fitted+1
+		}
+	}
+	require.Equal(t, walkErr, err)
+	require.Equal(t, walked, rows)
+	return fitted
+}
+
+func FuzzJSONLines(f *testing.F) {
+	f.Add(strings.Repeat(`{"x":[true,"y"],"a":"k", "b":{"c":-1.5}}`+"\r\n", 5))
+	f.Fuzz(func(t *testing.T, body string) { checkLines(t, body) })
+}
+
+func TestLinesThatFitATemplateReadAsWalkedOnesDo(t *testing.T) {
+	shapes := []string{
+		`{"a":@,"b":{"c":@}}`, `{ "b" : {"c": @, "d":@}, "a" :@ }`, `{"a":@,"a":@,"b":{"c":1}}`, `{"a":@}`, `{"t":[@,null],"a":@,"b.c":@}`, `{"\u0061":@,"b":{"c":@}}`,
+	}
+	odd := []string{
+		`""`, `"a\"b"`, `" x "`, "\"\t\"", `"é"`, `"x`, "01", "-", "-0", "1.", "1e5", "1.5.2", "NaN", "true", "false", "tru", "null", "[]", `{"c":1}`, "1 ", `1,"a":2`, "",
+	}
+	fitted := 0
+	rapid.Check(t, func(t *rapid.T) {
+		shape, usual := rapid.SampledFrom(shapes).Draw(t, "shape"), rapid.SampledFrom([]string{"7", "-123456789012.25", `"text"`, `"rather longer text"`}).Draw(t, "usual")
+		body := strings.Repeat(shape+rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\n\n", " \n"}).Draw(t, "end"), 12)
+		for strings.Contains(body, "@") {
+			body = strings.Replace(body, "@", rapid.SampledFrom(append(slices.Repeat([]string{usual}, 200), odd...)).Draw(t, "value"), 1)
+		}
+		fitted += checkLines(t, body)
+		body = strings.Repeat(strings.ReplaceAll(shape, "@", usual)+"\n", 4)
+		checkLines(t, body+strings.Replace(body, usual, rapid.SampledFrom(odd).Draw(t, "odd"), 1))
+	})
+	require.Greater(t, fitted, 100)
 }
 
 // TestCSVSpectrum reads the cases of github.com/maxogden/csv-spectrum, if CSV_SPECTRUM names a copy.

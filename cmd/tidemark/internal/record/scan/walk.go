@@ -23,9 +23,9 @@ type target struct {
 
 // hit is where a wanted field was found.
 type hit struct {
-	start, end int
-	kind       Kind
-	twice      bool
+	start, end   int
+	kind         Kind
+	again, twice bool // it came before; and with another value
 }
 
 func hitIndex(name int, loose bool) int {
@@ -218,7 +218,7 @@ func (w *walker) value(start int, c byte, from, depth int) (end int) {
 	for _, t := range w.targets[from:] {
 		if h := &w.hits[t.hit]; t.reached {
 			twice := h.twice || h.kind != Absent && !bytes.Equal(w.data[h.start:h.end], w.data[start:end])
-			*h = hit{start: start, end: end, kind: kind, twice: twice}
+			*h = hit{start: start, end: end, kind: kind, again: h.kind != Absent, twice: twice}
 		}
 	}
 	return end

@@ -18,6 +18,9 @@ func TestLongScriptsAgreeWithTheModel(t *testing.T) { playScripts(t, longScript,
 // playScripts plays each script with one function, which its seed picks.
 func playScripts(t *testing.T, write func(seed uint64) script, scripts int) {
 	t.Parallel()
+	if testing.Short() {
+		scripts /= 12
+	}
 	functions, failures := checkedFunctions(), 0
 	for i := range uint64(scripts * *effort) {
 		seed := *firstSeed + i

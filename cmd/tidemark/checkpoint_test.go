@@ -16,6 +16,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 // resumable is a job in a directory of its own, and what an unbroken run of it gives.
@@ -78,6 +80,7 @@ func (r resumable) requireSameEnd() {
 }
 
 func TestKillsChangeNoByte(t *testing.T) {
+	slow.Test(t)
 	for name, flags := range map[string][]string{
 		"floats":  {"--window=sliding:1m/7s", "--window=session:900ms", "--window=count:40/25", "--agg=sum,variance,last,p90,tdigest_p50"},
 		"table":   {"--window=5s", "--final", "--empty", "--output=table", "--max-ahead=300ms"},
@@ -117,6 +120,7 @@ func TestAnInterruptSavesACheckpoint(t *testing.T) {
 
 // A limit on the size of files stands in for a full disk.
 func TestAFullDiskLeavesTheLastCheckpointGood(t *testing.T) {
+	slow.Test(t)
 	const block = 512
 	for full, flags := range map[string][]string{
 		"out":            {"--window=sliding:20s/1s"},

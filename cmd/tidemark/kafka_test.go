@@ -9,9 +9,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
+
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 func TestKafkaWorkerOverTLS(t *testing.T) {
+	slow.Test(t)
 	t.Setenv("KAFKA_USER", "")
 	t.Setenv("KAFKA_PASSWORD", workerPassword)
 	secure, tlsFlags := mutualTLS(t)

@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 // startNATS returns a server's URL, and the command line of a worker on it.
@@ -114,6 +116,7 @@ func TestNATSWorkerNamesWhatIsMissing(t *testing.T) {
 }
 
 func TestNATSDemo(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	startWorker(t, []string{"nats", "--demo"}).requireEnd(t, 0, "none lost, none doubled")
 }

@@ -15,9 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 func TestFailover(t *testing.T) {
+	slow.Test(t)
 	nodes, urls := startCluster(t)
 	b := newBroker(t, urls, Config{Partitions: brokertest.FailoverPartitions, Replicas: 3, SessionTimeout: 2 * time.Second})
 	brokertest.Failover(t, b, func() {

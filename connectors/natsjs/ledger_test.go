@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
 	"github.com/tidemark/tidemark/connectors/internal/runner"
 	"github.com/tidemark/tidemark/internal/partition"
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 func newLedger(t *testing.T, options server.Options) (*broker, *ledger) {
@@ -66,6 +67,7 @@ func TestChunksWithoutAHeadMeanNothing(t *testing.T) {
 }
 
 func TestServerWithSmallLimits(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	url := startServer(t, server.Options{MaxPayload: 4096, JetStreamLimits: server.JSLimitOpts{MaxBatchSize: 100}})
 	b, log := newBroker(t, url, Config{Partitions: 1}), brokertest.NewLog(t, "worker")

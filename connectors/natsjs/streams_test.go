@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
 	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -93,6 +94,7 @@ type currentServer struct{ atomic.Pointer[server.Server] }
 func (c *currentServer) InProcessConn() (net.Conn, error) { return c.Load().InProcessConn() }
 
 func TestWorkerOutlivesItsServer(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	current, dir := new(currentServer), t.TempDir()
 	current.Store(newServer(t, server.Options{}, dir))

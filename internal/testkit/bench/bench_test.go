@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 var shrink = flag.Int("shrink", 1, "divide the size of every benchmark by this")
@@ -55,6 +57,7 @@ func runOnce(t *testing.T, trial Trial) (Sample, Watch) {
 }
 
 func TestEveryTrialGivesTheExpectedResults(t *testing.T) {
+	slow.Test(t)
 	for _, group := range Groups(Options{Shrink: 200, Reseed: 7}) {
 		names := []string{""}
 		for _, trial := range group.Trials {

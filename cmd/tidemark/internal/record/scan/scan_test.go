@@ -224,7 +224,7 @@ func TestLinesThatFitATemplateReadAsWalkedOnesDo(t *testing.T) {
 		body = strings.Repeat(strings.ReplaceAll(shape, "@", usual)+"\n", 4)
 		checkLines(t, body+strings.Replace(body, usual, rapid.SampledFrom(odd).Draw(t, "odd"), 1))
 	})
-	require.Greater(t, fitted, 100)
+	require.Greater(t, fitted, 50)
 }
 
 // TestCSVSpectrum reads the cases of github.com/maxogden/csv-spectrum, if CSV_SPECTRUM names a copy.

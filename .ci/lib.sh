@@ -1,0 +1,28 @@
+# Sourced by the scripts in checks/.
+
+# With the same flags everywhere, each package is compiled once for all checks.
+export GOFLAGS=-trimpath CGO_ENABLED=0
+
+# find_data sets $data to the folder of public data sets, which are no part of the
+# project. Without it the check is skipped, unless CI is set.
+find_data() {
+  data=${TIDEMARK_DATA:-../shared/data}
+  if [ -d "$data" ]; then
+    data=$(realpath "$data")
+    return
+  fi
+  echo "There are no data sets in $data. TIDEMARK_DATA may name another folder."
+  [ -z "${CI:-}" ] || exit 1
+  exit 0
+}
+
+# passes TEST ARGS... is go test, for which it is a failure too if TEST is skipped or missing.
+passes() {
+  local output status=0
+  output=$(go test -count=1 -v -run "^$1\$" "${@:2}") || status=$?
+  if [ $status != 0 ] || ! grep -q -e "^--- PASS: $1 " <<<"$output" || grep -q -e '--- SKIP' <<<"$output"; then
+    echo "$output"
+    return 1
+  fi
+  grep -e '^ok' <<<"$output"
+}

@@ -1,5 +1,5 @@
-// Package simd holds the loops over runs of events. On amd64 with AVX2,
-// assembly takes the whole blocks of a run, and the Go loop takes the rest.
+// Package simd holds the loops over columns of events, and hints to the cache. On
+// amd64 with AVX2, assembly takes the whole blocks of a column, and the Go loop the rest.
 package simd
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -68,6 +69,8 @@ func (f *feeder[E, K, V, R]) Add(events []E) {
 	const cached = 512 // events whose columns stay in the first-level cache
 	for f.events = range slices.Chunk(events, cached) {
 		f.fill()
+		events = events[len(f.events):]
+		simd.Claim(events[:min(cached, len(events))])
 		f.Step(&f.batch)
 	}
 }

@@ -38,7 +38,8 @@ func (p *Pool) Alloc(bits uint8) Slot {
 	}
 	base := p.top
 	if p.top += 1 << bits; p.top > p.cap {
-		p.cap = max(p.top+p.cap/4, p.top+1<<bits, 32) // a large block is seldom the last
+		// Large blocks come by the dozen, and copying them would be a fifth of a short job.
+		p.cap = max(p.top+p.cap/4, p.top+min(p.cap, 64<<bits), p.top+1<<bits, 32)
 		p.accs.Grow(p.cap)
 		p.Attach(p.beside)
 	}

@@ -30,7 +30,9 @@ var (
 
 // Store holds one partial aggregate for each slice that has an event. It is
 // not safe for concurrent use.
-type Store[V, R any] struct {
+type Store[V, R any] struct{ *store[V, R] } // a pointer, so that it stays comparable
+
+type store[V, R any] struct {
 	cut    *shape.Shape
 	column column.Column[V, R]
 	pool   *column.Pool
@@ -49,7 +51,7 @@ func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, 
 		return nil, fmt.Errorf("%w: slices of %v: %w", ErrConfig, width, cut.Err)
 	}
 	values := recipe.New()
-	return &Store[V, R]{cut: cut, column: values, pool: column.NewPool(values), needs: recipe.Needs}, nil
+	return &Store[V, R]{&store[V, R]{cut: cut, column: values, pool: column.NewPool(values), needs: recipe.Needs}}, nil
 }
 
 // Add adds an event to its slice, in O(1) if that is recent and in

@@ -27,6 +27,16 @@ type Config struct {
 	// Early, if positive, also emits the incomplete windows this often by the
 	// clock. It cannot go with Final.
 	Early time.Duration
+	// EarlyChanged leaves out the early results that have had no event since the last.
+	EarlyChanged bool
+	// CorrectEvery, if positive, gathers corrections: a window's come as one, at most
+	// this often by the clock, and always before it expires. It cannot go with Final.
+	CorrectEvery time.Duration
+	// OnAdvance, if set, is called like emit after the last result of each advance,
+	// so a sink that commits here never shows a retraction without its replacement.
+	// It is also called after a batch of input that moved the watermark without
+	// results. An error ends the run, and the next run repeats the call.
+	OnAdvance func(watermark eventtime.Time) error
 
 	// Shards is the number of goroutines that share the keys, at most 256. The
 	// results and their order are those of one, the default. With more, the

@@ -95,12 +95,7 @@ func TestPipelineAgreesWithTheModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cfg, readings, delay := drawConfig(t), drawReadings(t), drawSeconds(t, 3, "delay")
 		cfg.Watermark.Strategy = watermark.Bounded(delay)
-		m := model.New[string](func(values []int64) (sum int64) {
-			for _, v := range values {
-				sum += v
-			}
-			return sum
-		}, slicer.Config{Windows: cfg.Windows, Lateness: cfg.Lateness, Final: cfg.Final, EmptyWindows: cfg.EmptyWindows, EvictAfter: cfg.EvictAfter})
+		m := model.New[string](sum, slicer.Config{Windows: cfg.Windows, Lateness: cfg.Lateness, Final: cfg.Final, EmptyWindows: cfg.EmptyWindows, EvictAfter: cfg.EvictAfter})
 		var want []result
 		front := eventtime.MinTime
 		for _, r := range readings {

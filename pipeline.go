@@ -10,6 +10,9 @@ import (
 	"sync"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -21,7 +24,14 @@ var (
 	// ErrFinished means that an earlier run read its input to the end, and
 	// delivered all results.
 	ErrFinished = live.ErrFinished
+	// ErrStopped means that a [Service] takes no more events.
+	ErrStopped = live.ErrStopped
+	// ErrPanicked means that a function of the caller's panicked in a run. The
+	// error gives the value and the stack. Only Restore and Adopt work after that.
+	ErrPanicked = live.ErrPanicked
 )
+
+var errNilArgument = fmt.Errorf("%w: the input or the function for results is nil", slicer.ErrConfig)
 
 // Pipeline turns events of type E into results of type R, for each key K.
 // Its methods may be called from any goroutine.
@@ -48,8 +58,9 @@ func New[E any, T Timestamp, K comparable, V, R any](
 			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
 			EmptyWindows: cfg.EmptyWindows, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
 		},
-		Watermark: cfg.Watermark, Early: cfg.Early, Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock,
-		Time: asEventTime(timeOf),
+		Watermark: cfg.Watermark, Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
+		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
+		Time:   asEventTime(timeOf),
 	}
 	for _, option := range options {
 		if option.apply != nil {
@@ -68,9 +79,14 @@ func New[E any, T Timestamp, K comparable, V, R any](
 // any window early. Nothing is lost: the events that were read are in the
 // pipeline's state, and so are the results that were not delivered, the failed one
 // included. Another run goes on from there, as does one after [Pipeline.Restore].
+// Its input must start after the first [Pipeline.Taken] events: a channel does
+// that by itself, but an iterator that starts again would have them counted twice.
+//
+// A panic in any function of the job or the input comes out of Run, on whichever
+// goroutine it happened. The pipeline then refuses work with [ErrPanicked].
 func (p *Pipeline[E, K, R]) Run(ctx context.Context, in Input[E], emit func(slicer.Result[K, R]) error) error {
 	if in.open == nil || emit == nil {
-		return fmt.Errorf("%w: the input or the function for results is nil", slicer.ErrConfig)
+		return errNilArgument
 	}
 	return p.inner().Run(ctx, in.open, emit)
 }
@@ -97,21 +113,26 @@ func (p *Pipeline[E, K, R]) Results(ctx context.Context, in Input[E]) iter.Seq2[
 
 // Start is [Pipeline.Run] on a new goroutine, with the results on an unbuffered
 // channel. Either read that until it is closed, or end ctx. Then wait returns
-// the run's error.
+// the run's error, which for a panic is an [ErrPanicked].
 func (p *Pipeline[E, K, R]) Start(ctx context.Context, in Input[E]) (results <-chan slicer.Result[K, R], wait func() error) {
 	out := make(chan slicer.Result[K, R])
+	if in.open == nil {
+		close(out)
+		return out, func() error { return errNilArgument }
+	}
+	send := func(r slicer.Result[K, R]) error {
+		select {
+		case out <- r:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 	var running sync.WaitGroup
 	var err error
 	running.Go(func() {
 		defer close(out)
-		err = p.Run(ctx, in, func(r slicer.Result[K, R]) error {
-			select {
-			case out <- r:
-				return nil
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		})
+		p.inner().Start(ctx, in.open, send, func(ending error) { err = ending })
 	})
 	return out, func() error {
 		running.Wait()
@@ -119,19 +140,42 @@ func (p *Pipeline[E, K, R]) Start(ctx context.Context, in Input[E]) (results <-c
 	}
 }
 
-// Stats returns the counters, in O(1). During a run they are those after the
-// last batch of input. An event that the guard holds back is not counted yet.
+// Stats returns the counters, in O(1). During a run they are those after the last batch
+// of input. An event that is held back, by the guard or by a stopped run, is not counted yet.
 func (p *Pipeline[E, K, R]) Stats() slicer.Stats { return p.inner().Stats() }
 
-// Snapshot writes the whole state, between runs. To take one of a live
-// pipeline, end the run's context, call Snapshot, and run again on the same
-// input. See package snapshot.
+// Taken returns how many events the state holds, over all runs and restores, whatever
+// became of them. Heartbeats, markers and leaves count too. So it is the position in the input
+// from which to go on. During a run it is that after the last batch.
+func (p *Pipeline[E, K, R]) Taken() int64 { return p.inner().Taken() }
+
+// Snapshot writes the whole state, between runs. For one of a pipeline that goes
+// on running, see [Service.Checkpoint]. See also package snapshot.
 //
 // Undelivered results are part of the state, and so are events held back under
 // watermark.Config.MaxAhead. Those types must be plain data, or have
 // MarshalBinary and UnmarshalBinary.
-func (p *Pipeline[E, K, R]) Snapshot(w io.Writer) error { return p.inner().Snapshot(w) }
+func (p *Pipeline[E, K, R]) Snapshot(w io.Writer) error {
+	_, err := p.inner().Save(w, nil)
+	return err
+}
 
 // Restore replaces the state with that of a snapshot, between runs. The job
 // must be the same, the number of shards included.
-func (p *Pipeline[E, K, R]) Restore(r io.Reader) error { return p.inner().Restore(r) }
+func (p *Pipeline[E, K, R]) Restore(r io.Reader) error {
+	return p.inner().Restore(codec.Layers{Reader: r})
+}
+
+// Adopt is [Pipeline.Restore] from a job with another watermark, lateness, number of
+// shards or set of windows. The watermark does not go back, and what has expired stays
+// expired. A definition that both have keeps its windows, wherever it is in the list.
+// A new one starts at [Pipeline.CompleteFrom]. What the change makes due comes with the next run.
+//
+// The key type, the function, Final and EmptyWindows cannot change. The error
+// is then a snapshot.ErrOtherJob that names the difference, and the state is as it was.
+func (p *Pipeline[E, K, R]) Adopt(r io.Reader) error { return p.inner().Adopt(codec.Layers{Reader: r}) }
+
+// CompleteFrom returns, for each of Config.Windows, the time from which it has had all
+// events. No window that starts earlier is emitted. It is eventtime.MinTime unless
+// the definition came with [Pipeline.Adopt].
+func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time { return p.inner().CompleteFrom() }

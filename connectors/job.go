@@ -21,6 +21,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/connectors/internal/runner"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -57,6 +58,11 @@ type Config struct {
 	Watermark watermark.Config
 	// Early, if positive, is how often incomplete windows are published.
 	Early time.Duration
+	// EarlyChanged leaves out those that have had no event since the last.
+	EarlyChanged bool
+	// CorrectEvery, if positive, gathers corrections: a window's come as one, at
+	// most this often, and always before it expires.
+	CorrectEvery time.Duration
 
 	// CommitEvery is the time between a partition's commits, and so how long a
 	// result may wait. Each commit writes the partition's whole state. The
@@ -91,7 +97,8 @@ func NewJob[K comparable, V, R any](
 		encode = encodeJSON[K, R]
 	}
 	job, err := partition.NewJob(partition.Spec[K, V, R]{
-		Function: fn, Operator: cfg.Operator, Watermark: cfg.Watermark, Early: cfg.Early,
+		Function: fn, Operator: cfg.Operator, Watermark: cfg.Watermark,
+		Pacing:      flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
 		CommitEvery: cfg.CommitEvery, Logger: cfg.Logger,
 		NewFormat: func() (partition.Format[K, V, R], error) { return format[K, V, R]{decode, encode}, nil },
 	})

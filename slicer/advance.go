@@ -18,7 +18,7 @@ func (op *Operator[K, V, R]) Advance(w eventtime.Time, emit func(Result[K, R])) 
 		s.Watermark = w
 		return
 	}
-	op.advance(w, emit, false)
+	op.advance(w, emit)
 }
 
 // Flush advances to plus infinity. It emits every window that is left, and
@@ -29,23 +29,39 @@ func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventti
 // present value of every session and window with fixed edges that is still to
 // come, as [Early]. It costs in proportion to the live keys and windows.
 func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
-	op.advance(op.state.Watermark, emit, true)
+	s := &op.state
+	if op.advance(s.Watermark, emit); s.Stage == layout.Idle && !op.busy {
+		s.Stage, s.Swept = layout.Showing, s.Closed()
+		op.proceed(emit)
+	}
 }
 
-func (m *machine[K, V, R]) advance(w eventtime.Time, emit func(Result[K, R]), early bool) {
-	if m.busy {
-		return
+func (m *machine[K, V, R]) advance(w eventtime.Time, emit func(Result[K, R])) {
+	if !m.busy {
+		m.state.Move(w)
+		m.proceed(emit)
 	}
+}
+
+// proceed goes on with an advance, or with early results, until the end or a pause.
+func (m *machine[K, V, R]) proceed(emit func(Result[K, R])) {
 	s := &m.state
 	m.outlet.emit, m.busy = emit, true
-	l, wasOversized := m.caughtUp(), m.oversized()
-	s.Move(w)
-	s.NextDue = min(l.Advance(), s.NextMerge(eventtime.MinTime))
-	if s.Before.MergedTo = s.MergedTo; early {
-		l.Early()
+	early, wasOversized := s.Stage == layout.Showing, m.oversized()
+	s.Proceed(m.caughtUp())
+	switch m.outlet.emit, m.busy = nil, false; {
+	case s.Stage != layout.Idle:
+	case !early:
+		m.tidy(wasOversized)
+	case m.stamped != nil:
+		m.stamped.NextRound()
 	}
-	m.outlet.emit, m.busy = nil, false
-	m.tidy(wasOversized)
+}
+
+func (m *machine[K, V, R]) renumber(shrink bool) {
+	n := m.table.Renumber(shrink)
+	m.layout.Renumber(n)
+	m.state.Gathering.Renumber(n)
 }
 
 func (m *machine[K, V, R]) oversized() bool {
@@ -60,11 +76,11 @@ func (m *machine[K, V, R]) tidy(wasOversized bool) {
 	s := &m.state
 	// A second peak may be one in every window, so its memory stays until an advance finds it still unused.
 	if m.oversized() && (wasOversized || !m.shrunk || s.Watermark == eventtime.MaxTime) {
-		m.layout.Renumber(m.table.Renumber(true))
+		m.renumber(true)
 		s.Pool.Pack(append(m.layout.Blocks(), column.Block{Base: &s.Scratch}))
-		s.Owed, m.outlet.values, m.shrunk = layout.Owed{}, nil, true
+		s.Owed, s.Agenda, m.outlet.values, m.shrunk = layout.Owed{}, layout.Agenda{}, nil, true
 	} else if int(s.Keys.Top()) > 2*s.Keys.Live()+m.tuning.spareKeys {
-		m.layout.Renumber(m.table.Renumber(false))
+		m.renumber(false)
 	}
 }
 
@@ -78,12 +94,26 @@ type outlet[K comparable, R any] struct {
 // host is a machine as its layout sees it.
 type host[K comparable, V, R any] struct{ *machine[K, V, R] }
 
+// changed leaves out the keys whose results have not, in place.
+func (h host[K, V, R]) changed(ids []keys.ID, views []column.Slot) ([]keys.ID, []column.Slot) {
+	n := 0
+	for i, view := range views {
+		if h.stamped.Changed(view) {
+			ids[n], views[n], n = ids[i], view, n+1
+		}
+	}
+	return ids[:n], views[:n]
+}
+
 // Deliver implements layout.Host.
 func (h host[K, V, R]) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot) {
 	o := &h.outlet
 	emit, atOnce := o.emit, false
 	if emit == nil {
 		return
+	}
+	if h.stamped != nil && h.state.Stage == layout.Showing && views != nil {
+		ids, views = h.changed(ids, views)
 	}
 	if len(views) > 1 {
 		o.values = slices.Grow(o.values[:0], len(views))[:len(views)]

@@ -85,6 +85,7 @@ func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next
 		m.table.FindEach(events.Keys[from:from+n], b.ids[:n])
 		m.layout.Warm(b.ids[:n])
 		last, err = m.placeEach(events, from, n)
+		m.table.ChangeEach(b.ids[:b.placed])
 		if m.settle(); b.placed < n {
 			b.size = b.placed
 		}
@@ -164,19 +165,3 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 	b.placed++
 	return outcome, err
 }
-
-// driver implements drive.Driver.
-type driver[K comparable, V, R any] struct{ op *Operator[K, V, R] }
-
-func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int) (int, Outcome, error) {
-	return d.op.fill(events, from, end)
-}
-
-func (d driver[K, V, R]) Valid() eventtime.Interval { return d.op.state.Valid }
-func (d driver[K, V, R]) Birth() uint64             { return d.op.table.Birth(d.op.outlet.key) }
-func (d driver[K, V, R]) OwnKeys(clone func(K) K)   { d.op.tuning.cloneKey = clone }
-func (d driver[K, V, R]) SetBirth(birth uint64)     { d.op.table.NextBirth = birth }
-
-// This also saves a third of the time of a batch. Generic code is compiled in the
-// user's package, which can inline only the helpers that this one has inlined itself.
-var _ drive.Driver[string, int, Outcome] = driver[string, int, int]{}

@@ -14,8 +14,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// errReentered guards the state from an emit function that calls back.
-var errReentered = errors.New("the operator was called from its own emit function")
+// errReentered guards the state from an emit function that calls back, or that did not return.
+var errReentered = errors.New("the operator was called from its own emit function, or after a panic in an advance")
 
 // Operator aggregates values of type V to results of type R, for each key and
 // window. It is not safe for concurrent use.
@@ -24,11 +24,11 @@ var errReentered = errors.New("the operator was called from its own emit functio
 // methods return an error there, or do nothing if they cannot. A nil emit
 // function discards the results.
 type Operator[K comparable, V, R any] struct {
-	port[K, V]
+	port[K, V, R]
 	*machine[K, V, R] // which Restore replaces
 }
 
-type port[K comparable, V any] = drive.Port[K, V, Outcome]
+type port[K comparable, V, R any] = drive.Port[K, V, Outcome, Result[K, R]]
 
 // machine joins the three parts of an operator. The table turns a key into a
 // number, the layout turns that and a time into a slot, and the column adds a value there.
@@ -49,11 +49,12 @@ type machine[K comparable, V, R any] struct {
 	batch     *batch[V]  // made on first use
 	parted    *parted[V] // likewise
 	outlet    outlet[K, R]
+	stamped   *column.Stamped[V, R] // the column, where only changed early results are wanted
 }
 
 // tuning is what only this module and its tests can set.
 type tuning[K comparable] struct {
-	cloneKey    func(K) K
+	drive.Options[K]
 	alwaysByKey bool
 	// So many forgotten keys, and unused slots, are not worth giving back.
 	spareKeys, spareSlots int
@@ -76,17 +77,23 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 		}
 	}
 	op.pickLayout()
-	op.port = drive.NewPort[K, V, Outcome](driver[K, V, R]{op})
+	op.port = drive.NewPort[K, V, Outcome, Result[K, R]](driver[K, V, R]{op})
 	return op, nil
 }
 
 // newMachine returns a machine that has no definitions and no layout yet.
 func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t tuning[K]) *machine[K, V, R] {
 	m := &machine[K, V, R]{config: c, recipe: recipe, tuning: t, column: recipe.New(), table: keys.NewTable[K]()}
+	needs := recipe.Needs
+	if t.ChangedOnly {
+		m.stamped, needs.OnlyViews = column.Stamp(m.column), false
+		m.column = m.stamped
+	}
 	m.state = layout.NewState(layout.Settings{
 		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
 		EmptyWindows: c.EmptyWindows, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
-	}, &m.table.Roster, m.column, recipe.Needs, host[K, V, R]{m})
+	}, &m.table.Roster, m.column, needs, host[K, V, R]{m})
+	m.state.Gathers = t.Gather
 	return m
 }
 
@@ -143,8 +150,8 @@ func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time) (Outcome, 
 		return Rejected, err
 	}
 	if to.Key != id {
-		if m.tuning.cloneKey != nil {
-			key = m.tuning.cloneKey(key)
+		if m.tuning.CloneKey != nil {
+			key = m.tuning.CloneKey(key)
 		}
 		m.table.Name(key)
 	}

@@ -27,7 +27,7 @@ func (t *Tracker) Poll() {
 	}
 	for _, src := range t.heard {
 		if src.heard { // unless it has left
-			src.heard, src.heardAt, t.heardAt = false, t.uptime, t.uptime
+			src.heard, src.heardAt, t.heardAt, t.quietFrom = false, t.uptime, t.uptime, t.watermark
 		}
 	}
 	t.heard = t.heard[:0]
@@ -98,8 +98,8 @@ func (t *Tracker) silent(src *source) bool {
 	return t.cfg.Idle > 0 && silence >= t.cfg.Idle || t.cfg.SourceIdle > 0 && silence >= t.cfg.SourceIdle
 }
 
-// reached is where event time stood when the input fell quiet. It is not the
-// watermark, which would count the same quiet again at every poll.
+// reached is where event time stood when the input fell quiet. That may be ahead of
+// the sources, after an earlier quiet. The present watermark would count this one again at every poll.
 func (t *Tracker) reached() eventtime.Time {
 	least, greatest := eventtime.MaxTime, eventtime.MinTime
 	for _, src := range t.sources {
@@ -109,5 +109,5 @@ func (t *Tracker) reached() eventtime.Time {
 			least = min(least, at)
 		}
 	}
-	return min(least, greatest)
+	return max(min(least, greatest), t.quietFrom)
 }

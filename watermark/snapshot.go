@@ -5,17 +5,20 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-func (t *Tracker) subject() string { return "watermark " + t.cfg.Strategy.String() }
+const subjectHead = "watermark "
+
+func (t *Tracker) subject() string { return subjectHead + t.cfg.Strategy.String() }
 
 // Snapshot writes the tracker's state. See package snapshot.
 func (t *Tracker) Snapshot(w io.Writer) error {
-	return codec.Write(w, t.subject(), 1, func(e *codec.Encoder) {
+	return codec.Write(w, t.subject(), 2, func(e *codec.Encoder) {
 		e.Time(t.watermark)
 		e.Int(int64(t.uptime))
 		e.Int(int64(t.heardAt))
@@ -24,16 +27,52 @@ func (t *Tracker) Snapshot(w io.Writer) error {
 			e.String(name)
 			t.sources[name].encode(e)
 		}
+		e.Time(t.quietFrom)
 	})
 }
 
 // Restore replaces the state, sources included, with that of a snapshot of the
 // same strategy. The time since the snapshot is nobody's silence.
 func (t *Tracker) Restore(r io.Reader) error {
-	next := Tracker{cfg: t.cfg, sources: map[string]*source{}, clock: t.clock, since: t.clock.Now(), paused: t.paused}
-	err := codec.Read(r, t.subject(), next.decodeV1)
+	frame, err := codec.Open(r)
+	if err != nil {
+		return err
+	}
+	return t.decode(frame, t.subject())
+}
+
+// Adopt is [Tracker.Restore] from a tracker of any configuration. The watermark stays
+// where it was, and each source follows this tracker's strategy from its next event on.
+//
+// A stream is bySource if it names its sources, and does not call its only one "".
+// If that was otherwise when the snapshot was taken, the old sources are forgotten.
+func (t *Tracker) Adopt(r io.Reader, bySource bool) error {
+	frame, err := codec.Open(r)
+	if err != nil {
+		return err
+	}
+	if err := t.decode(frame, subjectHead+strings.TrimPrefix(frame.Subject, subjectHead)); err != nil {
+		return err
+	}
+	if wasBySource := len(t.sources) > 1 || t.sources[""] == nil; wasBySource != bySource {
+		t.sources, t.awaited, t.heard = map[string]*source{}, nil, nil
+	}
+	for _, name := range t.cfg.Sources {
+		if t.sources[name] == nil {
+			t.source(name).heardAt = t.uptime
+		}
+	}
+	return nil
+}
+
+func (t *Tracker) decode(frame codec.Frame, subject string) error {
+	next := storedTracker{
+		Tracker:     Tracker{cfg: t.cfg, sources: map[string]*source{}, quietFrom: eventtime.MinTime, clock: t.clock, since: t.clock.Now(), paused: t.paused},
+		wasAdaptive: strings.HasPrefix(subject, subjectHead+"adaptive"),
+	}
+	err := frame.Decode(subject, next.decodeV1, next.decodeV2)
 	if err == nil {
-		*t = next
+		*t = next.Tracker
 	}
 	return err
 }
@@ -52,11 +91,11 @@ func (src *source) encode(e *codec.Encoder) {
 	}
 }
 
-func (src *source) decode(d *codec.Decoder) (awaited bool) {
+func (src *source) decode(d *codec.Decoder, wasAdaptive bool) (awaited bool) {
 	src.front, src.mark, src.heard, src.heardAt, awaited = d.Time(), d.Time(), d.Bool(), decodeDuration(d), d.Bool()
-	if src.disorder != nil {
+	if wasAdaptive {
 		for range d.Len() {
-			if bucket := d.Uint(); d.Check(bucket < bucketCount, "a delay is out of range") {
+			if bucket := d.Uint(); d.Check(bucket < bucketCount, "a delay is out of range") && src.disorder != nil {
 				src.disorder.add(uint16(bucket))
 			}
 		}
@@ -112,13 +151,24 @@ func (g *Guard[E]) Restore(r io.Reader) error {
 	return err
 }
 
-func (t *Tracker) decodeV1(d *codec.Decoder) {
+// storedTracker is a tracker that is being read.
+type storedTracker struct {
+	Tracker
+	wasAdaptive bool
+}
+
+func (t *storedTracker) decodeV2(d *codec.Decoder) {
+	t.decodeV1(d)
+	t.quietFrom = d.Time()
+}
+
+func (t *storedTracker) decodeV1(d *codec.Decoder) {
 	t.watermark, t.uptime, t.heardAt = d.Time(), decodeDuration(d), decodeDuration(d)
 	for n := d.Len(); n > 0 && d.OK(); n-- {
 		src := newSource(d.String(), t.cfg.Strategy)
 		d.Check(t.sources[src.name] == nil, "a source comes twice")
 		t.sources[src.name] = src
-		if awaited := src.decode(d); awaited {
+		if awaited := src.decode(d, t.wasAdaptive); awaited {
 			heap.Push(&t.awaited, src)
 		}
 		if src.heard {

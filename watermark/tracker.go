@@ -23,9 +23,10 @@ type Tracker struct {
 	since  time.Time     // when uptime was last brought up to date
 	paused bool
 
-	heard    []*source     // since the last poll
-	heardAt  time.Duration // the latest of the sources'
-	nextIdle time.Duration // no source goes idle before this uptime
+	heard     []*source      // since the last poll
+	heardAt   time.Duration  // the latest of the sources'
+	quietFrom eventtime.Time // the watermark at that time
+	nextIdle  time.Duration  // no source goes idle before this uptime
 }
 
 // NewTracker returns a tracker at minus infinity, or an [ErrConfig].
@@ -37,7 +38,7 @@ func NewTracker(cfg Config, clock eventtime.Clock) (*Tracker, error) {
 	if clock == nil {
 		clock = eventtime.SystemClock()
 	}
-	t := &Tracker{cfg: cfg, watermark: eventtime.MinTime, sources: map[string]*source{}, clock: clock, since: clock.Now()}
+	t := &Tracker{cfg: cfg, watermark: eventtime.MinTime, quietFrom: eventtime.MinTime, sources: map[string]*source{}, clock: clock, since: clock.Now()}
 	for _, name := range cfg.Sources {
 		t.source(name)
 	}
@@ -103,7 +104,7 @@ func (t *Tracker) Leave(source string) {
 		if !t.paused {
 			t.elapse(t.clock.Now())
 		}
-		src.heard, t.heardAt = false, t.uptime
+		src.heard, t.heardAt, t.quietFrom = false, t.uptime, t.watermark
 	}
 	delete(t.sources, source)
 	t.latest = nil

@@ -47,7 +47,10 @@ func TestQuietInputMovesOnWithTheClock(t *testing.T) {
 	assert.Equal(t, sec(113), r.Watermark())
 	r.Observe("", sec(101))
 	r.wait(10 * time.Second)
-	assert.Equal(t, sec(113), r.Watermark(), "a second quiet does not add to the first")
+	assert.Equal(t, sec(123), r.Watermark(), "a late event does not make it stand still")
+	r.Observe("", sec(130))
+	r.wait(10 * time.Second)
+	assert.Equal(t, sec(138), r.Watermark(), "it does not run ahead of a stream that keeps pace with the clock")
 }
 
 func TestQuietInputNeedsNoStrategy(t *testing.T) {
@@ -94,6 +97,7 @@ func TestTheLastEventOfASourceThatLeftEndsTheQuietAcrossASnapshot(t *testing.T) 
 type naiveSource struct {
 	mark    eventtime.Time
 	silence time.Duration
+	polled  bool
 }
 
 func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
@@ -102,6 +106,7 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 		cfg := Config{Strategy: Ascending(), SourceIdle: sourceIdle, Idle: quietAfter}
 		r, names := newRig(t, cfg), rapid.SampledFrom([]string{"a", "b", "c", "d", "e"})
 		sources, want, quiet := map[string]*naiveSource{}, eventtime.MinTime, time.Duration(0)
+		quietFrom := want
 		t.Repeat(map[string]func(*rapid.T){
 			"observe": func(t *rapid.T) {
 				name, at := names.Draw(t, "source"), sec(rapid.Int64Range(-50, 50).Draw(t, "at"))
@@ -113,7 +118,9 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 			},
 			"leave": func(t *rapid.T) {
 				name := names.Draw(t, "source")
-				r.Leave(name)
+				if r.Leave(name); sources[name] != nil && !sources[name].polled {
+					quietFrom = want
+				}
 				delete(sources, name)
 			},
 			"wait": func(t *rapid.T) {
@@ -121,7 +128,9 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 				r.wait(d)
 				quiet += d
 				for _, src := range sources {
-					src.silence += d
+					if src.silence += d; !src.polled {
+						src.polled, quietFrom = true, want
+					}
 				}
 			},
 			"restart": func(t *rapid.T) {
@@ -138,7 +147,7 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 					}
 				}
 				if want = max(want, min(least, greatest)); quiet >= quietAfter {
-					want = max(want, greatest.Add(quiet))
+					want = max(want, max(greatest, quietFrom).Add(quiet))
 				}
 				require.Equal(t, want, r.Watermark())
 			},
@@ -156,4 +165,38 @@ func TestAnEventAllocatesNothing(t *testing.T) {
 			guard.Offer([]string{"a", "b"}[at%2], at, at)
 		}
 	}))
+}
+
+func TestAdoptKeepsTheWatermarkAndFollowsTheNewStrategy(t *testing.T) {
+	adopted := func(old, next Config, source string, bySource bool) rig {
+		before, after := newRig(t, old), newRig(t, next)
+		before.Observe(source, sec(100))
+		var saved bytes.Buffer
+		require.NoError(t, before.Snapshot(&saved))
+		require.NoError(t, after.Adopt(&saved, bySource))
+		require.Equal(t, before.Watermark(), after.Watermark())
+		return after
+	}
+	short, long := Config{Strategy: Bounded(time.Second)}, Config{Strategy: Bounded(time.Minute)}
+
+	r := adopted(short, long, "", false)
+	r.Observe("", sec(120))
+	assert.Equal(t, sec(99), r.Watermark(), "it does not go back")
+
+	r = adopted(Config{Strategy: Adaptive(0.9, time.Minute, time.Hour)}, short, "", false)
+	r.Observe("", sec(90))
+	assert.Equal(t, sec(99), r.Watermark(), "the largest time is remembered")
+
+	r = adopted(short, short, "a", true)
+	r.Observe("b", sec(200))
+	assert.Equal(t, sec(99), r.Watermark(), "the old source is waited for")
+
+	r = adopted(short, short, "a", false)
+	r.Observe("", sec(200))
+	assert.Equal(t, sec(199), r.Watermark(), "a source that cannot speak again is not")
+
+	r = adopted(short, Config{Strategy: Ascending(), Sources: []string{"a", "b"}}, "", true)
+	r.Observe("a", sec(200))
+	r.Observe("b", sec(150))
+	assert.Equal(t, sec(150), r.Watermark())
 }

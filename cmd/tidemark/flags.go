@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/zones"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -112,14 +113,23 @@ type streamFlags struct {
 	jobFlags       `embed:""`
 	watermarkFlags `embed:""`
 
-	Idle     duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
-	Final    bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
-	Empty    bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
-	Early    duration `group:"Output" placeholder:"D" help:"Give incomplete windows this often."`
-	MaxEmpty int      `group:"Limits" placeholder:"N" default:"${max_empty}" help:"Most empty windows in a row that --empty gives. Default ${default}."`
+	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
+	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
+	Empty        bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
+	Early        duration `group:"Output" placeholder:"D" help:"Give incomplete windows this often."`
+	EarlyChanged bool     `group:"Output" help:"With --early, give only the windows that have had an event since the last time."`
+	CorrectEvery duration `group:"Late events" placeholder:"D" help:"Gather a window's corrections into one, at most this often and always before it expires. Default: one for each late event."`
+	MaxEmpty     int      `group:"Limits" placeholder:"N" default:"${max_empty}" help:"Most empty windows in a row that --empty gives. Default ${default}."`
+}
+
+func (f *streamFlags) pacing() flow.Pacing {
+	return flow.Pacing{Early: time.Duration(f.Early), EarlyChanged: f.EarlyChanged, CorrectEvery: time.Duration(f.CorrectEvery)}
 }
 
 func (f *streamFlags) streamJob() (*job.Job, watermark.Config, error) {
+	if f.EarlyChanged && f.Early == 0 {
+		return nil, watermark.Config{}, usageError(errors.New("--early-changed needs --early D, which says how often"))
+	}
 	j, err := f.job()
 	if err != nil {
 		return nil, watermark.Config{}, err

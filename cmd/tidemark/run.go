@@ -91,7 +91,7 @@ func (c *runCmd) config() (run.Config, error) {
 	j, marks, err := c.streamJob()
 	return run.Config{
 		Job: j, Name: c.name(), TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
-		Watermark: marks, Early: time.Duration(c.Early),
+		Watermark: marks, Pacing: c.pacing(),
 		Out: c.outFile(), Dropped: c.Dropped, Rows: rows.Options{Job: j, Keys: len(c.Key), Zone: c.TZ.Location},
 		Checkpoint: run.Checkpoint{Dir: c.Checkpoint, Every: time.Duration(c.CheckpointEvery)},
 		Clock:      clock.New(),

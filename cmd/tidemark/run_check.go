@@ -16,6 +16,8 @@ func (c *runCmd) check() error {
 		return errors.New("--checkpoint needs --out FILE: rows on standard output cannot be taken back")
 	case c.Checkpoint != "" && (c.Early > 0 || strings.HasPrefix(c.Watermark, "lag:")):
 		return errors.New("--checkpoint cannot go with --early or --watermark lag, whose rows depend on timing")
+	case c.Checkpoint != "" && c.CorrectEvery > 0:
+		return errors.New("--checkpoint cannot go with --correct-every, whose rows depend on timing")
 	case c.Final && c.Early > 0:
 		return errors.New("--final prints each window once, so it cannot go with --early")
 	case c.Dropped == "-":

@@ -4,8 +4,11 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,4 +53,40 @@ func TestAClosedPipeEndsARunQuietly(t *testing.T) {
 	cmd.Stdout = writer
 	assert.NoError(t, cmd.Run())
 	assert.Empty(t, stderrOf(cmd))
+}
+
+// Each job has billions of rows, so a run that went on with them would outlast the test.
+func floodOfRows(t *testing.T, flags ...string) *exec.Cmd {
+	dir := t.TempDir()
+	var events strings.Builder
+	for key := range 5000 {
+		fmt.Fprintf(&events, `{"t":"2024-05-01T12:00:00Z","k":%d}`+"\n", key)
+	}
+	events.WriteString(`{"t":"2024-07-01T12:00:00Z","k":0}` + "\n")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "events"), []byte(events.String()), 0o666))
+	return tidemarkIn(t, dir, append([]string{"run", "events", "--time=t", "--key=k", "--window=sliding:30d/1s"}, flags...)...)
+}
+
+func TestAFloodOfRowsEndsWithASignalOrAClosedPipe(t *testing.T) {
+	for _, flags := range [][]string{nil, {"--delay=0s"}} { // in the last flush, and before
+		for _, signalled := range []bool{false, true} {
+			cmd := floodOfRows(t, flags...)
+			stdout, err := cmd.StdoutPipe()
+			require.NoError(t, err)
+			require.NoError(t, cmd.Start())
+			_, err = bufio.NewReader(stdout).ReadString('\n')
+			require.NoError(t, err)
+			if !signalled {
+				require.NoError(t, stdout.Close())
+				assert.NoError(t, cmd.Wait())
+				continue
+			}
+			require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+			_, err = io.Copy(io.Discard, stdout)
+			require.NoError(t, err)
+			assert.Error(t, cmd.Wait())
+			assert.Equal(t, exitFailed, cmd.ProcessState.ExitCode())
+			assert.Contains(t, stderrOf(cmd), "interrupted")
+		}
+	}
 }

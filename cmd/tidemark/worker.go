@@ -64,7 +64,7 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 	}
 	input, output := f.options(j), rows.Options{Job: j, Keys: len(f.Key), Zone: f.TZ.Location}
 	job, err := partition.NewJob(jsonSpec{
-		Function: j.Function, Operator: j.Config, Watermark: marks, Early: time.Duration(f.Early),
+		Function: j.Function, Operator: j.Config, Watermark: marks, Pacing: f.pacing(),
 		CommitEvery: time.Duration(f.CommitEvery), Logger: log, CloneKey: strings.Clone,
 		NewFormat: func() (jsonFormat, error) { return newJSONMessages(input, output, log) },
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -85,10 +86,10 @@ func inBatches(t *testing.T, cfg floatConfig, events flow.Batch[int, float64, in
 			var saved bytes.Buffer
 			f.Drain()
 			f.Stop()
-			require.NoError(t, f.Snapshot(&saved))
+			require.NoError(t, f.Save(&saved, codec.Alone))
 			f, err = flow.New(cfg)
 			require.NoError(t, err)
-			require.NoError(t, f.Restore(&saved))
+			require.NoError(t, f.Load(codec.Layers{Reader: &saved}))
 			f.Start()
 		}
 		lo = hi

@@ -5,80 +5,56 @@
 package flow
 
 import (
-	"fmt"
 	"io"
 	"slices"
-	"time"
 
-	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/internal/flow/backlog"
 	"github.com/tidemark/tidemark/internal/flow/internal/shard"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
-
-// Config describes a job, and says where its output goes. None of its functions
-// may call the flow, except for Watermark, Stats and Cause.
-type Config[K comparable, V, R, T any] struct {
-	Function  aggregate.Function[V, R]
-	Operator  slicer.Config
-	Watermark watermark.Config
-	// Early, if positive, is how often Poll emits incomplete windows.
-	Early time.Duration
-	Clock eventtime.Clock
-	// Shards, if above 1, is the number of operators. They work on goroutines of
-	// their own, between Start and Stop, and their output waits for Dispatch or Drain.
-	Shards int
-
-	Emit func(slicer.Result[K, R])
-	// The rest is optional. Taken gets the events that are on time or late, and
-	// Missed the others, before the advance that follows the event. That may be
-	// calls later, because the guard holds suspects back. Shards do not call Taken.
-	Taken, Missed func(tag T, t eventtime.Time, outcome slicer.Outcome, err error)
-	// Keep copies an event that the guard may hold, for callers that reuse memory.
-	Keep func(Event[K, V, T]) Event[K, V, T]
-	// CloneKey copies a key that becomes live, for callers whose keys share memory.
-	CloneKey func(K) K
-	// Punctuation returns the watermark that an event carries, or MinTime.
-	Punctuation func(T) eventtime.Time
-}
 
 // target is one operator, or several that act as one.
 type target[K comparable, V, T any] interface {
 	// Play adds events, and advances after each to the watermark that the next one
 	// meets. Their Watermarks have one more, for the last.
 	Play(events *drive.Events[K, V], tag func(int) T)
-	// Mark adds a marker. An Advance follows.
-	Mark(key K, t eventtime.Time, tag T)
-	// Refuse reports an event that reaches no operator, in its turn.
-	Refuse(t eventtime.Time, tag T, err error)
-	Advance(w eventtime.Time)
-	Early()
+	// Do takes any other step.
+	Do(backlog.Step[K, V, T])
 	Watermark() eventtime.Time
-	Valid() eventtime.Interval
 	Stats() slicer.Stats
-	Snapshot(io.Writer) error
-	// Restore returns the number of rejected events that no operator has counted.
-	Restore(io.Reader) (rejected int64, err error)
+	ShardOf(K) int
+
+	Start()
+	Halt()
+	Behind() bool
+
+	Save(io.Writer, codec.Layer) error
+	// Adopted follows the operators' adoption of keys that were born before a step.
+	Adopted(step uint64)
 }
 
 // Flow runs one job.
 type Flow[K comparable, V, R, T any] struct {
-	cfg     Config[K, V, R, T]
-	target  target[K, V, T]
-	single  *single[K, V, R, T]      // the target, unless
-	shards  *shard.Group[K, V, R, T] // this is
-	valid   eventtime.Interval
-	tracker *watermark.Tracker
-	guard   *watermark.Guard[Event[K, V, T]]
-	guarded bool
+	cfg       Config[K, V, R, T]
+	target    target[K, V, T]
+	single    *single[K, V, R, T]      // the target, unless
+	shards    *shard.Group[K, V, R, T] // this is
+	operators []*slicer.Operator[K, V, R]
+	drivers   []drive.Driver[K, V, slicer.Outcome, slicer.Result[K, R]]
+	valid     eventtime.Interval
+	tracker   *watermark.Tracker
+	guard     *watermark.Guard[Event[K, V, T]]
+	guarded   bool
 
-	staged    staged[K, V, T]
-	stepping  drive.Events[K, V]
-	rejected  int64 // by the guard
-	nextEarly time.Time
+	staged   staged[K, V, T]
+	stepping drive.Events[K, V]
+	rejected int64 // by the guard
+	routines [2]routine
 }
 
 // staged are the data events that have passed the guard, and wait to be played together.
@@ -94,44 +70,61 @@ func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (*Flow[K, V, R, T], 
 		cfg.Clock = eventtime.SystemClock()
 	}
 	f := &Flow[K, V, R, T]{cfg: cfg, guarded: cfg.Watermark.MaxAhead > 0 || cfg.Watermark.MaxAheadOfClock > 0}
-	operators := make([]*slicer.Operator[K, V, R], max(cfg.Shards, 1))
 	cfg.Operator.MergeSlices = true
-	var err error
-	for i := range operators {
-		if operators[i], err = slicer.New[K](cfg.Function, cfg.Operator); err != nil {
+	for range max(cfg.Shards, 1) {
+		op, err := slicer.New[K](cfg.Function, cfg.Operator)
+		if err != nil {
 			return nil, err
 		}
-		drive.Of(operators[i]).OwnKeys(cfg.CloneKey)
+		drive.Of(op).Configure(drive.Options[K]{CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, ChangedOnly: cfg.EarlyChanged})
+		f.operators, f.drivers = append(f.operators, op), append(f.drivers, drive.Of(op))
 	}
-	if cfg.Early < 0 {
-		return nil, fmt.Errorf("%w: the time between early results is negative", slicer.ErrConfig)
+	err := cfg.check(cfg.Operator.Final)
+	if err != nil {
+		return nil, err
 	}
 	if f.tracker, err = watermark.NewTracker(cfg.Watermark, cfg.Clock); err != nil {
 		return nil, err
 	}
-	f.guard = watermark.NewGuard(f.tracker, f.decide)
+	f.guard, f.valid = watermark.NewGuard(f.tracker, f.decide), f.drivers[0].Valid()
 	f.staged.tag = func(i int) T { return f.staged.tags[i] }
-
-	emit, missed := cfg.Emit, cfg.Missed
-	if f.tracker.PollEvery() > 0 { // a slow reader is not a quiet input
-		emit = func(r slicer.Result[K, R]) { f.tracker.Pause(); cfg.Emit(r) }
-		if missed != nil {
-			missed = func(tag T, t eventtime.Time, o slicer.Outcome, err error) {
-				f.tracker.Pause()
-				cfg.Missed(tag, t, o, err)
-			}
-		}
+	f.routines = [...]routine{{act: backlog.Correct, period: cfg.CorrectEvery}, {act: backlog.Early, period: cfg.Early}}
+	f.RestartRoutines()
+	if f.tracker.PollEvery() > 0 {
+		cfg = cfg.pausing(func() { f.tracker.Pause() })
 	}
-	if len(operators) == 1 {
-		f.single = &single[K, V, R, T]{op: operators[0], driver: drive.Of(operators[0]), emit: emit, taken: cfg.Taken, missed: missed}
-		f.target = f.single
-	} else {
-		f.shards = shard.New(operators, emit, missed)
-		f.target = f.shards
-	}
-	f.valid = f.target.Valid()
-	f.RestartEarly()
+	f.connect(cfg)
 	return f, nil
+}
+
+// connect makes the target, with its output going where cfg says.
+func (f *Flow[K, V, R, T]) connect(cfg Config[K, V, R, T]) {
+	var missed func(backlog.Step[K, V, T])
+	if cfg.Missed != nil {
+		missed = func(s backlog.Step[K, V, T]) { cfg.Missed(s.Tag, s.Time, s.Outcome, s.Err) }
+	}
+	if len(f.operators) > 1 {
+		f.shards = shard.New(f.operators, cfg.Emit, missed, cfg.Advanced)
+		f.target = f.shards
+		return
+	}
+	f.single = &single[K, V, R, T]{Runner: backlog.NewRunner[K, V, R, T](f.operators[0]), taken: cfg.Taken}
+	f.single.Emit, f.single.Missed, f.single.Advanced = cfg.Emit, missed, cfg.Advanced
+	f.target = f.single
+}
+
+// Halt, called from Emit, ends the output once the results that share this one's end are out.
+// The flow still takes input, and keeps the keys, values and tags as they are. Shards need Stop then.
+func (f *Flow[K, V, R, T]) Halt() { f.target.Halt() }
+
+// Behind reports whether a halt has left work undone.
+func (f *Flow[K, V, R, T]) Behind() bool { return f.target.Behind() }
+
+// Start starts the shards' goroutines, if there are any, and catches up with what a halt has left.
+func (f *Flow[K, V, R, T]) Start() {
+	f.target.Start()
+	f.Drain()
+	f.tracker.Resume()
 }
 
 // Step takes a batch, and emits what is due. It keeps none of its slices.
@@ -196,9 +189,7 @@ func (f *Flow[K, V, R, T]) decide(e Event[K, V, T], err error) {
 }
 
 func (f *Flow[K, V, R, T]) refuse(e *Event[K, V, T], err error) {
-	f.Play()
-	f.target.Refuse(e.Time, e.Tag, err)
-	f.tracker.Resume()
+	f.do(backlog.Step[K, V, T]{Act: backlog.Report, Time: e.Time, Tag: e.Tag, To: eventtime.MinTime, Outcome: slicer.Rejected, Err: err})
 }
 
 // take passes on an event that the guard has let through. One that a limit stops
@@ -214,14 +205,14 @@ func (f *Flow[K, V, R, T]) take(e *Event[K, V, T]) {
 			f.tracker.Punctuate(e.Source, f.cfg.Punctuation(e.Tag))
 		}
 	}
-	if e.Role == Data {
+	switch e.Role {
+	case Data:
 		f.stage(e)
-		return
+	case Marker:
+		f.do(backlog.Step[K, V, T]{Act: backlog.Mark, Key: e.Key, Time: e.Time, Tag: e.Tag, To: f.tracker.Watermark()})
+	default:
+		f.Advance(f.tracker.Watermark())
 	}
-	if f.Play(); e.Role == Marker {
-		f.target.Mark(e.Key, e.Time, e.Tag)
-	}
-	f.Advance(f.tracker.Watermark())
 }
 
 func (f *Flow[K, V, R, T]) stage(e *Event[K, V, T]) {
@@ -239,8 +230,14 @@ func (f *Flow[K, V, R, T]) stage(e *Event[K, V, T]) {
 
 // Advance moves the watermark to w, whatever the strategy says.
 func (f *Flow[K, V, R, T]) Advance(w eventtime.Time) {
+	f.do(backlog.Step[K, V, T]{Act: backlog.Advance, To: w})
+}
+
+// do takes a step that is not a data event's. Its To becomes the watermark that will follow it.
+func (f *Flow[K, V, R, T]) do(step backlog.Step[K, V, T]) {
 	f.Play()
-	f.target.Advance(w)
+	step.To = max(step.To, f.Watermark())
+	f.target.Do(step)
 	f.tracker.Resume()
 }
 
@@ -250,7 +247,7 @@ func (f *Flow[K, V, R, T]) Flush() {
 	f.Advance(eventtime.MaxTime)
 }
 
-// Watermark returns the operator's watermark.
+// Watermark returns the operator's watermark, as it is once all steps are done.
 func (f *Flow[K, V, R, T]) Watermark() eventtime.Time { return f.target.Watermark() }
 
 // Cause returns the tag of the event whose advance is emitting, if it is that of

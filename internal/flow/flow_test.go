@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
@@ -79,7 +80,7 @@ func TestSlowHandlersAreNeitherIdlenessNorOwedEarlyResults(t *testing.T) {
 	clock, emitted := &testClock{time.Unix(0, 0)}, 0
 	stall := func() { clock.now = clock.now.Add(time.Hour) }
 	s := newFlow(t, config{
-		Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Minute}, Early: time.Second, Clock: clock,
+		Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Minute}, Pacing: flow.Pacing{Early: time.Second}, Clock: clock,
 		Emit:   func(result) { emitted++; stall() },
 		Missed: func(int, eventtime.Time, slicer.Outcome, error) { stall() },
 	})
@@ -96,12 +97,12 @@ func TestSlowHandlersAreNeitherIdlenessNorOwedEarlyResults(t *testing.T) {
 func TestAFailedRestoreChangesNothing(t *testing.T) {
 	s := newFlow(t, config{Watermark: guarded, Emit: func(result) {}})
 	var empty, before, after bytes.Buffer
-	require.NoError(t, s.Snapshot(&empty))
+	require.NoError(t, s.Save(&empty, codec.Alone))
 	for _, seconds := range []int64{1, 2, 3, 900, 4, 900} {
 		add(s, event{Time: eventtime.Unix(seconds), Value: []int{1}})
 	}
-	require.NoError(t, s.Snapshot(&before))
-	require.ErrorIs(t, s.Restore(bytes.NewReader(empty.Bytes()[:empty.Len()-1])), snapshot.ErrTruncated)
-	require.NoError(t, s.Snapshot(&after))
+	require.NoError(t, s.Save(&before, codec.Alone))
+	require.ErrorIs(t, s.Load(codec.Layers{Reader: bytes.NewReader(empty.Bytes()[:empty.Len()-1])}), snapshot.ErrTruncated)
+	require.NoError(t, s.Save(&after, codec.Alone))
 	assert.Equal(t, before.Bytes(), after.Bytes())
 }

@@ -4,14 +4,7 @@ import "github.com/tidemark/tidemark/internal/flow/internal/shard"
 
 // These calls do nothing unless there are shards.
 
-// Start starts the shards' goroutines.
-func (f *Flow[K, V, R, T]) Start() {
-	if f.shards != nil {
-		f.shards.Start()
-	}
-}
-
-// Stop ends them. Output that has not been drained is lost.
+// Stop ends the shards' goroutines. Output that has not been drained waits for Start.
 func (f *Flow[K, V, R, T]) Stop() {
 	if f.shards != nil {
 		f.shards.Stop()
@@ -34,7 +27,7 @@ func (f *Flow[K, V, R, T]) Drain() {
 }
 
 func (f *Flow[K, V, R, T]) collect(leave int) {
-	for f.shards.Pending() > leave {
+	for f.shards.Pending() > leave && !f.shards.Behind() {
 		f.tracker.Pause()
 		f.shards.Collect()
 		f.tracker.Resume()

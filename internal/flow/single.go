@@ -4,16 +4,16 @@ import (
 	"io"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/flow/backlog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // single is the target that is one operator, on the caller's goroutine.
 type single[K comparable, V, R, T any] struct {
-	op            *slicer.Operator[K, V, R]
-	driver        drive.Driver[K, V, slicer.Outcome]
-	emit          func(slicer.Result[K, R])
-	taken, missed func(T, eventtime.Time, slicer.Outcome, error)
+	backlog.Runner[K, V, R, T]
+	taken func(T, eventtime.Time, slicer.Outcome, error)
 
 	// While events are played, the last one added is number last of these.
 	tag  func(int) T
@@ -21,41 +21,41 @@ type single[K comparable, V, R, T any] struct {
 }
 
 func (s *single[K, V, R, T]) Play(events *drive.Events[K, V], tag func(int) T) {
+	next := 0
 	s.tag = tag
-	for next, end := 0, len(events.Times); next < len(events.Times); {
+	for end := len(events.Times); next < len(events.Times) && !s.Halted; {
 		if s.taken != nil {
 			end = next + 1
 		}
 		var outcome slicer.Outcome
 		var err error
-		next, outcome, err = s.driver.Fill(events, next, end)
+		next, outcome, err = s.Driver.Fill(events, next, end)
 		s.last = next - 1
-		if t := events.Times[s.last]; outcome > slicer.Late && s.missed != nil {
-			s.missed(tag(s.last), t, outcome, err)
+		if t := events.Times[s.last]; outcome > slicer.Late && s.Missed != nil {
+			s.Missed(backlog.Step[K, V, T]{Time: t, Tag: tag(s.last), Outcome: outcome, Err: err})
 		} else if outcome <= slicer.Late && s.taken != nil {
 			s.taken(tag(s.last), t, outcome, nil)
 		}
-		s.op.Advance(events.Watermarks[next], s.emit)
+		s.Advance(events.Watermarks[next])
 	}
 	s.tag = nil
-}
-
-func (s *single[K, V, R, T]) Mark(key K, t eventtime.Time, tag T) {
-	if outcome, err := s.op.Mark(key, t); outcome > slicer.Late && s.missed != nil {
-		s.missed(tag, t, outcome, err)
+	for i := next; i < len(events.Times); i++ {
+		s.Do(backlog.Step[K, V, T]{Act: backlog.Add, Key: events.Keys[i], Time: events.Times[i], Value: events.Values[i], Tag: tag(i), To: events.Watermarks[i+1]})
 	}
 }
 
-func (s *single[K, V, R, T]) Refuse(t eventtime.Time, tag T, err error) {
-	if s.missed != nil {
-		s.missed(tag, t, slicer.Rejected, err)
+func (s *single[K, V, R, T]) Watermark() eventtime.Time {
+	if n := len(s.Waiting); n > 0 {
+		return s.Waiting[n-1].To
 	}
+	return s.Op.Watermark()
 }
 
-func (s *single[K, V, R, T]) Advance(w eventtime.Time)           { s.op.Advance(w, s.emit) }
-func (s *single[K, V, R, T]) Early()                             { s.op.Early(s.emit) }
-func (s *single[K, V, R, T]) Watermark() eventtime.Time          { return s.op.Watermark() }
-func (s *single[K, V, R, T]) Valid() eventtime.Interval          { return s.driver.Valid() }
-func (s *single[K, V, R, T]) Stats() slicer.Stats                { return s.op.Stats() }
-func (s *single[K, V, R, T]) Snapshot(w io.Writer) error         { return s.op.Snapshot(w) }
-func (s *single[K, V, R, T]) Restore(r io.Reader) (int64, error) { return 0, s.op.Restore(r) }
+func (s *single[K, V, R, T]) Start()              { s.CatchUp() }
+func (s *single[K, V, R, T]) Stats() slicer.Stats { return s.Op.Stats() }
+func (s *single[K, V, R, T]) ShardOf(K) int       { return 0 }
+func (s *single[K, V, R, T]) Adopted(uint64)      { s.Halted = true }
+
+func (s *single[K, V, R, T]) Save(w io.Writer, layer codec.Layer) error {
+	return s.Driver.Save(w, layer)
+}

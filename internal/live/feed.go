@@ -7,30 +7,43 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // fed is a job's flow, without the type of its values.
-type fed[E any] interface {
+type fed[E any, K comparable, R any] interface {
 	// Add takes events, and emits what is due.
 	Add(events []E)
 
 	Advance(eventtime.Time)
+	Correct()
 	Flush()
 	Poll()
 	PollEvery() time.Duration
-	RestartEarly()
+	RestartRoutines()
 	Pause()
 	Resume()
+
 	Start()
-	Stop()
 	Dispatch()
 	Drain()
+	Halt()
+	Behind() bool
+	Stop()
+
 	Stats() slicer.Stats
-	Snapshot(io.Writer) error
-	Restore(io.Reader) error
+	Held() int
+	Since(index int) eventtime.Time
+	Peek(K) ([]slicer.Result[K, R], error)
+	Query(K, eventtime.Interval) (R, eventtime.Interval, error)
+
+	CanSave() bool
+	Save(io.Writer, codec.Layer) error
+	Load(codec.Layers) error
+	Adopt(from codec.Layers, shards int, sourceOf func(E) string) (indexes []int, err error)
 }
 
 // feeder reads the user's events into a flow, of which each is its own tag.
@@ -45,11 +58,14 @@ type feeder[E any, K comparable, V, R any] struct {
 }
 
 func newFeeder[E any, K comparable, V, R any](
-	job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R], emit func(slicer.Result[K, R]),
-) (fed[E], error) {
+	job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R], out *outlet[K, R],
+) (fed[E, K, R], error) {
 	cfg := flow.Config[K, V, R, E]{
-		Function: fn, Operator: job.Operator, Watermark: job.Watermark, Early: job.Early, Clock: job.Clock, Shards: job.Shards,
-		Emit: emit, Punctuation: job.Punctuation,
+		Function: fn, Operator: job.Operator, Watermark: job.Watermark, Pacing: job.Pacing, Clock: job.Clock, Shards: job.Shards,
+		Emit: out.deliver, Punctuation: job.Punctuation,
+	}
+	if job.OnAdvance != nil {
+		cfg.Advanced = out.advanced
 	}
 	if job.Dropped != nil {
 		cfg.Missed = func(e E, _ eventtime.Time, outcome slicer.Outcome, err error) { job.Dropped(e, outcome, err) }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/tidemark/tidemark/internal/base/relay"
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
@@ -22,8 +23,9 @@ type seqReader[E any] struct {
 	ring        *[ringSize]E
 	ready, room chan struct{}
 	running     sync.WaitGroup
-	extra       []E   // yielded to a full ring after Close
-	err         error // set before ended
+	extra       []E          // yielded to a full ring after Close
+	err         error        // set before ended
+	panicked    *relay.Panic // likewise
 	_           cpu.CacheLinePad
 
 	written atomic.Uint64
@@ -61,24 +63,25 @@ func ReadSeq2[E any](source iter.Seq2[E, error]) Reader[E] {
 
 func startReader[E any](read func(put func(E) bool) error) Reader[E] {
 	r := &seqReader[E]{ring: new([ringSize]E), ready: make(chan struct{}, 1), room: make(chan struct{}, 1), limit: ringSize}
+	put := func(e E) bool {
+		at := r.written.Load()
+		if at == r.limit {
+			r.extra = append(r.extra, e)
+			return false
+		}
+		const stride = 16
+		if r.ring[at%ringSize] = e; at%stride == 0 && at+3*stride <= r.limit {
+			simd.Claim(r.ring[(at+2*stride)%ringSize:][:stride]) // or publishing would wait for the pipeline's core
+		}
+		if r.written.Store(at + 1); r.starved.Load() || at+1 == r.limit {
+			r.attend()
+		}
+		return !r.closed.Load()
+	}
 	r.running.Go(func() {
 		defer signal(r.ready)
 		defer r.ended.Store(true)
-		r.err = read(func(e E) bool {
-			at := r.written.Load()
-			if at == r.limit {
-				r.extra = append(r.extra, e)
-				return false
-			}
-			const stride = 16
-			if r.ring[at%ringSize] = e; at%stride == 0 && at+3*stride <= r.limit {
-				simd.Claim(r.ring[(at+2*stride)%ringSize:][:stride]) // or publishing would wait for the pipeline's core
-			}
-			if r.written.Store(at + 1); r.starved.Load() || at+1 == r.limit {
-				r.attend()
-			}
-			return !r.closed.Load()
-		})
+		relay.Catch(func() { r.err = read(put) }, func(caught *relay.Panic) { r.panicked = caught })
 	})
 	return r
 }
@@ -146,4 +149,9 @@ func (r *seqReader[E]) Close() (rest []E) {
 	return rest
 }
 
-func (r *seqReader[E]) Err() error { return r.err }
+func (r *seqReader[E]) Err() error {
+	if r.panicked != nil {
+		panic(r.panicked)
+	}
+	return r.err
+}

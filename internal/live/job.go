@@ -2,7 +2,6 @@ package live
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/flow"
@@ -16,15 +15,16 @@ const maxShards = 256
 type Job[E any] struct {
 	Operator  slicer.Config
 	Watermark watermark.Config
-	Early     time.Duration
-	Shards    int
-	Clock     eventtime.Clock
+	flow.Pacing
+	Shards int
+	Clock  eventtime.Clock
 
 	Time func(E) eventtime.Time
 	// The rest is optional.
 	Punctuation                    func(E) eventtime.Time
 	Source                         func(E) string
 	IsMarker, IsHeartbeat, IsLeave func(E) bool
+	OnAdvance                      func(eventtime.Time) error
 	Dropped                        func(E, slicer.Outcome, error)
 }
 

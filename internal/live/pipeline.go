@@ -1,14 +1,17 @@
-// Package live is the goroutine that owns a job: it reads the input, hears the
-// clock, and delivers the results. The root package and the test kit are built on it.
+// Package live is the goroutine that owns a job: it reads the input, hears the clock,
+// answers requests and delivers the results. The root package and the test kit are built on it.
 package live
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/relay"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -16,27 +19,41 @@ import (
 var (
 	ErrRunning  = errors.New("the pipeline is running")
 	ErrFinished = errors.New("the pipeline's input has ended")
+	ErrStopped  = errors.New("the service has stopped")
+	ErrPanicked = errors.New("a panic has left the pipeline's state incomplete")
 )
 
 // Pipeline runs a job.
 type Pipeline[E any, K comparable, R any] struct {
 	job     Job[E]
-	newFlow func(Job[E], func(slicer.Result[K, R])) (fed[E], error)
+	newFlow func(Job[E], *outlet[K, R]) (fed[E, K, R], error)
 
-	busy     atomic.Bool // guards the rest of this block
-	flow     fed[E]
-	outlet   outlet[K, R]
+	busy atomic.Bool // guards the rest of this block
+	state[E, K, R]
+	chain *Chain // whose next layer may be a delta
+
+	publicLock sync.Mutex
+	public     struct {
+		stats slicer.Stats
+		taken int64
+		since []eventtime.Time
+	}
+}
+
+// state is what Restore replaces.
+type state[E any, K comparable, R any] struct {
+	flow     fed[E, K, R]
+	outlet   *outlet[K, R]
+	taken    int64
 	started  bool
 	finished bool
-
-	statsLock sync.Mutex
-	stats     slicer.Stats
+	broken   error
 }
 
 // New returns a pipeline that is not running.
 func New[E any, K comparable, V, R any](job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{newFlow: func(job Job[E], emit func(slicer.Result[K, R])) (fed[E], error) {
-		return newFeeder(job, key, value, fn, emit)
+	template := Pipeline[E, K, R]{newFlow: func(job Job[E], out *outlet[K, R]) (fed[E, K, R], error) {
+		return newFeeder(job, key, value, fn, out)
 	}}
 	return template.With(job)
 }
@@ -50,33 +67,96 @@ func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 		return nil, err
 	}
 	fresh := &Pipeline[E, K, R]{job: job, newFlow: p.newFlow}
-	f, err := fresh.newFlow(job, fresh.outlet.deliver)
+	s, err := fresh.newState()
 	if err != nil {
 		return nil, err
 	}
-	fresh.install(f)
+	fresh.install(s)
 	return fresh, nil
 }
 
-func (p *Pipeline[E, K, R]) install(f fed[E]) {
-	p.flow, p.started = f, false
-	f.Pause() // no source is silent while nobody listens
-	p.publish()
+func (p *Pipeline[E, K, R]) newState() (s state[E, K, R], err error) {
+	s.outlet = &outlet[K, R]{onAdvance: p.job.OnAdvance, announced: eventtime.MinTime}
+	if s.flow, err = p.newFlow(p.job, s.outlet); err == nil {
+		s.outlet.halt = s.flow.Halt
+	}
+	return s, err
 }
+
+func (p *Pipeline[E, K, R]) install(s state[E, K, R]) {
+	p.state, p.chain = s, nil
+	s.flow.Pause() // no source is silent while nobody listens
+	since := make([]eventtime.Time, len(p.job.Operator.Windows))
+	for i := range since {
+		since[i] = s.flow.Since(i)
+	}
+	p.publish()
+	p.publicLock.Lock()
+	defer p.publicLock.Unlock()
+	p.public.since = since
+}
+
+// own calls work, unless another goroutine is using the state.
+func (p *Pipeline[E, K, R]) own(work func() error) error {
+	if !p.busy.CompareAndSwap(false, true) {
+		return ErrRunning
+	}
+	defer p.busy.Store(false)
+	return work()
+}
+
+// watch calls work, which changes the state. If that panics, the state is of no more use.
+func (p *Pipeline[E, K, R]) watch(work func()) {
+	returned := false
+	defer func() {
+		if returned {
+			return
+		}
+		recovered := recover()
+		caught := relay.Of(recovered)
+		p.broken = panicError(caught)
+		if _, foreign := recovered.(*relay.Panic); foreign {
+			caught.Raise()
+		} else if recovered != nil {
+			panic(recovered)
+		}
+	}()
+	work()
+	returned = true
+}
+
+func panicError(caught *relay.Panic) error { return fmt.Errorf("%w: %v", ErrPanicked, caught) }
 
 // Stats returns the counters as of the last batch, to any goroutine.
 func (p *Pipeline[E, K, R]) Stats() slicer.Stats {
-	p.statsLock.Lock()
-	defer p.statsLock.Unlock()
-	return p.stats
+	p.publicLock.Lock()
+	defer p.publicLock.Unlock()
+	return p.public.stats
+}
+
+// Taken is like Stats, for the number of events that the state holds.
+func (p *Pipeline[E, K, R]) Taken() int64 {
+	p.publicLock.Lock()
+	defer p.publicLock.Unlock()
+	return p.public.taken
+}
+
+// CompleteFrom is like Stats, for the earliest start of each definition's windows.
+func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time {
+	p.publicLock.Lock()
+	defer p.publicLock.Unlock()
+	return slices.Clone(p.public.since)
 }
 
 func (p *Pipeline[E, K, R]) publish() {
 	stats := p.flow.Stats()
-	p.statsLock.Lock()
-	defer p.statsLock.Unlock()
-	p.stats = stats
+	p.publicLock.Lock()
+	defer p.publicLock.Unlock()
+	p.public.stats, p.public.taken = stats, p.taken
 }
 
 // Advance moves the watermark by hand. Only a Reader's Wait may call it.
 func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.flow.Advance(w) }
+
+// Correct is like Advance, and emits the gathered corrections.
+func (p *Pipeline[E, K, R]) Correct() { p.flow.Correct() }

@@ -19,6 +19,7 @@ type Reader[E any] interface {
 	// called twice.
 	Close() []E
 	// Err returns what cut the input short, once it has ended or is closed.
+	// If that was a panic on another goroutine, it passes on the relay.Panic.
 	Err() error
 }
 

@@ -8,31 +8,82 @@ import (
 	"github.com/benbjohnson/clock"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/relay"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // Run feeds the pipeline from the reader that open returns, until that ends or
 // fails, ctx ends, or emit fails.
 func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error) error {
+	if err := p.acquire(); err != nil {
+		return err
+	}
+	defer p.busy.Store(false)
+	return p.run(ctx, open, emit)
+}
+
+// Start is Run for a goroutine that has no caller to panic to. It gives done the error or the panic.
+func (p *Pipeline[E, K, R]) Start(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error, done func(error)) {
+	if err := p.acquire(); err != nil {
+		done(err)
+		return
+	}
+	p.runAcquired(ctx, open, emit, done)
+}
+
+func (p *Pipeline[E, K, R]) acquire() error {
 	if !p.busy.CompareAndSwap(false, true) {
 		return ErrRunning
 	}
-	defer p.busy.Store(false)
-	if p.finished && len(p.outlet.undelivered) == 0 {
+	err := p.runnable()
+	p.busy.Store(err == nil)
+	return err
+}
+
+func (p *Pipeline[E, K, R]) runAcquired(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error, done func(error)) {
+	var err error
+	defer func() {
+		p.busy.Store(false)
+		done(err)
+	}()
+	relay.Catch(func() { err = p.run(ctx, open, emit) }, func(*relay.Panic) { err = p.broken })
+}
+
+func (p *Pipeline[E, K, R]) runnable() error {
+	if p.broken == nil && p.spent() {
 		return ErrFinished
 	}
-	if p.outlet.open(ctx, emit); p.finished || p.outlet.closed() {
-		return p.outlet.err
-	}
+	return p.broken
+}
 
-	if !p.started {
-		p.started = true
-		p.flow.RestartEarly()
+func (p *Pipeline[E, K, R]) spent() bool { return p.finished && p.outlet.empty() && !p.flow.Behind() }
+
+func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error) error {
+	var inputErr error
+	p.watch(func() {
+		if p.outlet.open(ctx, emit); p.spent() || p.outlet.closed() {
+			return
+		}
+		if !p.started {
+			p.started = true
+			p.flow.RestartRoutines()
+		}
+		defer p.publish()
+		defer p.flow.Pause()
+		defer p.flow.Stop()
+		p.flow.Start()
+		if p.endBatch(); !p.finished && !p.outlet.closed() {
+			inputErr = p.listen(open)
+		}
+	})
+	if inputErr != nil && !errors.Is(inputErr, p.outlet.err) {
+		return errors.Join(p.outlet.err, inputErr)
 	}
-	p.flow.Resume()
-	defer p.flow.Pause()
-	p.flow.Start()
-	defer p.flow.Stop()
+	return p.outlet.err
+}
+
+// listen reads the input and the clock, and returns what cut the input short.
+func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 	var ticks <-chan time.Time
 	if period := p.flow.PollEvery(); period > 0 {
 		ticker := newTicker(p.job.Clock, period)
@@ -43,10 +94,7 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 	defer in.Close() // in case of a panic
 	p.read(in, ticks)
 	p.drain()
-	if err := in.Err(); err != nil && !errors.Is(err, p.outlet.err) {
-		return errors.Join(p.outlet.err, err)
-	}
-	return p.outlet.err
+	return in.Err()
 }
 
 // PollEvery returns how often a run reads the clock, or 0 if it never does.
@@ -68,7 +116,7 @@ func newTicker(c eventtime.Clock, period time.Duration) *clock.Ticker {
 func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 	for !p.outlet.closed() {
 		events, ended := in.Take()
-		p.flow.Add(events)
+		p.add(events)
 		if ended && in.Err() != nil {
 			break
 		}
@@ -91,17 +139,29 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 			in.Wait(p.outlet.ctx.Done(), ticks)
 		}
 	}
-	p.flow.Add(in.Close())
+	p.add(in.Close())
 	p.dispatch()
 }
 
-// dispatch ends a batch.
+func (p *Pipeline[E, K, R]) add(events []E) {
+	p.flow.Add(events)
+	p.taken += int64(len(events))
+}
+
 func (p *Pipeline[E, K, R]) dispatch() {
 	p.flow.Dispatch()
-	p.publish()
+	p.endBatch()
 }
 
 func (p *Pipeline[E, K, R]) drain() {
 	p.flow.Drain()
-	p.publish()
+	p.endBatch()
+}
+
+func (p *Pipeline[E, K, R]) endBatch() {
+	if p.publish(); p.job.OnAdvance != nil && !p.flow.Behind() {
+		p.flow.Pause()
+		p.outlet.reached(p.flow.Stats().Watermark)
+		p.flow.Resume()
+	}
 }

@@ -22,7 +22,7 @@ type Spec[K comparable, V, R any] struct {
 	Function  aggregate.Function[V, R]
 	Operator  slicer.Config
 	Watermark watermark.Config
-	Early     time.Duration
+	flow.Pacing
 
 	// NewFormat is called for each lease of each partition.
 	NewFormat func() (Format[K, V, R], error)

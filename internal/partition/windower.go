@@ -48,7 +48,7 @@ func newWindower[K comparable, V, R any](spec Spec[K, V, R], source string, now 
 	}
 	w.flow, err = flow.New(flow.Config[K, V, R, Message]{
 		Function: spec.Function, Operator: spec.Operator, CloneKey: spec.CloneKey,
-		Watermark: spec.Watermark, Early: spec.Early, Clock: &w.clock, Emit: w.emit, Missed: w.miss,
+		Watermark: spec.Watermark, Pacing: spec.Pacing, Clock: &w.clock, Emit: w.emit, Missed: w.miss,
 	})
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func (w *windower[K, V, R]) Checkpoint() ([]byte, error) {
 		e.Bytes(w.format.State())
 	})
 	if err == nil {
-		err = w.flow.Snapshot(&data)
+		err = w.flow.Save(&data, codec.Alone)
 	}
 	return data.Bytes(), err
 }
@@ -126,7 +126,7 @@ func (w *windower[K, V, R]) Restore(checkpoint []byte) error {
 	if err := w.format.Restore(saved.learned); err != nil {
 		return err
 	}
-	if err := w.flow.Restore(data); err != nil {
+	if err := w.flow.Load(codec.Layers{Reader: data}); err != nil {
 		return err
 	}
 	if data.Len() > 0 {

@@ -20,9 +20,10 @@ const maxPolls = 100_000
 // goroutine is running.
 type PipelineScript[E any, K comparable, R any] struct {
 	Timeline[K, R]
-	pipeline *live.Pipeline[E, K, R]
-	clock    scriptClock
-	dropped  []E
+	pipeline   *live.Pipeline[E, K, R]
+	clock      scriptClock
+	dropped    []E
+	checkpoint []byte
 }
 
 type scriptClock struct{ now time.Time }
@@ -31,7 +32,7 @@ func (c *scriptClock) Now() time.Time { return c.now }
 
 // Pipeline starts a script for a fresh copy of p, which it leaves alone. The
 // script's clock starts at the Unix epoch, or at the time of p's own clock if
-// p was given one.
+// p was given one. That clock never moves: see [PipelineScript.Clock].
 func Pipeline[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R]) *PipelineScript[E, K, R] {
 	t.Helper()
 	original := (*live.Pipeline[E, K, R])(p)
@@ -44,6 +45,15 @@ func newScript[E any, K comparable, R any](t T, original *live.Pipeline[E, K, R]
 	if job.Clock != nil {
 		s.clock.now = job.Clock.Now()
 	}
+	var err error
+	if s.pipeline, err = original.With(s.scripted(job)); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return s
+}
+
+// scripted returns a job that has the script's clock, and tells it what is dropped.
+func (s *PipelineScript[E, K, R]) scripted(job live.Job[E]) live.Job[E] {
 	handle := job.Dropped
 	job.Clock, job.Dropped = &s.clock, func(e E, outcome slicer.Outcome, err error) {
 		s.dropped = append(s.dropped, e)
@@ -52,12 +62,11 @@ func newScript[E any, K comparable, R any](t T, original *live.Pipeline[E, K, R]
 			handle(e, outcome, err)
 		}
 	}
-	var err error
-	if s.pipeline, err = original.With(job); err != nil {
-		t.Fatalf("%v", err)
-	}
-	return s
+	return job
 }
+
+// Clock returns the clock that Wait moves. Stamp events from it, or give it to the code that does.
+func (s *PipelineScript[E, K, R]) Clock() eventtime.Clock { return &s.clock }
 
 // Send gives the pipeline events, one after the other.
 func (s *PipelineScript[E, K, R]) Send(events ...E) {
@@ -76,12 +85,18 @@ func (s *PipelineScript[E, K, R]) Send(events ...E) {
 func (s *PipelineScript[E, K, R]) Advance(w eventtime.Time) {
 	s.t.Helper()
 	s.notef("advance to %s", scenario.FormatTime(w))
+	s.once(func() { s.pipeline.Advance(w) })
+}
+
+// once runs the pipeline, for one act.
+func (s *PipelineScript[E, K, R]) once(act func()) {
+	s.t.Helper()
 	done := false
 	s.run(func(*scriptReader[E]) bool {
 		if done {
 			return false
 		}
-		s.pipeline.Advance(w)
+		act()
 		done = true
 		return true
 	})
@@ -143,10 +158,17 @@ func (s *PipelineScript[E, K, R]) run(act func(*scriptReader[E]) bool) {
 		s.emit(r)
 		return nil
 	})
-	if err != nil && !errors.Is(err, context.Canceled) {
-		s.t.Fatalf("%v\n%s", err, &s.Timeline)
+	if !errors.Is(err, context.Canceled) {
+		s.check(err)
 	}
 	s.reach(s.Stats().Watermark)
+}
+
+func (s *PipelineScript[E, K, R]) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatalf("%v\n%s", err, &s.Timeline)
+	}
 }
 
 // scriptReader acts where a real input would make the pipeline wait.

@@ -22,6 +22,9 @@ func NewDecoder(payload []byte) *Decoder { return &Decoder{data: payload} }
 // OK reports whether all reads so far have succeeded.
 func (d *Decoder) OK() bool { return d.err == nil }
 
+// Err returns the first error.
+func (d *Decoder) Err() error { return d.err }
+
 // Finish returns the first error. Bytes left over are one.
 func (d *Decoder) Finish() error {
 	d.Check(len(d.data) == 0, "bytes are left over")

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"io"
 	"math"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -12,7 +13,13 @@ import (
 type Encoder struct {
 	data []byte
 	err  error
+
+	out     io.Writer // of a frame, or nil
+	version uint32
 }
+
+// Reset empties an encoder that is not a frame's. It keeps the error.
+func (e *Encoder) Reset() { e.data = e.data[:0] }
 
 // Finish returns the payload, or the first error.
 func (e *Encoder) Finish() ([]byte, error) { return e.data, e.err }

@@ -17,6 +17,9 @@ const (
 	magic      = "TIDEMARK"
 	sumSize    = 4
 	headerSize = len(magic) + 4 + 8 + sumSize
+	// continued, in the version, says that the payload goes on in the next piece.
+	continued = 1 << 31
+	pieceSize = 256 << 10
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -25,50 +28,91 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // state belongs to, and then whatever encode adds. Each kind of frame numbers its
 // own versions, from 1.
 func Write(w io.Writer, subject string, version uint32, encode func(*Encoder)) error {
-	e := &Encoder{data: make([]byte, headerSize, 1024)}
+	e := &Encoder{data: make([]byte, headerSize, 1024), out: w, version: version}
 	e.String(subject)
-	if encode(e); e.err != nil {
-		return e.err
+	encode(e)
+	e.writePiece(version)
+	return e.err
+}
+
+// Spill writes out what a frame has so far, if that is much. So a long one is never in memory whole.
+func (e *Encoder) Spill() {
+	if e.out != nil && len(e.data) >= pieceSize {
+		e.writePiece(e.version | continued)
 	}
+}
+
+func (e *Encoder) writePiece(version uint32) {
 	payload := e.data[headerSize:]
 	header := binary.LittleEndian.AppendUint32(append(e.data[:0], magic...), version)
 	header = binary.LittleEndian.AppendUint64(header, uint64(len(payload)))
 	binary.LittleEndian.PutUint32(e.data[len(header):], crc32.Checksum(header, castagnoli))
-	_, err := w.Write(binary.LittleEndian.AppendUint32(e.data, crc32.Checksum(payload, castagnoli)))
-	return err
+	if e.data = binary.LittleEndian.AppendUint32(e.data, crc32.Checksum(payload, castagnoli)); e.err == nil {
+		_, e.err = e.out.Write(e.data)
+	}
+	e.data = e.data[:headerSize]
 }
 
-// Read reads exactly one frame, checks it and its subject, and gives the rest of
-// the payload to the decoder of its version: the first is that of version 1. The
-// caller must keep what that builds apart from its live state until Read has returned nil.
+// Read reads exactly one frame, and decodes it.
 func Read(r io.Reader, subject string, decoders ...func(*Decoder)) error {
-	version, length, err := readHeader(r)
+	frame, err := Open(r)
 	if err != nil {
 		return err
 	}
-	if int64(version) > int64(len(decoders)) {
-		return fmt.Errorf("%w: its format is %d, and this version reads up to %d", snapshot.ErrNewer, version, len(decoders))
-	}
-	// The buffer grows with the bytes that come, not with the length claimed.
-	var body bytes.Buffer
-	if n, err := io.CopyN(&body, r, length+sumSize); endsEarly(err) {
-		return fmt.Errorf("%w: %d bytes are missing", snapshot.ErrTruncated, length+sumSize-n)
-	} else if err != nil {
-		return fmt.Errorf("reading the snapshot: %w", err)
-	}
-	payload, ok := checked(body.Bytes())
-	if !ok {
-		return fmt.Errorf("%w: its checksum does not match", snapshot.ErrCorrupt)
-	}
-	d := NewDecoder(payload)
-	if theirs := d.String(); d.err == nil && theirs != subject {
-		return fmt.Errorf("%w: it is for %q, and this is %q", snapshot.ErrOtherJob, theirs, subject)
-	}
-	if d.err == nil {
-		decoders[version-1](d)
-	}
-	return d.Finish()
+	return frame.Decode(subject, decoders...)
 }
+
+// Frame is one whose checksums are right.
+type Frame struct {
+	Subject string
+	Version uint32
+	state   Decoder
+}
+
+// Open reads exactly one frame.
+func Open(r io.Reader) (Frame, error) {
+	var payload bytes.Buffer // it grows with the bytes that come, not with the length claimed
+	for {
+		version, length, err := readHeader(r)
+		if err != nil {
+			return Frame{}, err
+		}
+		start := payload.Len()
+		if n, err := io.CopyN(&payload, r, length+sumSize); endsEarly(err) {
+			return Frame{}, fmt.Errorf("%w: %d bytes are missing", snapshot.ErrTruncated, length+sumSize-n)
+		} else if err != nil {
+			return Frame{}, fmt.Errorf("reading the snapshot: %w", err)
+		}
+		if _, ok := checked(payload.Bytes()[start:]); !ok {
+			return Frame{}, fmt.Errorf("%w: its checksum does not match", snapshot.ErrCorrupt)
+		}
+		if payload.Truncate(payload.Len() - sumSize); version&continued == 0 {
+			d := NewDecoder(payload.Bytes())
+			subject := d.String()
+			return Frame{subject, version, *d}, nil
+		}
+	}
+}
+
+// Decode checks the frame's subject, and gives the rest of the payload to the
+// decoder of its version: the first is that of version 1. The caller must keep
+// what that builds apart from its live state until Decode has returned nil.
+func (f Frame) Decode(subject string, decoders ...func(*Decoder)) error {
+	switch d := f.State(); {
+	case int64(f.Version) > int64(len(decoders)):
+		return fmt.Errorf("%w: its format is %d, and this version reads up to %d", snapshot.ErrNewer, f.Version, len(decoders))
+	case !d.OK():
+		return d.err
+	case f.Subject != subject:
+		return fmt.Errorf("%w: it is for %q, and this is %q", snapshot.ErrOtherJob, f.Subject, subject)
+	default:
+		decoders[f.Version-1](d)
+		return d.Finish()
+	}
+}
+
+// State returns a decoder of the payload after the subject.
+func (f Frame) State() *Decoder { return &f.state }
 
 func readHeader(r io.Reader) (version uint32, length int64, err error) {
 	raw := make([]byte, headerSize)
@@ -83,7 +127,7 @@ func readHeader(r io.Reader) (version uint32, length int64, err error) {
 	}
 	header, ok := checked(raw)
 	version, size := binary.LittleEndian.Uint32(header[len(magic):]), binary.LittleEndian.Uint64(header[len(magic)+4:])
-	if !ok || version == 0 || size > math.MaxInt64-sumSize {
+	if !ok || version&^continued == 0 || size > math.MaxInt64-sumSize {
 		return 0, 0, fmt.Errorf("%w: its header is damaged", snapshot.ErrCorrupt)
 	}
 	return version, int64(size), nil

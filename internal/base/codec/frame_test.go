@@ -76,7 +76,7 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 		data []byte
 		want error
 	}{
-		"newer":         {header(2, 0), snapshot.ErrNewer},
+		"newer":         {slices.Concat(header(2, 0), sealed(nil)), snapshot.ErrNewer},
 		"version 0":     {header(0, 0), snapshot.ErrCorrupt},
 		"huge claim":    {header(1, 1<<60), snapshot.ErrTruncated},
 		"absurd claim":  {header(1, math.MaxUint64), snapshot.ErrCorrupt},

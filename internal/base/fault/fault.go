@@ -2,7 +2,12 @@
 // errors.Is matches them by any of their names.
 package fault
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tidemark/tidemark/snapshot"
+)
 
 // The packages that export these document them.
 var (
@@ -10,6 +15,9 @@ var (
 	ErrLimit     = errors.New("limit reached")
 	ErrTimeRange = errors.New("event time out of range")
 )
+
+// ErrPaused refuses to adopt a snapshot that holds unfinished work of its own job.
+var ErrPaused = fmt.Errorf("%w: it was taken with many results still due, so its own job must restore it and deliver them first", snapshot.ErrOtherJob)
 
 // ErrWatermark is an ErrConfig that says where to look.
 var ErrWatermark = AsConfig(errors.New("bad watermark setting"))

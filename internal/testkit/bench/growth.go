@@ -33,6 +33,7 @@ func growthGroups(o Options) []Group {
 		{"W12", o.sharding()},
 		{"W13", []Trial{o.candles()}},
 		{"W14", o.correctedValues()},
+		{"W15", o.checkpoints()},
 		{"snapshot", o.snapshots()},
 	}
 }

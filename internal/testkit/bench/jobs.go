@@ -104,6 +104,7 @@ func (j userJob) trials() []Trial {
 		trial("hand", j.byHand),
 		trial("Add", j.byAdd).against("hand", j.add),
 		trial("Pipeline", j.byPipeline).against("hand", j.pipeline),
+		trial("Push", j.byPush).against("hand", j.pipeline),
 		trial("AddColumns", j.byColumns).against("hand", j.columns),
 	}
 }
@@ -162,16 +163,43 @@ func (j userJob) byColumns(events []purchase, into *Tally) func() error {
 	}
 }
 
+func (j userJob) newPipeline() (*tidemark.Pipeline[purchase, string, summary], error) {
+	return tidemark.New(purchase.time, func(e purchase) string { return e.user }, func(e purchase) float64 { return e.amount },
+		summarize, tidemark.Config{Windows: j.windows(), Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
+}
+
+func (t *Tally) emit(r slicer.Result[string, summary]) error {
+	t.addSummary(r.Value)
+	return nil
+}
+
 func (j userJob) byPipeline(events []purchase, into *Tally) func() error {
 	return func() error {
-		p, err := tidemark.New(purchase.time, func(e purchase) string { return e.user }, func(e purchase) float64 { return e.amount },
-			summarize, tidemark.Config{Windows: j.windows(), Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
+		p, err := j.newPipeline()
 		if err != nil {
 			return err
 		}
-		return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), func(r slicer.Result[string, summary]) error {
-			into.addSummary(r.Value)
-			return nil
-		})
+		return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), into.emit)
+	}
+}
+
+// byPush pushes batches of 1,024 from one goroutine.
+func (j userJob) byPush(events []purchase, into *Tally) func() error {
+	return func() error {
+		ctx := context.Background()
+		p, err := j.newPipeline()
+		if err != nil {
+			return err
+		}
+		svc, err := p.Serve(ctx, into.emit)
+		if err != nil {
+			return err
+		}
+		for batch := range slices.Chunk(events, 1024) {
+			if err := svc.Push(ctx, batch...); err != nil {
+				return err
+			}
+		}
+		return svc.Finish(ctx)
 	}
 }

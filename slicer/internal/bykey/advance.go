@@ -12,14 +12,9 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
-// agenda is the working state of one advance.
-type agenda struct {
-	// listed has all results but the fixed windows that this advance completes:
-	// those come in order from the sweep, which merges the list in.
-	listed layout.List
-	next   int
-	gaps   gapHeap
-
+// round is the working state of one advance. State.Agenda has all its results but the
+// fixed windows that it completes: those come in order from the sweep, which merges the agenda in.
+type round struct {
 	popped  []timers.Timer
 	visited []keys.ID
 	ending  []int32
@@ -28,26 +23,36 @@ type agenda struct {
 	view    [1]column.Slot
 }
 
-// Advance implements layout.Layout.
-func (l *Layout) Advance() eventtime.Time {
-	a := &l.agenda
-	l.ListCorrections(&a.listed)
+// List implements layout.Layout.
+func (l *Layout) List() {
+	if l.ListCorrections(); l.Gathers {
+		l.withholdRetractions()
+	}
 	l.takeVisits()
-	for _, id := range a.visited {
+	for _, id := range l.round.visited {
 		l.list(id)
 	}
-	a.listed.Sort()
-	l.Retracted.Sort()
+	l.Release(l.releaseSession)
+	l.emitRetractions()
+}
 
+func (l *Layout) emitRetractions() {
+	l.Retracted.Sort()
 	for i := range l.Retracted {
-		a.id[0] = l.Retracted[i].Key
-		l.Host.Deliver(&l.Retracted[i], a.id[:], nil)
+		l.round.id[0] = l.Retracted[i].Key
+		l.Host.Deliver(&l.Retracted[i], l.round.id[:], nil)
 	}
 	l.Retracted = l.Retracted[:0]
-	l.sweep()
-	l.emitListed()
+}
 
-	for _, id := range a.visited {
+// Close implements layout.Layout.
+func (l *Layout) Close() bool { return l.sweep() && l.emitListedUpTo(eventtime.MaxTime) }
+
+// Expire implements layout.Layout.
+func (l *Layout) Expire() eventtime.Time {
+	for _, id := range l.round.visited {
+		l.open(id)
+		l.Keys.Change(id) // again, since a checkpoint may have come in a pause
 		l.trimRanks(id)
 		if l.expire(id); l.isLive(id) {
 			l.learn(id)
@@ -59,7 +64,7 @@ func (l *Layout) Advance() eventtime.Time {
 // takeVisits finds the keys that have something due.
 // Each loop starts to fetch what the next one needs, so that the waits for memory overlap.
 func (l *Layout) takeVisits() {
-	a, closed := &l.agenda, l.Closed()
+	a, closed := &l.round, l.Closed()
 	a.popped, a.visited = a.popped[:0], a.visited[:0]
 	for l.visits.Due(l.Watermark) {
 		timer := l.visits.Pop()
@@ -82,6 +87,7 @@ func (l *Layout) takeVisits() {
 // list lists a key's results that the sweep does not find, and sets its timer again.
 func (l *Layout) list(id keys.ID) {
 	k := l.open(id)
+	l.Keys.Change(id)
 	l.listSessions(id)
 	if k.ranked() != nil {
 		l.listRanked(id)
@@ -91,35 +97,22 @@ func (l *Layout) list(id keys.ID) {
 	}
 }
 
-func (a *agenda) hasListed() bool { return a.next < len(a.listed) || len(a.gaps) > 0 }
-
-// emitListedBefore emits what is listed and goes before limit, or all of it if limit is nil.
-func (l *Layout) emitListedBefore(limit *layout.Due) {
-	for a := &l.agenda; a.hasListed(); {
-		var first *layout.Due
-		if a.next < len(a.listed) {
-			first = &a.listed[a.next]
+// emitListedUpTo emits what is listed and ends by a time, unless it has to pause.
+func (l *Layout) emitListedUpTo(end eventtime.Time) bool {
+	for w := l.Agenda.First(); w != nil && w.End <= end; w = l.Agenda.First() {
+		if l.Pausing {
+			return false
 		}
-		empty := len(a.gaps) > 0 && (first == nil || a.gaps[0].Compare(first) < 0)
-		if empty {
-			first = &a.gaps[0].Due
-		}
-		switch {
-		case limit != nil && first.Compare(limit) > 0:
-			return
-		case empty:
-			l.emitEmpty()
-		default:
-			a.next++
-			l.emit(first)
-		}
+		l.emit(l.TakeFirst())
 	}
+	return true
 }
 
-// emitListed emits what is left of the list, and empties it.
-func (l *Layout) emitListed() {
-	l.emitListedBefore(nil)
-	l.agenda.listed, l.agenda.next = l.agenda.listed[:0], 0
+// emitListedBefore emits what is listed and goes before limit.
+func (l *Layout) emitListedBefore(limit *layout.Due) {
+	for w := l.Agenda.First(); w != nil && w.Compare(limit) <= 0; w = l.Agenda.First() {
+		l.emit(l.TakeFirst())
+	}
 }
 
 func (l *Layout) emit(w *layout.Due) {
@@ -133,22 +126,28 @@ func (l *Layout) emit(w *layout.Due) {
 	default:
 		r.recurs = w.Kind == layout.Correction || w.Kind == layout.Early
 	}
-	a := &l.agenda
+	a := &l.round
 	a.id[0], a.view[0] = w.Key, l.read(series, r, span)
 	l.Host.Deliver(w, a.id[:], a.view[:])
 }
 
 // Early implements layout.Layout.
-func (l *Layout) Early() {
+func (l *Layout) Early() bool {
 	for id := range l.Keys.Each {
-		k := l.open(id)
-		for _, d := range l.Fixed {
-			for w, ok := nextHolding(k, d, l.Closed()); ok; w, ok = nextHolding(k, d, w.End) {
-				l.agenda.listed.Add(id, d, w, layout.Early)
-			}
-		}
-		l.listOpenSessions(id)
+		layout.ListHolding(l.State, &l.open(id).slices.Tree, id, l.Swept)
+		l.eachSession(id, l.Swept, func(d *layout.Definition, list *sessionList, s *session) { l.show(id, d, list, s, layout.Early) })
 	}
-	l.agenda.listed.Sort()
-	l.emitListed()
+	l.emitRetractions()
+	return l.ShowListed(l.emit)
+}
+
+// Peek implements layout.Layout.
+func (l *Layout) Peek(id keys.ID) {
+	layout.ListHolding(l.State, &l.open(id).slices.Tree, id, l.Horizon())
+	l.eachSession(id, l.Horizon(), func(d *layout.Definition, _ *sessionList, s *session) {
+		if isWhole(d, s) {
+			l.Agenda.Listed.Add(id, d, boundsOf(s), layout.Early)
+		}
+	})
+	l.PeekListed(l.emit)
 }

@@ -30,7 +30,7 @@ type Layout struct {
 	shortestGap eventtime.Time       // or 0
 	countsSince eventtime.Time       // the latest Since of the count definitions
 
-	agenda    agenda
+	round     round
 	staleCuts []eventtime.Time // former session starts of the key at hand
 	parts     []column.Slot
 	spareKeys []*key
@@ -198,8 +198,11 @@ func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 
 // Resume implements layout.Layout.
 func (l *Layout) Resume() {
-	closed := l.Closed()
+	closed, _ := l.Settled()
 	for id := range l.Keys.Each {
+		if l.Stage == layout.Closing {
+			l.round.visited = append(l.round.visited, id)
+		}
 		k := l.key(id)
 		for _, d := range l.Fixed {
 			if w, ok := l.nextToEnd(d, closed); ok && k.slices.has(w) {
@@ -249,7 +252,7 @@ func (l *Layout) Blocks() (blocks []column.Block) {
 	for i := range l.armed {
 		l.armed[i].keys, l.armed[i].spare = slices.Clone(l.armed[i].keys), nil
 	}
-	l.agenda, l.staleCuts, l.parts = agenda{}, nil, nil
+	l.round, l.staleCuts, l.parts = round{}, nil, nil
 	l.resetTimers()
 	return blocks
 }

@@ -1,6 +1,8 @@
 package bykey
 
 import (
+	"slices"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
@@ -9,11 +11,10 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Encode implements layout.Layout.
-func (l *Layout) Encode(e *codec.Encoder, key func(keys.ID)) {
-	for id := range l.Keys.Each {
-		key(id)
-		k := l.open(id)
+// Encoder implements layout.Layout.
+func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
+	return func(e *codec.Encoder, nth int) {
+		k := l.open(ids[nth])
 		l.encodeSeries(e, &k.slices)
 		if e.Bool(!k.hasOnlySlices()); !k.hasOnlySlices() {
 			for i := range k.sessions {
@@ -24,8 +25,39 @@ func (l *Layout) Encode(e *codec.Encoder, key func(keys.ID)) {
 			}
 			encodeGaps(e, k)
 		}
-		l.learn(id)
+		l.learn(ids[nth])
 	}
+}
+
+// Reindex makes the keys encode as those of a job that has the definitions in use in
+// another order, given by their present indexes. The layout is then good for nothing else.
+func (l *Layout) Reindex(order []int32) {
+	var sessionOrder []int32
+	for _, index := range order {
+		if position := slices.Index(l.sessionDefs, l.All[index]); position >= 0 {
+			sessionOrder = append(sessionOrder, int32(position))
+		}
+	}
+	for id := range l.Keys.Each {
+		k := l.open(id)
+		if k.sessions = picked(k.sessions, sessionOrder); k.hasGaps() {
+			k.extra.gaps = picked(k.extra.gaps, order)
+		}
+		if r := k.ranked(); r != nil {
+			r.older = picked(r.older, order)
+		}
+	}
+}
+
+// picked takes the zero value for a position beyond the end.
+func picked[T any](list []T, positions []int32) []T {
+	picks := make([]T, len(positions))
+	for i, position := range positions {
+		if int(position) < len(list) {
+			picks[i] = list[position]
+		}
+	}
+	return picks
 }
 
 // DecodeKey implements layout.Layout.
@@ -36,7 +68,7 @@ func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 		return
 	}
 	for i, def := range l.sessionDefs {
-		l.decodeSessions(d, k, &k.sessions[i], def)
+		l.decodeSessions(d, version, k, &k.sessions[i], def)
 	}
 	if d.Bool() && d.Check(l.Ranks(), "ranks are kept for no window") {
 		k.ensureExtra().ranked = l.decodeRanked(d, version)
@@ -63,15 +95,25 @@ func (list *sessionList) encode(e *codec.Encoder) {
 		e.Time(s.Partial.end)
 		e.Bool(s.Partial.shown)
 		e.Bool(s.Partial.revised)
+		e.Bool(s.Partial.gathered)
+	}
+	if e.Bool(false); list.withheld != nil {
+		for s := range list.withheld.In(allTime) {
+			e.Bool(true)
+			e.Time(s.Start)
+			e.Time(s.Partial)
+		}
 	}
 	e.Bool(false)
 }
 
-func (l *Layout) decodeSessions(d *codec.Decoder, k *key, list *sessionList, def *layout.Definition) {
+func (l *Layout) decodeSessions(d *codec.Decoder, version int, k *key, list *sessionList, def *layout.Definition) {
+	_, expired := l.Settled()
 	list.expiredEnd = d.Time()
 	for free := list.expiredEnd; d.Bool(); {
 		start, s := d.Time(), sessionEnd{end: d.Time(), shown: d.Bool(), revised: d.Bool()}
-		ordered := free <= start && start <= l.Newest && start+def.Shape.Size <= s.end && s.end > l.Horizon()
+		s.gathered = version > 1 && d.Bool()
+		ordered := free <= start && start <= l.Newest && start+def.Shape.Size <= s.end && s.end > expired
 		if !d.Check(ordered && k.slices.startFrom(start) == start, "a session has wrong bounds") {
 			return
 		}
@@ -79,6 +121,13 @@ func (l *Layout) decodeSessions(d *codec.Decoder, k *key, list *sessionList, def
 		if free = s.end; s.revised {
 			list.revised = append(list.revised, start)
 		}
+	}
+	for free := eventtime.MinTime; version > 1 && d.Bool(); {
+		bounds := eventtime.Interval{Start: d.Time(), End: d.Time()}
+		if d.Check(free < bounds.Start && list.around(bounds.Start) != nil, "a retraction has no replacement") {
+			list.withhold(bounds)
+		}
+		free = bounds.Start
 	}
 }
 
@@ -124,7 +173,7 @@ func (l *Layout) decodeRanked(d *codec.Decoder, version int) *ranked {
 		opened := r.markedRank == r.count && r.nextEdge <= r.count || r.slices.has(eventtime.Interval{Start: r.markedRank, End: r.markedRank + 1})
 		d.Check(l.Marker != nil && opened, "a marker window has no slice")
 	}
-	d.Check(r.lastSeen != eventtime.MinTime || r.origin == r.count && r.slices.Len() == 0 && r.markedAt == eventtime.MinTime, "an evicted key has slices")
+	d.Check(l.Stage == layout.Closing || r.lastSeen != eventtime.MinTime || r.origin == r.count && r.slices.Len() == 0 && r.markedAt == eventtime.MinTime, "an evicted key has slices")
 	for n := d.Len(); n > 0 && d.OK(); n-- {
 		r.firsts = append(r.firsts, firstEvent{rank: d.Time(), t: d.Time()})
 	}

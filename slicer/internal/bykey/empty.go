@@ -1,7 +1,6 @@
 package bykey
 
 import (
-	"container/heap"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -85,65 +84,26 @@ func (l *Layout) listEmpty(id keys.ID) {
 // how many came in a row so far. It returns that number at upTo.
 func (l *Layout) listEmptyBetween(id keys.ID, d *layout.Definition, after, upTo eventtime.Time, inARow int) int {
 	k, limit, expired := l.key(id), l.EmptyWindows, l.Before.Horizon
-	var current *gap
+	var current *layout.Due
 	for w, ok := d.After(after); ok && w.End <= upTo; {
 		switch {
 		case w.End > expired && k.slices.has(w):
 			inARow = 0
 		case inARow < limit:
 			if inARow == 0 || current == nil {
-				current = &gap{Due: layout.Due{Interval: w, Key: id, Index: d.Index, Empty: true}}
-				heap.Push(&l.agenda.gaps, current)
+				current = l.Agenda.Listed.Add(id, d, w, layout.Complete)
 			}
-			current.left++
+			current.Until, current.Empty = w.End, true
 			inARow++
 		default:
 			if inARow == limit {
 				inARow++
 				l.EmptyGapsCut++
 			}
-			w, ok = nextHolding(k, d, max(w.End, expired))
+			w, ok = layout.NextHolding(&k.slices.Tree, d, max(w.End, expired))
 			continue
 		}
 		w, ok = d.Windows.Next(w)
 	}
 	return inARow
-}
-
-// gap stands for some empty windows in a row, so that an advance needs
-// memory for each gap and not for each window.
-type gap struct {
-	layout.Due // the next of them
-	left       int
-}
-
-// gapHeap is a heap, in the order of emission.
-type gapHeap []*gap
-
-func (h gapHeap) Len() int           { return len(h) }
-func (h gapHeap) Less(i, j int) bool { return h[i].Compare(&h[j].Due) < 0 }
-func (h gapHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *gapHeap) Push(g any)        { *h = append(*h, g.(*gap)) }
-
-func (h *gapHeap) Pop() any {
-	g := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return g
-}
-
-// emitEmpty emits the first of the empty windows that are listed.
-func (l *Layout) emitEmpty() {
-	gaps := &l.agenda.gaps
-	g := (*gaps)[0]
-	g.Kind = layout.Complete
-	if g.End <= l.Before.Closed && !l.Final {
-		g.Kind = layout.Correction
-	}
-	l.emit(&g.Due)
-	if g.left--; g.left == 0 {
-		heap.Pop(gaps)
-	} else {
-		g.Interval, _ = l.All[g.Index].Windows.Next(g.Interval)
-		heap.Fix(gaps, 0)
-	}
 }

@@ -52,19 +52,6 @@ func (k *key) armedWord(i int) *uint64 {
 
 func (k *key) disarm(d *layout.Definition) { *k.armedWord(int(d.Index / 64)) &^= 1 << (d.Index % 64) }
 
-// nextHolding returns d's first window that ends after t and has a slice of k.
-func nextHolding(k *key, d *layout.Definition, t eventtime.Time) (eventtime.Interval, bool) {
-	for {
-		w, ok := d.After(t)
-		if !ok {
-			return w, false
-		}
-		if t = k.slices.startFrom(w.Start); t < w.End {
-			return w, true
-		}
-	}
-}
-
 func (l *Layout) hasIdle(k *key) bool {
 	for i, fixed := range l.fixedSet {
 		if fixed&^*k.armedWord(i) != 0 {
@@ -109,8 +96,8 @@ func (l *Layout) enlist(d *layout.Definition, w eventtime.Interval, id keys.ID) 
 	*l.key(id).armedWord(int(d.Index / 64)) |= 1 << (d.Index % 64)
 }
 
-// sweep emits the fixed windows that this advance completes, in order.
-func (l *Layout) sweep() {
+// sweep emits the fixed windows that this advance completes, in order, unless it has to pause.
+func (l *Layout) sweep() bool {
 	for closed := l.Closed(); ; {
 		switch end := l.closings.Next(); {
 		case l.wakes.Due(min(closed, end-1)):
@@ -118,12 +105,15 @@ func (l *Layout) sweep() {
 				l.wake(timer.ID, timer.At)
 			}
 		case l.closings.Due(closed):
-			l.agenda.ending = l.closings.PopAll(l.agenda.ending[:0])
-			for _, index := range l.agenda.ending {
+			if !l.emitListedUpTo(end-1) || l.Pausing {
+				return false
+			}
+			l.Swept, l.round.ending = end, l.closings.PopAll(l.round.ending[:0])
+			for _, index := range l.round.ending {
 				l.closeWindow(l.All[index])
 			}
 		default:
-			return
+			return true
 		}
 	}
 }
@@ -143,16 +133,15 @@ func (l *Layout) wake(id keys.ID, now eventtime.Time) {
 }
 
 func (l *Layout) closeWindow(d *layout.Definition) {
-	armed, w := &l.armed[d.Index], &l.agenda.swept
+	armed, w := &l.armed[d.Index], &l.round.swept
 	armed.sort()
 	next, hasNext := d.Windows.Next(armed.window)
 	w.Interval, w.Index = armed.window, d.Index
 	staying := armed.keys[:0]
 	for _, id := range armed.keys {
 		k := l.key(id)
-		if w.Key = id; l.agenda.hasListed() {
-			l.emitListedBefore(w)
-		}
+		w.Key = id
+		l.emitListedBefore(w)
 		if k.slices.has(w.Interval) {
 			l.emit(w)
 		}

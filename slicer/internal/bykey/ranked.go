@@ -70,6 +70,7 @@ func (l *Layout) enqueue(id keys.ID, h held) {
 		x.ranked = newRanked()
 	}
 	x.ranked.held.push(h)
+	l.Keys.Change(id)
 	l.visitAt(id, l.ExpiresAt(h.t))
 }
 
@@ -173,7 +174,7 @@ func (r *ranked) unfinished(d *layout.Definition, n rank) eventtime.Interval {
 func (l *Layout) listCount(id keys.ID, r *ranked, d *layout.Definition, ranks eventtime.Interval, kind layout.Kind) {
 	i, found := slices.BinarySearchFunc(r.firsts, ranks.Start, func(f firstEvent, at rank) int { return cmp.Compare(f.rank, at) })
 	if found {
-		w := l.agenda.listed.Add(id, d, eventtime.Interval{Start: r.firsts[i].t, End: r.lastEvent}, kind)
+		w := l.Agenda.Listed.Add(id, d, eventtime.Interval{Start: r.firsts[i].t, End: r.lastEvent}, kind)
 		w.Ranks, w.Seq = ranks, int64((ranks.Start-r.origin)/d.Shape.Slide)
 	}
 }
@@ -187,7 +188,7 @@ func (l *Layout) cutAtMarker(id keys.ID, r *ranked, t eventtime.Time) {
 
 func (l *Layout) listMarked(id keys.ID, r *ranked, end eventtime.Time, kind layout.Kind) {
 	if r.markedAt != eventtime.MinTime && r.markedRank < r.count {
-		w := l.agenda.listed.Add(id, l.Marker, eventtime.Interval{Start: r.markedAt, End: end}, kind)
+		w := l.Agenda.Listed.Add(id, l.Marker, eventtime.Interval{Start: r.markedAt, End: end}, kind)
 		w.Ranks = eventtime.Interval{Start: r.markedRank, End: r.count}
 	}
 }

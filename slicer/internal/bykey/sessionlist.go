@@ -9,9 +9,10 @@ import (
 type session = aggstore.Slice[sessionEnd]
 
 type sessionEnd struct {
-	end     eventtime.Time
-	shown   bool // it was emitted with these bounds
-	revised bool // it has taken an event while closed
+	end      eventtime.Time
+	shown    bool // it was emitted with these bounds
+	revised  bool // it has taken an event while closed
+	gathered bool // and its correction waits
 }
 
 func boundsOf(s *session) eventtime.Interval {
@@ -23,6 +24,8 @@ type sessionList struct {
 	live       aggstore.Tree[sessionEnd]
 	expiredEnd eventtime.Time   // of the last expired session, while that matters
 	revised    []eventtime.Time // a time in each revised session
+	// withheld has the ends of the retractions that wait for their replacements. It may be nil.
+	withheld *aggstore.Tree[eventtime.Time]
 }
 
 func (list sessionList) matters() bool {

@@ -80,11 +80,17 @@ func (l *Layout) retract(id keys.ID, d *layout.Definition, s *session) {
 	}
 }
 
-// show lists a session, unless it might have begun before its definition was added.
-func (l *Layout) show(id keys.ID, d *layout.Definition, s *session, kind layout.Kind) {
-	if d.Since == eventtime.MinTime || s.Start >= d.Since+d.Shape.Size {
+// isWhole is false of a session that might have begun before its definition was added.
+func isWhole(d *layout.Definition, s *session) bool { return s.Start >= d.FirstStart() }
+
+// show lists a session, and the withheld retractions of those that it replaces.
+func (l *Layout) show(id keys.ID, d *layout.Definition, list *sessionList, s *session, kind layout.Kind) {
+	if !s.Partial.shown {
+		l.Keys.Change(id)
+	}
+	if l.releaseRetractions(id, d, list, s); isWhole(d, s) {
 		s.Partial.shown = true
-		l.agenda.listed.Add(id, d, boundsOf(s), kind)
+		l.Agenda.Listed.Add(id, d, boundsOf(s), kind)
 	}
 }
 
@@ -95,15 +101,19 @@ func (l *Layout) listSessions(id keys.ID) {
 		list := &l.key(id).sessions[i]
 		for _, t := range list.revised {
 			if s := list.around(t); s != nil && s.Partial.revised {
-				if s.Partial.revised = false; s.Partial.end <= wasClosed {
-					l.show(id, d, s, layout.Correction)
+				switch s.Partial.revised = false; {
+				case s.Partial.end > wasClosed:
+				case l.Gathers:
+					l.gatherSession(id, d, s)
+				default:
+					l.show(id, d, list, s, layout.Correction)
 				}
 			}
 		}
 		list.revised = list.revised[:0]
 		s := list.after(wasClosed)
 		for ; s != nil && s.Partial.end <= closed; s = list.live.Ceil(s.Partial.end) {
-			l.show(id, d, s, layout.Complete)
+			l.show(id, d, list, s, layout.Complete)
 		}
 		if s != nil {
 			l.visitAt(id, l.ClosesAt(s.Partial.end))
@@ -111,11 +121,12 @@ func (l *Layout) listSessions(id keys.ID) {
 	}
 }
 
-func (l *Layout) listOpenSessions(id keys.ID) {
+// eachSession visits a key's sessions that end after a time.
+func (l *Layout) eachSession(id keys.ID, after eventtime.Time, visit func(*layout.Definition, *sessionList, *session)) {
 	for i, d := range l.sessionDefs {
 		list := &l.key(id).sessions[i]
-		for s := list.after(l.Closed()); s != nil; s = list.live.Ceil(s.Partial.end) {
-			l.show(id, d, s, layout.Early)
+		for s := list.after(after); s != nil; s = list.live.Ceil(s.Partial.end) {
+			visit(d, list, s)
 		}
 	}
 }

@@ -9,35 +9,28 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Advance implements layout.Layout. Corrections end before any window that this
-// advance completes, so they come first.
-func (l *Layout) Advance() eventtime.Time {
+// List implements layout.Layout.
+func (l *Layout) List() {
 	l.mend()
-	l.correct()
-	l.sweep()
-	if l.expiry <= l.Watermark {
-		l.expire()
-	}
-	if l.MergedTo > l.Before.MergedTo {
-		l.regroup(eventtime.Interval{Start: eventtime.MinTime, End: l.MergedTo})
-	}
-	return min(l.ClosesAt(l.closings.Next()), l.expiry)
+	l.ListCorrections()
+	l.Release(nil)
 }
 
-func (l *Layout) correct() {
-	l.ListCorrections(&l.corrections)
-	l.corrections.Sort()
-	for i := range l.corrections {
-		w := &l.corrections[i]
-		l.rows.ids[0], l.rows.views[0] = w.Key, l.viewOf(w.Key, w.Interval)
-		l.Host.Deliver(w, l.rows.ids[:1], l.rows.views[:1])
+// Close implements layout.Layout. Corrections end before any window that this
+// advance completes, so they come first.
+func (l *Layout) Close() bool {
+	for l.Agenda.First() != nil {
+		if l.Pausing {
+			return false
+		}
+		w := l.TakeFirst()
+		l.deliverOne(w, l.viewOf(w.Key, w.Interval))
 	}
-	l.corrections = l.corrections[:0]
-}
-
-// sweep emits the windows that this advance completes, in order.
-func (l *Layout) sweep() {
 	for closed := l.Closed(); l.closings.Due(closed); {
+		if l.Pausing {
+			return false
+		}
+		l.Swept = l.closings.Next()
 		l.ending = l.closings.PopAll(l.ending[:0])
 		for _, index := range l.ending {
 			d, w := l.All[index], l.upcoming[index]
@@ -50,6 +43,23 @@ func (l *Layout) sweep() {
 			}
 		}
 	}
+	return true
+}
+
+// Expire implements layout.Layout.
+func (l *Layout) Expire() eventtime.Time {
+	if l.expiry <= l.Watermark {
+		l.expire()
+	}
+	if l.MergedTo > l.Before.MergedTo {
+		l.regroup(eventtime.Interval{Start: eventtime.MinTime, End: l.MergedTo})
+	}
+	return min(l.ClosesAt(l.closings.Next()), l.expiry)
+}
+
+func (l *Layout) deliverOne(w *layout.Due, view column.Slot) {
+	l.rows.ids[0], l.rows.views[0] = w.Key, view
+	l.Host.Deliver(w, l.rows.ids[:1], l.rows.views[:1])
 }
 
 // startFrom returns the start of the first slice from t on, or eventtime.MaxTime.
@@ -127,22 +137,12 @@ func (l *Layout) deliver(id stripeID) {
 }
 
 // Early implements layout.Layout.
-func (l *Layout) Early() {
-	var windows layout.List
-	for _, d := range l.Fixed {
-		for w, ok := d.After(l.Closed()); ok; {
-			if start := l.startFrom(w.Start); start >= w.End {
-				w, ok = d.After(start)
-				continue
-			}
-			windows.Add(keys.None, d, w, layout.Early)
-			w, ok = d.Windows.Next(w)
-		}
-	}
-	windows.Sort()
-	for _, w := range windows {
+func (l *Layout) Early() bool {
+	layout.ListHolding(l.State, &l.slices, keys.None, l.Swept)
+	done := l.ShowListed(func(w *layout.Due) {
 		l.emit(l.All[w.Index], len(l.All)+int(w.Index), w.Interval, layout.Early) // leaves the sweep's readers where they are
-	}
+	})
 	// Events that are still to come should find their slices unshared.
 	l.slices.Forget(l.Grid.At(min(max(l.Watermark, l.Valid.Start), l.Valid.End)).Start)
+	return done
 }

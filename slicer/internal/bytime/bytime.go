@@ -29,12 +29,11 @@ type Layout struct {
 	closings timers.Queue         // of the definitions, by the end of that window
 	expiry   eventtime.Time       // the watermark at which the first slice expires, or earlier
 
-	corrections layout.List
-	swept       layout.Due
-	ending      []int32
-	parts       []stripeID
-	slots       []column.Slot
-	rows        rows
+	swept  layout.Due
+	ending []int32
+	parts  []stripeID
+	slots  []column.Slot
+	rows   rows
 }
 
 // Suits reports whether a job can run in this layout.
@@ -61,8 +60,9 @@ var allTime = shape.AnyTime()
 func (l *Layout) restart() {
 	l.routes.reset(l.Grid.Width())
 	l.upcoming, l.closings, l.expiry = make([]eventtime.Interval, len(l.All)), timers.Queue{}, eventtime.MinTime
+	emitted, _ := l.Settled()
 	for _, d := range l.Fixed {
-		l.awaitAfter(d, l.Closed())
+		l.awaitAfter(d, emitted)
 	}
 }
 
@@ -112,7 +112,7 @@ func (l *Layout) Blocks() (blocks []column.Block) {
 		s := &live[slice.Partial]
 		blocks = append(blocks, column.Block{Base: &s.base, Bits: s.bits})
 	}
-	l.stripes.all, l.stripes.spare, l.corrections, l.rows.sorted = live, nil, nil, nil
+	l.stripes.all, l.stripes.spare, l.rows.sorted = live, nil, nil
 	return blocks
 }
 

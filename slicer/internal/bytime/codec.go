@@ -8,24 +8,24 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
-// Encode implements layout.Layout. A snapshot goes key by key in either layout,
+// Encoder implements layout.Layout. A snapshot goes key by key in either layout,
 // so that each can read the other's.
-func (l *Layout) Encode(e *codec.Encoder, key func(keys.ID)) {
-	next, total := make([]int32, len(l.uses)), int32(0)
-	for id, n := range l.uses {
-		next[id], total = total, total+n
+func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
+	ends, total := make([]int32, len(ids)), int32(0)
+	for i, id := range ids {
+		ends[i], total = total, total+l.uses[id]
 	}
 	byKey := make([]aggstore.Slice[column.Slot], total)
 	for slice := range l.slices.In(allTime) {
-		for id, slot := range l.stripes.each(slice.Partial) {
-			byKey[next[id]] = aggstore.Slice[column.Slot]{Start: slice.Start, Partial: slot}
-			next[id]++
-		}
+		l.stripes.among(slice.Partial, ids, func(i int, slot column.Slot) {
+			byKey[ends[i]] = aggstore.Slice[column.Slot]{Start: slice.Start, Partial: slot}
+			ends[i]++
+		})
 	}
-	for id := range l.Keys.Each {
-		key(id)
-		e.Len(int(l.uses[id]))
-		for _, slice := range byKey[next[id]-l.uses[id] : next[id]] {
+	return func(e *codec.Encoder, i int) {
+		own := byKey[ends[i]-l.uses[ids[i]] : ends[i]]
+		e.Len(len(own))
+		for _, slice := range own {
 			l.EncodeSlice(e, slice.Start, slice.Partial)
 		}
 		e.Bool(false) // no sessions, ranks or empty windows

@@ -17,6 +17,7 @@ func (l *Layout) expire() {
 		}
 		slice := *first
 		for id := range l.stripes.each(slice.Partial) {
+			l.Keys.Change(id)
 			if l.count(id, -1); l.uses[id] == 0 {
 				l.Keys.Forget(id)
 			}
@@ -36,6 +37,9 @@ func (l *Layout) regroup(span eventtime.Interval) {
 		start := l.Bounds(slice.Start, bin).Start
 		if start == slice.Start || !bin.Covered() { // one that only a removed definition had just waits to expire
 			continue
+		}
+		for id := range l.stripes.each(slice.Partial) {
+			l.Keys.Change(id)
 		}
 		l.slices.Delete(slice.Start)
 		if earlier := l.slices.Floor(start); earlier != nil && earlier.Start == start {

@@ -1,6 +1,7 @@
 package bytime
 
 import (
+	"github.com/tidemark/tidemark/aggstore"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
@@ -26,6 +27,28 @@ func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventt
 		l.routes.reset(l.Grid.Width())
 	}
 	return view, covered
+}
+
+// Peek implements layout.Layout. It reads a tree of the key's own, since partials
+// shared by all keys would cost in proportion to them.
+func (l *Layout) Peek(id keys.ID) {
+	var own aggstore.Tree[column.Slot]
+	defer own.Forget(eventtime.MinTime)
+	for slice := range l.slices.In(allTime) {
+		if slot, found := l.stripes.find(&l.stripes.all[slice.Partial], id); found {
+			own.Insert(slice.Start, slot)
+		}
+	}
+	layout.ListHolding(l.State, &own, id, l.Horizon())
+	l.PeekListed(func(w *layout.Due) {
+		if l.All[w.Index].Slides() {
+			l.slots = own.Slide(l.Pool, int(w.Index), w.Interval, l.slots[:0])
+		} else {
+			l.slots = own.Parts(l.Pool, w.Interval, l.slots[:0])
+		}
+		l.Accs.Fold(l.Scratch, l.slots)
+		l.deliverOne(w, l.Scratch)
+	})
 }
 
 // viewOf returns the aggregate of one key's slices in span, with O(log slices) merges.

@@ -3,6 +3,7 @@ package bytime
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
@@ -151,6 +152,27 @@ func (ss *stripes) entries(s stripe) iter.Seq2[keys.ID, column.Slot] {
 			if owner := ss.owners.At[slot]; owner != 0 && !yield(^owner, slot) {
 				return
 			}
+		}
+	}
+}
+
+// among calls found with the position and the slot of each of some keys, which
+// are in order, that a stripe has. It goes through the shorter of the two.
+func (ss *stripes) among(id stripeID, ids []keys.ID, found func(int, column.Slot)) {
+	if s := &ss.all[id]; len(ids) <= int(s.count) {
+		for i, key := range ids {
+			if slot, ok := ss.find(s, key); ok {
+				found(i, slot)
+			}
+		}
+		return
+	}
+	for key, slot := range ss.each(id) {
+		if key < ids[0] || key > ids[len(ids)-1] {
+			continue
+		}
+		if i, ok := slices.BinarySearch(ids, key); ok {
+			found(i, slot)
 		}
 	}
 }

@@ -21,6 +21,7 @@ type Roster struct {
 	NextBirth uint64
 	births    []uint64
 	live      int
+	changes
 }
 
 const forgotten = math.MaxUint64
@@ -28,12 +29,19 @@ const forgotten = math.MaxUint64
 // Admit returns the number of a new key.
 func (r *Roster) Admit() ID {
 	r.births, r.live = Append(r.births, r.NextBirth), r.live+1
-	r.NextBirth++
+	if r.NextBirth++; r.tracking {
+		r.changed = Append(r.changed, 1)
+	}
 	return ID(len(r.births) - 1)
 }
 
 // Forget ends a key's life.
-func (r *Roster) Forget(id ID) { r.births[id], r.live = forgotten, r.live-1 }
+func (r *Roster) Forget(id ID) {
+	if r.births[id] < r.oldest {
+		r.gone = append(r.gone, r.births[id])
+	}
+	r.births[id], r.live = forgotten, r.live-1
+}
 
 // IsLive reports whether id, which may be None, is that of a live key.
 func (r *Roster) IsLive(id ID) bool {
@@ -42,6 +50,12 @@ func (r *Roster) IsLive(id ID) bool {
 
 // Birth returns a live key's birth.
 func (r *Roster) Birth(id ID) uint64 { return r.births[id] }
+
+// Born returns the key with a birth. No key must have been forgotten since the last renumbering.
+func (r *Roster) Born(birth uint64) (ID, bool) {
+	id, found := slices.BinarySearch(r.births, birth)
+	return ID(id), found
+}
 
 // Live returns the number of live keys.
 func (r *Roster) Live() int { return r.live }
@@ -67,7 +81,7 @@ type Renumbering struct {
 
 func (r *Roster) renumber(shrink bool) Renumbering {
 	n := Renumbering{New: make([]ID, len(r.births)), Old: slices.AppendSeq(make([]ID, 0, r.live), r.Each)}
-	// Only the keys of a version 1 snapshot come out of order.
+	// Only the keys of a snapshot come out of order.
 	byBirth := func(a, b ID) int { return cmp.Compare(r.births[a], r.births[b]) }
 	if !slices.IsSortedFunc(n.Old, byBirth) {
 		slices.SortStableFunc(n.Old, byBirth)
@@ -77,7 +91,9 @@ func (r *Roster) renumber(shrink bool) Renumbering {
 	for id, old := range n.Old {
 		n.New[old] = ID(id)
 	}
-	r.births = Reorder(r.births, n)
+	if r.births = Reorder(r.births, n); r.tracking {
+		r.changed = Reorder(r.changed, n)
+	}
 	return n
 }
 

@@ -28,6 +28,12 @@ func (s *State) EncodeCounters(e *codec.Encoder, outcomes []int64) {
 	e.Uint(s.Keys.NextBirth)
 	e.Uint(s.Arrivals)
 	e.Time(s.MergedTo)
+	e.Time(s.LeastHorizon)
+	if e.Uint(uint64(s.Stage)); s.Stage != Idle {
+		e.Time(s.Before.Closed)
+		e.Time(s.Before.Horizon)
+		e.Time(s.Swept)
+	}
 }
 
 // DecodeCounters reads them.
@@ -40,12 +46,19 @@ func (s *State) DecodeCounters(d *codec.Decoder, version int, outcomes []int64) 
 	s.needed, s.latest, s.bySession = time.Duration(d.Int()), time.Duration(d.Int()), d.Bool()
 	s.EmptyGapsCut, s.Keys.NextBirth, s.Arrivals = d.Int(), d.Uint(), d.Uint()
 	d.Check(s.Keys.NextBirth < 1<<63 && s.Arrivals < 1<<63, "a counter is out of range")
-	if version >= 2 {
-		if s.MergedTo = d.Time(); d.Check(s.MergedTo <= s.Horizon() && s.MergedTo < shape.AnyTime().End, "slices are merged too far") {
-			s.listStarts()
-		}
+	if version == 1 {
+		return
 	}
-	s.Before.MergedTo = s.MergedTo
+	s.MergedTo, s.LeastHorizon = d.Time(), d.Time()
+	stage := d.Uint()
+	if s.Stage = Stage(stage); s.Stage != Idle {
+		s.Before.Closed, s.Before.Horizon, s.Swept = d.Time(), d.Time(), d.Time()
+	}
+	emitted, expired := s.Settled()
+	d.Check(stage <= uint64(Showing) && s.LeastHorizon <= s.Watermark && expired <= min(emitted, s.Horizon()) && emitted <= s.Closed(), "an advance is out of order")
+	if d.Check(s.MergedTo <= expired && s.MergedTo < shape.AnyTime().End, "slices are merged too far") {
+		s.listStarts()
+	}
 }
 
 // EncodeSlice writes one slice of a list.
@@ -80,35 +93,67 @@ func (s *State) DecodeSlices(d *codec.Decoder, version int, valid eventtime.Inte
 	}
 }
 
-// EncodeOwed writes what the next advance owes. It names keys by their positions in the snapshot.
-func (s *State) EncodeOwed(e *codec.Encoder, positions []keys.ID) {
+// EncodeOwed writes what the next advance owes, and what is left of a paused one. It names keys by their births.
+func (s *State) EncodeOwed(e *codec.Encoder) {
 	touches := s.Touched.sorted()
 	e.Len(len(touches))
 	for _, t := range touches {
-		e.Uint(uint64(positions[t.Key]))
+		e.Uint(s.Keys.Birth(t.Key))
 		e.Time(t.At)
 	}
-	e.Len(len(s.Retracted))
-	for _, w := range s.Retracted {
-		e.Uint(uint64(positions[w.Key]))
-		e.Uint(uint64(w.Index))
-		e.Time(w.Start)
-		e.Time(w.End)
+	s.gathered.Sort() // which is a heap too, and the same bytes each time
+	for _, list := range []List{s.Retracted, s.gathered.List, s.Agenda.remaining()} {
+		e.Len(len(list))
+		for _, w := range list {
+			e.Uint(s.Keys.Birth(w.Key))
+			e.Uint(uint64(w.Index))
+			for _, t := range w.times() {
+				e.Time(*t)
+			}
+			e.Int(w.Seq)
+			e.Uint(uint64(w.Kind))
+			e.Bool(w.Empty)
+			e.Spill()
+		}
 	}
 }
 
-// DecodeOwed reads it, given the number of the key at each position.
-func (s *State) DecodeOwed(d *codec.Decoder, ids []keys.ID) {
+func (w *Due) times() [5]*eventtime.Time {
+	return [...]*eventtime.Time{&w.Start, &w.End, &w.Until, &w.Ranks.Start, &w.Ranks.End}
+}
+
+// DecodeOwed reads it, given what finds a key by its name.
+func (s *State) DecodeOwed(d *codec.Decoder, version int, named func(uint64) (keys.ID, bool)) {
 	for n := d.Len(); n > 0 && d.OK(); n-- {
-		key, at := d.Uint(), d.Time()
-		if d.Check(key < uint64(len(ids)) && s.SliceStarts().Contains(at), "a correction is out of range") {
-			s.Touched.Add(ids[key], at)
+		id, known := named(d.Uint())
+		if at := d.Time(); d.Check(known && s.SliceStarts().Contains(at), "a correction is out of range") {
+			s.Touched.Add(id, at)
 		}
 	}
-	for n := d.Len(); n > 0 && d.OK(); n-- {
-		key, index, bounds := d.Uint(), d.Uint(), eventtime.Interval{Start: d.Time(), End: d.Time()}
-		if d.Check(key < uint64(len(ids)) && index < uint64(len(s.All)) && s.All[index].Shape.Kind == shape.Session, "a retraction is out of range") {
-			s.Retracted.Add(ids[key], s.All[index], bounds, Retract)
+	decodeList := func(fits func(*Due, *shape.Shape) bool) (list List) {
+		for n := d.Len(); n > 0 && d.OK(); n-- {
+			id, known := named(d.Uint())
+			index := d.Uint()
+			w := Due{Key: id, Index: int32(index), Kind: Retract}
+			if version == 1 {
+				w.Start, w.End = d.Time(), d.Time()
+			} else {
+				for _, t := range w.times() {
+					*t = d.Time()
+				}
+				w.Seq, w.Kind, w.Empty = d.Int(), Kind(d.Uint()), d.Bool()
+			}
+			if d.Check(known && index < uint64(len(s.All)) && fits(&w, s.All[index].Shape), "a result that is owed is out of range") {
+				list = append(list, w)
+			}
 		}
+		return list
 	}
+	s.Retracted = decodeList(func(w *Due, of *shape.Shape) bool { return of.Kind == shape.Session && w.Kind == Retract })
+	if version == 1 {
+		return
+	}
+	s.gathered.List = decodeList(func(w *Due, of *shape.Shape) bool { return of.Fixed() || of.Kind == shape.Session })
+	s.Agenda.Listed = decodeList(func(w *Due, of *shape.Shape) bool { return s.Stage == Closing && (of.Fixed() || w.Until == w.End) })
+	s.requeue()
 }

@@ -33,6 +33,20 @@ func (d *Definition) After(t eventtime.Time) (eventtime.Interval, bool) {
 	return d.Windows.After(max(t, d.Shape.ValidTimes().Start-1))
 }
 
+// FirstStart returns the earliest start of a window that is seen whole.
+func (d *Definition) FirstStart() eventtime.Time {
+	switch {
+	case d.Since == eventtime.MinTime:
+		return d.Since
+	case d.Shape.Fixed():
+		first, _ := d.After(d.Since)
+		return first.Start
+	case d.Shape.Kind == shape.Session:
+		return d.Since + d.Shape.Size
+	}
+	return d.Since + 1
+}
+
 // Definitions holds the definitions, and what Arrange derives from them.
 type Definitions struct {
 	All []*Definition // by index, with those that were removed

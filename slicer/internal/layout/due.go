@@ -23,6 +23,8 @@ const (
 // Due is a result without its value.
 type Due struct {
 	eventtime.Interval
+	// Until, if it is after End, makes this stand for the windows that follow, up to that end.
+	Until eventtime.Time
 	Seq   int64
 	Ranks eventtime.Interval // of a count or marker window
 	Key   keys.ID
@@ -52,7 +54,7 @@ func (l *List) Add(id keys.ID, d *Definition, w eventtime.Interval, kind Kind) *
 	if len(*l) == cap(*l) {
 		*l = slices.Grow(*l, 2*len(*l)) // append's steps would copy a long list many times
 	}
-	*l = append(*l, Due{Interval: w, Key: id, Index: d.Index, Kind: kind})
+	*l = append(*l, Due{Interval: w, Until: w.End, Key: id, Index: d.Index, Kind: kind})
 	return &(*l)[len(*l)-1]
 }
 

@@ -31,23 +31,29 @@ type Layout interface {
 	// Place does all for an event but add its value. After an error nothing has changed.
 	Place(id keys.ID, t eventtime.Time, to *Placement) error
 
-	// Advance emits and expires what State.Move has made due. It returns the
-	// least watermark at which there may be more.
-	Advance() (next eventtime.Time)
-	// Early emits the windows that are still to come.
-	Early()
+	// List lists what State.Move has made due, but for the fixed windows that it
+	// completes. It emits the retractions.
+	List()
+	// Close emits the rest of what is due, and reports whether it came to the end before a pause.
+	Close() bool
+	// Expire ends the advance. It returns the least watermark at which there may be more to do.
+	Expire() (next eventtime.Time)
+	// Early is like Close, for the windows that end after State.Swept.
+	Early() bool
+	// Peek emits a live key's unexpired sessions and fixed windows.
+	Peek(id keys.ID)
 	// Query returns a view of a key's events round span, and the time that it covers.
 	Query(id keys.ID, span eventtime.Interval) (view column.Slot, covered eventtime.Interval)
 
 	// Redefine follows the addition or the removal of a definition.
 	Redefine(d *Definition)
-	// Renumber follows that of the keys. Nothing is owed at the time.
+	// Renumber follows that of the keys. Nothing is touched or retracted at the time.
 	Renumber(keys.Renumbering)
 	// Blocks drops all that can be made again, and returns the slots that remain in use.
 	Blocks() []column.Block
 
-	// Encode calls key for each live key in order, and writes its state after that.
-	Encode(e *codec.Encoder, key func(keys.ID))
+	// Encoder returns what writes the state of each of some live keys, which are in order.
+	Encoder(ids []keys.ID) func(e *codec.Encoder, nth int)
 	// DecodeKey reads the state of the key that was admitted last.
 	DecodeKey(d *codec.Decoder, version int, id keys.ID)
 	// Resume follows the last key and their renumbering, and sets the timers.
@@ -56,7 +62,7 @@ type Layout interface {
 
 // Host is the part of the operator that knows the types.
 type Host interface {
-	// Deliver emits a window once for each of some keys. A retraction has no views.
+	// Deliver emits a window once for each of some keys. A retraction has no views. It may overwrite both lists.
 	Deliver(w *Due, ids []keys.ID, views []column.Slot)
 }
 

@@ -57,23 +57,25 @@ func (ts *Touches) Take() []Touch {
 // Disown drops what is owed to forgotten keys and by removed definitions.
 func (s *State) Disown() {
 	s.Touched.entries = slices.DeleteFunc(s.Touched.entries, func(t Touch) bool { return !s.Keys.IsLive(t.Key) })
-	s.Retracted = slices.DeleteFunc(s.Retracted, func(w Due) bool { return s.All[w.Index].Removed || !s.Keys.IsLive(w.Key) })
+	disowned := func(w Due) bool { return s.All[w.Index].Removed || !s.Keys.IsLive(w.Key) }
+	s.Retracted, s.gathered.List = slices.DeleteFunc(s.Retracted, disowned), slices.DeleteFunc(s.gathered.List, disowned)
+	s.gathered.Sort()
 }
 
-// ListCorrections lists each closed, unexpired fixed window that was touched, once.
-func (s *State) ListCorrections(list *List) {
+// ListCorrections lists or gathers each closed, unexpired fixed window that was touched, once.
+func (s *State) ListCorrections() {
 	for rest := s.Touched.Take(); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Key == rest[0].Key {
 			n++
 		}
-		s.Grid.EachWithEdge(rest[0].At, s.Before.Closed, func(ws *grid.Windows) { s.listTouched(list, s.All[ws.Index], rest[:n]) })
+		s.Grid.EachWithEdge(rest[0].At, s.Before.Closed, func(ws *grid.Windows) { s.listTouched(s.All[ws.Index], rest[:n]) })
 		rest = rest[n:]
 	}
 }
 
 // listTouched lists d's corrections for one key's touches, which are in time order.
-func (s *State) listTouched(list *List, d *Definition, touches []Touch) {
+func (s *State) listTouched(d *Definition, touches []Touch) {
 	w, ok := d.After(max(touches[0].At, s.Before.Horizon))
 	for ok && w.End <= s.Before.Closed && len(touches) > 0 {
 		switch t := touches[0]; {
@@ -82,8 +84,13 @@ func (s *State) listTouched(list *List, d *Definition, touches []Touch) {
 		case t.At >= w.End:
 			w, ok = d.After(t.At)
 		default:
-			list.Add(t.Key, d, w, Correction)
-			w, ok = d.Windows.Next(w)
+			until := min(max(d.Windows.Bin(t.At).LastEnd, w.End), s.Before.Closed)
+			if s.Gathers {
+				s.Gather(Due{Interval: w, Until: until, Key: t.Key, Index: d.Index, Kind: Correction})
+			} else {
+				s.Agenda.Listed.Add(t.Key, d, w, Correction).Until = until
+			}
+			w, ok = d.After(until)
 		}
 	}
 }

@@ -29,8 +29,10 @@ type State struct {
 	Merging
 	Misses
 	Owed
-	// Before is where time stood before the present advance.
-	Before struct{ Closed, Horizon, MergedTo eventtime.Time }
+	Gathering
+	Progress
+	// LeastHorizon keeps expired what was, when the job had less lateness.
+	LeastHorizon eventtime.Time
 
 	EmptyGapsCut int64
 	Arrivals     uint64 // numbers the held events
@@ -47,19 +49,11 @@ type State struct {
 // NewState returns the state of an operator that has no definitions yet.
 func NewState(settings Settings, roster *keys.Roster, accs column.Accumulators, needs column.Needs, host Host) State {
 	pool := column.NewPool(accs)
-	s := State{
-		Watermark: eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
+	return State{
+		LeastHorizon: eventtime.MinTime,
+		Watermark:    eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
 		Settings: settings, Keys: roster, Accs: accs, Needs: needs, Pool: pool, Scratch: pool.Alloc(0), Host: host,
 	}
-	s.Before.MergedTo = s.MergedTo
-	return s
-}
-
-// Move begins an advance.
-func (s *State) Move(w eventtime.Time) {
-	s.Before.Closed, s.Before.Horizon, s.Before.MergedTo = s.Closed(), s.Horizon(), s.MergedTo
-	s.Watermark = w
-	s.moveMergedTo()
 }
 
 // DueAt makes sure that an advance to a watermark, or beyond, looks for work.
@@ -68,9 +62,9 @@ func (s *State) DueAt(w eventtime.Time) { s.NextDue = min(s.NextDue, w) }
 // Horizon is the time up to which windows have expired.
 func (s *State) Horizon() eventtime.Time {
 	if s.Lateness == eventtime.Forever && s.Watermark != eventtime.MaxTime {
-		return eventtime.MinTime
+		return s.LeastHorizon
 	}
-	return s.Watermark.Add(-s.Lateness)
+	return max(s.Watermark.Add(-s.Lateness), s.LeastHorizon)
 }
 
 // Closed is the time up to which windows are due to be emitted.

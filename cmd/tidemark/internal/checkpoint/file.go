@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/tidemark/tidemark/internal/base/statedir"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -61,7 +63,7 @@ func openAt(path string, m mark) (*File, error) {
 		_, err = file.Seek(m.length, io.SeekStart)
 	}
 	if err == nil {
-		err = syncDir(filepath.Dir(path))
+		err = statedir.Sync(filepath.Dir(path))
 	}
 	if err != nil {
 		file.Close()

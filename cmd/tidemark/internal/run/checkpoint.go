@@ -61,28 +61,33 @@ func (r *runner) resume(paths []string, targets []*output) (opened []io.Closer, 
 const progressFrame = "run"
 
 func (r *runner) save() error {
-	var state bytes.Buffer
-	err := codec.Write(&state, progressFrame, 1, func(e *codec.Encoder) {
+	var small bytes.Buffer
+	err := codec.Write(&small, progressFrame, 1, func(e *codec.Encoder) {
 		e.Bool(r.finished)
 		e.Bytes(r.position)
 		e.Int(r.unreadable)
 		e.Int(r.written)
 	})
-	if err := cmp.Or(err, r.rows.Snapshot(&state), r.flow.Snapshot(&state), r.dropped.flush()); err != nil {
+	if err := cmp.Or(err, r.rows.Snapshot(&small), r.dropped.flush()); err != nil {
 		return err
 	}
-	err = r.saver.dir.Save(r.saver.files, state.Bytes())
+	err = r.saver.dir.Save(r.saver.files, r.finished, func(w io.Writer, layer codec.Layer) error {
+		if _, err := small.WriteTo(w); err != nil {
+			return err
+		}
+		return r.flow.Save(w, layer)
+	})
 	r.saver.next = r.Clock.Now().Add(r.Checkpoint.Every)
 	return err
 }
 
-func (r *runner) restore(state io.Reader) error {
+func (r *runner) restore(state codec.Layers) error {
 	err := codec.Read(state, progressFrame, r.decodeV1)
 	if err == nil {
 		err = r.rows.Restore(state)
 	}
 	if err == nil {
-		err = r.flow.Restore(state)
+		err = r.flow.Load(state)
 	}
 	return err
 }

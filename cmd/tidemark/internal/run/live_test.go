@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -35,6 +36,7 @@ type live struct {
 func startLive(t *testing.T, cfg Config) *live {
 	j, err := job.Parse(job.Spec{Windows: []string{"10s"}})
 	require.NoError(t, err)
+	j.Config.Lateness = 3600 * cfg.CorrectEvery
 	pipe, input := io.Pipe()
 	cfg.Input, err = record.NewReader("pipe", pipe, record.Options{Time: "t", TimeFormat: "unix"})
 	require.NoError(t, err)
@@ -122,12 +124,33 @@ func TestASlowReaderIsNotIdleness(t *testing.T) {
 
 func TestEarlyRowsComeOnTheClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := startLive(t, Config{Early: time.Second})
+		l := startLive(t, Config{Pacing: flow.Pacing{Early: time.Second}})
 		l.send("1")
 		assert.Empty(t, l.after(900*time.Millisecond))
 		assert.Equal(t, []string{"early,1"}, l.after(400*time.Millisecond))
 		l.send("2")
 		assert.Equal(t, []string{"early,2"}, l.after(time.Second))
+	})
+}
+
+func TestEarlyRowsMayBeOnlyThoseThatChanged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Pacing: flow.Pacing{Early: time.Second, EarlyChanged: true}})
+		l.send("1")
+		assert.Equal(t, []string{"early,1"}, l.after(time.Minute))
+		l.send("2")
+		assert.Equal(t, []string{"early,2"}, l.after(time.Minute))
+	})
+}
+
+func TestGatheredCorrectionsComeOnTheClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Ascending()}, Pacing: flow.Pacing{CorrectEvery: time.Second}})
+		for _, second := range []string{"11", "1", "2", "3"} {
+			l.send(second)
+		}
+		assert.Empty(t, l.after(900*time.Millisecond))
+		assert.Equal(t, []string{"late,3"}, l.after(time.Minute))
 	})
 }
 

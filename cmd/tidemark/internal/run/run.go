@@ -23,8 +23,10 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// ErrInterrupted means that the context ended before a file did.
+// ErrInterrupted means that the context ended before a file did, or before the rows of an input were out.
 var ErrInterrupted = errors.New("interrupted before the end of the input")
+
+var errResumable = fmt.Errorf("%w; the same command resumes", ErrInterrupted)
 
 // Config describes a run.
 type Config struct {
@@ -39,7 +41,7 @@ type Config struct {
 	SkipBad bool
 
 	Watermark watermark.Config
-	Early     time.Duration
+	flow.Pacing
 
 	// The rows go to the file Out, or else to Stdout.
 	Out    string
@@ -78,7 +80,14 @@ type runner struct {
 	first   int
 	columns flow.Batch[string, job.Cells, origin]
 	failure error
+
+	// interruption is the context whose end stops the rows, once so many more are out.
+	interruption context.Context
+	grace        int
 }
+
+// graceRows lets the usual batch come to its end after a signal, which is where a checkpoint can be saved.
+const graceRows = 1 << 16
 
 // progress is what a checkpoint holds of the runner itself.
 type progress struct {
@@ -92,11 +101,14 @@ type progress struct {
 // ended, and a file gives ErrInterrupted. After any error the rows that were
 // due are written, and the summary counts what came before it.
 func Run(ctx context.Context, cfg Config) (Summary, error) {
-	r := &runner{Config: cfg}
+	r := &runner{Config: cfg, interruption: ctx, grace: graceRows}
+	if cfg.Input.Live() {
+		r.interruption = context.WithoutCancel(ctx)
+	}
 	r.columns.Tag = func(i int) origin { return r.originOf(r.first + i) }
 	var err error
 	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
-		Function: cfg.Job.Function, Operator: cfg.Job.Config, Watermark: cfg.Watermark, Early: cfg.Early, Clock: cfg.Clock,
+		Function: cfg.Job.Function, Operator: cfg.Job.Config, Watermark: cfg.Watermark, Pacing: cfg.Pacing, Clock: cfg.Clock,
 		Emit: r.emit, Missed: r.missed, Keep: r.keep, CloneKey: strings.Clone,
 	})
 	if err != nil {
@@ -117,15 +129,20 @@ func Run(ctx context.Context, cfg Config) (Summary, error) {
 func (r *runner) complete(ctx context.Context) error {
 	err := r.consume(ctx)
 	switch interrupted := errors.Is(err, ErrInterrupted); {
+	case r.failure != nil:
+		_ = r.flush() // the failure came first
+		return r.failure
 	case interrupted && r.saver != nil && r.position != nil:
 		if err := r.save(); err != nil {
 			return err
 		}
-		return fmt.Errorf("%w; the same command resumes", err)
+		return errResumable
 	case interrupted && r.Input.Live(): // that is how a live input ends
 	case err != nil:
 		_ = r.flush() // err came first
 		return err
+	default:
+		r.interruption = ctx
 	}
 	r.flow.Flush()
 	if err := cmp.Or(r.failure, r.rows.Close(), r.flush()); err != nil || r.saver == nil {
@@ -171,7 +188,7 @@ func (r *runner) step(b batch) error {
 		if r.position = b.Position(); r.position != nil && r.saver.due() {
 			return r.save()
 		}
-	case r.Input.Live() || r.Early > 0:
+	case r.Input.Live() || r.Pacing != flow.Pacing{}:
 		r.flow.Pause() // a slow reader is not a quiet input
 		defer r.flow.Resume()
 		return r.flush()
@@ -210,12 +227,28 @@ func (r *runner) refuse(err *record.Error) {
 
 func (r *runner) emit(result job.Result) {
 	if r.failure == nil {
-		r.failure = result.Err
+		r.failure = cmp.Or(r.rows.Err(), result.Err, r.interrupted())
 	}
-	if r.failure == nil {
-		r.written++
-		r.rows.Write(result)
+	if r.failure != nil {
+		r.flow.Halt()
+		return
 	}
+	r.written++
+	r.rows.Write(result)
+}
+
+// interrupted counts a row against the grace, if a signal has come.
+func (r *runner) interrupted() error {
+	if r.interruption.Err() == nil {
+		return nil
+	}
+	switch r.grace--; {
+	case r.grace >= 0:
+		return nil
+	case r.saver != nil:
+		return errResumable
+	}
+	return ErrInterrupted
 }
 
 func (r *runner) missed(from origin, t eventtime.Time, outcome slicer.Outcome, err error) {

@@ -4,59 +4,84 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/internal/flow/backlog"
 )
 
-// cursor reads one shard's rows of one parcel.
-type cursor[K comparable, V, R any] struct {
-	worker *worker[K, V, R]
-	chunk  *chunk[K, R]
-	next   int
-}
-
-// Collect waits for the oldest parcel, and emits its results in order. Then it
-// reports, in order too, the events that were dropped or rejected.
+// Collect waits for the oldest parcel, and emits its results in order. Then it reports,
+// in order too, the events that were dropped or rejected. A halt leaves the parcel pending.
 func (g *Group[K, V, R, T]) Collect() {
-	var misses []miss
-	cursors := make([]cursor[K, V, R], 0, len(g.workers))
+	p := g.sent[0]
+	unread := make([]*worker[K, V, R, T], 0, len(g.workers))
 	for _, w := range g.workers {
-		if c := (cursor[K, V, R]{worker: w, chunk: <-w.out}); c.refill(&misses) {
-			cursors = append(cursors, c)
+		if w.receive(); w.refill(p) {
+			unread = append(unread, w)
 		}
 	}
-	for len(cursors) > 0 {
-		first, head := 0, cursors[0].head()
-		for i := 1; i < len(cursors); i++ {
-			if other := cursors[i].head(); other.before(head) {
+	var last place // of the advance that is under way, if its phase is not 0
+	for len(unread) > 0 {
+		first, head := 0, unread[0].head()
+		for i := 1; i < len(unread); i++ {
+			if other := unread[i].head(); other.before(head) {
 				first, head = i, other
 			}
 		}
+		// A shard halts only on making a row that is not emitted, so this one is truly the next.
+		if last.step() != head.step() {
+			g.conclude(last)
+		}
+		if g.behind {
+			return
+		}
+		last = head.place
 		g.emit(head.result)
-		c := &cursors[first]
-		if c.next++; c.next == len(c.chunk.rows) && !c.refill(&misses) {
-			cursors = slices.Delete(cursors, first, first+1)
+		w := unread[first]
+		if w.next++; w.next == len(w.reading.rows) && !w.refill(p) {
+			unread = slices.Delete(unread, first, first+1)
 		}
 	}
-	p := g.sent[0]
+	g.conclude(last)
 	g.sent = slices.Delete(g.sent, 0, 1)
-	g.report(p.tags, misses)
+	g.report(p.misses)
 	p.reset()
 	g.spare = append(g.spare, p)
 }
 
-func (c *cursor[K, V, R]) head() *row[K, R] { return &c.chunk.rows[c.next] }
+func (g *Group[K, V, R, T]) conclude(last place) {
+	if g.advanced != nil && last.phase != 0 {
+		g.advanced(last.watermark)
+	}
+}
+
+func (w *worker[K, V, R, T]) head() *row[K, R] { return &w.reading.rows[w.next] }
+
+func (w *worker[K, V, R, T]) receive() {
+	if w.reading, w.next = <-w.out, 0; w.reading == nil {
+		w.raise()
+	}
+}
+
+// raise passes on the goroutine's panic, once.
+func (w *worker[K, V, R, T]) raise() {
+	if caught := w.panicked; caught != nil {
+		w.panicked = nil
+		panic(caught)
+	}
+}
 
 // refill moves past spent chunks, and reports whether the parcel has another row.
-func (c *cursor[K, V, R]) refill(misses *[]miss) bool {
-	for c.next == len(c.chunk.rows) {
-		*misses = append(*misses, c.chunk.misses...)
-		if c.chunk.last {
-			c.worker.stats = c.chunk.stats
-			c.worker.recycle(c.chunk)
+func (w *worker[K, V, R, T]) refill(p *parcel[K, V, T]) bool {
+	for w.next == len(w.reading.rows) {
+		c := w.reading
+		p.misses = append(p.misses, c.misses...)
+		last := c.last
+		if last {
+			w.stats = c.stats
+		}
+		if w.recycle(c); last {
+			w.reading = nil
 			return false
 		}
-		c.worker.recycle(c.chunk)
-		c.chunk, c.next = <-c.worker.out, 0
+		w.receive()
 	}
 	return true
 }
@@ -73,14 +98,9 @@ func (r *row[K, R]) before(other *row[K, R]) bool {
 	return r.birth < other.birth
 }
 
-func (g *Group[K, V, R, T]) report(tags []tagged[T], misses []miss) {
-	slices.SortFunc(misses, func(a, b miss) int { return cmp.Compare(a.step, b.step) })
-	for i := range tags {
-		if t := &tags[i]; t.refusal != nil {
-			g.missed(t.tag, t.at, slicer.Rejected, t.refusal)
-		} else if len(misses) > 0 && misses[0].step == t.step {
-			g.missed(t.tag, t.at, misses[0].outcome, misses[0].err)
-			misses = misses[1:]
-		}
+func (g *Group[K, V, R, T]) report(misses []backlog.Step[K, V, T]) {
+	slices.SortFunc(misses, func(a, b backlog.Step[K, V, T]) int { return cmp.Compare(a.Number, b.Number) })
+	for i := 0; i < len(misses) && g.missed != nil; i++ {
+		g.missed(misses[i])
 	}
 }

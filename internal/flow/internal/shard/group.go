@@ -8,9 +8,11 @@ package shard
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/flow/backlog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -20,42 +22,43 @@ const Depth = 4
 // Group is a flow's target that does its work later, between Dispatch and Collect.
 // T is an event's tag.
 type Group[K comparable, V, R, T any] struct {
-	workers []*worker[K, V, R]
-	running sync.WaitGroup
-	hash    func(K) uint64
-	emit    func(slicer.Result[K, R])
-	missed  func(T, eventtime.Time, slicer.Outcome, error) // may be nil
+	workers  []*worker[K, V, R, T]
+	running  sync.WaitGroup
+	hash     func(K) uint64
+	emit     func(slicer.Result[K, R])
+	missed   func(backlog.Step[K, V, T]) // may be nil
+	advanced func(eventtime.Time)        // likewise
 
 	open        *parcel[K, V, T]
 	sent, spare []*parcel[K, V, T]
 	step        uint64 // the last one, counted over the whole stream
-	marking     bool   // that step is a marker, which has had no advance yet
 	watermark   eventtime.Time
+
+	halting *atomic.Bool // apart from the rest, since the shards read it for each result
+	behind  bool
 }
 
 // parcel is the work of all shards between two dispatches.
 type parcel[K comparable, V, T any] struct {
-	shares []share[K, V]
+	shares []share[K, V, T]
 	// advances are those that move the watermark. One that does not matters only
 	// to the shard of the last event, which makes it unasked.
 	advances []advance
-	tags     []tagged[T] // of every event, if misses are reported
+	misses   []backlog.Step[K, V, T] // the events that reached no shard, and then those that the shards report
 	steps    int
 }
 
 // share is one shard's part of a parcel. The events' Births are their steps.
-type share[K comparable, V any] struct {
+type share[K comparable, V, T any] struct {
 	drive.Events[K, V]
-	asides []aside[K]
+	tags   []T // if misses are reported
+	asides []aside[K, V, T]
 }
 
-// aside is a marker, or a request for early results, after so many of a share's events.
-type aside[K comparable] struct {
+// aside is a marker, or a request for early results or corrections, after so many of a share's events.
+type aside[K comparable, V, T any] struct {
 	after int
-	step  uint64
-	early bool
-	key   K
-	at    eventtime.Time
+	backlog.Step[K, V, T]
 }
 
 type advance struct {
@@ -63,20 +66,13 @@ type advance struct {
 	to   eventtime.Time
 }
 
-type tagged[T any] struct {
-	step    uint64
-	at      eventtime.Time
-	tag     T
-	refusal error // of an event that reached no shard
-}
-
 // New returns a group of new operators of one job.
 func New[K comparable, V, R, T any](
-	operators []*slicer.Operator[K, V, R], emit func(slicer.Result[K, R]), missed func(T, eventtime.Time, slicer.Outcome, error),
+	operators []*slicer.Operator[K, V, R], emit func(slicer.Result[K, R]), missed func(backlog.Step[K, V, T]), advanced func(eventtime.Time),
 ) *Group[K, V, R, T] {
-	g := &Group[K, V, R, T]{hash: hasher[K](), emit: emit, missed: missed, watermark: eventtime.MinTime}
+	g := &Group[K, V, R, T]{hash: hasher[K](), emit: emit, missed: missed, advanced: advanced, watermark: eventtime.MinTime, halting: &new(lonelyFlag).Bool}
 	for _, op := range operators {
-		g.workers = append(g.workers, newWorker(op))
+		g.workers = append(g.workers, newWorker[K, V, R, T](op, g.halting, missed != nil))
 	}
 	g.open = g.newParcel()
 	return g
@@ -88,11 +84,12 @@ func (g *Group[K, V, R, T]) newParcel() *parcel[K, V, T] {
 		g.spare = g.spare[:last]
 		return p
 	}
-	return &parcel[K, V, T]{shares: make([]share[K, V], len(g.workers))}
+	return &parcel[K, V, T]{shares: make([]share[K, V, T], len(g.workers))}
 }
 
-func (g *Group[K, V, R, T]) shareOf(key K) *share[K, V] {
-	return &g.open.shares[g.hash(key)>>32*uint64(len(g.workers))>>32]
+// ShardOf returns the index of the operator that has a key.
+func (g *Group[K, V, R, T]) ShardOf(key K) int {
+	return int(g.hash(key) >> 32 * uint64(len(g.workers)) >> 32)
 }
 
 func (g *Group[K, V, R, T]) nextStep() uint64 {
@@ -101,20 +98,14 @@ func (g *Group[K, V, R, T]) nextStep() uint64 {
 	return g.step
 }
 
-func (g *Group[K, V, R, T]) note(at eventtime.Time, tag T, refusal error) {
-	if g.missed != nil {
-		g.open.tags = append(g.open.tags, tagged[T]{g.step, at, tag, refusal})
-	}
-}
-
 // Play records events, each with the advance that follows it.
 func (g *Group[K, V, R, T]) Play(events *drive.Events[K, V], tag func(int) T) {
 	for i, key := range events.Keys {
-		s := g.shareOf(key)
+		s := &g.open.shares[g.ShardOf(key)]
 		s.Keys, s.Times, s.Values = append(s.Keys, key), append(s.Times, events.Times[i]), append(s.Values, events.Values[i])
 		s.Watermarks, s.Births = append(s.Watermarks, g.watermark), append(s.Births, g.nextStep())
 		if g.move(events.Watermarks[i+1]); g.missed != nil {
-			g.note(events.Times[i], tag(i), nil)
+			s.tags = append(s.tags, tag(i))
 		}
 	}
 }
@@ -125,46 +116,35 @@ func (g *Group[K, V, R, T]) move(w eventtime.Time) {
 	}
 }
 
-// Mark records a marker.
-func (g *Group[K, V, R, T]) Mark(key K, at eventtime.Time, tag T) {
-	s := g.shareOf(key)
-	s.asides, g.marking = append(s.asides, aside[K]{after: len(s.Keys), step: g.nextStep(), key: key, at: at}), true
-	g.note(at, tag, nil)
-}
-
-// Refuse has Collect report a rejected event in its turn.
-func (g *Group[K, V, R, T]) Refuse(at eventtime.Time, tag T, err error) {
-	g.nextStep()
-	g.note(at, tag, err)
-}
-
-// Advance records an advance.
-func (g *Group[K, V, R, T]) Advance(w eventtime.Time) {
-	if w > g.watermark && !g.marking {
-		g.nextStep()
+// Do records any other step.
+func (g *Group[K, V, R, T]) Do(step backlog.Step[K, V, T]) {
+	if step.Act == backlog.Advance && step.To <= g.watermark {
+		return
 	}
-	g.move(w)
-	g.marking = false
+	step.Number = g.nextStep()
+	switch p := g.open; step.Act {
+	case backlog.Report:
+		p.misses = append(p.misses, step)
+	case backlog.Mark:
+		p.shares[g.ShardOf(step.Key)].setAside(step)
+	case backlog.Early, backlog.Correct:
+		for i := range p.shares {
+			p.shares[i].setAside(step)
+		}
+	}
+	g.move(step.To)
 }
 
-// Early records a request for early results.
-func (g *Group[K, V, R, T]) Early() {
-	step := g.nextStep()
-	for i := range g.open.shares {
-		s := &g.open.shares[i]
-		s.asides = append(s.asides, aside[K]{after: len(s.Keys), step: step, early: true})
-	}
+func (s *share[K, V, T]) setAside(step backlog.Step[K, V, T]) {
+	s.asides = append(s.asides, aside[K, V, T]{len(s.Keys), step})
 }
 
 // Watermark returns the last one recorded.
 func (g *Group[K, V, R, T]) Watermark() eventtime.Time { return g.watermark }
 
-// Valid returns the times that the operators take. The group must be stopped.
-func (g *Group[K, V, R, T]) Valid() eventtime.Interval { return g.workers[0].driver.Valid() }
-
 // Stats sums the shards' counters, as of the last parcel collected.
 func (g *Group[K, V, R, T]) Stats() slicer.Stats {
-	var sum slicer.Stats
+	sum := slicer.Stats{Watermark: eventtime.MaxTime}
 	for _, w := range g.workers {
 		sum.OnTime += w.stats.OnTime
 		sum.Late += w.stats.Late
@@ -175,41 +155,24 @@ func (g *Group[K, V, R, T]) Stats() slicer.Stats {
 		sum.Slices += w.stats.Slices
 		sum.EmptyGapsCut += w.stats.EmptyGapsCut
 		sum.LatenessNeeded = max(sum.LatenessNeeded, w.stats.LatenessNeeded)
-		sum.Watermark = w.stats.Watermark
+		sum.Watermark = min(sum.Watermark, w.stats.Watermark)
 	}
 	return sum
 }
 
-// Start starts a goroutine for each shard.
-func (g *Group[K, V, R, T]) Start() {
-	for _, w := range g.workers {
-		w.in, w.out = make(chan work[K, V], Depth), make(chan *chunk[K, R], chunksAhead)
-		g.running.Go(w.run)
-	}
-}
-
-// Stop ends the goroutines. What has not been collected is lost.
-func (g *Group[K, V, R, T]) Stop() {
-	for _, w := range g.workers {
-		close(w.in)
-		for c := range w.out {
-			w.recycle(c)
-		}
-	}
-	g.running.Wait()
-	g.sent = nil
-}
-
-// Dispatch hands what was recorded to the shards. Pending must be below Depth.
+// Dispatch hands what was recorded to the shards, unless they are to halt. Pending must be below Depth.
 func (g *Group[K, V, R, T]) Dispatch() {
-	p := g.open
-	if p.steps == 0 {
-		return
+	if g.open.steps > 0 && !g.behind {
+		g.send(g.open)
+		g.open = g.newParcel()
 	}
+}
+
+func (g *Group[K, V, R, T]) send(p *parcel[K, V, T]) {
 	for i, w := range g.workers {
-		w.in <- work[K, V]{&p.shares[i], p.advances}
+		w.in <- work[K, V, T]{&p.shares[i], p.advances}
 	}
-	g.sent, g.open = append(g.sent, p), g.newParcel()
+	g.sent = append(g.sent, p)
 }
 
 // Pending returns the number of parcels that await collection.
@@ -218,7 +181,8 @@ func (g *Group[K, V, R, T]) Pending() int { return len(g.sent) }
 func (p *parcel[K, V, T]) reset() {
 	for i := range p.shares {
 		s := &p.shares[i]
-		s.Keys, s.Times, s.Values, s.Watermarks, s.Births, s.asides = s.Keys[:0], s.Times[:0], s.Values[:0], s.Watermarks[:0], s.Births[:0], s.asides[:0]
+		s.Keys, s.Times, s.Values, s.Watermarks, s.Births = s.Keys[:0], s.Times[:0], s.Values[:0], s.Watermarks[:0], s.Births[:0]
+		s.tags, s.asides = s.tags[:0], s.asides[:0]
 	}
-	p.advances, p.tags, p.steps = p.advances[:0], p.tags[:0], 0
+	p.advances, p.misses, p.steps = p.advances[:0], p.misses[:0], 0
 }

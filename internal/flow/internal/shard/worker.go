@@ -3,8 +3,13 @@ package shard
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 
-	"github.com/tidemark/tidemark/internal/base/drive"
+	"golang.org/x/sys/cpu"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/relay"
+	"github.com/tidemark/tidemark/internal/flow/backlog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -16,131 +21,159 @@ const (
 )
 
 // work is what a shard needs of a parcel.
-type work[K comparable, V any] struct {
-	*share[K, V]
+type work[K comparable, V, T any] struct {
+	*share[K, V, T]
 	advances []advance
 }
 
 // row is a result and its place in the order.
 type row[K comparable, R any] struct {
-	phase  uint64 // the step, and in the low bits the result's group within it
-	birth  uint64
+	place
 	result slicer.Result[K, R]
 }
 
-type miss struct {
-	step    uint64
-	outcome slicer.Outcome
-	err     error
+type place struct {
+	phase     uint64 // the step, and in the low bits the result's group within it
+	birth     uint64
+	watermark eventtime.Time
 }
 
-type chunk[K comparable, R any] struct {
+func (p *place) step() uint64 { return p.phase >> 2 }
+
+type chunk[K comparable, V, R, T any] struct {
 	rows   []row[K, R]
-	misses []miss
+	misses []backlog.Step[K, V, T]
 	last   bool // of its parcel, and then with stats
 	stats  slicer.Stats
 }
 
-type worker[K comparable, V, R any] struct {
-	in     chan work[K, V]
-	out    chan *chunk[K, R]
+type worker[K comparable, V, R, T any] struct {
+	in     chan work[K, V, T]
+	out    chan *chunk[K, V, R, T]
 	chunks sync.Pool
-	op     *slicer.Operator[K, V, R]
-	driver drive.Driver[K, V, slicer.Outcome]
-	stats  slicer.Stats // as last collected; not the goroutine's
+	_      cpu.CacheLinePad
+
+	// These are the goroutine's, while it has work.
+	backlog.Runner[K, V, R, T]
+	halting  *atomic.Bool
+	held     []row[K, R] // made before a halt
+	advances []advance   // still to come
+	filling  *chunk[K, V, R, T]
+	panicked *relay.Panic
+	_        cpu.CacheLinePad
+
+	// These are the collector's.
+	reading *chunk[K, V, R, T]
+	next    int
+	stats   slicer.Stats
+	_       cpu.CacheLinePad
 }
 
-func newWorker[K comparable, V, R any](op *slicer.Operator[K, V, R]) *worker[K, V, R] {
-	w := &worker[K, V, R]{op: op, driver: drive.Of(op), stats: op.Stats()}
-	w.chunks.New = func() any { return &chunk[K, R]{rows: make([]row[K, R], 0, chunkSize)} }
+func newWorker[K comparable, V, R, T any](op *slicer.Operator[K, V, R], halting *atomic.Bool, reports bool) *worker[K, V, R, T] {
+	w := &worker[K, V, R, T]{Runner: backlog.NewRunner[K, V, R, T](op), halting: halting, stats: op.Stats()}
+	w.chunks.New = func() any { return &chunk[K, V, R, T]{rows: make([]row[K, R], 0, chunkSize)} }
+	if w.Emit = w.label; reports {
+		w.Missed = func(miss backlog.Step[K, V, T]) { w.filling.misses = append(w.filling.misses, miss) }
+	}
 	return w
 }
 
-func (w *worker[K, V, R]) recycle(c *chunk[K, R]) {
+func (w *worker[K, V, R, T]) recycle(c *chunk[K, V, R, T]) {
 	c.rows, c.misses, c.last = c.rows[:0], c.misses[:0], false
 	w.chunks.Put(c)
 }
 
-func (w *worker[K, V, R]) run() {
+func (w *worker[K, V, R, T]) run() {
 	defer close(w.out)
-	p := &player[K, V, R]{worker: w}
-	p.emit = p.label
-	for work := range w.in {
-		p.play(work)
-	}
-}
-
-// player is the state of a worker's goroutine.
-type player[K comparable, V, R any] struct {
-	*worker[K, V, R]
-	advances []advance // still to come
-	emit     func(slicer.Result[K, R])
-	step     uint64
-	filling  *chunk[K, R]
-	_        [64]byte // keeps the players off each other's cache lines
-}
-
-func (p *player[K, V, R]) play(w work[K, V]) {
-	p.filling, p.advances = p.chunks.Get().(*chunk[K, R]), w.advances
-	next := 0
-	for i := range w.asides {
-		a := &w.asides[i]
-		p.add(&w.Events, next, a.after)
-		p.advanceBefore(a.step)
-		if next, p.step = a.after, a.step; a.early {
-			p.op.Early(p.emit)
-		} else {
-			p.driver.SetBirth(a.step)
-			p.conclude(p.op.Mark(a.key, a.at))
+	relay.Catch(func() {
+		w.Halted = false
+		for todo := range w.in {
+			w.filling = w.chunks.Get().(*chunk[K, V, R, T])
+			w.catchUp()
+			if w.play(todo); w.Halted {
+				w.shelve(todo)
+			}
+			w.filling.last, w.filling.stats = true, w.Op.Stats()
+			w.out <- w.filling
 		}
-	}
-	p.add(&w.Events, next, len(w.Keys))
-	p.advanceBefore(math.MaxUint64)
-	p.filling.last, p.filling.stats = true, p.op.Stats()
-	p.out <- p.filling
+	}, func(caught *relay.Panic) { w.panicked = caught })
 }
 
-func (p *player[K, V, R]) add(events *drive.Events[K, V], next, end int) {
+func (w *worker[K, V, R, T]) catchUp() {
+	for ; len(w.held) > 0 && !w.Halted; w.held = w.held[1:] {
+		*w.nextRow() = w.held[0]
+	}
+	if !w.Halted {
+		w.held = nil
+		w.CatchUp()
+	}
+}
+
+func (w *worker[K, V, R, T]) play(todo work[K, V, T]) {
+	w.advances = todo.advances
+	next := 0
+	for _, a := range todo.asides {
+		w.add(todo.share, next, a.after)
+		if w.advanceBefore(a.Number); w.Halted {
+			return
+		}
+		if next = a.after; w.advancesAt(a.Number) {
+			w.advances = w.advances[1:] // the aside makes it
+		}
+		w.Do(a.Step)
+	}
+	w.add(todo.share, next, len(todo.Keys))
+	w.advanceBefore(math.MaxUint64)
+}
+
+func (w *worker[K, V, R, T]) add(s *share[K, V, T], next, end int) {
 	for next < end {
-		p.advanceBefore(events.Births[next])
+		if w.advanceBefore(s.Births[next]); w.Halted {
+			return
+		}
 		var outcome slicer.Outcome
 		var err error
-		next, outcome, err = p.driver.Fill(events, next, end)
+		next, outcome, err = w.Driver.Fill(&s.Events, next, end)
 		// It has passed the advances between those events, which had nothing to do.
-		for p.step = events.Births[next-1]; len(p.advances) > 0 && p.advances[0].step < p.step; {
-			p.advances = p.advances[1:]
+		for w.Number = s.Births[next-1]; len(w.advances) > 0 && w.advances[0].step < w.Number; {
+			w.advances = w.advances[1:]
 		}
-		p.conclude(outcome, err)
+		if outcome > slicer.Late && w.Missed != nil {
+			w.Missed(backlog.Step[K, V, T]{Number: w.Number, Act: backlog.Report, Time: s.Times[next-1], Tag: s.tags[next-1], Outcome: outcome, Err: err})
+		}
+		if !w.advancesAt(w.Number) {
+			w.Advance(eventtime.MinTime)
+		}
 	}
 }
 
-// conclude ends the step of an event or a marker with an advance.
-func (p *player[K, V, R]) conclude(outcome slicer.Outcome, err error) {
-	if outcome > slicer.Late {
-		p.filling.misses = append(p.filling.misses, miss{p.step, outcome, err})
-	}
-	if len(p.advances) == 0 || p.advances[0].step != p.step {
-		p.op.Advance(p.op.Watermark(), p.emit)
+func (w *worker[K, V, R, T]) advancesAt(step uint64) bool {
+	return len(w.advances) > 0 && w.advances[0].step == step
+}
+
+func (w *worker[K, V, R, T]) advanceBefore(step uint64) {
+	for ; len(w.advances) > 0 && w.advances[0].step < step && !w.Halted; w.advances = w.advances[1:] {
+		w.Number = w.advances[0].step
+		w.Op.Advance(w.advances[0].to, w.Emit)
 	}
 }
 
-func (p *player[K, V, R]) advanceBefore(step uint64) {
-	for ; len(p.advances) > 0 && p.advances[0].step < step; p.advances = p.advances[1:] {
-		p.step = p.advances[0].step
-		p.op.Advance(p.advances[0].to, p.emit)
-	}
+func (w *worker[K, V, R, T]) label(r slicer.Result[K, R]) {
+	next := w.nextRow()
+	next.place, next.result = place{w.Number<<2 | groupOf(r.Kind), w.Driver.Birth(), w.Op.Watermark()}, r
 }
 
-func (p *player[K, V, R]) label(r slicer.Result[K, R]) {
-	c := p.filling
-	if len(c.rows) == chunkSize {
-		p.out <- c
-		c = p.chunks.Get().(*chunk[K, R])
-		p.filling = c
+func (w *worker[K, V, R, T]) nextRow() *row[K, R] {
+	if len(w.filling.rows) == chunkSize {
+		w.out <- w.filling
+		w.filling = w.chunks.Get().(*chunk[K, V, R, T])
 	}
+	if w.halting.Load() {
+		w.Halt()
+	}
+	c := w.filling
 	c.rows = c.rows[:len(c.rows)+1]
-	next := &c.rows[len(c.rows)-1]
-	next.phase, next.birth, next.result = p.step<<2|groupOf(r.Kind), p.driver.Birth(), r
+	return &c.rows[len(c.rows)-1]
 }
 
 func groupOf(kind slicer.Kind) uint64 {

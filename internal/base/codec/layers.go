@@ -1,0 +1,38 @@
+package codec
+
+import "io"
+
+// Layer says how a snapshot relates to others of the same job.
+type Layer uint8
+
+const (
+	// Alone is the whole state, and has no bearing on deltas.
+	Alone Layer = iota
+	// Base is the whole state, which deltas may follow.
+	Base
+	// Delta may leave out what has not changed since the last base or delta.
+	Delta
+)
+
+// Layers is a snapshot, and those that it is a delta of. Reading it reads the
+// newest, which is all that the small frames need: every layer has them whole.
+type Layers struct {
+	io.Reader
+	Older []io.Reader // newest first
+}
+
+// Stack is one frame in each layer, newest first.
+type Stack []Frame
+
+// Open reads the next frame of the newest layer, and the next with its subject of each other.
+func (l Layers) Open() (Stack, error) {
+	newest, err := Open(l.Reader)
+	stack := Stack{newest}
+	for i := 0; i < len(l.Older) && err == nil; {
+		var frame Frame
+		if frame, err = Open(l.Older[i]); frame.Subject == newest.Subject {
+			stack, i = append(stack, frame), i+1
+		}
+	}
+	return stack, err
+}

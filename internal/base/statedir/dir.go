@@ -1,0 +1,130 @@
+// Package statedir keeps state in a directory, as a base and deltas, so that a
+// kill at any moment leaves the last whole save. docs/snapshots.md has the layout.
+package statedir
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/snapshot"
+)
+
+const (
+	lockName  = "lock"
+	baseName  = "checkpoint"
+	draftName = baseName + ".new"
+	// generationFrame starts a base, and says what its deltas are called.
+	generationFrame = "generation"
+)
+
+// Dir is a directory that this process holds.
+type Dir struct {
+	path string
+	lock *flock.Flock
+
+	// The generation is 0 while the next save must be a base.
+	generation            uint64
+	deltas                int
+	baseBytes, deltaBytes int64
+}
+
+// Open makes the directory if need be, and locks it until Close or the end of the process.
+func Open(path string) (*Dir, error) {
+	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockName))}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return nil, err
+	}
+	_ = Sync(filepath.Dir(filepath.Clean(path))) // it may not be ours to read
+	locked, err := d.lock.TryLock()
+	if err == nil && !locked {
+		err = errors.New("another process is using it")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Close releases the directory.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+// Owns reports whether a file of that name would be taken for one of the directory's.
+func Owns(name string) bool {
+	return name == lockName || name == baseName || name == draftName || deltaPattern.MatchString(name)
+}
+
+var deltaPattern = regexp.MustCompile(`^` + baseName + `\.[0-9a-f]{16}\.[0-9]+$`)
+
+func deltaPrefix(generation uint64) string { return fmt.Sprintf("%s.%016x.", baseName, generation) }
+
+func deltaName(generation uint64, n int) string { return deltaPrefix(generation) + strconv.Itoa(n) }
+
+func (d *Dir) deltaNames() (names []string, err error) {
+	entries, err := os.ReadDir(d.path)
+	for _, entry := range entries {
+		if deltaPattern.MatchString(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// Load gives read the last save, if there is one.
+func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
+	base, err := os.Open(filepath.Join(d.path, baseName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer base.Close()
+	generation, err := readGeneration(base)
+	if err != nil {
+		return true, err
+	}
+	names, err := d.deltaNames()
+	if err != nil {
+		return true, err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, deltaPrefix(generation)) })
+	layers := []io.Reader{bufio.NewReader(base)}
+	for n := 1; n <= len(names); n++ {
+		delta, err := os.Open(filepath.Join(d.path, deltaName(generation, n)))
+		if errors.Is(err, fs.ErrNotExist) {
+			return true, fmt.Errorf("%w: the file %s is missing", snapshot.ErrCorrupt, deltaName(generation, n))
+		} else if err != nil {
+			return true, err
+		}
+		defer delta.Close()
+		layers = append(layers, bufio.NewReader(delta))
+	}
+	slices.Reverse(layers)
+	return true, read(codec.Layers{Reader: layers[0], Older: layers[1:]})
+}
+
+// readGeneration reads a base's first frame. Version 1 of the directory has no such frame, and no deltas.
+func readGeneration(base io.ReadSeeker) (generation uint64, err error) {
+	frame, err := codec.Open(base)
+	if err != nil {
+		return 0, err
+	}
+	if frame.Subject != generationFrame {
+		_, err = base.Seek(0, io.SeekStart)
+		return 0, err
+	}
+	decodeV1 := func(d *codec.Decoder) { generation = d.Uint() }
+	err = frame.Decode(generationFrame, decodeV1)
+	return generation, err
+}

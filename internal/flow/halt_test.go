@@ -1,0 +1,186 @@
+package flow_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+type (
+	wholeConfig = flow.Config[int, int64, int64, int]
+	wholeFlow   = flow.Flow[int, int64, int64, int]
+	wholeEvent  = flow.Event[int, int64, int]
+)
+
+// act is a batch of events, and what the clock then calls for.
+type act struct {
+	events         []wholeEvent
+	early, correct bool
+}
+
+func randomScript(random *rand.Rand) (cfg wholeConfig, script []act) {
+	choices := []windowtypes.Definition{
+		windowtypes.Tumbling(5), windowtypes.Tumbling(200), windowtypes.Sliding(60, 3), windowtypes.Sliding(90, 30),
+		windowtypes.Session(7), windowtypes.Session(25), windowtypes.Count(5, 2), windowtypes.Marker(),
+	}
+	for _, i := range random.Perm(len(choices) - 4*random.IntN(2))[:1+random.IntN(3)] {
+		cfg.Operator.Windows = append(cfg.Operator.Windows, choices[i])
+	}
+	o := &cfg.Operator
+	o.Lateness, o.Final = time.Duration(random.IntN(3)*random.IntN(40)), random.IntN(6) == 0
+	o.EmptyWindows, o.EvictAfter = random.IntN(4)/3*(1+random.IntN(5)), time.Duration(random.IntN(2)*random.IntN(60))
+	cfg.Function, cfg.Watermark = aggregate.Sum[int64](), watermark.Config{Strategy: watermark.Bounded(time.Duration(random.IntN(20))), MaxAhead: time.Duration(random.IntN(2) * 150)}
+	if !o.Final {
+		cfg.Early, cfg.CorrectEvery = 1, time.Duration(random.IntN(2))*time.Hour
+	}
+	keys, churn, now := []int{1, 5, 40}[random.IntN(3)], random.IntN(2), 0
+	for n := 0; n < 500; {
+		next := act{early: random.IntN(8) == 0, correct: random.IntN(5) == 0}
+		for range random.IntN(25) {
+			n, now = n+1, now+random.IntN(3)+random.IntN(100)/99*random.IntN(300)
+			e := wholeEvent{Key: churn*n/20 + random.IntN(keys), Time: eventtime.Time(now - random.IntN(2)*random.IntN(90)), Value: random.Int64N(1 << 30), Tag: n}
+			if random.IntN(15) == 0 {
+				e.Role = flow.Role(1 + random.IntN(2))
+			}
+			next.events = append(next.events, e)
+		}
+		script = append(script, next)
+	}
+	return cfg, script
+}
+
+type tickingClock struct{ now time.Time }
+
+func (c *tickingClock) Now() time.Time { return c.now }
+
+// performance plays a script. Unless trouble is nil, it halts and restarts from a chain of deltas at random.
+type performance struct {
+	t       *testing.T
+	cfg     wholeConfig
+	trouble *rand.Rand
+	clock   tickingClock
+	flow    *wholeFlow
+	layers  [][]byte // newest first
+	halted  bool
+
+	output, missed []string
+	unended        bool
+}
+
+func perform(t *testing.T, cfg wholeConfig, script []act, trouble *rand.Rand) *performance {
+	p := &performance{t: t, cfg: cfg, trouble: trouble}
+	p.cfg.Clock, p.cfg.Emit, p.cfg.Advanced = &p.clock, p.emit, p.advanced
+	p.cfg.Missed = func(tag int, _ eventtime.Time, outcome slicer.Outcome, err error) {
+		p.missed = append(p.missed, fmt.Sprint(tag, outcome, err))
+	}
+	p.renew()
+	p.flow.Start()
+	for _, a := range script {
+		for i := range a.events {
+			p.flow.Offer(&a.events[i])
+		}
+		if p.flow.Play(); a.correct {
+			p.flow.Correct()
+		}
+		if a.early {
+			p.clock.now = p.clock.now.Add(1)
+			p.flow.Poll()
+		}
+		if p.flow.Dispatch(); trouble != nil && trouble.IntN(3) == 0 {
+			p.interrupt()
+		}
+	}
+	p.flow.Flush()
+	p.flow.Dispatch()
+	for p.flow.Drain(); p.halted; {
+		p.interrupt()
+	}
+	p.flow.Stop()
+	require.False(t, p.flow.Behind())
+	return p
+}
+
+func (p *performance) renew() {
+	var err error
+	p.flow, err = flow.New(p.cfg)
+	require.NoError(p.t, err)
+}
+
+func (p *performance) emit(r slicer.Result[int, int64]) {
+	p.output, p.unended = append(p.output, fmt.Sprint(r)), true
+	if p.trouble != nil && p.trouble.IntN(40) == 0 {
+		p.halted = true
+		p.flow.Halt()
+	}
+}
+
+func (p *performance) advanced(w eventtime.Time) {
+	if p.unended {
+		p.output, p.unended = append(p.output, fmt.Sprint("advanced to ", w)), false
+	}
+}
+
+func (p *performance) interrupt() {
+	p.flow.Stop()
+	layer := codec.Delta
+	if p.layers == nil || p.trouble.IntN(12) == 0 {
+		layer, p.layers = codec.Base, nil
+	}
+	var saved bytes.Buffer
+	require.NoError(p.t, p.flow.Save(&saved, layer))
+	if p.layers = slices.Insert(p.layers, 0, saved.Bytes()); p.trouble.IntN(4) == 0 {
+		from := codec.Layers{Reader: &saved}
+		for _, older := range p.layers[1:] {
+			from.Older = append(from.Older, io.Reader(bytes.NewReader(older)))
+		}
+		p.renew()
+		require.NoError(p.t, p.flow.Load(from), "%v", p.cfg.Operator)
+	}
+	p.halted = false
+	p.flow.Start()
+}
+
+func seeds(usually uint64) uint64 {
+	if n, err := strconv.ParseUint(os.Getenv("TIDEMARK_SEEDS"), 10, 64); err == nil {
+		return n
+	}
+	if testing.Short() {
+		return usually / 5
+	}
+	return usually
+}
+
+func TestHaltsAndDeltasChangeNothing(t *testing.T) {
+	for seed := range seeds(60) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		cfg, script := randomScript(random)
+		want := perform(t, cfg, script, nil)
+		for _, cfg.Shards = range []int{1, 3} {
+			got := perform(t, cfg, script, random)
+			for i := range min(len(want.output), len(got.output)) {
+				if want.output[i] != got.output[i] {
+					require.Equal(t, want.output[i], got.output[i], "seed %d, %d shards, row %d of %v", seed, cfg.Shards, i, cfg.Operator)
+				}
+			}
+			require.Equal(t, len(want.output), len(got.output), "seed %d", seed)
+			require.Equal(t, want.missed, got.missed, "seed %d", seed)
+			require.Equal(t, want.flow.Stats().Outcomes, got.flow.Stats().Outcomes, "seed %d", seed)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// inboxSize is how many events may wait before a push does.
+const inboxSize = 2 * batchSize
+
+// inbox is the Reader of a service. Other goroutines put events and requests into it.
+type inbox[E any] struct {
+	// settle gives all that was taken its effects, and reports whether the run goes on. stop ends the run.
+	settle func() bool
+	stop   func()
+	ready  chan struct{}
+
+	lock     sync.Mutex
+	events   []E
+	requests []*request
+	room     chan struct{} // while a push waits: it is closed when that should look again
+	opened   bool
+	refusal  error // once no more events may come
+
+	// These are the pipeline's.
+	taken []E
+	due   []*request
+}
+
+// push adds events, once there is room.
+func (in *inbox[E]) push(ctx context.Context, events []E) error {
+	for ctx.Err() == nil {
+		room, err := in.tryPush(events)
+		if room == nil {
+			return err
+		}
+		select {
+		case <-room:
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (in *inbox[E]) tryPush(events []E) (room <-chan struct{}, err error) {
+	in.lock.Lock()
+	defer in.lock.Unlock()
+	switch {
+	case in.refusal != nil:
+		return nil, in.refusal
+	case in.opened && len(in.events) < inboxSize:
+		if len(in.events) == 0 {
+			signal(in.ready)
+		}
+		in.events = append(in.events, events...)
+		return nil, nil
+	case in.room == nil:
+		in.room = make(chan struct{})
+	}
+	return in.room, nil
+}
+
+// change calls f under the lock, and has the waiting pushes look again.
+func (in *inbox[E]) change(f func()) {
+	in.lock.Lock()
+	defer in.lock.Unlock()
+	if f(); in.room != nil {
+		close(in.room)
+		in.room = nil
+	}
+}
+
+// shut refuses events from now on, and returns the first reason that was given for that.
+func (in *inbox[E]) shut(reason error) error {
+	in.change(func() {
+		in.refusal = cmp.Or(in.refusal, reason)
+		reason = in.refusal
+	})
+	signal(in.ready)
+	return reason
+}
+
+func (in *inbox[E]) ask(r *request) {
+	in.lock.Lock()
+	defer in.lock.Unlock()
+	if in.refusal == nil {
+		in.requests = append(in.requests, r)
+		signal(in.ready)
+	}
+}
+
+// open lets pushes in. A run that ends before it would not take them.
+func (in *inbox[E]) open() Reader[E] {
+	in.change(func() { in.opened = true })
+	return in
+}
+
+// answer serves the requests that came with the events taken last.
+func (in *inbox[E]) answer() {
+	if len(in.due) > 0 && in.settle() {
+		for _, r := range in.due {
+			r.serve()
+		}
+	}
+	in.due = nil
+}
+
+func (in *inbox[E]) Take() (events []E, ended bool) {
+	in.answer()
+	if clear(in.taken); cap(in.taken) > 4*inboxSize {
+		in.taken = nil // of one huge push
+	}
+	in.change(func() {
+		in.taken, in.events = in.events, in.taken[:0]
+		in.due, in.requests = in.requests, nil
+		ended = errors.Is(in.refusal, ErrFinished)
+	})
+	return in.taken, ended
+}
+
+func (in *inbox[E]) Wait(done <-chan struct{}, ticks <-chan time.Time) {
+	in.answer()
+	in.lock.Lock()
+	waiting, refusal := len(in.events), in.refusal
+	in.lock.Unlock()
+	switch {
+	case waiting > 0 || errors.Is(refusal, ErrFinished):
+	case refusal != nil:
+		in.stop()
+	default:
+		select {
+		case <-in.ready:
+		case <-done:
+		case <-ticks:
+		}
+	}
+}
+
+func (in *inbox[E]) Close() (rest []E) {
+	in.change(func() { rest, in.events, in.opened = in.events, nil, false })
+	return rest
+}
+
+func (in *inbox[E]) Err() error { return nil }

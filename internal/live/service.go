@@ -1,0 +1,173 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// errAsked is the cause with which a service ends its own run.
+var errAsked = errors.New("the service was asked to stop")
+
+// Service is a run on a goroutine of its own, which other goroutines feed and ask.
+type Service[E any, K comparable, R any] struct {
+	pipeline *Pipeline[E, K, R]
+	inbox    inbox[E]
+	ended    chan struct{}
+	err      error      // set before ended
+	late     sync.Mutex // lines up the requests that come after the end
+}
+
+// Serve starts a service.
+func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K, R]) error) (*Service[E, K, R], error) {
+	if err := p.acquire(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	s := &Service[E, K, R]{pipeline: p, ended: make(chan struct{})}
+	s.inbox.ready, s.inbox.settle = make(chan struct{}, 1), p.settle
+	s.inbox.stop = func() {
+		p.Correct()
+		p.settle()
+		cancel(errAsked)
+	}
+	if p.finished {
+		s.inbox.refusal = ErrFinished
+	}
+	go p.runAcquired(ctx, s.inbox.open, emit, func(err error) {
+		if cancel(nil); err != nil && !errors.Is(err, errAsked) {
+			s.err = err
+			_ = s.inbox.shut(fmt.Errorf("%w: %w", ErrStopped, err)) // an earlier reason holds too
+		}
+		close(s.ended)
+	})
+	return s, nil
+}
+
+// settle gives all that was taken its effects, and reports whether the run goes on.
+func (p *Pipeline[E, K, R]) settle() bool {
+	p.dispatch()
+	p.drain()
+	return !p.outlet.closed()
+}
+
+// Pipeline returns the one that s runs.
+func (s *Service[E, K, R]) Pipeline() *Pipeline[E, K, R] { return s.pipeline }
+
+// Push queues all of events, or none.
+func (s *Service[E, K, R]) Push(ctx context.Context, events []E) error {
+	return s.inbox.push(ctx, events)
+}
+
+// Stop ends the service once all that was pushed has had its effects.
+func (s *Service[E, K, R]) Stop(ctx context.Context) error {
+	_ = s.inbox.shut(ErrStopped) // it ends, for whichever reason
+	return s.Wait(ctx)
+}
+
+// Finish ends the input.
+func (s *Service[E, K, R]) Finish(ctx context.Context) error {
+	reason := s.inbox.shut(ErrFinished)
+	if err := s.Wait(ctx); err != nil || errors.Is(reason, ErrFinished) {
+		return err
+	}
+	return reason
+}
+
+// Wait returns the run's error, once it has ended.
+func (s *Service[E, K, R]) Wait(ctx context.Context) error {
+	select {
+	case <-s.ended:
+	case <-ctx.Done():
+	}
+	select {
+	case <-s.ended:
+		return s.err
+	default:
+		return context.Cause(ctx)
+	}
+}
+
+// request is work for the goroutine that owns the state.
+type request struct {
+	work    func()
+	claimed atomic.Bool // by that goroutine, or by the caller who no longer waits for it
+	served  chan struct{}
+}
+
+func (r *request) serve() {
+	if r.claimed.CompareAndSwap(false, true) {
+		r.work()
+		close(r.served)
+	}
+}
+
+// ask has work done on the state, once that has all events pushed so far. It is not done after ask returns.
+func (s *Service[E, K, R]) ask(ctx context.Context, work func() error) (err error) {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p := s.pipeline
+	r := &request{served: make(chan struct{}), work: func() {
+		p.flow.Pause()
+		defer p.flow.Resume()
+		err = work()
+	}}
+	s.inbox.ask(r)
+	select {
+	case <-r.served:
+	case <-s.ended:
+	case <-ctx.Done():
+	}
+	if r.claimed.CompareAndSwap(false, true) {
+		if err := s.Wait(ctx); err != nil {
+			return err
+		}
+		s.late.Lock()
+		defer s.late.Unlock()
+		return p.own(work)
+	}
+	select {
+	case <-r.served:
+	case <-s.ended:
+	}
+	select {
+	case <-r.served:
+		return err
+	default: // the work panicked
+		return s.err
+	}
+}
+
+// Peek returns a key's unexpired windows.
+func (s *Service[E, K, R]) Peek(ctx context.Context, key K) (open []slicer.Result[K, R], err error) {
+	err = s.ask(ctx, func() (err error) {
+		open, err = s.pipeline.peek(key)
+		return err
+	})
+	return open, err
+}
+
+// Query returns the aggregate of a key's events in a span.
+func (s *Service[E, K, R]) Query(ctx context.Context, key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
+	err = s.ask(ctx, func() (err error) {
+		value, covered, err = s.pipeline.query(key, span)
+		return err
+	})
+	return value, covered, err
+}
+
+// Save is the pipeline's, while it runs.
+func (s *Service[E, K, R]) Save(ctx context.Context, w io.Writer, chain *Chain) (taken int64, err error) {
+	err = s.ask(ctx, func() (err error) {
+		taken, err = s.pipeline.save(w, chain)
+		return err
+	})
+	return taken, err
+}

@@ -1,0 +1,77 @@
+package tidemark
+
+import (
+	"context"
+	"io"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/live"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// Service is a running pipeline that takes events and questions from any goroutine.
+// One goroutine of its own holds the state, and calls emit, OnAdvance and OnDropped.
+// Those must not call the service, which would wait for them.
+//
+// After Stop or Finish it still answers Peek, Query and Checkpoint. After a
+// failure, each of its methods returns an error that wraps the cause.
+type Service[E any, K comparable, R any] live.Service[E, K, R]
+
+func (s *Service[E, K, R]) inner() *live.Service[E, K, R] { return (*live.Service[E, K, R])(s) }
+
+// Serve starts a run whose input is [Service.Push]. It lasts until Stop or Finish, or
+// until ctx ends or emit fails. Then nothing is lost, as with [Pipeline.Run]: every
+// event that Push accepted is in the pipeline's state.
+func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K, R]) error) (*Service[E, K, R], error) {
+	if emit == nil {
+		return nil, errNilArgument
+	}
+	s, err := p.inner().Serve(ctx, emit)
+	return (*Service[E, K, R])(s), err
+}
+
+// Push hands over events, which stay together and in order. It takes all of them, or
+// returns an error and takes none. It waits only while some thousands are queued.
+// It copies the slice, but an event must not share memory that the caller goes on to change.
+//
+// The error is ctx's cause, [ErrFinished] after Finish, or else an [ErrStopped].
+// What becomes of an event, such as being dropped, goes to [OnDropped].
+func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
+	return s.inner().Push(ctx, events)
+}
+
+// Peek returns the present value of a key's unexpired windows, in order of end, with
+// every event pushed before. Those that are still to be emitted have the kind Early.
+// It changes nothing. It leaves out count and marker windows, whose events have no
+// window yet, and the events that the guard holds back.
+func (s *Service[E, K, R]) Peek(ctx context.Context, key K) ([]slicer.Result[K, R], error) {
+	return s.inner().Peek(ctx, key)
+}
+
+// Query returns the aggregate of a key's events in any span of time, with every event
+// pushed before. It says what it covered: span, widened to the edges of the slices and
+// narrowed to the time that unexpired windows retain. See [slicer.Operator.Query].
+func (s *Service[E, K, R]) Query(ctx context.Context, key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
+	return s.inner().Query(ctx, key, span)
+}
+
+// Checkpoint writes a snapshot for [Pipeline.Restore] that holds exactly the first taken
+// events, counted as by [Pipeline.Taken], and at least all pushed before. Their results
+// have been delivered, but for gathered corrections. Events wait while it writes, and
+// ctx can end it only before that. For large states, package checkpoint writes only what has changed.
+func (s *Service[E, K, R]) Checkpoint(ctx context.Context, w io.Writer) (taken int64, err error) {
+	return s.inner().Save(ctx, w, nil)
+}
+
+// Stop refuses further events, takes in those that were pushed, delivers what is due and
+// all gathered corrections, and leaves the windows open. It returns as [Service.Wait] does.
+// The pipeline can then be served or run again.
+func (s *Service[E, K, R]) Stop(ctx context.Context) error { return s.inner().Stop(ctx) }
+
+// Finish is Stop for an input that has ended: it emits all remaining windows.
+// After Stop it is too late for that, and returns [ErrStopped].
+func (s *Service[E, K, R]) Finish(ctx context.Context) error { return s.inner().Finish(ctx) }
+
+// Wait returns nil once the service has ended by Stop or Finish, and otherwise what ended it.
+// For a panic that is an [ErrPanicked]. If ctx ends first, it returns that cause and the service goes on.
+func (s *Service[E, K, R]) Wait(ctx context.Context) error { return s.inner().Wait(ctx) }

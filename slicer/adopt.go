@@ -1,0 +1,180 @@
+package slicer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/slicer/internal/bykey"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/snapshot"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Adopt restores each shard as the job that it was, and adds and removes definitions
+// there. Then its keys go to their heirs, in the form that a snapshot gives them.
+func (d driver[K, V, R]) Adopt(
+	shards []codec.Stack, heirs []drive.Driver[K, V, Outcome, Result[K, R]], heirOf func(K) int,
+) (adoption drive.Adoption, err error) {
+	olds, newest := make([]*machine[K, V, R], len(shards)), eventtime.MinTime
+	for i, stack := range shards {
+		if olds[i], err = d.op.loadOther(stack); err != nil {
+			return adoption, err
+		}
+		newest, adoption.NextBirth = max(newest, olds[i].state.Newest), max(adoption.NextBirth, olds[i].table.NextBirth)
+	}
+	var order []int32
+	stored := len(olds[0].state.All)
+	for i, old := range olds {
+		if shards[i][0].Subject != shards[0][0].Subject || len(old.state.All) != stored {
+			return adoption, fmt.Errorf("%w: its shards are of different jobs", snapshot.ErrCorrupt)
+		}
+		old.state.Newest = newest
+		if order, err = old.redefine(d.op.config.Windows); err != nil {
+			return adoption, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
+		}
+	}
+	indexes := make([]int, len(olds[0].state.All))
+	for i := range indexes {
+		indexes[i] = slices.Index(order, int32(i))
+	}
+	adoption.Indexes = indexes[:stored]
+
+	into := make([]*restoration[K, V, R], len(heirs))
+	for i := range into {
+		if into[i], err = d.op.newHeir(olds, order); err != nil {
+			return adoption, err
+		}
+		into[i].nextBirth = adoption.NextBirth
+	}
+	for _, old := range olds {
+		if err := old.bequeath(into, heirOf); err != nil {
+			return adoption, err
+		}
+	}
+	for i, heir := range into {
+		heir.sortKeys()
+		for _, old := range olds {
+			heir.state.InheritOwed(&old.state, indexes)
+		}
+		heir.resume()
+		heirs[i].(driver[K, V, R]).op.machine = heir.machine
+	}
+	return adoption, nil
+}
+
+// loadOther returns a machine of the job that a snapshot is of, if this one can follow that.
+func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], error) {
+	subject := stack[0].Subject
+	config, err := m.otherConfig(subject)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
+	}
+	r := newRestoration(newMachine(m.recipe, config, tuning[K]{}))
+	err = r.read(stack, subject, func(_ int, text string) (windowtypes.Definition, error) {
+		for _, window := range append(slices.Clip(m.config.Windows), windowtypes.Marker()) {
+			if window.String() == text {
+				return window, nil
+			}
+		}
+		if window, err := windowtypes.Parse(text); err == nil {
+			return window, nil
+		}
+		// It has edges of the user's own, and is about to be removed. Any fixed ones can stand in.
+		return windowtypes.Band(0, 1), nil
+	})
+	if err == nil && r.state.Stage != layout.Idle {
+		err = fault.ErrPaused
+	}
+	return r.machine, err
+}
+
+// otherConfig reads the settings in a subject, but for the windows.
+func (m *machine[K, V, R]) otherConfig(subject string) (c Config, err error) {
+	if head, _, _ := strings.Cut(subject, "; windows "); !strings.HasPrefix(subject, m.subjectHead()) {
+		ours, _, _ := strings.Cut(m.subjectHead(), "; windows ")
+		return c, fmt.Errorf("the key type and the function cannot change: it is for %q, and this is %q", head, ours)
+	}
+	var lateness, evict string
+	tail := subject[max(strings.LastIndex(subject, "; lateness "), 0):]
+	_, err = fmt.Sscanf(strings.ReplaceAll(tail, ";", " "), strings.ReplaceAll(subjectTail, ";", " "), &lateness, &c.Final, &c.EmptyWindows, &evict)
+	duration := func(text string) time.Duration {
+		d, parseErr := eventtime.ParseDuration(text)
+		err = cmp.Or(err, parseErr)
+		return d
+	}
+	switch c.Lateness, c.EvictAfter = duration(lateness), duration(evict); {
+	case err != nil || c.Lateness < 0 || c.EvictAfter < 0:
+		return c, errors.Join(fmt.Errorf("its settings cannot be read: %q", tail), err)
+	case c.Final != m.config.Final:
+		return c, fmt.Errorf("the setting Final cannot change: it was %t", c.Final)
+	case c.EmptyWindows != m.config.EmptyWindows:
+		return c, fmt.Errorf("the setting EmptyWindows cannot change: it was %d", c.EmptyWindows)
+	}
+	c.Limits = m.config.Limits
+	return c, nil
+}
+
+// redefine adds and removes definitions until those in use are windows, and returns the index of each.
+func (m *machine[K, V, R]) redefine(windows []windowtypes.Definition) (order []int32, err error) {
+	op, stored := &Operator[K, V, R]{machine: m}, m.state.All
+	for _, window := range windows {
+		index := slices.IndexFunc(stored, func(d *layout.Definition) bool {
+			return !d.Removed && d.Window.String() == window.String() && !slices.Contains(order, d.Index)
+		})
+		if index < 0 {
+			if index, err = op.AddWindow(window); err != nil {
+				return nil, err
+			}
+		}
+		order = append(order, int32(index))
+	}
+	for _, d := range stored {
+		if !d.Removed && !slices.Contains(order, d.Index) {
+			if err := op.RemoveWindow(int(d.Index)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if l, ok := m.layout.(*bykey.Layout); ok {
+		l.Reindex(order)
+	}
+	return order, nil
+}
+
+// newHeir returns a machine of this job that stands where the old ones did, and has no keys yet.
+func (m *machine[K, V, R]) newHeir(olds []*machine[K, V, R], order []int32) (*restoration[K, V, R], error) {
+	heir := newRestoration(newMachine(m.recipe, m.config, m.tuning))
+	for i, window := range m.config.Windows {
+		if _, err := heir.state.Define(window, olds[0].state.All[order[i]].Since); err != nil {
+			return nil, err
+		}
+	}
+	heir.pickLayout()
+	for _, old := range olds {
+		heir.state.InheritTime(&old.state)
+	}
+	return heir, nil
+}
+
+// bequeath gives each key to its heir, and the counters to the first.
+func (m *machine[K, V, R]) bequeath(heirs []*restoration[K, V, R], heirOf func(K) int) (err error) {
+	heirs[0].state.InheritCounters(&m.state)
+	for outcome, n := range m.outcomes {
+		heirs[0].outcomes[outcome] += n
+	}
+	encodeErr := m.eachRecord(m.table.Each, func(id keys.ID, record []byte) {
+		if err == nil {
+			err = heirs[heirOf(m.table.Key(id))].decodeRecord(record, m.table.Birth(id))
+		}
+	})
+	return cmp.Or(encodeErr, err)
+}

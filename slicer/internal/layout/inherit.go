@@ -1,0 +1,44 @@
+package layout
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// InheritTime takes on the time of an idle shard of another job. It begins an advance,
+// from where that job's lateness left the windows to where this one's puts them.
+func (s *State) InheritTime(old *State) {
+	s.Watermark, s.Newest, s.LeastHorizon = old.Watermark, max(s.Newest, old.Newest), old.Horizon()
+	s.Stage, s.Swept, s.Before.Closed, s.Before.Horizon = Moved, old.Closed(), old.Closed(), old.Horizon()
+	s.Arrivals, s.MergedTo = max(s.Arrivals, old.Arrivals), max(s.MergedTo, old.MergedTo)
+	if s.MergedTo != eventtime.MinTime {
+		s.listStarts()
+	}
+}
+
+// InheritCounters adds those of such a shard.
+func (s *State) InheritCounters(old *State) {
+	s.needed, s.latest, s.bySession = max(s.needed, old.needed), max(s.latest, old.latest), s.bySession || old.bySession
+	s.EmptyGapsCut += old.EmptyGapsCut
+}
+
+// InheritOwed takes on what such a shard owes to the keys that have come here. It is given
+// the new index of each definition. No key must have been forgotten since the last renumbering.
+func (s *State) InheritOwed(old *State, indexes []int) {
+	heir := func(id keys.ID) (keys.ID, bool) { return s.Keys.Born(old.Keys.Birth(id)) }
+	for _, t := range old.Touched.sorted() {
+		if id, here := heir(t.Key); here {
+			s.Touched.Add(id, t.At)
+		}
+	}
+	inherit := func(list List, take func(Due)) {
+		for _, w := range list {
+			if id, here := heir(w.Key); here {
+				w.Key, w.Index = id, int32(indexes[w.Index])
+				take(w)
+			}
+		}
+	}
+	inherit(old.Retracted, func(w Due) { s.Retracted = append(s.Retracted, w) })
+	inherit(old.gathered.List, s.gathered.push)
+}

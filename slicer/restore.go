@@ -1,0 +1,191 @@
+package slicer
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/snapshot"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Restore replaces the operator's state with a snapshot's. After an error the
+// operator is as it was.
+//
+// The operator must have the same key type, function and Config as the one that
+// wrote the snapshot, though its Limits and MergeSlices may differ. Definitions that
+// were added or removed later come with the snapshot; add a custom or marker one to
+// this operator first, at the same index.
+func (op *Operator[K, V, R]) Restore(r io.Reader) error {
+	if op.busy {
+		return errReentered
+	}
+	frame, err := codec.Open(r)
+	if err != nil {
+		return err
+	}
+	loaded, err := op.load(codec.Stack{frame})
+	if err != nil {
+		return err
+	}
+	if loaded.state.Stage != layout.Idle || loaded.state.HasGathered() {
+		return fmt.Errorf("%w: it is part of a pipeline's", snapshot.ErrOtherJob)
+	}
+	op.machine = loaded
+	return nil
+}
+
+// load returns a machine of the same job, with a snapshot's state.
+func (m *machine[K, V, R]) load(stack codec.Stack) (*machine[K, V, R], error) {
+	r := newRestoration(newMachine(m.recipe, m.config, m.tuning))
+	return r.machine, r.read(stack, m.subject(), func(index int, text string) (windowtypes.Definition, error) {
+		switch known := m.state.All; {
+		case index < len(known) && known[index].Window.String() == text:
+			return known[index].Window, nil
+		case index < len(m.config.Windows):
+			return windowtypes.Definition{}, fmt.Errorf("%w: the windows differ from the job's", snapshot.ErrCorrupt)
+		}
+		window, err := windowtypes.Parse(text)
+		if err == nil {
+			err = m.config.checkWindow(window)
+		}
+		if err != nil {
+			err = fmt.Errorf("%w: it has the added window %q at index %d, which this operator lacks: %w", snapshot.ErrOtherJob, text, index, err)
+		}
+		return window, err
+	})
+}
+
+// restoration is a new machine that takes on stored state.
+type restoration[K comparable, V, R any] struct {
+	*machine[K, V, R]
+	define    func(index int, text string) (windowtypes.Definition, error)
+	older     codec.Stack
+	keyCodec  codec.Of[K]
+	key       K
+	nextBirth uint64
+}
+
+func newRestoration[K comparable, V, R any](m *machine[K, V, R]) *restoration[K, V, R] {
+	return &restoration[K, V, R]{machine: m, keyCodec: codec.For[K]()}
+}
+
+func (r *restoration[K, V, R]) read(stack codec.Stack, subject string, define func(int, string) (windowtypes.Definition, error)) error {
+	r.define, r.older = define, stack[1:]
+	err := stack[0].Decode(subject, r.decodeV1, r.decodeV2)
+	if err == nil {
+		r.resume()
+	}
+	return err
+}
+
+// decodeV1 reads a frame whose slices come in pages, and which names keys by their positions.
+func (r *restoration[K, V, R]) decodeV1(d *codec.Decoder) {
+	r.decodeHead(d, 1)
+	for n := d.Len(); n > 0 && d.OK(); n-- {
+		r.decodeKey(d, 1, d.Uint)
+	}
+	if d.OK() {
+		ids := r.sortKeys().New
+		r.state.DecodeOwed(d, 1, func(position uint64) (keys.ID, bool) {
+			if position >= uint64(len(ids)) {
+				return keys.None, false
+			}
+			return ids[position], true
+		})
+	}
+}
+
+// decodeV2 reads a frame that may be a delta, and that may hold a paused advance.
+func (r *restoration[K, V, R]) decodeV2(d *codec.Decoder) {
+	head := codec.NewDecoder(d.Bytes())
+	r.decodeHead(head, 2)
+	d.Fail(head.Finish())
+	superseded := map[uint64]struct{}{}
+	delta := r.decodeLayer(d, superseded)
+	for i := 0; delta && d.Check(i < len(r.older) && r.older[i].Version == 2, "it is a delta, and its base is missing"); i++ {
+		layer := r.older[i].State()
+		layer.Bytes() // its head
+		delta = r.decodeLayer(layer, superseded)
+		d.Fail(layer.Err())
+	}
+	if d.OK() {
+		r.sortKeys()
+		r.state.DecodeOwed(d, 2, r.state.Keys.Born)
+	}
+}
+
+// decodeLayer reads the keys that no newer layer has replaced or forgotten, and reports whether older ones matter.
+func (r *restoration[K, V, R]) decodeLayer(d *codec.Decoder, superseded map[uint64]struct{}) (delta bool) {
+	if delta = d.Bool(); delta {
+		for n := d.Len(); n > 0 && d.OK(); n-- {
+			superseded[d.Uint()] = struct{}{}
+		}
+	}
+	birth := uint64(0)
+	for record := d.Bytes(); len(record) > 0; record = d.Bytes() {
+		birth += d.Uint()
+		if _, known := superseded[birth]; !known {
+			d.Fail(r.decodeRecord(record, birth))
+		}
+		if delta {
+			superseded[birth] = struct{}{}
+		}
+	}
+	return delta && d.OK()
+}
+
+func (r *restoration[K, V, R]) decodeHead(d *codec.Decoder, version int) {
+	n := d.Len()
+	d.Check(n >= max(len(r.config.Windows), 1), "windows are missing")
+	for i := 0; i < n && d.OK(); i++ {
+		text, since, removed := d.String(), d.Time(), d.Bool()
+		window, err := r.define(i, text)
+		if d.Fail(err); d.OK() {
+			def, err := r.state.Define(window, since)
+			if d.Check(err == nil, "a window does not fit the others") {
+				def.Removed = removed
+			}
+		}
+	}
+	if d.OK() {
+		r.pickLayout()
+		r.state.DecodeCounters(d, version, r.outcomes[:])
+		r.nextBirth = r.state.Keys.NextBirth
+	}
+}
+
+func (r *restoration[K, V, R]) decodeRecord(record []byte, birth uint64) error {
+	d := codec.NewDecoder(record)
+	r.decodeKey(d, 2, func() uint64 { return birth })
+	return d.Finish()
+}
+
+func (r *restoration[K, V, R]) decodeKey(d *codec.Decoder, version int, birth func() uint64) {
+	roster := r.state.Keys
+	r.key = *new(K)
+	r.keyCodec.Decode(d, &r.key)
+	roster.NextBirth = birth()
+	if d.Check(roster.NextBirth < math.MaxInt64 && r.table.Check(r.key) == nil && r.table.Find(r.key) == keys.None, "a key is repeated or unusable") {
+		id := roster.Admit()
+		r.table.Name(r.key)
+		r.layout.DecodeKey(d, version, id)
+		r.nextBirth = max(r.nextBirth, roster.NextBirth)
+	}
+}
+
+// sortKeys follows the last key, and numbers them by birth.
+func (r *restoration[K, V, R]) sortKeys() keys.Renumbering {
+	r.state.Keys.NextBirth = r.nextBirth
+	byBirth := r.table.Renumber(true)
+	r.layout.Renumber(byBirth)
+	return byBirth
+}
+
+func (r *restoration[K, V, R]) resume() {
+	r.layout.Resume()
+	r.state.Disown()
+}

@@ -75,10 +75,17 @@ func exact(stats slicer.Stats) slicer.Stats {
 	return stats
 }
 
+func (tr *trace) emit(r result) error {
+	tr.Results = append(tr.Results, r)
+	return nil
+}
+
+func (tr *trace) drop(r reading, outcome slicer.Outcome, err error) {
+	tr.Dropped = append(tr.Dropped, fmt.Sprint(r, outcome, err))
+}
+
 func (tr *trace) pipeline(t require.TestingT, cfg tidemark.Config) *sums {
-	return newSums(t, cfg, tidemark.WithMarkers(hasRole("marker")), tidemark.OnDropped(func(r reading, outcome slicer.Outcome, err error) {
-		tr.Dropped = append(tr.Dropped, fmt.Sprint(r, outcome, err))
-	}))
+	return newSums(t, cfg, tidemark.WithMarkers(hasRole("marker")), tidemark.OnDropped(tr.drop))
 }
 
 func runAll(t require.TestingT, cfg tidemark.Config, readings []reading) (tr trace) {

@@ -33,6 +33,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 // Push hands over events, which stay together and in order. It takes all of them, or
 // returns an error and takes none. It waits only while some thousands are queued.
 // It copies the slice, but an event must not share memory that the caller goes on to change.
+// It may call the functions for time, key and value itself, for one Push at a time.
 //
 // The error is ctx's cause, [ErrFinished] after Finish, or else an [ErrStopped].
 // What becomes of an event, such as being dropped, goes to [OnDropped].

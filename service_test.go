@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/benbjohnson/clock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/eventtime"
@@ -163,4 +165,42 @@ func TestAServiceHearsTheClock(t *testing.T) {
 		assert.Equal(t, []string{"a 10s on_time 1"}, *results)
 		require.NoError(t, svc.Stop(t.Context()))
 	})
+}
+
+func TestPushesOfAnySizeGiveWhatARunDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cfg, readings := drawConfig(t), slices.Repeat(drawReadings(t), rapid.SampledFrom([]int{1, 8}).Draw(t, "times"))
+		cfg.Shards, cfg.Watermark.MaxAhead = rapid.IntRange(1, 2).Draw(t, "shards"), drawSeconds(t, 1, "ahead")*20
+		marked, reported := rapid.Bool().Draw(t, "markers"), rapid.Bool().Draw(t, "OnDropped")
+		var want, got trace
+		pipeline := func(tr *trace) *sums {
+			var options []tidemark.Option[reading]
+			if marked {
+				options = append(options, tidemark.WithMarkers(hasRole("marker")))
+			}
+			if reported {
+				options = append(options, tidemark.OnDropped(tr.drop))
+			}
+			return newSums(t, cfg, options...)
+		}
+		ctx := context.Background()
+		require.NoError(t, pipeline(&want).Run(ctx, from(readings...), want.emit))
+		svc, err := pipeline(&got).Serve(ctx, got.emit)
+		require.NoError(t, err)
+		for some := range slices.Chunk(readings, rapid.IntRange(1, 2000).Draw(t, "batch")) {
+			require.NoError(t, svc.Push(ctx, some...))
+		}
+		require.NoError(t, svc.Finish(ctx))
+		require.Equal(t, want, got)
+	})
+}
+
+func TestAPanicInPushTakesNoneOfItsEvents(t *testing.T) {
+	b := booby{"accessor"}
+	svc, results := serve(t, b.pipeline(t, 1))
+	require.NoError(t, svc.Push(t.Context(), reading{Key: "a", Value: 1}))
+	assert.PanicsWithValue(t, "boom", func() { _ = svc.Push(t.Context(), reading{Key: "a", Value: 2}, reading{Key: "a", Value: 7}) })
+	require.NoError(t, svc.Push(t.Context(), reading{Key: "a", Value: 4}))
+	require.NoError(t, svc.Finish(t.Context()))
+	assert.Equal(t, []string{"a 10s on_time 5"}, *results)
 }

@@ -17,6 +17,7 @@ import (
 type fed[E any, K comparable, R any] interface {
 	// Add takes events, and emits what is due.
 	Add(events []E)
+	NewQueue() queue[E]
 
 	Advance(eventtime.Time)
 	Correct()
@@ -54,7 +55,7 @@ type feeder[E any, K comparable, V, R any] struct {
 	value func(E) V
 
 	batch  flow.Batch[K, V, E]
-	events []E // of the batch
+	events []E // of the batch, unless no tag is of use
 }
 
 func newFeeder[E any, K comparable, V, R any](
@@ -71,37 +72,46 @@ func newFeeder[E any, K comparable, V, R any](
 		cfg.Missed = func(e E, _ eventtime.Time, outcome slicer.Outcome, err error) { job.Dropped(e, outcome, err) }
 	}
 	f := &feeder[E, K, V, R]{job: job, key: key, value: value}
-	f.batch.Tag = func(i int) E { return f.events[i] }
+	f.batch.Tag = func(i int) (tag E) {
+		if i < len(f.events) {
+			tag = f.events[i]
+		}
+		return tag
+	}
 	var err error
 	f.Flow, err = flow.New(cfg)
 	return f, err
 }
 
+// cached is a number of events whose columns stay in the first-level cache.
+const cached = 512
+
 func (f *feeder[E, K, V, R]) Add(events []E) {
-	if j := &f.job; j.Source != nil || j.IsMarker != nil || j.IsHeartbeat != nil {
+	if !f.job.onlyData() {
 		f.offer(events)
 		return
 	}
-	const cached = 512 // events whose columns stay in the first-level cache
 	for f.events = range slices.Chunk(events, cached) {
-		f.fill()
+		f.extend(&f.batch, 0, f.events)
 		events = events[len(f.events):]
 		simd.Claim(events[:min(cached, len(events))])
 		f.Step(&f.batch)
 	}
 }
 
-func (f *feeder[E, K, V, R]) fill() {
-	b, n := &f.batch, len(f.events)
-	keys, times, values := slices.Grow(b.Keys[:0], n)[:n], slices.Grow(b.Times[:0], n)[:n], slices.Grow(b.Values[:0], n)[:n]
+// extend puts events after the first so many of a batch.
+func (f *feeder[E, K, V, R]) extend(b *flow.Batch[K, V, E], kept int, events []E) {
+	n := len(events)
+	allKeys, allTimes, allValues := slices.Grow(b.Keys[:kept], n), slices.Grow(b.Times[:kept], n), slices.Grow(b.Values[:kept], n)
+	keys, times, values := allKeys[kept:][:n], allTimes[kept:][:n], allValues[kept:][:n]
 	timeOf, keyOf, valueOf := f.job.Time, f.key, f.value
-	for i := range f.events[:n] {
-		e := &f.events[i]
+	for i := range events {
+		e := &events[i]
 		times[i] = timeOf(*e)
 		keys[i] = keyOf(*e)
 		values[i] = valueOf(*e)
 	}
-	b.Keys, b.Times, b.Values = keys, times, values
+	b.Keys, b.Times, b.Values = allKeys[:kept+n], allTimes[:kept+n], allValues[:kept+n]
 }
 
 // offer takes events that may have a source, or a role other than data.

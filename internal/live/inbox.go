@@ -19,14 +19,14 @@ type inbox[E any] struct {
 	ready  chan struct{}
 
 	lock     sync.Mutex
-	events   []E
+	events   queue[E]
 	requests []*request
 	room     chan struct{} // while a push waits: it is closed when that should look again
 	opened   bool
 	refusal  error // once no more events may come
 
 	// These are the pipeline's.
-	taken []E
+	taken queue[E]
 	due   []*request
 }
 
@@ -51,11 +51,11 @@ func (in *inbox[E]) tryPush(events []E) (room <-chan struct{}, err error) {
 	switch {
 	case in.refusal != nil:
 		return nil, in.refusal
-	case in.opened && len(in.events) < inboxSize:
-		if len(in.events) == 0 {
+	case in.opened && in.events.Len() < inboxSize:
+		if in.events.Len() == 0 {
 			signal(in.ready)
 		}
-		in.events = append(in.events, events...)
+		in.events.Append(events)
 		return nil, nil
 	case in.room == nil:
 		in.room = make(chan struct{})
@@ -108,23 +108,22 @@ func (in *inbox[E]) answer() {
 	in.due = nil
 }
 
-func (in *inbox[E]) Take() (events []E, ended bool) {
+func (in *inbox[E]) Take(func([]E)) (n int, ended bool) {
 	in.answer()
-	if clear(in.taken); cap(in.taken) > 4*inboxSize {
-		in.taken = nil // of one huge push
-	}
 	in.change(func() {
-		in.taken, in.events = in.events, in.taken[:0]
+		in.taken, in.events = in.events, in.taken
 		in.due, in.requests = in.requests, nil
 		ended = errors.Is(in.refusal, ErrFinished)
 	})
-	return in.taken, ended
+	n = in.taken.Len()
+	in.taken.Play()
+	return n, ended
 }
 
 func (in *inbox[E]) Wait(done <-chan struct{}, ticks <-chan time.Time) {
 	in.answer()
 	in.lock.Lock()
-	waiting, refusal := len(in.events), in.refusal
+	waiting, refusal := in.events.Len(), in.refusal
 	in.lock.Unlock()
 	switch {
 	case waiting > 0 || errors.Is(refusal, ErrFinished):
@@ -139,9 +138,13 @@ func (in *inbox[E]) Wait(done <-chan struct{}, ticks <-chan time.Time) {
 	}
 }
 
-func (in *inbox[E]) Close() (rest []E) {
-	in.change(func() { rest, in.events, in.opened = in.events, nil, false })
-	return rest
+func (in *inbox[E]) Close(add func([]E)) (n int) {
+	in.change(func() { in.opened = false })
+	if add != nil {
+		n = in.events.Len()
+		in.events.Play()
+	}
+	return n
 }
 
 func (in *inbox[E]) Err() error { return nil }

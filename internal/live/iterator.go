@@ -107,15 +107,16 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-func (r *seqReader[E]) Take() (events []E, ended bool) {
+func (r *seqReader[E]) Take(add func([]E)) (n int, ended bool) {
 	ended = r.ended.Load()
 	written := r.written.Load()
 	// An iterator that is ahead is woken for half a ring, not for each batch.
 	if r.freed.Store(r.taken); r.blocked.Load() && written-r.taken <= ringSize/2 {
 		signal(r.room)
 	}
-	events = r.next(min(written, r.taken+batchSize/2))
-	return events, ended && r.taken == written
+	events := r.next(min(written, r.taken+batchSize/2))
+	add(events)
+	return len(events), ended && r.taken == written
 }
 
 // next takes the events up to a position, or to the end of the ring.
@@ -138,15 +139,18 @@ func (r *seqReader[E]) Wait(done <-chan struct{}, ticks <-chan time.Time) {
 	}
 }
 
-func (r *seqReader[E]) Close() (rest []E) {
+func (r *seqReader[E]) Close(add func([]E)) int {
 	r.closed.Store(true)
 	signal(r.room)
 	r.running.Wait()
+	var rest []E
 	for written := r.written.Load(); r.taken < written; {
 		rest = append(rest, r.next(written)...)
 	}
-	rest, r.extra = append(rest, r.extra...), nil
-	return rest
+	if rest, r.extra = append(rest, r.extra...), nil; add != nil {
+		add(rest)
+	}
+	return len(rest)
 }
 
 func (r *seqReader[E]) Err() error {

@@ -41,6 +41,9 @@ func (j *Job[E]) check() error {
 	return fmt.Errorf("%w: %s", slicer.ErrConfig, fault)
 }
 
+// onlyData reports whether all events are data, of one source.
+func (j *Job[E]) onlyData() bool { return j.Source == nil && j.IsMarker == nil && j.IsHeartbeat == nil }
+
 func (j *Job[E]) role(e E) flow.Role {
 	switch {
 	case j.IsLeave != nil && j.IsLeave(e):

@@ -91,7 +91,7 @@ func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 		ticks = ticker.C
 	}
 	in := open()
-	defer in.Close() // in case of a panic
+	defer in.Close(nil) // in case of a panic
 	p.read(in, ticks)
 	p.drain()
 	return in.Err()
@@ -114,9 +114,10 @@ func newTicker(c eventtime.Clock, period time.Duration) *clock.Ticker {
 // read takes whatever input is ready, and never waits for more while it owes a
 // result. So batches grow with the load, and delay nothing on a slow input.
 func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
+	add := p.flow.Add
 	for !p.outlet.closed() {
-		events, ended := in.Take()
-		p.add(events)
+		n, ended := in.Take(add)
+		p.taken += int64(n)
 		if ended && in.Err() != nil {
 			break
 		}
@@ -131,7 +132,7 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 			p.flow.Poll()
 		}
 		p.dispatch()
-		if len(events) > 0 {
+		if n > 0 {
 			continue
 		}
 		p.drain()
@@ -139,13 +140,8 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 			in.Wait(p.outlet.ctx.Done(), ticks)
 		}
 	}
-	p.add(in.Close())
+	p.taken += int64(in.Close(add))
 	p.dispatch()
-}
-
-func (p *Pipeline[E, K, R]) add(events []E) {
-	p.flow.Add(events)
-	p.taken += int64(len(events))
 }
 
 func (p *Pipeline[E, K, R]) dispatch() {

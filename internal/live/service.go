@@ -32,6 +32,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 	ctx, cancel := context.WithCancelCause(ctx)
 	s := &Service[E, K, R]{pipeline: p, ended: make(chan struct{})}
 	s.inbox.ready, s.inbox.settle = make(chan struct{}, 1), p.settle
+	s.inbox.events, s.inbox.taken = p.flow.NewQueue(), p.flow.NewQueue()
 	s.inbox.stop = func() {
 		p.Correct()
 		p.settle()

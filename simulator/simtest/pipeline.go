@@ -178,11 +178,12 @@ type scriptReader[E any] struct {
 	ended  bool
 }
 
-func (r *scriptReader[E]) Take() (events []E, ended bool) {
-	events, r.events = r.events, nil
-	return events, r.ended
+func (r *scriptReader[E]) Take(add func([]E)) (n int, ended bool) {
+	add(r.events)
+	n, r.events = len(r.events), nil
+	return n, r.ended
 }
 
 func (r *scriptReader[E]) Wait(<-chan struct{}, <-chan time.Time) { r.onIdle() }
-func (r *scriptReader[E]) Close() []E                             { return nil }
+func (r *scriptReader[E]) Close(func([]E)) int                    { return 0 }
 func (r *scriptReader[E]) Err() error                             { return nil }

@@ -98,6 +98,15 @@ linters:
             - github.com/tidemark/tidemark/watermark
             - github.com/tidemark/tidemark/internal/flow
             - github.com/tidemark/tidemark/internal/live
+        checkpoint:
+          list-mode: lax
+          files: ["${base-path}/checkpoint/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/tidemark/tidemark/internal/base
+            - github.com/tidemark/tidemark/slicer
+            - github.com/tidemark/tidemark/internal/live
+            - github.com/tidemark/tidemark$
         spec:
           list-mode: lax
           files: ["**/internal/spec/**", "!$test"]

@@ -18,6 +18,9 @@
 //		fmt.Println(r.Key, r.Start, r.Value)
 //	}
 //
+// Inside a server, [Pipeline.Serve] takes events and questions from any goroutine,
+// and package checkpoint keeps the state across restarts.
+//
 // Windows come from package windowtypes, functions from aggstore/aggregate, and
 // the rules for time from watermark. Package slicer defines results and
 // outcomes, and has the bare operator, for callers with a loop of their own.

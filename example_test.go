@@ -116,7 +116,6 @@ func ExamplePipeline_Snapshot() {
 	if err := p.Snapshot(&saved); err != nil {
 		log.Fatal(err)
 	}
-	taken := p.Stats().Total()
 
 	next, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), perMinute)
 	if err != nil {
@@ -125,10 +124,40 @@ func ExamplePipeline_Snapshot() {
 	if err := next.Restore(&saved); err != nil {
 		log.Fatal(err)
 	}
-	for r, err := range next.Results(context.Background(), tidemark.FromSeq(slices.Values(sales[taken:]))) {
+	for r, err := range next.Results(context.Background(), tidemark.FromSeq(slices.Values(sales[next.Taken():]))) {
 		fmt.Println("after:", r.Value, err)
 	}
 	// Output:
 	// before: 350 <nil>
 	// after: 700 <nil>
+}
+
+func ExamplePipeline_Serve() {
+	p, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), perMinute)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx := context.Background()
+	svc, err := p.Serve(ctx, func(r slicer.Result[string, int64]) error {
+		_, err := fmt.Println(r.Start, r.Kind, r.Value)
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := svc.Push(ctx, sales...); err != nil { // from any goroutine
+		log.Fatal(err)
+	}
+	open, err := svc.Peek(ctx, "north")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("so far:", open[0].Value)
+	if err := svc.Finish(ctx); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 1970-01-01T00:00:00Z on_time 350
+	// so far: 700
+	// 1970-01-01T00:01:00Z on_time 700
 }

@@ -125,7 +125,8 @@ func TestAStoppedRunKeepsTheWorkAndNotItsResults(t *testing.T) {
 		var computed atomic.Int64
 		p, err := tidemark.New(reading.time, reading.key, reading.value, watchedSum(func(int64) {}, func(int64) { computed.Add(1) }), cfg)
 		require.NoError(t, err)
-		for range p.Results(t.Context(), from(readings...)) {
+		for _, err := range p.Results(t.Context(), from(readings...)) {
+			require.NoError(t, err)
 			break
 		}
 		assert.Less(t, computed.Load(), int64(150_000), "of 4,000,000")

@@ -191,6 +191,7 @@ func TestBadSettings(t *testing.T) {
 	windows := []windowtypes.Definition{windowtypes.Tumbling(time.Second)}
 	for _, cfg := range []tidemark.Config{
 		{}, {Shards: 2}, {Windows: windows, Shards: -1}, {Windows: windows, Shards: 257}, {Windows: windows, Early: -1},
+		{Windows: windows, CorrectEvery: -1}, {Windows: windows, CorrectEvery: 1, Final: true}, {Windows: windows, EarlyChanged: true},
 		{Windows: windows, Early: 1, Final: true}, {Windows: windows, Watermark: watermark.Config{Sources: []string{"x"}}},
 		{Windows: windows, Watermark: watermark.Config{Idle: -1}},
 	} {

@@ -61,7 +61,7 @@ func (m *machine[K, V, R]) proceed(emit func(Result[K, R])) {
 func (m *machine[K, V, R]) renumber(shrink bool) {
 	n := m.table.Renumber(shrink)
 	m.layout.Renumber(n)
-	m.state.Gathering.Renumber(n)
+	m.state.RenumberGathered(n)
 }
 
 func (m *machine[K, V, R]) oversized() bool {

@@ -113,7 +113,7 @@ func (f *Flow[K, V, R, T]) connect(cfg Config[K, V, R, T]) {
 	f.target = f.single
 }
 
-// Halt, called from Emit, ends the output once the results that share this one's end are out.
+// Halt is called from Emit, and ends the output once the results that share this one's end are out.
 // The flow still takes input, and keeps the keys, values and tags as they are. Shards need Stop then.
 func (f *Flow[K, V, R, T]) Halt() { f.target.Halt() }
 

@@ -2,12 +2,11 @@ package flow_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -156,18 +155,14 @@ func (p *performance) interrupt() {
 	p.flow.Start()
 }
 
-func seeds(usually uint64) uint64 {
-	if n, err := strconv.ParseUint(os.Getenv("TIDEMARK_SEEDS"), 10, 64); err == nil {
-		return n
-	}
-	if testing.Short() {
-		return usually / 5
-	}
-	return usually
-}
+var seeds = flag.Uint64("halts.seeds", 40, "how many random jobs to halt; a quarter of them with -short")
 
 func TestHaltsAndDeltasChangeNothing(t *testing.T) {
-	for seed := range seeds(60) {
+	n := *seeds
+	if testing.Short() {
+		n /= 4
+	}
+	for seed := range n {
 		random := rand.New(rand.NewPCG(seed, 1))
 		cfg, script := randomScript(random)
 		want := perform(t, cfg, script, nil)

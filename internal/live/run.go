@@ -50,18 +50,19 @@ func (p *Pipeline[E, K, R]) runAcquired(ctx context.Context, open func() Reader[
 }
 
 func (p *Pipeline[E, K, R]) runnable() error {
-	if p.broken == nil && p.spent() {
+	if p.broken == nil && p.Spent() {
 		return ErrFinished
 	}
 	return p.broken
 }
 
-func (p *Pipeline[E, K, R]) spent() bool { return p.finished && p.outlet.empty() && !p.flow.Behind() }
+// Spent reports whether the input has ended and all is delivered. It is for the goroutine that runs the pipeline.
+func (p *Pipeline[E, K, R]) Spent() bool { return p.finished && p.outlet.empty() && !p.flow.Behind() }
 
 func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error) error {
 	var inputErr error
 	p.watch(func() {
-		if p.outlet.open(ctx, emit); p.spent() || p.outlet.closed() {
+		if p.outlet.open(ctx, emit); p.Spent() || p.outlet.closed() {
 			return
 		}
 		if !p.started {

@@ -75,5 +75,7 @@ func (s *PipelineScript[E, K, R]) restart(like *live.Pipeline[E, K, R], job live
 	s.check(err)
 	s.check(load(fresh, codec.Layers{Reader: bytes.NewReader(s.checkpoint)}))
 	s.pipeline = fresh
-	s.once(func() {}) // for what has become due
+	if !fresh.Spent() {
+		s.once(func() {}) // for what has become due
+	}
 }

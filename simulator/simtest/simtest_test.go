@@ -97,6 +97,35 @@ func TestAWaitSeesEveryTick(t *testing.T) {
 	}), "input has ended")
 }
 
+func TestEventsStampedFromTheScriptsClockAreOnTime(t *testing.T) {
+	s := simtest.Pipeline(t, newClicks(t, aggregate.Sum[float64](), tidemark.Config{Watermark: watermark.Config{Strategy: watermark.ClockLag(time.Second)}}))
+	s.Wait(time.Minute)
+	s.Send(click{int(s.Clock().Now().Unix()), 10})
+	s.Wait(11 * time.Second)
+	s.Expect("tumbling:10s a [1m, 1m10s) on_time 1")
+}
+
+func TestARestartGoesBackToTheCheckpoint(t *testing.T) {
+	p := newClicks(t, aggregate.Sum[float64](), tidemark.Config{Watermark: watermark.Config{Strategy: watermark.Ascending()}})
+	assert.Contains(t, failureOf(func(t simtest.T) { simtest.Pipeline(t, p).Restart() }), "call Checkpoint first")
+
+	s := simtest.Pipeline(t, p)
+	s.Send(click{1, 10})
+	assert.EqualValues(t, 1, s.Checkpoint())
+	for range 2 {
+		s.Send(click{2, 20}, click{10, 40})
+		s.Expect("tumbling:10s a [0s, 10s) on_time 3")
+		s.Restart()
+	}
+	value, covered := s.Query("a", eventtime.Interval{End: 1})
+	assert.Equal(t, "1 10s", fmt.Sprint(value, covered.End.Sub(covered.Start)))
+
+	s.Flush()
+	s.Checkpoint()
+	s.Restart()
+	s.Expect("tumbling:10s a [0s, 10s) on_time 1")
+}
+
 func TestOperatorScript(t *testing.T) {
 	op, err := slicer.New[string](aggregate.Sum[int](), slicer.Config{
 		Windows:  []windowtypes.Definition{windowtypes.Session(5 * time.Second), windowtypes.Count(2, 2), windowtypes.Marker()},

@@ -64,7 +64,7 @@ func NewRunner[K comparable, V, R, T any](op *slicer.Operator[K, V, R]) Runner[K
 	return Runner[K, V, R, T]{Op: op, Driver: drive.Of(op)}
 }
 
-// Halt, called from Emit, pauses the advance as soon as it can.
+// Halt is called from Emit, and pauses the advance as soon as it can.
 func (r *Runner[K, V, R, T]) Halt() {
 	r.Halted = true
 	r.Driver.Pause()

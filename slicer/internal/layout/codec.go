@@ -153,7 +153,7 @@ func (s *State) DecodeOwed(d *codec.Decoder, version int, named func(uint64) (ke
 	if version == 1 {
 		return
 	}
-	s.gathered.List = decodeList(func(w *Due, of *shape.Shape) bool { return of.Fixed() || of.Kind == shape.Session })
+	s.gathered.List = decodeList(func(_ *Due, of *shape.Shape) bool { return of.Fixed() || of.Kind == shape.Session })
 	s.Agenda.Listed = decodeList(func(w *Due, of *shape.Shape) bool { return s.Stage == Closing && (of.Fixed() || w.Until == w.End) })
 	s.requeue()
 }

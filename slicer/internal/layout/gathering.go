@@ -55,8 +55,8 @@ func (s *State) nextRelease() eventtime.Time {
 	return s.ExpiresAt(s.gathered.List[0].End)
 }
 
-// Renumber follows that of the keys, which keeps their order.
-func (g *Gathering) Renumber(n keys.Renumbering) {
+// RenumberGathered follows that of the keys, which keeps their order.
+func (g *Gathering) RenumberGathered(n keys.Renumbering) {
 	for i := range g.gathered.List {
 		w := &g.gathered.List[i]
 		w.Key = n.New[w.Key]

@@ -33,7 +33,7 @@ func (g *Group[K, V, R, T]) Start() {
 	}
 }
 
-// Halt, called from emit, makes this result the last until Stop and Start.
+// Halt is called from emit, and makes this result the last until Stop and Start.
 func (g *Group[K, V, R, T]) Halt() {
 	g.behind = true
 	g.halting.Store(true)

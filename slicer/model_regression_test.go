@@ -48,6 +48,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			advanceTo(3), eventsAt(7, -2), step{call: callRemoveWindow, nth: 1}, step{call: callAddWindow, window: windowtypes.Session(2)},
 			eventsAt(34), step{call: callQuery, at: 33, to: 57},
 		),
+		"a removal merges the same slices after a restore": scriptOf(
+			slicer.Config{MergeSlices: true}, windows{windowtypes.Count(2, 2), windowtypes.Count(3, 3), windowtypes.Tumbling(10), windowtypes.Tumbling(2000)},
+			eventsAt(-500), advanceTo(-100), eventsAt(-900), step{call: callRestore}, step{call: callRemoveWindow},
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

@@ -55,6 +55,7 @@ func (l *Layout) Expire() eventtime.Time {
 		l.Keys.Change(id) // again, since a checkpoint may have come in a pause
 		l.trimRanks(id)
 		if l.expire(id); l.isLive(id) {
+			l.mergeOld(id)
 			l.learn(id)
 		}
 	}

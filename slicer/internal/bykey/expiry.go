@@ -27,7 +27,6 @@ func (l *Layout) expire(id keys.ID) {
 		next = k.slices.Ceil(s.Start + 1)
 	}
 	l.removeStaleCuts(k)
-	l.mergeOld(id)
 	if k.slices.Len() == 0 && k.hasOnlySlices() {
 		l.forget(id)
 	}

@@ -19,7 +19,7 @@ const (
 // Progress is the state of an advance, which can pause between any two ends of windows.
 type Progress struct {
 	Stage Stage
-	// Before is where time stood before the advance.
+	// Before is where time stood before the advance. Between advances it is stale, and no snapshot holds it.
 	Before struct{ Closed, Horizon, MergedTo eventtime.Time }
 	// Swept is the end up to which the fixed windows are out, or the early results.
 	Swept   eventtime.Time

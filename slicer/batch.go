@@ -58,7 +58,7 @@ type batch[V any] struct {
 func (m *machine[K, V, R]) workspace() *batch[V] {
 	if m.batch == nil {
 		m.batch = &batch[V]{size: keys.MostAtOnce}
-		m.state.Pool.BeforeMove = m.settle
+		m.state.Pool.AddWaiting = m.settle
 	}
 	return m.batch
 }

@@ -52,6 +52,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{MergeSlices: true}, windows{windowtypes.Count(2, 2), windowtypes.Count(3, 3), windowtypes.Tumbling(10), windowtypes.Tumbling(2000)},
 			eventsAt(-500), advanceTo(-100), eventsAt(-900), step{call: callRestore}, step{call: callRemoveWindow},
 		),
+		"a view takes the events that wait in a batch, when one of them joins two sessions": scriptOf(
+			slicer.Config{}, windows{windowtypes.Session(36)},
+			eventsAt(0, 36), step{call: callEarly}, eventsAt(90, 63, 27),
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

@@ -13,8 +13,8 @@ type Pool struct {
 	used     int
 	free     [32][]Slot
 
-	// BeforeMove, if set, is called before an accumulator changes its slot.
-	BeforeMove func()
+	// AddWaiting, if set, adds the events that have their slots but are not in them yet.
+	AddWaiting func()
 }
 
 // NewPool returns the pool of an empty column.
@@ -57,7 +57,7 @@ func (p *Pool) Free(base Slot, bits uint8, filled int32) {
 
 // Move is the Move of the column, and of the array beside it.
 func (p *Pool) Move(dst, src, n Slot) {
-	p.settle()
+	p.Settle()
 	if p.accs.Move(dst, src, n); p.beside != nil {
 		p.beside.Move(dst, src, n)
 	}
@@ -65,13 +65,14 @@ func (p *Pool) Move(dst, src, n Slot) {
 
 // Absorb is the Absorb of the column.
 func (p *Pool) Absorb(dst, src Slot) {
-	p.settle()
+	p.Settle()
 	p.accs.Absorb(dst, src)
 }
 
-func (p *Pool) settle() {
-	if p.BeforeMove != nil {
-		p.BeforeMove()
+// Settle must come before an accumulator is read or moved in the middle of a batch. Move and Absorb call it.
+func (p *Pool) Settle() {
+	if p.AddWaiting != nil {
+		p.AddWaiting()
 	}
 }
 

@@ -50,6 +50,7 @@ func (l *Layout) discard(s *series, gone slice) {
 // coalesce merges a slice into the one before it.
 func (l *Layout) coalesce(s *series, later slice) {
 	earlier := *s.Floor(later.Start - 1)
+	l.Pool.Settle()
 	l.joinInViews(s, earlier, later)
 	s.Touch(earlier.Start)
 	l.Pool.Absorb(earlier.Partial, later.Partial)

@@ -56,6 +56,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{}, windows{windowtypes.Session(36)},
 			eventsAt(0, 36), step{call: callEarly}, eventsAt(90, 63, 27),
 		),
+		"a merged slice of an endless band expires beside windows with gaps": scriptOf(
+			slicer.Config{MergeSlices: true}, windows{windowtypes.Sliding(6, 17), windowtypes.Band(eventtime.MinTime, 43)},
+			eventsAt(-4), advanceTo(30), advanceTo(2041),
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

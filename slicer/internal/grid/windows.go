@@ -50,6 +50,10 @@ func (ws *Windows) Bin(t eventtime.Time) Bin {
 		c.End = ws.first.Start
 		return c
 	}
+	if t <= shape.AnyTime().Start && ws.shape.Kind != shape.Band { // an endless band's slice starts here, where edges would overflow
+		c.End = shape.AnyTime().Start + 1
+		return c
+	}
 	c.Interval = ws.shape.Bin(t)
 	if s := ws.shape; s.Kind == shape.Regular && c.End-c.Start == s.Slide && t >= ws.first.End {
 		c.FirstEnd, c.LastEnd = c.End, c.Start+s.Size // starts and ends coincide, which spares the divisions

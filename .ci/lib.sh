@@ -1,7 +1,8 @@
 # Sourced by the scripts in checks/.
 
 # With the same flags everywhere, each package is compiled once for all checks.
-export GOFLAGS=-trimpath CGO_ENABLED=0
+# No check uses a debugger, and go vet is a step of its own.
+export GOFLAGS='-trimpath -gcflags=all=-dwarf=false -vet=off' CGO_ENABLED=0
 
 # find_data sets $data to the folder of public data sets, which are no part of the
 # project. Without it the check is skipped, unless CI is set.

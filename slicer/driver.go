@@ -62,8 +62,8 @@ func (d driver[K, V, R]) Since(index int) eventtime.Time { return d.op.state.All
 
 func (d driver[K, V, R]) Save(w io.Writer, layer codec.Layer) error { return d.op.save(w, layer) }
 
-func (d driver[K, V, R]) Load(stack codec.Stack) error {
-	loaded, err := d.op.load(stack)
+func (d driver[K, V, R]) Load(from codec.Layers) error {
+	loaded, err := d.op.load(from)
 	if err == nil {
 		d.op.machine = loaded
 	}

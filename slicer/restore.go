@@ -23,11 +23,7 @@ func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 	if op.busy {
 		return errReentered
 	}
-	frame, err := codec.Open(r)
-	if err != nil {
-		return err
-	}
-	loaded, err := op.load(codec.Stack{frame})
+	loaded, err := op.load(codec.Layers{Reader: r})
 	if err != nil {
 		return err
 	}
@@ -39,7 +35,11 @@ func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 }
 
 // load returns a machine of the same job, with a snapshot's state.
-func (m *machine[K, V, R]) load(stack codec.Stack) (*machine[K, V, R], error) {
+func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
+	stack, err := from.Open()
+	if err != nil {
+		return nil, err
+	}
 	r := newRestoration(newMachine(m.recipe, m.config, m.tuning))
 	return r.machine, r.read(stack, m.subject(), func(index int, text string) (windowtypes.Definition, error) {
 		switch known := m.state.All; {

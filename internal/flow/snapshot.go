@@ -87,9 +87,5 @@ func (f *Flow[K, V, R, T]) loadTarget(from codec.Layers) (rejected int64, err er
 	if f.shards != nil {
 		return f.shards.Load(from, f.cfg.Operator.Windows)
 	}
-	stack, err := from.Open()
-	if err != nil {
-		return 0, err
-	}
-	return 0, f.single.Driver.Load(stack)
+	return 0, f.single.Driver.Load(from)
 }

@@ -148,11 +148,13 @@ func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time {
 	return slices.Clone(p.public.since)
 }
 
-func (p *Pipeline[E, K, R]) publish() {
+// publish returns the counters that it has made public.
+func (p *Pipeline[E, K, R]) publish() slicer.Stats {
 	stats := p.flow.Stats()
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
 	p.public.stats, p.public.taken = stats, p.taken
+	return stats
 }
 
 // Advance moves the watermark by hand. Only a Reader's Wait may call it.

@@ -156,9 +156,9 @@ func (p *Pipeline[E, K, R]) drain() {
 }
 
 func (p *Pipeline[E, K, R]) endBatch() {
-	if p.publish(); p.job.OnAdvance != nil && !p.flow.Behind() {
+	if stats := p.publish(); p.job.OnAdvance != nil && !p.flow.Behind() {
 		p.flow.Pause()
-		p.outlet.reached(p.flow.Stats().Watermark)
+		p.outlet.reached(stats.Watermark)
 		p.flow.Resume()
 	}
 }

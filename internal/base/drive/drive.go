@@ -64,7 +64,7 @@ type Driver[K comparable, V, O, R any] interface {
 	// Save writes a snapshot. Deltas see the events of Fill, and markers, but no other.
 	Save(io.Writer, codec.Layer) error
 	// Load is Restore for what Save wrote.
-	Load(codec.Stack) error
+	Load(codec.Layers) error
 	// Adopt shares out the state of some shards of a like job among heirs, which are
 	// unused operators of this one's job. It leaves them paused. After an error they are of no use.
 	Adopt(shards []codec.Stack, heirs []Driver[K, V, O, R], heirOf func(K) int) (Adoption, error)

@@ -89,10 +89,7 @@ func (g *Group[K, V, R, T]) Load(from codec.Layers, windows []windowtypes.Defini
 		}
 	})
 	for i := 0; i < len(g.workers) && err == nil; i++ {
-		var stack codec.Stack
-		if stack, err = from.Open(); err == nil {
-			err = g.workers[i].Driver.Load(stack)
-		}
+		err = g.workers[i].Driver.Load(from)
 	}
 	g.step, g.watermark = saved.Step, max(g.watermark, g.workers[0].Op.Watermark())
 	g.takeStock()

@@ -48,6 +48,10 @@ type Config struct {
 
 	// EmptyWindows is as in [slicer.Config].
 	EmptyWindows int
+	// Silent is as in [slicer.Config].
+	Silent time.Duration
+	// ClosedRight is as in [slicer.Config].
+	ClosedRight bool
 	// EvictAfter is as in [slicer.Config].
 	EvictAfter time.Duration
 	// Limits apply to each shard.

@@ -56,7 +56,7 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	job := live.Job[E]{
 		Operator: slicer.Config{
 			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
-			EmptyWindows: cfg.EmptyWindows, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
+			EmptyWindows: cfg.EmptyWindows, Silent: cfg.Silent, ClosedRight: cfg.ClosedRight, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
 		},
 		Watermark: cfg.Watermark, Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
 		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
@@ -171,8 +171,8 @@ func (p *Pipeline[E, K, R]) Restore(r io.Reader) error {
 // expired. A definition that both have keeps its windows, wherever it is in the list.
 // A new one starts at [Pipeline.CompleteFrom]. What the change makes due comes with the next run.
 //
-// The key type, the function, Final and EmptyWindows cannot change. The error
-// is then a snapshot.ErrOtherJob that names the difference, and the state is as it was.
+// The key type, the function, Final, EmptyWindows, Silent and ClosedRight cannot change. The
+// error is then a snapshot.ErrOtherJob that names the difference, and the state is as it was.
 func (p *Pipeline[E, K, R]) Adopt(r io.Reader) error { return p.inner().Adopt(codec.Layers{Reader: r}) }
 
 // CompleteFrom returns, for each of Config.Windows, the time from which it has had all

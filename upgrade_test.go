@@ -107,5 +107,6 @@ func rowsOf(t *testing.T, p *tidemark.Pipeline[trade, string, candle], events []
 		rows = append(rows, fmt.Sprint(r))
 		return nil
 	}), end)
-	return append(rows, fmt.Sprint(p.Stats().Outcomes))
+	o := p.Stats().Outcomes
+	return append(rows, fmt.Sprintf("{%d %d %d %d %d}", o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected))
 }

@@ -47,6 +47,9 @@ func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, 
 	if recipe.Err != nil {
 		return nil, fmt.Errorf("%w: function %s: %w", ErrConfig, recipe.Name, recipe.Err)
 	}
+	if recipe.Rules.NeedOperator() {
+		return nil, fmt.Errorf("%w: function %s: it needs an operator, which knows the windows", ErrConfig, recipe.Name)
+	}
 	if cut.Err != nil {
 		return nil, fmt.Errorf("%w: slices of %v: %w", ErrConfig, width, cut.Err)
 	}

@@ -78,6 +78,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	} {
 		send(c.events, prometheus.CounterValue, float64(count), outcome.String())
 	}
+	if stats.Duplicate > 0 { // only a job with ids has this series
+		send(c.events, prometheus.CounterValue, float64(stats.Duplicate), slicer.Duplicate.String())
+	}
 	if w := stats.Watermark; w != eventtime.MinTime && w != eventtime.MaxTime {
 		send(c.watermark, prometheus.GaugeValue, w.Sub(0).Seconds())
 		send(c.lag, prometheus.GaugeValue, eventtime.FromTime(c.clock.Now()).Sub(w).Seconds())

@@ -118,8 +118,10 @@ func (m *machine[K, V, R]) otherConfig(subject string) (c Config, err error) {
 		return c, fmt.Errorf("the setting Final cannot change: it was %t", c.Final)
 	case c.EmptyWindows != m.config.EmptyWindows:
 		return c, fmt.Errorf("the setting EmptyWindows cannot change: it was %d", c.EmptyWindows)
+	case !strings.HasSuffix(tail, "; evict "+evict+m.config.rareSettings()):
+		return c, fmt.Errorf("the settings ClosedRight and Silent cannot change: it had %q", strings.TrimPrefix(tail, "; "))
 	}
-	c.Limits = m.config.Limits
+	c.Limits, c.ClosedRight, c.Silent = m.config.Limits, m.config.ClosedRight, m.config.Silent
 	return c, nil
 }
 

@@ -27,7 +27,8 @@ func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventti
 
 // Early emits what an advance to the same watermark would, and then the
 // present value of every session and window with fixed edges that is still to
-// come, as [Early]. It costs in proportion to the live keys and windows.
+// come, as [Early]. It leaves out the windows that depend on the order of their events.
+// It costs in proportion to the live keys and windows.
 func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
 	s := &op.state
 	if op.advance(s.Watermark, emit); s.Stage == layout.Idle && !op.busy {
@@ -119,7 +120,9 @@ func (h host[K, V, R]) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot
 		o.values = slices.Grow(o.values[:0], len(views))[:len(views)]
 		atOnce = h.column.Results(views, o.values)
 	}
-	r := Result[K, R]{Window: h.state.All[w.Index].Window, Index: int(w.Index), Start: w.Start, End: w.End, Seq: w.Seq, Kind: Kind(w.Kind), Empty: w.Empty}
+	d := h.state.All[w.Index]
+	bounds := d.Shape.Stated(w.Interval)
+	r := Result[K, R]{Window: d.Window, Index: int(w.Index), Start: bounds.Start, End: bounds.End, Seq: w.Seq, Kind: Kind(w.Kind), Empty: w.Empty}
 	for i, id := range ids {
 		if atOnce {
 			r.Value = o.values[i]

@@ -75,7 +75,7 @@ func (m *machine[K, V, R]) settle() {
 // fill is drive.Driver's Fill.
 func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
 	b := m.workspace()
-	for more := from < end; more; more = from < end && last <= Late && !m.dueBefore(events, from) {
+	for more := from < end; more; more = from < end && !last.missed() && !m.dueBefore(events, from) {
 		n := min(end-from, b.size)
 		if events.Watermarks != nil {
 			notDue, _ := simd.Within(events.Watermarks[from+1:from+n], eventtime.MinTime, m.state.NextDue)
@@ -110,7 +110,7 @@ func (m *machine[K, V, R]) meet(events *drive.Events[K, V], i int) {
 func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (last Outcome, err error) {
 	b, s := m.batch, &m.state
 	onTime, due := 0, s.NextDue // up to where the events are known to be on time, unless more becomes due
-	for b.placed < n && last <= Late {
+	for b.placed < n && !last.missed() {
 		if onTime <= b.placed || due != s.NextDue {
 			onTime, due = b.placed+m.onTime(events, from+b.placed, from+n), s.NextDue
 		}
@@ -151,8 +151,11 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 	if m.meet(events, i); events.Births != nil {
 		s.Keys.NextBirth = events.Births[i]
 	}
-	id := m.table.Find(key) // again, since an earlier event of the piece may have made it live
-	outcome, err := m.place(key, id, events.Times[i])
+	id := b.ids[b.placed]
+	if !m.table.IsLive(id) {
+		id = m.table.Find(key) // again, since an earlier event of the piece may have made it live
+	}
+	outcome, err := m.place(key, id, events.Times[i], events.Values[i])
 	if slots := m.placement.Slots; len(slots) == 1 {
 		b.slots[b.placed] = slots[0]
 	} else {

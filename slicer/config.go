@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -44,10 +45,19 @@ type Config struct {
 	// operator remember every key until the flush.
 	EmptyWindows int
 
+	// Silent, if positive, goes on with a key's empty windows after its last event,
+	// as the watermark passes them: with those that start less than this long after it.
+	// A flush adds none that start after the newest event of all. It needs EmptyWindows.
+	Silent time.Duration
+
+	// ClosedRight makes the windows with fixed edges (start, end]. They are then complete
+	// once the watermark is past their end.
+	ClosedRight bool
+
 	// EvictAfter, if positive, ends a key's count and marker windows when this
 	// much event time passes without an event of that key. What is unfinished
-	// is emitted as [Partial], and the key starts afresh if it returns.
-	// Otherwise these windows remember every key until the flush.
+	// is emitted as [Partial], and the key starts afresh if it returns. A series
+	// function forgets the key's last value. Otherwise these remember every key until the flush.
 	EvictAfter time.Duration
 
 	// MergeSlices lets the operator merge old slices whose edges no unexpired
@@ -63,8 +73,8 @@ type Config struct {
 type Limits struct {
 	// Keys is the most keys that may be live. The default is 50 million.
 	Keys int
-	// Slices is the most slices that may be live, counting each event held for
-	// a count or marker window as one. The default, 200 million, is also the most.
+	// Slices is the most slices that may be live, counting each event that is
+	// held for its order as one. The default, 200 million, is also the most.
 	Slices int
 	// WindowsPerEvent is the most windows of one definition that may overlap.
 	// The default is 10 million.
@@ -81,7 +91,7 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-func (c Config) check() error {
+func (c Config) check(rules column.Rules) error {
 	var fault string
 	switch {
 	case len(c.Windows) == 0:
@@ -92,6 +102,8 @@ func (c Config) check() error {
 		fault = "the number of empty windows is negative"
 	case c.EvictAfter < 0:
 		fault = "the time after which keys are evicted is negative"
+	case c.Silent < 0:
+		fault = "the time for which a silent key's windows go on is negative"
 	case min(c.Limits.Keys, c.Limits.Slices, c.Limits.WindowsPerEvent) < 0:
 		fault = "a limit is negative"
 	case c.Limits.Slices > maxSlices:
@@ -101,20 +113,49 @@ func (c Config) check() error {
 		return fmt.Errorf("%w: %s", ErrConfig, fault)
 	}
 	for _, window := range c.Windows {
-		if err := c.checkWindow(window); err != nil {
+		if err := c.checkWindow(window, rules); err != nil {
 			return err
 		}
 	}
-	return nil
+	return c.checkCombination(rules)
 }
 
-func (c Config) checkWindow(window windowtypes.Definition) error {
+// checkCombination refuses settings that would have no effect, or that cannot go together.
+func (c Config) checkCombination(rules column.Rules) error {
+	var fixed, sessions bool
+	for _, window := range c.Windows {
+		s := shape.Ref(window).Shape()
+		fixed, sessions = fixed || s.Fixed(), sessions || s.Kind == shape.Session
+	}
+	var fault string
+	switch empties := rules.Fill != column.NoFill || c.Silent > 0; {
+	case rules.Closes && !sessions:
+		fault = "a closing event (until) needs a session window"
+	case rules.Gaps && !sessions:
+		fault = "a gap from each event needs a session window"
+	case c.ClosedRight && !fixed:
+		fault = "only windows with fixed edges can be closed on the right, and there is none"
+	case empties && !fixed:
+		fault = "fill and silent are for empty windows, which only those with fixed edges can be, and there is none"
+	case empties && c.EmptyWindows == 0:
+		fault = "a fill and Silent need EmptyWindows, which says how many may come in a row"
+	case rules.Fill == column.FillBetween && c.Silent > 0:
+		fault = "a linear fill cannot go with silent: its line would have no end point"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrConfig, fault)
+}
+
+func (c Config) checkWindow(window windowtypes.Definition, rules column.Rules) error {
 	s := shape.Ref(window).Shape()
 	switch {
 	case s == nil:
 		return fmt.Errorf("%w: a window is the zero Definition", ErrConfig)
 	case s.Err != nil:
 		return fmt.Errorf("%w: window %s: %w", ErrConfig, window, s.Err)
+	case rules.Series && c.EmptyWindows > 0 && s.Kind == shape.Regular && s.Slide > s.Size:
+		return fmt.Errorf("%w: window %s: a series function cannot give its empty windows a value, since events may lie between them", ErrConfig, window)
 	case s.Slide > 0 && int64((s.Size-1)/s.Slide) >= int64(c.Limits.WindowsPerEvent):
 		return fmt.Errorf("%w: %w: window %s puts an event in %d windows, and the limit on windows per event is %d",
 			ErrConfig, ErrLimit, window, (s.Size-1)/s.Slide+1, c.Limits.WindowsPerEvent)

@@ -62,11 +62,14 @@ func TestSlidingWindowsCostAFewMergesEach(t *testing.T) {
 		{windowtypes.Sliding(1000, 1)},
 		{windowtypes.Count(31, 1)},
 		{windowtypes.Count(20_000, 1)},
+		{windowtypes.Trailing(31)},
+		{windowtypes.Trailing(20_000), windowtypes.Trailing(500)},
+		{windowtypes.Cumulative(20_000, 1)},
 		{windowtypes.Sliding(20_000, 1), windowtypes.Sliding(19_000, 1), windowtypes.Sliding(500, 1)},
 	} {
 		var c calls
 		results := tick(t, c.operator(t, mergeable, windows...), 60_000)
-		require.Less(t, c.merges, 5*results, "%v", windows)
+		require.Less(t, c.merges, 6*results, "%v", windows)
 	}
 }
 

@@ -12,13 +12,13 @@ import (
 //
 // It reports only windows that it has seen whole: those that start after the
 // newest event so far, of any key, and sessions that start a gap after it.
-// It costs O(keys + definitions). The first session, count or marker definition
+// It costs O(keys + definitions). The first definition without fixed edges
 // costs O(slices) as well, since each key then gets slices of its own.
 func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int, err error) {
 	if op.busy {
 		return 0, errReentered
 	}
-	if err := op.config.checkWindow(window); err != nil {
+	if err := op.config.checkWindow(window, op.recipe.Rules); err != nil {
 		return 0, err
 	}
 	s, l := &op.state, op.caughtUp()

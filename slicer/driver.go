@@ -1,6 +1,7 @@
 package slicer
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -56,6 +57,18 @@ func (d driver[K, V, R]) Peek(key K, emit func(Result[K, R])) error {
 		m.outlet.emit = nil
 	}
 	return m.checkKey(key, id)
+}
+
+func (d driver[K, V, R]) Final() bool { return d.op.state.Final }
+
+func (d driver[K, V, R]) CheckEarly() error {
+	switch s := &d.op.state; {
+	case s.Rules.Final():
+		return fmt.Errorf("%w: a series function, or a fill from other windows, makes results final, so it cannot go with early results", ErrConfig)
+	case len(s.Fixed)+len(s.Sessions) == 0 && len(s.Trailing)+len(s.HeldSessions) > 0:
+		return fmt.Errorf("%w: window %s depends on the order of its events and is emitted once, so it has no early results", ErrConfig, s.InOrder[0].Window)
+	}
+	return nil
 }
 
 func (d driver[K, V, R]) Since(index int) eventtime.Time { return d.op.state.All[index].FirstStart() }

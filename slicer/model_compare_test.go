@@ -2,6 +2,7 @@ package slicer_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,6 +76,10 @@ func listResults[R any](results []slicer.Result[int, R]) string {
 
 func (g *game[V, R]) query(op *slicer.Operator[int, V, R], key int, span eventtime.Interval) (R, eventtime.Interval) {
 	got, covered, err := op.Query(key, span)
+	if g.plain.Series {
+		must(errors.Is(err, slicer.ErrConfig), "a query of a series function gave %v", err)
+		return got, covered
+	}
 	succeed(err)
 	want := g.model.Query(key, covered)
 	must(covered.Start <= covered.End && g.near(got, want), "a query of key %d gave %v for %d, want %v", key, got, covered, want)
@@ -88,7 +93,7 @@ func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 		got, covered := g.query(op, key, span)
 		must(span.Start < span.End || covered.Start == covered.End, "a query of no time covered %d", covered)
 		for _, t := range retained {
-			if span.Contains(t) && !covered.Contains(t) {
+			if !g.plain.Series && span.Contains(t) && !covered.Contains(t) {
 				must(false, "the query covered %d, without the retained event at %d", covered, t)
 			}
 		}
@@ -104,6 +109,9 @@ func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 
 // edgeBetween reports whether early lies before late, and in other fixed windows.
 func (g *game[V, R]) edgeBetween(early, late eventtime.Time) bool {
+	if g.config.ClosedRight {
+		early, late = early.Add(-1), late.Add(-1)
+	}
 	return early < late && !isExtreme(early) && !isExtreme(late) && g.hasLive(func(w windowtypes.Definition) bool {
 		return !slices.Equal(slices.Collect(w.Containing(early)), slices.Collect(w.Containing(late)))
 	})

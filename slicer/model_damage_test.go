@@ -50,7 +50,7 @@ func reseal(header, payload []byte) []byte {
 }
 
 func (f checkedFunction[V, R]) specimen(s script) specimen {
-	g, half := f.newGame(s.config), len(s.steps)/2
+	g, half := f.newGame(s), len(s.steps)/2
 	for _, step := range s.steps[:half] {
 		g.do(step)
 	}

@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/internal/testkit/model"
 )
 
 // checkedFunction is an aggregate function beside its plain definition.
-type checkedFunction[V, R any] struct {
-	fn     aggregate.Function[V, R]
-	reduce func([]V) R
-	value  func(int64) V
+type checkedFunction[V int64 | float64, R any] struct {
+	fn    aggregate.Function[V, R]
+	plain model.Function[V, R]
+	value func(int64) V
 	// near compares results that may have been summed in different orders.
 	near func(a, b R) bool
 }
@@ -28,7 +29,7 @@ type player interface {
 func (f checkedFunction[V, R]) String() string { return f.fn.String() }
 
 func exact[R any](fn aggregate.Function[int64, R], reduce func([]int64) R) player {
-	return checkedFunction[int64, R]{fn, reduce, func(v int64) int64 { return v }, func(a, b R) bool { return reflect.DeepEqual(a, b) }}
+	return checkedFunction[int64, R]{fn, model.OfValues(reduce), func(v int64) int64 { return v }, func(a, b R) bool { return reflect.DeepEqual(a, b) }}
 }
 
 // rounded feeds fractions, and now and then a value that must leave no trace.
@@ -39,7 +40,7 @@ func rounded(fn aggregate.Function[float64, float64], reduce func([]float64) flo
 		}
 		return float64(v+21) / 7
 	}
-	return checkedFunction[float64, float64]{fn, reduce, value, nearlyEqual}
+	return checkedFunction[float64, float64]{fn, model.OfValues(reduce), value, nearlyEqual}
 }
 
 func nearlyEqual(a, b float64) bool {
@@ -176,7 +177,7 @@ func checkedFunctions() []player {
 		return lastOf(slices.DeleteFunc(slices.Clone(values), func(v int64) bool { return !odd(v) }))
 	}
 	firstOf := func(values []int64) int64 { return lastOf(values[:min(len(values), 1)]) }
-	return []player{
+	return append([]player{
 		exact(sum, sumOf),
 		exact(aggregate.Max[int64](), maxOf),
 		exact(aggregate.Count[int64](), countOf),
@@ -193,5 +194,5 @@ func checkedFunctions() []player {
 		several(functions{aggregate.First[int64](), aggregate.Last[int64](), aggregate.Where(odd, aggregate.Last[int64]())}, firstOf, lastOf, lastOddOf),
 		several(functions{sum, aggregate.Max[int64](), twiceMedian(), polynomialHash()}, sumOf, maxOf, medianOf, hashOf),
 		several(functions{sum, lawless(), twiceMedian(), aggregate.Last[int64]()}, sumOf, hashOf, medianOf, lastOf),
-	}
+	}, timedFunctions()...)
 }

@@ -78,9 +78,12 @@ func (a *author) fixedWindow() windowtypes.Definition {
 	switch kind := a.IntN(10); {
 	case kind < 3 && a.tick == 15*time.Minute:
 		zone, _ := time.LoadLocation(oneOf(a, "Australia/Lord_Howe", "Asia/Kathmandu", "UTC"))
-		return windowtypes.Calendar(oneOf(a, windowtypes.Hour, windowtypes.Hour, windowtypes.Day, windowtypes.Week), zone)
+		return windowtypes.Calendar(oneOf(a, windowtypes.Hour, windowtypes.Hour, windowtypes.Day, windowtypes.Week), zone).Offset(offset)
 	case kind < 4:
 		return windowtypes.Tumbling(a.ticks(1, oneOf(a, 3, a.reach))).Offset(offset)
+	case kind < 5:
+		step := a.ticks(1, 4)
+		return windowtypes.Cumulative(step*time.Duration(a.between(1, min(a.reach/2, 40))), step).Offset(offset)
 	case kind < 8:
 		size := a.between(1, a.reach)
 		return windowtypes.Sliding(time.Duration(size)*a.tick, a.ticks(1+size/40, 1+size/40+oneOf(a, 0, 4, 16))).Offset(offset)
@@ -100,8 +103,13 @@ func (a *author) sessionWindow() windowtypes.Definition {
 }
 
 func (a *author) rankedWindow() windowtypes.Definition {
-	if a.oneIn(3) {
+	switch a.IntN(7) {
+	case 0:
 		return windowtypes.Marker()
+	case 1, 2:
+		return windowtypes.Trailing(a.ticks(1, min(a.reach, 100)))
+	case 3:
+		return windowtypes.CappedSession(a.ticks(1, 8), a.ticks(1, a.reach))
 	}
 	size := a.between(1, oneOf(a, 4, min(a.reach, 100)))
 	return windowtypes.Count(size, oneOf(a, size, a.between(1, 6)))
@@ -127,8 +135,16 @@ func (a *author) job(lateness time.Duration) (window func() windowtypes.Definiti
 	if a.config.MergeSlices = a.oneIn(3); a.config.MergeSlices && a.oneIn(2) { // it takes a short window and a long one
 		a.config.Windows = append(a.config.Windows, windowtypes.Tumbling(a.tick), windowtypes.Tumbling(a.ticks(40, 200)))
 	}
+	if a.oneIn(4) {
+		a.config.EmptyWindows, a.config.Silent = oneOf(a, 1, 2, 5, 1000), oneOf(a, 0, 0, a.ticks(1, 40))
+		a.rules.fill = oneOf(a, noFill, noFill, fillConstant, fillPrevious, fillLinear)
+	}
 	if a.oneIn(5) {
-		a.config.EmptyWindows = oneOf(a, 1, 2, 5, 1000)
+		a.rules.until, a.rules.gapUnit = a.oneIn(2), oneOf(a, 0, a.tick)
+	}
+	a.config.ClosedRight, a.rules.ids = a.oneIn(6), oneOf[int64](a, 0, 0, 0, 0, 0, 0, 0, 0, 5, 61)
+	if isExtreme(a.origin) { // the model's windows would overflow
+		a.config.ClosedRight, a.config.Silent = false, 0
 	}
 	if a.oneIn(2) {
 		a.config.EvictAfter = a.ticks(1, 15)

@@ -21,7 +21,7 @@ import (
 //   - restored takes the same batches, goes through snapshots, and gives back
 //     memory at every chance. It must agree with batched to the bit.
 //   - byKey has the layout by key, whatever the job. It must give single's rows in single's order.
-type game[V, R any] struct {
+type game[V int64 | float64, R any] struct {
 	checkedFunction[V, R]
 	config slicer.Config
 
@@ -64,7 +64,7 @@ func (f checkedFunction[V, R]) play(s script) (err error) {
 			err = fmt.Errorf("%s: panic: %v\n%s", doing, fault, debug.Stack())
 		}
 	}()
-	g := f.newGame(s.config)
+	g := f.newGame(s)
 	for i, step := range s.steps {
 		doing = fmt.Sprint("step ", i)
 		g.do(step)
@@ -78,7 +78,7 @@ func (f checkedFunction[V, R]) play(s script) (err error) {
 	for _, pair := range g.shown {
 		must(g.near(pair[0], pair[1]), "an emitted value has changed from %v to %v", pair[1], pair[0])
 	}
-	if needed > 0 && !flushed && s.config.Limits == (slicer.Limits{}) {
+	if needed > 0 && !flushed && s.rules.ids == 0 && s.config.Limits == (slicer.Limits{}) {
 		doing = fmt.Sprintf("playing again with the lateness needed, %d", needed)
 		s.config.Lateness = needed
 		f.dropsNothing(s)
@@ -86,10 +86,12 @@ func (f checkedFunction[V, R]) play(s script) (err error) {
 	return nil
 }
 
-func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
+func (f checkedFunction[V, R]) newGame(s script) *game[V, R] {
+	s = s.allowed(f.plain.Series)
+	f = f.under(s.rules)
 	g := &game[V, R]{
-		checkedFunction: f, config: config, model: model.New[int](f.reduce, config),
-		windows: slices.Clone(config.Windows), births: map[int]int{},
+		checkedFunction: f, config: s.config, model: model.Of[int](f.plain, s.config),
+		windows: slices.Clone(s.config.Windows), births: map[int]int{},
 	}
 	g.single, g.batched, g.restored, g.byKey = g.newOperator(), g.newOperator(), g.newOperator(), g.newOperator()
 	g.idleSlots = g.single.SlotsInUse()
@@ -104,7 +106,7 @@ func (f checkedFunction[V, R]) newGame(config slicer.Config) *game[V, R] {
 }
 
 func (f checkedFunction[V, R]) dropsNothing(s script) {
-	g := f.newGame(s.config)
+	g := f.newGame(s)
 	for _, step := range s.steps {
 		g.do(step)
 	}
@@ -203,7 +205,7 @@ func (g *game[V, R]) add(first, stride int, events []scriptEvent) {
 	after := g.single.Stats().Outcomes
 	want := slicer.Outcomes{
 		OnTime: after.OnTime - before.OnTime, Late: after.Late - before.Late, Rejected: after.Rejected - before.Rejected,
-		PartlyDropped: after.PartlyDropped - before.PartlyDropped, Dropped: after.Dropped - before.Dropped,
+		PartlyDropped: after.PartlyDropped - before.PartlyDropped, Dropped: after.Dropped - before.Dropped, Duplicate: after.Duplicate - before.Duplicate,
 	}
 	for _, op := range g.operators()[1:] {
 		if len(events) == 1 && events[0].value%4 != 0 { // mix the two calls on one operator
@@ -242,7 +244,10 @@ func (g *game[V, R]) mark(key int, t eventtime.Time) {
 }
 
 func (g *game[V, R]) addWindow(window windowtypes.Definition) {
-	refused := isMarker(window) && g.hasLive(isMarker)
+	if g.plain.Series && g.config.EvictAfter > 0 {
+		return // the model would give it values that are evicted
+	}
+	refused := isMarker(window) && g.hasLive(isMarker) || g.plain.Series && g.config.EmptyWindows > 0 && hasGaps(window)
 	for _, op := range g.operators() {
 		index, err := op.AddWindow(window)
 		refused = refused || g.extreme && err != nil

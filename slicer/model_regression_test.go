@@ -23,7 +23,7 @@ func advanceTo(t eventtime.Time) step { return step{call: callAdvance, at: t} }
 
 func scriptOf(config slicer.Config, windows []windowtypes.Definition, steps ...step) script {
 	config.Windows = windows
-	return script{config, steps}
+	return script{config: config, steps: steps}
 }
 
 // These are the shrunk forms of random scripts that once failed.

@@ -14,6 +14,7 @@ import (
 // parts is taken out, which is how a failure is shrunk.
 type script struct {
 	config slicer.Config
+	rules  rules
 	steps  []step
 }
 
@@ -64,7 +65,7 @@ func (s step) String() string {
 }
 
 func (s script) String() string {
-	lines := []string{fmt.Sprintf("%+v", s.config)}
+	lines := []string{fmt.Sprintf("%+v %+v", s.config, s.rules)}
 	for i, step := range s.steps {
 		lines = append(lines, fmt.Sprintf("%4d %v", i, step))
 	}
@@ -75,7 +76,7 @@ func (s script) String() string {
 func (s script) shrink(fails func(script) bool) script {
 	budget := 4000
 	try := func(change func(*script)) bool {
-		smaller := script{s.config, slices.Clone(s.steps)}
+		smaller := script{s.config, s.rules, slices.Clone(s.steps)}
 		change(&smaller)
 		if budget--; budget < 0 || !fails(smaller) {
 			return false
@@ -97,6 +98,12 @@ func (s script) shrink(fails func(script) bool) script {
 		try(func(s *script) { s.config.Lateness = 0 })
 		try(func(s *script) { s.config.EmptyWindows = 0 })
 		try(func(s *script) { s.config.EvictAfter = 0 })
+		try(func(s *script) { s.config.Silent = 0 })
+		try(func(s *script) { s.config.ClosedRight = false })
+		try(func(s *script) { s.rules.until = false })
+		try(func(s *script) { s.rules.gapUnit = 0 })
+		try(func(s *script) { s.rules.ids = 0 })
+		try(func(s *script) { s.rules.fill = noFill })
 		try(func(s *script) { s.config.Limits = slicer.Limits{} })
 	}
 	return s

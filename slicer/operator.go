@@ -67,7 +67,7 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 	if recipe.Err != nil {
 		return nil, fmt.Errorf("%w: function %s: %w", ErrConfig, recipe.Name, recipe.Err)
 	}
-	if err := cfg.check(); err != nil {
+	if err := cfg.check(recipe.Rules); err != nil {
 		return nil, err
 	}
 	op := &Operator[K, V, R]{machine: newMachine[K](recipe, cfg, tuning[K]{spareKeys: 64, spareSlots: 1 << 16})}
@@ -91,9 +91,9 @@ func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t 
 	}
 	m.state = layout.NewState(layout.Settings{
 		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
-		EmptyWindows: c.EmptyWindows, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
-	}, &m.table.Roster, m.column, needs, host[K, V, R]{m})
-	m.state.Gathers = t.Gather
+		EmptyWindows: c.EmptyWindows, Silent: c.Silent, ClosedRight: c.ClosedRight, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
+	}, &m.table.Roster, layout.Function{Accs: m.column, Needs: needs, Rules: recipe.Rules, Bulky: recipe.Bulky}, host[K, V, R]{m})
+	m.state.Gathers, m.state.StreamNewest = t.Gather, t.Newest
 	return m
 }
 
@@ -130,7 +130,7 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 			return OnTime, nil
 		}
 	}
-	outcome, err := m.place(key, id, t)
+	outcome, err := m.place(key, id, t, v)
 	for _, slot := range m.placement.Slots {
 		m.column.Add(slot, t, v)
 	}
@@ -138,10 +138,14 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 }
 
 // place does all for any event but add its value, to the slots in m.placement.
-func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time) (Outcome, error) {
+func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time, v V) (Outcome, error) {
 	to := &m.placement
 	to.Slots = to.Slots[:0]
 	err := m.check(key, id)
+	if describe := m.recipe.Describe; describe != nil && err == nil {
+		to.Note = column.Note{}
+		err = describe(v, &to.Note)
+	}
 	if err == nil {
 		err = m.caughtUp().Place(id, t, to)
 	}
@@ -206,10 +210,14 @@ func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 // It says what it covered: span, widened to the edges of the slices and
 // narrowed to the time that sessions and windows with fixed edges retain. If
 // that leaves nothing, Start equals End. Events in no such window are not kept.
+// A series function has no value until the order is settled, and gives an ErrConfig.
 func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	id := op.table.Find(key)
 	if err := op.checkKey(key, id); err != nil {
 		return value, covered, err
+	}
+	if op.recipe.Rules.Series {
+		return value, covered, fmt.Errorf("%w: function %s is a series function, which cannot be queried", ErrConfig, op.recipe.Name)
 	}
 	view, covered := op.caughtUp().Query(id, span)
 	value, err = op.column.Result(view)

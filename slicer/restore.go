@@ -50,7 +50,7 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 		}
 		window, err := windowtypes.Parse(text)
 		if err == nil {
-			err = m.config.checkWindow(window)
+			err = m.config.checkWindow(window, m.recipe.Rules)
 		}
 		if err != nil {
 			err = fmt.Errorf("%w: it has the added window %q at index %d, which this operator lacks: %w", snapshot.ErrOtherJob, text, index, err)

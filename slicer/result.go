@@ -18,7 +18,8 @@ type Result[K comparable, R any] struct {
 	Window windowtypes.Definition
 	Index  int
 	// Start and End bound the window, [Start, End). For a count window they
-	// are the times of its first and last event.
+	// are the times of its first and last event. A trailing window, and one that
+	// is closed on the right, is (Start, End].
 	Start, End eventtime.Time
 	// Seq numbers a key's count windows from 0. It is 0 for other windows.
 	Seq  int64
@@ -71,9 +72,13 @@ const (
 	Dropped
 	// Rejected comes with an error, which names the cause.
 	Rejected
+	// Duplicate means that it repeated an id, and changed nothing. See [Dedupe].
+	Duplicate
 )
 
-// String returns on_time, late, partly_dropped, dropped or rejected.
+func (o Outcome) missed() bool { return o > Late && o != Duplicate }
+
+// String returns on_time, late, partly_dropped, dropped, rejected or duplicate.
 func (o Outcome) String() string { return nameOf(o, outcomeNames) }
 
 // MarshalText returns the text of [Outcome.String], which is also o's form in JSON.
@@ -84,7 +89,7 @@ func (o *Outcome) UnmarshalText(text []byte) error { return setByName(o, outcome
 
 var (
 	kindNames    = []string{"on_time", "late", "retract", "partial", "early"}
-	outcomeNames = []string{"on_time", "late", "partly_dropped", "dropped", "rejected"}
+	outcomeNames = []string{"on_time", "late", "partly_dropped", "dropped", "rejected", "duplicate"}
 )
 
 func nameOf[T ~uint8](value T, names []string) string {

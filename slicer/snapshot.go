@@ -39,7 +39,18 @@ func (m *machine[K, V, R]) subject() string {
 		windows[i] = m.state.All[i].Window.String()
 	}
 	return m.subjectHead() + strings.Join(windows, ", ") +
-		fmt.Sprintf(subjectTail, eventtime.FormatDuration(c.Lateness), c.Final, c.EmptyWindows, eventtime.FormatDuration(c.EvictAfter))
+		fmt.Sprintf(subjectTail, eventtime.FormatDuration(c.Lateness), c.Final, c.EmptyWindows, eventtime.FormatDuration(c.EvictAfter)) + c.rareSettings()
+}
+
+// rareSettings ends a subject. It is empty for the jobs that version 1 had.
+func (c Config) rareSettings() (text string) {
+	if c.ClosedRight {
+		text += "; closed right"
+	}
+	if c.Silent > 0 {
+		text += "; silent " + eventtime.FormatDuration(c.Silent)
+	}
+	return text
 }
 
 func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {

@@ -9,19 +9,20 @@ import (
 // Outcomes counts events by what became of them.
 type Outcomes struct {
 	OnTime, Late, PartlyDropped, Dropped, Rejected int64
+	Duplicate                                      int64 `json:",omitempty"`
 }
 
 // Total returns the number of events.
 func (o Outcomes) Total() int64 {
-	return o.OnTime + o.Late + o.PartlyDropped + o.Dropped + o.Rejected
+	return o.OnTime + o.Late + o.PartlyDropped + o.Dropped + o.Rejected + o.Duplicate
 }
 
 // Stats are an operator's counters.
 type Stats struct {
 	Outcomes
 	Watermark eventtime.Time
-	// Keys and Slices are those live now. An event held for a count or marker
-	// window counts as a slice.
+	// Keys and Slices are those live now. An event that is held until its
+	// order is settled counts as a slice.
 	Keys, Slices int
 	// LatenessNeeded is an allowed lateness with which no window would have
 	// missed an event so far, or 0 if none has. Without sessions it is the least.
@@ -31,10 +32,10 @@ type Stats struct {
 	EmptyGapsCut int64
 }
 
-type outcomeCounts [Rejected + 1]int64
+type outcomeCounts [Duplicate + 1]int64
 
 func (c *outcomeCounts) public() Outcomes {
-	return Outcomes{c[OnTime], c[Late], c[PartlyDropped], c[Dropped], c[Rejected]}
+	return Outcomes{c[OnTime], c[Late], c[PartlyDropped], c[Dropped], c[Rejected], c[Duplicate]}
 }
 
 // since returns the counts that were added to earlier ones.

@@ -1,6 +1,7 @@
 package windowtypes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sort"
@@ -61,28 +62,38 @@ func (u Unit) String() string {
 // the zone skipped has no window. An hour starts whenever the clock shows a
 // full hour or jumps into another, so an hour that repeats gives two windows.
 //
+// [Definition.Offset] moves the edges on the local clock: a day with an offset of six
+// hours starts at 06:00 all year, and a week with one of minus a day on Sunday.
+//
 // The zone is consulted for each window, not for each event.
 func Calendar(unit Unit, zone *time.Location) Definition {
-	if zone == nil {
-		zone = time.UTC
-	}
-	s := shape.Shape{Kind: shape.Tiled, Text: "calendar:" + unit.String(), Err: errUnit}
-	if name := zones.Name(zone); name != "UTC" {
+	return define(calendar{unit: unit, zone: cmp.Or(zone, time.UTC)}.moved(0))
+}
+
+func (c calendar) moved(offset time.Duration) shape.Shape {
+	s := shape.Shape{Kind: shape.Tiled, Text: "calendar:" + c.unit.String() + offsetText(offset), Moved: c.moved}
+	if name := zones.Name(c.zone); name != "UTC" {
 		s.Text += "@" + name
 	}
-	if unit.valid() {
-		s.Size, s.Around, s.Err = eventtime.Unix(units[unit].seconds), calendar{unit, zone}.around, zones.Check(zone)
+	switch c.shift = int64(offset / time.Second); {
+	case !c.unit.valid():
+		s.Err = errUnit
+	case offset%time.Second != 0 || offset.Abs() > 366*24*time.Hour:
+		s.Err = errors.New("the offset of a calendar window must be whole seconds, and at most 366 days")
+	default:
+		s.Size, s.Around, s.Err = eventtime.Unix(units[c.unit].seconds), c.around, zones.Check(c.zone)
 	}
-	return define(s)
+	return s
 }
 
 var errUnit = errors.New("the unit must be hour, day, week, month, quarter or year")
 
 // calendar works in whole seconds, as zones do. An instant is a Unix time, and
-// a wall time is what the local clock shows, counted as if it were UTC.
+// a wall time is what the local clock shows less shift, counted as if it were UTC.
 type calendar struct {
-	unit Unit
-	zone *time.Location
+	unit  Unit
+	zone  *time.Location
+	shift int64
 }
 
 func (c calendar) around(t eventtime.Time) eventtime.Interval {
@@ -120,7 +131,7 @@ func (c calendar) period(instant int64) (start, end int64) {
 // time.Date will not do: it picks either side of a gap or a repeat.
 func (c calendar) firstReaches(wall int64) int64 {
 	const longestJump = 26 * hourSeconds
-	from := wall - c.offset(wall) - longestJump
+	from := wall - c.offset(wall+c.shift) - longestJump
 	for {
 		due := max(from, wall-c.offset(from))
 		jump, ok := c.jumpIn(from, due)
@@ -170,5 +181,5 @@ func (c calendar) wall(instant int64) int64 { return instant + c.offset(instant)
 
 func (c calendar) offset(instant int64) int64 {
 	_, offset := time.Unix(instant, 0).In(c.zone).Zone()
-	return int64(offset)
+	return int64(offset) - c.shift
 }

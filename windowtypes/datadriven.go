@@ -1,6 +1,7 @@
 package windowtypes
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"time"
@@ -17,6 +18,27 @@ func Session(gap time.Duration) Definition {
 		Text: "session:" + eventtime.FormatDuration(gap),
 		Err:  checkLength("gap", gap),
 		Size: eventtime.Time(gap),
+	})
+}
+
+// CappedSession is [Session] with a greatest length. An event joins if it is less than gap
+// after the last and less than longest after the first, and the session ends at the
+// earlier of those two times. Events are held as for [Count], and a session is emitted once.
+func CappedSession(gap, longest time.Duration) Definition {
+	s := *Session(gap).shape()
+	s.Text, s.Longest = s.Text+"/"+eventtime.FormatDuration(longest), longest
+	s.Err = cmp.Or(s.Err, checkLength("greatest length", longest))
+	return define(s)
+}
+
+// Trailing returns a window for each time t at which a key has an event, over
+// (t - length, t]. Events are held as for [Count]. A window is emitted once, and costs O(1) merges, amortised.
+func Trailing(length time.Duration) Definition {
+	return define(shape.Shape{
+		Kind: shape.Trailing,
+		Text: "trailing:" + eventtime.FormatDuration(length),
+		Err:  checkLength("length", length),
+		Size: eventtime.Time(length),
 	})
 }
 

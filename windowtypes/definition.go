@@ -35,7 +35,7 @@ func (d Definition) shape() *shape.Shape {
 func (d Definition) String() string { return d.shape().Text }
 
 // Containing yields the windows that contain t, in order. It yields nothing
-// for sessions, count and marker windows, whose bounds depend on the events.
+// for sessions and count, marker and trailing windows, whose bounds depend on the events.
 // Outside the years 1800 to 2200, windows may be missing because they do not fit.
 func (d Definition) Containing(t eventtime.Time) iter.Seq[eventtime.Interval] {
 	return func(yield func(eventtime.Interval) bool) {

@@ -14,12 +14,14 @@ import (
 
 // Parse reads a definition's text form:
 //
-//	tumbling:SIZE[+OFFSET]        or just SIZE
+//	tumbling:SIZE[+OFFSET]         or just SIZE
 //	sliding:SIZE/SLIDE[+OFFSET]
-//	calendar:UNIT[@ZONE]          hour, day, week, month, quarter or year
-//	session:GAP
+//	cumulative:SIZE/STEP[+OFFSET]
+//	calendar:UNIT[+OFFSET][@ZONE]  hour, day, week, month, quarter or year
+//	session:GAP[/MAX]
+//	trailing:LENGTH
 //	count:N[/M]
-//	band:START/END                in RFC 3339, or -inf and +inf
+//	band:START/END                 in RFC 3339, or -inf and +inf
 //
 // Durations are those of [eventtime.ParseDuration]. An offset may be negative,
 // as in tumbling:1d-8h. A zone is a name that time.LoadLocation knows, or an
@@ -57,17 +59,21 @@ func parse(text string) (Definition, error) {
 		return withOffset(args, parseTumbling)
 	case "sliding":
 		return withOffset(args, parseSliding)
+	case "cumulative":
+		return withOffset(args, parseCumulative)
 	case "calendar":
 		return parseCalendar(args)
 	case "session":
-		gap, err := eventtime.ParseDuration(args)
-		return Session(gap), err
+		return parseSession(args)
+	case "trailing":
+		length, err := eventtime.ParseDuration(args)
+		return Trailing(length), err
 	case "count":
 		return parseCount(args)
 	case "band":
 		return parseBand(args)
 	}
-	return Definition{}, fmt.Errorf("unknown kind %q: want tumbling, sliding, calendar, session, count or band", kind)
+	return Definition{}, fmt.Errorf("unknown kind %q: want tumbling, sliding, cumulative, calendar, session, trailing, count or band", kind)
 }
 
 func withOffset(args string, parse func(string) (Definition, error)) (Definition, error) {
@@ -96,6 +102,20 @@ func parseSliding(args string) (Definition, error) {
 	return Sliding(size, slide), err
 }
 
+func parseCumulative(args string) (Definition, error) {
+	size, step, err := parsePair(args, "cumulative:SIZE/STEP", eventtime.ParseDuration)
+	return Cumulative(size, step), err
+}
+
+func parseSession(args string) (Definition, error) {
+	if !strings.Contains(args, "/") {
+		gap, err := eventtime.ParseDuration(args)
+		return Session(gap), err
+	}
+	gap, longest, err := parsePair(args, "session:GAP/MAX", eventtime.ParseDuration)
+	return CappedSession(gap, longest), err
+}
+
 func parseCalendar(args string) (d Definition, err error) {
 	name, zoneName, hasZone := strings.Cut(args, "@")
 	zone := time.UTC
@@ -104,12 +124,14 @@ func parseCalendar(args string) (d Definition, err error) {
 			return d, err
 		}
 	}
-	for unit := Hour; unit.valid(); unit++ {
-		if unit.String() == name {
-			return Calendar(unit, zone), nil
+	return withOffset(name, func(name string) (Definition, error) {
+		for unit := Hour; unit.valid(); unit++ {
+			if unit.String() == name {
+				return Calendar(unit, zone), nil
+			}
 		}
-	}
-	return d, errUnit
+		return d, errUnit
+	})
 }
 
 func parseCount(args string) (Definition, error) {

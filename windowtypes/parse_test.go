@@ -50,13 +50,13 @@ func TestParse(t *testing.T) {
 
 func TestABadDefinitionKnowsItsFault(t *testing.T) {
 	for cause, d := range map[string]windowtypes.Definition{
-		"only tumbling and sliding": windowtypes.Session(time.Second).Offset(1),
-		"cannot be forever":         windowtypes.Tumbling(time.Second).Offset(eventtime.Forever),
-		"must be positive":          windowtypes.Tumbling(0).Offset(1),
-		"zero Definition":           windowtypes.Definition{}.Offset(1),
-		"edges are nil":             windowtypes.Custom("none", nil),
-		"the unit must be":          windowtypes.Calendar(0, nil),
-		"machine":                   windowtypes.Calendar(windowtypes.Day, time.Local),
+		"only tumbling, sliding": windowtypes.Session(time.Second).Offset(1),
+		"cannot be forever":      windowtypes.Tumbling(time.Second).Offset(eventtime.Forever),
+		"must be positive":       windowtypes.Tumbling(0).Offset(1),
+		"zero Definition":        windowtypes.Definition{}.Offset(1),
+		"edges are nil":          windowtypes.Custom("none", nil),
+		"the unit must be":       windowtypes.Calendar(0, nil),
+		"machine":                windowtypes.Calendar(windowtypes.Day, time.Local),
 	} {
 		assert.ErrorContains(t, shape.Ref(d).Shape().Err, cause)
 		assert.Empty(t, slices.Collect(d.Containing(0)))

@@ -1,6 +1,7 @@
 package windowtypes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,38 +26,58 @@ func Sliding(size, slide time.Duration) Definition {
 	return regular("sliding:"+eventtime.FormatDuration(size)+"/"+eventtime.FormatDuration(slide), size, slide)
 }
 
-func regular(text string, size, slide time.Duration) Definition {
-	err := checkLength("size", size)
-	if err == nil {
-		err = checkLength("slide", slide)
+// Cumulative returns windows that grow: from each start of Tumbling(size), those of
+// one step, two steps and so on, up to size. The step must divide the size.
+func Cumulative(size, step time.Duration) Definition {
+	s := shape.Shape{
+		Kind: shape.Cumulative, Text: "cumulative:" + eventtime.FormatDuration(size) + "/" + eventtime.FormatDuration(step),
+		Err: cmp.Or(checkLength("size", size), checkLength("step", step)), Size: eventtime.Time(size), Slide: eventtime.Time(step),
 	}
+	if s.Err == nil && size%step != 0 {
+		s.Err = errors.New("the step must divide the size")
+	}
+	return define(s)
+}
+
+func regular(text string, size, slide time.Duration) Definition {
+	err := cmp.Or(checkLength("size", size), checkLength("slide", slide))
 	return define(shape.Shape{Kind: shape.Regular, Text: text, Err: err, Size: eventtime.Time(size), Slide: eventtime.Time(slide)})
 }
 
-// Offset returns tumbling or sliding windows of which one starts at the epoch
-// plus offset. It replaces an earlier offset.
+// Offset returns tumbling, sliding or cumulative windows of which one starts at the
+// epoch plus offset. It moves the edges of [Calendar] windows on the local clock,
+// by whole seconds. It replaces an earlier offset.
 func (d Definition) Offset(offset time.Duration) Definition {
 	s := *d.shape()
-	if s.Err == nil && s.Kind != shape.Regular {
-		s.Err = errors.New("only tumbling and sliding windows take an offset")
-	}
-	if s.Err == nil && offset == eventtime.Forever {
+	switch {
+	case s.Err != nil:
+	case offset == eventtime.Forever:
 		s.Err = errors.New("the offset cannot be forever")
+	case s.Moved != nil:
+		s = s.Moved(offset)
+	case !s.Stepped():
+		s.Err = errors.New("only tumbling, sliding, cumulative and calendar windows take an offset")
+	default:
+		if i := strings.IndexAny(s.Text, "+-"); i >= 0 {
+			s.Text = s.Text[:i]
+		}
+		period := s.Slide
+		if s.Kind == shape.Cumulative {
+			period = s.Size
+		}
+		s.Text, s.Offset = s.Text+offsetText(offset), (eventtime.Time(offset)%period+period)%period
 	}
-	if s.Err != nil {
-		return define(s)
-	}
-	if i := strings.IndexAny(s.Text, "+-"); i >= 0 {
-		s.Text = s.Text[:i]
-	}
-	if offset > 0 {
-		s.Text += "+"
-	}
-	if offset != 0 {
-		s.Text += eventtime.FormatDuration(offset)
-	}
-	s.Offset = (eventtime.Time(offset)%s.Slide + s.Slide) % s.Slide
 	return define(s)
+}
+
+func offsetText(offset time.Duration) string {
+	switch {
+	case offset > 0:
+		return "+" + eventtime.FormatDuration(offset)
+	case offset < 0:
+		return eventtime.FormatDuration(offset)
+	}
+	return ""
 }
 
 func checkLength(what string, d time.Duration) error {

@@ -16,10 +16,33 @@ func TopK[V cmp.Ordered](k int) Function[V, []V] { return TopKFunc(k, cmp.Compar
 
 // TopKFunc is [TopK] with ties in the order of compare, as for [UnionFunc].
 func TopKFunc[V comparable](k int, compare func(a, b V) int) Function[V, []V] {
+	return top(k, compare, func(s *standing[V]) V { return s.value })
+}
+
+// Counted is a value, and how often it occurs.
+type Counted[V any] struct {
+	Value V
+	Count int64
+}
+
+// TopKCounts is [TopK] with each value's count.
+func TopKCounts[V cmp.Ordered](k int) Function[V, []Counted[V]] {
+	return TopKCountsFunc(k, cmp.Compare[V])
+}
+
+// TopKCountsFunc is [TopKFunc] with each value's count.
+func TopKCountsFunc[V comparable](k int, compare func(a, b V) int) Function[V, []Counted[V]] {
+	return top(k, compare, func(s *standing[V]) Counted[V] { return Counted[V]{s.value, s.count} })
+}
+
+func top[V comparable, R any](k int, compare func(a, b V) int, show func(*standing[V]) R) Function[V, []R] {
 	fresh := func() *league[V] {
 		return &league[V]{byValue: map[V]*standing[V]{}, table: standings[V]{compare: compare, placed: true}}
 	}
-	fn := tallying(fmt.Sprint("top", k), fresh, func(l *league[V]) []V { return l.top(k) })
+	fn := tallying(fmt.Sprint("top", k), fresh, func(l *league[V]) (rows []R) {
+		l.top(k, func(s *standing[V]) { rows = append(rows, show(s)) })
+		return rows
+	})
 	if k < 1 {
 		return fn.unless(fmt.Errorf("k is %d, and must be at least 1", k))
 	}
@@ -77,16 +100,17 @@ func (l *league[V]) each(visit func(V, int64)) {
 
 // top reads the heap without changing it: the next best is always a child of
 // one that was taken.
-func (l *league[V]) top(k int) (values []V) {
+func (l *league[V]) top(k int, visit func(*standing[V])) {
 	rows, candidates := l.table.rows, &standings[V]{compare: l.table.compare}
-	for lo, hi := 0, 1; len(values) < min(k, len(rows)); {
+	lo, hi := 0, 1
+	for range min(k, len(rows)) {
 		for i := lo; i < min(hi, len(rows)); i++ {
 			heap.Push(candidates, rows[i])
 		}
 		next := heap.Pop(candidates).(*standing[V])
-		values, lo, hi = append(values, next.value), 2*next.place+1, 2*next.place+3
+		visit(next)
+		lo, hi = 2*next.place+1, 2*next.place+3
 	}
-	return values
 }
 
 // standings implements heap.Interface, with the most frequent value on top.

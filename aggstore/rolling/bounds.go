@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/fifo"
 )
 
 // maxLen keeps every slot of a window's column within an int32.
@@ -19,7 +20,7 @@ type bounds struct {
 	cfg   Config
 	evict func() bool
 	now   eventtime.Time
-	times queue[eventtime.Time] // with an age: of the values, and of some already evicted
+	times fifo.Queue[eventtime.Time] // with an age: of the values, and of some already evicted
 }
 
 func newBounds(cfg Config, evict func() bool) bounds {
@@ -57,7 +58,7 @@ func (b *bounds) makeRoom(t eventtime.Time) error {
 		b.evict()
 	}
 	if b.cfg.Age > 0 {
-		b.times.push(t)
+		b.times.Push(t)
 	}
 	return nil
 }
@@ -68,11 +69,11 @@ func (b *bounds) Advance(t eventtime.Time) {
 		return
 	}
 	b.now = t
-	for b.times.len() > b.Len() {
-		b.times.pop()
+	for b.times.Len() > b.Len() {
+		b.times.Pop()
 	}
-	for b.Len() > 0 && b.now.Sub(*b.times.at(b.head)) >= b.cfg.Age && b.cfg.Age != eventtime.Forever {
-		b.times.pop()
+	for b.Len() > 0 && b.now.Sub(*b.times.At(b.head)) >= b.cfg.Age && b.cfg.Age != eventtime.Forever {
+		b.times.Pop()
 		b.evict()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/fifo"
 )
 
 // NewDeque returns a window that keeps, in a monotonic deque, only the values
@@ -40,8 +41,8 @@ type deque[V, R any] struct {
 }
 
 type contest[V any] struct {
-	queue[candidate[V]] // from the best to the newest
-	beats               func(newer, older V) bool
+	fifo.Queue[candidate[V]] // from the best to the newest
+	beats                    func(newer, older V) bool
 }
 
 type candidate[V any] struct {
@@ -55,10 +56,10 @@ func (w *deque[V, R]) Insert(t eventtime.Time, v V) error {
 	}
 	for i := range w.contests {
 		c := &w.contests[i]
-		for c.len() > 0 && c.beats(v, c.at(c.tail-1).value) {
-			c.dropNewest()
+		for c.Len() > 0 && c.beats(v, c.At(c.Tail-1).value) {
+			c.DropNewest()
 		}
-		c.push(candidate[V]{w.tail, v})
+		c.Push(candidate[V]{w.tail, v})
 	}
 	w.tail++
 	return nil
@@ -69,8 +70,8 @@ func (w *deque[V, R]) Evict() bool {
 		return false
 	}
 	for i := range w.contests {
-		if c := &w.contests[i]; c.at(c.head).position == w.head {
-			c.pop()
+		if c := &w.contests[i]; c.At(c.Head).position == w.head {
+			c.Pop()
 		}
 	}
 	w.head++
@@ -80,8 +81,8 @@ func (w *deque[V, R]) Evict() bool {
 func (w *deque[V, R]) Query() (R, error) {
 	w.winners = w.winners[:0]
 	for i := range w.contests {
-		if c := &w.contests[i]; c.len() > 0 {
-			w.winners = append(w.winners, c.at(c.head))
+		if c := &w.contests[i]; c.Len() > 0 {
+			w.winners = append(w.winners, c.At(c.Head))
 		}
 	}
 	if len(w.winners) > 1 { // ties go by age, so they must meet in order

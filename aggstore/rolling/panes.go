@@ -68,7 +68,7 @@ func (w *panes[V, R]) Query() (R, error) {
 	if w.head > pane*w.size {
 		pane++
 		for position := w.head; position < min(pane*w.size, w.tail); position++ {
-			w.col.Add(carry, column.Untimed, *w.values.at(position))
+			w.col.Add(carry, column.Untimed, *w.values.At(position))
 		}
 	}
 	for w.merged = append(w.merged[:0], carry); pane < w.next; pane++ {

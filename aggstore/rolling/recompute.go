@@ -40,7 +40,7 @@ func (w *recompute[V, R]) Evict() bool {
 func (w *recompute[V, R]) Query() (R, error) {
 	w.col.Clear(0, 1)
 	for position := w.head; position < w.tail; position++ {
-		w.col.Add(0, column.Untimed, *w.values.at(position))
+		w.col.Add(0, column.Untimed, *w.values.At(position))
 	}
 	return w.col.Result(0)
 }

@@ -2,6 +2,9 @@ package rolling
 
 import "github.com/tidemark/tidemark/internal/base/column"
 
+// minCapacity is the size below which a ring does not shrink.
+const minCapacity = 8
+
 // The slots in front of a ring.
 const (
 	nothing column.Slot = column.Scratch + 1 + iota // always empty

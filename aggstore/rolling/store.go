@@ -1,18 +1,21 @@
 package rolling
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/fifo"
+)
 
 // store is the base of the windows that keep their values.
 type store[V any] struct {
 	bounds
-	values queue[V]
+	values fifo.Queue[V]
 }
 
 func (s *store[V]) put(t eventtime.Time, v V) error {
 	if err := s.admit(t); err != nil {
 		return err
 	}
-	s.values.push(v)
+	s.values.Push(v)
 	s.tail++
 	return nil
 }
@@ -22,5 +25,5 @@ func (s *store[V]) take() (v V, ok bool) {
 		return v, false
 	}
 	s.head++
-	return s.values.pop(), true
+	return s.values.Pop(), true
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/fifo"
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
@@ -33,14 +34,14 @@ type twoHeaps struct {
 	lower, upper half // lower has as many values as upper, or one more
 	// places says where each value is: its index in a heap, plus one, times that
 	// heap's sign. A NaN is in neither, and has 0.
-	places queue[int32]
+	places fifo.Queue[int32]
 }
 
 func (w *twoHeaps) insert(t eventtime.Time, v float64) error {
 	if err := w.admit(t); err != nil {
 		return err
 	}
-	w.places.push(0)
+	w.places.Push(0)
 	switch e := (entry{v + 0, w.tail}); { // -0 becomes 0
 	case math.IsNaN(v):
 	case len(w.lower.heap) == 0 || v <= w.lower.top():
@@ -58,7 +59,7 @@ func (w *twoHeaps) Evict() bool {
 		return false
 	}
 	w.head++
-	if place := int(w.places.pop()); place < 0 {
+	if place := int(w.places.Pop()); place < 0 {
 		w.lower.remove(-place - 1)
 	} else if place > 0 {
 		w.upper.remove(place - 1)
@@ -95,7 +96,7 @@ type entry struct {
 type half struct {
 	heap   []entry
 	sign   int32
-	places *queue[int32]
+	places *fifo.Queue[int32]
 }
 
 func (h *half) top() float64 { return h.heap[0].value * float64(h.sign) }
@@ -137,5 +138,5 @@ func (h *half) settle(i int, e entry) {
 }
 
 func (h *half) put(i int, e entry) {
-	h.heap[i], *h.places.at(e.position) = e, int32(i+1)*h.sign
+	h.heap[i], *h.places.At(e.position) = e, int32(i+1)*h.sign
 }

@@ -25,7 +25,7 @@ type Config[K comparable, V, R, T any] struct {
 	Emit func(slicer.Result[K, R])
 	// The rest is optional. Advanced follows each advance that has had results, and may follow others.
 	Advanced func(watermark eventtime.Time)
-	// Taken gets the events that are on time or late, and Missed the others, before the
+	// Taken gets the events that are on time, late or duplicates, and Missed the others, before the
 	// advance that follows the event. That may be calls later, because the guard holds
 	// suspects back. Shards do not call Taken, nor does a flow that catches up.
 	Taken, Missed func(tag T, t eventtime.Time, outcome slicer.Outcome, err error)

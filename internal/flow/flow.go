@@ -71,15 +71,22 @@ func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (*Flow[K, V, R, T], 
 	}
 	f := &Flow[K, V, R, T]{cfg: cfg, guarded: cfg.Watermark.MaxAhead > 0 || cfg.Watermark.MaxAheadOfClock > 0}
 	cfg.Operator.MergeSlices = true
+	options := drive.Options[K]{CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, ChangedOnly: cfg.EarlyChanged}
+	if cfg.Shards > 1 {
+		options.Newest = func() eventtime.Time { return f.shards.Newest() }
+	}
 	for range max(cfg.Shards, 1) {
 		op, err := slicer.New[K](cfg.Function, cfg.Operator)
 		if err != nil {
 			return nil, err
 		}
-		drive.Of(op).Configure(drive.Options[K]{CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, ChangedOnly: cfg.EarlyChanged})
+		drive.Of(op).Configure(options)
 		f.operators, f.drivers = append(f.operators, op), append(f.drivers, drive.Of(op))
 	}
-	err := cfg.check(cfg.Operator.Final)
+	err := cfg.check(f.drivers[0].Final())
+	if err == nil && cfg.Early > 0 {
+		err = f.drivers[0].CheckEarly()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -31,9 +31,9 @@ func (s *single[K, V, R, T]) Play(events *drive.Events[K, V], tag func(int) T) {
 		var err error
 		next, outcome, err = s.Driver.Fill(events, next, end)
 		s.last = next - 1
-		if t := events.Times[s.last]; outcome > slicer.Late && s.Missed != nil {
+		if t := events.Times[s.last]; backlog.IsMiss(outcome) && s.Missed != nil {
 			s.Missed(backlog.Step[K, V, T]{Time: t, Tag: tag(s.last), Outcome: outcome, Err: err})
-		} else if outcome <= slicer.Late && s.taken != nil {
+		} else if !backlog.IsMiss(outcome) && s.taken != nil {
 			s.taken(tag(s.last), t, outcome, nil)
 		}
 		s.Advance(events.Watermarks[next])

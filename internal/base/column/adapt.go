@@ -17,19 +17,27 @@ func Over[E, V, R any](get func(E) (V, bool), r Recipe[V, R]) Recipe[E, R] {
 			return !hasOlder || hasNewer && beats(a, b)
 		})
 	}
+	if r.Describe != nil {
+		over.Describe = func(e E, into *Note) error {
+			if v, ok := get(e); ok {
+				return r.Describe(v, into)
+			}
+			return nil
+		}
+	}
 	return over
 }
 
 // Then returns r with convert applied to its result.
 func Then[V, R, S any](r Recipe[V, R], convert func(R) S) Recipe[V, S] {
 	then := derive(r, func(c Column[V, R]) Column[V, S] { return &converted[V, R, S]{Input: c, inner: c, convert: convert} })
-	then.Contests = r.Contests
+	then.Contests, then.Describe = r.Contests, r.Describe
 	return then
 }
 
 func derive[V, R, W, S any](r Recipe[V, R], wrap func(Column[V, R]) Column[W, S]) Recipe[W, S] {
 	return Recipe[W, S]{
-		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky,
+		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky, Rules: r.Rules,
 		New:  func() Column[W, S] { return wrap(r.New()) },
 		Bare: func() Column[W, S] { return wrap(r.NewBare()) },
 	}

@@ -69,6 +69,7 @@ func All[V, S any](fields []Field[V, S]) Recipe[V, S] {
 		part := field.about
 		names, layouts = append(names, part.Name), append(layouts, part.Layout)
 		r.Err, r.Bulky = cmp.Or(r.Err, part.Err), r.Bulky || part.Bulky
+		r = r.With(part.Rules, part.Describe)
 		p, q := r.Properties, part.Properties
 		r.Properties = Properties{p.Associative && q.Associative, p.Commutative && q.Commutative, p.Invertible && q.Invertible, p.SizePreserving && q.SizePreserving}
 		r.Needs = Needs{r.Needs.Leaves || part.Needs.Leaves, r.Needs.Views || part.Needs.Views, r.Needs.OnlyViews && part.Needs.OnlyViews}
@@ -199,6 +200,13 @@ func (c *all[V, S]) Leave(view, leaf Slot) (values int) {
 		values = max(values, part.Leave(view, leaf))
 	}
 	return values
+}
+
+func (c *all[V, S]) Links() (links Links) {
+	for _, part := range c.parts {
+		links = append(links, part.Links()...)
+	}
+	return links
 }
 
 func (c *all[V, S]) Encode(e *codec.Encoder, leaf Slot) {

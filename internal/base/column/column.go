@@ -50,6 +50,8 @@ type Accumulators interface {
 	Encode(e *codec.Encoder, leaf Slot)
 	// Decode reads a leaf into an empty slot.
 	Decode(d *codec.Decoder, leaf Slot)
+	// Links returns the parts of the column that look beyond a window. Most have none.
+	Links() Links
 }
 
 // Input is the part of a column that needs no result type.
@@ -97,6 +99,10 @@ type Recipe[V, R any] struct {
 	Properties Properties
 	Needs      Needs
 	New        func() Column[V, R]
+
+	Rules Rules
+	// Describe, if set, says what the Rules ask about an event. An error rejects it.
+	Describe func(v V, into *Note) error
 
 	// Bulky says that an accumulator, though bounded, grows to kilobytes.
 	Bulky bool

@@ -29,6 +29,8 @@ type Options[K comparable] struct {
 	Gather bool
 	// ChangedOnly leaves out the early results that have had no event since the last.
 	ChangedOnly bool
+	// Newest, if set, returns the time of the newest event of all shards. Only a flush calls it.
+	Newest func() eventtime.Time
 }
 
 // Driver feeds an operator, whose outcomes are of type O, and whose results are of type R.
@@ -41,6 +43,9 @@ type Driver[K comparable, V, O, R any] interface {
 	Fill(events *Events[K, V], from, end int) (next int, last O, err error)
 	// Valid returns the times that are not rejected as out of range.
 	Valid() eventtime.Interval
+	// Final reports whether results are never corrected. CheckEarly says why there can be no early ones.
+	Final() bool
+	CheckEarly() error
 	// Birth returns that of the key of the result being emitted. Results that tie
 	// come in order of birth, so shards that are given births from one series can be merged.
 	Birth() uint64

@@ -13,11 +13,13 @@ type Kind uint8
 // The kinds up to Band are fixed: their edges do not depend on the events.
 const (
 	Regular Kind = iota // tumbling and sliding, and ranks of a count window
-	Tiled               // calendar units and users' edges
+	Cumulative
+	Tiled // calendar units and users' edges
 	Band
 	Session
 	Count
 	Marker
+	Trailing
 )
 
 // Shape is a window definition, laid open.
@@ -27,12 +29,19 @@ type Shape struct {
 	Err  error // why the definition is bad, if it is
 
 	// Regular: window k is [Offset + k*Slide, +Size), with 0 <= Offset < Slide.
-	// Count: the same, in ranks. Session: Size is the gap.
+	// Cumulative: windows start at Offset + k*Size, with 0 <= Offset < Size, and grow by Slide.
+	// Count: as Regular, in ranks. Session: Size is the gap. Trailing: Size is the length.
 	// Tiled: Size is about a window's length, or 0 if that is not known.
 	Size, Slide, Offset eventtime.Time
 
+	Longest time.Duration // Session, or 0
+
 	Around func(eventtime.Time) eventtime.Interval // Tiled
+	Moved  func(offset time.Duration) Shape        // a calendar unit, with another offset
 	Bounds eventtime.Interval                      // Band
+
+	// Right says that these are the half-open forms of windows closed on the right.
+	Right bool
 }
 
 // Ref is the underlying type of the public definition. Converting to it is
@@ -48,6 +57,42 @@ func (r Ref) Shape() *Shape { return r.shape }
 // Fixed reports whether the edges are known without the events.
 func (s *Shape) Fixed() bool { return s.Kind <= Band }
 
+// InOrderUnder reports whether the bounds depend on the order of the events, given whether the job makes those of all sessions do so.
+func (s *Shape) InOrderUnder(heldSessions bool) bool {
+	return s.Kind > Session || s.Kind == Session && (heldSessions || s.Longest > 0)
+}
+
+// Stepped reports whether a window ends at every Slide.
+func (s *Shape) Stepped() bool { return s.Kind <= Cumulative }
+
+// ClosedRight returns a fixed shape with (start, end] in place of [start, end).
+// In whole nanoseconds that is [start+1, end+1), so nothing else has to know.
+func (s *Shape) ClosedRight() *Shape {
+	right := *s
+	right.Right, right.Bounds = true, shifted(s.Bounds, 1)
+	switch s.Kind {
+	case Regular:
+		right.Offset = (s.Offset + 1) % s.Slide
+	case Cumulative:
+		right.Offset = (s.Offset + 1) % s.Size
+	case Tiled:
+		right.Around = func(t eventtime.Time) eventtime.Interval { return shifted(s.Around(t.Add(-1)), 1) }
+	}
+	return &right
+}
+
+// Stated returns a window's bounds as results give them.
+func (s *Shape) Stated(w eventtime.Interval) eventtime.Interval {
+	if s.Right {
+		return shifted(w, -1)
+	}
+	return w
+}
+
+func shifted(w eventtime.Interval, by time.Duration) eventtime.Interval {
+	return eventtime.Interval{Start: w.Start.Add(by), End: w.End.Add(by)}
+}
+
 // AnyTime returns the times that an event can have. Those outside serve as flags.
 func AnyTime() eventtime.Interval {
 	return eventtime.Interval{Start: eventtime.MinTime + 2, End: eventtime.MaxTime - 1}
@@ -57,7 +102,7 @@ func AnyTime() eventtime.Interval {
 func (s *Shape) ValidTimes() eventtime.Interval {
 	var reach eventtime.Time
 	switch s.Kind {
-	case Regular, Session:
+	case Regular, Cumulative, Session, Trailing:
 		reach = max(s.Size, s.Slide)
 	case Tiled:
 		reach = eventtime.Time(2 * 366 * 24 * time.Hour)
@@ -74,12 +119,15 @@ func (s *Shape) After(t eventtime.Time) (eventtime.Interval, bool) {
 		return s.Bounds, t < s.Bounds.End
 	}
 	end := t + (s.Slide - s.sinceEdge(t, (s.Offset+s.Size)%s.Slide))
+	if s.Kind == Cumulative {
+		return eventtime.Interval{Start: s.periodStart(t), End: end}, end > t
+	}
 	return eventtime.Interval{Start: end - s.Size, End: end}, end > t
 }
 
 // Next returns the window that follows w.
 func (s *Shape) Next(w eventtime.Interval) (eventtime.Interval, bool) {
-	if s.Kind == Tiled || s.Kind == Band {
+	if s.Kind != Regular && s.Kind != Count {
 		if w.End == eventtime.MaxTime {
 			return w, false
 		}
@@ -96,6 +144,9 @@ func (s *Shape) Latest(t eventtime.Time) (eventtime.Interval, bool) {
 		return s.tile(t), true
 	case Band:
 		return s.Bounds, t >= s.Bounds.Start
+	case Cumulative:
+		start := s.periodStart(t)
+		return eventtime.Interval{Start: start, End: start + s.Size}, true
 	}
 	start := t - s.sinceEdge(t, s.Offset)
 	return eventtime.Interval{Start: start, End: start + s.Size}, true
@@ -107,7 +158,7 @@ func (s *Shape) Bin(t eventtime.Time) eventtime.Interval {
 	case s.Kind == Tiled:
 		return s.tile(t)
 	case s.Kind != Band:
-		sinceStart := s.sinceEdge(t, s.Offset)
+		sinceStart := s.sinceEdge(t, s.Offset%s.Slide)
 		sinceEnd := sinceStart - s.Size%s.Slide
 		if sinceEnd < 0 {
 			sinceEnd += s.Slide
@@ -128,6 +179,11 @@ func (s *Shape) sinceEdge(t, phase eventtime.Time) eventtime.Time {
 		since += s.Slide
 	}
 	return since
+}
+
+// periodStart returns the start of the cumulative windows that contain t.
+func (s *Shape) periodStart(t eventtime.Time) eventtime.Time {
+	return t - ((t%s.Size-s.Offset)%s.Size+s.Size)%s.Size
 }
 
 // tile always contains t, so that faulty edges cannot stall a walk over windows.

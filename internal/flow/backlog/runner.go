@@ -42,6 +42,9 @@ type Step[K comparable, V, T any] struct {
 	Err     error
 }
 
+// IsMiss reports whether an event with an outcome is reported.
+func IsMiss(o slicer.Outcome) bool { return o > slicer.Late && o != slicer.Duplicate }
+
 // Runner is an operator, and the steps that wait for it.
 type Runner[K comparable, V, R, T any] struct {
 	Op     *slicer.Operator[K, V, R]
@@ -122,7 +125,7 @@ func (r *Runner[K, V, R, T]) place(s *Step[K, V, T]) {
 	} else {
 		_, s.Outcome, s.Err = r.Driver.Fill(&drive.Events[K, V]{Keys: []K{s.Key}, Times: []eventtime.Time{s.Time}, Values: []V{s.Value}}, 0, 1)
 	}
-	if s.Outcome > slicer.Late {
+	if IsMiss(s.Outcome) {
 		r.report(s)
 	}
 }

@@ -1,25 +1,38 @@
 package model
 
-import "github.com/tidemark/tidemark/eventtime"
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer"
+)
 
 // gaps follows the search for a key's empty windows.
 type gaps struct {
-	limit int
-	cut   *int64
+	limit  int
+	silent time.Duration
+	waits  bool // for the next window that is not empty
+	cut    *int64
 
 	first, last eventtime.Interval // of the windows that have taken an event
+	newest      eventtime.Time     // of those events
 	started     bool
 	from, to    eventtime.Interval // the first and last window considered, once started
 	run         int                // empty windows in a row, up to and including to
 }
 
-func (g *gaps) include(w eventtime.Interval, only bool) {
-	if only || w.Start < g.first.Start {
+func (g *gaps) include(w eventtime.Interval, t eventtime.Time, only bool) {
+	if only {
+		g.first, g.last, g.newest = w, w, t
+	}
+	if w.End < g.first.End {
 		g.first = w
 	}
-	if only || w.Start > g.last.Start {
+	if w.End > g.last.End {
 		g.last = w
 	}
+	g.newest = max(g.newest, t)
 }
 
 // emptyWindows visits, one by one, the complete windows that no earlier advance has.
@@ -46,9 +59,38 @@ func (f *fixed) emptyWindows(now progress) (empty []eventtime.Interval) {
 		consider(w, &run)
 	}
 	g.from = g.first
-	for g.to != g.last && now.fires(f.following(g.to).End) {
+	for f.Kind != shape.Band && (g.to != g.last || g.silent > 0) && f.isDue(f.following(g.to), now) {
 		g.to = f.following(g.to)
 		consider(g.to, &g.run)
 	}
 	return empty
+}
+
+// isDue reports whether a window after the key's first may be emitted, should it be empty.
+func (f *fixed) isDue(w eventtime.Interval, now progress) bool {
+	g := &f.gaps
+	switch {
+	case !now.fires(w.End):
+		return false
+	case w.End > g.last.End:
+		return g.silent > 0 && now.before != eventtime.MaxTime && w.Start < g.newest.Add(g.silent) && (!now.flushed() || w.Start <= now.newest)
+	case g.waits && len(f.events[w]) == 0:
+		_, next := f.neighbours(w)
+		return now.fires(next.bounds.End)
+	}
+	return true
+}
+
+// neighbours returns the nearest windows on each side of an empty one that are not.
+func (f *fixed) neighbours(empty eventtime.Interval) (previous, next row) {
+	before, after := f.gaps.first, f.gaps.last
+	for w := range f.events {
+		if before.End < w.End && w.End < empty.End {
+			before = w
+		}
+		if empty.End < w.End && w.End < after.End {
+			after = w
+		}
+	}
+	return f.row(before, slicer.Complete), f.row(after, slicer.Complete)
 }

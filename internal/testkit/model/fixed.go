@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/shape"
@@ -17,16 +18,45 @@ type fixed struct {
 	gaps    gaps
 }
 
-func newFixed(d *definition, emptyLimit int, gapsCut *int64) *fixed {
-	return &fixed{
-		definition: d, events: map[eventtime.Interval][]event{}, pending: map[eventtime.Interval]bool{},
-		gaps: gaps{limit: emptyLimit, cut: gapsCut},
-	}
+func newFixed(d *definition, g gaps) *fixed {
+	return &fixed{definition: d, events: map[eventtime.Interval][]event{}, pending: map[eventtime.Interval]bool{}, gaps: g}
 }
 
-// containing returns the windows that contain t.
+func (d *definition) shifted(w eventtime.Interval, by time.Duration) eventtime.Interval {
+	if !d.right {
+		return w
+	}
+	return eventtime.Interval{Start: w.Start.Add(by), End: w.End.Add(by)}
+}
+
+func (d *definition) stated(w eventtime.Interval) eventtime.Interval { return d.shifted(w, -1) }
+
+// containing returns the windows that contain t, of those that start after the definition came.
 func (d *definition) containing(t eventtime.Time) (all []eventtime.Interval) {
+	if d.right {
+		t--
+	}
+	for _, w := range d.halfOpen(t) {
+		if w = d.shifted(w, 1); d.since == eventtime.MinTime || w.Start > d.since {
+			all = append(all, w)
+		}
+	}
+	return all
+}
+
+func (d *definition) halfOpen(t eventtime.Time) (all []eventtime.Interval) {
+	lastStart := func(every eventtime.Time) eventtime.Time {
+		k := (t - d.Offset) / every
+		if d.Offset+k*every > t {
+			k--
+		}
+		return d.Offset + k*every
+	}
 	switch d.Kind {
+	case shape.Cumulative:
+		for start, size := lastStart(d.Size), d.Size; start+size > t; size -= d.Slide {
+			all = append(all, eventtime.Interval{Start: start, End: start + size})
+		}
 	case shape.Tiled:
 		all = append(all, d.Around(t))
 	case shape.Band:
@@ -34,11 +64,7 @@ func (d *definition) containing(t eventtime.Time) (all []eventtime.Interval) {
 			all = append(all, d.Bounds)
 		}
 	default:
-		k := (t - d.Offset) / d.Slide
-		if d.Offset+k*d.Slide > t {
-			k--
-		}
-		for start := d.Offset + k*d.Slide; t-start < d.Size; start -= d.Slide {
+		for start := lastStart(d.Slide); t-start < d.Size; start -= d.Slide {
 			all = append(all, eventtime.Interval{Start: start, End: start + d.Size})
 		}
 	}
@@ -47,21 +73,29 @@ func (d *definition) containing(t eventtime.Time) (all []eventtime.Interval) {
 
 // following returns the window after w, of any definition but a band.
 func (d *definition) following(w eventtime.Interval) eventtime.Interval {
-	if d.Kind == shape.Tiled {
-		return d.Around(w.End)
+	switch {
+	case d.Kind == shape.Tiled:
+		return d.shifted(d.Around(d.stated(w).End), 1)
+	case d.Kind == shape.Cumulative && w.End-w.Start < d.Size:
+		return eventtime.Interval{Start: w.Start, End: w.End + d.Slide}
+	case d.Kind == shape.Cumulative:
+		return eventtime.Interval{Start: w.End, End: w.End + d.Slide}
 	}
 	return eventtime.Interval{Start: w.Start + d.Slide, End: w.End + d.Slide}
+}
+
+func (f *fixed) takes(t eventtime.Time, now progress) bool {
+	return slices.ContainsFunc(f.containing(t), func(w eventtime.Interval) bool { return !now.expired(w.End) })
 }
 
 func (f *fixed) add(e event, now progress, v *verdict) {
 	for _, w := range f.containing(e.time) {
 		switch {
-		case f.since != eventtime.MinTime && w.Start <= f.since:
 		case now.expired(w.End):
 			v.miss(now.watermark.Sub(w.End.Add(-1)))
 		default:
 			v.taken = true
-			f.gaps.include(w, len(f.events) == 0)
+			f.gaps.include(w, e.time, len(f.events) == 0)
 			f.events[w] = append(f.events[w], e)
 			if !f.pending[w] {
 				f.pending[w], f.changed = true, append(f.changed, w)

@@ -14,7 +14,7 @@ func (m *Model[K, V, R]) Query(key K, span eventtime.Interval) R {
 	if k := m.byKey[key]; k != nil {
 		events = slices.DeleteFunc(slices.Clone(k.stored), func(e event) bool { return !span.Contains(e.time) })
 	}
-	return m.valueOf(events)
+	return m.fn.Reduce(Window[V]{Events: m.inOrder(events)})
 }
 
 // Retained returns the times of the key's events that lie in a fixed window or
@@ -52,9 +52,9 @@ func (m *Model[K, V, R]) noteLateness(t eventtime.Time, v verdict) {
 
 // need is what a key's windows ask an operator to keep.
 type need struct {
-	key    bool
-	from   eventtime.Time // the start of the earliest fixed window that has not expired
-	slices int            // of sessions, count and marker windows
+	key, mayStay bool
+	from         eventtime.Time // the start of the earliest fixed window that has not expired
+	slices       int            // of sessions, count and marker windows
 }
 
 // Room bounds the state that an operator has after an advance.
@@ -72,6 +72,7 @@ func (m *Model[K, V, R]) Room() (room Room) {
 				w.claim(m.now, &n)
 			}
 		}
+		m.claimHeld(k, &n)
 		for _, e := range k.stored {
 			if e.time >= n.from || !m.now.expired(e.time) {
 				n.slices++
@@ -80,7 +81,7 @@ func (m *Model[K, V, R]) Room() (room Room) {
 		if n.key {
 			room.MinKeys++
 		}
-		if room.MaxSlices += n.slices; n.key || n.slices > 0 {
+		if room.MaxSlices += n.slices; n.key || n.mayStay || n.slices > 0 {
 			room.MaxKeys++
 		}
 	}

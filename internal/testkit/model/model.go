@@ -21,17 +21,16 @@ import (
 // the same End and Index come in order of the keys' first appearance, whereas
 // an operator starts a key afresh once it has forgotten it.
 type Model[K comparable, V, R any] struct {
-	reduce func([]V) R
-	cfg    slicer.Config
+	fn  Function[V, R]
+	cfg slicer.Config
 
 	definitions []*definition
 	keys        []*keyState[K]
 	byKey       map[K]*keyState[K]
 	values      []V // by arrival
 
-	now    progress
-	newest eventtime.Time
-	stats  slicer.Stats
+	now   progress
+	stats slicer.Stats
 
 	latest        time.Duration // the most that an event was behind the watermark
 	sessionMissed bool
@@ -44,11 +43,15 @@ type definition struct {
 	removed bool
 	// since is the time of the newest event when the definition was added.
 	since eventtime.Time
+	// right: its windows are kept as [start+1, end+1), and stated as (start, end].
+	right bool
 }
 
 type event struct {
 	time    eventtime.Time
 	arrival int
+	gap     time.Duration
+	closes  bool
 }
 
 func byRank(a, b event) int {
@@ -57,13 +60,17 @@ func byRank(a, b event) int {
 
 type keyState[K comparable] struct {
 	key     K
-	stored  []event   // taken by a fixed window or a session
+	stored  []event // taken by a fixed window or a session
+	held    []event // taken by whatever depends on their order
+	ids     map[string]eventtime.Time
 	windows []windows // by definition; nil for count and marker definitions
 	ranking ranking
 }
 
-// windows is a key's state under one fixed or session definition.
+// windows is a key's state under one definition.
 type windows interface {
+	// takes reports whether it would take an event that is too late to be put in order.
+	takes(t eventtime.Time, now progress) bool
 	add(e event, now progress, v *verdict)
 	due(now progress) []row
 	incomplete(now progress) []row
@@ -84,9 +91,14 @@ type row struct {
 // New returns a model. reduce gets a window's values in event-time order, ties
 // in arrival order, and may keep or change them.
 func New[K comparable, V, R any](reduce func([]V) R, cfg slicer.Config) *Model[K, V, R] {
+	return Of[K](OfValues(reduce), cfg)
+}
+
+// Of is New for any function.
+func Of[K comparable, V, R any](fn Function[V, R], cfg slicer.Config) *Model[K, V, R] {
 	m := &Model[K, V, R]{
-		reduce: reduce, cfg: cfg, byKey: map[K]*keyState[K]{}, newest: eventtime.MinTime,
-		now: progress{before: eventtime.MinTime, watermark: eventtime.MinTime, lateness: cfg.Lateness, final: cfg.Final},
+		fn: fn, cfg: cfg, byKey: map[K]*keyState[K]{},
+		now: progress{before: eventtime.MinTime, watermark: eventtime.MinTime, newest: eventtime.MinTime, lateness: cfg.Lateness, final: cfg.Final || fn.final()},
 	}
 	for _, window := range cfg.Windows {
 		m.AddWindow(window)
@@ -96,7 +108,8 @@ func New[K comparable, V, R any](reduce func([]V) R, cfg slicer.Config) *Model[K
 
 // AddWindow adds a definition and returns its index.
 func (m *Model[K, V, R]) AddWindow(window windowtypes.Definition) int {
-	d := &definition{Shape: shape.Ref(window).Shape(), public: window, index: len(m.definitions), since: m.newest}
+	d := &definition{Shape: shape.Ref(window).Shape(), public: window, index: len(m.definitions), since: m.now.newest}
+	d.right = m.cfg.ClosedRight && d.Fixed()
 	m.definitions = append(m.definitions, d)
 	for _, k := range m.keys {
 		k.windows = append(k.windows, m.newWindows(d))
@@ -112,6 +125,10 @@ func (m *Model[K, V, R]) RemoveWindow(index int) {
 		if len(m.ranked()) == 0 {
 			k.ranking = ranking{}
 		}
+		if !m.holds() {
+			k.held = nil
+		}
+		m.forgetIDs(k)
 	}
 }
 
@@ -119,10 +136,24 @@ func (m *Model[K, V, R]) newWindows(d *definition) windows {
 	switch {
 	case d.removed || d.Kind == shape.Count || d.Kind == shape.Marker:
 		return nil
+	case m.dependsOnOrder(d):
+		return &settled{definition: d}
 	case d.Kind == shape.Session:
 		return &sessions{definition: d}
 	}
-	return newFixed(d, m.cfg.EmptyWindows, &m.stats.EmptyGapsCut)
+	return newFixed(d, gaps{limit: m.cfg.EmptyWindows, silent: m.cfg.Silent, waits: m.fn.FillLinear != nil, cut: &m.stats.EmptyGapsCut})
+}
+
+func (m *Model[K, V, R]) dependsOnOrder(d *definition) bool {
+	if d.Kind == shape.Session {
+		return d.Longest > 0 || m.fn.Series || m.fn.Closes != nil || m.fn.Gap != nil
+	}
+	return !d.Fixed()
+}
+
+// holds reports whether anything depends on the order of events.
+func (m *Model[K, V, R]) holds() bool {
+	return m.fn.Series || slices.ContainsFunc(m.definitions, func(d *definition) bool { return !d.removed && m.dependsOnOrder(d) })
 }
 
 // ranked returns the count and marker definitions.
@@ -138,7 +169,7 @@ func (m *Model[K, V, R]) ranked() (ranked []*definition) {
 func (m *Model[K, V, R]) state(key K) *keyState[K] {
 	k := m.byKey[key]
 	if k == nil {
-		k = &keyState[K]{key: key}
+		k = &keyState[K]{key: key, ids: map[string]eventtime.Time{}}
 		for _, d := range m.definitions {
 			k.windows = append(k.windows, m.newWindows(d))
 		}
@@ -149,21 +180,23 @@ func (m *Model[K, V, R]) state(key K) *keyState[K] {
 
 // Add adds an event, whose windows must fit eventtime.Time.
 func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
-	k, e := m.state(key), event{t, len(m.values)}
-	m.values, m.newest = append(m.values, value), max(m.newest, t)
+	k, e := m.state(key), event{time: t, arrival: len(m.values)}
+	m.values, m.now.newest = append(m.values, value), max(m.now.newest, t)
+	if m.fn.describe(value, &e); m.repeats(k, t, value) {
+		m.stats.Duplicate++
+		return slicer.Duplicate
+	}
 
 	var v verdict
 	for _, w := range k.windows {
-		if w != nil {
+		if w != nil && !(m.fn.Series && m.now.settled(t)) {
 			w.add(e, m.now, &v)
 		}
 	}
 	if v.taken {
 		k.stored = append(k.stored, e)
 	}
-	if len(m.ranked()) > 0 {
-		k.ranking.add(e, m.now, &v)
-	}
+	m.hold(k, e, &v)
 	m.noteLateness(t, v)
 
 	switch {
@@ -179,6 +212,18 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 	}
 	m.stats.OnTime++
 	return slicer.OnTime
+}
+
+func (m *Model[K, V, R]) hold(k *keyState[K], e event, v *verdict) {
+	switch {
+	case !m.holds():
+	case m.now.settled(e.time):
+		v.miss(m.now.watermark.Sub(e.time))
+	default:
+		if v.taken, k.held = true, append(k.held, e); len(m.ranked()) > 0 {
+			k.ranking.held = append(k.ranking.held, e)
+		}
+	}
 }
 
 // Reject counts an event that the operator refused, and that so has no other effect.
@@ -214,6 +259,9 @@ func (m *Model[K, V, R]) Flush() []slicer.Result[K, R] { return m.Advance(eventt
 // Early returns what is due, and then the incomplete windows.
 func (m *Model[K, V, R]) Early() []slicer.Result[K, R] {
 	due := m.Advance(m.now.watermark)
+	if m.fn.Series {
+		return due
+	}
 	return append(due, m.gather(func(k *keyState[K]) []row { return k.rows(m.now, windows.incomplete) })...)
 }
 
@@ -229,12 +277,13 @@ func (k *keyState[K]) rows(now progress, of func(windows, progress) []row) (rows
 func (m *Model[K, V, R]) gather(rowsOf func(*keyState[K]) []row) (results []slicer.Result[K, R]) {
 	for _, k := range m.keys {
 		for _, r := range rowsOf(k) {
+			bounds := r.definition.stated(r.bounds)
 			result := slicer.Result[K, R]{
 				Key: k.key, Window: r.definition.public, Index: r.definition.index,
-				Start: r.bounds.Start, End: r.bounds.End, Seq: r.seq, Kind: r.kind,
+				Start: bounds.Start, End: bounds.End, Seq: r.seq, Kind: r.kind,
 			}
 			if r.kind != slicer.Retract {
-				result.Empty, result.Value = len(r.events) == 0, m.valueOf(r.events)
+				result.Empty, result.Value = len(r.events) == 0, m.valueOf(k, r)
 			}
 			results = append(results, result)
 		}
@@ -249,14 +298,4 @@ func (m *Model[K, V, R]) gather(rowsOf func(*keyState[K]) []row) (results []slic
 		return cmp.Or(cmp.Compare(group(a), group(b)), cmp.Compare(a.End, b.End), cmp.Compare(a.Index, b.Index))
 	})
 	return results
-}
-
-func (m *Model[K, V, R]) valueOf(events []event) R {
-	events = slices.Clone(events)
-	slices.SortFunc(events, byRank)
-	values := make([]V, len(events))
-	for i, e := range events {
-		values[i] = m.values[e.arrival]
-	}
-	return m.reduce(values)
 }

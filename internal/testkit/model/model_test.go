@@ -3,6 +3,7 @@ package model_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -112,4 +113,64 @@ func TestAnAddedDefinitionReportsOnlyWholeWindows(t *testing.T) {
 	w.RemoveWindow(0)
 	w.add(slicer.OnTime, 13, 21)
 	w.gives(w.Flush(), "on_time 21..25 #0 [21]", "on_time 20..30 #0 [21]")
+}
+
+func startWith(t *testing.T, change func(*model.Function[int, []int]), cfg slicer.Config, windows ...windowtypes.Definition) worked {
+	fn := model.OfValues(func(values []int) []int { return values })
+	change(&fn)
+	cfg.Windows = windows
+	return worked{model.Of[string](fn, cfg), t}
+}
+
+func TestACappedSessionEndsThoughEventsGoOn(t *testing.T) {
+	w := start(t, slicer.Config{Lateness: 2}, windowtypes.CappedSession(3, 5))
+	w.add(slicer.OnTime, 0, 2, 4, 5, 7)
+	w.gives(w.Advance(6))
+	w.add(slicer.Late, 4)
+	w.add(slicer.Dropped, 3)
+	w.gives(w.Advance(7), "on_time 0..5 #0 [0 2 4 4]")
+	w.gives(w.Flush(), "on_time 5..10 #0 [5 7]")
+}
+
+func TestAClosingEventTakesItsInstantAlong(t *testing.T) {
+	w := startWith(t, func(fn *model.Function[int, []int]) {
+		fn.Closes = func(v int) bool { return v == 4 }
+		fn.Gap = func(v int) time.Duration { return time.Duration(v) }
+	}, slicer.Config{}, windowtypes.Session(3))
+	w.add(slicer.OnTime, 0, 2, 3, 4, 4, 5, 6)
+	w.gives(w.Flush(), "on_time 0..5 #0 [0 2 3 4 4]", "on_time 5..12 #0 [5 6]")
+}
+
+func TestATrailingWindowWaitsForItsWholeInstant(t *testing.T) {
+	w := start(t, slicer.Config{}, windowtypes.Trailing(3))
+	w.add(slicer.OnTime, 4, 1, 3)
+	w.gives(w.Advance(4), "on_time -2..1 #0 [1]", "on_time 0..3 #0 [1 3]")
+	w.add(slicer.OnTime, 4)
+	w.gives(w.Advance(5), "on_time 1..4 #0 [3 4 4]")
+}
+
+func TestCumulativeWindowsClosedOnTheRight(t *testing.T) {
+	w := start(t, slicer.Config{ClosedRight: true}, windowtypes.Cumulative(6, 3))
+	w.add(slicer.OnTime, 0, 3, 4)
+	w.gives(w.Advance(3), "on_time -6..0 #0 [0]")
+	w.gives(w.Advance(4), "on_time 0..3 #0 [3]")
+	w.add(slicer.PartlyDropped, 3)
+	w.gives(w.Flush(), "on_time 0..6 #0 [3 3 4]")
+}
+
+func TestAnIDIsRememberedWhileAWindowCouldTakeItsTime(t *testing.T) {
+	w := startWith(t, func(fn *model.Function[int, []int]) { fn.ID = func(int) string { return "x" } }, slicer.Config{}, windowtypes.Tumbling(10))
+	w.add(slicer.OnTime, 1)
+	w.gives(w.Advance(9))
+	w.add(slicer.Duplicate, 1, 15, -5)
+	w.gives(w.Advance(10), "on_time 0..10 #0 [1]")
+	w.add(slicer.OnTime, 15)
+}
+
+func TestASilentKeyGoesOnWithItsLastValue(t *testing.T) {
+	w := startWith(t, func(fn *model.Function[int, []int]) { fn.FillPrevious = true }, slicer.Config{EmptyWindows: 9, Silent: 25}, windowtypes.Tumbling(10))
+	w.add(slicer.OnTime, 5)
+	w.gives(w.Advance(50), "on_time 0..10 #0 [5]", "on_time 10..20 #0 [5]", "on_time 20..30 #0 [5]")
+	w.add(slicer.OnTime, 50)
+	w.gives(w.Flush(), "on_time 30..40 #0 [5]", "on_time 40..50 #0 [5]", "on_time 50..60 #0 [50]")
 }

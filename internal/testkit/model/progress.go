@@ -12,6 +12,7 @@ type progress struct {
 	before, watermark eventtime.Time // of the last advance
 	lateness          time.Duration
 	final             bool
+	newest            eventtime.Time // of all events
 }
 
 func (p progress) flushed() bool { return p.watermark == eventtime.MaxTime }
@@ -23,6 +24,9 @@ func (p progress) expired(end eventtime.Time) bool {
 	}
 	return p.lateness != eventtime.Forever && end <= p.watermark && uint64(p.watermark-end) >= uint64(p.lateness)
 }
+
+// settled reports whether it is too late for an event at t to be put in order.
+func (p progress) settled(t eventtime.Time) bool { return p.expired(t + 1) }
 
 // fires reports whether a window that ends at end may be emitted.
 func (p progress) fires(end eventtime.Time) bool {

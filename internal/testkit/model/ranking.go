@@ -29,15 +29,9 @@ type life struct {
 	marked   bool // a marker opened it
 }
 
-func (r *ranking) add(e event, now progress, v *verdict) {
-	if now.expired(e.time + 1) {
-		v.miss(now.watermark.Sub(e.time))
-		return
-	}
-	v.taken, r.held = true, append(r.held, e)
+func (r *ranking) mark(t eventtime.Time) {
+	r.held = append(r.held, event{time: t, arrival: markerArrival})
 }
-
-func (r *ranking) mark(t eventtime.Time) { r.held = append(r.held, event{t, markerArrival}) }
 
 func (r *ranking) due(now progress, definitions []*definition, evictAfter time.Duration) (rows []row) {
 	evictsBy := func(reached func(eventtime.Time) bool) {

@@ -21,18 +21,22 @@ type session struct {
 	emitted, changed bool
 }
 
+func (s *sessions) takes(t eventtime.Time, now progress) bool {
+	end := t + s.Size
+	for _, other := range s.all {
+		if other.Contains(t) {
+			end = other.End
+		}
+	}
+	return t > s.since && !now.expired(end)
+}
+
 func (s *sessions) add(e event, now progress, v *verdict) {
 	if e.time <= s.since {
 		return
 	}
 	own := eventtime.Interval{Start: e.time, End: e.time + s.Size}
-	decides := own
-	for _, other := range s.all {
-		if other.Contains(e.time) {
-			decides = other.Interval
-		}
-	}
-	if now.expired(decides.End) {
+	if !s.takes(e.time, now) {
 		v.missed, v.bySession = true, true
 		return
 	}

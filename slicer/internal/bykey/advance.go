@@ -5,7 +5,6 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
@@ -28,6 +27,7 @@ func (l *Layout) List() {
 	if l.ListCorrections(); l.Gathers {
 		l.withholdRetractions()
 	}
+	l.ordered.List() // first, since it may give the fixed windows events
 	l.takeVisits()
 	for _, id := range l.round.visited {
 		l.list(id)
@@ -50,16 +50,18 @@ func (l *Layout) Close() bool { return l.sweep() && l.emitListedUpTo(eventtime.M
 
 // Expire implements layout.Layout.
 func (l *Layout) Expire() eventtime.Time {
-	for _, id := range l.round.visited {
+	for _, id := range l.ordered.Expire(l.round.visited) {
+		if !l.isLive(id) {
+			continue
+		}
 		l.open(id)
 		l.Keys.Change(id) // again, since a checkpoint may have come in a pause
-		l.trimRanks(id)
 		if l.expire(id); l.isLive(id) {
 			l.mergeOld(id)
 			l.learn(id)
 		}
 	}
-	return min(l.ClosesAt(min(l.wakes.Next(), l.closings.Next())), l.visits.Next())
+	return min(l.ClosesAt(min(l.wakes.Next(), l.closings.Next())), l.visits.Next(), l.ordered.NextDue())
 }
 
 // takeVisits finds the keys that have something due.
@@ -90,9 +92,6 @@ func (l *Layout) list(id keys.ID) {
 	k := l.open(id)
 	l.Keys.Change(id)
 	l.listSessions(id)
-	if k.ranked() != nil {
-		l.listRanked(id)
-	}
 	if k.hasGaps() {
 		l.listEmpty(id)
 	}
@@ -100,7 +99,7 @@ func (l *Layout) list(id keys.ID) {
 
 // emitListedUpTo emits what is listed and ends by a time, unless it has to pause.
 func (l *Layout) emitListedUpTo(end eventtime.Time) bool {
-	for w := l.Agenda.First(); w != nil && w.End <= end; w = l.Agenda.First() {
+	for w := l.Agenda.First(); w != nil && w.StatedEnd() <= end; w = l.Agenda.First() {
 		if l.Pausing {
 			return false
 		}
@@ -117,25 +116,33 @@ func (l *Layout) emitListedBefore(limit *layout.Due) {
 }
 
 func (l *Layout) emit(w *layout.Due) {
-	k, d := l.key(w.Key), l.All[w.Index]
-	series, span, r := &k.slices, w.Interval, reader{index: w.Index, slides: d.Slides()}
-	switch {
+	a, d := &l.round, l.All[w.Index]
+	r := reader{index: w.Index, slides: d.Slides(), recurs: w.Kind == layout.Correction || w.Kind == layout.Early}
+	switch a.id[0] = w.Key; {
+	case d.InOrder:
+		a.view[0] = l.ordered.View(w)
 	case w.Empty:
-		span = eventtime.Interval{}
-	case d.Shape.Kind == shape.Count || d.Shape.Kind == shape.Marker:
-		series, span = &k.ranked().slices, w.Ranks
+		a.view[0] = l.read(&l.key(w.Key).slices, r, eventtime.Interval{})
 	default:
-		r.recurs = w.Kind == layout.Correction || w.Kind == layout.Early
+		a.view[0] = l.read(&l.key(w.Key).slices, r, w.Interval)
 	}
-	a := &l.round
-	a.id[0], a.view[0] = w.Key, l.read(series, r, span)
+	if l.Links != nil {
+		l.frame(w, a.view[0])
+	}
 	l.Host.Deliver(w, a.id[:], a.view[:])
+}
+
+// listHolding opens a key, and lists its fixed windows as early, unless they lack the events that are held.
+func (l *Layout) listHolding(id keys.ID, after eventtime.Time) {
+	if k := l.open(id); !l.Rules.Series {
+		layout.ListHolding(l.State, &k.slices.Tree, id, after)
+	}
 }
 
 // Early implements layout.Layout.
 func (l *Layout) Early() bool {
 	for id := range l.Keys.Each {
-		layout.ListHolding(l.State, &l.open(id).slices.Tree, id, l.Swept)
+		l.listHolding(id, l.Swept)
 		l.eachSession(id, l.Swept, func(d *layout.Definition, list *sessionList, s *session) { l.show(id, d, list, s, layout.Early) })
 	}
 	l.emitRetractions()
@@ -144,7 +151,7 @@ func (l *Layout) Early() bool {
 
 // Peek implements layout.Layout.
 func (l *Layout) Peek(id keys.ID) {
-	layout.ListHolding(l.State, &l.open(id).slices.Tree, id, l.Horizon())
+	l.listHolding(id, l.Horizon())
 	l.eachSession(id, l.Horizon(), func(d *layout.Definition, _ *sessionList, s *session) {
 		if isWhole(d, s) {
 			l.Agenda.Listed.Add(id, d, boundsOf(s), layout.Early)

@@ -1,6 +1,6 @@
-// Package bykey is the layout for any job: each key has its own slices. Sessions,
-// count and marker windows need that, since their edges differ from key to key.
-// So do functions that keep their values, and empty windows.
+// Package bykey is the layout for any job: each key has its own slices. Sessions and the
+// windows of package inorder need that, since their edges differ from key to key.
+// So do functions that keep their values, empty windows, and ids.
 package bykey
 
 import (
@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/inorder"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/timers"
@@ -19,6 +20,7 @@ import (
 type Layout struct {
 	*layout.State
 	shortcuts []shortcut // by key
+	ordered   *inorder.Windows
 
 	visits, wakes timers.Queue // of keys
 	closings      timers.Queue // of fixed definitions with armed keys, by the end of their window
@@ -28,7 +30,7 @@ type Layout struct {
 	sessionDefs []*layout.Definition // in the order of key.sessions
 	fixedSet    []uint64             // of indexes
 	shortestGap eventtime.Time       // or 0
-	countsSince eventtime.Time       // the latest Since of the count definitions
+	noShortcuts bool                 // every event needs more than its slot
 
 	round     round
 	staleCuts []eventtime.Time // former session starts of the key at hand
@@ -52,9 +54,9 @@ type key struct {
 
 // extra is the state that only some jobs need.
 type extra struct {
-	armed  []uint64 // continues key.armed
-	ranked *ranked
-	gaps   []gapState // by definition index
+	armed []uint64 // continues key.armed
+	seen  *seen
+	gaps  []gapState // by definition index
 }
 
 func (k *key) ensureExtra() *extra {
@@ -64,23 +66,18 @@ func (k *key) ensureExtra() *extra {
 	return k.extra
 }
 
-func (k *key) ranked() *ranked {
-	if k.extra == nil {
-		return nil
-	}
-	return k.extra.ranked
-}
-
 func (k *key) hasGaps() bool { return k.extra != nil && k.extra.gaps != nil }
 
-// hasOnlySlices reports whether the key needs nothing but its slices.
-func (k *key) hasOnlySlices() bool {
-	return k.ranked() == nil && !k.hasGaps() && !slices.ContainsFunc(k.sessions, sessionList.matters)
+// hasOnlySlices reports whether a key needs nothing but its slices, its ids aside.
+func (l *Layout) hasOnlySlices(id keys.ID) bool {
+	k := l.key(id)
+	return !l.ordered.Has(id) && !k.hasGaps() && !slices.ContainsFunc(k.sessions, sessionList.matters)
 }
 
 // New returns the layout of a state. Its keys, if there are any, have no slices yet.
 func New(s *layout.State) *Layout {
 	l := &Layout{State: s}
+	l.ordered = inorder.New(s, l.settle)
 	l.arrange()
 	l.shortcuts = make([]shortcut, s.Keys.Top())
 	for id := range l.shortcuts {
@@ -135,7 +132,8 @@ func (l *Layout) Adopt(id keys.ID, start eventtime.Time, leaf column.Slot) {
 }
 
 func (l *Layout) arrange() {
-	l.sessionDefs, l.shortestGap, l.countsSince = l.Sessions, 0, eventtime.MinTime
+	l.sessionDefs, l.shortestGap = l.Sessions, 0
+	l.noShortcuts = l.Needs.Views || l.Holds() || l.Rules.IDs || l.Silent > 0
 	l.fixedSet = make([]uint64, (len(l.All)+63)/64)
 	l.armed = append(l.armed, make([]armedKeys, len(l.All)-len(l.armed))...)
 	for _, d := range l.Fixed {
@@ -146,18 +144,14 @@ func (l *Layout) arrange() {
 			l.shortestGap = d.Shape.Size
 		}
 	}
-	for _, d := range l.Counts {
-		l.countsSince = max(l.countsSince, d.Since)
-	}
 }
 
 // Redefine implements layout.Layout.
 func (l *Layout) Redefine(d *layout.Definition) {
 	for id := range l.Keys.Each {
-		if r := l.open(id).ranked(); r != nil {
-			r.nextEdge = r.count
-		}
+		l.open(id)
 	}
+	l.ordered.Redefine(d)
 	position := slices.Index(l.sessionDefs, d)
 	l.arrange()
 	l.armed[d.Index] = armedKeys{}
@@ -165,10 +159,8 @@ func (l *Layout) Redefine(d *layout.Definition) {
 		switch k := l.key(id); {
 		case d.Removed:
 			l.remove(id, d, position)
-		case d.Shape.Kind == shape.Session:
+		case d.Shape.Kind == shape.Session && !d.InOrder:
 			k.sessions = append(k.sessions, sessionList{expiredEnd: eventtime.MinTime})
-		case d.Shape.Kind == shape.Count && k.ranked() != nil:
-			k.ranked().exclude(d)
 		}
 		if l.isLive(id) {
 			l.visitAt(id, nextAdvance) // slices may now be merged at other times
@@ -186,10 +178,8 @@ func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 	if position >= 0 {
 		l.removeSessions(k, position)
 	}
-	if k.extra != nil {
-		l.removeRanks(id)
-		k.extra.removeGaps(int(d.Index))
-	}
+	l.removeGaps(k, int(d.Index))
+	l.expireSeen(id, true)
 	if d.Shape.Fixed() && len(l.Fixed) == 0 {
 		l.uncutSessions(k)
 	}
@@ -199,6 +189,7 @@ func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 // Resume implements layout.Layout.
 func (l *Layout) Resume() {
 	closed, _ := l.Settled()
+	l.ordered.Resume()
 	for id := range l.Keys.Each {
 		if l.Stage == layout.Closing {
 			l.round.visited = append(l.round.visited, id)
@@ -219,6 +210,7 @@ func (l *Layout) Resume() {
 // Renumber implements layout.Layout.
 func (l *Layout) Renumber(n keys.Renumbering) {
 	l.shortcuts = keys.Reorder(l.shortcuts, n)
+	l.ordered.Renumber(n)
 	for i := range l.armed {
 		a := &l.armed[i]
 		for j, id := range a.keys {
@@ -230,22 +222,16 @@ func (l *Layout) Renumber(n keys.Renumbering) {
 
 // Blocks implements layout.Layout.
 func (l *Layout) Blocks() (blocks []column.Block) {
-	keep := func(s *series) {
-		l.unshare(s)
-		for slice := range s.In(allTime) {
-			blocks = append(blocks, column.Block{Base: &slice.Partial})
-		}
-	}
 	for id := range l.Keys.Each {
 		k := l.open(id)
-		keep(&k.slices)
-		if r := k.ranked(); r != nil {
-			keep(&r.slices)
-			r.held, r.firsts = slices.Clone(r.held), slices.Clone(r.firsts)
-			for i := range r.held {
-				if !r.held[i].isMarker() {
-					blocks = append(blocks, column.Block{Base: &r.held[i].slot})
-				}
+		l.unshare(&k.slices)
+		for slice := range k.slices.In(allTime) {
+			blocks = append(blocks, column.Block{Base: &slice.Partial})
+		}
+		for i := 0; k.hasGaps() && i < len(k.extra.gaps); i++ {
+			g := &k.extra.gaps[i]
+			if l.Vacate(&g.next.slot); g.previous.slot != layout.NoSlot {
+				blocks = append(blocks, column.Block{Base: &g.previous.slot})
 			}
 		}
 	}
@@ -254,5 +240,5 @@ func (l *Layout) Blocks() (blocks []column.Block) {
 	}
 	l.round, l.staleCuts, l.parts = round{}, nil, nil
 	l.resetTimers()
-	return blocks
+	return l.ordered.Blocks(blocks)
 }

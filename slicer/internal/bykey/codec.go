@@ -6,7 +6,6 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
@@ -16,14 +15,17 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	return func(e *codec.Encoder, nth int) {
 		k := l.open(ids[nth])
 		l.encodeSeries(e, &k.slices)
-		if e.Bool(!k.hasOnlySlices()); !k.hasOnlySlices() {
+		more := !l.hasOnlySlices(ids[nth]) || k.seen() != nil
+		if e.Bool(more); more {
 			for i := range k.sessions {
 				k.sessions[i].encode(e)
 			}
-			if e.Bool(k.ranked() != nil); k.ranked() != nil {
-				l.encodeRanked(e, k.ranked())
+			if e.Bool(l.ordered.Has(ids[nth])); l.ordered.Has(ids[nth]) {
+				l.ordered.Encode(e, ids[nth])
 			}
-			encodeGaps(e, k)
+			if l.encodeGaps(e, k); l.Rules.IDs {
+				l.encodeSeen(e, k)
+			}
 		}
 		l.learn(ids[nth])
 	}
@@ -33,7 +35,11 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 // another order, given by their present indexes. The layout is then good for nothing else.
 func (l *Layout) Reindex(order []int32) {
 	var sessionOrder []int32
+	var laneOrder []int
 	for _, index := range order {
+		if d := l.All[index]; d.InOrder {
+			laneOrder = append(laneOrder, d.Lane)
+		}
 		if position := slices.Index(l.sessionDefs, l.All[index]); position >= 0 {
 			sessionOrder = append(sessionOrder, int32(position))
 		}
@@ -43,10 +49,8 @@ func (l *Layout) Reindex(order []int32) {
 		if k.sessions = picked(k.sessions, sessionOrder); k.hasGaps() {
 			k.extra.gaps = picked(k.extra.gaps, order)
 		}
-		if r := k.ranked(); r != nil {
-			r.older = picked(r.older, order)
-		}
 	}
+	l.ordered.Reindex(laneOrder)
 }
 
 // picked takes the zero value for a position beyond the end.
@@ -64,16 +68,18 @@ func picked[T any](list []T, positions []int32) []T {
 func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 	l.addKey()
 	k := l.key(id)
-	if l.decodeSeries(d, version, &k.slices, l.SliceStarts()); !d.Bool() {
+	if l.decodeSeries(d, version, &k.slices); !d.Bool() {
 		return
 	}
 	for i, def := range l.sessionDefs {
 		l.decodeSessions(d, version, k, &k.sessions[i], def)
 	}
-	if d.Bool() && d.Check(l.Ranks(), "ranks are kept for no window") {
-		k.ensureExtra().ranked = l.decodeRanked(d, version)
+	if d.Bool() {
+		l.ordered.Decode(d, version, id)
 	}
-	l.decodeGaps(d, k)
+	if l.decodeGaps(d, version, k); l.Rules.IDs {
+		l.decodeSeen(d, k)
+	}
 }
 
 func (l *Layout) encodeSeries(e *codec.Encoder, s *series) {
@@ -83,8 +89,8 @@ func (l *Layout) encodeSeries(e *codec.Encoder, s *series) {
 	}
 }
 
-func (l *Layout) decodeSeries(d *codec.Decoder, version int, s *series, valid eventtime.Interval) {
-	l.DecodeSlices(d, version, valid, func(start eventtime.Time) column.Slot { return l.insert(s, start).Partial })
+func (l *Layout) decodeSeries(d *codec.Decoder, version int, s *series) {
+	l.DecodeSlices(d, version, l.SliceStarts(), func(start eventtime.Time) column.Slot { return l.insert(s, start).Partial })
 }
 
 func (list *sessionList) encode(e *codec.Encoder) {
@@ -131,64 +137,7 @@ func (l *Layout) decodeSessions(d *codec.Decoder, version int, k *key, list *ses
 	}
 }
 
-func (r *ranked) scalars() [7]*rank {
-	return [...]*rank{&r.count, &r.origin, &r.nextEdge, &r.lastEvent, &r.lastSeen, &r.markedAt, &r.markedRank}
-}
-
-func (l *Layout) encodeRanked(e *codec.Encoder, r *ranked) {
-	for _, field := range r.scalars() {
-		e.Time(*field)
-	}
-	e.Len(len(r.older))
-	for _, n := range r.older {
-		e.Time(n)
-	}
-	l.encodeSeries(e, &r.slices)
-	e.Len(len(r.firsts))
-	for _, first := range r.firsts {
-		e.Time(first.rank)
-		e.Time(first.t)
-	}
-	e.Len(len(r.held))
-	for _, h := range r.held {
-		e.Time(h.t)
-		if e.Uint(h.arrival); !h.isMarker() {
-			l.Accs.Encode(e, h.slot)
-		}
-	}
-}
-
-func (l *Layout) decodeRanked(d *codec.Decoder, version int) *ranked {
-	r := newRanked()
-	for _, field := range r.scalars() {
-		*field = d.Time()
-	}
-	d.Check(0 <= r.origin && r.origin <= r.count && r.count < 1<<62, "ranks are out of range")
-	for n := d.Len(); n > 0 && d.OK(); n-- {
-		r.older = append(r.older, d.Time())
-		d.Check(r.older[len(r.older)-1] <= r.count, "ranks are out of range")
-	}
-	l.decodeSeries(d, version, &r.slices, eventtime.Interval{End: r.count})
-	if r.markedAt != eventtime.MinTime && d.OK() {
-		opened := r.markedRank == r.count && r.nextEdge <= r.count || r.slices.has(eventtime.Interval{Start: r.markedRank, End: r.markedRank + 1})
-		d.Check(l.Marker != nil && opened, "a marker window has no slice")
-	}
-	d.Check(l.Stage == layout.Closing || r.lastSeen != eventtime.MinTime || r.origin == r.count && r.slices.Len() == 0 && r.markedAt == eventtime.MinTime, "an evicted key has slices")
-	for n := d.Len(); n > 0 && d.OK(); n-- {
-		r.firsts = append(r.firsts, firstEvent{rank: d.Time(), t: d.Time()})
-	}
-	for n := d.Len(); n > 0 && d.OK(); n-- {
-		h := held{t: d.Time(), arrival: d.Uint()}
-		if d.Check(shape.AnyTime().Contains(h.t), "a held event is out of range") && !h.isMarker() {
-			h.slot = l.heldSlot()
-			l.Accs.Decode(d, h.slot)
-		}
-		r.held.push(h)
-	}
-	return r
-}
-
-func encodeGaps(e *codec.Encoder, k *key) {
+func (l *Layout) encodeGaps(e *codec.Encoder, k *key) {
 	var gaps []gapState
 	if k.hasGaps() {
 		gaps = k.extra.gaps
@@ -202,12 +151,19 @@ func encodeGaps(e *codec.Encoder, k *key) {
 		e.Time(g.doneFrom)
 		e.Time(g.doneTo)
 		e.Int(int64(g.inARow))
+		e.Time(g.newest)
+		e.Time(g.previous.start)
+		l.EncodeOptional(e, g.previous.slot)
 	}
 }
 
-func (l *Layout) decodeGaps(d *codec.Decoder, k *key) {
+func (l *Layout) decodeGaps(d *codec.Decoder, version int, k *key) {
 	for index, n := 0, d.Len(); index < n && d.OK(); index++ {
 		g := gapState{used: d.Bool(), first: d.Time(), last: d.Time(), done: d.Bool(), doneFrom: d.Time(), doneTo: d.Time(), inARow: int(d.Int())}
+		if version > 1 {
+			g.newest, g.previous = d.Time(), memo{d.Time(), l.DecodeOptional(d)}
+			d.Check(!g.used || l.SliceStarts().Contains(g.newest), "a key's last event is out of range")
+		}
 		known := index < len(l.All) && (!g.used || l.All[index].Shape.Fixed() && !l.All[index].Removed)
 		d.Check(known && g.inARow >= 0 && g.first > eventtime.MinTime && g.doneFrom > eventtime.MinTime, "empty windows are tracked wrongly")
 		k.ensureExtra().gaps = append(k.ensureExtra().gaps, g)

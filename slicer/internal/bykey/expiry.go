@@ -27,7 +27,11 @@ func (l *Layout) expire(id keys.ID) {
 		next = k.slices.Ceil(s.Start + 1)
 	}
 	l.removeStaleCuts(k)
-	if k.slices.Len() == 0 && k.hasOnlySlices() {
+	for index := len(l.All) - 1; index >= 0 && l.Watermark == eventtime.MaxTime && k.hasGaps(); index-- {
+		l.removeGaps(k, index)
+	}
+	done := k.slices.Len() == 0 && l.hasOnlySlices(id)
+	if l.expireSeen(id, done); done && k.seen() == nil {
 		l.forget(id)
 	}
 }

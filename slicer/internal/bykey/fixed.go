@@ -105,7 +105,7 @@ func (l *Layout) sweep() bool {
 				l.wake(timer.ID, timer.At)
 			}
 		case l.closings.Due(closed):
-			if !l.emitListedUpTo(end-1) || l.Pausing {
+			if !l.emitListedUpTo(l.statedEnd(end)-1) || l.Pausing {
 				return false
 			}
 			l.Swept, l.round.ending = end, l.closings.PopAll(l.round.ending[:0])
@@ -116,6 +116,13 @@ func (l *Layout) sweep() bool {
 			return true
 		}
 	}
+}
+
+func (l *Layout) statedEnd(end eventtime.Time) eventtime.Time {
+	if l.ClosedRight {
+		return end.Add(-1)
+	}
+	return end
 }
 
 func (l *Layout) wake(id keys.ID, now eventtime.Time) {
@@ -136,7 +143,7 @@ func (l *Layout) closeWindow(d *layout.Definition) {
 	armed, w := &l.armed[d.Index], &l.round.swept
 	armed.sort()
 	next, hasNext := d.Windows.Next(armed.window)
-	w.Interval, w.Index = armed.window, d.Index
+	w.Interval, w.Index, w.Right = armed.window, d.Index, d.Shape.Right
 	staying := armed.keys[:0]
 	for _, id := range armed.keys {
 		k := l.key(id)

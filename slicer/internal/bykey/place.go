@@ -2,6 +2,7 @@ package bykey
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
@@ -13,40 +14,78 @@ func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error
 	if err := l.Judge(t, &j); err != nil {
 		return err
 	}
-	var k *key // nil unless it is live
-	if l.isLive(id) {
+	live := l.Keys.IsLive(id)
+	var k *key // nil unless it is live, and the event has to do with it
+	if live && (len(l.Fixed) > 0 && !l.Rules.Series || len(l.sessionDefs) > 0 || l.Rules.IDs) {
 		k = l.open(id)
 	}
-	j.Sessions = l.judgeSessions(k, t)
-	if l.Ranks() {
-		j.Ranked.Record(t >= l.Horizon())
+	if to.ID != "" && live && l.repeats(k, to.ID) {
+		to.Key, to.Outcome, l.Newest = id, layout.Duplicate, max(l.Newest, t)
+		return nil
 	}
-	if j.Taken() {
+	if j.Sessions = l.judgeSessions(k, t); j.Taken() {
 		if err := l.checkLimits(id, k, &j); err != nil {
 			return err
 		}
-		if k == nil {
+		if !live {
 			id = l.admit()
 		}
-		if j.Fixed.Taken || j.Sessions.Taken {
-			series, s := &l.key(id).slices, l.sliceFor(id, &j)
-			series.Touch(s.Start)
-			to.Slots = series.views.take(append(to.Slots, s.Partial), s.Start)
-		}
-		if j.Ranked.Taken {
-			to.Slots = append(to.Slots, l.hold(id, t))
-		}
-		l.learn(id)
+		l.take(id, &j, to)
 	}
 	to.Key, to.Outcome = id, l.Conclude(id, &j)
 	return nil
 }
 
+func (l *Layout) take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
+	if j.Fixed.Taken || j.Sessions.Taken {
+		series, s := &l.key(id).slices, l.sliceFor(id, j)
+		series.Touch(s.Start)
+		to.Slots = series.views.take(append(to.Slots, s.Partial), s.Start)
+	}
+	if j.Held.Taken {
+		l.ordered.Hold(id, j.Time, to)
+	}
+	if l.EmptyWindows > 0 {
+		l.noteTaken(id, j.Time)
+	}
+	if to.ID != "" {
+		l.see(id, to.ID, j.Time)
+	}
+	l.learn(id)
+}
+
+// settle gives the fixed windows an event that was held. It comes at the start of an advance, so none of them has closed.
+func (l *Layout) settle(id keys.ID, t eventtime.Time, leaf column.Slot) {
+	if j := (layout.Judgement{Time: t, Bin: *l.Grid.At(t)}); j.Bin.Covered() {
+		s := l.sliceFor(id, &j)
+		l.key(id).slices.Touch(s.Start)
+		l.Pool.Absorb(s.Partial, leaf)
+	}
+}
+
+// Mark holds a marker, at a valid time of a job with a marker window. It returns
+// the key's number, which is new if the marker made it live.
+func (l *Layout) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, error) {
+	if t <= l.Horizon() {
+		return id, layout.Dropped, nil
+	}
+	if err := l.CheckLimits(id, 1); err != nil {
+		return id, layout.Rejected, err
+	}
+	if !l.isLive(id) {
+		id = l.admit()
+	}
+	if l.ordered.Mark(id, t); t < l.Watermark {
+		return id, layout.Late, nil
+	}
+	return id, layout.OnTime, nil
+}
+
 func (l *Layout) checkLimits(id keys.ID, k *key, j *layout.Judgement) error {
 	newSlices := 0
 	if l.Slices+2 > l.MaxSlices { // or they need no counting
-		if j.Ranked.Taken {
-			newSlices++
+		if j.Held.Taken {
+			newSlices += l.ordered.SlotsHeld()
 		}
 		if (j.Fixed.Taken || j.Sessions.Taken) && (k == nil || !l.hasSliceFor(k, j)) {
 			newSlices++
@@ -82,7 +121,7 @@ func (l *Layout) sliceFor(id keys.ID, j *layout.Judgement) *slice {
 // fixedCut returns where the slice of t, which lies in bin, must start at the
 // earliest. Bins that all fixed windows are done with need no cuts between them.
 func (l *Layout) fixedCut(t eventtime.Time, bin *grid.Bin) eventtime.Time {
-	if bin.LastEnd <= l.Horizon() {
+	if _, expired := l.Settled(); bin.LastEnd <= expired {
 		return eventtime.MinTime
 	}
 	return l.Bounds(t, bin).Start
@@ -105,15 +144,15 @@ func (l *Layout) opened(id keys.ID, start eventtime.Time, bin *grid.Bin) {
 		return // its session's timers serve
 	}
 	l.visitAt(id, min(l.ExpiresAt(max(bin.LastEnd, start)), l.NextMerge(start)))
+	if l.Stage != layout.Idle {
+		l.visitAt(id, nextAdvance) // this one, which may have to merge the slice
+	}
 	if !bin.Covered() {
 		return
 	}
-	if closed := l.Closed(); start <= closed {
+	if closed, _ := l.Settled(); start <= closed {
 		l.arm(id, start, closed)
 	} else if l.hasIdle(l.key(id)) {
 		l.wakeAt(id, start)
-	}
-	if l.EmptyWindows > 0 {
-		l.noteTaken(id, start, l.Horizon())
 	}
 }

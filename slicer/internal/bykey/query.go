@@ -18,6 +18,7 @@ func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventt
 		retained = min(retained, max(l.Horizon(), d.Since.Add(1)))
 	}
 	covered := layout.Cover(span, retained, func(t eventtime.Time) (eventtime.Interval, bool) { return l.sliceAt(k, t) })
+	l.Frame.Empty = false
 	return l.read(&k.slices, reader{}, covered), covered
 }
 

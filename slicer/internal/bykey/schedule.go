@@ -14,7 +14,7 @@ const (
 	nextAdvance = eventtime.MinTime + 1
 )
 
-// visitAt sets the watermark at which a session, count, marker or empty window
+// visitAt sets the watermark at which a session or an empty window
 // may be due, or state may expire.
 func (l *Layout) visitAt(id keys.ID, w eventtime.Time) {
 	if l.schedule(&l.visits, &l.shortcuts[id].visitAt, id, w) {

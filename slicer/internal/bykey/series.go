@@ -10,7 +10,7 @@ type slice = aggstore.Slice[column.Slot]
 
 var allTime = eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}
 
-// series is one key's slices, by time or by rank.
+// series is one key's slices.
 type series struct {
 	aggstore.Tree[column.Slot]
 	views *views // nil unless the function needs them

@@ -143,7 +143,7 @@ func (l *Layout) expireSessions(id keys.ID, horizon eventtime.Time) {
 			l.visitAt(id, l.ExpiresAt(s.Partial.end))
 		}
 		// A gap after its end, any event inside the session is too old anyway.
-		if forgetAt := layout.Later(list.expiredEnd, d.Gap()); forgetAt <= horizon {
+		if forgetAt := layout.Later(list.expiredEnd, d.Length()); forgetAt <= horizon {
 			list.expiredEnd = eventtime.MinTime
 		} else if s == nil && list.expiredEnd != eventtime.MinTime {
 			l.visitAt(id, l.ExpiresAt(forgetAt))

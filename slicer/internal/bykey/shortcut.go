@@ -41,9 +41,12 @@ func (l *Layout) open(id keys.ID) *key {
 
 // learn gives an opened key a shortcut, if it can have one.
 func (l *Layout) learn(id keys.ID) {
+	if l.noShortcuts {
+		return
+	}
 	k, within, alone := l.key(id), l.Valid, len(l.Fixed) == 0
 	last := k.slices.Last()
-	if last == nil || l.Needs.Views || l.Ranks() {
+	if last == nil {
 		return
 	}
 	for i := range k.sessions {
@@ -78,7 +81,7 @@ func (l *Layout) Warm(ids []keys.ID) { simd.Prefetch(l.shortcuts, ids) }
 
 // Locate implements layout.Layout.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
-	if uint(id) >= uint(len(l.shortcuts)) || t < l.Watermark {
+	if uint(id) >= uint(len(l.shortcuts)) || t < l.Watermark || l.noShortcuts {
 		return 0, false
 	}
 	c := &l.shortcuts[id]

@@ -43,7 +43,7 @@ func Suits(s *layout.State) bool {
 			return false
 		}
 	}
-	return s.Needs == column.Needs{} && s.EmptyWindows == 0
+	return s.Needs == column.Needs{} && s.EmptyWindows == 0 && !s.Rules.NeedOperator()
 }
 
 // New returns the layout of a state that has no keys yet.

@@ -62,9 +62,9 @@ func usualWidth(windows []Windows) time.Duration {
 	edgeRate, step := 1/float64(365*24*time.Hour), eventtime.Time(0)
 	for _, ws := range windows {
 		switch s := ws.shape; {
-		case s.Kind == shape.Regular:
+		case s.Stepped():
 			edgeRate += 1 / float64(s.Slide)
-			step = gcd(gcd(step, s.Slide), gcd(s.Size, s.Offset))
+			step = gcd(gcd(step, s.Slide), gcd(s.Size, s.Stated(eventtime.Interval{Start: s.Offset}).Start%s.Slide+s.Slide))
 		case s.Kind == shape.Tiled && s.Size > 0:
 			edgeRate += 1 / float64(s.Size)
 			step = gcd(step, s.Size)

@@ -103,7 +103,7 @@ func (s *State) requeue() {
 	a := &s.Agenda
 	a.Listed = slices.DeleteFunc(a.Listed, func(w Due) bool {
 		fixed := s.All[w.Index].Shape.Fixed()
-		if fixed {
+		if w.Right = s.All[w.Index].Shape.Right; fixed {
 			a.rests.push(w)
 		}
 		return fixed
@@ -164,10 +164,10 @@ func (s *State) ShowListed(emit func(*Due)) bool {
 	defer s.Agenda.Clear()
 	s.Agenda.Listed.Sort()
 	for w := s.Agenda.First(); w != nil; w = s.Agenda.First() {
-		if s.Pausing && w.End > s.Swept {
+		if s.Pausing && w.StatedEnd() > s.Swept {
 			return false
 		}
-		s.Swept = w.End
+		s.Swept = max(s.Swept, w.End)
 		emit(s.TakeFirst())
 	}
 	return true

@@ -40,6 +40,9 @@ func (s *State) EncodeCounters(e *codec.Encoder, outcomes []int64) {
 func (s *State) DecodeCounters(d *codec.Decoder, version int, outcomes []int64) {
 	s.Watermark, s.Newest = d.Time(), d.Time()
 	d.Check(s.Newest < s.Valid.End, "the newest event is out of range")
+	if version == 1 {
+		outcomes = outcomes[:Duplicate]
+	}
 	for i := range outcomes {
 		outcomes[i] = d.Int()
 	}
@@ -65,6 +68,21 @@ func (s *State) DecodeCounters(d *codec.Decoder, version int, outcomes []int64) 
 func (s *State) EncodeSlice(e *codec.Encoder, start eventtime.Time, leaf column.Slot) {
 	e.Time(start)
 	s.Accs.Encode(e, leaf)
+}
+
+// EncodeOptional writes a leaf that may be NoSlot.
+func (s *State) EncodeOptional(e *codec.Encoder, leaf column.Slot) {
+	if e.Bool(leaf != NoSlot); leaf != NoSlot {
+		s.Accs.Encode(e, leaf)
+	}
+}
+
+// DecodeOptional reads it.
+func (s *State) DecodeOptional(d *codec.Decoder) (leaf column.Slot) {
+	if d.Bool() {
+		s.Accs.Decode(d, s.Occupy(&leaf))
+	}
+	return leaf
 }
 
 // SliceStarts are the times at which a slice of events may start.
@@ -130,7 +148,7 @@ func (s *State) DecodeOwed(d *codec.Decoder, version int, named func(uint64) (ke
 			s.Touched.Add(id, at)
 		}
 	}
-	decodeList := func(fits func(*Due, *shape.Shape) bool) (list List) {
+	decodeList := func(fits func(*Due, *Definition) bool) (list List) {
 		for n := d.Len(); n > 0 && d.OK(); n-- {
 			id, known := named(d.Uint())
 			index := d.Uint()
@@ -143,17 +161,21 @@ func (s *State) DecodeOwed(d *codec.Decoder, version int, named func(uint64) (ke
 				}
 				w.Seq, w.Kind, w.Empty = d.Int(), Kind(d.Uint()), d.Bool()
 			}
-			if d.Check(known && index < uint64(len(s.All)) && fits(&w, s.All[index].Shape), "a result that is owed is out of range") {
+			if d.Check(known && index < uint64(len(s.All)) && fits(&w, s.All[index]), "a result that is owed is out of range") {
 				list = append(list, w)
 			}
 		}
 		return list
 	}
-	s.Retracted = decodeList(func(w *Due, of *shape.Shape) bool { return of.Kind == shape.Session && w.Kind == Retract })
+	s.Retracted = decodeList(func(w *Due, of *Definition) bool {
+		return of.Shape.Kind == shape.Session && !of.InOrder && w.Kind == Retract
+	})
 	if version == 1 {
 		return
 	}
-	s.gathered.List = decodeList(func(_ *Due, of *shape.Shape) bool { return of.Fixed() || of.Kind == shape.Session })
-	s.Agenda.Listed = decodeList(func(w *Due, of *shape.Shape) bool { return s.Stage == Closing && (of.Fixed() || w.Until == w.End) })
+	s.gathered.List = decodeList(func(_ *Due, of *Definition) bool { return !of.InOrder })
+	s.Agenda.Listed = decodeList(func(w *Due, of *Definition) bool {
+		return s.Stage == Closing && !of.Removed && (of.Shape.Fixed() || w.Until == w.End)
+	})
 	s.requeue()
 }

@@ -20,13 +20,16 @@ type Definition struct {
 	Since   eventtime.Time // the newest event time when it was added
 	Removed bool
 	Windows grid.Windows // if it is fixed
+	// InOrder says that it takes events in their settled order. Lane is then its position among those that do.
+	InOrder bool
+	Lane    int
 }
 
 // Slides reports whether a window overlaps the next.
 func (d *Definition) Slides() bool { return d.Shape.Size > d.Shape.Slide && d.Shape.Slide > 0 }
 
-// Gap returns the gap of a session.
-func (d *Definition) Gap() time.Duration { return time.Duration(d.Shape.Size) }
+// Length returns the gap of a session, or the length of a trailing window.
+func (d *Definition) Length() time.Duration { return time.Duration(d.Shape.Size) }
 
 // After returns the first fixed window that ends after t, which may be any time.
 func (d *Definition) After(t eventtime.Time) (eventtime.Interval, bool) {
@@ -40,7 +43,9 @@ func (d *Definition) FirstStart() eventtime.Time {
 		return d.Since
 	case d.Shape.Fixed():
 		first, _ := d.After(d.Since)
-		return first.Start
+		return d.Shape.Stated(first).Start
+	case d.Shape.Kind == shape.Trailing:
+		return d.Since
 	case d.Shape.Kind == shape.Session:
 		return d.Since + d.Shape.Size
 	}
@@ -51,8 +56,10 @@ func (d *Definition) FirstStart() eventtime.Time {
 type Definitions struct {
 	All []*Definition // by index, with those that were removed
 
-	Fixed, Sessions, Counts []*Definition
-	Marker                  *Definition
+	Fixed, Sessions, InOrder []*Definition
+	// These are the kinds in InOrder.
+	Counts, HeldSessions, Trailing []*Definition
+	Marker                         *Definition
 	// Valid are the times that an event may have.
 	Valid     eventtime.Interval
 	hasCustom bool
@@ -76,6 +83,10 @@ func (ds *Definitions) TrailingBin(t eventtime.Time) *grid.Bin { return ds.trail
 // Define adds a checked definition. The caller then calls Arrange.
 func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*Definition, error) {
 	d := &Definition{Window: window, Shape: shape.Ref(window).Shape(), Index: int32(len(s.All)), Since: since}
+	if s.ClosedRight && d.Shape.Fixed() {
+		d.Shape = d.Shape.ClosedRight()
+	}
+	d.InOrder = d.Shape.InOrderUnder(s.Rules.HoldSessions())
 	isMarker := func(d *Definition) bool { return !d.Removed && d.Shape.Kind == shape.Marker }
 	if isMarker(d) && slices.ContainsFunc(s.All, isMarker) {
 		return nil, fmt.Errorf("%w: window %s: there can be only one", fault.ErrConfig, window)
@@ -97,11 +108,18 @@ func (s *State) Arrange() {
 	for _, d := range ds.All {
 		valid := d.Shape.ValidTimes()
 		ds.Valid = eventtime.Interval{Start: max(ds.Valid.Start, valid.Start), End: min(ds.Valid.End, valid.End)}
+		if d.InOrder && !d.Removed {
+			d.Lane, ds.InOrder = len(ds.InOrder), append(ds.InOrder, d)
+		}
 		switch kind := d.Shape.Kind; {
 		case d.Removed:
 		case d.Shape.Fixed():
 			ds.Fixed, windows = append(ds.Fixed, d), append(windows, d.Windows)
 			ds.hasCustom = ds.hasCustom || kind == shape.Tiled && d.Shape.Size == 0
+		case kind == shape.Trailing:
+			ds.Trailing = append(ds.Trailing, d)
+		case kind == shape.Session && d.InOrder:
+			ds.HeldSessions = append(ds.HeldSessions, d)
 		case kind == shape.Session:
 			ds.Sessions = append(ds.Sessions, d)
 		case kind == shape.Count:

@@ -31,13 +31,23 @@ type Due struct {
 	Index int32
 	Kind  Kind
 	Empty bool
+	// Right is that of the shape, on the agenda. Results go in order of the ends that they state.
+	Right bool
+}
+
+// StatedEnd returns the end that the result will have.
+func (a *Due) StatedEnd() eventtime.Time {
+	if a.Right {
+		return a.End.Add(-1)
+	}
+	return a.End
 }
 
 // Compare gives the order of the results of one advance, retractions aside.
 func (a *Due) Compare(b *Due) int {
-	switch {
-	case a.End != b.End:
-		return cmp.Compare(a.End, b.End)
+	switch first, second := a.StatedEnd(), b.StatedEnd(); {
+	case first != second:
+		return cmp.Compare(first, second)
 	case a.Index != b.Index:
 		return cmp.Compare(a.Index, b.Index)
 	case a.Key != b.Key:
@@ -54,7 +64,7 @@ func (l *List) Add(id keys.ID, d *Definition, w eventtime.Interval, kind Kind) *
 	if len(*l) == cap(*l) {
 		*l = slices.Grow(*l, 2*len(*l)) // append's steps would copy a long list many times
 	}
-	*l = append(*l, Due{Interval: w, Until: w.End, Key: id, Index: d.Index, Kind: kind})
+	*l = append(*l, Due{Interval: w, Until: w.End, Key: id, Index: d.Index, Kind: kind, Right: d.Shape.Right})
 	return &(*l)[len(*l)-1]
 }
 

@@ -42,6 +42,7 @@ func (s *State) Release(session func(*Due)) {
 			rest.Interval, w.Until = later, upTo
 			s.gathered.push(rest)
 		}
+		w.Right = d.Shape.Right
 		s.Agenda.rests.push(*w)
 	}
 }

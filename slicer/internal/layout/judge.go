@@ -19,13 +19,13 @@ func (v *Verdict) Record(taken bool) { v.Taken, v.Missed = v.Taken || taken, v.M
 
 // Judgement is what all windows make of an event.
 type Judgement struct {
-	Time                    eventtime.Time
-	Bin                     grid.Bin
-	Fixed, Sessions, Ranked Verdict
+	Time                  eventtime.Time
+	Bin                   grid.Bin
+	Fixed, Sessions, Held Verdict
 }
 
 // Taken reports whether any window takes the event.
-func (j *Judgement) Taken() bool { return j.Fixed.Taken || j.Sessions.Taken || j.Ranked.Taken }
+func (j *Judgement) Taken() bool { return j.Fixed.Taken || j.Sessions.Taken || j.Held.Taken }
 
 // CheckTime rejects a time whose windows might not fit.
 func (s *State) CheckTime(t eventtime.Time) error {
@@ -35,12 +35,15 @@ func (s *State) CheckTime(t eventtime.Time) error {
 	return nil
 }
 
-// Judge gives the verdict of the fixed windows.
+// Judge gives the verdict of the fixed windows, and of those that take their events in order.
 func (s *State) Judge(t eventtime.Time, j *Judgement) error {
 	if err := s.CheckTime(t); err != nil {
 		return err
 	}
-	if j.Time, j.Bin = t, *s.Grid.At(t); j.Bin.Covered() {
+	if j.Time = t; s.Holds() {
+		j.Held.Record(t >= s.Horizon())
+	}
+	if j.Bin = *s.Grid.At(t); j.Bin.Covered() && !s.Rules.Series {
 		horizon := s.Horizon()
 		j.Fixed = Verdict{j.Bin.LastEnd > horizon, j.Bin.FirstEnd <= horizon}
 	}
@@ -77,7 +80,7 @@ func (s *State) CheckLimits(id keys.ID, newSlices int) error {
 
 // Misses works out slicer.Stats.LatenessNeeded.
 type Misses struct {
-	needed time.Duration // by fixed, count and marker windows
+	needed time.Duration // by all windows but sessions that take late events
 	// More lateness changes the sessions themselves. No session ends before
 	// one of its events, though, so the lateness of the latest event is enough.
 	latest    time.Duration
@@ -106,7 +109,7 @@ func (s *State) Conclude(id keys.ID, j *Judgement) Outcome {
 		s.noteMisses(j)
 	}
 	switch {
-	case !j.Fixed.Missed && !j.Sessions.Missed && !j.Ranked.Missed:
+	case !j.Fixed.Missed && !j.Sessions.Missed && !j.Held.Missed:
 		return Late
 	case j.Taken():
 		return PartlyDropped
@@ -120,7 +123,7 @@ func (s *State) noteMisses(j *Judgement) {
 	if j.Fixed.Missed {
 		s.needed = max(s.needed, s.Watermark.Sub(j.Bin.FirstEnd-1))
 	}
-	if j.Ranked.Missed {
+	if j.Held.Missed {
 		s.needed = max(s.needed, behind)
 	}
 }

@@ -76,10 +76,13 @@ const (
 	PartlyDropped
 	Dropped
 	Rejected
+	Duplicate
 )
 
 // Placement says where an event's value goes.
 type Placement struct {
+	column.Note // is set beforehand
+
 	Key     keys.ID // new if the event made its key live
 	Slots   []column.Slot
 	Outcome Outcome

@@ -26,8 +26,11 @@ type Merging struct {
 // which keeps the cost O(1) a slice. It merges only if that saves most slices.
 func (s *State) planMerging() {
 	var starts, longest float64
+	mixed := len(s.Fixed) > 1
 	for _, d := range s.Fixed {
 		switch size := float64(d.Shape.Size); {
+		case d.Shape.Kind == shape.Cumulative:
+			starts, longest, mixed = starts+1, max(longest, size), true
 		case d.Slides():
 			starts, longest = starts+math.Ceil(size/float64(d.Shape.Slide)), max(longest, size)
 		case size > 0:
@@ -37,7 +40,7 @@ func (s *State) planMerging() {
 		}
 	}
 	s.period = 0
-	if period := 2 * starts * float64(s.Grid.Width()); s.MergeSlices && len(s.Fixed) > 1 && 4*period < longest {
+	if period := 2 * starts * float64(s.Grid.Width()); s.MergeSlices && mixed && 4*period < longest {
 		s.period = eventtime.Time(period)
 	}
 	s.listStarts()
@@ -48,6 +51,7 @@ func (s *State) listStarts() {
 	for _, d := range s.Fixed {
 		for w, ok := d.After(s.MergedTo); ok && w.Start < s.MergedTo; w, ok = d.Windows.Next(w) {
 			s.starts = append(s.starts, w.Start)
+			w, _ = d.Shape.Latest(w.Start) // of the cumulative windows that share it
 		}
 	}
 	slices.Sort(s.starts)

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -10,10 +11,18 @@ import (
 
 // Settings are as in slicer.Config.
 type Settings struct {
-	Lateness, EvictAfter time.Duration
-	Final, MergeSlices   bool
-	EmptyWindows         int
-	MaxKeys, MaxSlices   int
+	Lateness, EvictAfter, Silent    time.Duration
+	Final, MergeSlices, ClosedRight bool
+	EmptyWindows                    int
+	MaxKeys, MaxSlices              int
+}
+
+// Function is the part of the aggregate function that needs no type.
+type Function struct {
+	Accs  column.Accumulators
+	Needs column.Needs
+	Rules column.Rules
+	Bulky bool
 }
 
 // State is the part of an operator that is the same in either layout.
@@ -37,9 +46,14 @@ type State struct {
 	EmptyGapsCut int64
 	Arrivals     uint64 // numbers the held events
 
-	Keys  *keys.Roster
-	Accs  column.Accumulators
-	Needs column.Needs
+	// StreamNewest, if set, is Newest over all shards. It may be called once they are flushed.
+	StreamNewest func() eventtime.Time
+
+	Keys *keys.Roster
+	Function
+	// Frame is what Links see of the window being read.
+	Frame *column.Frame
+	Links column.Links
 	Pool  *column.Pool
 	// Scratch is the view of a result that needs no other.
 	Scratch column.Slot
@@ -47,14 +61,38 @@ type State struct {
 }
 
 // NewState returns the state of an operator that has no definitions yet.
-func NewState(settings Settings, roster *keys.Roster, accs column.Accumulators, needs column.Needs, host Host) State {
-	pool := column.NewPool(accs)
+func NewState(settings Settings, roster *keys.Roster, fn Function, host Host) State {
+	pool, links, frame := column.NewPool(fn.Accs), fn.Accs.Links(), &column.Frame{Lasts: cmp.Or(settings.EvictAfter, eventtime.Forever)}
+	links.Watch(frame)
+	settings.Final = settings.Final || fn.Rules.Final()
 	return State{
 		LeastHorizon: eventtime.MinTime,
 		Watermark:    eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
-		Settings: settings, Keys: roster, Accs: accs, Needs: needs, Pool: pool, Scratch: pool.Alloc(0), Host: host,
+		Settings: settings, Keys: roster, Function: fn, Frame: frame, Links: links, Pool: pool, Scratch: pool.Alloc(0), Host: host,
 	}
 }
+
+// NoSlot is Scratch, which nothing else can have, in a variable that has no slot.
+const NoSlot column.Slot = 0
+
+// Occupy returns a variable's slot, after giving it an empty one if it has none.
+func (s *State) Occupy(slot *column.Slot) column.Slot {
+	if *slot == NoSlot {
+		*slot = s.Pool.Alloc(0)
+	}
+	return *slot
+}
+
+// Vacate frees a variable's slot, if it has one.
+func (s *State) Vacate(slot *column.Slot) {
+	if *slot != NoSlot {
+		s.Pool.Release(*slot)
+		*slot = NoSlot
+	}
+}
+
+// Holds reports whether events wait until their order is settled.
+func (s *State) Holds() bool { return len(s.InOrder) > 0 || s.Rules.Series }
 
 // DueAt makes sure that an advance to a watermark, or beyond, looks for work.
 func (s *State) DueAt(w eventtime.Time) { s.NextDue = min(s.NextDue, w) }

@@ -29,10 +29,11 @@ type Group[K comparable, V, R, T any] struct {
 	missed   func(backlog.Step[K, V, T]) // may be nil
 	advanced func(eventtime.Time)        // likewise
 
-	open        *parcel[K, V, T]
-	sent, spare []*parcel[K, V, T]
-	step        uint64 // the last one, counted over the whole stream
-	watermark   eventtime.Time
+	open             *parcel[K, V, T]
+	sent, spare      []*parcel[K, V, T]
+	step             uint64 // the last one, counted over the whole stream
+	watermark        eventtime.Time
+	newest, validEnd eventtime.Time // newest is that of the valid events before the flush
 
 	halting *atomic.Bool // apart from the rest, since the shards read it for each result
 	behind  bool
@@ -70,11 +71,11 @@ type advance struct {
 func New[K comparable, V, R, T any](
 	operators []*slicer.Operator[K, V, R], emit func(slicer.Result[K, R]), missed func(backlog.Step[K, V, T]), advanced func(eventtime.Time),
 ) *Group[K, V, R, T] {
-	g := &Group[K, V, R, T]{hash: hasher[K](), emit: emit, missed: missed, advanced: advanced, watermark: eventtime.MinTime, halting: &new(lonelyFlag).Bool}
+	g := &Group[K, V, R, T]{hash: hasher[K](), emit: emit, missed: missed, advanced: advanced, watermark: eventtime.MinTime, newest: eventtime.MinTime, halting: &new(lonelyFlag).Bool}
 	for _, op := range operators {
 		g.workers = append(g.workers, newWorker[K, V, R, T](op, g.halting, missed != nil))
 	}
-	g.open = g.newParcel()
+	g.open, g.validEnd = g.newParcel(), g.workers[0].Driver.Valid().End
 	return g
 }
 
@@ -101,6 +102,9 @@ func (g *Group[K, V, R, T]) nextStep() uint64 {
 // Play records events, each with the advance that follows it.
 func (g *Group[K, V, R, T]) Play(events *drive.Events[K, V], tag func(int) T) {
 	for i, key := range events.Keys {
+		if t := events.Times[i]; t > g.newest && t < g.validEnd && g.watermark != eventtime.MaxTime {
+			g.newest = t
+		}
 		s := &g.open.shares[g.ShardOf(key)]
 		s.Keys, s.Times, s.Values = append(s.Keys, key), append(s.Times, events.Times[i]), append(s.Values, events.Values[i])
 		s.Watermarks, s.Births = append(s.Watermarks, g.watermark), append(s.Births, g.nextStep())
@@ -142,6 +146,9 @@ func (s *share[K, V, T]) setAside(step backlog.Step[K, V, T]) {
 // Watermark returns the last one recorded.
 func (g *Group[K, V, R, T]) Watermark() eventtime.Time { return g.watermark }
 
+// Newest returns the time of the newest event. Once a flush is recorded it stays as it is, so that the shards may call it.
+func (g *Group[K, V, R, T]) Newest() eventtime.Time { return g.newest }
+
 // Stats sums the shards' counters, as of the last parcel collected.
 func (g *Group[K, V, R, T]) Stats() slicer.Stats {
 	sum := slicer.Stats{Watermark: eventtime.MaxTime}
@@ -151,6 +158,7 @@ func (g *Group[K, V, R, T]) Stats() slicer.Stats {
 		sum.PartlyDropped += w.stats.PartlyDropped
 		sum.Dropped += w.stats.Dropped
 		sum.Rejected += w.stats.Rejected
+		sum.Duplicate += w.stats.Duplicate
 		sum.Keys += w.stats.Keys
 		sum.Slices += w.stats.Slices
 		sum.EmptyGapsCut += w.stats.EmptyGapsCut

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/flow/backlog"
@@ -17,6 +18,7 @@ func subject(shards int) string { return fmt.Sprintf("%d shards", shards) }
 func (g *Group[K, V, R, T]) Save(to io.Writer, layer codec.Layer) error {
 	err := codec.Write(to, subject(len(g.workers)), 2, func(e *codec.Encoder) {
 		e.Uint(g.step)
+		e.Time(g.newest)
 		if e.Bool(g.behind); g.behind {
 			e.Time(g.watermark)
 			for _, w := range g.workers {
@@ -56,17 +58,20 @@ func (w *worker[K, V, R, T]) decodeBacklog(d *codec.Decoder, windows []windowtyp
 
 // Progress is how far a group had come.
 type Progress struct {
-	Step uint64
+	Step   uint64
+	Newest eventtime.Time
 	// Rejected counts the events that no shard has.
 	Rejected int64
 }
 
 // decodeV1 reads a frame from when times out of range were rejected before they reached a shard.
-func (p *Progress) decodeV1(d *codec.Decoder) { p.Step, p.Rejected = d.Uint(), d.Int() }
+func (p *Progress) decodeV1(d *codec.Decoder) {
+	p.Step, p.Rejected, p.Newest = d.Uint(), d.Int(), eventtime.MinTime
+}
 
 func readProgress(r io.Reader, shards int, backlogs func(*codec.Decoder)) (p Progress, err error) {
 	decodeV2 := func(d *codec.Decoder) {
-		if p.Step = d.Uint(); d.Bool() {
+		if p.Step, p.Newest = d.Uint(), d.Time(); d.Bool() {
 			backlogs(d)
 		}
 	}
@@ -91,7 +96,7 @@ func (g *Group[K, V, R, T]) Load(from codec.Layers, windows []windowtypes.Defini
 	for i := 0; i < len(g.workers) && err == nil; i++ {
 		err = g.workers[i].Driver.Load(from)
 	}
-	g.step, g.watermark = saved.Step, max(g.watermark, g.workers[0].Op.Watermark())
+	g.step, g.newest, g.watermark = saved.Step, saved.Newest, max(g.watermark, g.workers[0].Op.Watermark())
 	g.takeStock()
 	return saved.Rejected, err
 }

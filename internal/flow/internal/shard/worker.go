@@ -138,7 +138,7 @@ func (w *worker[K, V, R, T]) add(s *share[K, V, T], next, end int) {
 		for w.Number = s.Births[next-1]; len(w.advances) > 0 && w.advances[0].step < w.Number; {
 			w.advances = w.advances[1:]
 		}
-		if outcome > slicer.Late && w.Missed != nil {
+		if backlog.IsMiss(outcome) && w.Missed != nil {
 			w.Missed(backlog.Step[K, V, T]{Number: w.Number, Act: backlog.Report, Time: s.Times[next-1], Tag: s.tags[next-1], Outcome: outcome, Err: err})
 		}
 		if !w.advancesAt(w.Number) {

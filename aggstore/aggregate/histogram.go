@@ -1,0 +1,60 @@
+package aggregate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+)
+
+// Histogram counts the values up to and including each bound, and past the one before.
+// One more count has the rest, and any NaN. The bounds must rise. For b of them, a value
+// costs O(log b) and a merge O(b).
+func Histogram[T Number](bounds ...T) Function[T, []int64] {
+	return HistogramFunc(func(a, b T) int {
+		if isNaN(a) || isNaN(b) {
+			a, b = b, a // cmp.Compare puts NaN lowest
+		}
+		return cmp.Compare(a, b)
+	}, bounds...)
+}
+
+// HistogramFunc is [Histogram] in the order of compare, which is as for [slices.SortFunc].
+func HistogramFunc[V any](compare func(a, b V) int, bounds ...V) Function[V, []int64] {
+	bounds = slices.Clone(bounds)
+	// A damaged snapshot may hold counts of any length.
+	sized := func(counts []int64) []int64 {
+		return append(counts, make([]int64, max(len(bounds)+1-len(counts), 0))...)[:len(bounds)+1]
+	}
+	change := func(by int64) func([]int64, V) []int64 {
+		return func(counts []int64, v V) []int64 {
+			counts = sized(counts)
+			counts[sort.Search(len(bounds), func(i int) bool { return compare(v, bounds[i]) <= 0 })] += by
+			return counts
+		}
+	}
+	fn := Define(Spec[V, []int64, []int64]{
+		Name:       fmt.Sprint("histogram", bounds),
+		Properties: Properties{Associative: true, Commutative: true, Invertible: true, SizePreserving: true},
+		Add:        change(1),
+		Remove:     change(-1),
+		Merge: func(into, from []int64) []int64 {
+			into = sized(into)
+			for i, n := range from[:min(len(from), len(into))] {
+				into[i] += n
+			}
+			return into
+		},
+		Result: func(counts []int64) []int64 { return sized(slices.Clone(counts)) },
+	}).unless(needs(compare != nil))
+	if len(bounds) == 0 {
+		return fn.unless(errors.New("it needs a bound"))
+	}
+	for i := 1; i < len(bounds) && compare != nil; i++ {
+		if compare(bounds[i-1], bounds[i]) >= 0 {
+			return fn.unless(errors.New("each bound must be above the one before"))
+		}
+	}
+	return fn
+}

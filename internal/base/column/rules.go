@@ -1,0 +1,112 @@
+package column
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Rules are what a function asks of the operator, beyond a column. They travel with
+// the function because only that knows the type of the values.
+type Rules struct {
+	// Timed: it needs the events' times.
+	Timed bool
+	// Series: each event must Follow its key's earlier one.
+	Series bool
+	// These say which fields of a Note are set.
+	Closes, Gaps, IDs bool
+	Fill              Fill
+}
+
+// NeedOperator reports whether a store of slices is not enough for the function.
+func (r Rules) NeedOperator() bool { return r != Rules{Timed: r.Timed} }
+
+// HoldSessions reports whether sessions must take their events in order.
+func (r Rules) HoldSessions() bool { return r.Series || r.Closes || r.Gaps }
+
+// Final reports whether a window's result must wait until no event can change it.
+func (r Rules) Final() bool { return r.Series || r.Fill > FillAlone }
+
+// Fill says which neighbours the value of an empty window is made from.
+type Fill uint8
+
+// Each of these has what the one before has.
+const (
+	NoFill Fill = iota
+	FillAlone
+	FillFromPrevious
+	FillBetween
+)
+
+// Note is what the Rules ask about an event.
+type Note struct {
+	ID     string        // or none, if empty
+	Gap    time.Duration // or the definition's, if 0
+	Closes bool
+}
+
+// With returns r with more rules, and with what describes an event for them.
+func (r Recipe[V, R]) With(more Rules, describe func(V, *Note) error) Recipe[V, R] {
+	a, first := r.Rules, r.Describe
+	if a.IDs && more.IDs || a.Gaps && more.Gaps || a.Closes && more.Closes {
+		r.Err = cmp.Or(r.Err, errors.New("it has two ids, gaps or closing events, and all its parts share the job's one"))
+	}
+	r.Rules = Rules{a.Timed || more.Timed, a.Series || more.Series, a.Closes || more.Closes, a.Gaps || more.Gaps, a.IDs || more.IDs, max(a.Fill, more.Fill)}
+	switch {
+	case first == nil:
+		r.Describe = describe
+	case describe != nil:
+		r.Describe = func(v V, into *Note) error { return cmp.Or(first(v, into), describe(v, into)) }
+	}
+	return r
+}
+
+// Frame describes the window whose result is being read.
+type Frame struct {
+	Window eventtime.Interval
+	// Lasts is for how long a key's last value is kept.
+	Lasts time.Duration
+
+	// An empty window has the memos of its neighbours, as far as its Fill asks for them.
+	// Share is how far it lies from the one towards the other.
+	Empty          bool
+	Previous, Next Slot
+	Share          float64
+}
+
+// Link is a part of a column that looks beyond a window.
+type Link interface {
+	// Watch gives it the frame, which its owner sets before each result.
+	Watch(*Frame)
+	// Follow tells a slot with at most one event what came before it: the events of
+	// another, and those that that one follows.
+	Follow(leaf, earlier Slot)
+	// Remember makes an empty slot the memo of a window, for the empty ones beside it.
+	Remember(memo, view Slot)
+}
+
+// Links is a Link to each of several.
+type Links []Link
+
+// Watch implements Link.
+func (links Links) Watch(frame *Frame) {
+	for _, link := range links {
+		link.Watch(frame)
+	}
+}
+
+// Follow implements Link.
+func (links Links) Follow(leaf, earlier Slot) {
+	for _, link := range links {
+		link.Follow(leaf, earlier)
+	}
+}
+
+// Remember implements Link.
+func (links Links) Remember(memo, view Slot) {
+	for _, link := range links {
+		link.Remember(memo, view)
+	}
+}

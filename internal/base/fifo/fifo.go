@@ -1,0 +1,51 @@
+// Package fifo is a queue whose items keep their positions, and whose memory follows its length both ways.
+package fifo
+
+// minCapacity is the size below which a queue does not shrink.
+const minCapacity = 4
+
+// Queue is a ring of the items at the positions in [Head, Tail). The zero value is empty.
+type Queue[T any] struct {
+	items      []T // a power of two of them
+	Head, Tail int64
+}
+
+// Len returns the number of items.
+func (q *Queue[T]) Len() int { return int(q.Tail - q.Head) }
+
+// At returns the item at a position. It holds until the next Push or Pop.
+func (q *Queue[T]) At(position int64) *T { return &q.items[position&int64(len(q.items)-1)] }
+
+// Push appends an item.
+func (q *Queue[T]) Push(item T) {
+	if q.Len() == len(q.items) {
+		q.resize(max(minCapacity, 2*len(q.items)))
+	}
+	*q.At(q.Tail) = item
+	q.Tail++
+}
+
+// Pop removes the oldest item.
+func (q *Queue[T]) Pop() (item T) {
+	oldest := q.At(q.Head)
+	item, *oldest = *oldest, item
+	if q.Head++; q.Len() < len(q.items)/4 && len(q.items) > minCapacity {
+		q.resize(len(q.items) / 2)
+	}
+	return item
+}
+
+// DropNewest removes the newest item.
+func (q *Queue[T]) DropNewest() {
+	var zero T
+	q.Tail--
+	*q.At(q.Tail) = zero
+}
+
+func (q *Queue[T]) resize(capacity int) {
+	old := *q
+	q.items = make([]T, capacity)
+	for p := q.Head; p < q.Tail; p++ {
+		*q.At(p) = *old.At(p)
+	}
+}

@@ -1,0 +1,225 @@
+// Package inorder is the one mechanism for all that depends on the order of a key's
+// events: count, marker and trailing windows, sessions that can be cut short, and series functions.
+//
+// An event is held until the horizon reaches it. Then no earlier one can come, so it is
+// released, and gets its rank. Released events go into slices of ranks that all these
+// definitions share. Each window is a range of them, and is emitted once.
+package inorder
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/fifo"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
+)
+
+// Windows is that part of the layout by key.
+type Windows struct {
+	*layout.State
+	// pass hands on an event of a series function to the windows with fixed edges, which absorb it.
+	pass func(id keys.ID, t eventtime.Time, leaf column.Slot)
+
+	byKey   []entry // may be shorter than the roster
+	timers  timers.Queue
+	visited []keys.ID
+
+	countsSince eventtime.Time // the latest Since of the count definitions
+	parts       []column.Slot
+	spare       []*key
+}
+
+type entry struct {
+	*key // nil if it has nothing here
+	// dueAt is the watermark at which it is next visited. One that comes too soon does no harm.
+	dueAt eventtime.Time
+}
+
+// rank is an event's place in its key's order.
+type rank = eventtime.Time
+
+// never stands for a time that a key does not have.
+const never = eventtime.MinTime
+
+// key is the state of one key.
+type key struct {
+	held   heldQueue
+	slices fifo.Queue[slice]
+	lanes  []lane // by Definition.Lane
+
+	count    rank           // of the events in slices, past or present, which is the rank of the next
+	nextEdge rank           // where the next slice starts at the latest
+	instant  eventtime.Time // of the last event released
+	// trails says that the trailing windows of that instant are still to be listed.
+	trails bool
+	// memory follows the last event, for a series function.
+	memory column.Slot
+
+	// Count and marker windows start from origin, which is what count was at the last eviction.
+	// The times are those of the last event since then, and of the last event or marker.
+	origin              rank
+	lastEvent, lastSeen eventtime.Time
+
+	firstLane [1]lane // so that most keys lie in one piece
+}
+
+// slice is the events from a rank up to that of the next slice.
+type slice struct {
+	first rank
+	t     eventtime.Time // of the first
+	leaf  column.Slot
+}
+
+// lane is a key's state for one definition.
+type lane struct {
+	// A session or marker window is open unless its start is never. For a count definition
+	// that was added while running, first is the rank after the last event that it cannot have seen.
+	start, end eventtime.Time
+	first      rank
+	closed     bool // the session has had a closing event
+	roller
+}
+
+// New returns the windows of a state that has no keys here yet.
+func New(s *layout.State, pass func(keys.ID, eventtime.Time, column.Slot)) *Windows {
+	w := &Windows{State: s, pass: pass}
+	w.arrange()
+	return w
+}
+
+func (w *Windows) arrange() {
+	w.countsSince = eventtime.MinTime
+	for _, d := range w.Counts {
+		w.countsSince = max(w.countsSince, d.Since)
+	}
+}
+
+// Has reports whether a key has state here.
+func (w *Windows) Has(id keys.ID) bool { return int(id) < len(w.byKey) && w.byKey[id].key != nil }
+
+func (w *Windows) each(yield func(keys.ID, *key) bool) {
+	for id, e := range w.byKey {
+		if e.key != nil && !yield(keys.ID(id), e.key) {
+			return
+		}
+	}
+}
+
+func (w *Windows) reach(n int) {
+	for len(w.byKey) < n {
+		w.byKey = keys.Append(w.byKey, entry{dueAt: unset})
+	}
+}
+
+func (w *Windows) open(id keys.ID) *key {
+	if w.Has(id) {
+		return w.byKey[id].key
+	}
+	var k *key
+	if n := len(w.spare); n > 0 {
+		k, w.spare = w.spare[n-1], w.spare[:n-1]
+	} else {
+		k = new(key)
+	}
+	k.instant, k.lastEvent, k.lastSeen, k.lanes = never, never, never, k.firstLane[:0]
+	for range w.InOrder {
+		k.lanes = append(k.lanes, lane{start: never})
+	}
+	w.reach(int(id) + 1)
+	w.byKey[id].key = k
+	return k
+}
+
+// forget drops a key that has no slot left.
+func (w *Windows) forget(id keys.ID) {
+	const mostSpare, mostHeld = 1024, 16
+	if k := w.byKey[id].key; len(w.spare) < mostSpare && cap(k.held) <= mostHeld {
+		*k, w.spare = key{held: k.held}, append(w.spare, k)
+	}
+	w.byKey[id] = entry{dueAt: unset}
+}
+
+// Redefine follows the addition or the removal of a definition.
+func (w *Windows) Redefine(d *layout.Definition) {
+	w.arrange()
+	for id, k := range w.each {
+		switch k.nextEdge = k.count; {
+		case !d.InOrder:
+		case d.Removed:
+			w.remove(k, d)
+		default:
+			k.lanes = append(k.lanes, lane{start: never, first: k.count})
+		}
+		w.visitAt(id, nextAdvance)
+		if d.InOrder && d.Removed {
+			w.trim(id)
+		}
+	}
+}
+
+func (w *Windows) remove(k *key, d *layout.Definition) {
+	w.restart(&k.lanes[d.Lane].roller, 0)
+	k.lanes, k.trails = slices.Delete(k.lanes, d.Lane, d.Lane+1), k.trails && len(w.Trailing) > 0
+	if w.Ranks() {
+		return
+	}
+	k.origin, k.lastEvent, k.lastSeen = k.count, never, never
+	old := k.held
+	k.held = nil
+	for _, h := range old {
+		switch h.counted = false; {
+		case h.isMarker():
+		case w.Holds():
+			k.held.push(h)
+		default:
+			w.free(h.leaf)
+		}
+	}
+}
+
+// Reindex puts each key's lanes in another order, given by their present positions.
+func (w *Windows) Reindex(order []int) {
+	for _, k := range w.each {
+		old := slices.Clone(k.lanes)
+		for i, position := range order {
+			k.lanes[i] = old[position]
+		}
+	}
+}
+
+// Renumber follows that of the keys.
+func (w *Windows) Renumber(n keys.Renumbering) {
+	if len(w.byKey) > 0 {
+		w.reach(len(n.New))
+		w.byKey = keys.Reorder(w.byKey, n)
+		w.resetTimers()
+	}
+}
+
+// Blocks appends the slots in use, and gives back spare memory.
+func (w *Windows) Blocks(blocks []column.Block) []column.Block {
+	keep := func(slot *column.Slot) {
+		if *slot != layout.NoSlot {
+			blocks = append(blocks, column.Block{Base: slot})
+		}
+	}
+	for _, k := range w.each {
+		k.held = slices.Clone(k.held)
+		for i := range k.held {
+			keep(&k.held[i].leaf)
+			keep(&k.held[i].twin)
+		}
+		for p := k.slices.Head; p < k.slices.Tail; p++ {
+			keep(&k.slices.At(p).leaf)
+		}
+		for i := range k.lanes {
+			k.lanes[i].eachSlot(keep)
+		}
+		keep(&k.memory)
+	}
+	w.visited, w.parts = nil, nil
+	return blocks
+}

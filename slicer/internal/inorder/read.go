@@ -1,0 +1,73 @@
+package inorder
+
+import (
+	"sort"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// position returns that of the first slice from a rank on.
+func (k *key) position(from rank) int64 {
+	q := &k.slices
+	return q.Head + int64(sort.Search(q.Len(), func(i int) bool { return q.At(q.Head+int64(i)).first >= from }))
+}
+
+// fromRank and afterTime are like position, for a slice that is at p or soon after.
+func (k *key) fromRank(p int64, from rank) int64 {
+	for p = max(p, k.slices.Head); p < k.slices.Tail && k.slices.At(p).first < from; {
+		p++
+	}
+	return p
+}
+
+func (k *key) afterTime(p int64, t eventtime.Time) int64 {
+	for p = max(p, k.slices.Head); p < k.slices.Tail && k.slices.At(p).t <= t; {
+		p++
+	}
+	return p
+}
+
+// View returns that of a window that was listed here. It holds until the next call.
+func (w *Windows) View(due *layout.Due) column.Slot {
+	d := w.All[due.Index]
+	if !w.Has(due.Key) { // as only a damaged snapshot has it
+		w.Accs.Clear(w.Scratch, w.Scratch+1)
+		return w.Scratch
+	}
+	k := w.byKey[due.Key].key
+	r := &k.lanes[d.Lane].roller
+	switch w.Keys.Change(due.Key); {
+	case d.Shape.Kind == shape.Trailing:
+		w.evictTo(k, r, k.afterTime(r.head, due.Start))
+	case d.Slides():
+		w.evictTo(k, r, k.fromRank(r.head, due.Ranks.Start))
+	default:
+		lo := k.position(due.Ranks.Start)
+		return w.fold(k, lo, k.fromRank(lo, due.Ranks.End))
+	}
+	w.extendTo(k, r, k.fromRank(r.tail, due.Ranks.End))
+	return w.viewOf(k, r)
+}
+
+// fold returns a view of slices that no other window of the definition has.
+func (w *Windows) fold(k *key, lo, hi int64) column.Slot {
+	w.parts = k.leaves(w.parts[:0], lo, hi)
+	if w.Needs.Views {
+		w.Accs.Clear(w.Scratch, w.Scratch+1)
+		for _, leaf := range w.parts {
+			w.Accs.Enter(w.Scratch, leaf)
+		}
+	}
+	w.Accs.Fold(w.Scratch, w.parts)
+	return w.Scratch
+}
+
+func (k *key) leaves(parts []column.Slot, lo, hi int64) []column.Slot {
+	for p := lo; p < hi; p++ {
+		parts = append(parts, k.slices.At(p).leaf)
+	}
+	return parts
+}

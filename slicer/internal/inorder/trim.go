@@ -1,0 +1,109 @@
+package inorder
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// trim frees what no window of a key needs, and sets its timer or forgets it.
+func (w *Windows) trim(id keys.ID) {
+	k, horizon := w.byKey[id].key, w.Horizon()
+	next, waits := eventtime.MaxTime, false // the horizon at which there is more to do
+	await := func(t eventtime.Time) { next, waits = min(next, t), true }
+
+	fine := k.slices.Tail // from here on, a window may yet start at any slice
+	for _, d := range w.Counts {
+		r := &k.lanes[d.Lane].roller
+		head := k.fromRank(r.head, k.unfinished(d, k.count).Start)
+		w.evictTo(k, r, head)
+		fine = min(fine, head)
+	}
+	for _, d := range w.Trailing {
+		r, head := &k.lanes[d.Lane].roller, k.slices.Tail
+		if end := k.instant.Add(d.Length()); end > horizon {
+			head = k.afterTime(r.head, k.instant.Add(-d.Length()))
+			await(end)
+		}
+		w.evictTo(k, r, head)
+		fine = min(fine, head)
+	}
+	w.compact(k, fine)
+
+	if until := w.remembersUntil(k, horizon); until > horizon {
+		await(until)
+	} else if k.lastSeen == never {
+		w.Vacate(&k.memory)
+	}
+	for _, d := range w.HeldSessions {
+		if l := &k.lanes[d.Lane]; l.start != never {
+			await(l.end)
+		}
+	}
+	if len(k.held) > 0 {
+		await(w.releasedAt(k.held[0].t))
+	}
+	if k.trails {
+		await(k.instant + 1)
+	}
+	if k.lastSeen != never {
+		await(w.lapse(k.lastSeen))
+	}
+	if waits {
+		w.visitAt(id, w.ExpiresAt(next))
+	} else {
+		w.forget(id)
+	}
+}
+
+// remembersUntil returns a horizon up to which a series function needs a key's last value.
+// That holds until it lapses, and a window that starts before then may get its first event after.
+func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time {
+	if k.memory == layout.NoSlot {
+		return never
+	}
+	lapse := w.lapse(k.instant)
+	if lapse > horizon {
+		return lapse
+	}
+	until := w.NeededUntil(min(lapse, w.Valid.End) - 1)
+	for _, d := range w.Trailing {
+		until = max(until, lapse.Add(d.Length()))
+	}
+	return until
+}
+
+// compact leaves, of the slices before a position, one for each start of an open session or marker window.
+func (w *Windows) compact(k *key, before int64) {
+	q := &k.slices
+	for q.Head < before && !w.startsOpen(k, q.At(q.Head).first) {
+		w.free(q.Pop().leaf)
+	}
+	kept := min(q.Head+1, before)
+	for p := kept; p < before; p++ {
+		if s := *q.At(p); w.startsOpen(k, s.first) {
+			*q.At(kept), kept = s, kept+1
+		} else {
+			w.Pool.Absorb(q.At(kept-1).leaf, s.leaf)
+			w.free(s.leaf)
+		}
+	}
+	// The later slices keep their positions, so the gap closes towards them.
+	if gap := before - kept; gap > 0 {
+		for p := kept - 1; p >= q.Head; p-- {
+			*q.At(p + gap) = *q.At(p)
+		}
+		for range gap {
+			q.Pop()
+		}
+	}
+}
+
+func (w *Windows) startsOpen(k *key, first rank) bool {
+	for i := range k.lanes {
+		if l := &k.lanes[i]; l.start != never && l.first == first {
+			return true
+		}
+	}
+	return false
+}

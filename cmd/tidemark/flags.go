@@ -67,18 +67,26 @@ func (f *inputFlags) name() string {
 
 // jobFlags say what is computed.
 type jobFlags struct {
-	Window             []string `group:"The job" placeholder:"DEF" sep:"none" help:"5m, tumbling:1d-8h, sliding:1h/10s, session:30s, calendar:day@Europe/Paris or count:100/10. May repeat."`
-	Agg                []string `group:"The job" placeholder:"LIST" sep:"none" help:"Such as count,sum,p99 or 'sum(fare),argmax(fare,zone)'. Also min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3. Default count."`
+	Window             []string `group:"The job" placeholder:"DEF" sep:"none" help:"5m, tumbling:1d-8h, sliding:1h/10s, cumulative:1d/1h, session:30s, session:30s/1h (at most 1h long), trailing:10m, calendar:day+6h@Europe/Paris or count:100/10. May repeat."`
+	Agg                []string `group:"The job" placeholder:"LIST" sep:"none" help:"Such as count,sum,p99 or 'sum(fare),argmax(fare,zone)'. Also min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3, top3_counts, weighted_mean(x,w), increase, rate, integral, time_weighted_mean, ewma(x,30s), histogram(x,10,100). Default count."`
 	Value              string   `group:"The job" placeholder:"COL" help:"Column of the aggregates that name none."`
+	Until              string   `group:"The job" placeholder:"EXPR" help:"A session also ends at an event for which this holds, such as 'event == \"logout\"'."`
+	Gap                string   `group:"The job" placeholder:"COL" help:"Column of an event's own session gap: seconds, or a duration such as 5m. An empty cell takes the window's."`
+	Dedupe             string   `group:"The job" placeholder:"COL" help:"Column of an event's id. Only the first arrival of each key and id counts."`
+	Closed             string   `group:"The job" placeholder:"SIDE" help:"right puts an event on an edge in the window that ends there. Default left."`
 	Lateness           duration `group:"Late events" placeholder:"D" help:"How long after its end a window still takes events, and is corrected. Default 0; may be forever."`
-	EvictAfter         duration `group:"The job" placeholder:"D" help:"Forget a key's place in its count windows after this much event time without an event, and print its partial. Default: never."`
+	EvictAfter         duration `group:"The job" placeholder:"D" help:"Forget a key's place in its count windows, and its last value for increase and the like, after this much event time without an event. Default: never."`
 	MaxKeys            int      `group:"Limits" placeholder:"N" help:"Most live keys. Default 50000000."`
 	MaxSlices          int      `group:"Limits" placeholder:"N" help:"Most live slices. Default 200000000."`
 	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"Most windows of one definition that may overlap. Default 10000000."`
 }
 
-func (f *jobFlags) job() (*job.Job, error) {
-	j, err := job.Parse(job.Spec{Windows: f.Window, Aggregates: f.Agg, Value: f.Value})
+func (f *jobFlags) job() (*job.Job, error) { return f.filledJob("") }
+
+func (f *jobFlags) filledJob(fill string) (*job.Job, error) {
+	j, err := job.Parse(job.Spec{
+		Windows: f.Window, Aggregates: f.Agg, Value: f.Value, Until: f.Until, Gap: f.Gap, Dedupe: f.Dedupe, Closed: f.Closed, Fill: fill,
+	})
 	if err != nil {
 		return nil, usageError(err)
 	}
@@ -116,6 +124,8 @@ type streamFlags struct {
 	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
 	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
 	Empty        bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
+	Fill         string   `group:"Output" placeholder:"HOW" help:"previous, linear or a number: the value of an empty window's null aggregates. Implies --empty."`
+	Silent       duration `group:"Output" placeholder:"D" help:"Go on giving a key's empty windows for this long after its last event. Implies --empty."`
 	Early        duration `group:"Output" placeholder:"D" help:"Give incomplete windows this often."`
 	EarlyChanged bool     `group:"Output" help:"With --early, give only the windows that have had an event since the last time."`
 	CorrectEvery duration `group:"Late events" placeholder:"D" help:"Gather a window's corrections into one, at most this often and always before it expires. Default: one for each late event."`
@@ -130,11 +140,12 @@ func (f *streamFlags) streamJob() (*job.Job, watermark.Config, error) {
 	if f.EarlyChanged && f.Early == 0 {
 		return nil, watermark.Config{}, usageError(errors.New("--early-changed needs --early D, which says how often"))
 	}
-	j, err := f.job()
+	j, err := f.filledJob(f.Fill)
 	if err != nil {
 		return nil, watermark.Config{}, err
 	}
-	if j.Config.Final = f.Final; f.Empty {
+	j.Config.Final, j.Config.Silent = f.Final, time.Duration(f.Silent)
+	if f.Empty || f.Fill != "" || f.Silent > 0 {
 		j.Config.EmptyWindows = f.MaxEmpty
 	}
 	marks, err := f.watermarks()

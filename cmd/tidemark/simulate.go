@@ -65,9 +65,12 @@ func (c *simulateCmd) Run(ctx context.Context, con *console) error {
 	if writeErr != nil {
 		return writeErr
 	}
-	o := report.Outcomes
-	con.notef("ok: steps %d, checks %d; events on_time %d, late %d, partly_dropped %d, dropped %d, rejected %d",
-		s.Steps(), report.Checks, o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected)
+	o, duplicates := report.Outcomes, ""
+	if o.Duplicate > 0 {
+		duplicates = fmt.Sprintf(", duplicate %d", o.Duplicate)
+	}
+	con.notef("ok: steps %d, checks %d; events on_time %d, late %d, partly_dropped %d, dropped %d, rejected %d%s",
+		s.Steps(), report.Checks, o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected, duplicates)
 	return nil
 }
 

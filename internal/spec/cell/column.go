@@ -11,7 +11,17 @@ const (
 	Number
 	// Integer takes Int cells.
 	Integer
+	// Written takes every value as a Text cell, as the input has it.
+	Written
+	// Span takes a positive duration, or a number of seconds, as an Int cell of nanoseconds.
+	Span
 )
+
+// IsNumeric reports whether a column of t takes only numbers.
+func (t Type) IsNumeric() bool { return t == Number || t == Integer }
+
+// TakesText reports whether a column of t takes any text.
+func (t Type) TakesText() bool { return t == Any || t == Written }
 
 // Column is a column whose values are wanted.
 type Column struct {

@@ -16,8 +16,10 @@ import (
 
 var (
 	quantileName = regexp.MustCompile(`^(\w*p)(\d+(?:\.\d+)?)$`)
-	topName      = regexp.MustCompile(`^top(\d+)$`)
+	topName      = regexp.MustCompile(`^top(\d+)(_counts)?$`)
 )
+
+type recipe = column.Recipe[Cells, Values]
 
 // builder gathers aggregates into one function, and the columns that they read.
 type builder struct {
@@ -57,8 +59,11 @@ func (b *builder) addNamed(c call) error {
 	if e, found := catalogue[c.name]; found {
 		return b.addEntry(c, e)
 	}
-	if better, found := pickers[c.name]; found {
-		return b.addPicker(c, better)
+	if e, found := ofTwoColumns[c.name]; found {
+		return b.addOfTwo(c, e)
+	}
+	if build, found := withSettings[c.name]; found {
+		return b.addWithSettings(c, build)
 	}
 	if c.name == "median" {
 		return b.addQuantile(c, "p", "50")
@@ -71,6 +76,9 @@ func (b *builder) addNamed(c call) error {
 		if err != nil || k == 0 {
 			return errors.New("the K of topK must be from 1 to 2147483647")
 		}
+		if match[2] != "" {
+			return b.addEntry(c, topCounts(int(k)))
+		}
 		return b.addEntry(c, top(int(k)))
 	}
 	return errors.New("there is none of that name; there are " + catalogueText)
@@ -78,19 +86,34 @@ func (b *builder) addNamed(c call) error {
 
 func (b *builder) addEntry(c call, e entry) error {
 	index, err := b.onlyColumn(c, e.reads)
-	if err == nil {
-		b.addField(e.build(index))
+	if err != nil {
+		return err
 	}
-	return err
+	fn := e.build(index)
+	b.addField(fn)
+	return column.Ref[Cells, Value](fn).Recipe().Err
 }
 
-func (b *builder) addPicker(c call, better func(a, b cell.Cell) int) error {
+func (b *builder) addOfTwo(c call, e twoColumns) error {
 	names, err := split(c.arguments)
 	if err != nil || len(names) != 2 || slices.Contains(names, "") {
-		return fmt.Errorf("it takes two columns, as in %s(fare,zone)", c.name)
+		return fmt.Errorf("it takes two columns, as in %s(%s)", c.name, e.example)
 	}
-	b.addField(pick(b.column(unquote(names[0]), cell.Number), b.column(unquote(names[1]), cell.Any), better))
+	b.addField(e.build(b.column(unquote(names[0]), cell.Number), b.column(unquote(names[1]), e.second)))
 	return nil
+}
+
+func (b *builder) addWithSettings(c call, build func(settings []string) (entry, error)) error {
+	arguments, err := split(c.arguments)
+	if err != nil {
+		return err
+	}
+	e, err := build(arguments[1:])
+	if err != nil {
+		return err
+	}
+	c.arguments = arguments[0]
+	return b.addEntry(c, e)
 }
 
 func (b *builder) addQuantile(c call, method, percent string) error {
@@ -139,7 +162,7 @@ func (b *builder) column(name string, reads cell.Type) int {
 	return slices.Index(b.columns, wanted)
 }
 
-func (b *builder) function() aggregate.Function[Cells, Values] {
+func (b *builder) recipe() recipe {
 	fields, size := b.fields, b.size
 	for _, g := range b.quantiles {
 		fn := over(g.column, cell.Cell.Float, zeroBelow(1, quantileMethods[g.method](g.qs...)))
@@ -159,5 +182,5 @@ func (b *builder) function() aggregate.Function[Cells, Values] {
 	for _, c := range b.columns {
 		r.Name += " " + strconv.Quote(c.Name)
 	}
-	return aggregate.Function[Cells, Values](column.Wrap(r))
+	return r
 }

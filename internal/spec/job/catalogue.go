@@ -1,10 +1,16 @@
 package job
 
 import (
+	"errors"
+	"fmt"
+	"math"
+
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/aggstore/sketch"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
 type function = aggregate.Function[Cells, Value]
@@ -34,6 +40,11 @@ var catalogue = map[string]entry{
 	"union":           overSet(aggregate.Map(aggregate.UnionFunc(compareCells), listValue)),
 	"bit_or":          overInts(aggregate.BitOr[int64]()),
 	"bit_and":         overInts(aggregate.BitAnd[int64]()),
+
+	"increase":           ofCounter("increase", increase),
+	"rate":               ofCounter("rate", rate),
+	"integral":           ofLevel("integral", func(a column.Area) float64 { return a.Integral }),
+	"time_weighted_mean": ofLevel("time_weighted_mean", func(a column.Area) float64 { return a.Integral / a.Seconds }),
 }
 
 type quantiles func(qs ...float64) aggregate.Function[float64, []float64]
@@ -51,16 +62,34 @@ func sketched(method sketch.Method) quantiles {
 	}
 }
 
-// pickers are the aggregates of two columns, by the order in which they rank the first.
-var pickers = map[string]func(a, b cell.Cell) int{"argmin": lower, "argmax": higher}
+// twoColumns is an aggregate of a column of numbers and a second one.
+type twoColumns struct {
+	second  cell.Type
+	example string
+	build   func(first, second int) function
+}
+
+var ofTwoColumns = map[string]twoColumns{
+	"argmin":        {cell.Any, "fare,zone", func(score, label int) function { return pick(score, label, lower) }},
+	"argmax":        {cell.Any, "fare,zone", func(score, label int) function { return pick(score, label, higher) }},
+	"weighted_mean": {cell.Number, "price,volume", weightedMean},
+}
+
+// withSettings are the aggregates of a column and the constants that follow it.
+var withSettings = map[string]func(settings []string) (entry, error){"ewma": ewma, "histogram": histogram}
 
 const catalogueText = "count, sum, min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, " +
-	"argmin(x,label), argmax(x,label), median, pNN, tdigest_pNN, gk_pNN, distinct, approx_distinct, union, bit_or, bit_and, topK"
+	"argmin(x,label), argmax(x,label), median, pNN, tdigest_pNN, gk_pNN, distinct, approx_distinct, union, bit_or, bit_and, topK, " +
+	"topK_counts, weighted_mean(x,w), increase, rate, integral, time_weighted_mean, ewma(x,30s), histogram(x,10,100)"
 
 // over applies fn to one column, and skips its nulls.
 func over[V, R any](index int, convert func(cell.Cell) V, fn aggregate.Function[V, R]) aggregate.Function[Cells, R] {
 	get := func(cells Cells) (V, bool) { return convert(cells[index]), cells[index].Kind != cell.Null }
-	return aggregate.Function[Cells, R](column.Wrap(column.Over(get, column.Ref[V, R](fn).Recipe())))
+	return wrap(column.Over(get, column.Ref[V, R](fn).Recipe()))
+}
+
+func wrap[V, R any](r column.Recipe[V, R]) aggregate.Function[V, R] {
+	return aggregate.Function[V, R](column.Wrap(r))
 }
 
 func entryOf[V any](reads cell.Type, convert func(cell.Cell) V, fn aggregate.Function[V, Value]) entry {
@@ -103,6 +132,68 @@ func zeroBelow[V, R any](least int64, fn aggregate.Function[V, R]) aggregate.Fun
 
 func top(k int) entry {
 	return overSet(aggregate.Map(aggregate.TopKFunc(k, compareCells), listValue))
+}
+
+func topCounts(k int) entry {
+	return overSet(aggregate.Map(aggregate.TopKCountsFunc(k, compareCells), func(top []aggregate.Counted[cell.Cell]) (v Value) {
+		for _, c := range top {
+			v = Value{List: append(v.List, c.Value, cell.OfInt(c.Count)), Paired: true}
+		}
+		return v
+	}))
+}
+
+func ewma(settings []string) (entry, error) {
+	if len(settings) != 1 {
+		return entry{}, errors.New("it takes a column and a half-life, as in ewma(load,30s)")
+	}
+	halfLife, err := eventtime.ParseDuration(settings[0])
+	return overFloats(1, aggregate.EWMA[float64](halfLife)), err
+}
+
+func histogram(settings []string) (entry, error) {
+	bounds := make([]cell.Cell, len(settings))
+	for i, text := range settings {
+		var ok bool
+		if bounds[i], ok = parseNumber(text); !ok {
+			return entry{}, fmt.Errorf("%q is not a number; want rising bounds, as in histogram(ms,10,100)", text)
+		}
+	}
+	fn := aggregate.Map(aggregate.HistogramFunc(higher, bounds...), func(counts []int64) (v Value) {
+		v.List = make([]cell.Cell, len(counts))
+		for i, n := range counts {
+			v.List[i] = cell.OfInt(n)
+		}
+		return v
+	})
+	return entryOf(cell.Number, canonical, zeroBelow(1, fn)), nil
+}
+
+// parseNumber reads a finite constant.
+func parseNumber(text string) (cell.Cell, bool) {
+	n, ok := number.Parse([]byte(text), number.Point)
+	if n.Whole {
+		return cell.OfInt(n.Int), ok
+	}
+	return cell.OfFloat(n.Float), ok && !math.IsNaN(n.Float) && !math.IsInf(n.Float, 0)
+}
+
+// weightedMean skips a row that lacks either number. It is null if the weights come to 0.
+func weightedMean(value, weight int) function {
+	type sums struct{ products, weights float64 }
+	both := aggregate.All(
+		aggregate.Into(aggregate.Over(func(c Cells) float64 { return c[value].Float() * c[weight].Float() }, aggregate.Sum[float64]()),
+			func(s *sums, sum float64) { s.products = sum }),
+		aggregate.Into(aggregate.Over(func(c Cells) float64 { return c[weight].Float() }, aggregate.Sum[float64]()),
+			func(s *sums, sum float64) { s.weights = sum }),
+	)
+	complete := func(c Cells) (Cells, bool) { return c, c[value].Kind != cell.Null && c[weight].Kind != cell.Null }
+	return aggregate.Map(wrap(column.Over(complete, column.Ref[Cells, sums](both).Recipe())), func(s sums) Value {
+		if s.weights == 0 {
+			return Value{}
+		}
+		return floatValue(s.products / s.weights)
+	})
 }
 
 // pick returns the label of the row whose score is best. It skips a row that lacks either.

@@ -4,6 +4,7 @@ package job
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
@@ -32,11 +33,19 @@ type Spec struct {
 	Aggregates []string
 	// Value is the column of the aggregates that name none.
 	Value string
+	// Dedupe and Gap name the columns of an event's id and of its own gap.
+	Dedupe, Gap string
+	// Until is an expression that holds for a session's closing event.
+	Until string
+	// Closed is left, the default, or right.
+	Closed string
+	// Fill is previous, linear or a number.
+	Fill string
 }
 
 // Job is a parsed Spec.
 type Job struct {
-	// Config has its Windows and MergeSlices set. The rest is the caller's to fill in.
+	// Config has its Windows, ClosedRight and MergeSlices set. The rest is the caller's to fill in.
 	Config   slicer.Config
 	Function aggregate.Function[Cells, Values]
 	// Columns are those to read. A name may come twice, with different types.
@@ -50,7 +59,10 @@ func Parse(spec Spec) (*Job, error) {
 	if len(spec.Windows) == 0 {
 		return nil, errors.New("no window is given; name one, such as --window 1m")
 	}
-	j := &Job{Config: slicer.Config{MergeSlices: true}}
+	if spec.Closed != "" && spec.Closed != "left" && spec.Closed != "right" {
+		return nil, fmt.Errorf("closed %q: want left or right", spec.Closed)
+	}
+	j := &Job{Config: slicer.Config{MergeSlices: true, ClosedRight: spec.Closed == "right"}}
 	for _, text := range spec.Windows {
 		window, err := windowtypes.Parse(text)
 		if err != nil {
@@ -69,7 +81,16 @@ func Parse(spec Spec) (*Job, error) {
 		}
 		j.Aggregates = append(j.Aggregates, c.text)
 	}
-	j.Function, j.Columns = b.function(), b.columns
+	r := b.recipe()
+	if spec.Fill != "" {
+		if r, err = filled(r, spec.Fill); err != nil {
+			return nil, err
+		}
+	}
+	if r, err = b.ruled(r, spec); err != nil {
+		return nil, err
+	}
+	j.Function, j.Columns = wrap(r), b.columns
 	return j, nil
 }
 

@@ -46,24 +46,41 @@ func TestNamesAreEchoedAndColumnsShared(t *testing.T) {
 
 func TestBadAggregatesAreNamed(t *testing.T) {
 	for list, want := range map[string]string{
-		"avg(x)":         "there are count, sum",
-		"xp99(x)":        "none of that name",
-		"sum":            "write sum(COL), or give --value",
-		"p99":            "write p99(COL)",
-		"count,":         "a name is missing",
-		"count,count":    "given twice",
-		"sum(x":          "not closed",
-		"sum)":           "not opened",
-		`sum("x)`:        "quote is not closed",
-		"sum(x) count":   "is a comma missing",
-		"argmax(x)":      "two columns",
-		"argmin(x,)":     "two columns",
-		"p101(x)":        "from 0 to 100",
-		"top0(x)":        "from 1 to",
-		"top99999999999": "from 1 to",
+		"avg(x)":           "there are count, sum",
+		"xp99(x)":          "none of that name",
+		"sum":              "write sum(COL), or give --value",
+		"p99":              "write p99(COL)",
+		"count,":           "a name is missing",
+		"count,count":      "given twice",
+		"sum(x":            "not closed",
+		"sum)":             "not opened",
+		`sum("x)`:          "quote is not closed",
+		"sum(x) count":     "is a comma missing",
+		"argmax(x)":        "two columns",
+		"argmin(x,)":       "two columns",
+		"p101(x)":          "from 0 to 100",
+		"ewma(x)":          "a half-life",
+		"ewma(x,soon)":     "soon",
+		"ewma(x,0s)":       "must be positive",
+		"histogram(x)":     "needs a bound",
+		"histogram(x,a)":   `"a" is not a number`,
+		"histogram(x,2,1)": "above the one before",
+		"weighted_mean(x)": "as in weighted_mean(price,volume)",
+		"top0(x)":          "from 1 to",
+		"top99999999999":   "from 1 to",
 	} {
 		_, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{list}})
 		assert.ErrorContains(t, err, want, list)
+	}
+}
+
+func TestBadRulesAreNamed(t *testing.T) {
+	for want, spec := range map[string]Spec{
+		"want left or right": {Closed: "both"}, "want previous, linear or a number": {Fill: "NaN"}, `until "a ==", at character`: {Until: "a =="},
+	} {
+		spec.Windows = []string{"1s"}
+		_, err := Parse(spec)
+		assert.ErrorContains(t, err, want)
 	}
 }
 
@@ -73,8 +90,8 @@ func TestEveryListedAggregateWorksOnNoValues(t *testing.T) {
 		switch name := parse(t, list).Aggregates[i]; name {
 		case "count":
 			assert.Equal(t, intValue(1), v)
-		case "distinct", "approx_distinct":
-			assert.Equal(t, intValue(0), v, name)
+		case "distinct", "approx_distinct", "increase", "rate":
+			assert.True(t, intValue(0).Near(v, 0), name)
 		default:
 			assert.True(t, v.IsNull(), name)
 		}

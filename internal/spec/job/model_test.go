@@ -2,6 +2,7 @@ package job
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -29,23 +30,26 @@ func drawRow(t *rapid.T) row {
 	huge := rapid.Map(rapid.SampledFrom([]int64{math.MinInt64, math.MaxInt64, 1<<53 + 1, 1 << 53, -1}), cell.OfInt)
 	text := rapid.Map(rapid.SampledFrom([]string{"a", "B", "007"}), cell.OfText)
 	return row{
-		"mixed": rapid.OneOf(null, small, quarters).Draw(t, "mixed"),
-		"huge":  rapid.OneOf(null, huge).Draw(t, "huge"),
-		"any":   rapid.OneOf(null, small, quarters, huge, text).Draw(t, "any"),
+		"mixed":  rapid.OneOf(null, small, quarters).Draw(t, "mixed"),
+		"weight": rapid.OneOf(null, small).Draw(t, "weight"),
+		"huge":   rapid.OneOf(null, huge).Draw(t, "huge"),
+		"any":    rapid.OneOf(null, small, quarters, huge, text).Draw(t, "any"),
 	}
 }
 
 // allCalls puts each aggregate over each column that it takes.
 func allCalls() []string {
-	calls := []string{"count", "argmin(mixed,any)", "argmax(huge,any)"}
+	calls := []string{"count", "argmin(mixed,any)", "argmax(huge,any)", "weighted_mean(mixed,weight)"}
 	for _, name := range slices.Sorted(maps.Keys(naive)) {
 		columns := []string{"mixed"}
 		switch name {
+		case "histogram":
+			columns = []string{"mixed,-1,0.5"}
 		case "bit_or", "bit_and":
 			columns = []string{"huge"}
 		case "sum", "mean", "min", "max", "range":
 			columns = []string{"mixed", "huge"}
-		case "count", "distinct", "first", "last", "collect", "union", "top2":
+		case "count", "distinct", "first", "last", "collect", "union", "top2", "top2_counts":
 			columns = []string{"any"}
 		}
 		for _, column := range columns {
@@ -61,6 +65,7 @@ func naiveCall(call string, rows []row) Value {
 	}
 	name, arguments, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
 	column, label, picks := strings.Cut(arguments, ",")
+	picks = picks && name != "histogram"
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool {
 		return r[column].Kind == cell.Null || picks && r[label].Kind == cell.Null
 	})
@@ -73,6 +78,9 @@ func naiveCall(call string, rows []row) Value {
 	}
 	if len(rows) == 0 {
 		return Value{}
+	}
+	if name == "weighted_mean" {
+		return naiveWeightedMean(rows, column, label)
 	}
 	byScore := func(a, b row) int { return naiveCompare(a[column], b[column]) }
 	if name == "argmin" {
@@ -140,5 +148,25 @@ func requireAdvance(t require.TestingT, calls []string, want []Result, op *Opera
 			}
 			require.True(t, value.Near(found, tolerance), "%s: want %v, got %v", calls[place], value, found)
 		}
+	}
+}
+
+func TestFilledRowsSurviveASnapshot(t *testing.T) {
+	for fill, want := range map[string]string{
+		"previous": `[0 2 [[2,1]] null]`, "linear": `[0 3 null null]`, "-1.5": `[0 -1.5 -1.5 -1.5]`,
+	} {
+		j, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{"count,max(v),top1_counts(v),collect(none)"}, Fill: fill})
+		require.NoError(t, err)
+		j.Config.EmptyWindows = 9
+		op, err := j.NewOperator()
+		require.NoError(t, err)
+		var rows []string
+		for _, second := range []int64{2, 5, 9} {
+			_, err := op.Add("k", eventtime.Unix(second), Cells{cell.OfInt(second), cell.OfInt(second), {}})
+			require.NoError(t, err)
+			op.Advance(eventtime.Unix(second+1), func(r Result) { rows = append(rows, fmt.Sprint(r.Value)) })
+			op = reopened(t, j, op)
+		}
+		require.Equal(t, want, rows[1], fill)
 	}
 }

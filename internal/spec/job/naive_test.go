@@ -34,14 +34,43 @@ var naive = map[string]func([]cell.Cell) Value{
 	"p0":           naiveQuantile(0),
 	"bit_or":       naiveBits(func(a, b int64) int64 { return a | b }),
 	"bit_and":      naiveBits(func(a, b int64) int64 { return a & b }),
-	"top2": from(1, func(c []cell.Cell) Value {
-		times := func(v cell.Cell) int {
-			return len(slices.DeleteFunc(slices.Clone(c), func(w cell.Cell) bool { return naiveCompare(v, w) != 0 }))
+	"top2":         from(1, func(c []cell.Cell) Value { return listValue(naiveTop(c)) }),
+	"top2_counts": from(1, func(c []cell.Cell) (v Value) {
+		for _, top := range naiveTop(c) {
+			v.List = append(v.List, top, countOf(c, func(w cell.Cell) bool { return naiveCompare(top, w) == 0 }))
 		}
-		set := naiveSet(c)
-		slices.SortStableFunc(set, func(a, b cell.Cell) int { return times(b) - times(a) })
-		return listValue(set[:min(2, len(set))])
+		return v
 	}),
+	"histogram": from(1, func(c []cell.Cell) Value {
+		within := func(above, upTo float64) cell.Cell {
+			return countOf(c, func(w cell.Cell) bool { return w.Float() > above && w.Float() <= upTo })
+		}
+		return listValue(Cells{within(-9, -1), within(-1, 0.5), within(0.5, 9)})
+	}),
+}
+
+func countOf(cells []cell.Cell, counts func(cell.Cell) bool) cell.Cell {
+	return cell.OfInt(int64(len(cells) - len(slices.DeleteFunc(slices.Clone(cells), counts))))
+}
+
+func naiveTop(c []cell.Cell) []cell.Cell {
+	times := func(v cell.Cell) int {
+		return int(countOf(c, func(w cell.Cell) bool { return naiveCompare(v, w) == 0 }).Int())
+	}
+	set := naiveSet(c)
+	slices.SortStableFunc(set, func(a, b cell.Cell) int { return times(b) - times(a) })
+	return set[:min(2, len(set))]
+}
+
+func naiveWeightedMean(rows []row, value, weight string) Value {
+	var products, weights float64
+	for _, r := range rows {
+		products, weights = products+r[value].Float()*r[weight].Float(), weights+r[weight].Float()
+	}
+	if weights == 0 {
+		return Value{}
+	}
+	return floatValue(products / weights)
 }
 
 func from(least int, reduce func([]cell.Cell) Value) func([]cell.Cell) Value {

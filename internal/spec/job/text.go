@@ -49,6 +49,8 @@ func appendFloat(dst []byte, f float64) []byte {
 // numbers for, become the strings "NaN", "Infinity" and "-Infinity".
 func AppendValue(dst []byte, v Value) []byte {
 	switch {
+	case v.Paired:
+		return AppendArray(dst, v.Items(), AppendValue)
 	case v.List != nil:
 		return AppendArray(dst, v.List, appendCell)
 	case v.Wide:

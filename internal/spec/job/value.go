@@ -12,11 +12,13 @@ import (
 
 // Value is the result of one aggregate. The zero Value is null.
 type Value struct {
-	Cell cell.Cell
+	Cell cell.Cell `tidemark:"1"`
 	// List, unless it is nil, is the value, and Cell is null.
-	List []cell.Cell
+	List []cell.Cell `tidemark:"2"`
 	// Wide says that Cell's text is an integer that int64 cannot hold.
-	Wide bool
+	Wide bool `tidemark:"3"`
+	// Paired says that the value is a list of pairs, which lie one after the other in List.
+	Paired bool `tidemark:"4"`
 }
 
 func cellValue(c cell.Cell) Value       { return Value{Cell: c} }
@@ -31,6 +33,19 @@ func wideValue(n column.Int128) Value {
 	wide := big.NewInt(int64(n.High))
 	wide.Lsh(wide, 64).Add(wide, new(big.Int).SetUint64(n.Low))
 	return Value{Cell: cell.OfText(wide.String()), Wide: true}
+}
+
+// Items returns the elements of a list.
+func (v Value) Items() []Value {
+	items := make([]Value, 0, len(v.List))
+	for i := 0; i < len(v.List); i++ {
+		if v.Paired && i+1 < len(v.List) {
+			items, i = append(items, listValue(v.List[i:i+2])), i+1
+		} else {
+			items = append(items, cellValue(v.List[i]))
+		}
+	}
+	return items
 }
 
 // IsNull reports whether the aggregate had no value to work on.

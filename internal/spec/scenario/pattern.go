@@ -103,9 +103,7 @@ func (s *Scenario) readTest(field string, n *yaml.Node, at *place) (_ test, err 
 func describes(n *yaml.Node, v job.Value) bool {
 	switch {
 	case v.List != nil:
-		return n.Kind == yaml.SequenceNode && slices.EqualFunc(n.Content, v.List, func(item *yaml.Node, c cell.Cell) bool {
-			return describes(item, job.Value{Cell: c})
-		})
+		return n.Kind == yaml.SequenceNode && slices.EqualFunc(n.Content, v.Items(), describes)
 	case n.Kind != yaml.ScalarNode:
 		return false
 	case isNull(n) || v.IsNull():

@@ -95,8 +95,8 @@ func (s *Scenario) rowNode(r job.Result) *yaml.Node {
 func valueNode(v job.Value) *yaml.Node {
 	if v.List != nil {
 		list := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, cell := range v.List {
-			list.Content = append(list.Content, valueNode(job.Value{Cell: cell}))
+		for _, item := range v.Items() {
+			list.Content = append(list.Content, valueNode(item))
 		}
 		return list
 	}

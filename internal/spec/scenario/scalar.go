@@ -123,7 +123,14 @@ func readCell(n *yaml.Node, reads cell.Type) (cell.Cell, error) {
 	}
 	c, isNumber := parseNumber(text)
 	switch {
-	case reads == cell.Any && (!isNumber || n.ShortTag() == "!!str" || !number.Unmistakable([]byte(text)) && c.Kind == cell.Int):
+	case reads == cell.Span:
+		if !isNumber {
+			c = cell.OfText(text)
+		}
+		if c, err = cell.SpanOf(c); err != nil {
+			return c, errorAt(n, "%s is %v", flow(n), err)
+		}
+	case reads == cell.Written, reads == cell.Any && (!isNumber || n.ShortTag() == "!!str" || !number.Unmistakable([]byte(text)) && c.Kind == cell.Int):
 		return cell.OfText(text), nil
 	case !isNumber:
 		return c, errorAt(n, "want a number, such as 1234.5, not %s", flow(n))

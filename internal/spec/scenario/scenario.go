@@ -43,7 +43,8 @@ func Read(r io.Reader, limits Limits) (*Scenario, error) {
 		return nil, err
 	}
 	root := document.Content[0]
-	top, err := fieldsOf(root, "a scenario", "name", "about", "windows", "aggregates", "lateness", "final", "steps")
+	top, err := fieldsOf(root, "a scenario", "name", "about", "windows", "aggregates", "lateness", "final", "steps",
+		"until", "gap", "dedupe", "closed", "empty", "fill", "silent", "evict_after")
 	if err != nil {
 		return nil, err
 	}
@@ -83,34 +84,6 @@ func fieldsOf(n *yaml.Node, what string, known ...string) (fields, error) {
 		found[pair[0].Value] = pair[1]
 	}
 	return found, nil
-}
-
-func readJob(root *yaml.Node, top fields) (*job.Job, error) {
-	spec := job.Spec{Value: "value"}
-	var aggregates []string
-	var err error
-	if spec.Windows, err = optional(top["windows"], readList); err != nil {
-		return nil, err
-	}
-	if len(spec.Windows) == 0 {
-		return nil, errorAt(root, "a scenario needs windows, such as [tumbling:10s]")
-	}
-	if aggregates, err = optional(top["aggregates"], readList); err != nil {
-		return nil, err
-	}
-	if len(aggregates) > 0 {
-		// This also mends [argmax(fare,zone)], which YAML cuts at the comma.
-		spec.Aggregates = []string{strings.Join(aggregates, ",")}
-	}
-	j, err := job.Parse(spec)
-	if err != nil {
-		return nil, err
-	}
-	if j.Config.Lateness, err = optional(top["lateness"], readDuration); err != nil {
-		return nil, err
-	}
-	j.Config.Final, err = optional(top["final"], readBool)
-	return j, err
 }
 
 func (s *Scenario) readStep(n *yaml.Node) (st step, err error) {
@@ -176,7 +149,7 @@ func (s *Scenario) readEvent(st *step, f fields) (err error) {
 		return err
 	}
 	if n := f["outcome"]; n != nil {
-		outcome, err := readName(n, slicer.Rejected)
+		outcome, err := readName(n, slicer.Duplicate)
 		if err != nil {
 			return err
 		}

@@ -75,7 +75,7 @@ func (c *converter) addValueColumns(o *Options) error {
 	for i, column := range o.Columns {
 		field := len(c.times) + c.keys + i
 		v := newValueColumn(column.Type, field, mark, o.Null, c.fieldWarner(field))
-		if c.values = append(c.values, v); column.Type != cell.Any {
+		if c.values = append(c.values, v); column.Type.IsNumeric() {
 			numeric = append(numeric, v)
 		} else if c.cellTexts == nil {
 			c.cellTexts = new(interner)

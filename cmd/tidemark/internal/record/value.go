@@ -48,7 +48,7 @@ type valueColumn struct {
 
 	nulls      []string
 	nullsGiven bool
-	// plainIsNumber means that no spelling of null looks like a number.
+	// plainIsNumber means that what looks like a number is one: not a null, a text or a span.
 	plainIsNumber bool
 
 	warn                      func(message string)
@@ -58,11 +58,11 @@ type valueColumn struct {
 func newValueColumn(typ cell.Type, field int, mark number.Mark, nulls []string, warn func(string)) *valueColumn {
 	v := &valueColumn{typ: typ, field: field, mark: mark, markGiven: mark != 0, nulls: nulls, nullsGiven: len(nulls) > 0, warn: warn}
 	if !v.nullsGiven {
-		if v.nulls = defaultNulls; typ != cell.Any {
+		if v.nulls = defaultNulls; !typ.TakesText() {
 			v.nulls = slices.Concat(defaultNulls, numberNulls)
 		}
 	}
-	v.plainIsNumber = !slices.ContainsFunc(nulls, func(null string) bool { return bytes.ContainsAny([]byte(null), "0123456789") })
+	v.plainIsNumber = typ != cell.Written && typ != cell.Span && !slices.ContainsFunc(nulls, func(null string) bool { return bytes.ContainsAny([]byte(null), "0123456789") })
 	return v
 }
 
@@ -74,7 +74,7 @@ func (v *valueColumn) setSeparator(separator byte) {
 }
 
 // read sets cell from f. It leaves the text of a Text cell to the caller.
-func (v *valueColumn) read(f *scan.Field, into *cell.Cell) error {
+func (v *valueColumn) read(f *scan.Field, into *cell.Cell) (err error) {
 	mark := v.mark
 	if f.Kind == scan.Number {
 		mark = number.Point
@@ -82,9 +82,10 @@ func (v *valueColumn) read(f *scan.Field, into *cell.Cell) error {
 	n, ok := number.Plain(f.Text, mark)
 	if !ok || !v.plainIsNumber || mark == undecidable || v.typ == cell.Any && !number.Unmistakable(f.Text) {
 		var kind cell.Kind
-		var err error
 		if n, kind, err = v.readSlowly(f); kind != cell.Float {
-			*into = cell.Cell{Kind: kind}
+			if *into = (cell.Cell{Kind: kind}); kind == cell.Text && v.typ == cell.Span {
+				*into, err = cell.SpanOf(cell.OfText(string(bytes.TrimSpace(f.Text))))
+			}
 			return err
 		}
 	}
@@ -96,7 +97,10 @@ func (v *valueColumn) read(f *scan.Field, into *cell.Cell) error {
 	default:
 		*into = cell.OfFloat(n.Float)
 	}
-	return nil
+	if v.typ == cell.Span {
+		*into, err = cell.SpanOf(*into)
+	}
+	return err
 }
 
 // readSlowly reads any field. Its kind is Float for every number.
@@ -106,6 +110,8 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind cell.Kind,
 		return n, cell.Null, nil
 	}
 	switch {
+	case v.typ == cell.Written, v.typ == cell.Span && f.Kind != scan.Number && bytes.ContainsFunc(text, unicode.IsLetter):
+		return n, cell.Text, nil
 	case f.Kind == scan.Number:
 		var ok bool
 		if n, ok = number.Parse(text, number.Point); !ok {
@@ -141,14 +147,14 @@ func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
 		return true
 	}
 	// JSON has a null of its own, so there a text is what it says.
-	if v.typ == cell.Any && v.separator == 0 && !v.nullsGiven {
+	if v.typ.TakesText() && v.separator == 0 && !v.nullsGiven {
 		return false
 	}
 	for _, null := range v.nulls {
 		if string(text) != null {
 			continue
 		}
-		if v.typ == cell.Any && !v.nullsGiven && !v.warnedNull {
+		if v.typ.TakesText() && !v.nullsGiven && !v.warnedNull {
 			v.warnedNull = true
 			v.warn("this is read as a missing value; to keep it as text, give --null ''")
 		}

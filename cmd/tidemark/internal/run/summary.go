@@ -37,6 +37,9 @@ func (s Summary) String() string {
 	if s.Unreadable > 0 {
 		text += fmt.Sprintf(" (%d unreadable)", s.Unreadable)
 	}
+	if s.Duplicate > 0 {
+		text += fmt.Sprintf(", %d duplicate", s.Duplicate)
+	}
 	text += "; " + plural(s.Rows, "row")
 	if s.Dropped+s.PartlyDropped > 0 {
 		text += "\n--lateness " + eventtime.FormatDuration(s.LatenessNeeded) + " would have dropped nothing"
@@ -60,11 +63,12 @@ func (s Summary) MarshalJSON() ([]byte, error) {
 		PartlyDropped  int64  `json:"partly_dropped"`
 		Dropped        int64  `json:"dropped"`
 		Rejected       int64  `json:"rejected"`
+		Duplicate      int64  `json:"duplicate,omitempty"`
 		Unreadable     int64  `json:"unreadable"`
 		Rows           int64  `json:"rows"`
 		LatenessNeeded string `json:"lateness_needed,omitempty"`
 		EmptyGapsCut   int64  `json:"empty_gaps_cut,omitempty"`
-	}{s.Total(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Unreadable, s.Rows, lateness, s.EmptyGapsCut})
+	}{s.Total(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Unreadable, s.Rows, lateness, s.EmptyGapsCut})
 }
 
 func plural(n int64, noun string) string {

@@ -1,0 +1,52 @@
+package scenario
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"go.yaml.in/yaml/v3"
+)
+
+// maxEmpty bounds a run of empty windows, since a step keeps all its rows.
+const maxEmpty = 10_000
+
+func readJob(root *yaml.Node, top fields) (*job.Job, error) {
+	spec := job.Spec{Value: "value"}
+	var aggregates []string
+	err := cmp.Or(
+		readInto(&spec.Windows, top["windows"], readList), readInto(&aggregates, top["aggregates"], readList),
+		readInto(&spec.Until, top["until"], readScalar), readInto(&spec.Gap, top["gap"], readScalar),
+		readInto(&spec.Dedupe, top["dedupe"], readScalar), readInto(&spec.Closed, top["closed"], readScalar),
+		readInto(&spec.Fill, top["fill"], readScalar),
+	)
+	if err != nil {
+		return nil, err
+	}
+	if len(spec.Windows) == 0 {
+		return nil, errorAt(root, "a scenario needs windows, such as [tumbling:10s]")
+	}
+	if len(aggregates) > 0 {
+		// This also mends [argmax(fare,zone)], which YAML cuts at the comma.
+		spec.Aggregates = []string{strings.Join(aggregates, ",")}
+	}
+	j, err := job.Parse(spec)
+	if err != nil {
+		return nil, err
+	}
+	cfg, empty := &j.Config, false
+	err = cmp.Or(
+		readInto(&cfg.Lateness, top["lateness"], readDuration), readInto(&cfg.Final, top["final"], readBool),
+		readInto(&cfg.Silent, top["silent"], readDuration), readInto(&cfg.EvictAfter, top["evict_after"], readDuration),
+		readInto(&empty, top["empty"], readBool),
+	)
+	if empty || spec.Fill != "" || cfg.Silent > 0 {
+		cfg.EmptyWindows = maxEmpty
+	}
+	return j, err
+}
+
+func readInto[T any](into *T, n *yaml.Node, read func(*yaml.Node) (T, error)) (err error) {
+	*into, err = optional(n, read)
+	return err
+}

@@ -45,6 +45,7 @@ type Advice[K comparable] struct {
 	Holdout *Holdout
 
 	cfg      Config
+	geometry geometry
 	arrivals bool
 	curve    []report.Loss
 }

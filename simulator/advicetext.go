@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -63,8 +64,10 @@ func (a *Advice[K]) pasteSection() report.Section {
 	case a.hold() == 0:
 	case a.Outliers != nil && a.Outliers.Ahead:
 		section.Note = "This is for the recording as it stands, with its wild dates."
-	case has(a.cfg.Operator.Windows, shape.Count):
+	case slices.ContainsFunc(a.geometry.shapes, func(s *shape.Shape) bool { return s.Kind == shape.Count }):
 		section.Note = "A count window is never corrected: it waits out the lateness as well."
+	case slices.ContainsFunc(a.geometry.shapes, a.geometry.inOrder):
+		section.Note = "A window that depends on the order of its events is never corrected: it waits out the lateness as well."
 	case a.Delay > 0 && a.hold() != eventtime.Forever:
 		section.Note = "Any delay and lateness that add up to " + exact(a.hold()) + " keep every event. A shorter delay gives results sooner, and revises them more often."
 	}

@@ -1,10 +1,6 @@
 package simulator
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -17,7 +13,7 @@ import (
 // Config describes the job to try. Only Operator.Windows is required.
 type Config struct {
 	// Operator's windows may be of any kind but marker windows, as a recording
-	// holds no markers. Empty windows are never emitted.
+	// holds no markers. Empty windows are never emitted, so a fill only makes results final.
 	Operator slicer.Config
 	// Watermark's settings that read the clock need arrival times.
 	Watermark watermark.Config
@@ -32,27 +28,7 @@ type Config struct {
 	Pace func(eventtime.Time)
 }
 
-// study is one call of Replay, Explain or Tune, which makes several passes.
-type study struct {
-	Config
-	ctx    context.Context
-	passes int
-}
-
-func newStudy(ctx context.Context, cfg Config) (*study, error) {
-	cfg.Zone = cmp.Or(cfg.Zone, time.UTC)
-	cfg.Operator.EmptyWindows = 0
-	if has(cfg.Operator.Windows, shape.Marker) {
-		return nil, fmt.Errorf("%w: marker windows cannot be replayed, as a recording holds no markers", slicer.ErrConfig)
-	}
-	return &study{Config: cfg, ctx: ctx}, nil
-}
-
 func shapeOf(d windowtypes.Definition) *shape.Shape { return shape.Ref(d).Shape() }
-
-func has(windows []windowtypes.Definition, kind shape.Kind) bool {
-	return slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d) != nil && shapeOf(d).Kind == kind })
-}
 
 // unlimited returns cfg without the limits that would reject events.
 func unlimited(cfg slicer.Config) slicer.Config {

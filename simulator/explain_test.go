@@ -22,7 +22,7 @@ func TestExplanationEqualsTheNaiveModel(t *testing.T) {
 		events, definitions, s := byArrival(drawEvents(t)), drawWindows(t), drawSettings(t)
 		i := len(events) - 1 - rapid.IntRange(0, len(events)-1).Draw(t, "event")
 		events[i].value = marked
-		got, err := simulator.Explain(t.Context(), record(t, events), config(definitions, s), events[i].Line)
+		got, err := simulator.ExplainFunction(t.Context(), record(t, events), definitions.function(), config(definitions, s), events[i].Line)
 		require.NoError(t, err)
 		require.NotEmpty(t, got.String())
 
@@ -45,7 +45,7 @@ func TestExplanationEqualsTheNaiveModel(t *testing.T) {
 		require.LessOrEqual(t, better.outcomes[i], slicer.Late)
 		for index, fate := range got.Fates {
 			require.Equal(t, holders(naive, index), fate.Took.Windows, fate.Window)
-			if fate.Refused {
+			if fate.Refused && !definitions.ids {
 				require.Equal(t, holders(better, index), fate.Took.Windows+fate.Missed.Windows, fate.Window)
 			}
 		}

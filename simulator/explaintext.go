@@ -32,6 +32,7 @@ func (e *Explanation[K]) verdict() string {
 	return fmt.Sprintf("Line %d%s was ", e.Line, withKey(e.Key)) + [outcomes]string{
 		"on time.", "late, but no window missed it.", "partly dropped: some of its windows had expired.",
 		"dropped: it came after its windows had expired.", fmt.Sprintf("rejected: %v.", e.Err),
+		"a duplicate: an earlier event had its key and id.",
 	}[e.Outcome]
 }
 
@@ -84,6 +85,8 @@ func (e *Explanation[K]) fateSentences(f Fate) (sentences []string) {
 	case !f.Refused:
 	case kind == shape.Count:
 		say("missed it: the ranks of all events before %s were settled.", e.cfg.time(e.Met.Add(-e.cfg.Operator.Lateness)))
+	case e.geometry.inOrder(shapeOf(f.Window)):
+		say("missed it: the order of all events before %s was settled.", e.cfg.time(e.Met.Add(-e.cfg.Operator.Lateness)))
 	case kind == shape.Session:
 		say("missed it: its session had expired. It would have been in %s.", e.spanText(f.Missed))
 	default:
@@ -104,6 +107,9 @@ func (e *Explanation[K]) remedy() string {
 	text := fmt.Sprintf("A lateness of %s instead of %s", exact(Settings{e.Shortfall, lateness}.hold()), exact(lateness))
 	if delay, ok := delayOf(e.cfg.Watermark.Strategy); ok {
 		text += fmt.Sprintf(", or a delay of %s instead of %s", exact(Settings{delay, e.Shortfall}.hold()), exact(delay))
+	}
+	if e.geometry.rules.IDs {
+		return text + ". If it repeats an id that had been forgotten, it would then be a duplicate."
 	}
 	return text + ". One millisecond less would not."
 }

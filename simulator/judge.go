@@ -4,6 +4,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/shape"
@@ -14,13 +16,20 @@ import (
 type counted[R any] struct {
 	value  R
 	events int64
+	// ids is a digest of their ids, since a repeat may stand in for a dropped event.
+	ids int64
 }
 
-func withCount[V, R any](fn aggregate.Function[V, R]) aggregate.Function[V, counted[R]] {
-	return aggregate.All(
-		aggregate.Into(fn, func(c *counted[R], value R) { c.value = value }),
+func withCount[V, R any](s *study[V], fn aggregate.Function[V, R]) aggregate.Function[V, counted[R]] {
+	fields := []aggregate.Field[V, counted[R]]{
+		aggregate.Into(unfilled(fn), func(c *counted[R], value R) { c.value = value }),
 		aggregate.Into(aggregate.Count[V](), func(c *counted[R], n int64) { c.events = n }),
-	)
+	}
+	if s.rules.IDs {
+		digest := aggregate.Over(func(v V) int64 { return int64(xxhash.Sum64String(s.noteOf(v).ID) >> 33) }, aggregate.Sum[int64]())
+		fields = append(fields, aggregate.Into(digest, func(c *counted[R], sum int64) { c.ids = sum }))
+	}
+	return aggregate.All(fields...)
 }
 
 // windowID is the key of the changelog. An unfinished count window is not the finished one.
@@ -58,7 +67,8 @@ type ruling[R any] struct {
 
 // judge holds the replay's results until the truth has its own for the window.
 type judge[R any] struct {
-	ruled func(*ruling[R])
+	ruled  func(*ruling[R])
+	series bool
 
 	open    map[windowID]history[R]
 	sweepAt int
@@ -103,10 +113,10 @@ func (j *judge[R]) rule(truth slicer.Result[uint32, counted[R]]) {
 		return
 	}
 	delete(j.open, id)
-	first, finalError := h.final, errorOf(h.final.counted, truth)
+	first, finalError := h.final, j.errorOf(h.final.counted, truth)
 	firstError := finalError
 	if h.first != nil {
-		first, firstError = *h.first, errorOf(h.first.counted, truth)
+		first, firstError = *h.first, j.errorOf(h.first.counted, truth)
 	}
 	measure(&j.firstErrors, &j.firstWaits, firstError, first.at, truth.End)
 	measure(&j.finalErrors, &j.finalWaits, finalError, h.final.at, truth.End)
@@ -114,13 +124,17 @@ func (j *judge[R]) rule(truth slicer.Result[uint32, counted[R]]) {
 	j.ruled(&j.ruling)
 }
 
-func errorOf[R any](got counted[R], truth slicer.Result[uint32, counted[R]]) float64 {
+func (j *judge[R]) errorOf(got counted[R], truth slicer.Result[uint32, counted[R]]) float64 {
 	// A window that holds all of its events is right, whatever their order did
 	// to a float or a sketch. A count window is always full, but maybe of others.
-	if got.events == truth.Value.events && shapeOf(truth.Window).Kind != shape.Count {
+	whole := got.events == truth.Value.events && got.ids == truth.Value.ids && shapeOf(truth.Window).Kind != shape.Count
+	if whole && !j.series {
 		return 0
 	}
 	worst, _ := difference(figuresOf(got.value), figuresOf(truth.Value.value))
+	if whole && worst < 1e-12 { // a series also depends on the event before, so only rounding is excused
+		return 0
+	}
 	return worst
 }
 
@@ -140,7 +154,7 @@ func (j *judge[R]) sweep(w eventtime.Time) {
 		return
 	}
 	maps.DeleteFunc(j.open, func(id windowID, _ history[R]) bool {
-		return w == eventtime.MaxTime || id.end <= w && !id.partial
+		return w == eventtime.MaxTime || id.end < w && !id.partial
 	})
 	j.extra += int64(before - len(j.open))
 	j.sweepAt = max(j.sweepAt, 2*len(j.open)+1024)

@@ -5,51 +5,29 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
-	"github.com/tidemark/tidemark/windowtypes"
 )
 
 // Whether a window takes an event depends on the delay and the lateness only
 // through their sum, here called the hold.
 
-// need returns the least lateness at which no window misses an event at t that
-// meets the watermark w. For a session it returns one that is enough.
-func need(windows []windowtypes.Definition, t, w eventtime.Time) (lateness time.Duration) {
-	if t >= w {
-		return 0
-	}
-	for _, window := range windows {
-		s := shapeOf(window)
-		if !s.Fixed() {
-			return w.Sub(t)
-		}
-		// An event between two sliding windows is in none, and cannot be missed.
-		if first, ok := s.After(t); ok && first.Start <= t && first.End <= w {
-			lateness = max(lateness, w.Sub(first.End-1))
-		}
-	}
-	return lateness
-}
-
 // losses tells how many of a tape's events are dropped at each hold.
 type losses[V any] struct {
-	study  *study
+	study  *study[V]
 	tape   tape[V]
 	events int64 // that are not rejected
-	// needs has the hold of each event that needs one. Without sessions that
-	// is the whole answer; with them it bounds a search.
+	// needs has the hold of each event that needs one. That is the whole answer,
+	// unless sessions merge or duplicates are dropped: then it bounds a search.
 	needs    tally[time.Duration]
-	sessions bool
+	searches bool
 	neediest podium[int] // positions
 	rejected map[int]bool
 }
 
-func newLosses[V any](s *study, t tape[V]) (*losses[V], error) {
+func newLosses[V any](s *study[V], t tape[V]) (*losses[V], error) {
 	l := &losses[V]{
-		study: s, tape: t, sessions: has(s.Operator.Windows, shape.Session),
+		study: s, tape: t, searches: s.merges() || s.rules.IDs,
 		neediest: podium[int]{size: mostOutliers + 1}, rejected: map[int]bool{},
 	}
 	p, err := l.player(watermark.Bounded(0), 0, true)
@@ -62,7 +40,7 @@ func newLosses[V any](s *study, t tape[V]) (*losses[V], error) {
 			return
 		}
 		l.events++
-		if hold := roundUp(need(s.Operator.Windows, e.time, d.watermark)); hold > 0 {
+		if hold := roundUp(s.need(e.time, d.watermark)); hold > 0 {
 			l.needs.add(hold)
 			l.neediest.offer(d.position, float64(hold))
 		}
@@ -79,7 +57,7 @@ func (l *losses[V]) player(strategy watermark.Strategy, lateness time.Duration, 
 // at returns the number of events that are dropped or partly dropped. It may
 // stop counting once that is over limit.
 func (l *losses[V]) at(hold time.Duration, limit int64) (dropped int64, err error) {
-	if !l.sessions || hold >= l.needs.max() {
+	if !l.searches || hold >= l.needs.max() {
 		return l.needs.above(hold), nil
 	}
 	p, err := l.player(watermark.Bounded(hold), 0, true)
@@ -97,10 +75,10 @@ func (l *losses[V]) at(hold time.Duration, limit int64) (dropped int64, err erro
 }
 
 // least returns a hold, from floor up, that drops at most allowed events where
-// 1 ms less does not. Without sessions, or if allowed is 0, it is the only one.
+// 1 ms less does not. Without a search, or if allowed is 0, it is the only one.
 func (l *losses[V]) least(floor time.Duration, allowed int64) (time.Duration, error) {
 	ceiling := max(floor, l.needs.exceededBy(allowed))
-	if !l.sessions {
+	if !l.searches {
 		return ceiling, nil
 	}
 	enough := func(hold time.Duration) (bool, error) {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/testkit/model"
 	"github.com/tidemark/tidemark/simulator"
@@ -31,27 +33,77 @@ func record(t require.TestingT, events []event) *simulator.Recording[string, int
 	return rec
 }
 
-func windows(t require.TestingT, texts ...string) (definitions []windowtypes.Definition) {
+// job sums the values in some windows. Its rules read an event's value too.
+type job struct {
+	windows                         []windowtypes.Definition
+	right, series, until, gaps, ids bool
+}
+
+func closes(v int64) bool         { return v == 0 }
+func gapOf(v int64) time.Duration { return time.Duration(v+1) % 5 * 2 * ms }
+
+func idOf(v int64) string {
+	if v < 2 {
+		return ""
+	}
+	return strconv.FormatInt(v, 10)
+}
+
+func (j job) functions() (aggregate.Function[int64, int64], model.Function[int64, []int64]) {
+	fn, naive := aggregate.Sum[int64](), model.OfValues(slices.Clone[[]int64])
+	if j.series {
+		fn, naive.Series = aggregate.All(
+			aggregate.Into(fn, func(into *int64, sum int64) { *into = sum }),
+			aggregate.Into(aggregate.Increase[int64](), func(*int64, float64) {}),
+		), true
+	}
+	if j.until {
+		fn, naive.Closes = slicer.Until(closes, fn), closes
+	}
+	if j.gaps {
+		fn, naive.Gap = slicer.GapFrom(gapOf, fn), gapOf
+	}
+	if j.ids {
+		fn, naive.ID = slicer.Dedupe(idOf, fn), idOf
+	}
+	return fn, naive
+}
+
+func (j job) function() aggregate.Function[int64, int64] {
+	fn, _ := j.functions()
+	return fn
+}
+
+func windows(t require.TestingT, texts ...string) (definitions job) {
 	for _, text := range texts {
 		d, err := windowtypes.Parse(text)
 		require.NoError(t, err)
-		definitions = append(definitions, d)
+		definitions.windows = append(definitions.windows, d)
 	}
 	return definitions
 }
 
-func config(definitions []windowtypes.Definition, s simulator.Settings) simulator.Config {
+func config(definitions job, s simulator.Settings) simulator.Config {
 	return simulator.Config{
-		Operator:  slicer.Config{Windows: definitions, Lateness: s.Lateness},
+		Operator:  slicer.Config{Windows: definitions.windows, ClosedRight: definitions.right, Lateness: s.Lateness},
 		Watermark: watermark.Config{Strategy: watermark.Bounded(s.Delay)},
 	}
 }
 
-func drawWindows(t *rapid.T) []windowtypes.Definition {
-	return windows(t, rapid.SliceOfN(rapid.SampledFrom([]string{
+func drawWindows(t *rapid.T) job {
+	j := windows(t, rapid.SliceOfN(rapid.SampledFrom([]string{
 		"10ms", "tumbling:25ms+3ms", "sliding:20ms/5ms", "sliding:17ms/7ms", "sliding:4ms/15ms", "calendar:hour",
 		"band:1970-01-01T00:00:00.02Z/1970-01-01T00:00:00.05Z", "session:3ms", "session:8ms", "count:3", "count:4/2", "count:2/5",
+		"cumulative:20ms/5ms", "session:6ms/15ms", "trailing:9ms",
 	}), 1, 3).Draw(t, "windows")...)
+	// A rule is kept if the windows have a use for it.
+	for _, rule := range []*bool{&j.right, &j.series, &j.until, &j.gaps, &j.ids} {
+		*rule = rapid.IntRange(0, 4).Draw(t, "rule") == 4
+		if _, err := slicer.New[string](j.function(), config(j, simulator.Settings{}).Operator); err != nil {
+			*rule = false
+		}
+	}
+	return j
 }
 
 func drawSettings(t *rapid.T) simulator.Settings {
@@ -98,8 +150,9 @@ type naiveRun struct {
 	met      []eventtime.Time
 }
 
-func runNaively(events []event, definitions []windowtypes.Definition, s simulator.Settings) naiveRun {
-	m := model.New[string](slices.Clone[[]int64], slicer.Config{Windows: definitions, Lateness: s.Lateness})
+func runNaively(events []event, definitions job, s simulator.Settings) naiveRun {
+	_, fn := definitions.functions()
+	m := model.Of[string](fn, config(definitions, s).Operator)
 	run := naiveRun{rows: map[rowID][]row{}, kinds: map[slicer.Kind]int64{}}
 	take := func(results []slicer.Result[string, []int64], at eventtime.Time) {
 		for _, r := range results {
@@ -122,6 +175,8 @@ func runNaively(events []event, definitions []windowtypes.Definition, s simulato
 }
 
 func (r naiveRun) dropped() int64 { return r.PartlyDropped + r.Dropped }
+
+func missed(o slicer.Outcome) bool { return o == slicer.PartlyDropped || o == slicer.Dropped }
 
 func sum(values []int64) (total int64) {
 	for _, v := range values {

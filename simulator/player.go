@@ -41,7 +41,7 @@ type player[V, R any] struct {
 	emit    func(slicer.Result[uint32, R])
 	pace    func(eventtime.Time)
 
-	study *study
+	study *study[V]
 	tape  tape[V]
 	flow  *flow.Flow[uint32, V, R, int]
 
@@ -55,7 +55,7 @@ type player[V, R any] struct {
 	stopped bool
 }
 
-func newPlayer[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config) (*player[V, R], error) {
+func newPlayer[V, R any](s *study[V], t tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config) (*player[V, R], error) {
 	p := &player[V, R]{
 		decided: func(decision, *entry[V]) {}, emit: func(slicer.Result[uint32, R]) {},
 		study: s, tape: t, clock: eventtime.MinTime, newest: eventtime.MinTime, watermark: eventtime.MinTime,
@@ -75,8 +75,8 @@ func newPlayer[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], job s
 }
 
 // newCounter returns a player for a pass in which the values do not matter.
-func newCounter[V any](s *study, t tape[V], job slicer.Config, marks watermark.Config) (*player[V, int64], error) {
-	return newPlayer(s, t, aggregate.Count[V](), job, marks)
+func newCounter[V any](s *study[V], t tape[V], job slicer.Config, marks watermark.Config) (*player[V, int64], error) {
+	return newPlayer(s, t, ruledBy(s.rules, s.describe, aggregate.Count[V]()), job, marks)
 }
 
 func (p *player[V, R]) punctuation() func(int) eventtime.Time {

@@ -14,22 +14,22 @@ import (
 // with nothing dropped. It passes each result to emit, which may be nil.
 //
 // It costs a sort of the events and two runs of the job. Beside 4 bytes an
-// event, it holds only the windows that have not expired.
+// event, it holds only the windows that have not expired, and under slicer.Dedupe every id.
 func Replay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, emit func(slicer.Result[K, R])) (*Summary[K, R], error) {
-	s, err := newStudy(ctx, cfg)
+	s, err := newStudy(ctx, fn, cfg)
 	if err != nil {
 		return nil, err
 	}
 	r := &replay[K, V, R]{
 		rec: rec, study: s, emit: emit,
-		judge: judge[R]{open: map[windowID]history[R]{}},
+		judge: judge[R]{open: map[windowID]history[R]{}, series: s.rules.Series},
 		keys:  make([]keyTally, len(rec.keys)),
 		worst: podium[WrongWindow[K, R]]{size: listed},
 	}
-	if r.player, err = newPlayer(s, rec.tape, withCount(fn), s.Operator, s.Watermark); err != nil {
+	if r.player, err = newPlayer(s, rec.tape, withCount(s, fn), s.Operator, s.Watermark); err != nil {
 		return nil, err
 	}
-	if r.truth, err = newTruth(s, rec.tape, withCount(fn), r.judge.rule); err != nil {
+	if r.truth, err = newTruth(s, rec.tape, withCount(s, fn), r.judge.rule); err != nil {
 		return nil, err
 	}
 	r.sketch = newSketch(&rec.tape, func(key uint32) string { return keyText(rec.keys[key]) })
@@ -48,7 +48,7 @@ const listed = 5
 
 type replay[K comparable, V, R any] struct {
 	rec      *Recording[K, V]
-	study    *study
+	study    *study[V]
 	emit     func(slicer.Result[K, R])
 	player   *player[V, counted[R]]
 	truth    *truth[V, counted[R]]

@@ -36,13 +36,17 @@ func at(happened, arrived int64) event {
 }
 
 func replaySum(t require.TestingT, events []event, cfg simulator.Config) *simulator.Summary[string, int64] {
-	summary, err := simulator.Replay(context.Background(), record(t, events), aggregate.Sum[int64](), cfg, nil)
+	return replayJob(t, events, job{}, cfg)
+}
+
+func replayJob(t require.TestingT, events []event, j job, cfg simulator.Config) *simulator.Summary[string, int64] {
+	summary, err := simulator.Replay(context.Background(), record(t, events), j.function(), cfg, nil)
 	require.NoError(t, err)
 	return summary
 }
 
-func requireNaiveFigures(t require.TestingT, events []event, definitions []windowtypes.Definition, s simulator.Settings) {
-	got := replaySum(t, events, config(definitions, s))
+func requireNaiveFigures(t require.TestingT, events []event, definitions job, s simulator.Settings) {
+	got := replayJob(t, events, definitions, config(definitions, s))
 	events = byArrival(events)
 	naive, truth := runNaively(events, definitions, s), runNaively(events, definitions, noWatermark)
 
@@ -64,7 +68,7 @@ func requireNaiveFigures(t require.TestingT, events []event, definitions []windo
 			want.Events, want.Behind = want.Events+1, max(want.Behind, newest.Sub(e.Time))
 			if naive.outcomes[i] == slicer.Late {
 				want.Late++
-			} else if naive.outcomes[i] != slicer.OnTime {
+			} else if missed(naive.outcomes[i]) {
 				want.Dropped++
 			}
 		}
@@ -202,7 +206,7 @@ func TestFaults(t *testing.T) {
 	assert.ErrorIs(t, err, context.Canceled)
 	_, err = simulator.Replay(t.Context(), rec, aggregate.Function[int64, int64]{}, cfg, nil)
 	assert.ErrorIs(t, err, slicer.ErrConfig)
-	for _, definitions := range [][]windowtypes.Definition{nil, {{}}, {windowtypes.Marker()}} {
+	for _, definitions := range []job{{}, {windows: []windowtypes.Definition{{}}}, {windows: []windowtypes.Definition{windowtypes.Marker()}}} {
 		_, err = simulator.Tune(t.Context(), rec, config(definitions, simulator.Settings{}), 1)
 		assert.ErrorIs(t, err, slicer.ErrConfig)
 	}
@@ -217,4 +221,14 @@ func TestFaults(t *testing.T) {
 	assert.ErrorIs(t, err, simulator.ErrNoLine)
 	_, err = simulator.Record(slices.Values([]float64{math.NaN()}), func(key float64) (float64, int, simulator.Stamp) { return key, 0, simulator.Stamp{} })
 	assert.ErrorIs(t, err, slicer.ErrKey)
+}
+
+func TestADroppedEventMakesTheNextWindowOfASeriesWrong(t *testing.T) {
+	events := []event{at(1, 1), at(12, 12), at(9, 13)}
+	events[1].value, events[2].value = 7, 5
+	cfg := config(windows(t, "10s"), simulator.Settings{})
+	cfg.Operator.EmptyWindows, cfg.Operator.Silent = 5, time.Minute
+	got, err := simulator.Replay(t.Context(), record(t, events), aggregate.FillPrevious(aggregate.Increase[int64]()), cfg, nil)
+	require.NoError(t, err)
+	require.Equal(t, []int64{2, 2}, []int64{got.Windows, got.Final.Wrong})
 }

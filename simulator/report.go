@@ -58,7 +58,7 @@ func (s *sketch) eventSampling() string {
 	for outcome, events := range s.events {
 		sampled = sampled || events.stride() > 1
 		if events.seen > 0 {
-			parts = append(parts, oneIn(events.stride())+" of the "+[outcomes]string{"on-time", "late", "partly dropped", "dropped", "rejected"}[outcome]+" events")
+			parts = append(parts, oneIn(events.stride())+" of the "+[outcomes]string{"on-time", "late", "partly dropped", "dropped", "rejected", "duplicate"}[outcome]+" events")
 		}
 	}
 	if !sampled {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	outcomes = int(slicer.Rejected) + 1
+	outcomes = int(slicer.Duplicate) + 1
 	day      = 24 * time.Hour
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-var outcomeNames = [outcomes]string{"on time", "late, but kept", "partly dropped", "dropped", "rejected"}
+var outcomeNames = [outcomes]string{"on time", "late, but kept", "partly dropped", "dropped", "rejected", "duplicate"}
 
 func byOutcome(o slicer.Outcomes) [outcomes]int64 {
-	return [outcomes]int64{o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected}
+	return [outcomes]int64{o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected, o.Duplicate}
 }
 
 // String returns the verdict and its grounds, laid out for a terminal.
@@ -82,7 +82,7 @@ func (s *Summary[K, R]) lead() (sentences []string) {
 func (s *Summary[K, R]) eventsSection() report.Section {
 	meanings := [outcomes]string{
 		"not behind the watermark", "behind it, but no window had expired", "some of their windows had expired",
-		"all of their windows had expired", "by the guard, a limit or the time range",
+		"all of their windows had expired", "by the guard, a limit or the time range", "an earlier event had their key and id",
 	}
 	table := &report.Table{Text: []int{0, 3}}
 	for outcome, n := range byOutcome(s.Outcomes) {
@@ -163,7 +163,7 @@ func (s *Summary[K, R]) tiles() []report.Tile {
 		wait = plain.About(s.First.Wait.Median)
 	}
 	return []report.Tile{
-		{Value: plain.Share(s.OnTime+s.Late, s.Total()), Label: "of " + plain.Count(s.Total(), "event") + " kept"},
+		{Value: plain.Share(s.OnTime+s.Late, s.Total()-s.Duplicate), Label: "of " + plain.Count(s.Total()-s.Duplicate, "event") + " kept"},
 		{Value: plain.Number(s.Final.Wrong), Label: "of " + plain.Count(s.Windows, "window") + " wrong"},
 		{Value: wait, Label: "median wait for a result"},
 		{Value: plain.Number(s.Corrections + s.Retractions), Label: "revisions of results"},

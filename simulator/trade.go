@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
-	"github.com/tidemark/tidemark/windowtypes"
 )
 
 func (l *losses[V]) trades(delays []time.Duration, hold time.Duration) (trades []Trade, err error) {
@@ -97,11 +95,11 @@ func (l *losses[V]) tryWithLateness(t *Trade) error {
 	}
 	// A late event may correct thousands of sliding windows. Counting those is
 	// far cheaper than emitting them, but sessions cannot be counted.
-	p, err := l.player(t.Strategy, t.Lateness, !l.sessions)
+	p, err := l.player(t.Strategy, t.Lateness, !l.study.merges())
 	if err != nil {
 		return err
 	}
-	if l.sessions {
+	if l.study.merges() {
 		p.emit = func(r slicer.Result[uint32, int64]) {
 			if r.Kind == slicer.Correction || r.Kind == slicer.Retract {
 				t.Revisions++
@@ -110,30 +108,11 @@ func (l *losses[V]) tryWithLateness(t *Trade) error {
 	} else {
 		p.decided = func(d decision, e *entry[V]) {
 			if d.outcome == slicer.Late {
-				t.Revisions += completeWindows(l.study.Operator.Windows, e.time, d.watermark)
+				t.Revisions += l.study.revised(e.time, d.watermark)
 			}
 		}
 	}
 	err = p.play()
 	t.PeakSlicesWithLateness = p.peakSlices
 	return err
-}
-
-// completeWindows counts the fixed windows that contain t and end at or before w.
-func completeWindows(windows []windowtypes.Definition, t, w eventtime.Time) (n int64) {
-	for _, window := range windows {
-		s := shapeOf(window)
-		if !s.Fixed() {
-			continue
-		}
-		first, ok := s.After(t)
-		if !ok || first.Start > t || first.End > w {
-			continue
-		}
-		if n++; s.Kind == shape.Regular && s.Size > s.Slide {
-			last, _ := s.Latest(t)
-			n += int64((min(w, last.End) - first.End) / s.Slide)
-		}
-	}
-	return n
 }

@@ -16,39 +16,42 @@ type truth[V, R any] struct {
 	emit func(slicer.Result[uint32, R])
 }
 
-func newTruth[V, R any](s *study, t tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (*truth[V, R], error) {
+func newTruth[V, R any](s *study[V], t tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (*truth[V, R], error) {
 	job := unlimited(s.Operator)
 	job.Lateness, job.Final = 0, false
 	op, err := slicer.New[uint32](fn, job)
 	if err != nil {
 		return nil, err
 	}
-	rejected, err := guarded(s, t)
+	uncounted, err := neverCounted(s, t)
 	if err != nil {
 		return nil, err
 	}
-	t = t.without(rejected).sortedBy(func(e *entry[V]) eventtime.Time { return e.time })
+	t = t.without(uncounted).sortedBy(func(e *entry[V]) eventtime.Time { return e.time })
 	return &truth[V, R]{tape: t, op: op, emit: emit}, nil
 }
 
-// guarded returns the positions of the events that the job's guard rejects.
-func guarded[V any](s *study, t tape[V]) (rejected []int, err error) {
-	if s.Watermark.MaxAhead == 0 && s.Watermark.MaxAheadOfClock == 0 {
+// neverCounted returns the positions of the events that the job's guard rejects, and of
+// the duplicates. Both depend on the order of arrival.
+func neverCounted[V any](s *study[V], t tape[V]) (positions []int, err error) {
+	if s.Watermark.MaxAhead == 0 && s.Watermark.MaxAheadOfClock == 0 && !s.rules.IDs {
 		return nil, nil
 	}
 	job := unlimited(s.Operator)
-	job.Lateness = 0
+	if job.Lateness = 0; s.rules.IDs {
+		job.Lateness, job.Final = eventtime.Forever, true
+	}
 	p, err := newCounter(s, t, job, s.Watermark)
 	if err != nil {
 		return nil, err
 	}
 	p.decided = func(d decision, _ *entry[V]) {
-		if d.outcome == slicer.Rejected {
-			rejected = append(rejected, d.position)
+		if d.outcome == slicer.Rejected || d.outcome == slicer.Duplicate {
+			positions = append(positions, d.position)
 		}
 	}
 	err = p.play()
-	return rejected, err
+	return positions, err
 }
 
 // advance emits the windows that end at or before w.

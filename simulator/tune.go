@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -19,10 +20,16 @@ import (
 // It makes about 20 passes over the recording, which only count. With sessions
 // it has to search, and makes about 100.
 func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Config, target float64) (*Advice[K], error) {
+	return TuneFunction(ctx, rec, aggregate.Count[V](), cfg, target)
+}
+
+// TuneFunction is [Tune] for a job whose function has a say in which events are taken:
+// a series function, or one from slicer.Until, GapFrom or Dedupe. With the last it has to search.
+func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, target float64) (*Advice[K], error) {
 	if !(target > 0 && target <= 1) {
 		return nil, fmt.Errorf("%w: the target is %v, and must be above 0 and at most 1", slicer.ErrConfig, target)
 	}
-	s, err := newStudy(ctx, cfg)
+	s, err := newStudy(ctx, fn, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +40,7 @@ func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Co
 	if all.events == 0 {
 		return nil, ErrNoEvents
 	}
-	a := &Advice[K]{Target: target, Events: all.events, Rejected: int64(len(all.rejected)), cfg: s.Config, arrivals: rec.tape.arrivals}
+	a := &Advice[K]{Target: target, Events: all.events, Rejected: int64(len(all.rejected)), cfg: s.Config, geometry: s.geometry, arrivals: rec.tape.arrivals}
 	if a.Settings, err = all.advise(target); err != nil {
 		return nil, err
 	}
@@ -86,7 +93,7 @@ func (l *losses[V]) holdout(target float64) (*Holdout, error) {
 // curve returns the losses at delays that are evenly spread on a log scale.
 func (l *losses[V]) curve(hold time.Duration, trades []Trade) ([]report.Loss, error) {
 	points := 200
-	if l.sessions {
+	if l.searches {
 		points = 12 // as each takes a pass
 	}
 	delays := []time.Duration{max(hold-time.Millisecond, 0), max(hold+min(hold/2, math.MaxInt64-hold), time.Second)}

@@ -13,13 +13,11 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/simulator/generate"
-	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
-	"github.com/tidemark/tidemark/windowtypes"
 )
 
-func tune(t require.TestingT, events []event, definitions []windowtypes.Definition, target float64) *simulator.Advice[string] {
-	advice, err := simulator.Tune(context.Background(), record(t, events), config(definitions, simulator.Settings{}), target)
+func tune(t require.TestingT, events []event, definitions job, target float64) *simulator.Advice[string] {
+	advice, err := simulator.TuneFunction(context.Background(), record(t, events), definitions.function(), config(definitions, simulator.Settings{}), target)
 	require.NoError(t, err)
 	return advice
 }
@@ -27,7 +25,7 @@ func tune(t require.TestingT, events []event, definitions []windowtypes.Definiti
 // sentences undoes the wrapping of a text.
 func sentences(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func requireSmallest(t require.TestingT, events []event, definitions []windowtypes.Definition, percent int, s simulator.Settings) {
+func requireSmallest(t require.TestingT, events []event, definitions job, percent int, s simulator.Settings) {
 	dropped := func(delay, lateness time.Duration) int {
 		return int(runNaively(events, definitions, simulator.Settings{Delay: delay, Lateness: lateness}).dropped())
 	}
@@ -52,7 +50,7 @@ func TestAdviceIsTheSmallestOnTheNaiveModel(t *testing.T) {
 			requireSmallest(t, events[:half], definitions, percent, h.Settings)
 			inSecondHalf := func(s simulator.Settings) (n int64) {
 				for _, outcome := range runNaively(events, definitions, s).outcomes[half:] {
-					if outcome > slicer.Late {
+					if missed(outcome) {
 						n++
 					}
 				}
@@ -74,7 +72,7 @@ func TestTradesEqualReplays(t *testing.T) {
 		for i := 0; i < len(events) && base.Watermark.Sources != nil; i++ {
 			events[i].Source = events[i].key
 		}
-		advice, err := simulator.Tune(t.Context(), record(t, events), base, 0.9)
+		advice, err := simulator.TuneFunction(t.Context(), record(t, events), definitions.function(), base, 0.9)
 		require.NoError(t, err)
 		for _, trade := range append(advice.Trades, advice.Adaptive) {
 			if trade.Strategy == watermark.Bounded(advice.Delay) {
@@ -82,9 +80,9 @@ func TestTradesEqualReplays(t *testing.T) {
 			}
 			cfg := base
 			cfg.Watermark.Strategy = trade.Strategy
-			alone := replaySum(t, events, cfg)
+			alone := replayJob(t, events, definitions, cfg)
 			cfg.Operator.Lateness = trade.Lateness
-			with := replaySum(t, events, cfg)
+			with := replayJob(t, events, definitions, cfg)
 			require.Equal(t,
 				[]int64{alone.PartlyDropped + alone.Dropped, int64(alone.PeakSlices), with.Corrections + with.Retractions, int64(with.PeakSlices), with.PartlyDropped + with.Dropped},
 				[]int64{trade.Dropped, int64(trade.PeakSlices), trade.Revisions, int64(trade.PeakSlicesWithLateness), 0}, trade.Strategy)

@@ -118,7 +118,7 @@ func (s *study) tune(ctx context.Context) (*advised, error) {
 		passes = 100
 	}
 	return watched(s, "tuning", passes, func(cfg simulator.Config) (*advised, error) {
-		return simulator.Tune(ctx, s.File.Recording, cfg, float64(s.flags.Target))
+		return simulator.TuneFunction(ctx, s.File.Recording, s.File.Function, cfg, float64(s.flags.Target))
 	})
 }
 

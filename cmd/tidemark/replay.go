@@ -81,7 +81,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 
 func (s *study) explain(ctx context.Context, line int64) error {
 	story, err := watched(s, "replaying", 1, func(cfg simulator.Config) (*simulator.Explanation[recording.Key], error) {
-		return simulator.Explain(ctx, s.File.Recording, cfg, line)
+		return simulator.ExplainFunction(ctx, s.File.Recording, s.File.Function, cfg, line)
 	})
 	if errors.Is(err, simulator.ErrNoLine) {
 		return usageError(fmt.Errorf("%w; lines count from 1, a header included", err))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,13 +73,15 @@ func each[T, U any](items []T, convert func(T) U) []U {
 }
 
 // WriteCSV writes the fields of records that are not lists, under their JSON names.
+// It leaves out one that is tagged omitzero, if no record has it.
 func WriteCSV[T any](w io.Writer, records ...T) error {
 	table := make([][]string, 1+len(records))
 	for field := range reflect.TypeFor[T]().Fields() {
-		if field.Type.Kind() == reflect.Slice {
+		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
+		isSet := func(record T) bool { return !reflect.ValueOf(record).FieldByIndex(field.Index).IsZero() }
+		if field.Type.Kind() == reflect.Slice || option == "omitzero" && !slices.ContainsFunc(records, isSet) {
 			continue
 		}
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		table[0] = append(table[0], name)
 		for i, record := range records {
 			cell := ""

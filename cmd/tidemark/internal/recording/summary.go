@@ -1,6 +1,9 @@
 package recording
 
-import "github.com/tidemark/tidemark/simulator"
+import (
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/simulator"
+)
 
 // Summary is what replay prints.
 type Summary struct {
@@ -10,6 +13,7 @@ type Summary struct {
 	PartlyDropped  int64     `json:"partly_dropped"`
 	Dropped        int64     `json:"dropped"`
 	Rejected       int64     `json:"rejected"`
+	Duplicate      *int64    `json:"duplicate,omitzero"`
 	Unreadable     int64     `json:"unreadable"`
 	LatenessNeeded *duration `json:"lateness_needed,omitempty"`
 
@@ -74,6 +78,9 @@ func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 		LatestKeys: each(s.Latest, func(k simulator.LateKey[Key]) lateKey {
 			return lateKey{k.Key, k.Events, k.Late, k.Dropped, duration(k.Behind)}
 		}),
+	}
+	if column.Ref[Row, Values](o.File.Function).Recipe().Rules.IDs {
+		out.Duplicate = &s.Duplicate
 	}
 	if s.LatenessNeeded > 0 {
 		out.LatenessNeeded = new(duration(s.LatenessNeeded))

@@ -46,9 +46,6 @@ func reason(t, watermark eventtime.Time, outcome slicer.Outcome, err error) stri
 	if err != nil {
 		return err.Error()
 	}
-	if outcome == slicer.Duplicate {
-		return "an earlier event had its key and id"
-	}
 	share := "all"
 	if outcome == slicer.PartlyDropped {
 		share = "some"

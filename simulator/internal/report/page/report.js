@@ -12,6 +12,7 @@ const OUTCOMES = [
   { label: "partly dropped", color: ORANGE, shape: "triangle", size: 2.6 },
   { label: "dropped", color: RED, shape: "cross", size: 2.6 },
   { label: "rejected", color: PURPLE, shape: "diamond", size: 5 },
+  { label: "duplicate", color: GREY, shape: "diamond", size: 2.6 },
 ];
 
 const across = (p) => (data.byLine ? p.l : p.a);

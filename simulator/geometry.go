@@ -1,0 +1,62 @@
+package simulator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
+)
+
+// geometry works out what a job's windows make of an event, without running it.
+type geometry struct {
+	shapes []*shape.Shape // as the operator cuts them
+	rules  column.Rules
+}
+
+// inOrder reports whether s refuses every event that comes after its order is settled.
+func (g *geometry) inOrder(s *shape.Shape) bool {
+	return g.rules.Series || s.InOrderUnder(g.rules.HoldSessions())
+}
+
+// merges reports whether some sessions take late events, and so depend on their neighbours.
+func (g *geometry) merges() bool {
+	return slices.ContainsFunc(g.shapes, func(s *shape.Shape) bool { return s.Kind == shape.Session && !g.inOrder(s) })
+}
+
+// need returns the least lateness at which no window misses an event at t that
+// meets the watermark w. Where sessions merge, it returns one that is enough.
+func (g *geometry) need(t, w eventtime.Time) (lateness time.Duration) {
+	if t >= w {
+		return 0
+	}
+	for _, s := range g.shapes {
+		if !s.Fixed() || g.rules.Series {
+			return w.Sub(t)
+		}
+		// An event between two sliding windows is in none, and cannot be missed.
+		if first, ok := s.After(t); ok && first.Start <= t && first.End <= w {
+			lateness = max(lateness, w.Sub(first.End-1))
+		}
+	}
+	return lateness
+}
+
+// revised counts the fixed windows that have had their result at w, and contain t.
+func (g *geometry) revised(t, w eventtime.Time) (n int64) {
+	for _, s := range g.shapes {
+		if !s.Fixed() || g.rules.Series {
+			continue
+		}
+		first, ok := s.After(t)
+		if !ok || first.Start > t || first.End > w {
+			continue
+		}
+		if n++; s.Stepped() && s.Size > s.Slide {
+			last, _ := s.Latest(t)
+			n += int64((min(w, last.End) - first.End) / s.Slide)
+		}
+	}
+	return n
+}

@@ -1,0 +1,121 @@
+package simulator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// trail is the events of one key, without its duplicates, each with the watermark that it
+// met. Keys and definitions are independent, so it is enough to replay any one of them.
+type trail struct {
+	geometry
+	job     slicer.Config
+	steps   []step
+	subject int // the step that is explained
+}
+
+type step struct {
+	time, watermark eventtime.Time
+	gap             time.Duration
+	closes, subject bool
+}
+
+func follow[V any](s *study[V], t tape[V], position int) (found decision, tr *trail, err error) {
+	job := s.Operator
+	job.Final = true // which spares the corrections, and changes no outcome
+	p, err := newCounter(s, t, job, s.Watermark)
+	if err != nil {
+		return found, nil, err
+	}
+	tr = &trail{geometry: s.geometry, job: unlimited(job)}
+	key := t.at(position).key
+	p.decided = func(d decision, e *entry[V]) {
+		if d.position == position {
+			found, tr.subject = d, len(tr.steps)
+		}
+		if e.key == key && d.outcome != slicer.Rejected && d.outcome != slicer.Duplicate {
+			note := s.noteOf(e.value)
+			tr.steps = append(tr.steps, step{e.time, d.watermark, note.Gap, note.Closes, d.position == position})
+		}
+	}
+	err = p.play()
+	return found, tr, err
+}
+
+// operator counts the subject in some of the job's windows, given more lateness.
+func (t *trail) operator(windows []windowtypes.Definition, more time.Duration) (*slicer.Operator[struct{}, step, int64], error) {
+	// A setting is refused where no window has a use for it.
+	fixed := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d).Fixed() })
+	sessions := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d).Kind == shape.Session })
+	job := t.job
+	job.Windows, job.Lateness, job.ClosedRight = windows, Settings{more, job.Lateness}.hold(), job.ClosedRight && fixed
+	rules := column.Rules{Series: t.rules.Series, Closes: t.rules.Closes && sessions, Gaps: t.rules.Gaps && sessions}
+	describe := func(s step, into *column.Note) error {
+		into.Gap, into.Closes = s.gap, s.closes
+		return nil
+	}
+	return slicer.New[struct{}](ruledBy(rules, describe, aggregate.Where(func(s step) bool { return s.subject }, aggregate.Count[step]())), job)
+}
+
+// run returns whether windows miss the subject, given more lateness, and the
+// results that hold it.
+func (t *trail) run(windows []windowtypes.Definition, more time.Duration, steps []step) (missed bool, holders WindowRun, err error) {
+	op, err := t.operator(windows, more)
+	if err != nil {
+		return false, holders, err
+	}
+	emit := func(r slicer.Result[struct{}, int64]) {
+		if r.Value > 0 {
+			holders.add(eventtime.Interval{Start: r.Start, End: r.End})
+		}
+	}
+	for _, s := range steps {
+		op.Advance(s.watermark, emit)
+		outcome, err := op.Add(struct{}{}, s.time, s)
+		if err != nil {
+			return false, holders, err
+		}
+		missed = missed || s.subject && outcome > slicer.Late
+	}
+	op.Flush(emit)
+	return missed, holders, nil
+}
+
+func (t *trail) shortfall() (time.Duration, error) {
+	s := t.steps[t.subject]
+	enough := roundUp(t.need(s.time, s.watermark) - t.job.Lateness)
+	if !t.merges() {
+		return enough, nil
+	}
+	return bisect(0, enough, func(more time.Duration) (bool, error) {
+		missed, _, err := t.run(t.job.Windows, more, t.steps[:t.subject+1])
+		return !missed, err
+	})
+}
+
+func (t *trail) fate(index int, shortfall time.Duration) (fate Fate, err error) {
+	fate.Window = t.job.Windows[index]
+	if s, form := t.steps[t.subject], t.shapes[index]; form.Fixed() && !t.rules.Series {
+		for w, ok := form.After(s.time); ok && w.Start <= s.time; w, ok = form.Next(w) {
+			if w.End.Add(t.job.Lateness) <= s.watermark {
+				fate.Missed.add(form.Stated(w))
+			} else {
+				fate.Took.add(form.Stated(w))
+			}
+		}
+		fate.Refused = fate.Missed.Windows > 0
+		return fate, nil
+	}
+	alone := t.job.Windows[index : index+1]
+	if fate.Refused, fate.Took, err = t.run(alone, 0, t.steps); err == nil && fate.Refused {
+		_, fate.Missed, err = t.run(alone, shortfall, t.steps)
+	}
+	return fate, err
+}

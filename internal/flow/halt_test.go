@@ -45,7 +45,9 @@ func randomScript(random *rand.Rand) (cfg wholeConfig, script []act) {
 	o.Lateness, o.Final = time.Duration(random.IntN(3)*random.IntN(40)), random.IntN(6) == 0
 	o.EmptyWindows, o.EvictAfter = random.IntN(4)/3*(1+random.IntN(5)), time.Duration(random.IntN(2)*random.IntN(60))
 	cfg.Function, cfg.Watermark = aggregate.Sum[int64](), watermark.Config{Strategy: watermark.Bounded(time.Duration(random.IntN(20))), MaxAhead: time.Duration(random.IntN(2) * 150)}
-	if !o.Final {
+	if random.IntN(2) == 0 {
+		addRules(random, &cfg)
+	} else if !o.Final {
 		cfg.Early, cfg.CorrectEvery = 1, time.Duration(random.IntN(2))*time.Hour
 	}
 	keys, churn, now := []int{1, 5, 40}[random.IntN(3)], random.IntN(2), 0
@@ -62,6 +64,33 @@ func randomScript(random *rand.Rand) (cfg wholeConfig, script []act) {
 		script = append(script, next)
 	}
 	return cfg, script
+}
+
+// addRules tries, one by one, what depends on order or on ids, and keeps what goes together.
+func addRules(random *rand.Rand, cfg *wholeConfig) {
+	window := []windowtypes.Definition{windowtypes.Trailing(20), windowtypes.CappedSession(9, 40), windowtypes.Cumulative(60, 10)}[random.IntN(3)]
+	for _, change := range []func(*wholeConfig){
+		func(c *wholeConfig) { c.Operator.Windows = append(c.Operator.Windows, window) },
+		func(c *wholeConfig) { c.Operator.ClosedRight = true },
+		func(c *wholeConfig) { c.Operator.EmptyWindows, c.Operator.Silent = 6, 70 },
+		func(c *wholeConfig) {
+			c.Function = aggregate.Map(aggregate.Increase[int64](), func(rise float64) int64 { return int64(rise) })
+		},
+		func(c *wholeConfig) { c.Function = aggregate.FillPrevious(c.Function) },
+		func(c *wholeConfig) { c.Function = slicer.Until(func(v int64) bool { return v%7 == 0 }, c.Function) },
+		func(c *wholeConfig) {
+			c.Function = slicer.GapFrom(func(v int64) time.Duration { return time.Duration(v % 30) }, c.Function)
+		},
+		func(c *wholeConfig) {
+			c.Function = slicer.Dedupe(func(v int64) string { return fmt.Sprint(v % 23) }, c.Function)
+		},
+	} {
+		tried := *cfg
+		change(&tried)
+		if _, err := slicer.New[int](tried.Function, tried.Operator); err == nil && random.IntN(2) == 0 {
+			*cfg = tried
+		}
+	}
 }
 
 type tickingClock struct{ now time.Time }
@@ -155,7 +184,7 @@ func (p *performance) interrupt() {
 	p.flow.Start()
 }
 
-var seeds = flag.Uint64("halts.seeds", 40, "how many random jobs to halt; a quarter of them with -short")
+var seeds = flag.Uint64("halts.seeds", 60, "how many random jobs to halt; a quarter of them with -short")
 
 func TestHaltsAndDeltasChangeNothing(t *testing.T) {
 	n := *seeds

@@ -50,7 +50,8 @@ func (l *Layout) Close() bool { return l.sweep() && l.emitListedUpTo(eventtime.M
 
 // Expire implements layout.Layout.
 func (l *Layout) Expire() eventtime.Time {
-	for _, id := range l.ordered.Expire(l.round.visited) {
+	l.round.visited = l.ordered.Expire(l.round.visited)
+	for _, id := range l.round.visited {
 		if !l.isLive(id) {
 			continue
 		}

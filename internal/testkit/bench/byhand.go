@@ -26,7 +26,7 @@ func (m byUser) include(user string, s summary) {
 	}
 }
 
-func (j userJob) byHand(events []purchase, into *Tally) func() error {
+func (j geometry) byHand(events []purchase, into *Tally) func() error {
 	return func() error {
 		if j.gap > 0 {
 			j.sessionsByHand(events, into)
@@ -38,7 +38,7 @@ func (j userJob) byHand(events []purchase, into *Tally) func() error {
 }
 
 // panesByHand has a map for each slide of time, and merges those of a window when it ends.
-func (j userJob) panesByHand(events []purchase, into *Tally) {
+func (j geometry) panesByHand(events []purchase, into *Tally) {
 	delay, width := jobDelay.Milliseconds(), j.size/j.slide
 	panes, next := map[int64]byUser{}, (events[0].ms-delay)/j.slide // the last pane of the next window
 	fire := func() {
@@ -52,7 +52,7 @@ func (j userJob) panesByHand(events []purchase, into *Tally) {
 			}
 		}
 		for _, s := range window {
-			into.addSummary(*s)
+			into.add(s.weight())
 		}
 		delete(panes, next-width+1)
 		next++
@@ -74,7 +74,7 @@ func (j userJob) panesByHand(events []purchase, into *Tally) {
 }
 
 // sessionsByHand has a list of visits for each user, and looks for those that are over once a second.
-func (j userJob) sessionsByHand(events []purchase, into *Tally) {
+func (j geometry) sessionsByHand(events []purchase, into *Tally) {
 	type visit struct {
 		first, last int64
 		summary
@@ -87,7 +87,7 @@ func (j userJob) sessionsByHand(events []purchase, into *Tally) {
 				if v.last+j.gap > watermark {
 					open = append(open, v)
 				} else {
-					into.addSummary(v.summary)
+					into.add(v.weight())
 				}
 			}
 			if *visits = open; len(open) == 0 {

@@ -18,15 +18,22 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// userJob is one of J1 to J5, which are jobs as users write them: events that are
-// structs, keys that are strings, four aggregates, and an advance after every event.
-type userJob struct {
-	name             string
-	source           source
-	size, slide, gap int64 // in milliseconds
-	// The targets, in times of the hand-written code.
-	add, pipeline, columns float64
+// userJob is a job as users write them: events that are structs, keys that are
+// strings, and an advance after every event.
+type userJob[R any] struct {
+	source   source
+	window   windowtypes.Definition
+	function aggregate.Function[float64, R]
+	weigh    func(R) int64 // for the tally
+	byHand   way
+	targets
 }
+
+// targets are in times of the hand-written code.
+type targets struct{ add, pipeline, columns float64 }
+
+// geometry is the window of one of J1 to J5, in milliseconds.
+type geometry struct{ size, slide, gap int64 }
 
 // purchase is an event of such a job.
 type purchase struct {
@@ -42,32 +49,33 @@ type summary struct {
 	total, low, high float64
 }
 
-func (t *Tally) addSummary(s summary) { t.add(4*s.count + int64(4*(s.total+s.low+s.high))) }
+func (s summary) weight() int64 { return 4*s.count + int64(4*(s.total+s.low+s.high)) }
 
 const jobDelay = 2 * time.Second
 
-func jobGroups(o Options) (groups []Group) {
-	users := func(key func(int64, uint64) int32) source {
-		s := o.standard()
-		s.events, s.key, s.valueRange = o.size(5_000_000), key, 4000
-		s.base = func(i int64) int64 { return 1_700_000_000_000 + i/20 }
-		return s
-	}
-	skewed := func(_ int64, random uint64) int32 { return int32(math.Pow(1e6, float64(random>>11)*0x1p-53)) - 1 }
-	passing := func(i int64, random uint64) int32 { return int32(i/20) + int32(random%20_000) }
-	for _, j := range []userJob{
-		{name: "J1", source: users(among(100)), size: 1000, slide: 1000, add: 1.5, pipeline: 1, columns: 0.7},
-		{name: "J2", source: users(among(10_000)), size: 10_000, slide: 10_000, add: 1.3, pipeline: 0.75, columns: 0.6},
-		{name: "J3", source: users(among(10_000)), size: 60_000, slide: 1000, add: 0.04, pipeline: 0.025, columns: 0.015},
-		{name: "J4", source: users(skewed), size: 60_000, slide: 60_000, add: 1.2, pipeline: 0.75, columns: 0.6},
-		{name: "J5", source: users(passing), gap: 3000, add: 1.5, pipeline: 1, columns: 0.9},
-	} {
-		groups = append(groups, Group{j.name, j.trials()})
-	}
-	return groups
+func (o Options) users(key func(int64, uint64) int32) source {
+	s := o.standard()
+	s.events, s.key, s.valueRange = o.size(5_000_000), key, 4000
+	s.base = func(i int64) int64 { return 1_700_000_000_000 + i/20 }
+	return s
 }
 
-func (j userJob) purchases() []purchase {
+func jobGroups(o Options) []Group {
+	skewed := func(_ int64, random uint64) int32 { return int32(math.Pow(1e6, float64(random>>11)*0x1p-53)) - 1 }
+	passing := func(i int64, random uint64) int32 { return int32(i/20) + int32(random%20_000) }
+	job := func(key func(int64, uint64) int32, s geometry, t targets) []Trial {
+		return userJob[summary]{o.users(key), s.window(), summarize, summary.weight, s.byHand, t}.trials()
+	}
+	return []Group{
+		{"J1", job(among(100), geometry{size: 1000, slide: 1000}, targets{1.5, 1, 0.7})},
+		{"J2", job(among(10_000), geometry{size: 10_000, slide: 10_000}, targets{1.3, 0.75, 0.6})},
+		{"J3", job(among(10_000), geometry{size: 60_000, slide: 1000}, targets{0.04, 0.025, 0.015})},
+		{"J4", job(skewed, geometry{size: 60_000, slide: 60_000}, targets{1.2, 0.75, 0.6})},
+		{"J5", job(passing, geometry{gap: 3000}, targets{1.5, 1, 0.9})},
+	}
+}
+
+func (j userJob[R]) purchases() []purchase {
 	all := make([]purchase, j.source.events)
 	for i := range all {
 		key, ms, value := j.source.next(int64(i))
@@ -79,7 +87,7 @@ func (j userJob) purchases() []purchase {
 // way is one way to compute a job. What it does before it returns is not timed.
 type way func(events []purchase, into *Tally) (work func() error)
 
-func (j userJob) trials() []Trial {
+func (j userJob[R]) trials() []Trial {
 	// The hand-written code gives the results to expect. The events are too large to keep between groups.
 	var shared weak.Pointer[[]purchase]
 	var want Tally
@@ -109,13 +117,15 @@ func (j userJob) trials() []Trial {
 	}
 }
 
-func (j userJob) windows() []windowtypes.Definition {
+func (s geometry) window() windowtypes.Definition {
 	const ms = time.Millisecond
-	if j.gap > 0 {
-		return []windowtypes.Definition{windowtypes.Session(time.Duration(j.gap) * ms)}
+	if s.gap > 0 {
+		return windowtypes.Session(time.Duration(s.gap) * ms)
 	}
-	return []windowtypes.Definition{windowtypes.Sliding(time.Duration(j.size)*ms, time.Duration(j.slide)*ms)}
+	return windowtypes.Sliding(time.Duration(s.size)*ms, time.Duration(s.slide)*ms)
 }
+
+func (j userJob[R]) windows() []windowtypes.Definition { return []windowtypes.Definition{j.window} }
 
 var summarize = aggregate.All(
 	aggregate.Into(aggregate.Count[float64](), func(s *summary, n int64) { s.count = n }),
@@ -124,13 +134,13 @@ var summarize = aggregate.All(
 	aggregate.Into(aggregate.Max[float64](), func(s *summary, most float64) { s.high = most }),
 )
 
-func (j userJob) byAdd(events []purchase, into *Tally) func() error {
+func (j userJob[R]) byAdd(events []purchase, into *Tally) func() error {
 	return func() error {
-		op, err := slicer.New[string](summarize, slicer.Config{Windows: j.windows()})
+		op, err := slicer.New[string](j.function, slicer.Config{Windows: j.windows()})
 		if err != nil {
 			return err
 		}
-		emit, newest := func(r slicer.Result[string, summary]) { into.addSummary(r.Value) }, eventtime.MinTime
+		emit, newest := func(r slicer.Result[string, R]) { into.add(j.weigh(r.Value)) }, eventtime.MinTime
 		for _, e := range events {
 			_, _ = op.Add(e.user, e.time(), e.amount) // the tally shows any loss
 			newest = max(newest, e.time())
@@ -142,15 +152,15 @@ func (j userJob) byAdd(events []purchase, into *Tally) func() error {
 }
 
 // byColumns has its events as columns already, and advances after each 1,024, by the last few times.
-func (j userJob) byColumns(events []purchase, into *Tally) func() error {
+func (j userJob[R]) byColumns(events []purchase, into *Tally) func() error {
 	const batch = 1024
 	users, times, amounts := make([]string, len(events)), make([]eventtime.Time, len(events)), make([]float64, len(events))
 	for i, e := range events {
 		users[i], times[i], amounts[i] = e.user, e.time(), e.amount
 	}
 	return func() error {
-		op, err := slicer.New[string](summarize, slicer.Config{Windows: j.windows()})
-		emit := func(r slicer.Result[string, summary]) { into.addSummary(r.Value) }
+		op, err := slicer.New[string](j.function, slicer.Config{Windows: j.windows()})
+		emit := func(r slicer.Result[string, R]) { into.add(j.weigh(r.Value)) }
 		for lo := 0; lo < len(events) && err == nil; lo += batch {
 			hi := min(lo+batch, len(events))
 			_, err = op.AddColumns(users[lo:hi], times[lo:hi], amounts[lo:hi])
@@ -163,35 +173,38 @@ func (j userJob) byColumns(events []purchase, into *Tally) func() error {
 	}
 }
 
-func (j userJob) newPipeline() (*tidemark.Pipeline[purchase, string, summary], error) {
+func (j userJob[R]) newPipeline() (*tidemark.Pipeline[purchase, string, R], error) {
 	return tidemark.New(purchase.time, func(e purchase) string { return e.user }, func(e purchase) float64 { return e.amount },
-		summarize, tidemark.Config{Windows: j.windows(), Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
+		j.function, tidemark.Config{Windows: j.windows(), Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
 }
 
-func (t *Tally) emit(r slicer.Result[string, summary]) error {
-	t.addSummary(r.Value)
-	return nil
+func (j userJob[R]) sink(into *Tally) func(slicer.Result[string, R]) error {
+	weigh := j.weigh
+	return func(r slicer.Result[string, R]) error {
+		into.add(weigh(r.Value))
+		return nil
+	}
 }
 
-func (j userJob) byPipeline(events []purchase, into *Tally) func() error {
+func (j userJob[R]) byPipeline(events []purchase, into *Tally) func() error {
 	return func() error {
 		p, err := j.newPipeline()
 		if err != nil {
 			return err
 		}
-		return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), into.emit)
+		return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), j.sink(into))
 	}
 }
 
 // byPush pushes batches of 1,024 from one goroutine.
-func (j userJob) byPush(events []purchase, into *Tally) func() error {
+func (j userJob[R]) byPush(events []purchase, into *Tally) func() error {
 	return func() error {
 		ctx := context.Background()
 		p, err := j.newPipeline()
 		if err != nil {
 			return err
 		}
-		svc, err := p.Serve(ctx, into.emit)
+		svc, err := p.Serve(ctx, j.sink(into))
 		if err != nil {
 			return err
 		}

@@ -40,6 +40,30 @@ func TestNewNamesWhatIsWrong(t *testing.T) {
 	require.ErrorContains(t, err, "zero Function")
 }
 
+func TestNewNamesACombinationThatCannotWork(t *testing.T) {
+	mean, sessions, one := aggregate.Mean[int](), over(windowtypes.Session(time.Second)).Windows, over(seconds).Windows
+	for _, c := range []struct {
+		want   string
+		fn     aggregate.Function[int, float64]
+		config slicer.Config
+	}{
+		{"(until) needs a session", slicer.Until(func(int) bool { return true }, mean), over(seconds)},
+		{"a gap from each event needs a session", slicer.GapFrom(func(int) time.Duration { return 1 }, mean), over(seconds)},
+		{"nil func", slicer.Dedupe(nil, mean), over(seconds)},
+		{"closed on the right", mean, slicer.Config{Windows: sessions, ClosedRight: true}},
+		{"only those with fixed edges", aggregate.FillPrevious(mean), slicer.Config{Windows: sessions, EmptyWindows: 1}},
+		{"need EmptyWindows", aggregate.FillWith(0, mean), over(seconds)},
+		{"need EmptyWindows", mean, slicer.Config{Windows: one, Silent: 1}},
+		{"silent key's windows go on is negative", mean, slicer.Config{Windows: one, EmptyWindows: 1, Silent: -1}},
+		{"no end point", aggregate.FillLinear(mean), slicer.Config{Windows: one, EmptyWindows: 1, Silent: 1}},
+		{"events may lie between", aggregate.Integral[int](), slicer.Config{Windows: over(windowtypes.Sliding(1, 2)).Windows, EmptyWindows: 1}},
+	} {
+		_, err := slicer.New[string](c.fn, c.config)
+		require.ErrorIs(t, err, slicer.ErrConfig, c.want)
+		require.ErrorContains(t, err, c.want)
+	}
+}
+
 func TestLimitsRefuseOnlyWhatNeedsMore(t *testing.T) {
 	op := summing(slicer.Config{Limits: slicer.Limits{Keys: 1, Slices: 2}}, seconds)
 	addAt(op, 0, 1)

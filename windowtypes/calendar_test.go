@@ -46,6 +46,11 @@ func TestKnownCalendarWindows(t *testing.T) {
 		{"a week of six days", "week@Pacific/Apia", "2011-12-26T00:00:00-10:00", "6d"},
 		{"local mean time, +00:53:28", "year@Europe/Berlin", "1799-12-31T23:06:32Z", "365d"},
 		{"the last day of a leap year", "day@Europe/Berlin", "2196-12-31T00:00:00+01:00", "1d"},
+		{"from 06:00, over a change", "day+6h@Europe/Berlin", "2024-03-30T06:00:00+01:00", "23h"},
+		{"from a time that is skipped", "day+150m@Europe/Berlin", "2024-03-31T03:00:00+02:00", "23h30m"},
+		{"from a time that repeats", "day+150m@Europe/Berlin", "2024-10-27T02:30:00+02:00", "25h"},
+		{"from Sunday", "week-1d@America/New_York", "2024-11-03T00:00:00-04:00", "7d1h"},
+		{"from the 15th", "month+14d", "2024-02-15T00:00:00Z", "29d"},
 		{"no leap day", "month", "2100-02-01T00:00:00Z", "28d"},
 		{"a quarter", "quarter@-08:00", "1969-10-01T00:00:00-08:00", "92d"},
 	} {

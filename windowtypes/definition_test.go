@@ -31,6 +31,25 @@ func TestWindowsStartAtTheOffsetPlusEverySlide(t *testing.T) {
 	})
 }
 
+func TestCumulativeWindowsGrowFromEachStart(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(name string, lo, hi int) eventtime.Time {
+			return eventtime.Time(rapid.IntRange(lo, hi).Draw(t, name))
+		}
+		step, steps, offset, at := draw("step", 1, 6), draw("steps", 1, 6), draw("offset", -50, 50), draw("at", -50, 50)
+		var want []eventtime.Interval
+		for start := offset - 200*step*steps; start < 100; start += step * steps {
+			for n := range steps {
+				if w := (eventtime.Interval{Start: start, End: start + (n+1)*step}); w.Contains(at) {
+					want = append(want, w)
+				}
+			}
+		}
+		d := windowtypes.Cumulative(time.Duration(step*steps), time.Duration(step)).Offset(time.Duration(offset))
+		assert.Equal(t, want, slices.Collect(d.Containing(at)))
+	})
+}
+
 func TestTheLongestWindowsFitFrom1800To2200(t *testing.T) {
 	const longest = 60 * 8766 * time.Hour
 	for _, at := range []eventtime.Time{utc(1800, 1, 1), utc(2201, 1, 1) - 1} {

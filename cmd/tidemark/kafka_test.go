@@ -56,3 +56,39 @@ func TestKafkaWorkerOverTLS(t *testing.T) {
 	}
 	require.Equal(t, map[string]string{"fares.results": "a " + workerRow, "fares.dead": " " + workerEvents[2]}, got)
 }
+
+func TestWorkersHandOverIDsHeldEventsAndLastValues(t *testing.T) {
+	slow.Test(t)
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "meters"))
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	require.NoError(t, err)
+	defer client.Close()
+	command := strings.Fields("kafka --topic meters --group use --time t --key k --window 10s --agg increase(v),max(v) --dedupe id --fill previous --silent 10s " +
+		"--delay 5s --commit-every 50ms --log-level debug --brokers " + cluster.ListenAddrs()[0])
+	for _, event := range []string{
+		`{"t":1714564801000,"k":"a","id":1,"v":10}`, `{"t":1714564804000,"k":"a","id":2,"v":3}`, `{"t":1714564802000,"k":"a","id":3,"v":15}`,
+		`{"t":1714564805000,"k":"a","id":2,"v":99}`, `{"t":1714564890000,"k":"b","id":1,"v":1}`,
+	} {
+		require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "meters", Value: []byte(event)}).FirstErr())
+		worker := startWorker(t, command)
+		worker.await(t, "committed")
+		worker.cancel()
+		worker.requireEnd(t, 0, "partition handed over")
+	}
+
+	client.AddConsumeTopics("use.results")
+	ctx, cancel := context.WithTimeout(t.Context(), workerPatience)
+	defer cancel()
+	var rows []string
+	for len(rows) < 2 {
+		fetches := client.PollFetches(ctx)
+		require.NoError(t, fetches.Err())
+		fetches.EachRecord(func(r *kgo.Record) { rows = append(rows, string(r.Value)) })
+	}
+	require.Equal(t, []string{
+		`{"window":"10s","key":"a","start":"2024-05-01T12:00:00Z","end":"2024-05-01T12:00:10Z","kind":"on_time","increase(v)":8,"max(v)":15}`,
+		`{"window":"10s","key":"a","start":"2024-05-01T12:00:10Z","end":"2024-05-01T12:00:20Z","kind":"on_time","increase(v)":0,"max(v)":15}`,
+	}, rows)
+}

@@ -133,3 +133,6 @@ func (h host[K, V, R]) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot
 		emit(r)
 	}
 }
+
+// WarmKeys implements layout.Host.
+func (h host[K, V, R]) WarmKeys(ids []keys.ID) { h.table.Warm(ids) }

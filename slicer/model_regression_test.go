@@ -60,6 +60,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{MergeSlices: true}, windows{windowtypes.Sliding(6, 17), windowtypes.Band(eventtime.MinTime, 43)},
 			eventsAt(-4), advanceTo(30), advanceTo(2041),
 		),
+		"a value holds into a window that is closed on the right and ends as it lapses": scriptOf(
+			slicer.Config{ClosedRight: true, EvictAfter: 12}, windows{windowtypes.Tumbling(1)},
+			eventsAt(5, 17), advanceTo(17),
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

@@ -164,6 +164,12 @@ func (c *all[V, S]) Clear(lo, hi Slot) {
 	}
 }
 
+func (c *all[V, S]) Warm(slots []Slot) {
+	for _, part := range c.parts {
+		part.Warm(slots)
+	}
+}
+
 func (c *all[V, S]) Move(dst, src, n Slot) {
 	for _, part := range c.parts {
 		part.Move(dst, src, n)

@@ -50,6 +50,8 @@ type Accumulators interface {
 	Encode(e *codec.Encoder, leaf Slot)
 	// Decode reads a leaf into an empty slot.
 	Decode(d *codec.Decoder, leaf Slot)
+	// Warm starts to bring slots into the processor's cache.
+	Warm(slots []Slot)
 	// Links returns the parts of the column that look beyond a window. Most have none.
 	Links() Links
 }

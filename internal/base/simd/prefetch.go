@@ -6,7 +6,10 @@ import "unsafe"
 // wait for them. A position out of range does no harm.
 func Prefetch[T any, P ~int32](items []T, positions []P) {
 	var item T
-	prefetch(unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(item), unsafe.Pointer(unsafe.SliceData(positions)), len(positions))
+	start, size, at := unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(item), unsafe.Pointer(unsafe.SliceData(positions))
+	if prefetch(start, size, at, len(positions)); size&(size-1) != 0 && len(items) > 0 { // an item may lie across two lines
+		prefetch(unsafe.Add(start, size-1), size, at, len(positions))
+	}
 }
 
 // Claim is Prefetch for items that are about to be written.

@@ -175,10 +175,12 @@ test:
 TEXT ·claimBytes(SB), NOSPLIT, $0-16
 	MOVQ start+0(FP), AX
 	MOVQ size+8(FP), CX
+	ADDQ AX, CX
+	ANDQ $-64, AX
 
 loop:
 	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX), which the assembler lacks
 	ADDQ $64, AX
-	SUBQ $64, CX
-	JGT  loop
+	CMPQ AX, CX
+	JCS  loop
 	RET

@@ -110,7 +110,7 @@ func (m *Model[K, V, R]) claimHeld(k *keyState[K], n *need) {
 			}
 			n.mayStay = n.mayStay || remembers && !m.now.expired(lapse.Add(time.Duration(d.Size)))
 		case d.Fixed():
-			n.mayStay = n.mayStay || remembers && k.windows[d.index].takes(lapse-1, m.now)
+			n.mayStay = n.mayStay || remembers && (k.windows[d.index].takes(lapse-1, m.now) || m.cfg.ClosedRight && k.windows[d.index].takes(lapse, m.now))
 		}
 	}
 }

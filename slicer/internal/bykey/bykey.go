@@ -77,7 +77,7 @@ func (l *Layout) hasOnlySlices(id keys.ID) bool {
 // New returns the layout of a state. Its keys, if there are any, have no slices yet.
 func New(s *layout.State) *Layout {
 	l := &Layout{State: s}
-	l.ordered = inorder.New(s, l.settle)
+	l.ordered = inorder.New(s, l)
 	l.arrange()
 	l.shortcuts = make([]shortcut, s.Keys.Top())
 	for id := range l.shortcuts {

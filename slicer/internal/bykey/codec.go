@@ -12,6 +12,7 @@ import (
 
 // Encoder implements layout.Layout.
 func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
+	encodeOrdered := l.ordered.Encoder(ids)
 	return func(e *codec.Encoder, nth int) {
 		k := l.open(ids[nth])
 		l.encodeSeries(e, &k.slices)
@@ -21,7 +22,7 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 				k.sessions[i].encode(e)
 			}
 			if e.Bool(l.ordered.Has(ids[nth])); l.ordered.Has(ids[nth]) {
-				l.ordered.Encode(e, ids[nth])
+				encodeOrdered(e, ids[nth])
 			}
 			if l.encodeGaps(e, k); l.Rules.IDs {
 				l.encodeSeen(e, k)

@@ -1,8 +1,11 @@
 package bykey
 
 import (
+	"unsafe"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
@@ -54,8 +57,21 @@ func (l *Layout) take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 	l.learn(id)
 }
 
-// settle gives the fixed windows an event that was held. It comes at the start of an advance, so none of them has closed.
-func (l *Layout) settle(id keys.ID, t eventtime.Time, leaf column.Slot) {
+// LastSlots implements inorder.Fixed.
+func (l *Layout) LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot {
+	for _, id := range ids {
+		simd.Claim(unsafe.Slice(l.key(id), 1))
+	}
+	for _, id := range ids {
+		if last := l.key(id).slices.Last(); last != nil {
+			slots = append(slots, last.Partial)
+		}
+	}
+	return slots
+}
+
+// Settle implements inorder.Fixed. It comes at the start of an advance, so none of the event's windows has closed.
+func (l *Layout) Settle(id keys.ID, t eventtime.Time, leaf column.Slot) {
 	if j := (layout.Judgement{Time: t, Bin: *l.Grid.At(t)}); j.Bin.Covered() {
 		s := l.sliceFor(id, &j)
 		l.key(id).slices.Touch(s.Start)

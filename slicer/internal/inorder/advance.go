@@ -2,10 +2,8 @@ package inorder
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
@@ -42,40 +40,73 @@ func (w *Windows) resetTimers() {
 func (w *Windows) Resume() {
 	for id := range w.each {
 		if w.visitAt(id, nextAdvance); w.Stage == layout.Closing {
-			w.visited = append(w.visited, id)
+			w.visit(id)
 		}
 	}
+}
+
+func (w *Windows) visit(id keys.ID) *key {
+	k := w.byKey[id].key
+	if !k.visited {
+		k.visited, w.visited = true, append(w.visited, id)
+		w.Keys.Change(id)
+	}
+	return k
 }
 
 // List releases the events that the horizon has reached, and lists the windows that are then final.
 func (w *Windows) List() {
-	w.visited = w.visited[:0]
-	for w.timers.Due(w.Watermark) {
-		timer := w.timers.Pop()
-		if e := &w.byKey[timer.ID]; e.dueAt == timer.At {
-			e.dueAt, w.visited = unset, append(w.visited, timer.ID)
-			simd.Claim(unsafe.Slice(e.key, 1))
+	horizon := w.Horizon()
+	for w.takeReleased(horizon) {
+		w.warmReleased()
+		for i := range w.released {
+			h := &w.released[i]
+			k := w.visit(h.id)
+			w.waiting[h.id]--
+			if w.listFinal(h.id, k, h.t); h.isMarker() {
+				w.cutAtMarker(h.id, k, h.t)
+			} else {
+				w.release(h.id, k, h)
+			}
 		}
 	}
-	slices.Sort(w.visited) // which leaves the agenda little to sort
-	horizon := w.Horizon()
-	for _, id := range w.visited {
-		w.Keys.Change(id)
-		w.list(id, w.byKey[id].key, horizon)
+	for w.takeTimers() {
+		w.warm(w.ids)
+		for _, id := range w.ids {
+			w.visit(id)
+		}
+	}
+	// In this order, trailing windows leave the agenda little to sort.
+	for rest := w.visited; len(rest) > 0; {
+		n, instant := 1, w.byKey[rest[0]].instant
+		for n < len(rest) && w.byKey[rest[n]].instant == instant {
+			n++
+		}
+		slices.Sort(rest[:n])
+		for _, id := range rest[:n] {
+			w.listFinal(id, w.byKey[id].key, horizon)
+		}
+		rest = rest[n:]
 	}
 }
 
-func (w *Windows) list(id keys.ID, k *key, horizon eventtime.Time) {
-	for len(k.held) > 0 && w.releasedAt(k.held[0].t) <= horizon {
-		h := k.held.pop()
-		w.listFinal(id, k, h.t)
-		if h.isMarker() {
-			w.cutAtMarker(id, k, h.t)
-		} else {
-			w.release(id, k, &h)
+func (w *Windows) takeReleased(horizon eventtime.Time) bool {
+	w.released, w.ids = w.released[:0], w.ids[:0]
+	for h := w.held.first(); h != nil && w.releasedAt(h.t) <= horizon && len(w.ids) < atOnce; h = w.held.first() {
+		w.released, w.ids = append(w.released, *h), append(w.ids, h.id)
+		w.held.drop(h)
+	}
+	return len(w.ids) > 0
+}
+
+func (w *Windows) takeTimers() bool {
+	for w.ids = w.ids[:0]; len(w.ids) < atOnce && w.timers.Due(w.Watermark); {
+		timer := w.timers.Pop()
+		if e := &w.byKey[timer.ID]; e.dueAt == timer.At {
+			e.dueAt, w.ids = unset, append(w.ids, timer.ID)
 		}
 	}
-	w.listFinal(id, k, horizon)
+	return len(w.ids) > 0
 }
 
 // listFinal lists the windows that no event from t on can change.
@@ -97,7 +128,7 @@ func (w *Windows) release(id keys.ID, k *key, h *held) {
 		w.follow(k, h)
 	}
 	if h.twin != layout.NoSlot {
-		w.pass(id, h.t, h.twin)
+		w.fixed.Settle(id, h.t, h.twin)
 		w.free(h.twin)
 	}
 	if h.leaf != layout.NoSlot {
@@ -144,8 +175,12 @@ func (w *Windows) rank(id keys.ID, k *key, h *held) {
 
 // Expire ends an advance, and appends the keys that have nothing here any more.
 func (w *Windows) Expire(gone []keys.ID) []keys.ID {
-	for _, id := range w.visited {
+	for i, id := range w.visited {
+		if i%atOnce == 0 && len(w.visited) > cached {
+			w.warm(w.visited[i:min(i+atOnce, len(w.visited))])
+		}
 		w.Keys.Change(id) // again, since a checkpoint may have come in a pause
+		w.byKey[id].visited = false
 		if w.trim(id); !w.Has(id) {
 			gone = append(gone, id)
 		}
@@ -155,4 +190,9 @@ func (w *Windows) Expire(gone []keys.ID) []keys.ID {
 }
 
 // NextDue returns the least watermark at which there may be more to do.
-func (w *Windows) NextDue() eventtime.Time { return w.timers.Next() }
+func (w *Windows) NextDue() eventtime.Time {
+	if h := w.held.first(); h != nil {
+		return min(w.dueAt(h), w.timers.Next())
+	}
+	return w.timers.Next()
+}

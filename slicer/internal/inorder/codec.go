@@ -1,6 +1,8 @@
 package inorder
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -15,9 +17,29 @@ func (k *key) scalars() [6]*eventtime.Time {
 	return [...]*eventtime.Time{&k.count, &k.origin, &k.nextEdge, &k.lastEvent, &k.lastSeen, &k.instant}
 }
 
-// Encode writes the state of a key that has some. A roller's positions are enough to make its partials again, to the bit.
-func (w *Windows) Encode(e *codec.Encoder, id keys.ID) {
-	k := w.byKey[id].key
+// Encoder returns what writes the state of those of the keys that have some. It takes a pass over all held events.
+func (w *Windows) Encoder(ids []keys.ID) func(*codec.Encoder, keys.ID) {
+	ends, total := make([]int32, len(w.waiting)), int32(1) // 0 stands for the other keys
+	for _, id := range ids {
+		if w.Has(id) {
+			ends[id], total = total, total+w.waiting[id]
+		}
+	}
+	grouped := make([]*held, total)
+	for h := range w.held.each {
+		if end := &ends[h.id]; *end > 0 {
+			grouped[*end], *end = h, *end+1
+		}
+	}
+	return func(e *codec.Encoder, id keys.ID) {
+		own := grouped[ends[id]-w.waiting[id] : ends[id]]
+		slices.SortFunc(own, func(a, b *held) int { return cmp.Or(cmp.Compare(a.t, b.t), cmp.Compare(a.arrival, b.arrival)) })
+		w.encode(e, w.byKey[id].key, own)
+	}
+}
+
+// encode gives a roller's positions, which are enough to make its partials again, to the bit.
+func (w *Windows) encode(e *codec.Encoder, k *key, events []*held) {
 	for _, field := range k.scalars() {
 		e.Time(*field)
 	}
@@ -39,8 +61,8 @@ func (w *Windows) Encode(e *codec.Encoder, id keys.ID) {
 			e.Int(max(p-k.slices.Head, 0))
 		}
 	}
-	e.Len(len(k.held))
-	for _, h := range k.held {
+	e.Len(len(events))
+	for _, h := range events {
 		e.Time(h.t)
 		e.Uint(h.arrival)
 		e.Int(int64(h.gap))
@@ -58,9 +80,9 @@ func (w *Windows) Decode(d *codec.Decoder, version int, id keys.ID) {
 	}
 	k := w.open(id)
 	if version == 1 {
-		w.decodeV1(d, k)
+		w.decodeV1(d, id, k)
 	} else {
-		w.decodeV2(d, k)
+		w.decodeV2(d, id, k)
 	}
 	d.Check(0 <= k.origin && k.origin <= k.count && k.count < 1<<62 && k.instant <= w.Newest, "ranks are out of range")
 	for _, def := range w.InOrder {
@@ -76,7 +98,7 @@ func (w *Windows) Decode(d *codec.Decoder, version int, id keys.ID) {
 	d.Check(w.Stage == layout.Closing || k.lastSeen != never || k.origin == k.count, "an evicted key has ranks")
 }
 
-func (w *Windows) decodeV2(d *codec.Decoder, k *key) {
+func (w *Windows) decodeV2(d *codec.Decoder, id keys.ID, k *key) {
 	for _, field := range k.scalars() {
 		*field = d.Time()
 	}
@@ -100,10 +122,10 @@ func (w *Windows) decodeV2(d *codec.Decoder, k *key) {
 		}
 	}
 	for n := d.Len(); n > 0 && d.OK(); n-- {
-		h := held{t: d.Time(), arrival: d.Uint(), gap: time.Duration(d.Int()), closes: d.Bool(), counted: d.Bool()}
+		h := held{id: id, t: d.Time(), arrival: d.Uint(), gap: time.Duration(d.Int()), closes: d.Bool(), counted: d.Bool()}
 		h.leaf, h.twin = w.decodeLeaf(d), w.decodeLeaf(d)
 		d.Check(h.isMarker() == (max(h.leaf, h.twin) == layout.NoSlot) && (h.twin == layout.NoSlot || w.Rules.Series), "a held event has no value")
-		w.holdDecoded(d, k, h)
+		w.holdDecoded(d, h)
 	}
 }
 
@@ -115,16 +137,17 @@ func (w *Windows) decodeLeaf(d *codec.Decoder) column.Slot {
 	return leaf
 }
 
-func (w *Windows) holdDecoded(d *codec.Decoder, k *key, h held) {
+func (w *Windows) holdDecoded(d *codec.Decoder, h held) {
 	_, expired := w.Settled()
 	inRange := shape.AnyTime().Contains(h.t) && (h.twin == layout.NoSlot || w.Valid.Start <= h.t && expired <= h.t && h.t <= w.Newest)
 	if d.Check(inRange && h.gap >= 0, "a held event is out of range") {
-		k.held.push(h)
+		w.waiting[h.id]++
+		w.held.push(h)
 	}
 }
 
 // decodeV1 reads a key that has only count and marker windows, with its slices' times in a list of their own.
-func (w *Windows) decodeV1(d *codec.Decoder, k *key) {
+func (w *Windows) decodeV1(d *codec.Decoder, id keys.ID, k *key) {
 	k.count, k.origin, k.nextEdge, k.lastEvent, k.lastSeen = d.Time(), d.Time(), d.Time(), d.Time(), d.Time()
 	k.instant = k.lastEvent
 	if start, first := d.Time(), d.Time(); start != never && d.Check(w.Marker != nil, "a marker window has no definition") {
@@ -147,11 +170,11 @@ func (w *Windows) decodeV1(d *codec.Decoder, k *key) {
 		}
 	}
 	for n := d.Len(); n > 0 && d.OK(); n-- {
-		h := held{t: d.Time(), arrival: d.Uint()}
+		h := held{id: id, t: d.Time(), arrival: d.Uint()}
 		if !h.isMarker() {
 			h.leaf, h.counted = w.alloc(), true
 			w.Accs.Decode(d, h.leaf)
 		}
-		w.holdDecoded(d, k, h)
+		w.holdDecoded(d, h)
 	}
 }

@@ -17,6 +17,7 @@ type held struct {
 	// The event is in leaf for the slices of ranks, and in twin for windows with fixed edges.
 	// Either may be NoSlot.
 	leaf, twin column.Slot
+	id         keys.ID
 	closes     bool
 	counted    bool // it came while there was a count or marker definition
 }
@@ -32,7 +33,7 @@ func (w *Windows) SlotsHeld() int {
 // Hold takes an event that is not behind the horizon, and appends the slots for its value.
 func (w *Windows) Hold(id keys.ID, t eventtime.Time, to *layout.Placement) {
 	w.Arrivals++
-	h := held{t: t, arrival: w.Arrivals, gap: to.Gap, closes: to.Closes, counted: w.Ranks()}
+	h := held{id: id, t: t, arrival: w.Arrivals, gap: to.Gap, closes: to.Closes, counted: w.Ranks()}
 	if len(w.InOrder) > 0 {
 		h.leaf = w.alloc()
 		to.Slots = append(to.Slots, h.leaf)
@@ -41,17 +42,25 @@ func (w *Windows) Hold(id keys.ID, t eventtime.Time, to *layout.Placement) {
 		h.twin = w.alloc()
 		to.Slots = append(to.Slots, h.twin)
 	}
-	w.enqueue(id, h)
+	w.enqueue(h)
 }
 
 // Mark takes a marker that is ahead of the horizon.
-func (w *Windows) Mark(id keys.ID, t eventtime.Time) { w.enqueue(id, held{t: t}) }
+func (w *Windows) Mark(id keys.ID, t eventtime.Time) { w.enqueue(held{id: id, t: t}) }
 
-func (w *Windows) enqueue(id keys.ID, h held) {
-	w.open(id).held.push(h)
-	w.Keys.Change(id)
-	w.visitAt(id, w.ExpiresAt(w.releasedAt(h.t)))
+// enqueue seldom looks at the key's state, which would be a wait for memory.
+func (w *Windows) enqueue(h held) {
+	if int(h.id) >= len(w.waiting) || w.waiting[h.id] == 0 {
+		w.open(h.id)
+	}
+	w.waiting[h.id]++
+	w.held.push(h)
+	w.Keys.Change(h.id)
+	w.DueAt(w.dueAt(&h))
 }
+
+// dueAt returns the watermark at which an event is released.
+func (w *Windows) dueAt(h *held) eventtime.Time { return w.ExpiresAt(w.releasedAt(h.t)) }
 
 // releasedAt returns the horizon at which an event is released. A later arrival of the same
 // instant ranks after it, so count windows need not wait for that. The others would gain nothing.
@@ -79,33 +88,4 @@ func (h *held) isMarker() bool { return h.arrival == 0 }
 
 func (h *held) before(other *held) bool {
 	return h.t < other.t || h.t == other.t && h.arrival < other.arrival
-}
-
-// heldQueue is a binary heap. Package container/heap would allocate for each event.
-type heldQueue []held
-
-func (q *heldQueue) push(h held) {
-	heap := append(*q, h)
-	i := len(heap) - 1
-	for ; i > 0 && h.before(&heap[(i-1)/2]); i = (i - 1) / 2 {
-		heap[i] = heap[(i-1)/2]
-	}
-	heap[i], *q = h, heap
-}
-
-func (q *heldQueue) pop() held {
-	heap := *q
-	first, last, n := heap[0], heap[len(heap)-1], len(heap)-1
-	i := 0
-	for child := 1; child < n; i, child = child, 2*child+1 {
-		if child+1 < n && heap[child+1].before(&heap[child]) {
-			child++
-		}
-		if !heap[child].before(&last) {
-			break
-		}
-		heap[i] = heap[child]
-	}
-	heap[i], *q = last, heap[:n]
-	return first
 }

@@ -20,16 +20,27 @@ import (
 // Windows is that part of the layout by key.
 type Windows struct {
 	*layout.State
-	// pass hands on an event of a series function to the windows with fixed edges, which absorb it.
-	pass func(id keys.ID, t eventtime.Time, leaf column.Slot)
+	fixed Fixed
 
+	held    heldQueue
 	byKey   []entry // may be shorter than the roster
+	waiting []int32 // how many of held are a key's; as long as byKey
 	timers  timers.Queue
 	visited []keys.ID
 
 	countsSince eventtime.Time // the latest Since of the count definitions
 	parts       []column.Slot
+	released    []held
+	ids         []keys.ID // theirs
 	spare       []*key
+}
+
+// Fixed is the windows with fixed edges, which get the events of a series function once those are in order.
+type Fixed interface {
+	// Settle absorbs an event.
+	Settle(id keys.ID, t eventtime.Time, leaf column.Slot)
+	// LastSlots appends the slots that the keys' next events are likely to go to.
+	LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot
 }
 
 type entry struct {
@@ -46,7 +57,6 @@ const never = eventtime.MinTime
 
 // key is the state of one key.
 type key struct {
-	held   heldQueue
 	slices fifo.Queue[slice]
 	lanes  []lane // by Definition.Lane
 
@@ -54,7 +64,8 @@ type key struct {
 	nextEdge rank           // where the next slice starts at the latest
 	instant  eventtime.Time // of the last event released
 	// trails says that the trailing windows of that instant are still to be listed.
-	trails bool
+	trails  bool
+	visited bool // in this advance
 	// memory follows the last event, for a series function.
 	memory column.Slot
 
@@ -84,8 +95,8 @@ type lane struct {
 }
 
 // New returns the windows of a state that has no keys here yet.
-func New(s *layout.State, pass func(keys.ID, eventtime.Time, column.Slot)) *Windows {
-	w := &Windows{State: s, pass: pass}
+func New(s *layout.State, fixed Fixed) *Windows {
+	w := &Windows{State: s, fixed: fixed}
 	w.arrange()
 	return w
 }
@@ -110,7 +121,7 @@ func (w *Windows) each(yield func(keys.ID, *key) bool) {
 
 func (w *Windows) reach(n int) {
 	for len(w.byKey) < n {
-		w.byKey = keys.Append(w.byKey, entry{dueAt: unset})
+		w.byKey, w.waiting = keys.Append(w.byKey, entry{dueAt: unset}), keys.Append(w.waiting, 0)
 	}
 }
 
@@ -135,16 +146,18 @@ func (w *Windows) open(id keys.ID) *key {
 
 // forget drops a key that has no slot left.
 func (w *Windows) forget(id keys.ID) {
-	const mostSpare, mostHeld = 1024, 16
-	if k := w.byKey[id].key; len(w.spare) < mostSpare && cap(k.held) <= mostHeld {
-		*k, w.spare = key{held: k.held}, append(w.spare, k)
+	const mostSpare = 1024
+	if k := w.byKey[id].key; len(w.spare) < mostSpare {
+		*k, w.spare = key{}, append(w.spare, k)
 	}
 	w.byKey[id] = entry{dueAt: unset}
 }
 
 // Redefine follows the addition or the removal of a definition.
 func (w *Windows) Redefine(d *layout.Definition) {
-	w.arrange()
+	if w.arrange(); d.InOrder && d.Removed && !w.Ranks() {
+		w.uncount()
+	}
 	for id, k := range w.each {
 		switch k.nextEdge = k.count; {
 		case !d.InOrder:
@@ -163,18 +176,20 @@ func (w *Windows) Redefine(d *layout.Definition) {
 func (w *Windows) remove(k *key, d *layout.Definition) {
 	w.restart(&k.lanes[d.Lane].roller, 0)
 	k.lanes, k.trails = slices.Delete(k.lanes, d.Lane, d.Lane+1), k.trails && len(w.Trailing) > 0
-	if w.Ranks() {
-		return
+	if !w.Ranks() {
+		k.origin, k.lastEvent, k.lastSeen = k.count, never, never
 	}
-	k.origin, k.lastEvent, k.lastSeen = k.count, never, never
-	old := k.held
-	k.held = nil
-	for _, h := range old {
-		switch h.counted = false; {
-		case h.isMarker():
-		case w.Holds():
-			k.held.push(h)
-		default:
+}
+
+// uncount drops what is held for definitions that are gone.
+func (w *Windows) uncount() {
+	old := w.held
+	w.held = heldQueue{}
+	for h := range old.each {
+		if h.counted = false; !h.isMarker() && w.Holds() {
+			w.held.push(*h)
+		} else {
+			w.waiting[h.id]--
 			w.free(h.leaf)
 		}
 	}
@@ -194,7 +209,10 @@ func (w *Windows) Reindex(order []int) {
 func (w *Windows) Renumber(n keys.Renumbering) {
 	if len(w.byKey) > 0 {
 		w.reach(len(n.New))
-		w.byKey = keys.Reorder(w.byKey, n)
+		w.byKey, w.waiting = keys.Reorder(w.byKey, n), keys.Reorder(w.waiting, n)
+		for h := range w.held.each {
+			h.id = n.New[h.id]
+		}
 		w.resetTimers()
 	}
 }
@@ -206,12 +224,12 @@ func (w *Windows) Blocks(blocks []column.Block) []column.Block {
 			blocks = append(blocks, column.Block{Base: slot})
 		}
 	}
+	w.held.heap = slices.Clone(w.held.heap)
+	for h := range w.held.each {
+		keep(&h.leaf)
+		keep(&h.twin)
+	}
 	for _, k := range w.each {
-		k.held = slices.Clone(k.held)
-		for i := range k.held {
-			keep(&k.held[i].leaf)
-			keep(&k.held[i].twin)
-		}
 		for p := k.slices.Head; p < k.slices.Tail; p++ {
 			keep(&k.slices.At(p).leaf)
 		}

@@ -37,6 +37,7 @@ func (w *Windows) View(due *layout.Due) column.Slot {
 		w.Accs.Clear(w.Scratch, w.Scratch+1)
 		return w.Scratch
 	}
+	w.warmAhead()
 	k := w.byKey[due.Key].key
 	r := &k.lanes[d.Lane].roller
 	switch w.Keys.Change(due.Key); {

@@ -40,9 +40,6 @@ func (w *Windows) trim(id keys.ID) {
 			await(l.end)
 		}
 	}
-	if len(k.held) > 0 {
-		await(w.releasedAt(k.held[0].t))
-	}
 	if k.trails {
 		await(k.instant + 1)
 	}
@@ -51,7 +48,7 @@ func (w *Windows) trim(id keys.ID) {
 	}
 	if waits {
 		w.visitAt(id, w.ExpiresAt(next))
-	} else {
+	} else if w.waiting[id] == 0 {
 		w.forget(id)
 	}
 }
@@ -66,7 +63,11 @@ func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time 
 	if lapse > horizon {
 		return lapse
 	}
-	until := w.NeededUntil(min(lapse, w.Valid.End) - 1)
+	last := lapse - 1 // of the times in such windows
+	if w.ClosedRight {
+		last = lapse
+	}
+	until := w.NeededUntil(min(last, w.Valid.End-1))
 	for _, d := range w.Trailing {
 		until = max(until, lapse.Add(d.Length()))
 	}

@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 // Table finds the number of a key. It never deletes: a forgotten key is found
@@ -43,6 +44,9 @@ func NewTable[K comparable]() Table[K] {
 
 // Key returns the key with a number.
 func (t *Table[K]) Key(id ID) K { return t.keys[id] }
+
+// Warm starts to bring some keys into the processor's cache.
+func (t *Table[K]) Warm(ids []ID) { simd.Prefetch(t.keys, ids) }
 
 // Check says why a key could never be found again, if that is so.
 func (t *Table[K]) Check(key K) error {

@@ -89,6 +89,9 @@ func (a *Agenda) First() *Due {
 	return nil
 }
 
+// Ahead returns the listed entries that are still to be taken.
+func (a *Agenda) Ahead() List { return a.Listed[a.next:] }
+
 // Clear empties the agenda.
 func (a *Agenda) Clear() { a.Listed, a.next, a.rests.List = a.Listed[:0], 0, a.rests.List[:0] }
 

@@ -64,6 +64,8 @@ type Layout interface {
 type Host interface {
 	// Deliver emits a window once for each of some keys. A retraction has no views. It may overwrite both lists.
 	Deliver(w *Due, ids []keys.ID, views []column.Slot)
+	// WarmKeys starts to fetch what Deliver needs of some keys.
+	WarmKeys(ids []keys.ID)
 }
 
 // Outcome has the values of slicer.Outcome.

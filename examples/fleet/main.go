@@ -64,8 +64,8 @@ func main() {
 	}
 }
 
-func second(n time.Duration) time.Time {
-	return time.Date(2024, time.May, 1, 12, 0, 0, 0, time.UTC).Add(n * time.Second)
+func second(n int) time.Time {
+	return time.Date(2024, time.May, 1, 12, 0, n, 0, time.UTC)
 }
 
 // sample is in order of arrival.

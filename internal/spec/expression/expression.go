@@ -52,11 +52,11 @@ func Compile(text string, place func(cell.Column) int) (*Condition, error) {
 		expr.Function(truthName, func(args ...value) (value, error) { return truth(args[0]) }),
 		expr.Function(numberName, func(args ...value) (value, error) { return number(args[0]), nil }),
 		expr.Patch(visitor(found.declare)), expr.Patch(visitor(found.find)),
-		expr.Patch(visitor(found.bind(func(column cell.Column) string {
+		expr.Patch(found.bind(func(column cell.Column) string {
 			index := place(column)
 			c.inputs = append(c.inputs, input{"column " + strconv.Itoa(index), index})
 			return c.inputs[len(c.inputs)-1].variable
-		}))),
+		})),
 		expr.Patch(newNulls()),
 	)
 	if found.err != nil {

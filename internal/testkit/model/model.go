@@ -189,7 +189,7 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 
 	var v verdict
 	for _, w := range k.windows {
-		if w != nil && !(m.fn.Series && m.now.settled(t)) {
+		if w != nil && (!m.fn.Series || !m.now.settled(t)) {
 			w.add(e, m.now, &v)
 		}
 	}

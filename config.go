@@ -1,9 +1,13 @@
 package tidemark
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -58,6 +62,21 @@ type Config struct {
 	Limits slicer.Limits
 }
 
+// jobOf returns the part of a job that does not read events.
+func jobOf[E any](cfg Config) (live.Job[E], error) {
+	if cfg.Final && cfg.Early > 0 {
+		return live.Job[E]{}, fmt.Errorf("%w: Final emits each window once, so it cannot go with Early", slicer.ErrConfig)
+	}
+	return live.Job[E]{
+		Operator: slicer.Config{
+			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
+			EmptyWindows: cfg.EmptyWindows, Silent: cfg.Silent, ClosedRight: cfg.ClosedRight, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
+		},
+		Watermark: cfg.Watermark, Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
+		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
+	}, nil
+}
+
 // Timestamp is a type in which an event may state a time.
 type Timestamp interface{ time.Time | eventtime.Time }
 
@@ -74,6 +93,14 @@ func asEventTime[E any, T Timestamp](get func(E) T) func(E) eventtime.Time {
 
 // Option is a setting that depends on the type of the events.
 type Option[E any] struct{ apply func(*live.Job[E]) }
+
+func applyOptions[E any](job *live.Job[E], options []Option[E]) {
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(job)
+		}
+	}
+}
 
 // OnDropped gives handle every event that is dropped, partly dropped or
 // rejected. The error is a rejection's cause, and nil otherwise. It is called

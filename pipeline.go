@@ -1,18 +1,15 @@
 package tidemark
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"sync"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -47,26 +44,15 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	timeOf func(E) T, keyOf func(E) K, valueOf func(E) V,
 	fn aggregate.Function[V, R], cfg Config, options ...Option[E],
 ) (*Pipeline[E, K, R], error) {
-	switch {
-	case timeOf == nil || keyOf == nil || valueOf == nil:
+	if timeOf == nil || keyOf == nil || valueOf == nil {
 		return nil, fmt.Errorf("%w: the functions for time, key and value are all needed", slicer.ErrConfig)
-	case cfg.Final && cfg.Early > 0:
-		return nil, fmt.Errorf("%w: Final emits each window once, so it cannot go with Early", slicer.ErrConfig)
 	}
-	job := live.Job[E]{
-		Operator: slicer.Config{
-			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
-			EmptyWindows: cfg.EmptyWindows, Silent: cfg.Silent, ClosedRight: cfg.ClosedRight, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
-		},
-		Watermark: cfg.Watermark, Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
-		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
-		Time:   asEventTime(timeOf),
+	job, err := jobOf[E](cfg)
+	if err != nil {
+		return nil, err
 	}
-	for _, option := range options {
-		if option.apply != nil {
-			option.apply(&job)
-		}
-	}
+	job.Time = asEventTime(timeOf)
+	applyOptions(&job, options)
 	p, err := live.New(job, keyOf, valueOf, fn)
 	return (*Pipeline[E, K, R])(p), err
 }
@@ -88,7 +74,11 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, in Input[E], emit func(slic
 	if in.open == nil || emit == nil {
 		return errNilArgument
 	}
-	return p.inner().Run(ctx, in.open, emit)
+	return p.inner().Run(ctx, p.opener(ctx, in), emit)
+}
+
+func (p *Pipeline[E, K, R]) opener(ctx context.Context, in Input[E]) func() live.Reader[E] {
+	return func() live.Reader[E] { return in.open(ctx, p.inner().Job().Time) }
 }
 
 // Results is [Pipeline.Run] as an iterator. An error comes last, with a zero
@@ -132,7 +122,7 @@ func (p *Pipeline[E, K, R]) Start(ctx context.Context, in Input[E]) (results <-c
 	var err error
 	running.Go(func() {
 		defer close(out)
-		p.inner().Start(ctx, in.open, send, func(ending error) { err = ending })
+		p.inner().Start(ctx, p.opener(ctx, in), send, func(ending error) { err = ending })
 	})
 	return out, func() error {
 		running.Wait()
@@ -171,8 +161,9 @@ func (p *Pipeline[E, K, R]) Restore(r io.Reader) error {
 // expired. A definition that both have keeps its windows, wherever it is in the list.
 // A new one starts at [Pipeline.CompleteFrom]. What the change makes due comes with the next run.
 //
-// The key type, the function, Final, EmptyWindows, Silent and ClosedRight cannot change. The
-// error is then a snapshot.ErrOtherJob that names the difference, and the state is as it was.
+// The key type, the function, Final, EmptyWindows, Silent and ClosedRight cannot change. Nor can the
+// later stages, the definition that a [Rollup] reads, or whether that has a lateness. The error is then
+// a snapshot.ErrOtherJob that names the difference, and the state is as it was.
 func (p *Pipeline[E, K, R]) Adopt(r io.Reader) error { return p.inner().Adopt(codec.Layers{Reader: r}) }
 
 // CompleteFrom returns, for each of Config.Windows, the time from which it has had all

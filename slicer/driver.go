@@ -31,6 +31,7 @@ func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int) (int, O
 
 func (d driver[K, V, R]) Valid() eventtime.Interval { return d.op.state.Valid }
 func (d driver[K, V, R]) Birth() uint64             { return d.op.table.Birth(d.op.outlet.key) }
+func (d driver[K, V, R]) Before() eventtime.Time    { return d.op.state.Before.Closed }
 func (d driver[K, V, R]) SetBirth(birth uint64)     { d.op.table.NextBirth = birth }
 func (d driver[K, V, R]) Pause()                    { d.op.state.Pausing = d.op.busy }
 func (d driver[K, V, R]) Paused() bool              { return d.op.state.Stage != layout.Idle }

@@ -13,8 +13,8 @@ import (
 
 // Adopt is Load for an unused flow, from a job with so many shards whose watermark, lateness and
 // windows may differ. It returns the new index of each old definition, or -1. Start must come next.
-// If events name their sources, sourceOf tells that from a tag. After an error the flow is of no use.
-func (f *Flow[K, V, R, T]) Adopt(from codec.Layers, shards int, sourceOf func(T) string) (indexes []int, err error) {
+// If the events of a side name their sources, its sourceOf tells that from a tag. After an error the flow is of no use.
+func (f *Flow[K, V, R, T]) Adopt(from codec.Layers, shards int, sourceOf [2]func(T) string) (indexes []int, err error) {
 	own := ownFrame[K, V, R, T]{runner: f.ownRunner()}
 	err = codec.Read(from, frame, own.decodeV1, func(d *codec.Decoder) {
 		if own.rejected = d.Int(); d.Len() > 0 {
@@ -24,10 +24,20 @@ func (f *Flow[K, V, R, T]) Adopt(from codec.Layers, shards int, sourceOf func(T)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.tracker.Adopt(from, sourceOf != nil); err != nil {
-		return nil, err
-	}
-	held, err := readHeld[Event[K, V, T]](from)
+	var held []Event[K, V, T]
+	err = f.gates.load(from, func(side Side, g *gate[Event[K, V, T]]) error {
+		if err := g.Adopt(from, sourceOf[side] != nil); err != nil {
+			return err
+		}
+		own, err := readHeld[Event[K, V, T]](from)
+		for _, e := range own {
+			if e.Side, e.Source = side, ""; sourceOf[side] != nil {
+				e.Source = sourceOf[side](e.Tag)
+			}
+			held = append(held, e)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -50,10 +60,7 @@ func (f *Flow[K, V, R, T]) Adopt(from codec.Layers, shards int, sourceOf func(T)
 	f.rejected = own.rejected + group.Rejected
 	f.target.Adopted(max(group.Step, adoption.NextBirth))
 	for _, e := range held {
-		if e.Source = ""; sourceOf != nil {
-			e.Source = sourceOf(e.Tag)
-		}
-		f.Offer(&e)
+		f.pass(&f.gates[e.Side], &e)
 	}
 	f.Play()
 	return adoption.Indexes, nil

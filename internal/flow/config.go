@@ -16,6 +16,8 @@ type Config[K comparable, V, R, T any] struct {
 	Function  aggregate.Function[V, R]
 	Operator  slicer.Config
 	Watermark watermark.Config
+	// RightWatermark, if set, is that of a second stream. Its events must go to Offer.
+	RightWatermark *watermark.Config
 	Pacing
 	Clock eventtime.Clock
 	// Shards, if above 1, is the number of operators. They work on goroutines of
@@ -25,6 +27,9 @@ type Config[K comparable, V, R, T any] struct {
 	Emit func(slicer.Result[K, R])
 	// The rest is optional. Advanced follows each advance that has had results, and may follow others.
 	Advanced func(watermark eventtime.Time)
+	// Reached tells a later stage how far the other advances have come: before a correction or
+	// a retraction, and after Dispatch and Drain. It may repeat a watermark, or give an old one.
+	Reached func(watermark eventtime.Time)
 	// Taken gets the events that are on time, late or duplicates, and Missed the others, before the
 	// advance that follows the event. That may be calls later, because the guard holds
 	// suspects back. Shards do not call Taken, nor does a flow that catches up.
@@ -68,6 +73,10 @@ func (p Pacing) check(final bool) error {
 func (c Config[K, V, R, T]) pausing(pause func()) Config[K, V, R, T] {
 	emit, missed := c.Emit, c.Missed
 	c.Emit = func(r slicer.Result[K, R]) { pause(); emit(r) }
+	if advanced, reached := c.Advanced, c.Reached; reached != nil { // a stage emits in these
+		c.Advanced = func(w eventtime.Time) { pause(); advanced(w) }
+		c.Reached = func(w eventtime.Time) { pause(); reached(w) }
+	}
 	if missed != nil {
 		c.Missed = func(tag T, t eventtime.Time, o slicer.Outcome, err error) { pause(); missed(tag, t, o, err) }
 	}

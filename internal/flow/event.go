@@ -14,6 +14,17 @@ const (
 	Heartbeat
 	// Leave says that its source has ended. Its time means nothing.
 	Leave
+	// End says that its whole side has.
+	End
+)
+
+// Side is one of the two streams of a join. Other jobs have only the first. Snapshots store these values.
+type Side uint8
+
+// The sides.
+const (
+	Left Side = iota
+	Right
 )
 
 // Event is one input of any kind. Tag is the caller's, and comes back with the outcome.
@@ -24,6 +35,7 @@ type Event[K comparable, V, T any] struct {
 	Tag    T              `tidemark:"4"`
 	Source string         `tidemark:"5"`
 	Role   Role           `tidemark:"6"`
+	Side   Side
 }
 
 // Batch is data events of a stream with one source, as columns of equal length.

@@ -15,7 +15,6 @@ import (
 	"github.com/tidemark/tidemark/internal/flow/backlog"
 	"github.com/tidemark/tidemark/internal/flow/internal/shard"
 	"github.com/tidemark/tidemark/slicer"
-	"github.com/tidemark/tidemark/watermark"
 )
 
 // target is one operator, or several that act as one.
@@ -47,9 +46,7 @@ type Flow[K comparable, V, R, T any] struct {
 	operators []*slicer.Operator[K, V, R]
 	drivers   []drive.Driver[K, V, slicer.Outcome, slicer.Result[K, R]]
 	valid     eventtime.Interval
-	tracker   *watermark.Tracker
-	guard     *watermark.Guard[Event[K, V, T]]
-	guarded   bool
+	gates     gates[Event[K, V, T]]
 
 	staged   staged[K, V, T]
 	stepping drive.Events[K, V]
@@ -69,7 +66,7 @@ func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (*Flow[K, V, R, T], 
 	if cfg.Clock == nil {
 		cfg.Clock = eventtime.SystemClock()
 	}
-	f := &Flow[K, V, R, T]{cfg: cfg, guarded: cfg.Watermark.MaxAhead > 0 || cfg.Watermark.MaxAheadOfClock > 0}
+	f := &Flow[K, V, R, T]{cfg: cfg}
 	cfg.Operator.MergeSlices = true
 	options := drive.Options[K]{CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, ChangedOnly: cfg.EarlyChanged}
 	if cfg.Shards > 1 {
@@ -90,17 +87,17 @@ func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (*Flow[K, V, R, T], 
 	if err != nil {
 		return nil, err
 	}
-	if f.tracker, err = watermark.NewTracker(cfg.Watermark, cfg.Clock); err != nil {
+	if f.gates, err = f.newGates(); err != nil {
 		return nil, err
 	}
-	f.guard, f.valid = watermark.NewGuard(f.tracker, f.decide), f.drivers[0].Valid()
+	f.valid = f.drivers[0].Valid()
 	f.staged.tag = func(i int) T { return f.staged.tags[i] }
 	f.routines = [...]routine{{act: backlog.Correct, period: cfg.CorrectEvery}, {act: backlog.Early, period: cfg.Early}}
 	f.RestartRoutines()
-	if f.tracker.PollEvery() > 0 {
-		cfg = cfg.pausing(func() { f.tracker.Pause() })
+	if f.gates.pollEvery() > 0 {
+		f.cfg = f.cfg.pausing(f.Pause)
 	}
-	f.connect(cfg)
+	f.connect(f.cfg)
 	return f, nil
 }
 
@@ -112,12 +109,19 @@ func (f *Flow[K, V, R, T]) connect(cfg Config[K, V, R, T]) {
 	}
 	if len(f.operators) > 1 {
 		f.shards = shard.New(f.operators, cfg.Emit, missed, cfg.Advanced)
-		f.target = f.shards
+		f.target, f.shards.Reached = f.shards, cfg.Reached
 		return
 	}
 	f.single = &single[K, V, R, T]{Runner: backlog.NewRunner[K, V, R, T](f.operators[0]), taken: cfg.Taken}
 	f.single.Emit, f.single.Missed, f.single.Advanced = cfg.Emit, missed, cfg.Advanced
-	f.target = f.single
+	if f.target = f.single; cfg.Reached != nil {
+		f.single.Emit = func(r slicer.Result[K, R]) {
+			if backlog.Revises(r.Kind) {
+				cfg.Reached(f.single.Driver.Before())
+			}
+			cfg.Emit(r)
+		}
+	}
 }
 
 // Halt is called from Emit, and ends the output once the results that share this one's end are out.
@@ -131,13 +135,13 @@ func (f *Flow[K, V, R, T]) Behind() bool { return f.target.Behind() }
 func (f *Flow[K, V, R, T]) Start() {
 	f.target.Start()
 	f.Drain()
-	f.tracker.Resume()
+	f.gates.resume()
 }
 
 // Step takes a batch, and emits what is due. It keeps none of its slices.
 func (f *Flow[K, V, R, T]) Step(b *Batch[K, V, T]) {
-	n := len(b.Times)
-	if valid, _ := simd.Within(b.Times, f.valid.Start, f.valid.End); valid < n || f.guarded || f.cfg.Punctuation != nil {
+	n, only := len(b.Times), &f.gates[Left]
+	if valid, _ := simd.Within(b.Times, f.valid.Start, f.valid.End); valid < n || only.guarded || f.cfg.Punctuation != nil {
 		for i := range n {
 			f.Offer(&Event[K, V, T]{Key: b.Keys[i], Time: b.Times[i], Value: b.Values[i], Tag: b.Tag(i)})
 		}
@@ -149,39 +153,54 @@ func (f *Flow[K, V, R, T]) Step(b *Batch[K, V, T]) {
 	}
 	marks := slices.Grow(f.stepping.Watermarks[:0], n+1)[:n+1]
 	marks[0] = f.Watermark()
-	f.tracker.ObserveEach("", b.Times, marks[1:])
+	only.ObserveEach("", b.Times, marks[1:])
 	for i := 1; i <= n && marks[i] < marks[0]; i++ {
 		marks[i] = marks[0] // Advance has overtaken the strategy
 	}
 	f.stepping = drive.Events[K, V]{Keys: b.Keys, Times: b.Times, Values: b.Values, Watermarks: marks}
 	f.target.Play(&f.stepping, b.Tag)
 	f.stepping = drive.Events[K, V]{Watermarks: marks}
-	f.tracker.Resume()
+	f.gates.resume()
 }
 
 // Offer is Step for one event of any kind. Its effects may wait for Play, until
 // which its value and tag must stay as they are. It does not keep the pointer.
 func (f *Flow[K, V, R, T]) Offer(e *Event[K, V, T]) {
+	g := &f.gates[e.Side]
+	if e.Role == End {
+		g.guard.Flush()
+		g.ended = true
+		f.Advance(f.gates.watermark())
+		return
+	}
+	g.offered, g.ended = g.offered+1, false
+	f.pass(g, e)
+}
+
+func (f *Flow[K, V, R, T]) pass(g *gate[Event[K, V, T]], e *Event[K, V, T]) {
 	switch {
 	case e.Role == Leave:
-		f.guard.FlushSource(e.Source)
-		f.tracker.Leave(e.Source)
-		f.Advance(f.tracker.Watermark())
-	case !f.guarded:
+		g.guard.FlushSource(e.Source)
+		g.Leave(e.Source)
+		f.Advance(f.gates.watermark())
+	case !g.guarded:
 		f.take(e)
-	case f.cfg.Keep != nil && f.guard.Suspects(e.Source, e.Time):
-		f.guard.Offer(e.Source, e.Time, f.cfg.Keep(*e))
+	case f.cfg.Keep != nil && g.guard.Suspects(e.Source, e.Time):
+		g.guard.Offer(e.Source, e.Time, f.cfg.Keep(*e))
 	default:
-		f.guard.Offer(e.Source, e.Time, *e)
+		g.guard.Offer(e.Source, e.Time, *e)
 	}
 }
+
+// Offered returns how many events a stream of a join has had.
+func (f *Flow[K, V, R, T]) Offered(side Side) int64 { return f.gates[side].offered }
 
 // Play ends a batch of offers, and emits what is due.
 func (f *Flow[K, V, R, T]) Play() {
 	if s := &f.staged; len(s.tags) > 0 {
 		f.target.Play(&s.Events, s.tag)
 		s.Keys, s.Times, s.Values, s.Watermarks, s.tags = s.Keys[:0], s.Times[:0], s.Values[:0], s.Watermarks[:0], s.tags[:0]
-		f.tracker.Resume()
+		f.gates.resume()
 	}
 }
 
@@ -207,18 +226,18 @@ func (f *Flow[K, V, R, T]) take(e *Event[K, V, T]) {
 		f.refuse(e, slicer.ErrTimeRange)
 		return
 	case e.Role == Heartbeat || f.valid.Contains(e.Time):
-		f.tracker.Observe(e.Source, e.Time)
+		f.gates[e.Side].Observe(e.Source, e.Time)
 		if f.cfg.Punctuation != nil {
-			f.tracker.Punctuate(e.Source, f.cfg.Punctuation(e.Tag))
+			f.gates[e.Side].Punctuate(e.Source, f.cfg.Punctuation(e.Tag))
 		}
 	}
 	switch e.Role {
 	case Data:
 		f.stage(e)
 	case Marker:
-		f.do(backlog.Step[K, V, T]{Act: backlog.Mark, Key: e.Key, Time: e.Time, Tag: e.Tag, To: f.tracker.Watermark()})
+		f.do(backlog.Step[K, V, T]{Act: backlog.Mark, Key: e.Key, Time: e.Time, Tag: e.Tag, To: f.gates.watermark()})
 	default:
-		f.Advance(f.tracker.Watermark())
+		f.Advance(f.gates.watermark())
 	}
 }
 
@@ -228,7 +247,7 @@ func (f *Flow[K, V, R, T]) stage(e *Event[K, V, T]) {
 	if len(s.tags) == 0 {
 		s.Watermarks = append(s.Watermarks, f.Watermark())
 	}
-	s.Watermarks = append(s.Watermarks, max(s.Watermarks[len(s.tags)], f.tracker.Watermark()))
+	s.Watermarks = append(s.Watermarks, max(s.Watermarks[len(s.tags)], f.gates.watermark()))
 	s.Keys, s.Times, s.Values, s.tags = append(s.Keys, e.Key), append(s.Times, e.Time), append(s.Values, e.Value), append(s.tags, e.Tag)
 	if len(s.tags) == most {
 		f.Play()
@@ -245,12 +264,14 @@ func (f *Flow[K, V, R, T]) do(step backlog.Step[K, V, T]) {
 	f.Play()
 	step.To = max(step.To, f.Watermark())
 	f.target.Do(step)
-	f.tracker.Resume()
+	f.gates.resume()
 }
 
 // Flush ends the input: it decides the held events, and emits everything.
 func (f *Flow[K, V, R, T]) Flush() {
-	f.guard.Flush()
+	for _, g := range f.gates {
+		g.guard.Flush()
+	}
 	f.Advance(eventtime.MaxTime)
 }
 
@@ -267,7 +288,12 @@ func (f *Flow[K, V, R, T]) Cause() (tag T, ok bool) {
 }
 
 // Held returns the number of events that the guard has not decided yet.
-func (f *Flow[K, V, R, T]) Held() int { return f.guard.Held() }
+func (f *Flow[K, V, R, T]) Held() (n int) {
+	for _, g := range f.gates {
+		n += g.guard.Held()
+	}
+	return n
+}
 
 // Stats returns the operator's counters, with the guard's rejections added.
 func (f *Flow[K, V, R, T]) Stats() slicer.Stats {

@@ -19,9 +19,11 @@ type routine struct {
 // and after each batch of input, which is when a silence starts to count.
 func (f *Flow[K, V, R, T]) Poll() {
 	f.Play()
-	f.guard.Poll()
-	f.tracker.Poll()
-	f.Advance(f.tracker.Watermark())
+	for _, g := range f.gates {
+		g.guard.Poll()
+		g.Poll()
+	}
+	f.Advance(f.gates.watermark())
 	for i := range f.routines {
 		r := &f.routines[i]
 		if r.period == 0 || f.cfg.Clock.Now().Before(r.next) {
@@ -44,7 +46,7 @@ func (f *Flow[K, V, R, T]) Correct() {
 
 // PollEvery returns how often Poll is needed, or 0 if it never is.
 func (f *Flow[K, V, R, T]) PollEvery() time.Duration {
-	period := f.tracker.PollEvery()
+	period := f.gates.pollEvery()
 	for _, r := range f.routines {
 		if r.period > 0 {
 			period = min(cmp.Or(period, 100*time.Millisecond), max(r.period/4, time.Millisecond))
@@ -62,7 +64,7 @@ func (f *Flow[K, V, R, T]) RestartRoutines() {
 
 // Pause says that the caller is blocked downstream, which is not idleness.
 // Time spent in Emit and Missed is left out without it.
-func (f *Flow[K, V, R, T]) Pause() { f.tracker.Pause() }
+func (f *Flow[K, V, R, T]) Pause() { f.gates.pause() }
 
 // Resume ends a pause. So does any call that advances.
-func (f *Flow[K, V, R, T]) Resume() { f.tracker.Resume() }
+func (f *Flow[K, V, R, T]) Resume() { f.gates.resume() }

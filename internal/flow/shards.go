@@ -2,9 +2,7 @@ package flow
 
 import "github.com/tidemark/tidemark/internal/flow/internal/shard"
 
-// These calls do nothing unless there are shards.
-
-// Stop ends the shards' goroutines. Output that has not been drained waits for Start.
+// Stop ends the shards' goroutines, if there are any. Output that has not been drained waits for Start.
 func (f *Flow[K, V, R, T]) Stop() {
 	if f.shards != nil {
 		f.shards.Stop()
@@ -17,6 +15,7 @@ func (f *Flow[K, V, R, T]) Dispatch() {
 		f.shards.Dispatch()
 		f.collect(shard.Depth - 1)
 	}
+	f.tellStage()
 }
 
 // Drain emits the output of all that was dispatched.
@@ -24,12 +23,20 @@ func (f *Flow[K, V, R, T]) Drain() {
 	if f.shards != nil {
 		f.collect(0)
 	}
+	f.tellStage()
+}
+
+func (f *Flow[K, V, R, T]) tellStage() {
+	if f.cfg.Reached != nil && !f.Behind() {
+		f.cfg.Reached(f.target.Stats().Watermark)
+		f.Resume()
+	}
 }
 
 func (f *Flow[K, V, R, T]) collect(leave int) {
 	for f.shards.Pending() > leave && !f.shards.Behind() {
-		f.tracker.Pause()
+		f.gates.pause()
 		f.shards.Collect()
-		f.tracker.Resume()
+		f.gates.resume()
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow/backlog"
-	"github.com/tidemark/tidemark/watermark"
 )
 
 const frame = "stream"
@@ -36,7 +35,7 @@ func (f *Flow[K, V, R, T]) CanSave() bool {
 	return !f.Behind() || backlog.Storable[V, T](f.cfg.Missed != nil)
 }
 
-// Save writes the flow's own frame, and then the tracker, the guard and the
+// Save writes the flow's own frame, and then the trackers, the guards and the
 // operator or the shards. No offer may wait, and shards must be drained or stopped.
 func (f *Flow[K, V, R, T]) Save(w io.Writer, layer codec.Layer) error {
 	err := codec.Write(w, frame, 2, func(e *codec.Encoder) {
@@ -46,10 +45,7 @@ func (f *Flow[K, V, R, T]) Save(w io.Writer, layer codec.Layer) error {
 	if err != nil {
 		return err
 	}
-	if err := f.tracker.Snapshot(w); err != nil {
-		return err
-	}
-	if err := f.guard.Snapshot(w); err != nil {
+	if err := f.gates.save(w); err != nil {
 		return err
 	}
 	return f.target.Save(w, layer)
@@ -62,15 +58,17 @@ func (f *Flow[K, V, R, T]) Load(from codec.Layers) error {
 	if err := codec.Read(from, frame, own.decodeV1, own.decodeV2); err != nil {
 		return err
 	}
-	tracker, err := watermark.NewTracker(f.cfg.Watermark, f.cfg.Clock)
+	gates, err := f.newGates()
 	if err != nil {
 		return err
 	}
-	if err := tracker.Restore(from); err != nil {
-		return err
-	}
-	guard := watermark.NewGuard(tracker, f.decide)
-	if err := guard.Restore(from); err != nil {
+	err = gates.load(from, func(_ Side, g *gate[Event[K, V, T]]) error {
+		if err := g.Restore(from); err != nil {
+			return err
+		}
+		return g.guard.Restore(from)
+	})
+	if err != nil {
 		return err
 	}
 	uncounted, err := f.loadTarget(from)
@@ -78,7 +76,7 @@ func (f *Flow[K, V, R, T]) Load(from codec.Layers) error {
 		return err
 	}
 	own.runner.Waiting = own.waiting
-	f.rejected, f.tracker, f.guard, f.valid = own.rejected+uncounted, tracker, guard, f.drivers[0].Valid()
+	f.rejected, f.gates, f.valid = own.rejected+uncounted, gates, f.drivers[0].Valid()
 	return nil
 }
 

@@ -10,11 +10,25 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // fed is a job's flow, without the type of its values.
 type fed[E any, K comparable, R any] interface {
+	engine[E]
+	Reads[K, R]
+}
+
+// Reads is what can be asked of a job's windows.
+type Reads[K comparable, R any] interface {
+	Since(index int) eventtime.Time
+	Peek(K) ([]slicer.Result[K, R], error)
+	Query(K, eventtime.Interval) (R, eventtime.Interval, error)
+}
+
+// engine is the part of a flow that is the same whatever its last stage gives.
+type engine[E any] interface {
 	// Add takes events, and emits what is due.
 	Add(events []E)
 	NewQueue() queue[E]
@@ -37,14 +51,12 @@ type fed[E any, K comparable, R any] interface {
 
 	Stats() slicer.Stats
 	Held() int
-	Since(index int) eventtime.Time
-	Peek(K) ([]slicer.Result[K, R], error)
-	Query(K, eventtime.Interval) (R, eventtime.Interval, error)
+	Offered(flow.Side) int64
 
 	CanSave() bool
 	Save(io.Writer, codec.Layer) error
 	Load(codec.Layers) error
-	Adopt(from codec.Layers, shards int, sourceOf func(E) string) (indexes []int, err error)
+	Adopt(from codec.Layers, shards int) (indexes []int, err error)
 }
 
 // feeder reads the user's events into a flow, of which each is its own tag.
@@ -59,14 +71,14 @@ type feeder[E any, K comparable, V, R any] struct {
 }
 
 func newFeeder[E any, K comparable, V, R any](
-	job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R], out *outlet[K, R],
+	job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R], out stage.Sink[K, R],
 ) (fed[E, K, R], error) {
 	cfg := flow.Config[K, V, R, E]{
 		Function: fn, Operator: job.Operator, Watermark: job.Watermark, Pacing: job.Pacing, Clock: job.Clock, Shards: job.Shards,
-		Emit: out.deliver, Punctuation: job.Punctuation,
+		Emit: out.Emit, Advanced: out.Advanced, Reached: out.Reached, Punctuation: job.Punctuation,
 	}
-	if job.OnAdvance != nil {
-		cfg.Advanced = out.advanced
+	if job.Join != nil {
+		cfg.RightWatermark = &job.Join.RightWatermark
 	}
 	if job.Dropped != nil {
 		cfg.Missed = func(e E, _ eventtime.Time, outcome slicer.Outcome, err error) { job.Dropped(e, outcome, err) }
@@ -81,6 +93,16 @@ func newFeeder[E any, K comparable, V, R any](
 	var err error
 	f.Flow, err = flow.New(cfg)
 	return f, err
+}
+
+func (f *feeder[E, K, V, R]) Adopt(from codec.Layers, shards int) (indexes []int, err error) {
+	var sourceOf [2]func(E) string
+	for side := range sourceOf {
+		if f.job.Join == nil || f.job.Join.NamesSources[side] {
+			sourceOf[side] = f.job.Source
+		}
+	}
+	return f.Flow.Adopt(from, shards, sourceOf)
 }
 
 // cached is a number of events whose columns stay in the first-level cache.
@@ -114,12 +136,12 @@ func (f *feeder[E, K, V, R]) extend(b *flow.Batch[K, V, E], kept int, events []E
 	b.Keys, b.Times, b.Values = allKeys[:kept+n], allTimes[:kept+n], allValues[:kept+n]
 }
 
-// offer takes events that may have a source, or a role other than data.
+// offer takes events that may have a side, a source, or a role other than data.
 func (f *feeder[E, K, V, R]) offer(events []E) {
 	job := &f.job
 	for _, e := range events {
-		next := flow.Event[K, V, E]{Tag: e, Role: job.role(e)}
-		if job.Source != nil {
+		next := flow.Event[K, V, E]{Tag: e}
+		if next.Side, next.Role = job.classify(e); job.Source != nil && next.Role != flow.End {
 			next.Source = job.Source(e)
 		}
 		switch next.Role {

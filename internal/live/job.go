@@ -26,23 +26,46 @@ type Job[E any] struct {
 	IsMarker, IsHeartbeat, IsLeave func(E) bool
 	OnAdvance                      func(eventtime.Time) error
 	Dropped                        func(E, slicer.Outcome, error)
+	Join                           *Join[E]
+}
+
+// Join is what a job of two streams has besides. The job's Watermark is that of the left one.
+type Join[E any] struct {
+	RightWatermark watermark.Config
+	NamesSources   [2]bool
+	// Side also reports whether the event only says that its stream has ended.
+	Side func(E) (side flow.Side, ends bool)
 }
 
 func (j *Job[E]) check() error {
-	var fault string
-	switch {
-	case j.Shards < 1 || j.Shards > maxShards:
-		fault = fmt.Sprintf("there are %d shards, and there must be from 1 to %d", j.Shards, maxShards)
-	case j.Source == nil && (len(j.Watermark.Sources) > 0 || j.Watermark.SourceIdle > 0 || j.IsLeave != nil):
-		fault = "there are settings for sources, but no WithSource to tell an event's source"
-	default:
-		return nil
+	if j.Shards < 1 || j.Shards > maxShards {
+		return fmt.Errorf("%w: there are %d shards, and there must be from 1 to %d", slicer.ErrConfig, j.Shards, maxShards)
 	}
-	return fmt.Errorf("%w: %s", slicer.ErrConfig, fault)
+	return j.CheckSources()
+}
+
+// CheckSources refuses the settings for sources that would have no effect.
+func (j *Job[E]) CheckSources() error {
+	if j.Source == nil && (len(j.Watermark.Sources) > 0 || j.Watermark.SourceIdle > 0 || j.IsLeave != nil) {
+		return fmt.Errorf("%w: there are settings for sources, but no WithSource to tell an event's source", slicer.ErrConfig)
+	}
+	return nil
 }
 
 // onlyData reports whether all events are data, of one source.
-func (j *Job[E]) onlyData() bool { return j.Source == nil && j.IsMarker == nil && j.IsHeartbeat == nil }
+func (j *Job[E]) onlyData() bool {
+	return j.Source == nil && j.IsMarker == nil && j.IsHeartbeat == nil && j.Join == nil
+}
+
+func (j *Job[E]) classify(e E) (side flow.Side, role flow.Role) {
+	var ends bool
+	if j.Join != nil {
+		if side, ends = j.Join.Side(e); ends {
+			return side, flow.End
+		}
+	}
+	return side, j.role(e)
+}
 
 func (j *Job[E]) role(e E) flow.Role {
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -40,6 +41,20 @@ type advanceEnd struct {
 
 func (u *undelivered[K, R]) empty() bool { return len(u.results) == 0 && len(u.ends) == 0 }
 
+func (o *outlet[K, R]) sink() stage.Sink[K, R] {
+	s := stage.Sink[K, R]{Emit: o.deliver, Halt: o.haltFlow}
+	if o.onAdvance != nil {
+		s.Advanced = o.advanced
+	}
+	return s
+}
+
+func (o *outlet[K, R]) haltFlow() {
+	if o.halt != nil {
+		o.halt()
+	}
+}
+
 // open starts a run, with what the last one could not deliver.
 func (o *outlet[K, R]) open(ctx context.Context, emit func(slicer.Result[K, R]) error) {
 	o.ctx, o.emit, o.err = ctx, emit, nil
@@ -72,8 +87,8 @@ func (o *outlet[K, R]) deliver(r slicer.Result[K, R]) {
 			return
 		}
 	}
-	if o.results = append(o.results, r); len(o.results) >= mostUndelivered && o.halt != nil {
-		o.halt()
+	if o.results = append(o.results, r); len(o.results) >= mostUndelivered {
+		o.haltFlow()
 	}
 }
 

@@ -11,7 +11,10 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/relay"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -26,7 +29,8 @@ var (
 // Pipeline runs a job.
 type Pipeline[E any, K comparable, R any] struct {
 	job     Job[E]
-	newFlow func(Job[E], *outlet[K, R]) (fed[E, K, R], error)
+	rows    stage.Rows // of the last stage
+	newFlow func(Job[E], stage.Sink[K, R]) (fed[E, K, R], error)
 
 	busy atomic.Bool // guards the rest of this block
 	state[E, K, R]
@@ -34,9 +38,10 @@ type Pipeline[E any, K comparable, R any] struct {
 
 	publicLock sync.Mutex
 	public     struct {
-		stats slicer.Stats
-		taken int64
-		since []eventtime.Time
+		stats  slicer.Stats
+		taken  int64
+		bySide [2]int64
+		since  []eventtime.Time
 	}
 }
 
@@ -52,7 +57,7 @@ type state[E any, K comparable, R any] struct {
 
 // New returns a pipeline that is not running.
 func New[E any, K comparable, V, R any](job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{newFlow: func(job Job[E], out *outlet[K, R]) (fed[E, K, R], error) {
+	template := Pipeline[E, K, R]{rows: stage.RowsOf(job.Operator, column.Ref[V, R](fn)), newFlow: func(job Job[E], out stage.Sink[K, R]) (fed[E, K, R], error) {
 		return newFeeder(job, key, value, fn, out)
 	}}
 	return template.With(job)
@@ -61,12 +66,12 @@ func New[E any, K comparable, V, R any](job Job[E], key func(E) K, value func(E)
 // Job returns what the pipeline was made of.
 func (p *Pipeline[E, K, R]) Job() Job[E] { return p.job }
 
-// With returns a new pipeline of job, with p's key, value and function.
+// With returns a new pipeline of job, with p's key, value, function and stages. Its Operator must be the same.
 func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
-	fresh := &Pipeline[E, K, R]{job: job, newFlow: p.newFlow}
+	fresh := &Pipeline[E, K, R]{job: job, rows: p.rows, newFlow: p.newFlow}
 	s, err := fresh.newState()
 	if err != nil {
 		return nil, err
@@ -77,7 +82,7 @@ func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 
 func (p *Pipeline[E, K, R]) newState() (s state[E, K, R], err error) {
 	s.outlet = &outlet[K, R]{onAdvance: p.job.OnAdvance, announced: eventtime.MinTime}
-	if s.flow, err = p.newFlow(p.job, s.outlet); err == nil {
+	if s.flow, err = p.newFlow(p.job, s.outlet.sink()); err == nil {
 		s.outlet.halt = s.flow.Halt
 	}
 	return s, err
@@ -86,7 +91,7 @@ func (p *Pipeline[E, K, R]) newState() (s state[E, K, R], err error) {
 func (p *Pipeline[E, K, R]) install(s state[E, K, R]) {
 	p.state, p.chain = s, nil
 	s.flow.Pause() // no source is silent while nobody listens
-	since := make([]eventtime.Time, len(p.job.Operator.Windows))
+	since := make([]eventtime.Time, len(p.rows.Windows))
 	for i := range since {
 		since[i] = s.flow.Since(i)
 	}
@@ -141,6 +146,13 @@ func (p *Pipeline[E, K, R]) Taken() int64 {
 	return p.public.taken
 }
 
+// TakenBySide is Taken for each stream of a join. Any other job has only the first.
+func (p *Pipeline[E, K, R]) TakenBySide() (left, right int64) {
+	p.publicLock.Lock()
+	defer p.publicLock.Unlock()
+	return p.public.bySide[flow.Left], p.public.bySide[flow.Right]
+}
+
 // CompleteFrom is like Stats, for the earliest start of each definition's windows.
 func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time {
 	p.publicLock.Lock()
@@ -153,7 +165,10 @@ func (p *Pipeline[E, K, R]) publish() slicer.Stats {
 	stats := p.flow.Stats()
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
-	p.public.stats, p.public.taken = stats, p.taken
+	p.public.stats, p.public.taken, p.public.bySide = stats, p.taken, [2]int64{p.taken}
+	if p.job.Join != nil {
+		p.public.bySide = [2]int64{p.flow.Offered(flow.Left), p.flow.Offered(flow.Right)}
+	}
 	return stats
 }
 

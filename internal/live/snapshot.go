@@ -97,7 +97,7 @@ func (p *Pipeline[E, K, R]) Adopt(from codec.Layers) error {
 		if err := saved.decode(frame, shards); err != nil {
 			return err
 		}
-		indexes, err := s.flow.Adopt(from, shards, p.job.Source)
+		indexes, err := s.flow.Adopt(from, shards)
 		if err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (p *Pipeline[E, K, R]) replace(from codec.Layers, load func(*state[E, K, R]
 		if err := load(&s, &saved, frame); err != nil {
 			return err
 		}
-		if err := backlog.NameWindows(saved.results, p.job.Operator.Windows); err != nil {
+		if err := backlog.NameWindows(saved.results, p.rows.Windows); err != nil {
 			return err
 		}
 		if s.finished, s.taken = saved.finished, saved.taken; frame.Version == 1 {

@@ -100,3 +100,10 @@ func (d *Decoder) Bytes() []byte {
 
 // String reads a string.
 func (d *Decoder) String() string { return string(d.Bytes()) }
+
+// Layout reads the layout of what follows, and records that it is another job's unless it is ours.
+func (d *Decoder) Layout(what, ours string) {
+	if theirs := d.String(); theirs != ours {
+		d.Fail(fmt.Errorf("%w: its %s are %q, and these are %q", snapshot.ErrOtherJob, what, theirs, ours))
+	}
+}

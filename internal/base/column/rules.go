@@ -63,6 +63,25 @@ func (r Recipe[V, R]) With(more Rules, describe func(V, *Note) error) Recipe[V, 
 	return r
 }
 
+// Apart lets two recipes that read different events each have ids, gaps and closing events of its own.
+// Both must then go into one All.
+func Apart[V, A, B any](a Recipe[V, A], b Recipe[V, B], isOfA func(V) bool) (Recipe[V, A], Recipe[V, B]) {
+	if a.Describe == nil || b.Describe == nil {
+		return a, b
+	}
+	a = a.With(Rules{IDs: b.Rules.IDs && !a.Rules.IDs, Gaps: b.Rules.Gaps && !a.Rules.Gaps, Closes: b.Rules.Closes && !a.Rules.Closes}, b.Describe)
+	a = a.With(Rules{}, func(v V, into *Note) error {
+		if into.ID != "" && isOfA(v) {
+			into.ID = "a" + into.ID
+		} else if into.ID != "" {
+			into.ID = "b" + into.ID
+		}
+		return nil
+	})
+	b.Rules.IDs, b.Rules.Gaps, b.Rules.Closes, b.Describe = false, false, false, nil
+	return a, b
+}
+
 // Frame describes the window whose result is being read.
 type Frame struct {
 	Window eventtime.Interval

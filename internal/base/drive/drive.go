@@ -49,6 +49,8 @@ type Driver[K comparable, V, O, R any] interface {
 	// Birth returns that of the key of the result being emitted. Results that tie
 	// come in order of birth, so shards that are given births from one series can be merged.
 	Birth() uint64
+	// Before returns the watermark before the advance in progress, if its results can be corrected.
+	Before() eventtime.Time
 	// SetBirth sets that of the next key to become live.
 	SetBirth(uint64)
 

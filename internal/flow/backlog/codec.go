@@ -41,7 +41,7 @@ func DecodeResults[K comparable, R any](d *codec.Decoder) (results []slicer.Resu
 		return nil
 	}
 	keys, values := codec.For[K](), codec.For[R]()
-	checkLayout(d, "keys and results", keys.Layout+" "+values.Layout)
+	d.Layout("keys and results", keys.Layout+" "+values.Layout)
 	for ; n > 0 && d.OK(); n-- {
 		var r slicer.Result[K, R]
 		keys.Decode(d, &r.Key)
@@ -103,10 +103,10 @@ func (r *Runner[K, V, R, T]) DecodeSteps(d *codec.Decoder) (steps []Step[K, V, T
 		return nil
 	}
 	keys, values, tags := codec.For[K](), codec.For[V](), codec.For[T]()
-	checkLayout(d, "keys and values", keys.Layout+" "+values.Layout)
+	d.Layout("keys and values", keys.Layout+" "+values.Layout)
 	tagged := d.Bool()
 	if tagged {
-		checkLayout(d, "events", tags.Layout)
+		d.Layout("events", tags.Layout)
 	} else if r.Missed != nil {
 		d.Fail(fmt.Errorf("%w: it holds events that are still to be added, without what OnDropped would need of them", snapshot.ErrOtherJob))
 	}
@@ -124,27 +124,47 @@ func (r *Runner[K, V, R, T]) DecodeSteps(d *codec.Decoder) (steps []Step[K, V, T
 	return steps
 }
 
-func checkLayout(d *codec.Decoder, what, ours string) {
-	if theirs := d.String(); theirs != ours {
-		d.Fail(fmt.Errorf("%w: its %s are %q, and these are %q", snapshot.ErrOtherJob, what, theirs, ours))
-	}
-}
-
 // causes are what errors.Is still finds in a stored error. Snapshots store their positions, from 1.
 var causes = []error{aggregate.ErrOverflow, slicer.ErrLimit, slicer.ErrTimeRange, slicer.ErrKey, slicer.ErrConfig, watermark.ErrAhead}
 
-type storedError struct {
-	text  string
-	cause error
+// Fault is an error as plain data. The zero value is none.
+type Fault struct {
+	Text  string `tidemark:"1"`
+	cause uint64 `tidemark:"2"`
 }
 
-func (e storedError) Error() string { return e.text }
-func (e storedError) Unwrap() error { return e.cause }
+// FaultOf returns what is stored of err, which may be nil.
+func FaultOf(err error) Fault {
+	if err == nil {
+		return Fault{}
+	}
+	return Fault{err.Error(), uint64(1 + slices.IndexFunc(causes, func(cause error) bool { return errors.Is(err, cause) }))}
+}
+
+// Err returns the error, or nil.
+func (f Fault) Err() error {
+	if f.Text == "" {
+		return nil
+	}
+	return storedError(f)
+}
+
+type storedError Fault
+
+func (e storedError) Error() string { return e.Text }
+
+func (e storedError) Unwrap() error {
+	if e.cause == 0 || e.cause > uint64(len(causes)) {
+		return nil
+	}
+	return causes[e.cause-1]
+}
 
 func encodeError(e *codec.Encoder, err error) {
 	if e.Bool(err != nil); err != nil {
-		e.String(err.Error())
-		e.Uint(uint64(1 + slices.IndexFunc(causes, func(cause error) bool { return errors.Is(err, cause) })))
+		fault := FaultOf(err)
+		e.String(fault.Text)
+		e.Uint(fault.cause)
 	}
 }
 
@@ -152,9 +172,7 @@ func decodeError(d *codec.Decoder) error {
 	if !d.Bool() {
 		return nil
 	}
-	err := storedError{text: d.String()}
-	if n := d.Uint(); n > 0 && d.Check(n <= uint64(len(causes)), "an error is of no known kind") {
-		err.cause = causes[n-1]
-	}
+	err := storedError{d.String(), d.Uint()}
+	d.Check(err.cause <= uint64(len(causes)), "an error is of no known kind")
 	return err
 }

@@ -45,6 +45,9 @@ type Step[K comparable, V, T any] struct {
 // IsMiss reports whether an event with an outcome is reported.
 func IsMiss(o slicer.Outcome) bool { return o > slicer.Late && o != slicer.Duplicate }
 
+// Revises reports whether a result of a kind may change an earlier one.
+func Revises(k slicer.Kind) bool { return k == slicer.Correction || k == slicer.Retract }
+
 // Runner is an operator, and the steps that wait for it.
 type Runner[K comparable, V, R, T any] struct {
 	Op     *slicer.Operator[K, V, R]

@@ -32,7 +32,9 @@ func (g *Group[K, V, R, T]) Collect() {
 		if g.behind {
 			return
 		}
-		last = head.place
+		if last = head.place; g.Reached != nil && backlog.Revises(head.result.Kind) {
+			g.Reached(head.earlier)
+		}
 		g.emit(head.result)
 		w := unread[first]
 		if w.next++; w.next == len(w.reading.rows) && !w.refill(p) {

@@ -28,6 +28,8 @@ type Group[K comparable, V, R, T any] struct {
 	emit     func(slicer.Result[K, R])
 	missed   func(backlog.Step[K, V, T]) // may be nil
 	advanced func(eventtime.Time)        // likewise
+	// Reached, if set, precedes a correction or retraction, with the watermark before its advance.
+	Reached func(eventtime.Time)
 
 	open             *parcel[K, V, T]
 	sent, spare      []*parcel[K, V, T]

@@ -42,6 +42,7 @@ func (w *worker[K, V, R, T]) encodeBacklog(e *codec.Encoder) {
 		e.Uint(r.phase)
 		e.Uint(r.birth)
 		e.Time(r.watermark)
+		e.Time(r.earlier)
 	}
 	e.Uint(w.Number)
 	w.EncodeSteps(e)
@@ -51,7 +52,7 @@ func (w *worker[K, V, R, T]) decodeBacklog(d *codec.Decoder, windows []windowtyp
 	results := backlog.DecodeResults[K, R](d)
 	d.Fail(backlog.NameWindows(results, windows))
 	for _, r := range results {
-		w.held = append(w.held, row[K, R]{place{d.Uint(), d.Uint(), d.Time()}, r})
+		w.held = append(w.held, row[K, R]{place{d.Uint(), d.Uint(), d.Time(), d.Time()}, r})
 	}
 	w.Number, w.Waiting = d.Uint(), w.DecodeSteps(d)
 }

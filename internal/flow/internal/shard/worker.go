@@ -36,6 +36,7 @@ type place struct {
 	phase     uint64 // the step, and in the low bits the result's group within it
 	birth     uint64
 	watermark eventtime.Time
+	earlier   eventtime.Time // the watermark before the step, if the result revises another
 }
 
 func (p *place) step() uint64 { return p.phase >> 2 }
@@ -160,7 +161,10 @@ func (w *worker[K, V, R, T]) advanceBefore(step uint64) {
 
 func (w *worker[K, V, R, T]) label(r slicer.Result[K, R]) {
 	next := w.nextRow()
-	next.place, next.result = place{w.Number<<2 | groupOf(r.Kind), w.Driver.Birth(), w.Op.Watermark()}, r
+	next.place, next.result = place{w.Number<<2 | groupOf(r.Kind), w.Driver.Birth(), w.Op.Watermark(), eventtime.MinTime}, r
+	if backlog.Revises(r.Kind) {
+		next.earlier = w.Driver.Before()
+	}
 }
 
 func (w *worker[K, V, R, T]) nextRow() *row[K, R] {

@@ -1,0 +1,79 @@
+package stage
+
+import (
+	"io"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// filter passes on some rows, and the retractions of those alone.
+type filter[K comparable, R any] struct {
+	pace
+	unhalting
+	name  string
+	keep  func(R) bool
+	out   Sink[K, R]
+	shown table[K, struct{}]
+}
+
+// NewFilter returns the stage that passes on the rows whose values keep accepts, early ones
+// too. Once it has accepted a window, it must accept its corrections. Snapshots know it by name.
+func NewFilter[K comparable, R any](in Rows, name string, keep func(R) bool, out Sink[K, R]) Stage[K, R] {
+	return &filter[K, R]{pace: newPace(in), name: name, keep: keep, out: out, shown: newTable[K, struct{}]()}
+}
+
+func (f *filter[K, R]) Rows() Rows { return f.in }
+func (f *filter[K, R]) Held() int  { return len(f.shown.byID) }
+
+func (f *filter[K, R]) Take(r slicer.Result[K, R]) {
+	switch {
+	case r.Kind == slicer.Retract:
+		if f.shown.remove(idOf(&r)) == nil {
+			return
+		}
+	case !f.keep(r.Value):
+		return
+	case shapeOf(r.Window).Kind == shape.Session && (f.revisable() || r.Kind == slicer.Early):
+		f.shown.list(idOf(&r), r.End-1)
+	}
+	f.out.Emit(r)
+}
+
+func (f *filter[K, R]) Advance(w eventtime.Time) {
+	f.watermark, f.closed = w, f.closedAt(w)
+	for horizon := f.horizonAt(f.closed); f.shown.firstSettled(horizon) != nil; {
+		f.shown.remove(f.shown.firstSettled(horizon).id)
+	}
+	f.out.endAdvance(w)
+}
+
+func (f *filter[K, R]) Save(w io.Writer) error {
+	return codec.Write(w, f.name, 1, func(e *codec.Encoder) {
+		f.encode(e)
+		f.shown.encode(e)
+	})
+}
+
+func (f *filter[K, R]) Load(r io.Reader) error {
+	return codec.Read(r, f.name, func(d *codec.Decoder) {
+		f.decode(d)
+		f.shown.decode(d)
+	})
+}
+
+func (f *filter[K, R]) Reindex(indexes []int) (_ []int, err error) {
+	saved := f.shown
+	f.shown = newTable[K, struct{}]()
+	f.shown.listed = saved.listed
+	for _, l := range saved.byID {
+		if l.id.index, err = reindexed(indexes, l.id.index); err != nil {
+			return nil, err
+		} else if l.id.index >= 0 {
+			f.shown.insert(l)
+		}
+	}
+	return indexes, nil
+}

@@ -1,0 +1,79 @@
+package revise
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// Pause is called from emit, and makes CloseTo return early.
+func (w *Windows[K, V, R]) Pause() { w.paused = true }
+
+// CloseTo emits the retractions, the corrections, and the windows that end by a time. If it is paused, it must be
+// repeated before any other change. It announces the end of each window that completes: settling by those
+// times alone makes floats the same however the advances are cut.
+func (w *Windows[K, V, R]) CloseTo(closed eventtime.Time, completing func(end eventtime.Time)) (done bool) {
+	w.paused = false
+	w.round++
+	w.retract()
+	for next, ok := w.agenda.Min(); ok && next.End <= closed; next, ok = w.agenda.Min() {
+		if w.paused {
+			return false
+		}
+		w.agenda.DeleteMin()
+		if next.End <= w.closed {
+			w.show(next, slicer.Correction)
+			continue
+		}
+		completing(next.End)
+		if next.group.has(next.Interval) {
+			w.show(next, slicer.Complete)
+			w.listNext(next)
+		}
+	}
+	w.closed = closed
+	return true
+}
+
+// retract emits the sessions whose bounds are gone, and the complete windows that have lost their last event.
+func (w *Windows[K, V, R]) retract() {
+	w.agenda.Ascend(func(next due[K]) bool {
+		if next.End <= w.closed && !next.group.has(next.Interval) {
+			w.retracted = append(w.retracted, next)
+		}
+		return next.End <= w.closed
+	})
+	slices.SortFunc(w.retracted, due[K].compare)
+	for _, gone := range w.retracted {
+		if w.definitions[gone.index].Fixed() {
+			w.agenda.Delete(gone)
+		}
+		w.emit(w.resultOf(gone, slicer.Retract))
+	}
+	w.retracted = nil
+}
+
+func (w *Windows[K, V, R]) resultOf(window due[K], kind slicer.Kind) slicer.Result[K, R] {
+	d := w.definitions[window.index]
+	stated := d.Stated(window.Interval)
+	return slicer.Result[K, R]{Key: window.group.key, Window: d.window, Index: window.index, Start: stated.Start, End: stated.End, Kind: kind}
+}
+
+func (w *Windows[K, V, R]) show(window due[K], kind slicer.Kind) {
+	g, fixed, r := window.group, w.definitions[window.index].Fixed(), w.resultOf(window, kind)
+	if !fixed {
+		sessions := g.sessions[window.index]
+		sessions[sessionAfter(sessions, window.Start)].shown = true
+	}
+	r.Value, r.Err = w.column.Result(g.read(window.index, window.Interval, fixed && kind == slicer.Correction))
+	w.emit(r)
+}
+
+func (w *Windows[K, V, R]) listNext(completed due[K]) {
+	if d := w.definitions[completed.index]; d.Fixed() {
+		if next, ok := d.Next(completed.Interval); ok && completed.group.has(next) {
+			w.agenda.ReplaceOrInsert(due[K]{next, completed.index, completed.group})
+		}
+	}
+}

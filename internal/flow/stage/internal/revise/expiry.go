@@ -1,0 +1,83 @@
+package revise
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Settle says that an event stays as it is. Events settle in order.
+func (w *Windows[K, V, R]) Settle(key K, at Place) {
+	g := w.groups[key]
+	s := g.find(at)
+	if before, _ := g.around(at); before != nil && w.inseparable(before, at.Time) {
+		g.absorb(before, s)
+		return
+	}
+	s.settled = true
+	w.arm(g, w.neededUntil(g, g.first()))
+}
+
+// inseparable reports whether each window has either both a slice and the next event, or neither.
+func (w *Windows[K, V, R]) inseparable(s *slice, next eventtime.Time) bool {
+	for _, d := range w.definitions {
+		if d.Fixed() && !d.Bin(s.Time).Contains(next) || !d.Fixed() && next >= s.last+d.Size {
+			return false
+		}
+	}
+	return true
+}
+
+// neededUntil returns the end of the last window of a slice.
+func (w *Windows[K, V, R]) neededUntil(g *group[K], s *slice) eventtime.Time {
+	until := s.last
+	for index, d := range w.definitions {
+		if sessions := g.sessions[index]; len(sessions) > 0 {
+			if i := sessionAfter(sessions, s.Time); i < len(sessions) && sessions[i].Contains(s.Time) {
+				until = max(until, sessions[i].End)
+			}
+		} else if d.Fixed() {
+			if last, ok := d.Latest(s.Time); ok {
+				until = max(until, last.End)
+			}
+		}
+	}
+	return until
+}
+
+// arm has Expire look at a group once the horizon reaches a time, or earlier.
+func (w *Windows[K, V, R]) arm(g *group[K], at eventtime.Time) {
+	if g.armed {
+		if g.expiresAt <= at {
+			return
+		}
+		w.expiries.Delete(g)
+	}
+	g.armed, g.expiresAt = true, at
+	w.expiries.ReplaceOrInsert(g)
+}
+
+// Expire frees what only the windows that end by a horizon need. All events before it must be settled.
+func (w *Windows[K, V, R]) Expire(horizon eventtime.Time) {
+	for g, ok := w.expiries.Min(); ok && g.expiresAt <= horizon; g, ok = w.expiries.Min() {
+		w.expiries.DeleteMin()
+		g.armed = false
+		w.trim(g, horizon)
+	}
+	w.horizon = horizon
+}
+
+func (w *Windows[K, V, R]) trim(g *group[K], horizon eventtime.Time) {
+	for index, sessions := range g.sessions {
+		g.sessions[index] = sessions[sessionAfter(sessions, horizon):]
+	}
+	for g.root != nil && g.first().settled {
+		if until := w.neededUntil(g, g.first()); until > horizon {
+			w.arm(g, until)
+			return
+		}
+		g.remove(g.first())
+	}
+	if g.root == nil {
+		g.dropViews(func(*view) bool { return true })
+		delete(w.groups, g.key)
+	}
+}

@@ -1,0 +1,165 @@
+// Package revise computes fixed windows and sessions over events that may be replaced
+// or taken back. An operator cannot: once it has added an event to a slice, that is lost in it.
+//
+// So each event is a slice of its own, in its key's tree, until it is settled and joins its neighbour.
+package revise
+
+import (
+	"cmp"
+
+	"github.com/google/btree"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Place identifies an event, and orders it.
+type Place struct {
+	Time   eventtime.Time
+	Number uint64
+}
+
+// Windows applies a function from V to R for each key and window.
+type Windows[K comparable, V, R any] struct {
+	store
+	column      column.Column[V, R]
+	definitions []definition
+	emit        func(slicer.Result[K, R])
+
+	groups map[K]*group[K]
+	births uint64
+	// closed is the time up to which windows are complete, and round counts its settings.
+	closed eventtime.Time
+	round  uint64
+	// agenda has the windows that owe a correction, and the next of each event to complete.
+	agenda    *btree.BTreeG[due[K]]
+	retracted []due[K]
+	expiries  *btree.BTreeG[*group[K]]
+	paused    bool
+}
+
+type definition struct {
+	*shape.Shape
+	window windowtypes.Definition
+}
+
+// group is the state of a key.
+type group[K comparable] struct {
+	tree
+	key      K
+	birth    uint64
+	sessions [][]session // by definition
+	// It is among the expiries if armed.
+	armed     bool
+	expiresAt eventtime.Time
+	// The fixed windows at this time are on the agenda, if it is still this round.
+	listedAt eventtime.Time
+	listedIn uint64
+}
+
+// due is a window of a key.
+type due[K comparable] struct {
+	eventtime.Interval
+	index int
+	group *group[K]
+}
+
+func (a due[K]) compare(b due[K]) int {
+	if a.End != b.End {
+		return cmp.Compare(a.End, b.End)
+	}
+	return cmp.Or(cmp.Compare(a.index, b.index), cmp.Compare(a.group.birth, b.group.birth), cmp.Compare(a.Start, b.Start))
+}
+
+// New returns the windows of cfg, which an operator has accepted. They and fn must not depend on order.
+func New[K comparable, V, R any](fn column.Recipe[V, R], cfg slicer.Config, emit func(slicer.Result[K, R])) *Windows[K, V, R] {
+	const degree = 16
+	w := &Windows[K, V, R]{
+		column: fn.New(), emit: emit, groups: map[K]*group[K]{}, closed: eventtime.MinTime, round: 1,
+		agenda: btree.NewG(degree, func(a, b due[K]) bool { return a.compare(b) < 0 }),
+		expiries: btree.NewG(degree, func(a, b *group[K]) bool {
+			return a.expiresAt < b.expiresAt || a.expiresAt == b.expiresAt && a.birth < b.birth
+		}),
+	}
+	w.store = newStore(w.column, fn.Needs, fn.Bulky)
+	for _, window := range cfg.Windows {
+		d := definition{shape.Ref(window).Shape(), window}
+		if cfg.ClosedRight && d.Fixed() {
+			d.Shape = d.ClosedRight()
+		}
+		w.definitions = append(w.definitions, d)
+	}
+	return w
+}
+
+// Slices returns how many there are.
+func (w *Windows[K, V, R]) Slices() int { return w.slices }
+
+// Has reports whether a key has an event at a place.
+func (w *Windows[K, V, R]) Has(key K, at Place) bool {
+	g := w.groups[key]
+	return g != nil && g.find(at) != nil
+}
+
+func (w *Windows[K, V, R]) newGroup(key K, birth uint64) *group[K] {
+	g := &group[K]{tree: tree{store: &w.store}, key: key, birth: birth, sessions: make([][]session, len(w.definitions))}
+	w.groups[key] = g
+	return g
+}
+
+// Put adds an event, or replaces the one at its place. It must come after all that are settled.
+func (w *Windows[K, V, R]) Put(key K, at Place, v V) {
+	g := w.groups[key]
+	if g == nil {
+		w.births++
+		g = w.newGroup(key, w.births)
+	}
+	leaf := w.pool.Alloc(0)
+	w.column.Add(leaf, at.Time, v)
+	if old := g.find(at); old != nil {
+		g.remove(old)
+	}
+	g.insert(&slice{Place: at, last: at.Time, leaf: leaf})
+	w.listFixed(g, at.Time)
+	for index, d := range w.definitions {
+		if !d.Fixed() {
+			w.joinSession(g, index, at.Time)
+		}
+	}
+}
+
+// Remove takes back an event that is not settled.
+func (w *Windows[K, V, R]) Remove(key K, at Place) {
+	g := w.groups[key]
+	g.remove(g.find(at))
+	w.listFixed(g, at.Time)
+	for index, d := range w.definitions {
+		if !d.Fixed() {
+			w.leaveSession(g, index, at)
+		}
+	}
+	if g.root == nil || g.first().settled {
+		w.arm(g, eventtime.MinTime) // a session may have become shorter
+	}
+}
+
+// listFixed lists the complete windows round t, and the first of the others.
+func (w *Windows[K, V, R]) listFixed(g *group[K], t eventtime.Time) {
+	if g.listedIn == w.round && g.listedAt == t {
+		return
+	}
+	g.listedIn, g.listedAt = w.round, t
+	for index, d := range w.definitions {
+		if !d.Fixed() {
+			continue
+		}
+		for span, ok := d.After(t); ok && span.Start <= t; span, ok = d.Next(span) {
+			if w.agenda.ReplaceOrInsert(due[K]{span, index, g}); span.End > w.closed {
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,273 @@
+package stage
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// contest is what all rankings share.
+type contest[K comparable, R any] struct {
+	size    int
+	compare func(a, b slicer.Result[K, R]) int
+	// keepsAll says that a correction may bring any row to the top.
+	keepsAll bool
+	held     int
+}
+
+// ranking holds the rows of one window. Most windows are never corrected, so until
+// one is, only the leaders are in order, and the losers are a bare list.
+type ranking[K comparable, R any] struct {
+	*contest[K, R]
+	window     windowtypes.Definition
+	index      int
+	start, end eventtime.Time
+	// listed says that it owes rows, and late that they are corrections.
+	listed, late bool
+
+	arrivals, rows int
+	leaders        pile[K, R]
+	failed         []*entrant[K, R]
+	losers         []loser[K, R]
+	// From the first correction on, byKey has every row, and followers the losers.
+	byKey     map[K]*entrant[K, R]
+	followers pile[K, R]
+
+	moved []*entrant[K, R]
+}
+
+type loser[K comparable, R any] struct {
+	key     K
+	value   R
+	arrival int
+}
+
+// entrant is a key's row. One that is retracted keeps its place among ties.
+type entrant[K comparable, R any] struct {
+	row     slicer.Result[K, R]
+	arrival int
+	pile    *pile[K, R] // or nil, if it is retracted or has an error
+	place   int
+	// shown says that the output has a row of this key, and stale that its value is old.
+	shown, stale, moved bool
+}
+
+func (c *contest[K, R]) newRanking(index int, start, end eventtime.Time) *ranking[K, R] {
+	return &ranking[K, R]{
+		contest: c, index: index, start: start, end: end,
+		leaders: pile[K, R]{contest: c, sign: -1}, followers: pile[K, R]{contest: c, sign: 1},
+	}
+}
+
+// order is positive if a ranks before b. Rows with errors come last.
+func (c *contest[K, R]) order(a, b *entrant[K, R]) (sign int) {
+	switch aFailed, bFailed := a.row.Err != nil, b.row.Err != nil; {
+	case !aFailed && !bFailed:
+		sign = c.compare(a.row, b.row)
+	case !aFailed:
+		sign = 1
+	case !bFailed:
+		sign = -1
+	}
+	return cmp.Or(cmp.Compare(sign, 0), cmp.Compare(b.arrival, a.arrival))
+}
+
+func (w *ranking[K, R]) count() { w.rows, w.held = w.rows+1, w.held+1 }
+
+// add takes a row before the first correction.
+func (w *ranking[K, R]) add(r *slicer.Result[K, R]) {
+	if w.arrivals++; r.Err != nil || w.leaders.Len() < w.size {
+		e := &entrant[K, R]{row: *r, arrival: w.arrivals}
+		if w.count(); r.Err != nil {
+			w.failed = append(w.failed, e)
+		} else {
+			heap.Push(&w.leaders, e)
+		}
+		w.move(e)
+		return
+	}
+	last := w.leaders.entrants[0]
+	if w.compare(*r, last.row) <= 0 {
+		w.lose(r, w.arrivals)
+		return
+	}
+	w.lose(&last.row, last.arrival)
+	last.row, last.arrival = *r, w.arrivals
+	heap.Fix(&w.leaders, 0)
+}
+
+func (w *ranking[K, R]) lose(r *slicer.Result[K, R], arrival int) {
+	if w.keepsAll {
+		w.losers = append(w.losers, loser[K, R]{r.Key, r.Value, arrival})
+		w.count()
+	}
+}
+
+// entrants returns all rows that the output has, or may get.
+func (w *ranking[K, R]) entrants() []*entrant[K, R] {
+	if w.byKey != nil {
+		all := make([]*entrant[K, R], 0, len(w.byKey))
+		for _, e := range w.byKey {
+			all = append(all, e)
+		}
+		return all
+	}
+	all := slices.Concat(w.leaders.entrants, w.failed)
+	for _, l := range w.losers {
+		row := slicer.Result[K, R]{Key: l.key, Window: w.window, Index: w.index, Start: w.start, End: w.end, Value: l.value}
+		all = append(all, &entrant[K, R]{row: row, arrival: l.arrival})
+	}
+	return all
+}
+
+// arrange makes all rows ready for corrections, in O(rows).
+func (w *ranking[K, R]) arrange(all []*entrant[K, R]) {
+	w.byKey, w.losers, w.failed = make(map[K]*entrant[K, R], len(all)), nil, nil
+	for _, e := range all {
+		if w.byKey[e.row.Key] = e; e.pile == nil && e.ranks() {
+			w.followers.Push(e)
+		}
+	}
+	heap.Init(&w.followers)
+}
+
+func (e *entrant[K, R]) ranks() bool { return e.row.Err == nil && e.row.Kind != slicer.Retract }
+
+// revise takes a row in O(log rows).
+func (w *ranking[K, R]) revise(r *slicer.Result[K, R]) {
+	if w.byKey == nil {
+		w.arrange(w.entrants())
+	}
+	e := w.byKey[r.Key]
+	if e == nil {
+		w.arrivals++
+		e = &entrant[K, R]{arrival: w.arrivals}
+		w.byKey[r.Key] = e
+		w.count()
+	} else if e.pile != nil {
+		heap.Remove(e.pile, e.place)
+	}
+	if e.row, e.stale = *r, true; e.ranks() {
+		heap.Push(&w.followers, e)
+	}
+	w.move(e)
+	w.promote(w.move)
+}
+
+// promote makes leaders of the followers that rank high enough, and reports each row that changes sides.
+func (w *ranking[K, R]) promote(moved func(*entrant[K, R])) {
+	shift := func(from, to *pile[K, R]) {
+		e := from.entrants[0]
+		heap.Pop(from)
+		heap.Push(to, e)
+		moved(e)
+	}
+	for w.followers.Len() > 0 && (w.leaders.Len() < w.size || w.order(w.followers.entrants[0], w.leaders.entrants[0]) > 0) {
+		if shift(&w.followers, &w.leaders); w.leaders.Len() > w.size {
+			shift(&w.leaders, &w.followers)
+		}
+	}
+}
+
+func (w *ranking[K, R]) move(e *entrant[K, R]) {
+	if !e.moved {
+		e.moved, w.moved = true, append(w.moved, e)
+	}
+}
+
+func (w *ranking[K, R]) shows(e *entrant[K, R]) bool { return e.pile == &w.leaders || e.row.Err != nil }
+
+// retract emits the retractions that it owes, in order of arrival.
+func (w *ranking[K, R]) retract(emit func(slicer.Result[K, R])) {
+	slices.SortFunc(w.moved, func(a, b *entrant[K, R]) int { return cmp.Compare(a.arrival, b.arrival) })
+	w.moved = slices.DeleteFunc(w.moved, func(e *entrant[K, R]) bool {
+		if e.moved = false; e.shown && !w.shows(e) {
+			e.shown = false
+			emit(slicer.Result[K, R]{Key: e.row.Key, Window: w.window, Index: w.index, Start: w.start, End: w.end, Kind: slicer.Retract})
+		}
+		return !w.shows(e) || e.shown && !e.stale
+	})
+}
+
+// show follows retract, and emits the rows that are new to the output, greatest first.
+func (w *ranking[K, R]) show(emit func(slicer.Result[K, R])) {
+	slices.SortFunc(w.moved, func(a, b *entrant[K, R]) int { return w.order(b, a) })
+	for _, e := range w.moved {
+		row := e.row
+		if e.shown, e.stale, row.Kind = true, false, slicer.Complete; w.late {
+			row.Kind = slicer.Correction
+		}
+		emit(row)
+	}
+	w.moved, w.listed = w.moved[:0], false
+}
+
+func (w *ranking[K, R]) encode(e *codec.Encoder) {
+	all := w.entrants()
+	slices.SortFunc(all, func(a, b *entrant[K, R]) int { return cmp.Compare(a.arrival, b.arrival) })
+	rows := make([]slicer.Result[K, R], len(all))
+	for i := range rows {
+		rows[i] = all[i].row
+	}
+	e.Int(int64(w.arrivals))
+	backlog.EncodeResults(e, rows)
+	for _, entrant := range all {
+		e.Int(int64(entrant.arrival))
+		e.Bool(entrant.shown)
+		e.Bool(entrant.stale)
+	}
+}
+
+// decode leaves the rows in moved, for resume.
+func (w *ranking[K, R]) decode(d *codec.Decoder) {
+	w.arrivals = int(d.Int())
+	for _, row := range backlog.DecodeResults[K, R](d) {
+		w.moved = append(w.moved, &entrant[K, R]{row: row, arrival: int(d.Int()), shown: d.Bool(), stale: d.Bool()})
+	}
+}
+
+func (w *ranking[K, R]) resume(window windowtypes.Definition) {
+	all := w.moved
+	w.window, w.moved = window, nil
+	for _, e := range all {
+		e.row.Window, e.row.Index = window, w.index
+		w.count()
+	}
+	w.arrange(all)
+	w.promote(func(*entrant[K, R]) {})
+	for i := 0; i < len(all) && w.listed; i++ {
+		w.move(all[i])
+	}
+}
+
+// pile is a heap, with its greatest row on top if sign is 1, and its least if that is -1.
+type pile[K comparable, R any] struct {
+	*contest[K, R]
+	sign     int
+	entrants []*entrant[K, R]
+}
+
+func (p *pile[K, R]) Len() int           { return len(p.entrants) }
+func (p *pile[K, R]) Less(i, j int) bool { return p.order(p.entrants[i], p.entrants[j]) == p.sign }
+
+func (p *pile[K, R]) Swap(i, j int) {
+	p.entrants[i], p.entrants[j] = p.entrants[j], p.entrants[i]
+	p.entrants[i].place, p.entrants[j].place = i, j
+}
+
+func (p *pile[K, R]) Push(x any) {
+	e := x.(*entrant[K, R])
+	e.pile, e.place, p.entrants = p, len(p.entrants), append(p.entrants, e)
+}
+
+func (p *pile[K, R]) Pop() any {
+	e := p.entrants[len(p.entrants)-1]
+	e.pile, p.entrants = nil, p.entrants[:len(p.entrants)-1]
+	return e
+}

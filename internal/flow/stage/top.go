@@ -1,0 +1,156 @@
+package stage
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/google/btree"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// top keeps the greatest rows of each window.
+type top[K comparable, R any] struct {
+	pace
+	unhalting
+	contest[K, R]
+	out Sink[K, R]
+
+	unexpired *btree.BTreeG[*ranking[K, R]]
+	latest    *ranking[K, R]   // spares the lookup, as a window's rows come together
+	changed   []*ranking[K, R] // since the last rows went out
+}
+
+// NewTop returns the stage that keeps the n greatest rows of each window. Of equal rows, the first to come is the greater.
+func NewTop[K comparable, R any](in Rows, n int, compare func(a, b slicer.Result[K, R]) int, out Sink[K, R]) (Stage[K, R], error) {
+	switch {
+	case n < 1:
+		return nil, fmt.Errorf("%w: a top of %d keys is empty", slicer.ErrConfig, n)
+	case compare == nil:
+		return nil, fmt.Errorf("%w: a top needs a function that compares results", slicer.ErrConfig)
+	}
+	for _, window := range in.Windows {
+		if !shapeOf(window).Fixed() {
+			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs fixed edges, and with %s each key has its own", slicer.ErrConfig, window)
+		}
+	}
+	t := &top[K, R]{pace: newPace(in), out: out}
+	t.contest = contest[K, R]{size: n, compare: compare, keepsAll: t.revisable()}
+	t.unexpired = btree.NewG(btreeDegree, func(a, b *ranking[K, R]) bool { return a.compareTo(b) < 0 })
+	return t, nil
+}
+
+func (t *top[K, R]) Rows() Rows { return t.in }
+func (t *top[K, R]) Held() int  { return t.held }
+
+func (t *top[K, R]) Take(r slicer.Result[K, R]) {
+	if r.Empty || r.Kind == slicer.Early {
+		return
+	}
+	w := t.latest
+	if w == nil || w.end != r.End || w.index != r.Index || w.start != r.Start {
+		w = t.open(&r)
+	}
+	if !w.listed {
+		w.listed, w.late, t.changed = true, r.Kind != slicer.Complete, append(t.changed, w)
+	}
+	if r.Kind == slicer.Complete && w.byKey == nil {
+		w.add(&r)
+	} else {
+		w.revise(&r)
+	}
+}
+
+// open returns the ranking of a row's window, after the windows before it are out.
+func (t *top[K, R]) open(r *slicer.Result[K, R]) *ranking[K, R] {
+	if at := t.lastInstant(r.Window, r.End); r.Kind == slicer.Complete && at > t.closed {
+		t.closeTo(at)
+	}
+	w := t.newRanking(r.Index, r.Start, r.End)
+	if known, ok := t.unexpired.Get(w); ok {
+		w = known
+	} else {
+		w.window = r.Window
+		t.unexpired.ReplaceOrInsert(w)
+	}
+	t.latest = w
+	return w
+}
+
+func (t *top[K, R]) Advance(w eventtime.Time) {
+	t.watermark = w
+	t.closeTo(t.closedAt(w))
+	t.out.endAdvance(w)
+}
+
+func (t *top[K, R]) closeTo(closed eventtime.Time) {
+	slices.SortFunc(t.changed, (*ranking[K, R]).compareTo)
+	for _, w := range t.changed {
+		w.retract(t.out.Emit)
+	}
+	for _, w := range t.changed {
+		w.show(t.out.Emit)
+	}
+	clear(t.changed)
+	t.closed, t.changed, t.latest = closed, t.changed[:0], nil
+	for w, ok := t.unexpired.Min(); ok && t.lastInstant(w.window, w.end) < t.horizonAt(closed); w, ok = t.unexpired.Min() {
+		t.unexpired.DeleteMin()
+		t.held -= w.rows
+	}
+}
+
+func (w *ranking[K, R]) compareTo(other *ranking[K, R]) int {
+	return cmp.Or(cmp.Compare(w.end, other.end), cmp.Compare(w.index, other.index), cmp.Compare(w.start, other.start))
+}
+
+func (t *top[K, R]) subject() string { return fmt.Sprintf("top %d", t.size) }
+
+func (t *top[K, R]) Save(w io.Writer) error {
+	return codec.Write(w, t.subject(), 1, func(e *codec.Encoder) {
+		t.encode(e)
+		e.Len(t.unexpired.Len())
+		t.unexpired.Ascend(func(w *ranking[K, R]) bool {
+			e.Int(int64(w.index))
+			e.Time(w.start)
+			e.Time(w.end)
+			e.Bool(w.listed)
+			e.Bool(w.late)
+			w.encode(e)
+			return true
+		})
+	})
+}
+
+func (t *top[K, R]) Load(r io.Reader) error {
+	return codec.Read(r, t.subject(), func(d *codec.Decoder) {
+		t.decode(d)
+		for n := d.Len(); n > 0 && d.OK(); n-- {
+			w := t.newRanking(int(d.Int()), d.Time(), d.Time())
+			w.listed, w.late = d.Bool(), d.Bool()
+			w.decode(d)
+			t.unexpired.ReplaceOrInsert(w)
+		}
+	})
+}
+
+func (t *top[K, R]) Reindex(indexes []int) (_ []int, err error) {
+	var kept []*ranking[K, R]
+	for w, ok := t.unexpired.DeleteMin(); ok; w, ok = t.unexpired.DeleteMin() {
+		if w.index, err = reindexed(indexes, w.index); err != nil {
+			return nil, err
+		} else if w.index >= 0 {
+			kept = append(kept, w)
+		}
+	}
+	for _, w := range kept {
+		if w.resume(t.in.Windows[w.index]); w.listed {
+			t.changed = append(t.changed, w)
+		}
+		t.unexpired.ReplaceOrInsert(w)
+	}
+	return indexes, nil
+}

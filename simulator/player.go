@@ -37,9 +37,10 @@ func (d decision) dropped() bool {
 // strategy. It is also their clock.
 type player[V, R any] struct {
 	// These may be set before play.
-	decided func(decision, *entry[V])
-	emit    func(slicer.Result[uint32, R])
-	pace    func(eventtime.Time)
+	decided  func(decision, *entry[V])
+	emit     func(slicer.Result[uint32, R])
+	advanced func(eventtime.Time)
+	pace     func(eventtime.Time)
 
 	study *study[V]
 	tape  tape[V]
@@ -57,7 +58,7 @@ type player[V, R any] struct {
 
 func newPlayer[V, R any](s *study[V], t tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config) (*player[V, R], error) {
 	p := &player[V, R]{
-		decided: func(decision, *entry[V]) {}, emit: func(slicer.Result[uint32, R]) {},
+		decided: func(decision, *entry[V]) {}, emit: func(slicer.Result[uint32, R]) {}, advanced: func(eventtime.Time) {},
 		study: s, tape: t, clock: eventtime.MinTime, newest: eventtime.MinTime, watermark: eventtime.MinTime,
 	}
 	if t.arrivals && t.len > 0 {
@@ -66,7 +67,7 @@ func newPlayer[V, R any](s *study[V], t tape[V], fn aggregate.Function[V, R], jo
 	var err error
 	p.flow, err = flow.New(flow.Config[uint32, V, R, int]{
 		Function: fn, Operator: job, Watermark: marks, Clock: p, Taken: p.decide, Missed: p.decide, Punctuation: p.punctuation(),
-		Emit: func(r slicer.Result[uint32, R]) { p.emit(r) },
+		Emit: func(r slicer.Result[uint32, R]) { p.emit(r) }, Advanced: func(w eventtime.Time) { p.advanced(w) },
 	})
 	if err == nil && !t.arrivals && t.len > 0 && (p.flow.PollEvery() > 0 || marks.MaxAheadOfClock > 0) {
 		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", fault.ErrWatermark)

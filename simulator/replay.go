@@ -16,6 +16,14 @@ import (
 // It costs a sort of the events and two runs of the job. Beside 4 bytes an
 // event, it holds only the windows that have not expired, and under slicer.Dedupe every id.
 func Replay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, emit func(slicer.Result[K, R])) (*Summary[K, R], error) {
+	r, err := newReplay(ctx, rec, fn, cfg, emit)
+	if err != nil {
+		return nil, err
+	}
+	return r.play()
+}
+
+func newReplay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, emit func(slicer.Result[K, R])) (*replay[K, V, R], error) {
 	s, err := newStudy(ctx, fn, cfg)
 	if err != nil {
 		return nil, err
@@ -34,6 +42,10 @@ func Replay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], f
 	}
 	r.sketch = newSketch(&rec.tape, func(key uint32) string { return keyText(rec.keys[key]) })
 	r.player.decided, r.player.emit, r.player.pace, r.judge.ruled = r.decided, r.emitted, s.Pace, r.ruled
+	return r, nil
+}
+
+func (r *replay[K, V, R]) play() (*Summary[K, R], error) {
 	if err := r.player.feed(); err != nil {
 		return nil, err
 	}
@@ -92,10 +104,15 @@ func (r *replay[K, V, R]) emitted(result slicer.Result[uint32, counted[R]]) {
 	}
 	r.judge.hear(result, at)
 	if r.emit != nil {
-		r.emit(slicer.Result[K, R]{
-			Key: r.rec.keys[result.Key], Window: result.Window, Index: result.Index, Start: result.Start, End: result.End,
-			Seq: result.Seq, Kind: result.Kind, Value: result.Value.value, Err: result.Err,
-		})
+		r.emit(r.named(result))
+	}
+}
+
+// named returns a result as the job itself gives it.
+func (r *replay[K, V, R]) named(result slicer.Result[uint32, counted[R]]) slicer.Result[K, R] {
+	return slicer.Result[K, R]{
+		Key: r.rec.keys[result.Key], Window: result.Window, Index: result.Index, Start: result.Start, End: result.End,
+		Seq: result.Seq, Kind: result.Kind, Value: result.Value.value, Err: result.Err,
 	}
 }
 

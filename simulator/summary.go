@@ -18,7 +18,7 @@ type Summary[K comparable, R any] struct {
 
 	// Windows is the number of windows in the truth, and Missing how many of
 	// them the replay lacks at its end. Extra counts those that only the replay
-	// has: sessions and count windows whose bounds a dropped event would have moved.
+	// has: sessions and count windows whose bounds a dropped event would have moved, and keys that it would have pushed out of a top.
 	Windows, Missing, Extra int64
 	// First and Final judge each true window's first and last result.
 	First, Final Accuracy
@@ -32,6 +32,8 @@ type Summary[K comparable, R any] struct {
 	// Latest holds up to five keys: those with the most dropped events, and then
 	// those furthest behind. A key that was never behind is left out.
 	Latest []LateKey[K]
+	// Ranking is nil, unless this comes from [ReplayTop].
+	Ranking *Ranking[K] `json:",omitempty"`
 
 	cfg      Config
 	keys     int

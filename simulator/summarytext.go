@@ -26,6 +26,9 @@ func (s *Summary[K, R]) document() report.Document {
 		return report.Document{Verdict: "The recording has no events."}
 	}
 	d := report.Document{Verdict: s.verdict(), Lead: s.lead(), Sections: []report.Section{s.eventsSection(), s.resultsSection()}}
+	if s.Ranking != nil && len(s.Ranking.Wrong) > 0 {
+		d.Sections = append(d.Sections, s.Ranking.section(s.cfg))
+	}
 	if len(s.Worst) > 0 {
 		d.Sections = append(d.Sections, s.worstSection())
 	}
@@ -33,6 +36,14 @@ func (s *Summary[K, R]) document() report.Document {
 		d.Sections = append(d.Sections, s.latestSection())
 	}
 	return d
+}
+
+// unit is what Windows counts.
+func (s *Summary[K, R]) unit() string {
+	if s.Ranking != nil {
+		return "ranked row"
+	}
+	return "window"
 }
 
 func (s *Summary[K, R]) verdict() string {
@@ -50,14 +61,17 @@ func (s *Summary[K, R]) verdict() string {
 		}
 		events = fmt.Sprintf("%s of %s (%s) %s %s,", plain.Number(n), plain.Count(s.Total(), "event"), plain.Share(n, s.Total()), plain.Choose(n, "was", "were"), fate)
 	}
-	windows := "no window ended wrong"
+	windows := "no " + s.unit() + " ended wrong"
 	if s.Final.Wrong > 0 {
-		windows = fmt.Sprintf("%s of %s ended wrong", plain.Number(s.Final.Wrong), plain.Count(s.Windows, "window"))
+		windows = fmt.Sprintf("%s of %s ended wrong", plain.Number(s.Final.Wrong), plain.Count(s.Windows, s.unit()))
 	}
 	return fmt.Sprintf("With %s, %s and %s.", settings, events, windows)
 }
 
 func (s *Summary[K, R]) lead() (sentences []string) {
+	if s.Ranking != nil {
+		sentences = append(sentences, s.Ranking.String())
+	}
 	if n := s.dropped(); n > 0 {
 		if top := s.Latest[0]; s.keys > 2 && n > 1 && top.Dropped*10 >= n*8 && top.Events*2 < s.Total() {
 			most := "All"
@@ -105,12 +119,15 @@ func (s *Summary[K, R]) resultsSection() report.Section {
 		}
 		table.Add(append(row, waitCells(a.Wait)...)...)
 	}
-	truth := "The truth, which is the same job with nothing dropped, has " + plain.Count(s.Windows, "window") + "."
+	truth := "The truth, which is the same job with nothing dropped, has " + plain.Count(s.Windows, s.unit()) + "."
 	if s.Missing > 0 {
 		truth += fmt.Sprintf(" Of those, %s %s missing from the replay.", plain.Number(s.Missing), plain.Choose(s.Missing, "is", "are"))
 	}
-	if s.Extra > 0 {
-		truth += fmt.Sprintf(" The replay has %s that the truth does not, as a drop moved their bounds.", plain.Count(s.Extra, "window"))
+	if cause := "a drop moved their bounds"; s.Extra > 0 {
+		if s.Ranking != nil {
+			cause = "a drop held other keys back"
+		}
+		truth += fmt.Sprintf(" The replay has %s that the truth does not, as %s.", plain.Count(s.Extra, s.unit()), cause)
 	}
 	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
 		clockNote(s.arrivals), plain.Choose(s.Corrections, "was", "were"),
@@ -164,7 +181,7 @@ func (s *Summary[K, R]) tiles() []report.Tile {
 	}
 	return []report.Tile{
 		{Value: plain.Share(s.OnTime+s.Late, s.Total()-s.Duplicate), Label: "of " + plain.Count(s.Total()-s.Duplicate, "event") + " kept"},
-		{Value: plain.Number(s.Final.Wrong), Label: "of " + plain.Count(s.Windows, "window") + " wrong"},
+		{Value: plain.Number(s.Final.Wrong), Label: "of " + plain.Count(s.Windows, s.unit()) + " wrong"},
 		{Value: wait, Label: "median wait for a result"},
 		{Value: plain.Number(s.Corrections + s.Retractions), Label: "revisions of results"},
 		{Value: plain.Number(int64(s.PeakSlices)), Label: "slices held at the peak"},

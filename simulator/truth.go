@@ -10,10 +10,11 @@ import (
 // own time. It goes only as far as it is asked, so that it can keep step with a
 // replay and hold as little.
 type truth[V, R any] struct {
-	tape tape[V]
-	next int
-	op   *slicer.Operator[uint32, V, R]
-	emit func(slicer.Result[uint32, R])
+	tape     tape[V]
+	next     int
+	op       *slicer.Operator[uint32, V, R]
+	emit     func(slicer.Result[uint32, R])
+	advanced func(eventtime.Time)
 }
 
 func newTruth[V, R any](s *study[V], t tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (*truth[V, R], error) {
@@ -28,7 +29,7 @@ func newTruth[V, R any](s *study[V], t tape[V], fn aggregate.Function[V, R], emi
 		return nil, err
 	}
 	t = t.without(uncounted).sortedBy(func(e *entry[V]) eventtime.Time { return e.time })
-	return &truth[V, R]{tape: t, op: op, emit: emit}, nil
+	return &truth[V, R]{tape: t, op: op, emit: emit, advanced: func(eventtime.Time) {}}, nil
 }
 
 // neverCounted returns the positions of the events that the job's guard rejects, and of
@@ -65,4 +66,5 @@ func (t *truth[V, R]) advance(w eventtime.Time) {
 		_, _ = t.op.Add(e.key, e.time, e.value)
 	}
 	t.op.Advance(w, t.emit)
+	t.advanced(w)
 }

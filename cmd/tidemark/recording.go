@@ -18,12 +18,14 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/recording"
 	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/simulator"
 )
 
 // recordingFlags are those that replay and tune share.
 type recordingFlags struct {
 	jobFlags       `embed:""`
+	topFlags       `embed:""`
 	inputFlags     `embed:""`
 	watermarkFlags `embed:""`
 
@@ -42,12 +44,17 @@ type (
 type study struct {
 	recording.Output
 	cfg   simulator.Config
+	top   *job.Top // or nil
 	flags *recordingFlags
 	con   *console
 }
 
 func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error) {
 	j, err := f.job()
+	if err != nil {
+		return nil, err
+	}
+	top, err := f.top(j, f.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +88,7 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 		con.notef("unreadable rows left out: %s. The first: %v", plain.Number(file.Unreadable), file.FirstFault)
 	}
 	zone := cmp.Or(f.TZ.Location, time.UTC)
-	return &study{recording.Output{Job: j, Zone: zone, File: file}, simulator.Config{Operator: j.Config, Watermark: marks, Zone: zone}, f, con}, nil
+	return &study{recording.Output{Job: j, Zone: zone, File: file}, simulator.Config{Operator: j.Config, Watermark: marks, Zone: zone}, top, f, con}, nil
 }
 
 func interrupted(err error) error {
@@ -108,8 +115,15 @@ func (s *study) replay(ctx context.Context) (*replayed, error) {
 		passes++
 	}
 	return watched(s, "replaying", passes, func(cfg simulator.Config) (*replayed, error) {
-		return simulator.Replay(ctx, s.File.Recording, s.File.Function, cfg, nil)
+		return s.replayWith(ctx, cfg, nil)
 	})
+}
+
+func (s *study) replayWith(ctx context.Context, cfg simulator.Config, emit func(recording.Result)) (*replayed, error) {
+	if s.top == nil {
+		return simulator.Replay(ctx, s.File.Recording, s.File.Function, cfg, emit)
+	}
+	return simulator.ReplayTop(ctx, s.File.Recording, s.File.Function, cfg, s.top.N, recording.RankBy(s.top), emit)
 }
 
 func (s *study) tune(ctx context.Context) (*advised, error) {
@@ -139,7 +153,7 @@ func (s *study) writeReport(command string, summary *replayed, advice *advised) 
 }
 
 // show prints findings in the format asked for.
-func show[T any](s *study, text fmt.Stringer, object any, records ...T) error {
+func show[T any](s *study, text string, object any, records ...T) error {
 	switch s.flags.Output {
 	case "json", "jsonl":
 		return json.NewEncoder(s.con.stdout).Encode(object)

@@ -12,7 +12,6 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator"
-	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
 
@@ -67,7 +66,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 		con.notef("\n%v", summary) // the rows have standard output
 	} else {
 		object := s.Summary(summary)
-		err = show(s, summary, object, object)
+		err = show(s, summary.String(), object, object)
 	}
 	if err != nil || c.Report == "" {
 		return err
@@ -88,7 +87,7 @@ func (s *study) explain(ctx context.Context, line int64) error {
 	} else if err != nil {
 		return err
 	}
-	return show[struct{}](s, story, s.Explanation(story))
+	return show[struct{}](s, story.String(), s.Explanation(story))
 }
 
 // replayPaced keeps the virtual clock in step with the real one, and prints the results.
@@ -96,7 +95,7 @@ func (s *study) replayPaced(ctx context.Context, factor speed) (*replayed, error
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	out := s.con.rowWriter(s.flags.Output, rows.Options{Job: s.Job, Keys: len(s.flags.Key), Zone: s.Zone})
-	emit := func(r slicer.Result[recording.Key, recording.Values]) { out.Write(recording.JobResult(r)) }
+	emit := func(r recording.Result) { out.Write(recording.JobResult(r)) }
 	if s.flags.Output == "json" {
 		emit = nil
 	}
@@ -118,7 +117,7 @@ func (s *study) replayPaced(ctx context.Context, factor speed) (*replayed, error
 			}
 		}
 	}
-	summary, err := simulator.Replay(ctx, s.File.Recording, s.File.Function, cfg, emit)
+	summary, err := s.replayWith(ctx, cfg, emit)
 	if closeErr := out.Close(); closeErr != nil {
 		return nil, closeErr
 	}

@@ -19,6 +19,7 @@ import (
 
 type runCmd struct {
 	streamFlags `embed:"" set:"max_empty=1000000"`
+	topFlags    `embed:""`
 	inputFlags  `embed:""`
 
 	SkipBad bool `group:"Events" help:"Count a row that cannot be read as rejected, and go on."`
@@ -53,6 +54,9 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	cfg, err := c.config()
 	if err != nil {
 		return err
+	}
+	if cfg.Top != nil && (c.Early > 0 || cfg.Job.Config.EmptyWindows > 0) {
+		con.notef("hint: --top ranks the keys that have events in a complete window, so it gives no early or empty rows")
 	}
 	options := c.options(cfg.Job)
 	options.KeepRaw = c.Dropped != ""
@@ -89,8 +93,12 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 
 func (c *runCmd) config() (run.Config, error) {
 	j, marks, err := c.streamJob()
+	if err != nil {
+		return run.Config{}, err
+	}
+	top, err := c.top(j, c.Key)
 	return run.Config{
-		Job: j, Name: c.name(), TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
+		Job: j, Top: top, Name: c.name(), TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
 		Watermark: marks, Pacing: c.pacing(),
 		Out: c.outFile(), Dropped: c.Dropped, Rows: rows.Options{Job: j, Keys: len(c.Key), Zone: c.TZ.Location},
 		Checkpoint: run.Checkpoint{Dir: c.Checkpoint, Every: time.Duration(c.CheckpointEvery)},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -33,8 +34,17 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	object := s.Advice(advice)
-	if err := show(s, advice, object, object.Trades...); err != nil || c.Report == "" {
+	object, text := s.Advice(advice), advice.String()
+	if s.top != nil {
+		s.cfg.Watermark.Strategy, s.cfg.Operator.Lateness = watermark.Bounded(advice.Delay), 0
+		summary, err := s.replay(ctx)
+		if err != nil {
+			return err
+		}
+		object.Rankings = s.Rankings(summary.Ranking)
+		text += fmt.Sprintf("\n\nThe top %d, with --delay %v and no lateness\n  %v", s.top.N, duration(advice.Delay), summary.Ranking)
+	}
+	if err := show(s, text, object, object.Trades...); err != nil || c.Report == "" {
 		return err
 	}
 	s.cfg.Watermark.Strategy, s.cfg.Operator.Lateness = watermark.Bounded(advice.Delay), advice.Lateness

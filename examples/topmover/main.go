@@ -1,18 +1,18 @@
-// Topmover prints, every minute, the symbol whose price has moved most in the
-// last two days. A result is for one key, so comparing keys takes two operators:
-// one finds each symbol's move, and one picks the largest of each minute.
+// Topmover prints, every minute, the symbol whose price has moved most in the last two days.
 package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log"
 	"math"
 	"time"
 
+	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/aggstore/aggregate"
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
@@ -23,76 +23,60 @@ const (
 )
 
 type trade struct {
-	at     eventtime.Time
+	at     time.Time
 	symbol string
 	price  float64
 }
 
 type prices struct{ first, last float64 }
 
-type move struct {
-	symbol  string
-	percent float64
-}
+func (p prices) percent() float64 { return 100 * (p.last - p.first) / p.first }
 
-// ranking turns trades into a top mover for each minute.
-type ranking struct {
-	bySymbol *slicer.Operator[string, float64, prices]
-	overall  *slicer.Operator[struct{}, move, move]
-}
+// move is a symbol's, in percent.
+type move = slicer.Result[string, float64]
 
-func newRanking() (*ranking, error) {
+func topMover() (*tidemark.Pipeline[trade, string, float64], error) {
 	firstAndLast := aggregate.All(
 		aggregate.Into(aggregate.First[float64](), func(p *prices, v float64) { p.first = v }),
 		aggregate.Into(aggregate.Last[float64](), func(p *prices, v float64) { p.last = v }),
 	)
-	bySymbol, err := slicer.New[string](firstAndLast, slicer.Config{
-		Windows: []windowtypes.Definition{windowtypes.Sliding(period, every)},
-	})
+	moves, err := tidemark.New(
+		func(t trade) time.Time { return t.at },
+		func(t trade) string { return t.symbol },
+		func(t trade) float64 { return t.price },
+		aggregate.Map(firstAndLast, prices.percent),
+		tidemark.Config{
+			Windows:   []windowtypes.Definition{windowtypes.Sliding(period, every)},
+			Watermark: watermark.Config{Strategy: watermark.Bounded(delay)},
+		})
 	if err != nil {
 		return nil, err
 	}
-	largest := aggregate.MaxFunc(func(a, b move) int { return cmp.Compare(math.Abs(a.percent), math.Abs(b.percent)) })
-	overall, err := slicer.New[struct{}](largest, slicer.Config{
-		Windows: []windowtypes.Definition{windowtypes.Tumbling(every)},
+	return tidemark.Top(moves, 1, func(a, b move) int {
+		return cmp.Or(cmp.Compare(math.Abs(a.Value), math.Abs(b.Value)), cmp.Compare(b.Key, a.Key))
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &ranking{bySymbol, overall}, nil
-}
-
-// add takes a trade, and reports the top mover of each minute that it completes.
-func (r *ranking) add(t trade, report func(end eventtime.Time, top move)) error {
-	_, err := r.bySymbol.Add(t.symbol, t.at, t.price)
-	if err != nil {
-		return err
-	}
-	watermark := t.at.Add(-delay)
-	r.bySymbol.Advance(watermark, func(w slicer.Result[string, prices]) {
-		m := move{w.Key, 100 * (w.Value.last - w.Value.first) / w.Value.first}
-		// A window does not contain its end, so the move is dated just before.
-		_, rejected := r.overall.Add(struct{}{}, w.End.Add(-time.Nanosecond), m)
-		err = cmp.Or(err, rejected)
-	})
-	r.overall.Advance(watermark, func(w slicer.Result[struct{}, move]) { report(w.End, w.Value) })
-	return err
 }
 
 func main() {
-	r, err := newRanking()
+	p, err := topMover()
 	if err != nil {
 		log.Fatal(err)
 	}
-	report := func(end eventtime.Time, top move) { fmt.Printf("%v  %s  %+.1f%%\n", end, top.symbol, top.percent) }
-	for _, t := range sample {
-		if err := r.add(t, report); err != nil {
-			log.Fatal(err)
-		}
+	ctx := context.Background()
+	svc, err := p.Serve(ctx, func(top move) error {
+		_, err := fmt.Printf("%v  %s  %+.1f%%\n", top.End, top.Key, top.Value)
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Finish would also print the two days of windows that are still open.
+	if err := cmp.Or(svc.Push(ctx, sample...), svc.Stop(ctx)); err != nil {
+		log.Fatal(err)
 	}
 }
 
-var noon = eventtime.FromTime(time.Date(2024, time.May, 1, 12, 0, 0, 0, time.UTC))
+var noon = time.Date(2024, time.May, 1, 12, 0, 0, 0, time.UTC)
 
 // sample is in order of arrival.
 var sample = []trade{

@@ -52,6 +52,7 @@ type Job struct {
 	Columns []cell.Column
 	// Windows and Aggregates are the names as typed.
 	Windows, Aggregates []string
+	calls               []call
 }
 
 // Parse returns the job that spec describes.
@@ -90,7 +91,7 @@ func Parse(spec Spec) (*Job, error) {
 	if r, err = b.ruled(r, spec); err != nil {
 		return nil, err
 	}
-	j.Function, j.Columns = wrap(r), b.columns
+	j.Function, j.Columns, j.calls = wrap(r), b.columns, calls
 	return j, nil
 }
 

@@ -15,6 +15,8 @@ type Advice struct {
 	Trades   []trade   `json:"trades"`
 	Outliers *outliers `json:"outliers"`
 	Holdout  *holdout  `json:"holdout"`
+	// Rankings are those of the advised delay, with no lateness.
+	Rankings
 }
 
 type settings struct {

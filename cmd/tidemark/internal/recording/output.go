@@ -76,10 +76,10 @@ func each[T, U any](items []T, convert func(T) U) []U {
 // It leaves out one that is tagged omitzero, if no record has it.
 func WriteCSV[T any](w io.Writer, records ...T) error {
 	table := make([][]string, 1+len(records))
-	for field := range reflect.TypeFor[T]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
 		isSet := func(record T) bool { return !reflect.ValueOf(record).FieldByIndex(field.Index).IsZero() }
-		if field.Type.Kind() == reflect.Slice || option == "omitzero" && !slices.ContainsFunc(records, isSet) {
+		if field.Anonymous || field.Type.Kind() == reflect.Slice || option == "omitzero" && !slices.ContainsFunc(records, isSet) {
 			continue
 		}
 		table[0] = append(table[0], name)

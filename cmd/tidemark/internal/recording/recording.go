@@ -159,8 +159,18 @@ func (v Values) MarshalJSON() ([]byte, error) {
 	return []byte("{" + strings.Join(fields, ",") + "}"), nil
 }
 
+// Result is a row of a replay.
+type Result = slicer.Result[Key, Values]
+
+// RankBy returns the order of a top, in which ties go to the smaller key.
+func RankBy(top *job.Top) func(a, b Result) int {
+	return func(a, b Result) int {
+		return cmp.Or(top.Compare(a.Value.values, b.Value.values), record.CompareKeys(b.Key.joined, a.Key.joined))
+	}
+}
+
 // JobResult returns r as the job's own operator would have emitted it.
-func JobResult(r slicer.Result[Key, Values]) job.Result {
+func JobResult(r Result) job.Result {
 	return job.Result{
 		Key: r.Key.joined, Window: r.Window, Index: r.Index, Start: r.Start, End: r.End,
 		Seq: r.Seq, Kind: r.Kind, Value: r.Value.values, Err: r.Err,

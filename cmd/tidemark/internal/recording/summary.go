@@ -42,6 +42,34 @@ type Summary struct {
 
 	WorstWindows []wrongWindow `json:"worst_windows"`
 	LatestKeys   []lateKey     `json:"latest_keys"`
+	Rankings
+}
+
+// Rankings are the fields that come with --top.
+type Rankings struct {
+	Count      *int64         `json:"rankings,omitzero"`
+	FinalWrong *int64         `json:"rankings_wrong,omitzero"`
+	FirstWrong *int64         `json:"first_rankings_wrong,omitzero"`
+	Wrong      []wrongRanking `json:"wrong_rankings,omitzero"`
+}
+
+type wrongRanking struct {
+	Window string `json:"window"`
+	Start  string `json:"start"`
+	End    string `json:"end"`
+	First  []Key  `json:"first"`
+	Final  []Key  `json:"final"`
+	True   []Key  `json:"true"`
+}
+
+// Rankings converts r, which may be nil.
+func (o Output) Rankings(r *simulator.Ranking[Key]) Rankings {
+	if r == nil {
+		return Rankings{}
+	}
+	return Rankings{&r.Windows, &r.FinalWrong, &r.FirstWrong, each(r.Wrong, func(w simulator.WrongRanking[Key]) wrongRanking {
+		return wrongRanking{o.window(w.Window), o.time(w.Start), o.time(w.End), w.First, w.Final, w.True}
+	})}
 }
 
 type wrongWindow struct {
@@ -72,6 +100,7 @@ func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 		ErrorMedian: s.Final.MedianError, ErrorMax: s.Final.MaxError,
 		FirstWrong: s.First.Wrong, FirstErrorMedian: s.First.MedianError, FirstErrorMax: s.First.MaxError,
 		Corrections: s.Corrections, Retractions: s.Retractions, PeakKeys: s.PeakKeys, PeakSlices: s.PeakSlices,
+		Rankings: o.Rankings(s.Ranking),
 		WorstWindows: each(s.Worst, func(w simulator.WrongWindow[Key, Values]) wrongWindow {
 			return wrongWindow{o.window(w.Window), w.Key, o.time(w.Start), o.time(w.End), w.First, w.Final, w.True, w.Error}
 		}),

@@ -75,7 +75,10 @@ func (r *runner) save() error {
 		if _, err := small.WriteTo(w); err != nil {
 			return err
 		}
-		return r.flow.Save(w, layer)
+		if err := r.flow.Save(w, layer); err != nil || r.top == nil {
+			return err
+		}
+		return r.top.Save(w)
 	})
 	r.saver.next = r.Clock.Now().Add(r.Checkpoint.Every)
 	return err
@@ -88,6 +91,12 @@ func (r *runner) restore(state codec.Layers) error {
 	}
 	if err == nil {
 		err = r.flow.Load(state)
+	}
+	if err != nil || r.top == nil {
+		return err
+	}
+	if err = r.top.Load(state); err == nil {
+		_, err = r.top.Reindex(r.top.Rows().Indexes())
 	}
 	return err
 }

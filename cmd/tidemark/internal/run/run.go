@@ -18,6 +18,7 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -31,6 +32,7 @@ var errResumable = fmt.Errorf("%w; the same command resumes", ErrInterrupted)
 // Config describes a run.
 type Config struct {
 	Job *job.Job
+	Top *job.Top // or nil
 	// Input reads Job's columns, and keeps raw records if there is a Dropped file.
 	Input *record.Reader
 	// Name and TimeColumn are for messages about the input.
@@ -69,6 +71,7 @@ type event = flow.Event[string, job.Cells, origin]
 type runner struct {
 	Config
 	flow    *flow.Flow[string, job.Cells, job.Values, origin]
+	top     stage.Stage[string, job.Values] // nil if not wanted
 	source  source
 	rows    *rows.Writer
 	dropped *droppedLog // nil if not wanted
@@ -107,9 +110,16 @@ func Run(ctx context.Context, cfg Config) (Summary, error) {
 	}
 	r.columns.Tag = func(i int) origin { return r.originOf(r.first + i) }
 	var err error
+	var advanced func(eventtime.Time)
+	if cfg.Top != nil {
+		if r.top, err = r.newTop(); err != nil {
+			return Summary{}, err
+		}
+		advanced = r.top.Advance
+	}
 	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
 		Function: cfg.Job.Function, Operator: cfg.Job.Config, Watermark: cfg.Watermark, Pacing: cfg.Pacing, Clock: cfg.Clock,
-		Emit: r.emit, Missed: r.missed, Keep: r.keep, CloneKey: strings.Clone,
+		Emit: r.emit, Advanced: advanced, Missed: r.missed, Keep: r.keep, CloneKey: strings.Clone,
 	})
 	if err != nil {
 		return Summary{}, err
@@ -229,12 +239,21 @@ func (r *runner) emit(result job.Result) {
 	if r.failure == nil {
 		r.failure = cmp.Or(r.rows.Err(), result.Err, r.interrupted())
 	}
-	if r.failure != nil {
+	switch {
+	case r.failure != nil:
 		r.flow.Halt()
-		return
+	case r.top != nil:
+		r.top.Take(result)
+	default:
+		r.write(result)
 	}
-	r.written++
-	r.rows.Write(result)
+}
+
+func (r *runner) write(result job.Result) {
+	if r.failure == nil { // or a top may lack rows
+		r.written++
+		r.rows.Write(result)
+	}
 }
 
 // interrupted counts a row against the grace, if a signal has come.

@@ -1,0 +1,198 @@
+package simulator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/internal/flow/stage"
+	"github.com/tidemark/tidemark/simulator/internal/report"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// ReplayTop is [Replay] for a job that ends in tidemark.Top. The windows of its summary are the
+// rows of that stage, and its Ranking says what late data did to their order.
+// Unless compare breaks all ties, rankings may differ by the order of arrival alone.
+func ReplayTop[K comparable, V, R any](
+	ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config,
+	n int, compare func(a, b slicer.Result[K, R]) int, emit func(slicer.Result[K, R]),
+) (*Summary[K, R], error) {
+	r, err := newReplay(ctx, rec, fn, cfg, emit)
+	if err != nil {
+		return nil, err
+	}
+	ranker := &ranker[K, R]{Ranking: Ranking[K]{N: n}, keys: rec.keys, open: map[windowID]*standings[R]{}}
+	if compare != nil {
+		ranker.compare = func(a, b rankedRow[R]) int { return compare(r.named(a), r.named(b)) }
+	}
+	rows := stage.RowsOf(r.study.Operator, column.Ref[V, R](unfilled(fn)))
+	played, err := stage.NewTop(rows, n, ranker.compare, stage.Sink[uint32, counted[R]]{Emit: func(row rankedRow[R]) {
+		ranker.hear(row)
+		r.emitted(row)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	rows.Lateness = 0
+	truth, err := stage.NewTop(rows, n, ranker.compare, stage.Sink[uint32, counted[R]]{Emit: func(row rankedRow[R]) {
+		ranker.hearTruth(row)
+		r.judge.rule(row)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	r.player.emit, r.player.advanced, r.truth.emit, r.truth.advanced = played.Take, played.Advance, truth.Take, truth.Advance
+	summary, err := r.play()
+	if err == nil {
+		ranker.rule()
+		summary.Ranking = &ranker.Ranking
+	}
+	return summary, err
+}
+
+// Ranking says how often a top had other keys than the true one, or the same in another order.
+type Ranking[K comparable] struct {
+	N int
+	// Windows is the number of true rankings. FirstWrong counts those that were
+	// wrong or missing when their window completed, and FinalWrong those that stayed so.
+	Windows, FirstWrong, FinalWrong int64
+	// Wrong holds the earliest five that stayed wrong.
+	Wrong []WrongRanking[K]
+}
+
+// WrongRanking has the keys of a window, greatest first.
+type WrongRanking[K comparable] struct {
+	Window             windowtypes.Definition
+	Start, End         eventtime.Time
+	First, Final, True []K
+}
+
+type rankedRow[R any] = slicer.Result[uint32, counted[R]]
+
+// standings are what the replay has said about a window.
+type standings[R any] struct {
+	first []uint32
+	rows  map[uint32]rankedRow[R]
+}
+
+// ranker holds the replay's rankings until the truth has its own.
+type ranker[K comparable, R any] struct {
+	Ranking[K]
+	keys    []K
+	compare func(a, b rankedRow[R]) int
+	open    map[windowID]*standings[R]
+	truth   []rankedRow[R] // of one window
+}
+
+func windowOf[R any](row rankedRow[R]) windowID {
+	return windowID{start: row.Start, end: row.End, index: int32(row.Index)}
+}
+
+func (r *ranker[K, R]) hear(row rankedRow[R]) {
+	s := r.open[windowOf(row)]
+	if s == nil {
+		s = &standings[R]{rows: map[uint32]rankedRow[R]{}}
+		r.open[windowOf(row)] = s
+	}
+	if row.Kind == slicer.Retract || row.Err != nil {
+		delete(s.rows, row.Key)
+	} else if s.rows[row.Key] = row; row.Kind == slicer.Complete {
+		s.first = append(s.first, row.Key)
+	}
+}
+
+func (r *ranker[K, R]) hearTruth(row rankedRow[R]) {
+	if len(r.truth) > 0 && windowOf(row) != windowOf(r.truth[0]) {
+		r.rule()
+	}
+	if row.Err == nil {
+		r.truth = append(r.truth, row)
+	}
+}
+
+// rule judges the window whose true rows are all there.
+func (r *ranker[K, R]) rule() {
+	if len(r.truth) == 0 {
+		return
+	}
+	window := r.truth[0]
+	var first, final, truth []uint32
+	for _, row := range r.truth {
+		truth = append(truth, row.Key)
+	}
+	if s := r.open[windowOf(window)]; s != nil {
+		first, final = s.first, r.finalOrder(s, truth)
+	}
+	delete(r.open, windowOf(window))
+	if r.Windows, r.truth = r.Windows+1, r.truth[:0]; !slices.Equal(first, truth) {
+		r.FirstWrong++
+	}
+	if slices.Equal(final, truth) {
+		return
+	}
+	if r.FinalWrong++; len(r.Wrong) < listed {
+		r.Wrong = append(r.Wrong, WrongRanking[K]{window.Window, window.Start, window.End, r.keysOf(first), r.keysOf(final), r.keysOf(truth)})
+	}
+}
+
+// finalOrder puts rows that tie as the truth has them.
+func (r *ranker[K, R]) finalOrder(s *standings[R], truth []uint32) []uint32 {
+	order := slices.Concat(truth, slices.Sorted(maps.Keys(s.rows)))
+	seen := make(map[uint32]bool, len(s.rows))
+	order = slices.DeleteFunc(order, func(key uint32) bool {
+		_, stands := s.rows[key]
+		again := seen[key]
+		seen[key] = true
+		return again || !stands
+	})
+	slices.SortStableFunc(order, func(a, b uint32) int { return r.compare(s.rows[b], s.rows[a]) })
+	return order
+}
+
+func (r *ranker[K, R]) keysOf(numbers []uint32) []K {
+	keys := make([]K, len(numbers))
+	for i, number := range numbers {
+		keys[i] = r.keys[number]
+	}
+	return keys
+}
+
+// String says in a sentence or two whether late data changed the ranking.
+func (r *Ranking[K]) String() string {
+	of := plain.Count(r.Windows, "window")
+	switch {
+	case r.FinalWrong == 0 && r.FirstWrong == 0:
+		return fmt.Sprintf("Late data did not change the ranking: the top %d was right at once in each of %s.", r.N, of)
+	case r.FinalWrong == 0:
+		return fmt.Sprintf("Late data changed the ranking in %s of %s, and corrections put each top %d right.", plain.Number(r.FirstWrong), of, r.N)
+	}
+	return fmt.Sprintf("Late data changed the ranking: the top %d ended wrong in %s of %s, and was wrong at first in %s.",
+		r.N, plain.Number(r.FinalWrong), of, plain.Number(r.FirstWrong))
+}
+
+func (r *Ranking[K]) section(cfg Config) report.Section {
+	list := func(keys []K) string {
+		texts := make([]string, min(len(keys), 20))
+		for i := range texts {
+			texts[i] = keyCell(keys[i])
+		}
+		return cmp.Or(strings.Join(texts, " > "), "missing")
+	}
+	table := &report.Table{Head: []string{"window", "start", "from rank", "final", "true"}, Text: []int{0, 1, 3, 4}}
+	for _, w := range r.Wrong {
+		same := 0
+		for same < min(len(w.Final), len(w.True)) && w.Final[same] == w.True[same] {
+			same++
+		}
+		table.Add(w.Window.String(), cfg.time(w.Start), plain.Number(int64(same+1)), plain.Clip(list(w.Final[same:]), 28), plain.Clip(list(w.True[same:]), 28))
+	}
+	return report.Section{Title: "The first rankings that ended wrong", Table: table}
+}

@@ -165,8 +165,10 @@ func (r *ranker[K, R]) keysOf(numbers []uint32) []K {
 	return keys
 }
 
-// String says in a sentence or two whether late data changed the ranking.
-func (r *Ranking[K]) String() string {
+// String says whether late data changed the ranking, laid out for a terminal.
+func (r *Ranking[K]) String() string { return report.Document{Verdict: r.verdict()}.String() }
+
+func (r *Ranking[K]) verdict() string {
 	of := plain.Count(r.Windows, "window")
 	switch {
 	case r.FinalWrong == 0 && r.FirstWrong == 0:

@@ -69,9 +69,6 @@ func (s *Summary[K, R]) verdict() string {
 }
 
 func (s *Summary[K, R]) lead() (sentences []string) {
-	if s.Ranking != nil {
-		sentences = append(sentences, s.Ranking.String())
-	}
 	if n := s.dropped(); n > 0 {
 		if top := s.Latest[0]; s.keys > 2 && n > 1 && top.Dropped*10 >= n*8 && top.Events*2 < s.Total() {
 			most := "All"
@@ -89,6 +86,9 @@ func (s *Summary[K, R]) lead() (sentences []string) {
 	if s.Rejected > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s %s rejected, the first on line %d: %v.",
 			plain.Count(s.Rejected, "event"), plain.Choose(s.Rejected, "was", "were"), s.rejected.line, s.rejected.cause))
+	}
+	if s.Ranking != nil {
+		sentences = append(sentences, s.Ranking.verdict())
 	}
 	return sentences
 }

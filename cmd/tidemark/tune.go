@@ -42,7 +42,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 			return err
 		}
 		object.Rankings = s.Rankings(summary.Ranking)
-		text += fmt.Sprintf("\n\nThe top %d, with --delay %v and no lateness\n  %v", s.top.N, duration(advice.Delay), summary.Ranking)
+		text += fmt.Sprintf("\n\nA replay with --delay %v and no lateness finds this.\n%v", duration(advice.Delay), summary.Ranking)
 	}
 	if err := show(s, text, object, object.Trades...); err != nil || c.Report == "" {
 		return err

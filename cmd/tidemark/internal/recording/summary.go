@@ -47,10 +47,10 @@ type Summary struct {
 
 // Rankings are the fields that come with --top.
 type Rankings struct {
-	Count      *int64         `json:"rankings,omitzero"`
-	FinalWrong *int64         `json:"rankings_wrong,omitzero"`
-	FirstWrong *int64         `json:"first_rankings_wrong,omitzero"`
-	Wrong      []wrongRanking `json:"wrong_rankings,omitzero"`
+	Count        *int64         `json:"rankings,omitzero"`
+	FinalWrong   *int64         `json:"rankings_wrong,omitzero"`
+	WrongAtFirst *int64         `json:"first_rankings_wrong,omitzero"`
+	Wrong        []wrongRanking `json:"wrong_rankings,omitzero"`
 }
 
 type wrongRanking struct {

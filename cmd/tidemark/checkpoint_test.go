@@ -86,6 +86,7 @@ func TestKillsChangeNoByte(t *testing.T) {
 		"table":   {"--window=5s", "--final", "--empty", "--output=table", "--max-ahead=300ms"},
 		"ordered": {"--window=trailing:3s", "--window=session:900ms/4s", "--until=v > 19", "--dedupe=arrived", "--agg=sum,rate,integral"},
 		"filled":  {"--window=cumulative:2s/500ms", "--closed=right", "--fill=previous", "--silent=2s", "--agg=ewma(v,1s),histogram(v,5,10)"},
+		"top":     {"--window=sliding:2s/200ms", "--window=1s", "--top=2", "--by=sum", "--agg=count,sum"},
 		"arrival": {"--window=5s", "--arrival=arrived", "--output=csv", "--agg=top2,gk_p50,approx_distinct"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -148,7 +149,7 @@ func givenFlags(line *kong.Context, except ...string) map[string]string {
 }
 
 func flagText(flag *kong.Flag) string {
-	switch value := flag.Target.Interface().(type) {
+	switch value := reflect.Indirect(flag.Target).Interface().(type) {
 	case string, []string:
 		return fmt.Sprintf("%q", value)
 	default:

@@ -20,6 +20,8 @@ const (
 	// continued, in the version, says that the payload goes on in the next piece.
 	continued = 1 << 31
 	pieceSize = 256 << 10
+	// newestVersion is that of any kind of frame. One of another kind may be ahead of the kind that was expected.
+	newestVersion = 2
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -99,7 +101,7 @@ func Open(r io.Reader) (Frame, error) {
 // what that builds apart from its live state until Decode has returned nil.
 func (f Frame) Decode(subject string, decoders ...func(*Decoder)) error {
 	switch d := f.State(); {
-	case int64(f.Version) > int64(len(decoders)):
+	case int64(f.Version) > int64(len(decoders)) && (!d.OK() || f.Subject == subject || f.Version > newestVersion):
 		return fmt.Errorf("%w: its format is %d, and this version reads up to %d", snapshot.ErrNewer, f.Version, len(decoders))
 	case !d.OK():
 		return d.err

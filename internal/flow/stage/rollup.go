@@ -133,13 +133,15 @@ func (s *rollup[K, K2, R, R2]) take(r *slicer.Result[K, R]) (done bool) {
 	switch key := s.keyOf(r.Key); {
 	case !s.valid.Contains(at):
 		s.refuse(key, at, fmt.Errorf("%w: %v", slicer.ErrTimeRange, at))
-	case s.mayBeUnhashable && !reflect.ValueOf(&key).Elem().Comparable() || !equalsItself(key):
+	case s.mayBeUnhashable && !hashable(key) || !equalsItself(key):
 		s.refuse(*new(K2), at, fmt.Errorf("%w: %v cannot be looked up again", slicer.ErrKey, key))
 	default:
 		s.windows.put(idOf(r), key, at, outcome[R]{r.Value, backlog.FaultOf(r.Err)})
 	}
 	return true
 }
+
+func hashable[K comparable](key K) bool { return reflect.ValueOf(&key).Elem().Comparable() }
 
 func equalsItself[K comparable](key K) bool {
 	same := key

@@ -87,19 +87,24 @@ func (j userJob[R]) purchases() []purchase {
 // way is one way to compute a job. What it does before it returns is not timed.
 type way func(events []purchase, into *Tally) (work func() error)
 
-func (j userJob[R]) trials() []Trial {
-	// The hand-written code gives the results to expect. The events are too large to keep between groups.
-	var shared weak.Pointer[[]purchase]
+// trialMaker makes trials that share the job's events, which are too large to keep between groups.
+type trialMaker struct {
+	generate func() []purchase
+	shared   weak.Pointer[[]purchase]
+}
+
+// checkedBy returns what makes the trials whose results must be those of some plain code.
+func (m *trialMaker) checkedBy(plain way) func(name string, compute way) Trial {
 	var want Tally
 	var wanted sync.Once
-	trial := func(name string, compute way) Trial {
+	return func(name string, compute way) Trial {
 		return Trial{Name: name, Per: "event", Prepare: func() (Run, error) {
-			events := shared.Value()
+			events := m.shared.Value()
 			if events == nil {
-				events = new(j.purchases())
-				shared = weak.Make(events)
+				events = new(m.generate())
+				m.shared = weak.Make(events)
 			}
-			wanted.Do(func() { _ = j.byHand(*events, &want)() })
+			wanted.Do(func() { _ = plain(*events, &want)() })
 			return func(watch *Watch) (sample Sample, err error) {
 				work := compute(*events, &sample.Tally)
 				watch.measure(func() { err = work() })
@@ -108,6 +113,10 @@ func (j userJob[R]) trials() []Trial {
 			}, nil
 		}}
 	}
+}
+
+func (j userJob[R]) trials() []Trial {
+	trial := (&trialMaker{generate: j.purchases}).checkedBy(j.byHand)
 	return []Trial{
 		trial("hand", j.byHand),
 		trial("Add", j.byAdd).against("hand", j.add),

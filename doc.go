@@ -18,6 +18,8 @@
 //		fmt.Println(r.Key, r.Start, r.Value)
 //	}
 //
+// [Top] and [Rollup] add a stage that crosses keys, and [Join] reads two streams.
+//
 // Inside a server, [Pipeline.Serve] takes events and questions from any goroutine,
 // and package checkpoint keeps the state across restarts.
 //

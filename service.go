@@ -44,7 +44,7 @@ func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
 // Peek returns the present value of a key's unexpired windows, in order of end, with
 // every event pushed before. Those that are still to be emitted have the kind Early.
 // It changes nothing. It leaves out the windows that depend on the order of their
-// events, which is not settled yet, and the events that the guard holds back.
+// events, which is not settled yet, and the events that the guard holds back. After [Top] or [Rollup] it is an error, as is Query.
 func (s *Service[E, K, R]) Peek(ctx context.Context, key K) ([]slicer.Result[K, R], error) {
 	return s.inner().Peek(ctx, key)
 }

@@ -2,6 +2,7 @@ package tidemark_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -160,4 +161,74 @@ func ExamplePipeline_Serve() {
 	// 1970-01-01T00:00:00Z on_time 350
 	// so far: 700
 	// 1970-01-01T00:01:00Z on_time 700
+}
+
+func ExampleTop() {
+	totals, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), perMinute)
+	if err != nil {
+		log.Fatal(err)
+	}
+	best, err := tidemark.Top(totals, 1, func(a, b slicer.Result[string, int64]) int {
+		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(b.Key, a.Key))
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	all := append([]Sale{{time.Unix(5, 0), "south", 900}}, sales...)
+	for r, err := range best.Results(context.Background(), tidemark.FromSeq(slices.Values(all))) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(r.Start, r.Key, r.Value)
+	}
+	// Output:
+	// 1970-01-01T00:00:00Z south 900
+	// 1970-01-01T00:01:00Z north 700
+}
+
+func ExampleRollup() {
+	cfg := perMinute
+	cfg.Lateness = time.Minute
+	shops, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), cfg)
+	if err != nil {
+		log.Fatal(err)
+	}
+	chain, err := tidemark.Rollup(shops, func(string) string { return "all shops" }, aggregate.Sum[int64](), windowtypes.Tumbling(time.Hour))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for r, err := range chain.Results(context.Background(), tidemark.FromSeq(slices.Values(sales))) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(r.Key, r.Value) // the first minute's 400 has replaced its 350
+	}
+	// Output:
+	// all shops 1100
+}
+
+func ExampleJoin() {
+	type Refund struct {
+		at   time.Time
+		shop string
+	}
+	sold := tidemark.NewSide(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), watermark.Config{Strategy: watermark.Bounded(2 * time.Minute)})
+	refunded := tidemark.NewSide(
+		func(r Refund) time.Time { return r.at }, func(r Refund) string { return r.shop }, func(r Refund) Refund { return r },
+		aggregate.Count[Refund](), watermark.Config{Strategy: watermark.Ascending()})
+	p, err := tidemark.Join(sold, refunded, tidemark.LeftJoin, tidemark.Config{Windows: perMinute.Windows})
+	if err != nil {
+		log.Fatal(err)
+	}
+	refunds := []Refund{{time.Unix(70, 0), "north"}, {time.Unix(75, 0), "south"}}
+	in := tidemark.FromBoth(tidemark.FromSeq(slices.Values(sales)), tidemark.FromSeq(slices.Values(refunds)))
+	for r, err := range p.Results(context.Background(), in) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%s %v %+v\n", r.Key, r.Start, r.Value)
+	}
+	// Output:
+	// north 1970-01-01T00:00:00Z {Left:400 Right:0 HasLeft:true HasRight:false}
+	// north 1970-01-01T00:01:00Z {Left:700 Right:1 HasLeft:true HasRight:true}
 }

@@ -79,6 +79,9 @@ func ExplainFunction[K comparable, V, R any](ctx context.Context, rec *Recording
 	if position == rec.tape.len {
 		return nil, fmt.Errorf("%w: none starts on line %d", ErrNoLine, line)
 	}
+	if rec.tape.at(position).isHeartbeat() {
+		return nil, fmt.Errorf("%w: the row on line %d is in no window, and only moves the watermark", ErrNoLine, line)
+	}
 	d, trail, err := follow(s, rec.tape, position)
 	if err != nil {
 		return nil, err

@@ -129,8 +129,7 @@ func (p *player[V, R]) feed() error {
 		if p.tape.arrivals {
 			p.waitUntil(e.arrival, period)
 		}
-		p.flow.Offer(&flow.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: i, Source: p.tape.note(i).source})
-		p.flow.Play() // the clock moves with each event
+		p.offer(i, e)
 		p.credit(p.last)
 		if period > 0 {
 			p.poll()
@@ -138,6 +137,17 @@ func (p *player[V, R]) feed() error {
 	}
 	p.ended = true
 	return nil
+}
+
+func (p *player[V, R]) offer(position int, e *entry[V]) {
+	next := flow.Event[uint32, V, int]{Key: e.key, Time: e.time, Value: e.value, Tag: position, Source: p.tape.note(position).source}
+	if e.isHeartbeat() {
+		if next.Role, p.last = flow.Heartbeat, position; !p.tape.arrivals && !p.flow.Suspects(&next) {
+			p.setClock(max(p.clock, e.time))
+		}
+	}
+	p.flow.Offer(&next)
+	p.flow.Play() // the clock moves with each event
 }
 
 // waitUntil polls as a live pipeline would, but crosses a long silence in at
@@ -173,6 +183,9 @@ func (p *player[V, R]) credit(mover int) {
 }
 
 func (p *player[V, R]) decide(position int, t eventtime.Time, outcome slicer.Outcome, err error) {
+	if p.tape.at(position).isHeartbeat() {
+		return
+	}
 	p.credit(p.last) // the guard may let several events through at once
 	p.last = position
 	d := decision{position: position, outcome: outcome, err: err, watermark: p.watermark, mover: p.mover}
@@ -182,7 +195,7 @@ func (p *player[V, R]) decide(position int, t eventtime.Time, outcome slicer.Out
 	if outcome != slicer.Rejected && t > p.newest {
 		p.newest = t
 		if !p.tape.arrivals {
-			p.setClock(t)
+			p.setClock(max(p.clock, t))
 		}
 	}
 	stats := p.flow.Stats()

@@ -34,6 +34,8 @@ type Stamp struct {
 	Source string
 	// Watermark is the one that it carries, if not zero. See watermark.Punctuated.
 	Watermark eventtime.Time
+	// Heartbeat says that it only moves the watermark. It is in no window, and is not counted.
+	Heartbeat bool `json:",omitempty"`
 }
 
 // Event names one event of a recording.
@@ -75,21 +77,22 @@ func Record[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, 
 }
 
 // Len returns the number of events.
-func (r *Recording[K, V]) Len() int { return r.tape.len }
+func (r *Recording[K, V]) Len() int { return r.tape.len - r.tape.heartbeats }
 
 func (r *Recording[K, V]) event(i int) Event[K] {
 	e, note := r.tape.at(i), r.tape.note(i)
-	return Event[K]{r.keys[e.key], Stamp{Time: e.time, Arrival: e.arrival, Line: e.line, Source: note.source, Watermark: note.watermark}}
+	return Event[K]{r.keys[e.key&^heartbeatBit], Stamp{Time: e.time, Arrival: e.arrival, Line: e.line, Source: note.source, Watermark: note.watermark, Heartbeat: e.isHeartbeat()}}
 }
 
 // tape is a recording whose keys are numbers, which operators look up faster.
 // It grows in chunks, because copying one large slice would double the memory.
 type tape[V any] struct {
-	chunks [][]entry[V]
-	notes  [][]note // like chunks, but nil where no event has one
-	order  []int32  // of the entries; nil if they are in order
-	len    int
-	keys   int
+	chunks     [][]entry[V]
+	notes      [][]note // like chunks, but nil where no event has one
+	order      []int32  // of the entries; nil if they are in order
+	len        int
+	keys       int
+	heartbeats int // as recorded
 	// These say whether any event has an arrival time, and a watermark.
 	arrivals, punctuated bool
 }
@@ -100,6 +103,11 @@ type entry[V any] struct {
 	key           uint32
 	value         V
 }
+
+// heartbeatBit is in an entry's key, since a field would make all entries larger.
+const heartbeatBit = 1 << 31
+
+func (e *entry[V]) isHeartbeat() bool { return e.key >= heartbeatBit }
 
 // note holds what most recordings lack.
 type note struct {
@@ -115,6 +123,10 @@ func (t *tape[V]) append(key uint32, value V, s Stamp) {
 		t.chunks, t.notes = append(t.chunks, make([]entry[V], chunkSize)), append(t.notes, nil)
 	}
 	t.chunks[chunk][place] = entry[V]{s.Time, s.Arrival, s.Line, key, value}
+	if s.Heartbeat {
+		t.chunks[chunk][place].key |= heartbeatBit
+		t.heartbeats++
+	}
 	if n := (note{s.Source, s.Watermark}); n != (note{}) {
 		if t.notes[chunk] == nil {
 			t.notes[chunk] = make([]note, chunkSize)

@@ -62,8 +62,10 @@ func (t *truth[V, R]) advance(w eventtime.Time) {
 		if t.next%256 == 0 {
 			t.op.Advance(e.time, t.emit)
 		}
-		// A time out of range is rejected here as it is in the replay, which counts it.
-		_, _ = t.op.Add(e.key, e.time, e.value)
+		if !e.isHeartbeat() {
+			// A time out of range is rejected here as it is in the replay, which counts it.
+			_, _ = t.op.Add(e.key, e.time, e.value)
+		}
 	}
 	t.op.Advance(w, t.emit)
 	t.advanced(w)

@@ -44,8 +44,9 @@ func newWindowSample[V any](t *tape[V]) windowSample {
 	disorder, newest := make([]float64, t.keys), eventtime.MinTime
 	for i := range t.len {
 		e := t.at(i)
-		newest = max(newest, e.time)
-		disorder[e.key] += float64(newest.Sub(e.time))
+		if newest = max(newest, e.time); !e.isHeartbeat() {
+			disorder[e.key] += float64(newest.Sub(e.time))
+		}
 	}
 	latest := podium[uint32]{size: mostKeysDrawn}
 	for key, score := range disorder {

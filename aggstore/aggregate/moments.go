@@ -10,7 +10,10 @@ import (
 // up exactly, however large. It costs O(1) for each value and merge.
 func Mean[T Number]() Function[T, float64] {
 	if column.IsFloat[T]() {
-		return meanOf("mean", func(v T) weighted { return weighted{float64(v), 1} })
+		return Define(Spec[T, scalable, float64]{
+			Name: "mean", Properties: algebraic, Merge: scalable.plus, Result: scalable.mean,
+			Add: func(a scalable, v T) scalable { return a.plus(scalable{float64(v), 1}) },
+		})
 	}
 	type exact struct {
 		sum   column.Int128 `tidemark:"1"`
@@ -24,6 +27,37 @@ func Mean[T Number]() Function[T, float64] {
 		Merge:      func(a, b exact) exact { return exact{a.sum.Plus(b.sum), a.count + b.count} },
 		Result:     func(a exact) float64 { return a.sum.Float() / float64(a.count) },
 	})
+}
+
+// scalable is a sum that does not overflow while its mean would not.
+type scalable struct {
+	sum float64 `tidemark:"1"`
+	// count is negative if the sum is in units of hugeUnit.
+	count float64 `tidemark:"2"`
+}
+
+const hugeUnit = 0x1p64
+
+func (a scalable) plus(b scalable) scalable {
+	if sum := a.sum + b.sum; a.count >= 0 && b.count >= 0 && !math.IsInf(sum, 0) {
+		return scalable{sum, a.count + b.count}
+	}
+	a, b = a.scaled(), b.scaled()
+	return scalable{a.sum + b.sum, a.count + b.count}
+}
+
+func (a scalable) scaled() scalable {
+	if a.count < 0 {
+		return a
+	}
+	return scalable{a.sum / hugeUnit, -a.count}
+}
+
+func (a scalable) mean() float64 {
+	if a.count < 0 {
+		return a.sum / -a.count * hugeUnit
+	}
+	return a.sum / a.count
 }
 
 // WeightedMean returns the sum of value times weight over the sum of the
@@ -62,23 +96,23 @@ func meanOf[V any](name string, weigh func(V) weighted) Function[V, float64] {
 // value is NaN or infinite. It stays accurate where values are large and close
 // together, and costs O(1) for each value and merge.
 func Variance[T Number]() Function[T, float64] {
-	return spread("variance", func(m moments[T]) float64 { return m.variance(1) })
+	return spread("variance", func(m moments[T]) float64 { return m.Variance(1) })
 }
 
 // StdDev returns the square root of the [Variance].
 func StdDev[T Number]() Function[T, float64] {
-	return spread("stddev", func(m moments[T]) float64 { return math.Sqrt(m.variance(1)) })
+	return spread("stddev", func(m moments[T]) float64 { return math.Sqrt(m.Variance(1)) })
 }
 
 // VariancePop is [Variance] for a whole population: it divides by n rather
 // than n-1, so it is 0 for one value, and NaN for none.
 func VariancePop[T Number]() Function[T, float64] {
-	return spread("variance_pop", func(m moments[T]) float64 { return m.variance(0) })
+	return spread("variance_pop", func(m moments[T]) float64 { return m.Variance(0) })
 }
 
 // StdDevPop returns the square root of [VariancePop].
 func StdDevPop[T Number]() Function[T, float64] {
-	return spread("stddev_pop", func(m moments[T]) float64 { return math.Sqrt(m.variance(0)) })
+	return spread("stddev_pop", func(m moments[T]) float64 { return math.Sqrt(m.Variance(0)) })
 }
 
 func spread[T Number](name string, result func(moments[T]) float64) Function[T, float64] {
@@ -86,49 +120,11 @@ func spread[T Number](name string, result func(moments[T]) float64) Function[T, 
 		Name:       name,
 		Properties: algebraic,
 		Add: func(m moments[T], v T) moments[T] {
-			return m.merge(moments[T]{count: 1, origin: v, squares: difference(v, v)}) // NaN unless v is finite
+			return m.Merge(column.MomentsOf(v, 0))
 		},
-		Merge:  moments[T].merge,
+		Merge:  moments[T].Merge,
 		Result: result,
 	})
 }
 
-// moments measures its mean from one of its values, so that the digits that
-// all the values have in common use up none of the mean's precision.
-type moments[T Number] struct {
-	count   int64   `tidemark:"1"`
-	origin  T       `tidemark:"2"`
-	mean    float64 `tidemark:"3"` // of value - origin
-	squares float64 `tidemark:"4"` // the sum of the squared deviations from the mean
-}
-
-// merge is the pairwise update of Chan, Golub and LeVeque.
-func (a moments[T]) merge(b moments[T]) moments[T] {
-	switch {
-	case a.count == 0:
-		return b
-	case b.count == 0:
-		return a
-	}
-	gap := difference(b.origin, a.origin) + (b.mean - a.mean)
-	step := float64(gap * (float64(b.count) / float64(a.count+b.count)))
-	return moments[T]{a.count + b.count, a.origin, a.mean + step, a.squares + b.squares + float64(gap*step*float64(a.count))}
-}
-
-func (a moments[T]) variance(correction int64) float64 {
-	if a.count <= correction {
-		return math.NaN()
-	}
-	return a.squares / float64(a.count-correction)
-}
-
-// difference returns a-b, rounded once.
-func difference[T Number](a, b T) float64 {
-	switch {
-	case column.IsFloat[T]():
-		return float64(a) - float64(b)
-	case a < b:
-		return -float64(uint64(b) - uint64(a))
-	}
-	return float64(uint64(a) - uint64(b))
-}
+type moments[T Number] = column.Moments[T]

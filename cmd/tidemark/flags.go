@@ -3,10 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/internal/base/zones"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/spec/job"
@@ -18,11 +22,15 @@ import (
 type fieldFlags struct {
 	Time       string   `group:"Events" placeholder:"COL" help:"Column of the event time. In JSON, a.b reaches into objects."`
 	Key        []string `group:"Events" placeholder:"COL" sep:"none" help:"Column to group by. May repeat."`
+	Let        []string `group:"Events" placeholder:"NAME=EXPR" sep:"none" help:"A computed column, such as 'failed=status >= 500', for use wherever a column is. May repeat."`
+	Where      []string `group:"Events" placeholder:"EXPR" sep:"none" help:"Only the rows for which this holds reach the windows. The others still move the watermark. May repeat."`
+	Year       int      `group:"Events" placeholder:"Y" help:"The year of the first time that names none. It moves on at New Year."`
 	TimeFormat string   `group:"Events" placeholder:"F" help:"unix, unix_ms, unix_us, unix_ns, excel, or a layout such as '%d/%m/%Y %H:%M' or '2006-01-02 15:04'. Default: found from the data."`
 	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"Zone of times that name none, and of printed times, such as Europe/Paris or +05:30. Default UTC."`
 	DateOrder  string   `group:"Events" placeholder:"O" help:"dmy, mdy or ymd, for dates such as 01/02/2024. Default: the data must settle it."`
 	Decimal    string   `group:"Events" placeholder:"M" help:"point or comma: the decimal mark in numbers such as 1,234. Default: the data must settle it."`
 	Null       []string `group:"Events" placeholder:"TEXT" sep:"none" help:"A spelling of a missing value, in place of NA, N/A, null and the like. May repeat."`
+	NullBad    bool     `group:"Events" help:"Read a value that cannot be read as missing, and keep the rest of its row."`
 	ExactNames bool     `group:"Events" help:"Match column names exactly, never in another case."`
 	MaxLine    int      `group:"Limits" placeholder:"BYTES" help:"Longest record, in bytes after decompression. Default 16777216."`
 	MaxDepth   int      `group:"Limits" placeholder:"N" help:"Deepest JSON nesting. Default 200."`
@@ -31,18 +39,41 @@ type fieldFlags struct {
 func (f *fieldFlags) options(j *job.Job) record.Options {
 	return record.Options{
 		Time: f.Time, Keys: f.Key, Columns: j.Columns, Zone: f.TZ.Location,
+		Lets: f.Let, Where: f.Where, Year: f.Year, NullBad: f.NullBad,
 		TimeFormat: f.TimeFormat, DateOrder: f.DateOrder, Decimal: f.Decimal, Null: f.Null,
 		ExactNames: f.ExactNames, MaxLine: f.MaxLine, MaxDepth: f.MaxDepth,
 	}
 }
 
+// keyFlags say how a row gives its key.
+type keyFlags struct {
+	KeyColumns bool `group:"Output" help:"Give each --key a column of its own, in place of key."`
+}
+
+func (f *keyFlags) rowOptions(j *job.Job, fields *fieldFlags) (rows.Options, error) {
+	o := rows.Options{Job: j, Keys: len(fields.Key), Zone: fields.TZ.Location}
+	if !f.KeyColumns {
+		return o, nil
+	}
+	taken := slices.Concat(job.RowFields, j.Aggregates)
+	for i, name := range fields.Key {
+		if name != "key" && slices.Contains(taken, name) || slices.Contains(fields.Key[:i], name) {
+			return o, usageError(fmt.Errorf("--key-columns would give a row %q twice; rename that key with --let", name))
+		}
+	}
+	o.KeyNames = fields.Key
+	return o, nil
+}
+
 // inputFlags say how a file becomes events.
 type inputFlags struct {
-	File          string `arg:"" optional:"" help:"CSV, TSV or JSON Lines; plain, gzip or zstd. Standard input if it is - or missing."`
+	Files         []string `arg:"" name:"file" optional:"" sep:"none" help:"CSV, TSV, JSON, a log or Parquet; plain, gzip or zstd. Several are read in turn. Standard input if it is - or missing."`
 	fieldFlags    `embed:""`
 	Arrival       string   `group:"Events" placeholder:"COL" help:"Take the events in order of this time, ties in file order. Default: file order."`
 	ArrivalFormat string   `group:"Events" placeholder:"F" help:"As --time-format, for --arrival."`
-	Format        string   `group:"The file" placeholder:"F" help:"csv, tsv or jsonl. Default: found from the content."`
+	Format        string   `group:"The file" placeholder:"F" help:"csv, tsv, jsonl, parquet; or a log: combined (Apache, nginx), logfmt, syslog, w3c (IIS, CloudFront, Zeek). Default: found from the content, but for logs."`
+	Pattern       string   `group:"The file" placeholder:"REGEX" help:"Any other log. The named groups, such as (?P<time>\\S+), are the columns."`
+	Unnest        string   `group:"The file" placeholder:"PATH" help:"Each element of this JSON array is a record."`
 	Separator     string   `group:"The file" placeholder:"C" help:"The character between CSV cells, or tab. Default: found from the header."`
 	Encoding      string   `group:"The file" placeholder:"E" help:"Such as utf-16le, windows-1250 or shift_jis. Default: UTF-8, UTF-16 or Windows-1252, found from the content."`
 	Header        []string `group:"The file" placeholder:"NAME" help:"Column names for a CSV file that has no header."`
@@ -52,23 +83,25 @@ func (f *inputFlags) options(j *job.Job) record.Options {
 	o := f.fieldFlags.options(j)
 	o.Arrival, o.ArrivalFormat = f.Arrival, f.ArrivalFormat
 	o.Format, o.Separator, o.Encoding, o.Header = f.Format, f.Separator, f.Encoding, f.Header
+	o.Pattern, o.Unnest = f.Pattern, f.Unnest
 	return o
 }
 
-func (f *inputFlags) fromStdin() bool { return f.File == "" || f.File == "-" }
-
-// name is what messages call the input.
+// name is what a title calls the input.
 func (f *inputFlags) name() string {
-	if f.fromStdin() {
+	switch {
+	case len(f.Files) > 1:
+		return plain.Count(int64(len(f.Files)), "file")
+	case len(f.Files) == 0 || f.Files[0] == "" || f.Files[0] == "-":
 		return "stdin"
 	}
-	return f.File
+	return filepath.Base(f.Files[0])
 }
 
 // jobFlags say what is computed.
 type jobFlags struct {
 	Window             []string `group:"The job" placeholder:"DEF" sep:"none" help:"5m, tumbling:1d-8h, sliding:1h/10s, cumulative:1d/1h, session:30s, session:30s/1h (at most 1h long), trailing:10m, calendar:day+6h@Europe/Paris or count:100/10. May repeat."`
-	Agg                []string `group:"The job" placeholder:"LIST" sep:"none" help:"Such as count,sum,p99 or 'sum(fare),argmax(fare,zone)'. Also min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3, top3_counts, weighted_mean(x,w), increase, rate, integral, time_weighted_mean, ewma(x,30s), histogram(x,10,100). Default count."`
+	Agg                []string `group:"The job" placeholder:"LIST" sep:"none" help:"Such as count,sum,p99 or 'sum(fare) as takings,argmax(fare,zone)'. Also min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3, top3_counts, weighted_mean(x,w), increase, rate, integral, time_weighted_mean, ewma(x,30s), histogram(x,10,100). Default count."`
 	Value              string   `group:"The job" placeholder:"COL" help:"Column of the aggregates that name none."`
 	Until              string   `group:"The job" placeholder:"EXPR" help:"A session also ends at an event for which this holds, such as 'event == \"logout\"'."`
 	Gap                string   `group:"The job" placeholder:"COL" help:"Column of an event's own session gap: seconds, or a duration such as 5m. An empty cell takes the window's."`
@@ -120,6 +153,7 @@ func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
 type streamFlags struct {
 	jobFlags       `embed:""`
 	watermarkFlags `embed:""`
+	keyFlags       `embed:""`
 
 	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
 	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`

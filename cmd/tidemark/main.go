@@ -94,6 +94,7 @@ func execute(ctx context.Context, con *console, args []string) error {
 	if err != nil {
 		return usageError(err)
 	}
+	warnOfTraps(con, command)
 	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(con)
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math/big"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -66,10 +65,10 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 	if _, err := j.NewOperator(); err != nil {
 		return nil, err
 	}
-	if isFile(f.Report, f.inputInfo()) {
+	if f.isInput(f.Report) {
 		return nil, usageError(fmt.Errorf("--report %s would overwrite the input", f.Report))
 	}
-	input, err := record.Open(f.File, f.options(j))
+	input, err := record.Open(f.Files, f.options(j))
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +85,9 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 	}
 	if file.Unreadable > 0 {
 		con.notef("unreadable rows left out: %s. The first: %v", plain.Number(file.Unreadable), file.FirstFault)
+	}
+	if file.Filtered > 0 {
+		con.notef("rows left out by --where: %s. They still move the watermark", plain.Number(file.Filtered))
 	}
 	zone := cmp.Or(f.TZ.Location, time.UTC)
 	return &study{recording.Output{Job: j, Zone: zone, File: file}, simulator.Config{Operator: j.Config, Watermark: marks, Zone: zone}, top, f, con}, nil
@@ -137,7 +139,7 @@ func (s *study) tune(ctx context.Context) (*advised, error) {
 }
 
 func (s *study) writeReport(command string, summary *replayed, advice *advised) error {
-	title := fmt.Sprintf("tidemark %s of %s: %s over windows of %s", command, filepath.Base(s.flags.name()), strings.Join(s.Job.Aggregates, ", "), strings.Join(s.Job.Windows, ", "))
+	title := fmt.Sprintf("tidemark %s of %s: %s over windows of %s", command, s.flags.name(), strings.Join(s.Job.Aggregates, ", "), strings.Join(s.Job.Windows, ", "))
 	if len(s.flags.Key) > 0 {
 		title += ", by " + strings.Join(s.flags.Key, ", ")
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/recording"
-	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/watermark"
@@ -18,8 +17,10 @@ import (
 type replayCmd struct {
 	recordingFlags `embed:""`
 
+	keyFlags `embed:""`
+
 	Idle    duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. Needs --arrival."`
-	Explain *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, in place of the summary."`
+	Explain *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, counted on through several, in place of the summary."`
 	Speed   speed    `group:"Output" placeholder:"60x" help:"Replay this many times as fast as it was recorded, and print each result as it comes. Default: at once, without results."`
 }
 
@@ -56,7 +57,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 	}
 	replay := s.replay
 	if c.Speed > 0 {
-		replay = func(ctx context.Context) (*replayed, error) { return s.replayPaced(ctx, c.Speed) }
+		replay = func(ctx context.Context) (*replayed, error) { return s.replayPaced(ctx, c.Speed, &c.keyFlags) }
 	}
 	summary, err := replay(ctx)
 	if err != nil {
@@ -91,10 +92,14 @@ func (s *study) explain(ctx context.Context, line int64) error {
 }
 
 // replayPaced keeps the virtual clock in step with the real one, and prints the results.
-func (s *study) replayPaced(ctx context.Context, factor speed) (*replayed, error) {
+func (s *study) replayPaced(ctx context.Context, factor speed, keys *keyFlags) (*replayed, error) {
+	output, err := keys.rowOptions(s.Job, &s.flags.fieldFlags)
+	if err != nil {
+		return nil, err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	out := s.con.rowWriter(s.flags.Output, rows.Options{Job: s.Job, Keys: len(s.flags.Key), Zone: s.Zone})
+	out := s.con.rowWriter(s.flags.Output, output)
 	emit := func(r recording.Result) { out.Write(recording.JobResult(r)) }
 	if s.flags.Output == "json" {
 		emit = nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,9 +26,10 @@ type runCmd struct {
 
 	SkipBad bool `group:"Events" help:"Count a row that cannot be read as rejected, and go on."`
 
-	Output  string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (default on a terminal), csv, jsonl (default otherwise), or json for the summary in place of the rows."`
-	Out     string `group:"Output" placeholder:"FILE" help:"Write the rows to this file."`
-	Dropped string `group:"Output" placeholder:"FILE" help:"Write a JSON line here for each event dropped, partly dropped or rejected."`
+	Output     string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (default on a terminal), csv, jsonl (default otherwise), or json for the summary in place of the rows."`
+	NoCSVGuard bool   `group:"Output" name:"no-csv-guard" help:"In CSV, put no apostrophe before text that a spreadsheet would compute."`
+	Out        string `group:"Output" placeholder:"FILE" help:"Write the rows to this file."`
+	Dropped    string `group:"Output" placeholder:"FILE" help:"Write a JSON line here for each event dropped, partly dropped or rejected."`
 
 	Checkpoint      string   `group:"Checkpoints" placeholder:"DIR" help:"Save the state here, so that the same command resumes after a kill. Needs --out."`
 	CheckpointEvery duration `group:"Checkpoints" placeholder:"D" default:"10s" help:"How often. Default ${default}."`
@@ -42,6 +44,10 @@ func (*runCmd) Help() string {
   # A live log: wait 2s for stragglers, and correct results for a minute more
   tail -f app.jsonl | tidemark run --time ts --key req.path --value ms --agg p99 \
       --window sliding:5m/10s --delay 2s --lateness 1m --idle 5s
+
+  # The error rate of a web server, from all its logs
+  tidemark run access.log.2.gz access.log.1 access.log --format combined --time time --key path --window 1h \
+      --where 'method == "GET"' --let 'failed=status >= 500' --agg 'count,mean(failed) as errors'
 
   # A long job that survives a kill
   tidemark run big.csv.zst --time t --key user --window session:30m --delay 5m \
@@ -61,7 +67,7 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	}
 	options := c.options(cfg.Job)
 	options.KeepRaw = c.Dropped != ""
-	if cfg.Input, err = record.Open(c.File, options); err != nil {
+	if cfg.Input, err = record.Open(c.Files, options); err != nil {
 		return err
 	}
 	defer cfg.Input.Close()
@@ -97,14 +103,16 @@ func (c *runCmd) config() (run.Config, error) {
 	if err != nil {
 		return run.Config{}, err
 	}
-	top, err := c.top(j, c.Key)
+	top, topErr := c.top(j, c.Key)
+	output, err := c.rowOptions(j, &c.fieldFlags)
+	output.Unguarded = c.NoCSVGuard
 	return run.Config{
-		Job: j, Top: top, Name: c.name(), TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
+		Job: j, Top: top, TimeColumn: c.Time, ByArrival: c.Arrival != "", SkipBad: c.SkipBad,
 		Watermark: marks, Pacing: c.pacing(),
-		Out: c.outFile(), Dropped: c.Dropped, Rows: rows.Options{Job: j, Keys: len(c.Key), Zone: c.TZ.Location},
+		Out: c.outFile(), Dropped: c.Dropped, Rows: output,
 		Checkpoint: run.Checkpoint{Dir: c.Checkpoint, Every: time.Duration(c.CheckpointEvery)},
 		Clock:      clock.New(),
-	}, err
+	}, cmp.Or(topErr, err)
 }
 
 func (c *runCmd) outFile() string {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -30,9 +31,8 @@ func (c *runCmd) check() error {
 
 // checkFiles keeps an output from overwriting the input or the other output.
 func (c *runCmd) checkFiles() error {
-	input := c.inputInfo()
 	for _, output := range []struct{ flag, path string }{{"--out", c.outFile()}, {"--dropped", c.Dropped}} {
-		if isFile(output.path, input) {
+		if c.isInput(output.path) {
 			return fmt.Errorf("%s %s would overwrite the input", output.flag, output.path)
 		}
 	}
@@ -46,12 +46,13 @@ func (c *runCmd) checkFiles() error {
 	return nil
 }
 
-// inputInfo returns nil if the file is missing, which opening it will say.
-func (f *inputFlags) inputInfo() (info fs.FileInfo) {
-	if info, _ = os.Stat(f.File); f.fromStdin() {
-		info, _ = os.Stdin.Stat()
-	}
-	return info
+// isInput reports whether path names one of the inputs.
+func (f *inputFlags) isInput(path string) bool {
+	stdin, _ := os.Stdin.Stat()
+	return len(f.Files) == 0 && isFile(path, stdin) || path != "" && slices.ContainsFunc(f.Files, func(name string) bool {
+		info, _ := os.Stat(name) // if it is missing, opening it will say so
+		return isFile(path, info) || (name == "" || name == "-") && isFile(path, stdin)
+	})
 }
 
 // isFile reports whether path names the regular file that info, which may be nil, describes.

@@ -17,7 +17,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/watermark"
@@ -62,7 +61,11 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 	case marks.Strategy == watermark.Punctuated() && f.Idle == 0:
 		return nil, usageError(errors.New("a broker's input has no end, so results need --delay, such as --delay 5s"))
 	}
-	input, output := f.options(j), rows.Options{Job: j, Keys: len(f.Key), Zone: f.TZ.Location}
+	input := f.options(j)
+	output, err := f.rowOptions(j, &f.fieldFlags)
+	if err != nil {
+		return nil, err
+	}
 	job, err := partition.NewJob(jsonSpec{
 		Function: j.Function, Operator: j.Config, Watermark: marks, Pacing: f.pacing(),
 		CommitEvery: time.Duration(f.CommitEvery), Logger: log, CloneKey: strings.Clone,

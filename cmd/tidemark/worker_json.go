@@ -39,6 +39,9 @@ func newJSONMessages(input record.Options, output rows.Options, log *slog.Logger
 	for _, column := range input.Columns {
 		fields += " " + column.Name
 	}
+	if len(input.Lets)+len(input.Where) > 0 {
+		fields += fmt.Sprintf(", let %q, where %q", input.Lets, input.Where)
+	}
 	return &jsonMessages{decoder: decoder, encoder: rows.NewEncoder(output), log: log, fields: fields}, nil
 }
 
@@ -46,6 +49,9 @@ func (f *jsonMessages) Decode(m partition.Message) (jsonEvent, error) {
 	event, cells, err := f.decoder.Decode(m.Value)
 	for _, warning := range f.decoder.Warnings() {
 		f.log.Warn("about the input", "warning", warning)
+	}
+	if event.Filtered {
+		return jsonEvent{Role: flow.Heartbeat, Time: event.Time}, err
 	}
 	// The decoder reuses its cells, and the event waits for the rest of its batch.
 	if len(f.cells)+len(cells) > cap(f.cells) {

@@ -185,11 +185,16 @@ func (f *Flow[K, V, R, T]) pass(g *gate[Event[K, V, T]], e *Event[K, V, T]) {
 		f.Advance(f.gates.watermark())
 	case !g.guarded:
 		f.take(e)
-	case f.cfg.Keep != nil && g.guard.Suspects(e.Source, e.Time):
+	case f.cfg.Keep != nil && f.Suspects(e):
 		g.guard.Offer(e.Source, e.Time, f.cfg.Keep(*e))
 	default:
 		g.guard.Offer(e.Source, e.Time, *e)
 	}
+}
+
+// Suspects reports whether the guard might hold an event back.
+func (f *Flow[K, V, R, T]) Suspects(e *Event[K, V, T]) bool {
+	return f.gates[e.Side].guard.Suspects(e.Source, e.Time)
 }
 
 // Offered returns how many events a stream of a join has had.

@@ -38,7 +38,7 @@ type Spec[K comparable, V, R any] struct {
 // Format reads one partition's messages and writes its results. What it learns
 // from the messages, such as the unit of their times, goes into the checkpoint.
 type Format[K comparable, V, R any] interface {
-	// Decode leaves the event's Tag alone.
+	// Decode leaves the event's Tag alone. A message that is filtered is a heartbeat, at MinTime if it has no time.
 	Decode(Message) (flow.Event[K, V, Message], error)
 	Encode(slicer.Result[K, R]) (key, value []byte, err error)
 	State() []byte

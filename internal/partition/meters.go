@@ -16,7 +16,7 @@ import (
 // Meters are a job's metrics. They count only what has been committed.
 type Meters struct {
 	clock                         eventtime.Clock
-	results                       prometheus.Counter
+	results, filtered             prometheus.Counter
 	deadLetters, failures         *prometheus.CounterVec
 	commitSeconds, restoreSeconds prometheus.Histogram
 	owned                         prometheus.Gauge
@@ -42,6 +42,7 @@ func newMeters(clock eventtime.Clock) *Meters {
 	return &Meters{
 		clock:          clock,
 		results:        prometheus.NewCounter(prometheus.CounterOpts{Name: "tidemark_results_total", Help: "Results committed."}),
+		filtered:       prometheus.NewCounter(prometheus.CounterOpts{Name: "tidemark_filtered_total", Help: "Messages that a filter has left out."}),
 		deadLetters:    counters("tidemark_dead_letters_total", "Dead letters committed.", "outcome"),
 		failures:       counters("tidemark_partition_failures_total", "Times that a partition gave up its uncommitted work.", "cause"),
 		commitSeconds:  histogram("tidemark_commit_seconds", "Time to save the state and commit."),
@@ -65,6 +66,7 @@ func (m *Meters) CountCommit(out *Outbox, took time.Duration) {
 		results -= n
 	}
 	m.results.Add(float64(results))
+	m.filtered.Add(float64(out.filtered))
 	m.commitSeconds.Observe(took.Seconds())
 }
 
@@ -112,7 +114,7 @@ func (m *Meters) Describe(chan<- *prometheus.Desc) {}
 func (m *Meters) Collect(out chan<- prometheus.Metric) {
 	m.mu.Lock()
 	m.owned.Set(float64(len(m.partitions)))
-	all := []prometheus.Collector{m.results, m.deadLetters, m.failures, m.commitSeconds, m.restoreSeconds, m.owned}
+	all := []prometheus.Collector{m.results, m.filtered, m.deadLetters, m.failures, m.commitSeconds, m.restoreSeconds, m.owned}
 	for _, g := range m.partitions {
 		all = append(all, g.collectors...)
 	}

@@ -35,9 +35,10 @@ type Outbox struct {
 	partition int
 	limit     int
 
-	outputs []Output
-	bytes   int
-	dead    map[string]int // by outcome
+	outputs  []Output
+	bytes    int
+	dead     map[string]int // by outcome
+	filtered int
 }
 
 func (o *Outbox) add(output Output) {
@@ -83,7 +84,7 @@ func (o *Outbox) Outputs() []Output { return o.outputs }
 func (o *Outbox) Bytes() int { return o.bytes }
 
 // Clear follows a commit.
-func (o *Outbox) Clear() { o.outputs, o.bytes, o.dead = nil, 0, nil }
+func (o *Outbox) Clear() { o.outputs, o.bytes, o.dead, o.filtered = nil, 0, nil, 0 }
 
 // headerText makes a short line of a text that may quote the input.
 func headerText(text string) string {

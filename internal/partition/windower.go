@@ -69,7 +69,12 @@ func (w *windower[K, V, R]) Process(messages []Message, now time.Time, quiet tim
 			w.out.addDead(m, unreadable, err)
 			continue
 		}
-		event.Tag = m
+		if event.Tag = m; event.Role == flow.Heartbeat {
+			w.out.filtered++
+		}
+		if event.Role == flow.Heartbeat && event.Time == eventtime.MinTime {
+			continue
+		}
 		w.flow.Offer(&event)
 	}
 	w.flow.Poll()

@@ -12,6 +12,8 @@ const (
 	Int
 	Float
 	Text
+	// Uint is an integer from 2^63 up. Only columns of numbers have it.
+	Uint
 )
 
 // Cell is one value of a record. The zero Cell is null. Cells are comparable,
@@ -25,6 +27,14 @@ type Cell struct {
 // OfInt returns a cell that holds n.
 func OfInt(n int64) Cell { return Cell{Kind: Int, bits: uint64(n)} }
 
+// OfUint returns a cell that holds n, which is an Int if it can be.
+func OfUint(n uint64) Cell {
+	if n <= math.MaxInt64 {
+		return OfInt(int64(n))
+	}
+	return Cell{Kind: Uint, bits: n}
+}
+
 // OfFloat returns a cell that holds f.
 func OfFloat(f float64) Cell { return Cell{Kind: Float, bits: math.Float64bits(f)} }
 
@@ -34,8 +44,14 @@ func OfText(text string) Cell { return Cell{Kind: Text, text: text} }
 // Int returns the value of an Int cell.
 func (c Cell) Int() int64 { return int64(c.bits) }
 
-// Float returns the value of a Float or an Int cell.
+// Uint returns the value of a Uint cell.
+func (c Cell) Uint() uint64 { return c.bits }
+
+// Float returns the value of any number.
 func (c Cell) Float() float64 {
+	if c.Kind == Uint {
+		return float64(c.bits)
+	}
 	bits, converted := c.bits, math.Float64bits(float64(int64(c.bits)))
 	if c.Kind == Int { // a choice of words needs no branch
 		bits = converted
@@ -43,7 +59,7 @@ func (c Cell) Float() float64 {
 	return math.Float64frombits(bits)
 }
 
-// Split returns the value of an Int cell and that of a Float cell. What c is not gives 0.
+// Split returns the value of an Int cell and that of a Float cell. What c is not gives 0. It must be no Uint.
 func (c Cell) Split() (int64, float64) {
 	var whole uint64
 	if c.Kind == Int {

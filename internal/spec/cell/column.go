@@ -27,4 +27,8 @@ func (t Type) TakesText() bool { return t == Any || t == Written }
 type Column struct {
 	Name string
 	Type Type
+	// Compared says that values are told apart, so the spacing of JSON must not count.
+	Compared bool
+	// Computed says that a column of type Any goes into arithmetic, so text that is like a number is one.
+	Computed bool
 }

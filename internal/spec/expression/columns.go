@@ -20,8 +20,14 @@ var (
 	textOperators = []string{"contains", "startsWith", "endsWith", "matches"}
 	textFunctions = []string{
 		"string", "len", "trim", "trimPrefix", "trimSuffix", "upper", "lower", "split", "splitAfter",
-		"replace", "repeat", "indexOf", "lastIndexOf", "hasPrefix", "hasSuffix", "date",
+		"replace", "repeat", "indexOf", "lastIndexOf", "hasPrefix", "hasSuffix", "date", "fromJSON",
 	}
+)
+
+// What computes reads a number also where JSON has it in a string.
+var (
+	arithmetic      = []string{"+", "-", "*", "/", "%", "**", "^", "<", "<=", ">", ">="}
+	numberFunctions = []string{"abs", "ceil", "floor", "round", "min", "max", "int", "float"}
 )
 
 // columns finds the columns in an expression. Until bind, each is a constant that holds a *cell.Column.
@@ -50,15 +56,23 @@ func (c *columns) find(node *ast.Node) {
 		}
 	case *ast.BinaryNode:
 		comparing := n.Operator == "==" || n.Operator == "!=" || n.Operator == "in"
-		if slices.Contains(textOperators, n.Operator) || comparing && (isText(n.Left) || isText(n.Right)) {
+		if slices.Contains(textOperators, n.Operator) || (comparing || n.Operator == "+") && (isText(n.Left) || isText(n.Right)) {
 			readAsWritten(n.Left)
 			readAsWritten(n.Right)
+		} else if slices.Contains(arithmetic, n.Operator) && !isText(n.Left) && !isText(n.Right) || comparing && (isNumber(n.Left) || isNumber(n.Right)) {
+			readAsNumber(n.Left, n.Right)
+		}
+	case *ast.UnaryNode:
+		if n.Operator == "-" || n.Operator == "+" {
+			readAsNumber(n.Node)
 		}
 	case *ast.SliceNode:
 		readAsWritten(n.Node)
 	case *ast.BuiltinNode:
 		if slices.Contains(textFunctions, n.Name) && len(n.Arguments) > 0 {
 			readAsWritten(n.Arguments[0])
+		} else if slices.Contains(numberFunctions, n.Name) {
+			readAsNumber(n.Arguments...)
 		}
 	}
 }
@@ -105,16 +119,57 @@ func columnAt(node ast.Node) (column *cell.Column) {
 	return column
 }
 
+// eachResult visits the columns that a node may give as they are.
+func eachResult(node ast.Node, visit func(*cell.Column)) {
+	switch n := node.(type) {
+	case *ast.BinaryNode:
+		if n.Operator == "??" {
+			eachResult(n.Left, visit)
+			eachResult(n.Right, visit)
+		}
+	case *ast.ConditionalNode:
+		eachResult(n.Exp1, visit)
+		eachResult(n.Exp2, visit)
+	default:
+		if column := columnAt(node); column != nil {
+			visit(column)
+		}
+	}
+}
+
 func readAsWritten(node ast.Node) {
-	if column := columnAt(node); column != nil {
-		column.Type = cell.Written
+	eachResult(node, func(column *cell.Column) { column.Type = cell.Written })
+}
+
+func readAsNumber(nodes ...ast.Node) {
+	for _, node := range nodes {
+		eachResult(node, func(column *cell.Column) { column.Computed = true })
 	}
 }
 
 func isText(node ast.Node) bool {
-	if list, ok := node.(*ast.ArrayNode); ok {
-		return !slices.ContainsFunc(list.Nodes, func(item ast.Node) bool { return !isText(item) })
+	switch n := node.(type) {
+	case *ast.ArrayNode:
+		return !slices.ContainsFunc(n.Nodes, func(item ast.Node) bool { return !isText(item) })
+	case *ast.BinaryNode:
+		return n.Operator == "+" && (isText(n.Left) || isText(n.Right))
+	case *ast.BuiltinNode:
+		return slices.Contains([]string{"string", "trim", "upper", "lower", "replace"}, n.Name)
 	}
 	_, ok := node.(*ast.StringNode)
 	return ok
+}
+
+func isNumber(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode:
+		return true
+	case *ast.UnaryNode:
+		return isNumber(n.Node)
+	case *ast.BinaryNode:
+		return n.Operator == ".." || slices.Contains(arithmetic, n.Operator) && !isText(n)
+	case *ast.ArrayNode:
+		return slices.ContainsFunc(n.Nodes, isNumber)
+	}
+	return false
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // No user can type these names.
-const truthName, numberName = "as truth", "as number"
+const truthName, numberName, exactName = "as truth", "as number", "without overflow"
 
 var (
 	comparisons = []string{"==", "!=", "<", "<=", ">", ">=", "in", "contains", "startsWith", "endsWith", "matches"}
@@ -70,6 +70,12 @@ func (r *nulls) binary(node *ast.Node, n *ast.BinaryNode) {
 	case op == "and" || op == "&&" || op == "or" || op == "||":
 		r.logic(node, n, op == "or" || op == "||")
 	case (op == "==" || op == "!=") && (leftIsNil || rightIsNil): // SQL's IS NULL
+	case op == "+" || op == "-" || op == "*":
+		r.count(&n.Left, &n.Right)
+		exact := &ast.CallNode{Callee: &ast.IdentifierNode{Value: exactName}, Arguments: []ast.Node{&ast.StringNode{Value: op}, n.Left, n.Right}}
+		ast.Patch(node, exact)
+		r.guard(node, &exact.Arguments[1], &exact.Arguments[2])
+		return
 	default:
 		r.count(&n.Left, &n.Right)
 		if r.guard(node, &n.Left, &n.Right); !slices.Contains(comparisons, op) {

@@ -24,7 +24,7 @@ const minZstdWindow = 128 << 20
 var unreadable = map[string]string{
 	"PK\x03\x04":       "a zip archive or an Excel workbook; unpack it, or save it as CSV",
 	"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
-	"PAR1":             "a Parquet file; export it as CSV or JSON Lines",
+	"PAR1":             "Parquet, which must be a file and not compressed as a whole; save it as it is, and name it",
 	"Obj\x01":          "an Avro file; export it as CSV or JSON Lines",
 	"BZh9":             "compressed with bzip2; pipe it through bzip2 -dc",
 	"\xfd7zX":          "compressed with xz; pipe it through xz -dc",
@@ -92,7 +92,7 @@ func decompress(r *bufio.Reader, head string, maxRecord int) (io.Reader, error) 
 	switch {
 	case strings.HasPrefix(head, "\x1f\x8b"):
 		return unpacker{"gzip", &gzipMembers{stored: r, between: true}}, nil
-	case head == "\x28\xb5\x2f\xfd" || head == "\x50\x2a\x4d\x18": // pzstd starts with a skippable frame
+	case head == "\x28\xb5\x2f\xfd" || len(head) == 4 && head[0]>>4 == 5 && head[1:] == "\x2a\x4d\x18": // or a skippable frame
 		// With one decoder there is no goroutine to stop, and no reading ahead.
 		z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1),
 			zstd.WithDecoderMaxWindow(uint64(max(minZstdWindow, maxRecord))))
@@ -132,6 +132,7 @@ type gzipMembers struct {
 func (g *gzipMembers) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil {
 		if g.between {
+			g.skipPadding()
 			if err := g.member.Reset(g.stored); err != nil {
 				return 0, err
 			}
@@ -143,4 +144,11 @@ func (g *gzipMembers) Read(p []byte) (n int, err error) {
 		}
 	}
 	return n, err
+}
+
+// skipPadding passes the zeros with which tar and tapes fill a block. An error comes again with the next read.
+func (g *gzipMembers) skipPadding() {
+	for next, err := g.stored.Peek(1); err == nil && next[0] == 0; next, err = g.stored.Peek(1) {
+		_, _ = g.stored.Discard(1)
+	}
 }

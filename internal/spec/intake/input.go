@@ -65,6 +65,17 @@ func (in *Input) Live() bool { return in.file == nil }
 // It may be called while another goroutine reads.
 func (in *Input) Progress() (done, total int64) { return in.done.Load(), in.size }
 
+// File returns the stored bytes for a format that reads them in any order, or nil if the input is live.
+func (in *Input) File() *io.SectionReader {
+	if in.Live() {
+		return nil
+	}
+	return io.NewSectionReader(in.file, in.start, in.size)
+}
+
+// SetProgress is for the reader of File.
+func (in *Input) SetProgress(share float64) { in.done.Store(int64(share * float64(in.size))) }
+
 // Fingerprint returns a hash of the whole file.
 func (in *Input) Fingerprint() (string, error) {
 	if in.Live() {
@@ -85,18 +96,21 @@ func (in *Input) whole() io.Reader {
 func (in *Input) open() io.Reader {
 	in.done.Store(0)
 	if in.Live() {
-		return counter{in.stream, &in.done}
+		return counter{in.stream, &in.done, 0}
 	}
-	return counter{in.whole(), &in.done}
+	return counter{in.whole(), &in.done, in.size}
 }
 
 type counter struct {
 	r     io.Reader
 	count *atomic.Int64
+	least int64 // that it must give
 }
 
 func (c counter) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
-	c.count.Add(int64(n))
+	if c.count.Add(int64(n)) < c.least && errors.Is(err, io.EOF) {
+		err = ErrShorter
+	}
 	return n, err
 }

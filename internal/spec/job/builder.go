@@ -89,6 +89,7 @@ func (b *builder) addEntry(c call, e entry) error {
 	if err != nil {
 		return err
 	}
+	b.columns[index].Compared = b.columns[index].Compared || e.compares
 	fn := e.build(index)
 	b.addField(fn)
 	return column.Ref[Cells, Value](fn).Recipe().Err
@@ -155,11 +156,16 @@ func (b *builder) onlyColumn(c call, reads cell.Type) (int, error) {
 }
 
 func (b *builder) column(name string, reads cell.Type) int {
-	wanted := cell.Column{Name: name, Type: reads}
-	if !slices.Contains(b.columns, wanted) {
-		b.columns = append(b.columns, wanted)
+	return b.place(cell.Column{Name: name, Type: reads})
+}
+
+func (b *builder) place(wanted cell.Column) int {
+	i := slices.IndexFunc(b.columns, func(c cell.Column) bool { return c.Name == wanted.Name && c.Type == wanted.Type })
+	if i < 0 {
+		i, b.columns = len(b.columns), append(b.columns, wanted)
 	}
-	return slices.Index(b.columns, wanted)
+	b.columns[i].Computed = b.columns[i].Computed || wanted.Computed
+	return i
 }
 
 func (b *builder) recipe() recipe {

@@ -3,16 +3,23 @@ package job
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // call is one aggregate of a list, such as argmax(fare,zone).
 type call struct {
-	text      string // as typed
+	text      string // as typed, without any new name
+	label     string // of its column in the results
 	name      string // in lower case
 	arguments string // between the brackets
 }
+
+// RowFields are the names that a result row has beside its aggregates.
+var RowFields = []string{"window", "key", "start", "end", "kind", "seq", "step"}
+
+var renaming = regexp.MustCompile(`(?is)^([^()\s]+|.*\))\s+as\s+("[^"]+"|[^()"\s]+)$`)
 
 func parseCalls(lists []string) (calls []call, err error) {
 	if len(lists) == 0 {
@@ -24,6 +31,10 @@ func parseCalls(lists []string) (calls []call, err error) {
 			return nil, fmt.Errorf("aggregates %q: %w", list, err)
 		}
 		for _, text := range texts {
+			label := text
+			if match := renaming.FindStringSubmatch(text); match != nil {
+				text, label = match[1], unquote(match[2])
+			}
 			name, rest, bracketed := strings.Cut(text, "(")
 			arguments, closed := strings.CutSuffix(rest, ")")
 			switch {
@@ -31,10 +42,12 @@ func parseCalls(lists []string) (calls []call, err error) {
 				return nil, fmt.Errorf("aggregates %q: a name is missing; want a list such as count,sum(fare)", list)
 			case bracketed && !closed:
 				return nil, fmt.Errorf("aggregate %q: text follows the bracket; is a comma missing?", text)
-			case slices.ContainsFunc(calls, func(c call) bool { return c.text == text }):
-				return nil, fmt.Errorf("aggregate %q is given twice", text)
+			case slices.ContainsFunc(calls, func(c call) bool { return c.label == label }):
+				return nil, fmt.Errorf("aggregate %q is given twice", label)
+			case label != text && slices.Contains(RowFields, label):
+				return nil, fmt.Errorf("aggregate %q: every row has a field %q already", text, label)
 			}
-			calls = append(calls, call{text, strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(arguments)})
+			calls = append(calls, call{text, label, strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(arguments)})
 		}
 	}
 	return calls, nil
@@ -60,7 +73,7 @@ func split(list string) (items []string, err error) {
 		case c == ',' && depth == 0:
 			items, start = append(items, strings.TrimSpace(list[start:i])), i+1
 		}
-		atName = list[i] == '(' || list[i] == ',' || atName && list[i] == ' '
+		atName = list[i] == '(' || strings.EqualFold(list[max(i-3, 0):i+1], " as ") || list[i] == ',' || atName && list[i] == ' '
 	}
 	if depth > 0 {
 		return nil, errors.New("a bracket is not closed")

@@ -19,6 +19,8 @@ type function = aggregate.Function[Cells, Value]
 type entry struct {
 	reads cell.Type
 	build func(index int) function
+	// compares says that it tells which values are the same.
+	compares bool
 }
 
 var catalogue = map[string]entry{
@@ -28,18 +30,18 @@ var catalogue = map[string]entry{
 	"min":             ofExtreme("min", -1),
 	"max":             ofExtreme("max", 1),
 	"range":           ofRange(),
-	"variance":        overFloats(2, aggregate.Variance[float64]()),
-	"stddev":          overFloats(2, aggregate.StdDev[float64]()),
-	"variance_pop":    overFloats(1, aggregate.VariancePop[float64]()),
-	"stddev_pop":      overFloats(1, aggregate.StdDevPop[float64]()),
+	"variance":        ofSpread(1, false),
+	"stddev":          ofSpread(1, true),
+	"variance_pop":    ofSpread(0, false),
+	"stddev_pop":      ofSpread(0, true),
 	"first":           overCells(aggregate.Map(aggregate.First[cell.Cell](), cellValue)),
 	"last":            overCells(aggregate.Map(aggregate.Last[cell.Cell](), cellValue)),
 	"collect":         overCells(aggregate.Map(aggregate.Collect[cell.Cell](), listValue)),
 	"distinct":        overSet(aggregate.Map(aggregate.Distinct[cell.Cell](), intValue)),
 	"approx_distinct": overSet(aggregate.Map(sketch.Distinct[cell.Cell](sketch.HyperLogLog{}), intValue)),
 	"union":           overSet(aggregate.Map(aggregate.UnionFunc(compareCells), listValue)),
-	"bit_or":          overInts(aggregate.BitOr[int64]()),
-	"bit_and":         overInts(aggregate.BitAnd[int64]()),
+	"bit_or":          overBits(aggregate.BitOr[int64]()),
+	"bit_and":         overBits(aggregate.BitAnd[int64]()),
 
 	"increase":           ofCounter("increase", increase),
 	"rate":               ofCounter("rate", rate),
@@ -93,7 +95,7 @@ func wrap[V, R any](r column.Recipe[V, R]) aggregate.Function[V, R] {
 }
 
 func entryOf[V any](reads cell.Type, convert func(cell.Cell) V, fn aggregate.Function[V, Value]) entry {
-	return entry{reads, func(index int) function { return over(index, convert, fn) }}
+	return entry{reads: reads, build: func(index int) function { return over(index, convert, fn) }}
 }
 
 func overCells(fn aggregate.Function[cell.Cell, Value]) entry {
@@ -101,15 +103,13 @@ func overCells(fn aggregate.Function[cell.Cell, Value]) entry {
 }
 
 func overSet(fn aggregate.Function[cell.Cell, Value]) entry {
-	return entryOf(cell.Any, canonical, fn)
+	e := entryOf(cell.Any, canonical, fn)
+	e.compares = true
+	return e
 }
 
 func overFloats(least int64, fn aggregate.Function[float64, float64]) entry {
 	return entryOf(cell.Number, cell.Cell.Float, zeroBelow(least, aggregate.Map(fn, floatValue)))
-}
-
-func overInts(fn aggregate.Function[int64, int64]) entry {
-	return entryOf(cell.Integer, cell.Cell.Int, zeroBelow(1, aggregate.Map(fn, intValue)))
 }
 
 // zeroBelow gives the zero R, in place of fn's result, for fewer values than least.
@@ -174,6 +174,8 @@ func parseNumber(text string) (cell.Cell, bool) {
 	n, ok := number.Parse([]byte(text), number.Point)
 	if n.Whole {
 		return cell.OfInt(n.Int), ok
+	} else if n.Uint != 0 {
+		return cell.OfUint(n.Uint), ok
 	}
 	return cell.OfFloat(n.Float), ok && !math.IsNaN(n.Float) && !math.IsInf(n.Float, 0)
 }

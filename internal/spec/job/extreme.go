@@ -20,6 +20,8 @@ func (e *extreme) cell() cell.Cell {
 	switch e.kind {
 	case cell.Int:
 		return cell.OfInt(e.whole)
+	case cell.Uint:
+		return cell.OfUint(uint64(e.whole))
 	case cell.Float:
 		return cell.OfFloat(e.near)
 	}
@@ -43,7 +45,7 @@ func (d direction) offer(e *extreme, c cell.Cell) {
 	}
 	if e.kind != cell.Null {
 		wins := d.better(c, e.cell())
-		if wins < 0 || wins == 0 && (e.kind == cell.Int || c.Kind == cell.Float && math.Signbit(c.Float()) == (d > 0)) {
+		if wins < 0 || wins == 0 && (e.kind != cell.Float || c.Kind == cell.Float && math.Signbit(c.Float()) == (d > 0)) {
 			return
 		}
 	}
@@ -66,7 +68,7 @@ func (d direction) addEach(at []extreme, slots []column.Slot, events []Cells, in
 
 // ofExtreme stores its accumulator as bounds, of which it needs one.
 func ofExtreme(name string, d direction) entry {
-	stored := codec.For[bounds]()
+	stored := boundsCodec()
 	return inPlaceEntry(name, numeric[extreme]{
 		addEach: d.addEach,
 		merge:   func(into, from *extreme) { d.offer(into, from.cell()) },

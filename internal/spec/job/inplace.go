@@ -30,7 +30,7 @@ type numeric[A any] struct {
 }
 
 func inPlaceEntry[A any](name string, fn numeric[A]) entry {
-	return entry{cell.Number, func(index int) function {
+	return entry{reads: cell.Number, build: func(index int) function {
 		return function(column.Wrap(column.Recipe[Cells, Value]{
 			Name: name, Layout: fn.codec.Layout,
 			Properties: column.Properties{Associative: true, Commutative: true, SizePreserving: true},

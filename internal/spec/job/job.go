@@ -50,7 +50,7 @@ type Job struct {
 	Function aggregate.Function[Cells, Values]
 	// Columns are those to read. A name may come twice, with different types.
 	Columns []cell.Column
-	// Windows and Aggregates are the names as typed.
+	// Windows and Aggregates are the names as typed, or as given with "as".
 	Windows, Aggregates []string
 	calls               []call
 }
@@ -80,7 +80,7 @@ func Parse(spec Spec) (*Job, error) {
 		if err := b.add(c); err != nil {
 			return nil, err
 		}
-		j.Aggregates = append(j.Aggregates, c.text)
+		j.Aggregates = append(j.Aggregates, c.label)
 	}
 	r := b.recipe()
 	if spec.Fill != "" {

@@ -16,10 +16,34 @@ type total struct {
 	lost     float64       `tidemark:"3"` // by rounding floats; without it a column of prices ends in noise
 	count    int64         `tidemark:"4"`
 	hasFloat bool          `tidemark:"5"`
+	// huge sums the floats that could overflow, in units of hugeUnit.
+	huge float64
+}
+
+const hugeFloat, hugeUnit = 0x1p960, 0x1p64
+
+// totalCodec stores huge after a negative count, and only where there is one, so that released checkpoints fit.
+func totalCodec() codec.Of[total] {
+	usual := codec.For[total]()
+	encode := func(e *codec.Encoder, t *total) {
+		stored := *t
+		if t.huge != 0 {
+			stored.count = -t.count
+		}
+		if usual.Encode(e, &stored); t.huge != 0 {
+			e.Float(t.huge)
+		}
+	}
+	decode := func(d *codec.Decoder, t *total) {
+		if usual.Decode(d, t); t.count < 0 {
+			t.count, t.huge = -t.count, d.Float()
+		}
+	}
+	return codec.Of[total]{Layout: usual.Layout, Encode: encode, Decode: decode}
 }
 
 func ofTotal(name string, result func(*total) Value) entry {
-	return inPlaceEntry(name, numeric[total]{addEach: addToTotals, merge: (*total).merge, codec: codec.For[total](), result: func(t *total) Value {
+	return inPlaceEntry(name, numeric[total]{addEach: addToTotals, merge: (*total).merge, codec: totalCodec(), result: func(t *total) Value {
 		if t.count == 0 {
 			return Value{}
 		}
@@ -32,11 +56,31 @@ func addToTotals(at []total, slots []column.Slot, events []Cells, index int) {
 	for i, slot := range slots {
 		t, c := &at[slot], &events[i][index]
 		n, f := c.Split()
+		if c.Kind == cell.Uint || math.Abs(f) >= hugeFloat {
+			t.addLarge(*c)
+			continue
+		}
 		t.addFloat(f)
 		t.ints, t.count = t.ints.Plus(column.Widen(n)), t.count+int64(min(c.Kind, 1))
 		isFloat := c.Kind == cell.Float
 		t.hasFloat = t.hasFloat || isFloat
 	}
+}
+
+func (t *total) addLarge(c cell.Cell) {
+	if t.count++; c.Kind == cell.Uint {
+		t.ints = t.ints.Plus(widen(c))
+	} else {
+		t.huge, t.hasFloat = t.huge+c.Float()/hugeUnit, true
+	}
+}
+
+// widen returns the value of an Int or a Uint cell.
+func widen(c cell.Cell) column.Int128 {
+	if c.Kind == cell.Uint {
+		return column.Widen(c.Uint())
+	}
+	return column.Widen(c.Int())
 }
 
 // addFloat finds the rounding error of the addition by Knuth's two-sum.
@@ -50,11 +94,12 @@ func (t *total) merge(from *total) {
 	t.ints, t.count = t.ints.Plus(from.ints), t.count+from.count
 	if from.hasFloat {
 		t.addFloat(from.floats)
-		t.lost, t.hasFloat = t.lost+from.lost, true
+		t.lost, t.huge, t.hasFloat = t.lost+from.lost, t.huge+from.huge, true
 	}
 }
 
-func (t *total) float() float64 {
+// ordinary returns the sum of all but the huge floats.
+func (t *total) ordinary() float64 {
 	all := *t
 	if all.addFloat(t.ints.Float()); math.IsNaN(all.lost) { // as it is beside an infinity
 		return all.floats
@@ -62,11 +107,15 @@ func (t *total) float() float64 {
 	return all.floats + all.lost
 }
 
-func (t *total) mean() Value { return floatValue(t.float() / float64(t.count)) }
+func (t *total) over(divisor float64) Value {
+	return floatValue(t.ordinary()/divisor + t.huge/divisor*hugeUnit)
+}
+
+func (t *total) mean() Value { return t.over(float64(t.count)) }
 
 func (t *total) sum() Value {
 	if t.hasFloat {
-		return floatValue(t.float())
+		return t.over(1)
 	}
 	return wideValue(t.ints)
 }
@@ -76,9 +125,29 @@ func (t *total) sum() Value {
 type bounds struct {
 	ints   span[int64]   `tidemark:"1"`
 	floats span[float64] `tidemark:"2"`
+	uints  span[uint64]
 }
 
-type span[T int64 | float64] struct {
+// boundsCodec stores uints behind a span that no released checkpoint has, and only where there are any.
+func boundsCodec() codec.Of[bounds] {
+	usual, uints, escape := codec.For[bounds](), codec.For[span[uint64]](), bounds{ints: span[int64]{low: 1}}
+	encode := func(e *codec.Encoder, b *bounds) {
+		if b.uints.found {
+			usual.Encode(e, &escape)
+			uints.Encode(e, &b.uints)
+		}
+		usual.Encode(e, b)
+	}
+	decode := func(d *codec.Decoder, b *bounds) {
+		if usual.Decode(d, b); b.ints == escape.ints {
+			uints.Decode(d, &b.uints)
+			usual.Decode(d, b)
+		}
+	}
+	return codec.Of[bounds]{Layout: usual.Layout, Encode: encode, Decode: decode}
+}
+
+type span[T int64 | uint64 | float64] struct {
 	low   T    `tidemark:"1"`
 	high  T    `tidemark:"2"`
 	found bool `tidemark:"3"`
@@ -99,22 +168,32 @@ func ofRange() entry {
 				at[slot].add(events[i][index])
 			}
 		},
-		merge: (*bounds).merge, result: func(b *bounds) Value { return distance(b.ends()) }, codec: codec.For[bounds](),
+		merge: (*bounds).merge, result: func(b *bounds) Value { return distance(b.ends()) }, codec: boundsCodec(),
 	})
 }
 
 // ends returns the least and the greatest number, which are null if there is none.
 func (b *bounds) ends() (low, high cell.Cell) {
-	if !b.ints.found && !b.floats.found {
-		return low, high
+	offer := func(found bool, least, greatest cell.Cell) {
+		if found && (low.Kind == cell.Null || lower(least, low) > 0) {
+			low = least
+		}
+		if found && (high.Kind == cell.Null || higher(greatest, high) > 0) {
+			high = greatest
+		}
 	}
-	return b.best(b.ints.low, b.floats.low, lower), b.best(b.ints.high, b.floats.high, higher)
+	offer(b.ints.found, cell.OfInt(b.ints.low), cell.OfInt(b.ints.high))
+	offer(b.uints.found, cell.OfUint(b.uints.low), cell.OfUint(b.uints.high))
+	offer(b.floats.found, cell.OfFloat(b.floats.low), cell.OfFloat(b.floats.high))
+	return low, high
 }
 
 func (b *bounds) add(c cell.Cell) {
 	switch c.Kind {
 	case cell.Int:
 		b.ints.merge(span[int64]{c.Int(), c.Int(), true})
+	case cell.Uint:
+		b.uints.merge(span[uint64]{c.Uint(), c.Uint(), true})
 	case cell.Float:
 		b.floats.merge(span[float64]{c.Float(), c.Float(), true})
 	}
@@ -123,21 +202,15 @@ func (b *bounds) add(c cell.Cell) {
 func (b *bounds) merge(from *bounds) {
 	b.ints.merge(from.ints)
 	b.floats.merge(from.floats)
-}
-
-func (b *bounds) best(n int64, f float64, better func(a, b cell.Cell) int) cell.Cell {
-	if !b.ints.found || b.floats.found && better(cell.OfFloat(f), cell.OfInt(n)) > 0 {
-		return cell.OfFloat(f)
-	}
-	return cell.OfInt(n)
+	b.uints.merge(from.uints)
 }
 
 func distance(low, high cell.Cell) Value {
 	if low.Kind == cell.Null {
 		return Value{}
 	}
-	if low, high := canonical(low), canonical(high); low.Kind == cell.Int && high.Kind == cell.Int {
-		return wideValue(column.Widen(high.Int()).Minus(column.Widen(low.Int())))
+	if low, high := canonical(low), canonical(high); low.Kind != cell.Float && high.Kind != cell.Float {
+		return wideValue(widen(high).Minus(widen(low)))
 	}
 	return floatValue(high.Float() - low.Float())
 }

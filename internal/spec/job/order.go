@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"math"
+	"math/big"
 	"strings"
 
 	"github.com/tidemark/tidemark/internal/spec/cell"
@@ -11,7 +12,7 @@ import (
 // A column may mix integers, floats and text. This file says which of its
 // cells are the same, and how the others are ordered.
 
-func isNumber(c cell.Cell) bool { return c.Kind == cell.Int || c.Kind == cell.Float }
+func isNumber(c cell.Cell) bool { return c.Kind != cell.Null && c.Kind != cell.Text }
 func isNaN(c cell.Cell) bool    { return c.Kind == cell.Float && math.IsNaN(c.Float()) }
 
 // canonical makes equal numbers the same cell: 1.0 is 1, and all NaNs are one.
@@ -36,7 +37,10 @@ func compareCells(a, b cell.Cell) int {
 	case a.Kind == cell.Text || b.Kind == cell.Text:
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Text(), b.Text()))
 	}
-	if order := cmp.Compare(a.Float(), b.Float()); order != 0 || a.Kind == b.Kind {
+	switch order := cmp.Compare(a.Float(), b.Float()); {
+	case order == 0 && (a.Kind == cell.Uint || b.Kind == cell.Uint):
+		return exactly(cellValue(a)).Cmp(exactly(cellValue(b)))
+	case order != 0 || a.Kind == b.Kind:
 		return order
 	}
 	// An integer has rounded to the float beside it, which is whole.
@@ -54,4 +58,21 @@ func higher(a, b cell.Cell) int {
 		return lower(a, b)
 	}
 	return compareCells(a, b)
+}
+
+// exactly returns a number that is not NaN, without rounding.
+func exactly(v Value) *big.Float {
+	const widest = 128
+	number := new(big.Float).SetPrec(widest)
+	switch {
+	case v.Wide:
+		number.SetString(v.Cell.Text())
+	case v.Cell.Kind == cell.Int:
+		number.SetInt64(v.Cell.Int())
+	case v.Cell.Kind == cell.Uint:
+		number.SetUint64(v.Cell.Uint())
+	default:
+		number.SetFloat64(v.Cell.Float())
+	}
+	return number
 }

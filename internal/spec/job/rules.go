@@ -29,7 +29,7 @@ func (b *builder) ruled(r recipe, spec Spec) (recipe, error) {
 		r.Name += " gap " + strconv.Quote(spec.Gap)
 	}
 	if spec.Until != "" {
-		closes, err := expression.Compile(spec.Until, func(c cell.Column) int { return b.column(c.Name, c.Type) })
+		closes, err := expression.Compile(spec.Until, b.place)
 		if err != nil {
 			return r, fmt.Errorf("until %w", err)
 		}

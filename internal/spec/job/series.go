@@ -8,6 +8,9 @@ import (
 
 func ofCounter(name string, result func(column.Amount, eventtime.Interval) Value) entry {
 	amountOf := func(c cell.Cell) (a column.Amount) {
+		if c.Kind == cell.Uint {
+			return column.AmountOf(c.Uint())
+		}
 		a.Whole, a.Rest = c.Split()
 		return a
 	}

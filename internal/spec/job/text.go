@@ -26,6 +26,8 @@ func AppendPlain(dst []byte, v Value) []byte {
 	switch v.Cell.Kind {
 	case cell.Int:
 		return strconv.AppendInt(dst, v.Cell.Int(), 10)
+	case cell.Uint:
+		return strconv.AppendUint(dst, v.Cell.Uint(), 10)
 	case cell.Float:
 		return appendFloat(dst, v.Cell.Float())
 	}
@@ -75,6 +77,8 @@ func appendCell(dst []byte, c cell.Cell) []byte {
 	switch c.Kind {
 	case cell.Int:
 		return strconv.AppendInt(dst, c.Int(), 10)
+	case cell.Uint:
+		return strconv.AppendUint(dst, c.Uint(), 10)
 	case cell.Float:
 		if f := c.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
 			return append(appendFloat(append(dst, '"'), f), '"')

@@ -3,12 +3,10 @@ package job
 import (
 	"errors"
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 
 	"github.com/tidemark/tidemark/internal/base/shape"
-	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
 // Top says which keys of each window are wanted.
@@ -45,7 +43,7 @@ func (j *Job) ParseTop(n int, by string) (*Top, error) {
 func (j *Job) find(text string) int {
 	compact := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	for _, matches := range []func(call) bool{
-		func(c call) bool { return text == "" || c.text == text },
+		func(c call) bool { return text == "" || c.label == text },
 		func(c call) bool { return compact(c.text) == compact(text) },
 		func(c call) bool { return strings.EqualFold(c.name, text) },
 	} {
@@ -71,22 +69,7 @@ func (t *Top) Compare(first, second Values) int {
 	case bLast:
 		return 1
 	case a.Wide || b.Wide:
-		return a.exact().Cmp(b.exact())
+		return exactly(*a).Cmp(exactly(*b))
 	}
 	return compareCells(a.Cell, b.Cell)
-}
-
-// exact returns a number that is not NaN, without rounding.
-func (v *Value) exact() *big.Float {
-	const widest = 128
-	number := new(big.Float).SetPrec(widest)
-	switch {
-	case v.Wide:
-		number.SetString(v.Cell.Text())
-	case v.Cell.Kind == cell.Int:
-		number.SetInt64(v.Cell.Int())
-	default:
-		number.SetFloat64(v.Cell.Float())
-	}
-	return number
 }

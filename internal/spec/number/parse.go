@@ -30,6 +30,8 @@ func Parse(text []byte, mark Mark) (v Value, ok bool) {
 	if fraction = bytes.TrimRight(fraction, "0"); len(fraction) == 0 && len(rest) == 0 {
 		if n, err := strconv.ParseInt(string(clean), 10, 64); err == nil {
 			return Value{Int: n, Whole: true}, true
+		} else if n, err := strconv.ParseUint(string(clean), 10, 64); err == nil {
+			return Value{Float: float64(n), Uint: n}, true
 		}
 	}
 	clean = append(clean, fraction...)
@@ -39,7 +41,7 @@ func Parse(text []byte, mark Mark) (v Value, ok bool) {
 	if err != nil {
 		return Value{}, false
 	}
-	v = fromFloat(f)
+	v = FromFloat(f)
 	v.Rounded = digits > 17 || f == 0 && digits > 0
 	return v, true
 }

@@ -21,6 +21,8 @@ type Value struct {
 	Int   int64
 	Float float64
 	Whole bool
+	// Uint, unless it is 0, is the exact value of a whole number that only fits without a sign.
+	Uint uint64
 	// Rounded means that the text has more digits than a float holds.
 	Rounded bool
 }
@@ -95,10 +97,11 @@ func Plain(text []byte, mark Mark) (v Value, ok bool) {
 		return Value{}, false
 	}
 	// Both operands are exact, so the quotient is correctly rounded.
-	return fromFloat(float64(sign*n) / powersOfTen[decimals]), true
+	return FromFloat(float64(sign*n) / powersOfTen[decimals]), true
 }
 
-func fromFloat(f float64) Value {
+// FromFloat returns f, as an integer if it is surely one.
+func FromFloat(f float64) Value {
 	if -exactFloats < f && f < exactFloats && f == float64(int64(f)) {
 		return Value{Int: int64(f), Whole: true}
 	}

@@ -9,10 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
@@ -74,11 +72,7 @@ func readText(r io.Reader, limit int) ([]byte, error) {
 	case !errors.Is(err, io.EOF):
 		return nil, err
 	}
-	text = bytes.TrimRight(text, "\x1a") // the end-of-file mark of DOS
-	if !utf8.Valid(text) {
-		return charmap.Windows1252.NewDecoder().Bytes(text)
-	}
-	return text, nil
+	return intake.AppendUTF8(nil, bytes.TrimRight(text, "\x1a")), nil // the end-of-file mark of DOS
 }
 
 func parseYAML(text []byte) (found *yaml.Node, err error) {

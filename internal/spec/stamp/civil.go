@@ -12,6 +12,7 @@ type civil struct {
 
 	unordered bool // day and month hold the first and the second number, whichever they are
 	shortYear bool
+	yearless  bool
 }
 
 var daysBeforeMonth = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}

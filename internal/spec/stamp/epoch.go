@@ -101,7 +101,7 @@ func (p *Parser) epoch(text []byte) (eventtime.Time, error) {
 			return 0, err
 		}
 	}
-	t, err := inRange(eventtime.Time(d.scaled(int(p.State.Unit) - 1)))
+	t, err := InRange(eventtime.Time(d.scaled(int(p.State.Unit) - 1)))
 	if d.negative {
 		t = -t
 	}
@@ -163,5 +163,5 @@ func (p *Parser) serial(text []byte) (eventtime.Time, error) {
 	// A day has 864e5 ms, and the scaled value counts 1e-11 days.
 	wall := int64((d.scaled(11)*864+5e5)/1e6) - epochDay*864e5
 	offset := p.localOffset(time.UnixMilli(wall).Unix())
-	return inRange(eventtime.UnixMilli(wall - int64(offset)*1000))
+	return InRange(eventtime.UnixMilli(wall - int64(offset)*1000))
 }

@@ -3,51 +3,67 @@ package stamp
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
-
-	"github.com/ncruces/go-strftime"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// layoutParser returns the parser of a layout in the style of Go or of strftime.
+var (
+	directive = regexp.MustCompile(`%[-_^#:EO0-9]*.`)
+	// spelledZone is a zone that a layout has as plain text, after a number or a space.
+	spelledZone = regexp.MustCompile(`[0-9 ]((?:UTC|GMT)?[+-]\d\d:?\d\d|Z|UTC|GMT)(?:$|[^0-9A-Za-z])`)
+	goZone      = regexp.MustCompile(`[0-9 ](Z|UTC|GMT)(?:$|[^0-9A-Za-z+-])`)
+
+	errNoLayout = errors.New("want unix, unix_ms, unix_us, unix_ns, excel, or a layout with a year, such as '%d/%m/%Y %H:%M:%S' or '2006-01-02 15:04:05'; --year gives one that the times lack")
+)
+
+// layoutParser returns the parser of a layout in the style of Go or of strptime.
 func (p *Parser) layoutParser(format string) (func([]byte) (eventtime.Time, error), error) {
-	layout := format
+	compile, spelled := goLayout, goZone.FindStringSubmatch(format)
 	if strings.Contains(format, "%") {
-		var err error
-		if layout, err = strftime.Layout(format); err != nil {
-			return nil, err
-		}
+		compile, spelled = strptime, spelledZone.FindStringSubmatch(directive.ReplaceAllString(format, "0"))
 	}
-	if !strings.Contains(layout, "06") {
-		return nil, errors.New("want unix, unix_ms, unix_us, unix_ns, excel, or a layout with a year, such as '%d/%m/%Y %H:%M:%S' or '2006-01-02 15:04:05'")
+	read, hasYear, hasZone, err := compile(format)
+	if err != nil {
+		return nil, err
+	} else if !hasYear && p.cfg.Year == 0 {
+		return nil, errNoLayout
 	}
-	hasOffset := strings.Contains(layout, "Z07") || strings.Contains(layout, "-07")
-	hasName := strings.Contains(layout, "MST")
-	parse := func(text string) (time.Time, error) { return time.ParseInLocation(layout, text, time.UTC) }
-	if layout != format && !hasName {
-		// This allows 1 for 01, but would look a zone's name up in the machine's zone.
-		parse = func(text string) (time.Time, error) { return strftime.Parse(format, text) }
+	var given civil
+	if spelled != nil && !hasZone {
+		(&scanner{[]byte(spelled[1])}).zone(&given)
 	}
 	mismatch := fmt.Errorf("not a time in the layout of %s %q", p.cfg.Flag, format)
 	return func(text []byte) (eventtime.Time, error) {
-		t, err := parse(string(text))
-		if err != nil {
+		c, ok := read(text)
+		if !ok {
 			return 0, mismatch
 		}
-		if hasOffset {
-			return inRange(eventtime.FromTime(t))
-		}
-		// The time package leaves a time as if in UTC when it does not know its zone's name.
-		c := civilOf(t.UTC())
-		if name, _ := t.Zone(); hasName {
-			if s := (scanner{[]byte(name)}); !s.zone(&c) || !s.done() {
-				return 0, mismatch
-			}
+		if c.yearless = !hasYear; given.zoned {
+			c.zoned, c.offset = true, given.offset
 		}
 		return p.resolve(&c)
 	}, nil
+}
+
+// goLayout is strptime for a layout of package time.
+func goLayout(layout string) (read func([]byte) (civil, bool), hasYear, hasZone bool, err error) {
+	hasOffset, hasName := strings.Contains(layout, "Z07") || strings.Contains(layout, "-07"), strings.Contains(layout, "MST")
+	read = func(text []byte) (civil, bool) {
+		t, err := time.ParseInLocation(layout, string(text), time.UTC)
+		// The time package leaves a time as if in UTC when it does not know its zone's name.
+		c := civilOf(t.UTC())
+		if c.zoned = hasOffset; err != nil || hasOffset || !hasName {
+			return c, err == nil
+		}
+		name, _ := t.Zone()
+		s := scanner{[]byte(name)}
+		ok := s.zone(&c) && s.done()
+		return c, ok
+	}
+	return read, strings.Contains(layout, "06"), hasOffset || hasName, nil
 }
 
 func civilOf(t time.Time) civil {

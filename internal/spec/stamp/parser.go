@@ -38,6 +38,8 @@ type Config struct {
 	// Flag is the flag that sets Format, for messages.
 	Flag  string
 	Order Order
+	// Year, unless it is 0, is that of the first time that names none.
+	Year int
 	// Zone is the zone of times that name none.
 	Zone *time.Location
 	// Warn receives each kind of warning once.
@@ -52,11 +54,13 @@ type State struct {
 	Order Order
 	// Dated is set once a date has been read without a layout.
 	Dated bool
+	// Month is the newest of the times without a year, counted from the year 0, or 0.
+	Month int
 }
 
 // Valid reports whether a parser could have been in state s.
 func (s State) Valid() bool {
-	return s.Order <= YMD && (s.Unit == 0 || s.Unit <= seconds && s.Unit%3 == 1)
+	return s.Order <= YMD && s.Month >= 0 && s.Month < 12*10_000 && (s.Unit == 0 || s.Unit <= seconds && s.Unit%3 == 1)
 }
 
 // Parser reads times.
@@ -127,6 +131,13 @@ func (p *Parser) Parse(text []byte) (eventtime.Time, error) {
 	return p.dated(text)
 }
 
+// ForgetUnit precedes another input, whose times may be of another form.
+func (p *Parser) ForgetUnit() {
+	if p.State.Dated = false; !p.unitGiven {
+		p.State.Unit = 0
+	}
+}
+
 // Learn reports whether text has settled the order of day and month.
 func (p *Parser) Learn(text []byte) bool {
 	if c, ok := scanDate(text); ok && c.unordered {
@@ -139,6 +150,9 @@ func (p *Parser) Learn(text []byte) bool {
 func (p *Parser) dated(text []byte) (eventtime.Time, error) {
 	c, ok := scanDate(text)
 	if !ok {
+		c, ok = scanYearless(text)
+	}
+	if !ok {
 		return 0, fmt.Errorf("not a time in a known form; if it is one, give its layout with %s", p.cfg.Flag)
 	}
 	if c.shortYear {
@@ -148,9 +162,7 @@ func (p *Parser) dated(text []byte) (eventtime.Time, error) {
 		case UnknownOrder:
 			p.warnOnce("a year of two digits is taken to be the last part of the date, from 1969 to 2068; if it is the first, give --date-order ymd")
 		}
-		if c.year += 1900; c.year < 1969 {
-			c.year += 100
-		}
+		c.year = fullYear(c.year)
 	}
 	if c.unordered {
 		if err := p.order(&c); err != nil {
@@ -182,7 +194,17 @@ func (p *Parser) order(c *civil) error {
 	return nil
 }
 
+// Local returns the time at which the zone's clock shows what that of UTC does at wall.
+func (p *Parser) Local(wall eventtime.Time) (eventtime.Time, error) {
+	return InRange(wall.Add(-time.Duration(p.localOffset(wall.Time().Unix())) * time.Second))
+}
+
 func (p *Parser) resolve(c *civil) (eventtime.Time, error) {
+	if c.yearless {
+		if err := p.giveYear(c); err != nil {
+			return 0, err
+		}
+	}
 	if !c.valid() {
 		return 0, errors.New("there is no such date or time of day")
 	}
@@ -197,7 +219,7 @@ func (p *Parser) resolve(c *civil) (eventtime.Time, error) {
 	default:
 		offset = p.localOffset(wall)
 	}
-	return inRange(eventtime.Unix(wall - int64(offset)).Add(time.Duration(c.nanos)))
+	return InRange(eventtime.Unix(wall - int64(offset)).Add(time.Duration(c.nanos)))
 }
 
 func (p *Parser) localOffset(wall int64) int {
@@ -218,7 +240,8 @@ func (p *Parser) warnOnce(message string) {
 	}
 }
 
-func inRange(t eventtime.Time) (eventtime.Time, error) {
+// InRange refuses the ends of time, which stand for times that do not fit.
+func InRange(t eventtime.Time) (eventtime.Time, error) {
 	if t == eventtime.MinTime || t == eventtime.MaxTime {
 		return 0, errRange
 	}

@@ -79,7 +79,11 @@ func (s *scanner) fraction() int {
 		return 0
 	}
 	s.rest = s.rest[1:]
-	digits := s.digits()
+	return nanoseconds(s.digits())
+}
+
+// nanoseconds reads the digits after a decimal mark.
+func nanoseconds(digits []byte) int {
 	digits = digits[:min(len(digits), 9)]
 	return value(digits) * [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}[len(digits)]
 }

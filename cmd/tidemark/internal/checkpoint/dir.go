@@ -35,7 +35,7 @@ func (d *Dir) named(err error) error { return fmt.Errorf("checkpoint %s: %w", d.
 
 // Resume opens the files at paths for writing. If there is a checkpoint, it
 // calls restore with its state and cuts the files back to that moment, but only
-// once all is found to match. If there is none, it empties the files.
+// once all is found to match. A file that has had nothing yet waits for its Claim.
 func (d *Dir) Resume(paths []string, restore func(codec.Layers) error) (files []*File, resumed bool, err error) {
 	for _, path := range paths {
 		if err := d.checkOutput(path); err != nil {
@@ -55,15 +55,15 @@ func (d *Dir) Resume(paths []string, restore func(codec.Layers) error) (files []
 	if err != nil {
 		return nil, false, d.named(fmt.Errorf("%w; delete the directory to start again", err))
 	}
-	for i, path := range paths {
-		file, err := openAt(path, marks[i])
-		if err != nil {
-			for _, opened := range files {
-				opened.Close()
-			}
-			return nil, false, err
+	files, err = openAt(paths, marks)
+	for i := 0; err == nil && i < len(files); i++ {
+		if err = statedir.Sync(filepath.Dir(paths[i])); err == nil && marks[i].length > 0 {
+			err = files[i].Claim()
 		}
-		files = append(files, file)
+	}
+	if err != nil {
+		closeAll(files)
+		return nil, false, err
 	}
 	return files, resumed, nil
 }

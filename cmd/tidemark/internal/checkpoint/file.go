@@ -7,9 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-
-	"github.com/tidemark/tidemark/internal/base/statedir"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -47,32 +44,55 @@ func (m mark) verify(path string) error {
 	return nil
 }
 
-// File is an output whose length a checkpoint records.
+// File is an output whose length a checkpoint can record. What it held beyond that
+// stays until the first write or Claim, so a run that fails before then leaves it as it was.
 type File struct {
-	file *os.File
-	mark mark
+	file    *os.File
+	mark    mark
+	claimed bool
 }
 
-// openAt opens a file, and cuts off what was written after m.
-func openAt(path string, m mark) (*File, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, err
+// Replace opens the files at paths, to be written from their start.
+func Replace(paths []string) ([]*File, error) { return openAt(paths, make([]mark, len(paths))) }
+
+func openAt(paths []string, marks []mark) (files []*File, err error) {
+	for i, path := range paths {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+		if err != nil {
+			closeAll(files)
+			return nil, err
+		}
+		files = append(files, &File{file: file, mark: marks[i]})
 	}
-	if err = file.Truncate(m.length); err == nil {
-		_, err = file.Seek(m.length, io.SeekStart)
+	return files, nil
+}
+
+func closeAll(files []*File) {
+	for _, f := range files {
+		f.Close()
 	}
-	if err == nil {
-		err = statedir.Sync(filepath.Dir(path))
+}
+
+// Claim cuts off what is not of this run.
+func (f *File) Claim() error {
+	if f.claimed {
+		return nil
 	}
-	if err != nil {
-		file.Close()
-		return nil, err
+	f.claimed = true
+	if info, err := f.file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
 	}
-	return &File{file, m}, nil
+	if err := f.file.Truncate(f.mark.length); err != nil {
+		return err
+	}
+	_, err := f.file.Seek(f.mark.length, io.SeekStart)
+	return err
 }
 
 func (f *File) Write(p []byte) (int, error) {
+	if err := f.Claim(); err != nil {
+		return 0, err
+	}
 	n, err := f.file.Write(p)
 	if err != nil {
 		return n, err

@@ -15,6 +15,12 @@ type declined [scan.BlockRows]bool
 // spares most calls, and so it takes only cells that teach nothing and need no
 // warning, whose order does not matter.
 func (c *converter) convertBlock(block *scan.Block, events []Event, cells []cell.Cell, left *declined) {
+	if c.formulas != nil || c.conditions != nil {
+		for i := range events {
+			left[i] = true
+		}
+		return
+	}
 	p := c.times[0]
 	for i, text := range block.Column(0) {
 		t, ok := p.Quick(text)
@@ -57,7 +63,7 @@ func (c *converter) blockValues(block *scan.Block, v *valueColumn, cells []cell.
 	if block.Kind(v.field) == scan.Number {
 		mark = number.Point
 	}
-	usable := v.plainIsNumber && mark != undecidable
+	usable := v.plainIsNumber && mark != undecidable && !v.isText(block.Kind(v.field))
 	for i, text := range block.Column(v.field) {
 		n, ok := number.Plain(text, mark)
 		ok = ok && usable && (typ != cell.Any || number.Unmistakable(text))

@@ -2,6 +2,8 @@ package record
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -16,15 +18,23 @@ import (
 var errNoTime = errors.New("the record has no time")
 
 // converter turns the fields of a row into an event and its cells. The fields
-// are the times, then the keys, then the values.
+// are the times, then the keys, then the values, and then the inputs of the formulas.
 type converter struct {
 	file  string
 	names []string
 	row   scan.Row
 
-	times  []*stamp.Parser
-	keys   int
-	values []*valueColumn
+	times          []*stamp.Parser
+	keys           int
+	values, inputs []*valueColumn
+
+	formulas   []*formula
+	conditions []*formula
+	// formulaOf has that of each field that is computed. firstRead is the first that is not, as the time leads to it.
+	formulaOf []*formula
+	firstRead int
+	nullBad   bool
+	blanked   int64
 
 	// A joined key is not UTF-8, so it must never be found for a cell's text.
 	keyTexts, cellTexts *interner
@@ -50,11 +60,10 @@ type doubt struct {
 func (d *doubt) Unwrap() error { return d.error }
 
 func newConverter(file string, o *Options) (*converter, error) {
-	c := &converter{file: file, names: o.names(), keys: len(o.Keys)}
+	c := &converter{file: file, names: o.names(), keys: len(o.Keys), firstRead: -1, nullBad: o.NullBad}
 	if c.keys > 0 {
 		c.keyTexts = new(interner)
 	}
-	c.row.Fields = make([]scan.Field, len(c.names))
 	formats := [][2]string{{"--time-format", o.TimeFormat}}
 	if o.Arrival != "" {
 		formats = append(formats, [2]string{"--arrival-format", o.ArrivalFormat})
@@ -66,69 +75,168 @@ func newConverter(file string, o *Options) (*converter, error) {
 		}
 		c.times = append(c.times, p)
 	}
-	return c, c.addValueColumns(o)
+	err := c.addColumns(o)
+	c.row.Fields = make([]scan.Field, len(c.names))
+	return c, err
 }
 
-func (c *converter) addValueColumns(o *Options) error {
+func (c *converter) addColumns(o *Options) error {
 	mark, err := choose("--decimal", o.Decimal, marks, "point or comma")
-	var numeric []*valueColumn
+	newColumn := func(column cell.Column, field int) *valueColumn {
+		return newValueColumn(column, field, mark, o.Null, c.fieldWarner(field))
+	}
 	for i, column := range o.Columns {
-		field := len(c.times) + c.keys + i
-		v := newValueColumn(column.Type, field, mark, o.Null, c.fieldWarner(field))
-		if c.values = append(c.values, v); column.Type.IsNumeric() {
-			numeric = append(numeric, v)
-		} else if c.cellTexts == nil {
+		c.values = append(c.values, newColumn(column, len(c.times)+c.keys+i))
+	}
+	err = cmp.Or(err, c.compile(o, func(column cell.Column) *valueColumn { return newColumn(column, len(c.names)-1) }))
+	all := c.columns()
+	numeric := slices.DeleteFunc(slices.Clone(all), func(v *valueColumn) bool { return !v.typ.IsNumeric() })
+	for _, v := range all {
+		v.numeric = numeric
+		v.alsoNumeric = slices.ContainsFunc(all, func(n *valueColumn) bool {
+			return (n.typ.IsNumeric() || n.computed) && c.names[n.field] == c.names[v.field]
+		})
+		if !v.typ.IsNumeric() && c.cellTexts == nil {
 			c.cellTexts = new(interner)
 		}
-	}
-	for _, v := range c.values {
-		v.numeric = numeric
-		v.alsoNumeric = slices.ContainsFunc(numeric, func(n *valueColumn) bool { return c.names[n.field] == c.names[v.field] })
 	}
 	return err
 }
 
-// setSeparator tells the columns of values how the input is written: 0 is JSON.
-func (c *converter) setSeparator(separator byte) {
-	for _, v := range c.values {
+// columns returns those that the job and the formulas read.
+func (c *converter) columns() []*valueColumn { return slices.Concat(c.values, c.inputs) }
+
+// wants says which fields need no text.
+func (c *converter) wants() []scan.Want {
+	wants := make([]scan.Want, len(c.names))
+	for field := range c.times {
+		wants[field] = scan.WantTime
+	}
+	for _, v := range c.columns() {
+		if v.plainIsNumber && v.typ != cell.Integer {
+			wants[v.field] = scan.WantNumber
+		}
+	}
+	return wants
+}
+
+// setSeparator tells the columns of values how the input is written. One that goes on keeps its decimal marks.
+func (c *converter) setSeparator(separator byte, goesOn bool) {
+	for _, v := range c.columns() {
+		if !goesOn && !v.markGiven && separator != v.separator {
+			v.mark = 0
+		}
 		v.setSeparator(separator)
 	}
 }
 
+// forgetFormats precedes another input, which may have another kind of times. The order of dates and the year carry on.
+func (c *converter) forgetFormats() {
+	for _, p := range c.times {
+		p.ForgetUnit()
+	}
+}
+
 // convert reads c.row. If it cannot, event and cells are left in any state.
-func (c *converter) convert(event *Event, cells []cell.Cell) *Error {
-	fields := c.row.Fields
+func (c *converter) convert(event *Event, cells []cell.Cell) (bad *Error) {
 	if c.row.Fault != nil {
 		return &Error{File: c.file, Line: c.row.Line, Content: excerpt(c.row.Text), Err: c.row.Fault}
 	}
-	at := &event.Time
-	for field, p := range c.times {
-		var err error
-		if *at, err = p.Parse(fields[field].Text); err != nil {
-			if *at, err = c.oddTime(field); err != nil {
-				return c.fieldError(field, err)
-			}
+	if c.forgetRow(); c.conditions != nil {
+		if event.Filtered, bad = c.isFiltered(); bad != nil {
+			return bad
 		}
-		at = &event.Arrival
+	}
+	switch bad = c.readTimes(event); {
+	case event.Filtered && bad != nil && !errors.Is(bad, ErrAmbiguous):
+		event.Time, event.Arrival = eventtime.MinTime, eventtime.MinTime
+		return nil
+	case event.Filtered || bad != nil:
+		return bad
 	}
 	for i, v := range c.values {
-		f := &fields[v.field]
-		if err := v.read(f, &cells[i]); err != nil {
-			if d, ok := errors.AsType[*doubt](err); ok && d.learn(fields) {
-				err = v.read(f, &cells[i])
-			}
-			if err != nil {
-				return c.fieldError(v.field, err)
-			}
+		if bad := c.readCell(v, &cells[i]); bad != nil {
+			return bad
 		}
-		if cells[i].Kind == cell.Text {
-			cells[i] = cell.OfText(c.text(c.cellTexts, v.field))
+	}
+	for field := len(c.times); field < len(c.times)+c.keys; field++ {
+		if bad := c.supply(field); bad != nil {
+			return bad
 		}
+		compact(&c.row.Fields[field])
 	}
 	if c.keys > 0 {
 		event.Key = c.key()
 	}
 	return nil
+}
+
+func (c *converter) readTimes(event *Event) *Error {
+	at := &event.Time
+	for field, p := range c.times {
+		if bad := c.supply(field); bad != nil {
+			return bad
+		}
+		var err error
+		switch f := &c.row.Fields[field]; f.Kind {
+		case scan.Instant:
+			*at, err = stamp.InRange(eventtime.Time(f.Bits))
+		case scan.Wall:
+			*at, err = p.Local(eventtime.Time(f.Bits))
+		default:
+			if *at, err = p.Parse(f.Text); err != nil {
+				*at, err = c.oddTime(field)
+			}
+		}
+		if err != nil {
+			return c.fieldError(field, err)
+		}
+		at = &event.Arrival
+	}
+	return nil
+}
+
+func (c *converter) readCell(v *valueColumn, into *cell.Cell) *Error {
+	if bad := c.supply(v.field); bad != nil {
+		return bad
+	}
+	f := &c.row.Fields[v.field]
+	if err := v.read(f, into); err != nil {
+		return c.readCellAgain(v, into, err)
+	}
+	if into.Kind == cell.Text {
+		if v.compared {
+			compact(f)
+		}
+		*into = cell.OfText(c.text(c.cellTexts, v.field))
+	}
+	return nil
+}
+
+// readCellAgain deals with a cell that has an error, which the rest of the row may settle.
+func (c *converter) readCellAgain(v *valueColumn, into *cell.Cell, err error) *Error {
+	if d, ok := errors.AsType[*doubt](err); ok && d.learn(c.row.Fields) {
+		return c.readCell(v, into)
+	}
+	if !c.nullBad || errors.Is(err, ErrAmbiguous) {
+		return c.fieldError(v.field, err)
+	}
+	if *into, c.blanked = (cell.Cell{}), c.blanked+1; !v.warnedBad {
+		v.warnedBad = true
+		v.warn("this and other cells that cannot be read count as missing: " + err.Error())
+	}
+	return nil
+}
+
+// compact takes the spaces out of a JSON object or array, since they make no other value.
+func compact(f *scan.Field) {
+	if f.Kind != scan.Literal || len(f.Text) == 0 || f.Text[0] != '{' && f.Text[0] != '[' || !bytes.ContainsAny(f.Text, " \t\r\n") {
+		return
+	}
+	var tight bytes.Buffer
+	if json.Compact(&tight, f.Text) == nil {
+		f.Text = tight.Bytes()
+	}
 }
 
 // oddTime reads a time that has spaces round it, or says what is wrong with it.

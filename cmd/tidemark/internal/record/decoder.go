@@ -21,8 +21,8 @@ func NewDecoder(o Options) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	conv.setSeparator(0)
-	scanCfg, err := o.scanConfig(conv.warnAtLine)
+	conv.setSeparator(0, false)
+	scanCfg, err := o.scanConfig(conv)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func NewDecoder(o Options) (*Decoder, error) {
 	return &Decoder{converter: conv, messages: scan.NewMessages(buf, scanCfg), cells: make([]cell.Cell, len(o.Columns))}, nil
 }
 
-// Decode reads one JSON object. The cells are valid until the next call. An error is an [*Error].
+// Decode reads one JSON record. The cells are valid until the next call. An error is an [*Error].
 func (d *Decoder) Decode(message []byte) (Event, []cell.Cell, error) {
 	if err := d.messages.Read(message, &d.row); err != nil {
 		return Event{}, nil, &Error{Content: excerpt(message), Err: err}
@@ -51,10 +51,10 @@ func (d *Decoder) Warnings() []string { return d.takeWarnings() }
 
 // State returns what the decoder has learned from the messages so far.
 func (d *Decoder) State() []byte {
-	return d.encodePosition(scan.Cursor{Learned: d.messages.Learned()})
+	return d.encodePosition(position{at: scan.Cursor{Learned: d.messages.Learned()}})
 }
 
 // Restore takes on the State of a decoder with the same options.
 func (d *Decoder) Restore(state []byte) error {
-	return d.decodePosition(state, func(at scan.Cursor) error { return d.messages.Restore(at.Learned) })
+	return d.decodePosition(state, func(p position) error { return d.messages.Restore(p.at.Learned) })
 }

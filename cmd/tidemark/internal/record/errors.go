@@ -78,3 +78,8 @@ func excerpt(text []byte) string {
 	}
 	return strings.ToValidUTF8(string(text[:longest]), "") + "…"
 }
+
+// NoneReadable is the error of an input whose rows were all skipped.
+func NoneReadable(rows int64, first error) error {
+	return fmt.Errorf("no row could be read, of %d. The first: %s", rows, first.Error()) // whose kind is not that of the whole
+}

@@ -177,12 +177,12 @@ func TestBadOptionsNameTheirFlag(t *testing.T) {
 }
 
 func TestOpenExplainsPathsThatAreNoFile(t *testing.T) {
-	_, err := record.Open(filepath.Join(t.TempDir(), "absent.csv"), tkv())
+	_, err := record.Open([]string{filepath.Join(t.TempDir(), "absent.csv")}, tkv())
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 	assert.ErrorContains(t, err, "absent.csv")
 
 	dir := t.TempDir()
-	r, err := record.Open(dir, tkv())
+	r, err := record.Open([]string{dir}, tkv())
 	require.NoError(t, err)
 	defer r.Close()
 	assert.ErrorContains(t, drain(r).err, dir)

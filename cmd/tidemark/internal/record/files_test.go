@@ -145,11 +145,11 @@ func TestOptionsForWhatCannotBeFound(t *testing.T) {
 
 func TestWhatIsSkippedOrRecodedGetsOneWarning(t *testing.T) {
 	for text, want := range map[string]string{
-		"Report\nby day\n" + cleanCSV:                                    `in:3: this is the header; skipping 2 line(s) of text above it`,
-		cleanCSV + "# a\n# b\n":                                          `in:4: skipping this comment, and any others`,
-		encoded(t, charmap.Windows1252, cleanCSV+"1714564800,é,1\n"):     `in:2: column "k": "Zürich": text that is not UTF-8 is read as Windows-1252`,
-		encoded(t, japanese.ShiftJIS, header+"1714564800,東京,1\n"):        `give --encoding`,
-		header + strings.Repeat("1714564800,a,9223372036854775809\n", 2): `in:2: column "v": "9223372036854775809": whole numbers beyond 64 bits are rounded`,
+		"Report\nby day\n" + cleanCSV:                                     `in:3: this is the header; skipping 2 line(s) of text above it`,
+		cleanCSV + "# a\n# b\n":                                           `in:4: skipping this comment, and any others`,
+		encoded(t, charmap.Windows1252, cleanCSV+"1714564800,é,1\n"):      `in:2: column "k": "Zürich": text that is not UTF-8 is read as Windows-1252`,
+		encoded(t, japanese.ShiftJIS, header+"1714564800,東京,1\n"):         `give --encoding`,
+		header + strings.Repeat("1714564800,a,18446744073709551617\n", 2): `in:2: column "v": "18446744073709551617": whole numbers beyond 64 bits are rounded`,
 	} {
 		got := read(t, text, tkv())
 		require.NoError(t, got.err)

@@ -35,6 +35,8 @@ func showCell(c cell.Cell) string {
 	switch c.Kind {
 	case cell.Int:
 		return fmt.Sprint(c.Int())
+	case cell.Uint:
+		return fmt.Sprint(c.Uint())
 	case cell.Float:
 		return fmt.Sprintf("%vf", c.Float())
 	case cell.Text:

@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -35,7 +36,10 @@ type Options struct {
 	// KeepRaw makes [Batch.Raw] work.
 	KeepRaw bool
 
-	Format                    string
+	Lets, Where               []string
+	NullBad                   bool
+	Year                      int
+	Format, Pattern, Unnest   string
 	TimeFormat, ArrivalFormat string
 	DateOrder                 string
 	Decimal                   string
@@ -50,6 +54,7 @@ type Options struct {
 var (
 	formats = map[string]scan.Format{
 		"": scan.Detect, "auto": scan.Detect, "csv": scan.CSV, "tsv": scan.CSV, "jsonl": scan.JSON, "ndjson": scan.JSON, "json": scan.JSON,
+		"combined": scan.Combined, "logfmt": scan.Logfmt, "syslog": scan.Syslog, "w3c": scan.W3C, "parquet": scan.Parquet,
 	}
 	dateOrders = map[string]stamp.Order{"": stamp.UnknownOrder, "dmy": stamp.DMY, "mdy": stamp.MDY, "ymd": stamp.YMD}
 	marks      = map[string]number.Mark{"": 0, "point": number.Point, ".": number.Point, "comma": number.Comma, ",": number.Comma}
@@ -93,17 +98,23 @@ func (o *Options) sourceConfig() (cfg intake.Config, err error) {
 	return cfg, nil
 }
 
-func (o *Options) scanConfig(warn func(line int64, message string)) (cfg scan.Config, err error) {
-	cfg = scan.Config{Names: o.names(), Header: o.Header, ExactNames: o.ExactNames, MaxDepth: cmp.Or(o.MaxDepth, DefaultMaxDepth), Warn: warn}
+func (o *Options) scanConfig(c *converter) (cfg scan.Config, err error) {
+	cfg = scan.Config{
+		Wants: c.wants(), Header: o.Header, Unnest: o.Unnest, KeepRaw: o.KeepRaw,
+		ExactNames: o.ExactNames, MaxDepth: cmp.Or(o.MaxDepth, DefaultMaxDepth), Warn: c.warnAtLine,
+	}
+	if cfg.Names, err = c.scanNames(); err != nil {
+		return cfg, err
+	}
 	if cfg.MaxDepth < 0 || cfg.MaxDepth > deepestAllowed {
 		return cfg, badOption("--max-depth", fmt.Sprint(o.MaxDepth), fmt.Sprintf("want 1 to %d", deepestAllowed))
 	}
-	for _, name := range cfg.Names[1:] {
+	for _, name := range c.names[1:] {
 		if name == "" {
 			return cfg, fmt.Errorf("%w: the name of a column is empty", ErrOption)
 		}
 	}
-	if cfg.Format, err = choose("--format", o.Format, formats, "csv, tsv or jsonl"); err != nil {
+	if err = o.chooseFormat(&cfg); err != nil {
 		return cfg, err
 	}
 	switch separator := cmp.Or(separators[o.Separator], o.Separator); {
@@ -117,12 +128,36 @@ func (o *Options) scanConfig(warn func(line int64, message string)) (cfg scan.Co
 	return cfg, nil
 }
 
+func (o *Options) chooseFormat(cfg *scan.Config) (err error) {
+	if cfg.Format, err = choose("--format", o.Format, formats, "csv, tsv, jsonl, parquet, combined, logfmt, syslog or w3c"); err != nil {
+		return err
+	}
+	switch {
+	case o.Unnest != "" && (o.Pattern != "" || cfg.Format != scan.Detect && cfg.Format != scan.JSON):
+		return badOption("--unnest", o.Unnest, "it is for JSON")
+	case o.Pattern == "":
+		return nil
+	case cfg.Format != scan.Detect:
+		return badOption("--pattern", o.Pattern, "it is a format itself, so it cannot go with --format")
+	}
+	if cfg.Pattern, err = regexp.Compile(o.Pattern); err != nil {
+		return badOption("--pattern", o.Pattern, err.Error())
+	}
+	if cfg.Format = scan.Pattern; strings.Join(cfg.Pattern.SubexpNames(), "") == "" {
+		return badOption("--pattern", o.Pattern, `it needs a named group for each column, such as (?P<time>\S+)`)
+	}
+	return nil
+}
+
 func (o *Options) timeParser(flag, format string, warn func(message string)) (*stamp.Parser, error) {
 	order, err := choose("--date-order", o.DateOrder, dateOrders, "dmy, mdy or ymd")
 	if err != nil {
 		return nil, err
 	}
-	p, err := stamp.New(stamp.Config{Format: format, Flag: flag, Order: order, Zone: cmp.Or(o.Zone, time.UTC), Warn: warn})
+	if o.Year != 0 && (o.Year < 1678 || o.Year > 2261) {
+		return nil, badOption("--year", fmt.Sprint(o.Year), "want one from 1678 to 2261")
+	}
+	p, err := stamp.New(stamp.Config{Year: o.Year, Format: format, Flag: flag, Order: order, Zone: cmp.Or(o.Zone, time.UTC), Warn: warn})
 	if err != nil {
 		return nil, badOption(flag, format, err.Error())
 	}

@@ -3,33 +3,42 @@ package record
 import (
 	"bytes"
 	"errors"
+	"fmt"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/spec/number"
 	"github.com/tidemark/tidemark/internal/spec/stamp"
+	"github.com/tidemark/tidemark/snapshot"
 )
 
 // positionFrame labels the frame of a position, whose layout is in docs/input.md.
 const positionFrame = "input position"
 
-// Resume makes the reader go on from a [Batch.Position] of the same file and
+// Resume makes the reader go on from a [Batch.Position] of the same files and
 // options, as the reader that got there would have. Call it before Batches.
 // The file is read again up to there, but not parsed.
-func (r *Reader) Resume(position []byte) error {
+func (r *Reader) Resume(saved []byte) error {
 	if r.Live() {
 		return &Error{File: r.file, Err: errors.New("cannot resume a stream; give a file")}
 	}
-	return r.decodePosition(position, func(at scan.Cursor) error {
-		r.resumeAt = &at
+	return r.decodePosition(saved, func(p position) error {
+		if len(p.linesBefore) > len(r.sources) || len(p.had) > len(r.had) {
+			return fmt.Errorf("%w: the position is of other inputs", snapshot.ErrCorrupt)
+		}
+		if r.resumeAt = &p.at; len(p.linesBefore) > 0 {
+			r.setLinesBefore(p.linesBefore)
+		}
+		copy(r.had, p.had)
 		return nil
 	})
 }
 
-func (c *converter) encodePosition(at scan.Cursor) []byte {
+func (c *converter) encodePosition(p position) []byte {
+	at, columns := p.at, c.columns()
 	var frame bytes.Buffer
 	// Neither these fields nor a buffer can fail.
-	_ = codec.Write(&frame, positionFrame, 1, func(e *codec.Encoder) {
+	_ = codec.Write(&frame, positionFrame, 2, func(e *codec.Encoder) {
 		e.Int(at.Offset)
 		e.Int(at.Line)
 		e.Bool(at.AfterCR)
@@ -43,20 +52,32 @@ func (c *converter) encodePosition(at scan.Cursor) []byte {
 			e.Uint(uint64(p.State.Order))
 			e.Bool(p.State.Dated)
 		}
-		e.Len(len(c.values))
-		for _, v := range c.values {
+		e.Len(len(columns))
+		for _, v := range columns {
 			e.Uint(uint64(v.mark))
+		}
+		for _, parser := range c.times {
+			e.Int(int64(parser.State.Month))
+		}
+		e.Int(c.blanked)
+		e.Len(len(p.linesBefore))
+		for _, lines := range p.linesBefore {
+			e.Int(lines)
+		}
+		e.Len(len(p.had))
+		for _, had := range p.had {
+			e.Bool(had)
 		}
 	})
 	return frame.Bytes()
 }
 
-// decodePosition gives the cursor of a position to move and, if all is well, takes on the rest.
-func (c *converter) decodePosition(frame []byte, move func(scan.Cursor) error) error {
-	p := position{times: make([]stamp.State, len(c.times)), marks: make([]number.Mark, len(c.values))}
-	err := codec.Read(bytes.NewReader(frame), positionFrame, p.decodeV1)
+// decodePosition gives a position to move and, if all is well, takes on the rest.
+func (c *converter) decodePosition(frame []byte, move func(position) error) error {
+	p := position{times: make([]stamp.State, len(c.times)), marks: make([]number.Mark, len(c.columns()))}
+	err := codec.Read(bytes.NewReader(frame), positionFrame, p.decodeV1, p.decodeV2)
 	if err == nil {
-		err = move(p.at)
+		err = move(p)
 	}
 	if err != nil {
 		return err
@@ -64,9 +85,10 @@ func (c *converter) decodePosition(frame []byte, move func(scan.Cursor) error) e
 	for i, parser := range c.times {
 		parser.State = p.times[i]
 	}
-	for i, v := range c.values {
+	for i, v := range c.columns() {
 		v.mark = p.marks[i]
 	}
+	c.blanked = p.blanked
 	return nil
 }
 
@@ -75,6 +97,25 @@ type position struct {
 	at    scan.Cursor
 	times []stamp.State
 	marks []number.Mark
+
+	blanked     int64
+	linesBefore []int64
+	had         []bool
+}
+
+func (p *position) decodeV2(d *codec.Decoder) {
+	p.decodeV1(d)
+	for i := range p.times {
+		p.times[i].Month = int(d.Int())
+		d.Check(p.times[i].Valid(), "a year is out of range")
+	}
+	p.blanked = d.Int()
+	for range d.Len() {
+		p.linesBefore = append(p.linesBefore, d.Int())
+	}
+	for range d.Len() {
+		p.had = append(p.had, d.Bool())
+	}
 }
 
 func (p *position) decodeV1(d *codec.Decoder) {

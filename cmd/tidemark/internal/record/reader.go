@@ -3,9 +3,10 @@ package record
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"os"
+	"slices"
 	"sync"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
@@ -20,10 +21,9 @@ const (
 	batchesAhead = 4
 )
 
-// Reader reads the events of one input.
+// Reader reads the events of some inputs, one after the other.
 type Reader struct {
-	in     *intake.Input
-	closer io.Closer // nil unless Open opened it
+	files
 	start  sync.Once
 	out    chan *Batch
 	ctx    context.Context
@@ -32,13 +32,19 @@ type Reader struct {
 
 	// The rest belongs to the goroutine, once it has started.
 	*converter
+	bufCfg   intake.Config
 	buf      *intake.Buffer
 	scanCfg  scan.Config
 	scanner  scan.Scanner
 	resumeAt *scan.Cursor
-	keepRaw  bool
-	block    scan.Block
-	left     declined
+	// had says which of the wanted names the inputs before this one had, and lack is the last error about any other.
+	had  []bool
+	lack *scan.Lack
+	// lineBase is the lines of those inputs, and lastLine that of the last record of this one.
+	lineBase, lastLine int64
+
+	block scan.Block
+	left  declined
 	// Beside those that wait, one batch is being filled and one consumed.
 	ring   [batchesAhead + 2]Batch
 	batch  *Batch
@@ -46,40 +52,38 @@ type Reader struct {
 	volume int // bytes of the records in batch
 }
 
-// Open returns a reader of the file at path, or of standard input if path is "" or "-".
-func Open(path string, o Options) (*Reader, error) {
-	if path == "" || path == "-" {
-		return NewReader("stdin", os.Stdin, o)
+// Open returns a reader of the files at paths. Standard input is "-", or no path at all.
+func Open(paths []string, o Options) (*Reader, error) {
+	sources := make([]source, max(len(paths), 1))
+	for i, path := range append(slices.Clip(paths), "-")[:len(sources)] {
+		var err error
+		if sources[i], err = fileSource(path); err != nil {
+			return nil, err
+		}
 	}
-	file, err := os.Open(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, &Error{File: path, Err: pathErr.Err}
-	}
-	r, err := NewReader(path, file, o)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	r.closer = file
-	return r, nil
+	return newReader(sources, o)
 }
 
 // NewReader returns a reader of src, which messages call name. It checks the
 // options, and reads nothing yet.
 func NewReader(name string, src io.Reader, o Options) (*Reader, error) {
-	conv, err := newConverter(name, &o)
+	return newReader([]source{streamSource(name, src)}, o)
+}
+
+func newReader(sources []source, o Options) (*Reader, error) {
+	conv, err := newConverter(sources[0].name, &o)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{in: intake.NewInput(src), out: make(chan *Batch, batchesAhead), converter: conv, keepRaw: o.KeepRaw}
-	if r.scanCfg, err = o.scanConfig(conv.warnAtLine); err != nil {
+	r := &Reader{out: make(chan *Batch, batchesAhead), converter: conv, had: make([]bool, len(conv.names))}
+	r.sources, r.live, r.linesBefore = sources, anyLive(sources), []int64{0}
+	if r.scanCfg, err = o.scanConfig(conv); err != nil {
 		return nil, err
 	}
-	sourceCfg, err := o.sourceConfig()
-	if err != nil {
+	if r.bufCfg, err = o.sourceConfig(); err != nil {
 		return nil, err
 	}
-	sourceCfg.BeforeWait = r.deliver
-	r.buf = intake.NewBuffer(r.in, sourceCfg)
+	r.scanCfg.MayLack, r.bufCfg.BeforeWait = r.Several(), r.deliver
 	for i := range r.ring {
 		r.ring[i].width = len(o.Columns)
 	}
@@ -103,33 +107,13 @@ func (r *Reader) Err() error { return r.err }
 // the goroutine lasts until that returns.
 func (r *Reader) Close() error {
 	r.cancel()
-	if r.closer == nil {
-		return nil
-	}
-	return r.closer.Close()
-}
-
-// Live reports whether the input is a stream, and not a file.
-func (r *Reader) Live() bool { return r.in.Live() }
-
-// Progress returns the bytes read, as they are stored, and their total, or 0 if
-// the input is live. Any goroutine may call it.
-func (r *Reader) Progress() (done, total int64) { return r.in.Progress() }
-
-// Fingerprint returns a hash of the whole file, which it reads. It fails if the input is live.
-func (r *Reader) Fingerprint() (string, error) {
-	hash, err := r.in.Fingerprint()
-	if err != nil {
-		return "", &Error{File: r.file, Err: err}
-	}
-	return hash, nil
+	return nil
 }
 
 func (r *Reader) run() {
 	defer close(r.out)
 	r.nextBatch()
-	err := r.readAll()
-	if !errors.Is(err, io.EOF) {
+	if err := r.readSources(); err != nil {
 		r.scanner = nil // it is not between records, so it has no position
 		if _, placed := errors.AsType[*Error](err); !placed {
 			err = &Error{File: r.file, Line: r.row.Line, Err: err}
@@ -139,8 +123,61 @@ func (r *Reader) run() {
 	r.deliver()
 }
 
-func (r *Reader) readAll() error {
-	scanner, err := scan.New(r.buf, r.scanCfg)
+func (r *Reader) readSources() error {
+	for {
+		current := len(r.linesBefore) - 1
+		r.file, r.lineBase, r.lastLine, r.row.Line = r.sources[current].name, r.linesBefore[current], 0, 0
+		if err := r.noteEnd(r.sources[current].with(r.ctx, r.readSource)); err != nil {
+			return err
+		}
+		if current == len(r.sources)-1 {
+			break
+		}
+		if r.deliver(); r.scanner != nil {
+			r.lastLine = max(r.lastLine, r.scanner.Cursor().Line-1)
+		}
+		r.scanner, r.resumeAt = nil, nil
+		r.setLinesBefore(append(r.linesBefore, r.lineBase+r.lastLine))
+		r.forgetFormats()
+	}
+	if field := slices.Index(r.had, false); field >= 0 && r.lack != nil {
+		r.row.Line = 0
+		return r.lack.Of(field)
+	}
+	return nil
+}
+
+// noteEnd takes what has ended an input. A name may be missing from some inputs, but not from all.
+func (r *Reader) noteEnd(err error) error {
+	lack, lacks := errors.AsType[*scan.Lack](err)
+	if !lacks && !errors.Is(err, io.EOF) {
+		return err
+	} else if lacks {
+		r.lack = lack
+	}
+	for field := range r.had {
+		r.had[field] = r.had[field] || lacks && lack.Had[field] || !lacks && (r.lastLine > 0 || r.resumeAt != nil)
+	}
+	return nil
+}
+
+func (r *Reader) newScanner(in *intake.Input) (scan.Scanner, error) {
+	r.current.Store(in)
+	r.buf = intake.NewBuffer(in, r.bufCfg)
+	switch format := r.scanCfg.Format; {
+	case format == scan.Parquet && in.Live():
+		return nil, errors.New("a stream cannot be read as Parquet, whose index is at its end; give a file")
+	case format == scan.Parquet || format == scan.Detect && scan.IsParquet(in):
+		if r.scanCfg.Unnest != "" {
+			return nil, fmt.Errorf("%w: --unnest is for JSON, and this is Parquet", ErrOption)
+		}
+		return scan.NewParquet(in, r.scanCfg, r.buf.TooLong)
+	}
+	return scan.New(r.buf, r.scanCfg)
+}
+
+func (r *Reader) readSource(in *intake.Input) error {
+	scanner, err := r.newScanner(in)
 	if r.resumeAt != nil && errors.Is(err, io.EOF) {
 		return intake.ErrShorter
 	} else if r.resumeAt != nil && err == nil {
@@ -151,7 +188,7 @@ func (r *Reader) readAll() error {
 		return err
 	}
 	r.scanner = scanner
-	r.setSeparator(scanner.Separator())
+	r.setSeparator(scanner.Separator(), r.resumeAt != nil)
 	for r.ctx.Err() == nil {
 		if err := r.fillBatch(); err != nil {
 			return err
@@ -186,7 +223,7 @@ func (r *Reader) addRow() *Error {
 	if bad := r.convertRow(n); bad != nil {
 		return bad
 	}
-	if r.volume += len(r.row.Text); r.keepRaw {
+	if r.volume += len(r.row.Text); r.scanCfg.KeepRaw {
 		b.addRaw(r.row.Text)
 	}
 	return nil
@@ -197,7 +234,10 @@ func (r *Reader) addBlock() *Error {
 	b, block := r.batch, &r.block
 	n := len(b.Events)
 	b.Events = b.Events[:n+block.Rows]
+	block.Line += r.lineBase
 	r.convertBlock(block, b.Events[n:], b.cells[n*b.width:], &r.left)
+	block.Line -= r.lineBase
+	r.lastLine = block.Line + int64(block.Rows) - 1
 	for i, left := range r.left[:block.Rows] {
 		if left {
 			block.Row(i, &r.row)
@@ -205,7 +245,7 @@ func (r *Reader) addBlock() *Error {
 				return bad
 			}
 		}
-		if r.keepRaw {
+		if r.scanCfg.KeepRaw {
 			b.addRaw(block.Text(i))
 		}
 	}
@@ -216,14 +256,14 @@ func (r *Reader) addBlock() *Error {
 // convertRow makes r.row event n of the batch. If it is ambiguous, the batch ends before it.
 func (r *Reader) convertRow(n int) *Error {
 	event, cells := &r.batch.Events[n], r.batch.Cells(n)
-	event.Line, event.Err = r.row.Line, nil
+	event.Line, event.Err, r.lastLine = r.lineBase+r.row.Line, nil, r.row.Line
 	switch bad := r.convert(event, cells); {
 	case bad == nil:
 	case errors.Is(bad, ErrAmbiguous):
 		r.batch.Events = r.batch.Events[:n]
 		return bad
 	default:
-		*event = Event{Line: r.row.Line, Err: bad}
+		*event = Event{Line: event.Line, Err: bad}
 		clear(cells)
 	}
 	return nil
@@ -236,8 +276,9 @@ func (r *Reader) deliver() {
 		return
 	}
 	if r.scanner != nil && !r.Live() {
-		b.position = r.encodePosition(r.scanner.Cursor())
+		b.position = r.encodePosition(position{at: r.scanner.Cursor(), linesBefore: r.linesBefore, had: r.had})
 	}
+	b.Blanked = r.blanked
 	select {
 	case r.out <- b:
 		r.sent++

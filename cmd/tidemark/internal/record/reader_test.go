@@ -218,7 +218,7 @@ func TestTheFingerprintSeesAnyChangeAndDisturbsNothing(t *testing.T) {
 	for _, text := range []string{cleanCSV, cleanCSV, cleanCSV + "\n", replace(cleanCSV, "-7", "-8")} {
 		path := filepath.Join(t.TempDir(), "in.csv")
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-		r, err := record.Open(path, tkv())
+		r, err := record.Open([]string{path}, tkv())
 		require.NoError(t, err)
 		hash, err := r.Fingerprint()
 		require.NoError(t, err)

@@ -1,10 +1,10 @@
-// Package record reads events from CSV and JSON, by the rules of docs/input.md.
+// Package record reads events from CSV, JSON, logs and Parquet, by the rules of docs/input.md.
 //
-// Bytes become text in package source, records and their fields in package scan,
+// Bytes become text in package intake, records and their fields in package scan,
 // and times and numbers in packages stamp and number. This package joins those
 // steps, and runs them on a goroutine of its own:
 //
-//	r, err := record.Open(path, options)
+//	r, err := record.Open(paths, options)
 //	...
 //	defer r.Close()
 //	for batch := range r.Batches() {
@@ -23,12 +23,14 @@ import (
 
 // Event is one record of the input.
 type Event struct {
-	// Line is where the record starts, from 1.
+	// Line is where the record starts, from 1. It counts on through several inputs: see Reader.Locate.
 	Line          int64
 	Time, Arrival eventtime.Time
 	// Key is the text of the key column, or of several: see [SplitKey]. It shares its
 	// memory with the keys round it, so whoever keeps it for long should copy it.
 	Key string
+	// Filtered says that --where leaves it out. It then has no key or cells, and its Time is MinTime if that cannot be read.
+	Filtered bool
 	// Err, if set, says why the record cannot be read. The rest of the input may be fine.
 	Err *Error
 }
@@ -38,6 +40,8 @@ type Batch struct {
 	Events []Event
 	// Warnings are for the user. Each kind comes once.
 	Warnings []string
+	// Blanked counts the cells so far that Options.NullBad has made missing.
+	Blanked int64
 
 	width    int
 	cells    []cell.Cell

@@ -33,8 +33,9 @@ func notNumber(text []byte) error {
 
 // valueColumn reads the cells of one wanted column.
 type valueColumn struct {
-	typ   cell.Type
-	field int
+	typ                cell.Type
+	field              int
+	compared, computed bool // as in cell.Column
 	// mark is 0 until it is given, or a number has shown it.
 	mark      number.Mark
 	markGiven bool
@@ -51,12 +52,13 @@ type valueColumn struct {
 	// plainIsNumber means that what looks like a number is one: not a null, a text or a span.
 	plainIsNumber bool
 
-	warn                      func(message string)
-	warnedNull, warnedRounded bool
+	warn                                 func(message string)
+	warnedNull, warnedRounded, warnedBad bool
 }
 
-func newValueColumn(typ cell.Type, field int, mark number.Mark, nulls []string, warn func(string)) *valueColumn {
-	v := &valueColumn{typ: typ, field: field, mark: mark, markGiven: mark != 0, nulls: nulls, nullsGiven: len(nulls) > 0, warn: warn}
+func newValueColumn(column cell.Column, field int, mark number.Mark, nulls []string, warn func(string)) *valueColumn {
+	typ := column.Type
+	v := &valueColumn{typ: typ, compared: column.Compared, computed: column.Computed, field: field, mark: mark, markGiven: mark != 0, nulls: nulls, nullsGiven: len(nulls) > 0, warn: warn}
 	if !v.nullsGiven {
 		if v.nulls = defaultNulls; !typ.TakesText() {
 			v.nulls = slices.Concat(defaultNulls, numberNulls)
@@ -73,14 +75,30 @@ func (v *valueColumn) setSeparator(separator byte) {
 	}
 }
 
+// isText reports whether a field of a kind is text however like a number it looks. A format with types says which is which.
+func (v *valueColumn) isText(kind scan.Kind) bool {
+	return v.typ == cell.Any && !v.alsoNumeric && (kind == scan.Literal || kind == scan.String && v.separator == 0)
+}
+
 // read sets cell from f. It leaves the text of a Text cell to the caller.
 func (v *valueColumn) read(f *scan.Field, into *cell.Cell) (err error) {
 	mark := v.mark
-	if f.Kind == scan.Number {
+	switch f.Kind {
+	case scan.Int:
+		*into = cell.OfInt(int64(f.Bits))
+		return nil
+	case scan.Float:
+		if n := number.FromFloat(math.Float64frombits(f.Bits)); n.Whole {
+			*into = cell.OfInt(n.Int)
+		} else {
+			*into = cell.OfFloat(n.Float)
+		}
+		return nil
+	case scan.Number:
 		mark = number.Point
 	}
 	n, ok := number.Plain(f.Text, mark)
-	if !ok || !v.plainIsNumber || mark == undecidable || v.typ == cell.Any && !number.Unmistakable(f.Text) {
+	if !ok || !v.plainIsNumber || mark == undecidable || v.typ == cell.Any && (v.isText(f.Kind) || !number.Unmistakable(f.Text)) {
 		var kind cell.Kind
 		if n, kind, err = v.readSlowly(f); kind != cell.Float {
 			if *into = (cell.Cell{Kind: kind}); kind == cell.Text && v.typ == cell.Span {
@@ -92,6 +110,8 @@ func (v *valueColumn) read(f *scan.Field, into *cell.Cell) (err error) {
 	switch {
 	case n.Whole:
 		*into = cell.OfInt(n.Int)
+	case n.Uint != 0:
+		*into = cell.OfUint(n.Uint)
 	case v.typ == cell.Integer:
 		return errNotInteger
 	default:
@@ -126,11 +146,11 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind cell.Kind,
 	inexact := !n.Whole && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN")
 	_, inDoubt := errors.AsType[*doubt](err)
 	switch lossless := err == nil && !n.Rounded && !inexact; {
-	case v.typ == cell.Any && !lossless && !inDoubt:
+	case v.typ == cell.Any && !lossless && !inDoubt && (err != nil || !v.computed):
 		return n, cell.Text, nil
 	case err != nil:
 		return n, cell.Null, err
-	case inexact && v.typ == cell.Number && !v.warnedRounded:
+	case inexact && n.Uint == 0 && v.typ == cell.Number && !v.warnedRounded:
 		v.warnedRounded = true
 		v.warn("whole numbers beyond 64 bits are rounded to about 16 digits")
 	}
@@ -139,7 +159,7 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind cell.Kind,
 
 func (v *valueColumn) mayBeNumber(f *scan.Field) bool {
 	mayBeList := v.pointOnly && bytes.IndexByte(f.Text, ',') >= 0 && bytes.IndexByte(f.Text, '.') < 0
-	return f.Kind == scan.String && !mayBeList && number.Unmistakable(f.Text)
+	return !v.isText(f.Kind) && !mayBeList && number.Unmistakable(f.Text)
 }
 
 func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
@@ -147,7 +167,7 @@ func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
 		return true
 	}
 	// JSON has a null of its own, so there a text is what it says.
-	if v.typ.TakesText() && v.separator == 0 && !v.nullsGiven {
+	if v.typ.TakesText() && (v.separator == 0 || kind == scan.Literal) && !v.nullsGiven {
 		return false
 	}
 	for _, null := range v.nulls {

@@ -59,7 +59,7 @@ func TestValues(t *testing.T) {
 		{"", `1.234~"1.234"~null~""~"NA"~NaN~[1]`, cell.Number, record.Options{}, "1.234f 1.234f null null null NaNf bad"},
 		{"", `1.234~"1.234"`, cell.Number, record.Options{Decimal: "comma"}, "1.234f 1234"},
 
-		{",", "3~3.0~3.5~9223372036854775808~NaN", cell.Integer, record.Options{}, "3 3 bad bad bad"},
+		{",", "3~3.0~3.5~9223372036854775808~18446744073709551616~NaN", cell.Integer, record.Options{}, "3 3 bad 9223372036854775808 bad bad"},
 
 		{",", "7~7.50~-1e-3~007~+1~12e3~1.~NaN~-", cell.Any, record.Options{}, `7 7.5f -0.001f "007" "+1" "12e3" "1." "NaN" "-"`},
 		{",", "1,2~1,234.5~10.100.100.100~1.2.3", cell.Any, record.Options{}, `"1,2" 1234.5f "10.100.100.100" "1.2.3"`},
@@ -68,7 +68,7 @@ func TestValues(t *testing.T) {
 		{",", "NA~~x", cell.Any, record.Options{Null: []string{""}}, `"NA" null "x"`},
 		{";", "1.200~x~−2,5~1\u00a0234,5~2.5~1 234", cell.Any, record.Options{}, `1200 "x" -2.5f 1234.5f "2.5" "1 234"`},
 		{";", "1.200~7~1?2", cell.Any, record.Options{}, `"1.200" 7 "1?2"`},
-		{"", `"NA"~"12"~12.0~true~null`, cell.Any, record.Options{}, `"NA" 12 12 "true" null`},
+		{"", `"NA"~"12"~12.0~true~null`, cell.Any, record.Options{}, `"NA" "12" 12 "true" null`},
 	} {
 		got, _ := column(t, c.separator, c.cells, c.typ, c.options)
 		assert.Equal(t, c.want, got, "%q in %q", c.cells, c.separator)

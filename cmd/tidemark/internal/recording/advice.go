@@ -11,6 +11,8 @@ type Advice struct {
 	Dropped      int64   `json:"dropped"`
 	Rejected     int64   `json:"rejected"`
 	Unreadable   int64   `json:"unreadable"`
+	Blanked      int64   `json:"unreadable_cells,omitzero"`
+	Filtered     int64   `json:"filtered,omitzero"`
 	// Trades ends with the adaptive strategy.
 	Trades   []trade   `json:"trades"`
 	Outliers *outliers `json:"outliers"`
@@ -62,7 +64,7 @@ func completeness(events, dropped int64) float64 { return float64(events-dropped
 func (o Output) Advice(a *simulator.Advice[Key]) Advice {
 	out := Advice{
 		settings: settingsOf(a.Settings), Target: a.Target, Completeness: completeness(a.Events, a.Dropped),
-		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable,
+		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered,
 	}
 	for _, t := range a.Trades {
 		out.Trades = append(out.Trades, tradeOf(t, a.Events, new(duration(t.Delay))))

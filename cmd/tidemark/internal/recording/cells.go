@@ -42,8 +42,8 @@ func (t *cellTable) add(cells []cell.Cell) Row {
 
 func (t *cellTable) pack(c cell.Cell) uint64 {
 	switch c.Kind {
-	case cell.Int:
-		return uint64(c.Int())
+	case cell.Int, cell.Uint:
+		return c.Uint()
 	case cell.Float:
 		return math.Float64bits(c.Float())
 	case cell.Text:
@@ -72,6 +72,8 @@ func (t *cellTable) cells(row Row) []cell.Cell {
 		switch bits := chunk.bits[n%cellsPerChunk]; chunk.kinds[n%cellsPerChunk] {
 		case cell.Int:
 			cells[i] = cell.OfInt(int64(bits))
+		case cell.Uint:
+			cells[i] = cell.OfUint(bits)
 		case cell.Float:
 			cells[i] = cell.OfFloat(math.Float64frombits(bits))
 		case cell.Text:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/simulator"
@@ -25,6 +26,8 @@ type File struct {
 	// Unreadable counts the rows that were skipped, and FirstFault is why the first was.
 	Unreadable int64
 	FirstFault error
+	// Filtered counts the rows that only tell the time, or not even that, and Blanked the cells that were made missing.
+	Filtered, Blanked int64
 }
 
 // Row stands for the cells of an event.
@@ -47,8 +50,15 @@ func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
 	l := loader{Options: o, file: &File{Function: aggregate.Map(aggregate.Over(table.cells, o.Job.Function), named)}}
 	var err error
 	l.file.Recording, err = simulator.Record(l.events(ctx, input), func(e event) (Key, Row, simulator.Stamp) {
-		return Key{e.Key, o.Keys}, table.add(e.cells), simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line}
+		stamp := simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line, Heartbeat: e.Filtered}
+		if e.Filtered {
+			return Key{"", o.Keys}, 0, stamp
+		}
+		return Key{e.Key, o.Keys}, table.add(e.cells), stamp
 	})
+	if f := l.file; l.err == nil && f.Unreadable > 0 && table.rows == 0 && f.Filtered == 0 {
+		l.err = record.NoneReadable(f.Unreadable, f.FirstFault)
+	}
 	return l.file, cmp.Or(l.err, err)
 }
 
@@ -88,10 +98,14 @@ func (l *loader) yieldBatch(batch *record.Batch, yield func(event) bool) (more b
 	for _, warning := range batch.Warnings {
 		l.Note(warning)
 	}
+	l.file.Blanked = batch.Blanked
 	for i := range batch.Events {
 		switch e := &batch.Events[i]; {
 		case e.Err == nil:
-			if !yield(event{e, batch.Cells(i)}) {
+			if e.Filtered {
+				l.file.Filtered++
+			}
+			if e.Time != eventtime.MinTime && !yield(event{e, batch.Cells(i)}) {
 				return false
 			}
 		case !l.SkipBad:

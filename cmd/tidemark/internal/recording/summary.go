@@ -15,6 +15,8 @@ type Summary struct {
 	Rejected       int64     `json:"rejected"`
 	Duplicate      *int64    `json:"duplicate,omitzero"`
 	Unreadable     int64     `json:"unreadable"`
+	Blanked        int64     `json:"unreadable_cells,omitzero"`
+	Filtered       int64     `json:"filtered,omitzero"`
 	LatenessNeeded *duration `json:"lateness_needed,omitempty"`
 
 	Windows        int64   `json:"windows"`
@@ -95,7 +97,7 @@ type lateKey struct {
 func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 	out := Summary{
 		Events: s.Total(), OnTime: s.OnTime, Late: s.Late, PartlyDropped: s.PartlyDropped, Dropped: s.Dropped,
-		Rejected: s.Rejected, Unreadable: o.File.Unreadable,
+		Rejected: s.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered,
 		Windows: s.Windows, WindowsWrong: s.Final.Wrong, WindowsMissing: s.Missing, WindowsExtra: s.Extra,
 		ErrorMedian: s.Final.MedianError, ErrorMax: s.Final.MaxError,
 		FirstWrong: s.First.Wrong, FirstErrorMedian: s.First.MedianError, FirstErrorMax: s.First.MaxError,

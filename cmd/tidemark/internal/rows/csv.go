@@ -37,7 +37,7 @@ func (e *Encoder) appendCSVText(dst, text []byte) []byte {
 	if quoted {
 		dst = append(dst, '"')
 	}
-	if isFormula(text) {
+	if !e.options.Unguarded && isFormula(text) {
 		dst = append(dst, '\'')
 	}
 	if !quoted {

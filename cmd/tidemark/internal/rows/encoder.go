@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/job"
 )
@@ -16,6 +17,10 @@ type Options struct {
 	Job *job.Job
 	// Keys is the number of key columns. With several, a key is an array.
 	Keys int
+	// KeyNames, if given, puts a column for each in the place of the key.
+	KeyNames []string
+	// Unguarded leaves out the apostrophe that keeps a spreadsheet from computing CSV text.
+	Unguarded bool
 	// Zone is that of the printed times. The default is UTC.
 	Zone *time.Location
 	// Steps adds a first column with Writer.Step.
@@ -31,9 +36,9 @@ type Encoder struct {
 	options    Options
 	start, end timeColumn
 	hasSeq     bool
-	// The JSON that stands before a key, for each window, and before each value.
-	windowFields, valueFields [][]byte
-	scratch                   []byte
+	// The JSON that stands first, for each window, and before each part of the key and each value.
+	windowFields, keyFields, valueFields [][]byte
+	scratch                              []byte
 }
 
 // NewEncoder returns an encoder of o.Job's results.
@@ -41,8 +46,11 @@ func NewEncoder(o Options) *Encoder {
 	times := timeColumn{zone: cmp.Or(o.Zone, time.UTC)}
 	e := &Encoder{options: o, start: times, end: times}
 	for i, name := range o.Job.Windows {
-		e.windowFields = append(e.windowFields, append(job.AppendString([]byte(`"window":`), name), `,"key":`...))
+		e.windowFields = append(e.windowFields, job.AppendString([]byte(`"window":`), name))
 		e.hasSeq = e.hasSeq || o.Job.IsCount(i)
+	}
+	for _, name := range o.KeyNames {
+		e.keyFields = append(e.keyFields, append(job.AppendString([]byte(","), name), ':'))
 	}
 	for _, name := range o.Job.Aggregates {
 		e.valueFields = append(e.valueFields, append(job.AppendString([]byte(","), name), ':'))
@@ -65,7 +73,10 @@ func (e *Encoder) header() []string {
 	if e.options.Steps {
 		names = append(names, "step")
 	}
-	names = append(names, "window", "key", "start", "end", "kind")
+	if names = append(names, "window"); e.keyFields == nil {
+		names = append(names, "key")
+	}
+	names = append(append(names, e.options.KeyNames...), "start", "end", "kind")
 	if e.hasSeq {
 		names = append(names, "seq")
 	}
@@ -82,9 +93,14 @@ func (e *Encoder) eachCell(step int, r job.Result, put func(text []byte, kind ce
 		built(strconv.AppendInt(e.scratch, int64(step), 10), number)
 	}
 	built(append(e.scratch, e.options.Job.Windows[r.Index]...), userText)
-	if e.options.Keys > 1 {
+	switch {
+	case e.keyFields != nil:
+		for _, part := range record.SplitKey(r.Key, len(e.keyFields)) {
+			built(append(e.scratch, part...), userText)
+		}
+	case e.options.Keys > 1:
 		built(e.appendKey(e.scratch, r.Key), userText)
-	} else {
+	default:
 		built(append(e.scratch, r.Key...), userText)
 	}
 	put(e.start.format(r.Start), ownText)

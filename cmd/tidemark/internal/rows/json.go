@@ -15,7 +15,13 @@ func (e *Encoder) AppendJSON(dst []byte, r job.Result) []byte {
 // appendFields appends all of r's object but the opening brace.
 func (e *Encoder) appendFields(dst []byte, r job.Result) []byte {
 	dst = append(dst, e.windowFields[r.Index]...)
-	dst = e.appendKey(dst, r.Key)
+	if e.keyFields == nil {
+		dst = e.appendKey(append(dst, `,"key":`...), r.Key)
+	} else {
+		for i, part := range record.SplitKey(r.Key, len(e.keyFields)) {
+			dst = job.AppendString(append(dst, e.keyFields[i]...), part)
+		}
+	}
 	dst = append(append(dst, `,"start":"`...), e.start.format(r.Start)...)
 	dst = append(append(dst, `","end":"`...), e.end.format(r.End)...)
 	dst = append(append(append(dst, `","kind":"`...), r.Kind.String()...), '"')

@@ -22,6 +22,7 @@ type arrivalOrder struct {
 	file    *fileOrder
 	loaded  bool
 	skipBad bool
+	blanked int64
 
 	parts []heldBatch
 	order []place
@@ -66,7 +67,7 @@ func (s *arrivalOrder) next(ctx context.Context, _ <-chan time.Time) (batch, err
 	for _, p := range s.current {
 		s.events = append(s.events, s.parts[p.part].events[p.row])
 	}
-	return batch{s.events, s}, nil
+	return batch{s.events, s.blanked, s}, nil
 }
 
 func (s *arrivalOrder) load(ctx context.Context) error {
@@ -77,7 +78,7 @@ func (s *arrivalOrder) load(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		readOn = s.hold(b) || s.skipBad
+		readOn, s.blanked = s.hold(b) || s.skipBad, b.blanked
 	}
 	slices.SortFunc(s.order, func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.arrival, b.arrival), cmp.Compare(a.part, b.part), cmp.Compare(a.row, b.row))

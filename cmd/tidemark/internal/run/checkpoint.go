@@ -22,14 +22,15 @@ type Checkpoint struct {
 
 type saver struct {
 	dir   *checkpoint.Dir
-	files []*checkpoint.File
 	clock eventtime.Clock
 	next  time.Time
+	// begun says that the directory has a checkpoint of this run.
+	begun bool
 }
 
 func (s *saver) due() bool { return !s.clock.Now().Before(s.next) }
 
-func (r *runner) resume(paths []string, targets []*output) (opened []io.Closer, err error) {
+func (r *runner) resume(paths []string) (opened []io.Closer, err error) {
 	fingerprint, err := r.Input.Fingerprint()
 	if err != nil {
 		return nil, err
@@ -43,17 +44,13 @@ func (r *runner) resume(paths []string, targets []*output) (opened []io.Closer, 
 	if err != nil {
 		return opened, err
 	}
-	for i, file := range files {
-		opened, targets[i].Writer = append(opened, file), file
-	}
-	r.saver = &saver{dir, files, r.Clock, r.Clock.Now().Add(r.Checkpoint.Every)}
+	r.files, r.saver = files, &saver{dir, r.Clock, r.Clock.Now().Add(r.Checkpoint.Every), resumed}
 	switch {
 	case !resumed:
-		return opened, r.save() // from now on the directory belongs to this run
 	case r.finished:
 		r.Note("the checkpoint is of a finished run, so there is nothing to do")
 	default:
-		r.Note("resuming after " + plural(r.summary().Total(), "event"))
+		r.Note("resuming after " + plural(r.summary().events(), "event"))
 	}
 	return opened, nil
 }
@@ -62,16 +59,18 @@ const progressFrame = "run"
 
 func (r *runner) save() error {
 	var small bytes.Buffer
-	err := codec.Write(&small, progressFrame, 1, func(e *codec.Encoder) {
+	err := codec.Write(&small, progressFrame, 2, func(e *codec.Encoder) {
 		e.Bool(r.finished)
 		e.Bytes(r.position)
 		e.Int(r.unreadable)
 		e.Int(r.written)
+		e.Int(r.filtered)
+		e.Int(r.blanked)
 	})
 	if err := cmp.Or(err, r.rows.Snapshot(&small), r.dropped.flush()); err != nil {
 		return err
 	}
-	err = r.saver.dir.Save(r.saver.files, r.finished, func(w io.Writer, layer codec.Layer) error {
+	err = r.saver.dir.Save(r.files, r.finished, func(w io.Writer, layer codec.Layer) error {
 		if _, err := small.WriteTo(w); err != nil {
 			return err
 		}
@@ -80,12 +79,12 @@ func (r *runner) save() error {
 		}
 		return r.top.Save(w)
 	})
-	r.saver.next = r.Clock.Now().Add(r.Checkpoint.Every)
+	r.saver.next, r.saver.begun = r.Clock.Now().Add(r.Checkpoint.Every), true
 	return err
 }
 
 func (r *runner) restore(state codec.Layers) error {
-	err := codec.Read(state, progressFrame, r.decodeV1)
+	err := codec.Read(state, progressFrame, r.decodeV1, r.decodeV2)
 	if err == nil {
 		err = r.rows.Restore(state)
 	}
@@ -103,4 +102,9 @@ func (r *runner) restore(state codec.Layers) error {
 
 func (p *progress) decodeV1(d *codec.Decoder) {
 	p.finished, p.position, p.unreadable, p.written = d.Bool(), d.Bytes(), d.Int(), d.Int()
+}
+
+func (p *progress) decodeV2(d *codec.Decoder) {
+	p.decodeV1(d)
+	p.filtered, p.blanked = d.Int(), d.Int()
 }

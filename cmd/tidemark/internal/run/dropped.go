@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/slicer"
@@ -14,6 +15,7 @@ import (
 // A nil log writes nothing.
 type droppedLog struct {
 	out     *bufio.Writer
+	input   *record.Reader
 	failure error
 }
 
@@ -21,7 +23,12 @@ func (l *droppedLog) write(from origin, outcome slicer.Outcome, reason string) {
 	if l == nil {
 		return
 	}
-	line := strconv.AppendInt(append(l.out.AvailableBuffer(), `{"line":`...), from.line, 10)
+	file, number := l.input.Locate(from.line)
+	line := append(l.out.AvailableBuffer(), '{')
+	if l.input.Several() {
+		line = append(job.AppendString(append(line, `"file":`...), file), ',')
+	}
+	line = strconv.AppendInt(append(line, `"line":`...), number, 10)
 	line = job.AppendString(append(line, `,"outcome":`...), outcome.String())
 	line = job.AppendString(append(line, `,"reason":`...), reason)
 	line = job.AppendString(append(line, `,"record":`...), from.record)

@@ -3,8 +3,8 @@ package run
 import (
 	"bufio"
 	"io"
-	"os"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/checkpoint"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 )
 
@@ -24,17 +24,25 @@ func (r *runner) open() (opened []io.Closer, err error) {
 	}
 	if r.Dropped != "" {
 		paths, targets = append(paths, r.Dropped), append(targets, dropped)
-		r.dropped = &droppedLog{out: bufio.NewWriter(dropped)}
+		r.dropped = &droppedLog{out: bufio.NewWriter(dropped), input: r.Input}
 	}
 	if r.Checkpoint.Dir != "" {
-		return r.resume(paths, targets)
+		opened, err = r.resume(paths)
+	} else {
+		r.files, err = checkpoint.Replace(paths)
 	}
-	for i, path := range paths {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-		if err != nil {
-			return opened, err
-		}
+	for i, file := range r.files {
 		opened, targets[i].Writer = append(opened, file), file
 	}
-	return opened, nil
+	return opened, err
+}
+
+// claimFiles empties the outputs that have had nothing, once it is sure that they are this run's.
+func (r *runner) claimFiles() error {
+	for _, file := range r.files {
+		if err := file.Claim(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/benbjohnson/clock"
 
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/checkpoint"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
@@ -35,8 +36,8 @@ type Config struct {
 	Top *job.Top // or nil
 	// Input reads Job's columns, and keeps raw records if there is a Dropped file.
 	Input *record.Reader
-	// Name and TimeColumn are for messages about the input.
-	Name, TimeColumn string
+	// TimeColumn is for messages about the input.
+	TimeColumn string
 	// ByArrival reads the whole input first, and sorts it by arrival.
 	ByArrival bool
 	// SkipBad counts a row that cannot be read or taken as rejected, and goes on.
@@ -73,6 +74,7 @@ type runner struct {
 	flow    *flow.Flow[string, job.Cells, job.Values, origin]
 	top     stage.Stage[string, job.Values] // nil if not wanted
 	source  source
+	files   []*checkpoint.File
 	rows    *rows.Writer
 	dropped *droppedLog // nil if not wanted
 	saver   *saver      // nil without checkpoints
@@ -83,6 +85,8 @@ type runner struct {
 	first   int
 	columns flow.Batch[string, job.Cells, origin]
 	failure error
+	// firstFault is that of the first row that was skipped.
+	firstFault error
 
 	// interruption is the context whose end stops the rows, once so many more are out.
 	interruption context.Context
@@ -94,10 +98,11 @@ const graceRows = 1 << 16
 
 // progress is what a checkpoint holds of the runner itself.
 type progress struct {
-	finished   bool
-	position   []byte // of the source, or empty at its start
-	unreadable int64
-	written    int64
+	finished          bool
+	position          []byte // of the source, or empty at its start
+	unreadable        int64
+	written           int64
+	filtered, blanked int64
 }
 
 // Run runs until the input ends. If ctx ends first, a live input counts as
@@ -155,7 +160,15 @@ func (r *runner) complete(ctx context.Context) error {
 		r.interruption = ctx
 	}
 	r.flow.Flush()
-	if err := cmp.Or(r.failure, r.rows.Close(), r.flush()); err != nil || r.saver == nil {
+	if r.firstFault != nil && r.unreadable == r.summary().events() {
+		_ = r.flush() // this error says more
+		return record.NoneReadable(r.unreadable, r.firstFault)
+	}
+	if r.failure != nil {
+		_ = r.flush() // the failure came first
+		return r.failure
+	}
+	if err := cmp.Or(r.rows.Close(), r.flush(), r.claimFiles()); err != nil || r.saver == nil {
 		return err
 	}
 	r.finished = true
@@ -186,6 +199,12 @@ func (r *runner) consume(ctx context.Context) (err error) {
 
 // step takes a batch, which is empty on a tick, and does what is then due.
 func (r *runner) step(b batch) error {
+	// The directory belongs to this run from its first row on, and not to one with a mistyped flag.
+	if r.saver != nil && !r.saver.begun && len(b.events) > 0 && b.events[0].Err == nil {
+		if err := r.save(); err != nil {
+			return err
+		}
+	}
 	if r.add(b); r.failure == nil {
 		r.flow.Poll()
 	}
@@ -206,23 +225,33 @@ func (r *runner) step(b batch) error {
 	return nil
 }
 
-// add steps through each stretch of readable rows.
+// add steps through each stretch of rows that are readable and wanted.
 func (r *runner) add(b batch) {
-	r.batch = b
+	r.batch, r.blanked = b, max(r.blanked, b.blanked)
 	for next := 0; next < len(b.events) && r.failure == nil; next++ {
 		c := &r.columns
 		c.Keys, c.Times, c.Values = c.Keys[:0], c.Times[:0], c.Values[:0]
-		for r.first = next; next < len(b.events) && b.events[next].Err == nil; next++ {
+		for r.first = next; next < len(b.events) && b.events[next].Err == nil && !b.events[next].Filtered; next++ {
 			e := &b.events[next]
 			c.Keys, c.Times, c.Values = append(c.Keys, e.Key), append(c.Times, e.Time), append(c.Values, b.Cells(next))
 		}
 		if r.flow.Step(c); next == len(b.events) {
 			return
 		}
-		if r.refuse(b.events[next].Err); r.failure == nil {
-			r.unreadable++
-			r.dropped.write(r.locate(r.originOf(next)), slicer.Rejected, b.events[next].Err.Error())
+		r.passOver(next)
+	}
+}
+
+// passOver counts a row that reaches no window. One that is filtered still tells the time.
+func (r *runner) passOver(row int) {
+	e := &r.batch.events[row]
+	if e.Err == nil {
+		if r.filtered++; e.Time != eventtime.MinTime {
+			r.flow.Offer(&event{Role: flow.Heartbeat, Time: e.Time, Tag: r.originOf(row)})
 		}
+	} else if r.refuse(e.Err); r.failure == nil {
+		r.unreadable++
+		r.dropped.write(r.locate(r.originOf(row)), slicer.Rejected, e.Err.Error())
 	}
 }
 
@@ -232,6 +261,8 @@ func (r *runner) originOf(row int) origin { return origin{line: r.batch.events[r
 func (r *runner) refuse(err *record.Error) {
 	if !r.SkipBad && r.failure == nil {
 		r.failure = fmt.Errorf("%w\n--skip-bad counts such rows and goes on", err)
+	} else if r.firstFault == nil {
+		r.firstFault = err
 	}
 }
 
@@ -271,13 +302,14 @@ func (r *runner) interrupted() error {
 }
 
 func (r *runner) missed(from origin, t eventtime.Time, outcome slicer.Outcome, err error) {
+	file, line := r.Input.Locate(from.line)
 	switch {
 	case r.failure != nil: // the run ends at an earlier row of the batch
 		return
 	case errors.Is(err, slicer.ErrTimeRange):
-		r.refuse(&record.Error{File: r.Name, Line: from.line, Column: r.TimeColumn, Content: t.String(), Err: err})
+		r.refuse(&record.Error{File: file, Line: line, Column: r.TimeColumn, Content: t.String(), Err: err})
 	case err != nil && !errors.Is(err, watermark.ErrAhead):
-		r.refuse(&record.Error{File: r.Name, Line: from.line, Err: err})
+		r.refuse(&record.Error{File: file, Line: line, Err: err})
 	}
 	if r.dropped != nil {
 		r.dropped.write(r.locate(from), outcome, reason(t, r.flow.Watermark(), outcome, err))

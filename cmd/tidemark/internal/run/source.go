@@ -11,7 +11,8 @@ import (
 
 // batch is a run of events. It is valid until the next is asked for.
 type batch struct {
-	events []record.Event
+	events  []record.Event
+	blanked int64 // so far
 	contents
 }
 
@@ -77,5 +78,5 @@ func (s *fileOrder) received(b *record.Batch) (batch, error) {
 	for _, warning := range b.Warnings {
 		s.note("warning: " + warning)
 	}
-	return batch{b.Events, b}, nil
+	return batch{b.Events, b.Blanked, b}, nil
 }

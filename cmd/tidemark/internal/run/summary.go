@@ -15,6 +15,8 @@ type Summary struct {
 	slicer.Outcomes
 	Unreadable int64
 	Rows       int64
+	// Filtered counts the rows that --where left out, and Blanked the cells that --null-bad made missing.
+	Filtered, Blanked int64
 	// LatenessNeeded, in whole milliseconds, would have dropped nothing. It is 0 if nothing was dropped.
 	LatenessNeeded time.Duration
 	EmptyGapsCut   int64
@@ -27,20 +29,28 @@ func (r *runner) summary() Summary {
 	if short := (time.Millisecond - needed%time.Millisecond) % time.Millisecond; needed <= eventtime.Forever-short {
 		needed += short
 	}
-	return Summary{stats.Outcomes, r.unreadable, r.written, needed, stats.EmptyGapsCut}
+	return Summary{stats.Outcomes, r.unreadable, r.written, r.filtered, r.blanked, needed, stats.EmptyGapsCut}
 }
+
+func (s Summary) events() int64 { return s.Total() + s.Filtered }
 
 // String returns the summary as a few lines for a person.
 func (s Summary) String() string {
 	text := fmt.Sprintf("%s: %d on_time, %d late, %d partly_dropped, %d dropped, %d rejected",
-		plural(s.Total(), "event"), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected)
+		plural(s.events(), "event"), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected)
 	if s.Unreadable > 0 {
 		text += fmt.Sprintf(" (%d unreadable)", s.Unreadable)
 	}
 	if s.Duplicate > 0 {
 		text += fmt.Sprintf(", %d duplicate", s.Duplicate)
 	}
+	if s.Filtered > 0 {
+		text += fmt.Sprintf(", %d filtered", s.Filtered)
+	}
 	text += "; " + plural(s.Rows, "row")
+	if s.Blanked > 0 {
+		text += "\n" + plural(s.Blanked, "cell") + " could not be read, and counted as missing"
+	}
 	if s.Dropped+s.PartlyDropped > 0 {
 		text += "\n--lateness " + eventtime.FormatDuration(s.LatenessNeeded) + " would have dropped nothing"
 	}
@@ -64,11 +74,13 @@ func (s Summary) MarshalJSON() ([]byte, error) {
 		Dropped        int64  `json:"dropped"`
 		Rejected       int64  `json:"rejected"`
 		Duplicate      int64  `json:"duplicate,omitempty"`
+		Filtered       int64  `json:"filtered,omitempty"`
 		Unreadable     int64  `json:"unreadable"`
+		Blanked        int64  `json:"unreadable_cells,omitempty"`
 		Rows           int64  `json:"rows"`
 		LatenessNeeded string `json:"lateness_needed,omitempty"`
 		EmptyGapsCut   int64  `json:"empty_gaps_cut,omitempty"`
-	}{s.Total(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Unreadable, s.Rows, lateness, s.EmptyGapsCut})
+	}{s.events(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Filtered, s.Unreadable, s.Blanked, s.Rows, lateness, s.EmptyGapsCut})
 }
 
 func plural(n int64, noun string) string {

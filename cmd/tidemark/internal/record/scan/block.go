@@ -115,8 +115,8 @@ func (b *Block) close(l *lines) {
 }
 
 func (c *csvScanner) NextBlock(b *Block) {
-	if b.Rows = 0; c.cfg.Names[0][0]-'0' <= 9 {
-		return // another header would pass for a row
+	if b.Rows = 0; c.cfg.Names[0][0]-'0' <= 9 || c.picks != nil {
+		return // another header would pass for a row, or the cells are not the fields
 	}
 	b.open(&c.lines, c.places, c.width+c.unnamed+1)
 	text, time := b.text, b.places[0]

@@ -14,27 +14,41 @@ type csvScanner struct {
 
 	cells     []cell // of the last record that was split
 	unescaped []byte
+	nested    *nested
 }
 
 // layout is what the header says.
 type layout struct {
 	separator byte
-	width     int   // the cells of a row, up to the last that has a name
-	unnamed   int   // the empty cells of the header after those
-	places    []int // of the wanted columns
+	width     int    // the cells of a row, up to the last that has a name
+	unnamed   int    // the empty cells of the header after those
+	places    []int  // of the wanted columns
+	picks     []pick // of the same, if any lies in the JSON of a cell
 }
 
 func (c *csvScanner) Separator() byte { return c.separator }
 
 func (c *csvScanner) Cursor() Cursor {
-	return c.cursor(append([]int{c.width, c.unnamed}, c.places...))
+	learned := append([]int{c.width, c.unnamed}, c.places...)
+	for _, p := range c.picks {
+		learned = append(learned, p.cut)
+	}
+	return c.cursor(learned)
 }
 
+func (c *csvScanner) Before(row *Row) Cursor { return c.Cursor().at(row) }
+
 func (c *csvScanner) MoveTo(to Cursor) error {
-	if len(to.Learned) != 2+len(c.cfg.Names) || slices.Min(to.Learned) < 0 || slices.Max(to.Learned) > maxColumns {
+	n := len(c.cfg.Names)
+	if len(to.Learned) != 2+n && len(to.Learned) != 2+2*n || slices.Min(to.Learned) < 0 || slices.Max(to.Learned) > maxColumns {
 		return errCursor
 	}
-	l := layout{separator: c.separator, width: to.Learned[0], unnamed: to.Learned[1], places: to.Learned[2:]}
+	l := layout{separator: c.separator, width: to.Learned[0], unnamed: to.Learned[1], places: to.Learned[2 : 2+n]}
+	for i, cut := range to.Learned[2+n:] {
+		if l.picks = append(l.picks, pick{l.places[i], cut}); !validCut(c.cfg.Names[i], cut) {
+			return errCursor
+		}
+	}
 	if slices.Max(l.places) >= l.width {
 		return errCursor
 	}
@@ -83,11 +97,13 @@ func (c *csvScanner) record(row *Row) (isRow bool, err error) {
 		for i, place := range c.places {
 			row.Fields[i] = Field{Text: c.text(row.Text, c.cells[place]), Kind: String}
 		}
-		if time := row.Fields[0].Text; bytes.ContainsAny(time, "0123456789") && string(time) != c.cfg.Names[0] {
+		c.nested.reach(row, c.cfg.Names, c.picks)
+		if time := row.Fields[0].Text; row.Fault == nil && bytes.ContainsAny(time, "0123456789") && string(time) != c.cfg.Names[0] {
 			return true, nil
 		}
 	}
 	if rec.filled == 0 || c.followHeader(row, rec) || !fits && c.passComment(row.Text, row.Line) {
+		row.Fault = nil
 		return false, nil
 	}
 	if !fits {

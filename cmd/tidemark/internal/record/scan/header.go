@@ -47,9 +47,9 @@ func (c *csvScanner) newCandidate(names []string, separator byte) *candidate {
 	h.names = names[:h.width]
 	h.hasData = slices.ContainsFunc(h.names, func(name string) bool { return name != "" && name[0]-'0' <= 9 })
 	for _, name := range c.cfg.Names {
-		switch places := findColumn(h.names, name, c.cfg.ExactNames); {
+		switch places, cut := findPath(h.names, name, c.cfg.ExactNames); {
 		case len(places) == 1:
-			h.places = append(h.places, places[0])
+			h.places, h.picks = append(h.places, places[0]), append(h.picks, pick{places[0], cut})
 			h.found++
 		case h.missing != nil:
 		case len(places) == 0:
@@ -59,6 +59,9 @@ func (c *csvScanner) newCandidate(names []string, separator byte) *candidate {
 				ErrNoColumn, name, places[0]+1, places[1]+1, names[places[0]], names[places[1]])
 			h.found++
 		}
+	}
+	if !slices.ContainsFunc(h.picks, func(p pick) bool { return p.cut > 0 }) {
+		h.picks = nil
 	}
 	return h
 }
@@ -77,6 +80,23 @@ func (c *csvScanner) candidateOf(record []byte, separator byte) *candidate {
 // findHeader passes the first record that names every wanted column, and takes
 // its layout. It returns errIsJSON if it meets JSON first.
 func (c *csvScanner) findHeader() error {
+	first, err := c.peekTitle()
+	if err != nil {
+		return err
+	}
+	advice, isZeek := adviceOn(first), bytes.HasPrefix(first, []byte("#separator "))
+	err = c.searchHeader()
+	switch {
+	case c.cfg.Format != Detect || advice == "":
+	case isZeek && (err == nil || errors.Is(err, io.EOF)): // whose names stand one place to the right
+		return fmt.Errorf("%w is named as in CSV; %s", ErrNoColumn, advice)
+	case errors.Is(err, ErrNoColumn):
+		return fmt.Errorf("%w; %s", err, advice)
+	}
+	return err
+}
+
+func (c *csvScanner) searchHeader() error {
 	var best *candidate
 	for above := 0; above <= headerSearchLines; {
 		text, err := c.peekTitle()

@@ -29,12 +29,15 @@ type jsonScanner struct {
 	spellings []spelling // of each wanted name
 	settled   bool       // every spelling is exact
 	probing   bool
+	// partial says that more input follows the end of the buffer.
+	partial bool
 	// firstRecord is kept to tell the user which names there are.
 	firstRecord []byte
 }
 
 func newJSON(l lines, cfg Config) *jsonScanner {
 	j := &jsonScanner{lines: l, cfg: cfg, spellings: make([]spelling, len(cfg.Names))}
+	j.arrays = cfg.byPosition()
 	j.walker = walker{buf: l.buf, maxDepth: cfg.MaxDepth, hits: make([]hit, 2*len(cfg.Names))}
 	j.aim()
 	return j
@@ -52,6 +55,8 @@ func (j *jsonScanner) Cursor() Cursor {
 	}
 	return j.cursor(learned)
 }
+
+func (j *jsonScanner) Before(row *Row) Cursor { return j.Cursor().at(row) }
 
 func (j *jsonScanner) MoveTo(to Cursor) error {
 	if len(to.Learned) != 1+len(j.spellings) || slices.Min(to.Learned) < 0 || slices.Max(to.Learned) > int(exact) {
@@ -76,7 +81,7 @@ func (j *jsonScanner) Next(row *Row) error {
 			}
 			return err
 		}
-		if row.Fault = errNotObject; first == '{' {
+		if row.Fault = errNotObject; j.opensRecord(first) {
 			if err := j.object(row); err != nil || len(row.Text) > 0 {
 				if err == nil && row.Fault == nil && j.settled && !j.walker.multiline && !j.inArray {
 					j.template.learn(row.Text, func(i int) hit { return j.walker.hits[hitIndex(i, false)] }, len(row.Fields))
@@ -138,7 +143,7 @@ func (j *jsonScanner) skipToValue() (byte, error) {
 		case err != nil:
 			return 0, err
 		case c == '\n' || c == '\r' || c == ' ' || c == '\t' || c == ',' || c == recordSeparator:
-		case c == '[' && !j.inArray && j.startsJSON():
+		case c == '[' && !j.inArray && j.startsRecords():
 			j.inArray = true
 		case c == ']' && j.inArray:
 			j.inArray = false
@@ -149,6 +154,19 @@ func (j *jsonScanner) skipToValue() (byte, error) {
 			return c, nil
 		}
 		j.skipByte(c)
+	}
+}
+
+func (j *jsonScanner) opensRecord(c byte) bool { return c == '{' || c == '[' && j.arrays }
+
+// startsRecords reports whether the array that is next holds records, or nothing.
+func (j *jsonScanner) startsRecords() bool {
+	for i := 1; ; i++ {
+		if c, err := j.at(i); err != nil {
+			return errors.Is(err, io.EOF)
+		} else if c != ' ' && c != '\t' && c != recordSeparator && !isLineEnd(c) {
+			return c == ']' || j.opensRecord(c)
+		}
 	}
 }
 
@@ -165,7 +183,7 @@ func (l *lines) startsJSON() bool {
 		case opened == '{':
 			return true
 		case opened == '[':
-			return b == '{' || b == ']'
+			return b == '{' || b == ']' || l.arrays
 		case b == '{' || b == '[':
 			opened = b
 		default:
@@ -183,10 +201,22 @@ func (j *jsonScanner) atEnd() error {
 	if j.inArray {
 		return errOpenArray
 	}
-	if i := slices.Index(j.spellings, unseen); i >= 0 && j.firstRecord != nil {
-		return noColumn(j.cfg.Names[i], pathsOf(j.firstRecord))
+	if j.partial {
+		return io.EOF
 	}
-	return io.EOF
+	return j.lacking()
+}
+
+// lacking returns the error of the end.
+func (j *jsonScanner) lacking() error {
+	if !slices.Contains(j.spellings, unseen) || j.firstRecord == nil {
+		return io.EOF
+	}
+	lack := &Lack{wanted: j.cfg.Names, known: pathsOf(j.firstRecord)}
+	for _, s := range j.spellings {
+		lack.Had = append(lack.Had, s != unseen)
+	}
+	return lack
 }
 
 // Messages reads JSON objects that come one at a time.
@@ -210,7 +240,7 @@ func NewMessages(buf *intake.Buffer, cfg Config) *Messages {
 func (m *Messages) Read(message []byte, row *Row) error {
 	j := m.json
 	text := bytes.TrimSpace(bytes.TrimPrefix(message, []byte(intake.BOM)))
-	if len(text) == 0 || text[0] != '{' {
+	if len(text) == 0 || !j.opensRecord(text[0]) {
 		return errNotObject
 	}
 	j.buf.Load(text)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -85,3 +86,16 @@ func quoteAll(names []string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
+
+// Lack is the error at the end of an input in which no record had some of the wanted names.
+type Lack struct {
+	// Had says for each whether any did.
+	Had           []bool
+	wanted, known []string
+}
+
+// Of returns the error of one wanted name.
+func (l *Lack) Of(field int) error { return noColumn(l.wanted[field], l.known) }
+
+func (l *Lack) Unwrap() error { return l.Of(slices.Index(l.Had, false)) }
+func (l *Lack) Error() string { return l.Unwrap().Error() }

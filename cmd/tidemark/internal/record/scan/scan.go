@@ -1,4 +1,4 @@
-// Package scan splits CSV and JSON text into records, and picks the wanted
+// Package scan splits CSV, JSON, logs and Parquet into records, and picks the wanted
 // fields out of each. It knows nothing of what the fields mean.
 //
 // The JSON scanner is written by hand. For three of five fields it takes 150 ns a
@@ -12,6 +12,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
@@ -25,13 +28,29 @@ const (
 	Null                // JSON's null
 	String              // any CSV cell, or a JSON string
 	Number              // a JSON number, NaN or Infinity
-	Literal             // JSON's true or false, an object or an array
+	Literal             // JSON's true or false, an object or an array; also other text that is no number
+	// These have Bits in place of Text, and come only where Config.Wants allows.
+	Int
+	Float
+	Instant // nanoseconds since the epoch
+	Wall    // the same, of a local time as if it were in UTC
+)
+
+// Want says what a field may be, beside text.
+type Want uint8
+
+// The wants.
+const (
+	WantText Want = iota
+	WantNumber
+	WantTime
 )
 
 // Field is one value of a record, without quotes or escapes.
 type Field struct {
 	Text []byte
 	Kind Kind
+	Bits uint64
 }
 
 // Row is a record. Its text is valid until the scanner is next called.
@@ -53,13 +72,27 @@ const (
 	Detect Format = iota
 	CSV
 	JSON
+	Combined
+	Logfmt
+	Syslog
+	W3C
+	Pattern
+	Parquet
 )
 
 // Config says what to scan for.
 type Config struct {
 	// Names are the wanted columns. The first is the time, which every record has.
 	Names  []string
+	Wants  []Want
 	Format Format
+	// Pattern is that of the format Pattern, and Unnest the path of the JSON array that holds the records.
+	Pattern *regexp.Regexp
+	Unnest  string
+	// MayLack says that this is one input of several, so a name that it lacks is reported only at its end.
+	MayLack bool
+	// KeepRaw gives a row a Text even if it has none of its own.
+	KeepRaw bool
 	// Separator is 0 to find it from the header.
 	Separator byte
 	// Header names the columns of CSV that has no header.
@@ -78,6 +111,10 @@ type Cursor struct {
 	Learned []int
 }
 
+func (c Cursor) at(row *Row) Cursor {
+	return Cursor{Offset: row.Offset, Line: row.Line, Learned: c.Learned}
+}
+
 // Scanner reads records.
 type Scanner interface {
 	// Next reads a record into row. Any error ends the input: io.EOF, or one
@@ -87,9 +124,11 @@ type Scanner interface {
 	NextBlock(*Block)
 	// Cursor returns the place after the last record.
 	Cursor() Cursor
+	// Before returns the place before it.
+	Before(last *Row) Cursor
 	// MoveTo goes to a cursor of the same input.
 	MoveTo(Cursor) error
-	// Separator returns the byte between cells, or 0 for JSON.
+	// Separator returns the byte between cells, or 0 for a format whose values have types.
 	Separator() byte
 }
 
@@ -101,8 +140,12 @@ func New(buf *intake.Buffer, cfg Config) (Scanner, error) {
 	l := lines{buf: buf, line: 1, warn: cfg.Warn}
 	buf.Hold(0)
 	defer buf.Release()
-	if cfg.Format != JSON {
-		c := &csvScanner{lines: l, cfg: cfg}
+	if s := syntaxOf(cfg); s != nil {
+		return newLogScanner(l, cfg, s)
+	}
+	if cfg.Format != JSON && cfg.Unnest == "" {
+		c := &csvScanner{lines: l, cfg: cfg, nested: newNested(cfg.MaxDepth, cfg.ExactNames)}
+		c.arrays = cfg.byPosition()
 		if err := c.findHeader(); !errors.Is(err, errIsJSON) {
 			return c, err
 		}
@@ -110,11 +153,25 @@ func New(buf *intake.Buffer, cfg Config) (Scanner, error) {
 			return nil, err
 		}
 	}
-	j := newJSON(l, cfg)
+	var j interface {
+		Scanner
+		resolveNames() error
+	} = newJSON(l, cfg)
+	if cfg.Unnest != "" {
+		j = newUnnested(l, cfg)
+	}
 	if buf.Live() {
 		return j, nil
 	}
 	return j, j.resolveNames()
+}
+
+// byPosition reports whether a wanted name is that of an array's element, so that arrays may be records.
+func (c *Config) byPosition() bool {
+	return len(c.Header) == 0 && slices.ContainsFunc(c.Names, func(name string) bool {
+		first, _, _ := strings.Cut(name, ".")
+		return first != "" && strings.Trim(first, "0123456789") == ""
+	})
 }
 
 // lines keeps count of lines, which end in LF, CRLF or CR.
@@ -124,6 +181,8 @@ type lines struct {
 	// afterCR means that an LF may follow which ends no line of its own. A live
 	// record is complete at its CR, so this cannot be found by looking ahead.
 	afterCR bool
+	// arrays says that a JSON array may be a record.
+	arrays bool
 
 	warn          func(line int64, message string)
 	warnedComment bool

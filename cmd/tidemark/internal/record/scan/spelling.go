@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // spelling says how a wanted name is written in a JSON input. It is found once
@@ -54,7 +55,7 @@ func (j *jsonScanner) learnSpellings(row *Row) error {
 			j.aim()
 		case was == unseen && j.walker.hits[hitIndex(i, true)].kind != Absent:
 			j.spellings[i] = loose
-		case was == unseen && first && !j.probing:
+		case was == unseen && first && !j.probing && !j.cfg.MayLack:
 			j.warn(row.Line, fmt.Sprintf("in this record there is %v", noColumn(name, pathsOf(row.Text))))
 		}
 	}
@@ -64,17 +65,26 @@ func (j *jsonScanner) learnSpellings(row *Row) error {
 // resolveNames reads ahead in a file until every name has been seen as it is spelled.
 func (j *jsonScanner) resolveNames() error {
 	start := j.Cursor()
+	if err := j.probe(j); err != nil {
+		return err
+	}
+	return j.moveTo(start)
+}
+
+// probe reads the records that j gets through a scanner.
+func (j *jsonScanner) probe(through Scanner) error {
 	row := Row{Fields: make([]Field, len(j.cfg.Names))}
 	j.probing = true
 	for !j.settled {
-		if err := j.Next(&row); errors.Is(err, ErrNoColumn) {
+		err := through.Next(&row)
+		if _, lacks := errors.AsType[*Lack](err); errors.Is(err, ErrNoColumn) && (!lacks || !j.cfg.MayLack) {
 			return err
 		} else if err != nil {
 			break // any other error comes again, in its turn
 		}
 	}
 	j.probing, j.inArray = false, false
-	return j.moveTo(start)
+	return nil
 }
 
 // pathsOf lists the fields of a record.
@@ -84,6 +94,15 @@ func pathsOf(record []byte) []string {
 	var list func(prefix string, text []byte, depth int) bool
 	list = func(prefix string, text []byte, depth int) bool {
 		var object map[string]json.RawMessage
+		var items []json.RawMessage
+		if depth == 0 && json.Unmarshal(text, &items) == nil {
+			for i := range items {
+				paths = append(paths, strconv.Itoa(i))
+			}
+		}
+		if held := ""; json.Unmarshal(text, &held) == nil {
+			text = []byte(held)
+		}
 		if depth == deepest || json.Unmarshal(text, &object) != nil {
 			return false
 		}

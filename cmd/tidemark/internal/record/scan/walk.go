@@ -26,6 +26,8 @@ type hit struct {
 	start, end   int
 	kind         Kind
 	again, twice bool // it came before; and with another value
+	// held is its text if it lies in a string, whose start and end are then -1.
+	held []byte
 }
 
 func hitIndex(name int, loose bool) int {
@@ -50,6 +52,7 @@ type walker struct {
 	fault     error // in the object
 	err       error // of the input
 	scratch   []byte
+	inner     *nested // made on first use
 }
 
 // walk returns the length of the object that is next in the buffer, or failed.
@@ -217,15 +220,31 @@ func (w *walker) value(start int, c byte, from, depth int) (end int) {
 	}
 	for _, t := range w.targets[from:] {
 		if h := &w.hits[t.hit]; t.reached {
-			twice := h.twice || h.kind != Absent && !bytes.Equal(w.data[h.start:h.end], w.data[start:end])
+			twice := h.twice || h.kind != Absent && h.start >= 0 && !bytes.Equal(w.data[h.start:h.end], w.data[start:end])
 			*h = hit{start: start, end: end, kind: kind, again: h.kind != Absent, twice: twice}
+		} else if kind == String && h.kind == Absent {
+			w.searchString(w.data[start+1:end-1], t)
 		}
 	}
 	return end
 }
 
+// searchString follows a target into a string, if that holds JSON.
+func (w *walker) searchString(content []byte, t target) {
+	if w.inner == nil {
+		w.inner = newNested(w.maxDepth, true)
+	}
+	w.scratch = appendUnescaped(w.scratch[:0], content)
+	if found, _ := w.inner.search(w.scratch, t.path, t.loose); found.Kind != Absent {
+		w.hits[t.hit] = hit{start: -1, end: -1, kind: found.Kind, held: found.Text}
+	}
+}
+
 // field returns the content of a hit of the last walk.
 func (w *walker) field(h hit) Field {
+	if h.start < 0 {
+		return Field{Text: h.held, Kind: h.kind}
+	}
 	text := w.data[h.start:h.end]
 	if h.kind != String {
 		return Field{Text: text, Kind: h.kind}

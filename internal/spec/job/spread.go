@@ -1,0 +1,40 @@
+package job
+
+import (
+	"math"
+
+	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+)
+
+type moments = column.Moments[float64]
+
+// ofSpread is a variance, of a sample if correction is 1, or its root.
+func ofSpread(correction int64, root bool) entry {
+	spread := aggregate.Define(aggregate.Spec[cell.Cell, moments, Value]{
+		Name: "spread", Properties: aggregate.Properties{Associative: true, Commutative: true, SizePreserving: true},
+		Add:   func(m moments, c cell.Cell) moments { return m.Merge(column.MomentsOf(c.Float(), roundedOff(c))) },
+		Merge: moments.Merge,
+		Result: func(m moments) Value {
+			if root {
+				return floatValue(math.Sqrt(m.Variance(correction)))
+			}
+			return floatValue(m.Variance(correction))
+		},
+	})
+	return entryOf(cell.Number, func(c cell.Cell) cell.Cell { return c }, zeroBelow(correction+1, spread))
+}
+
+// roundedOff returns what an integer loses as a float.
+func roundedOff(c cell.Cell) float64 {
+	if c.Kind == cell.Float {
+		return 0
+	}
+	const lowBits = 1<<32 - 1
+	high := cell.OfInt(c.Int() &^ lowBits)
+	if c.Kind == cell.Uint {
+		high = cell.OfUint(c.Uint() &^ lowBits)
+	}
+	return high.Float() - c.Float() + float64(c.Int()&lowBits)
+}

@@ -184,3 +184,15 @@ func TestASnapshotOfOtherSettingsIsRefused(t *testing.T) {
 	saved := save(t, filled(t, aggregate.Quantile[int](0.9), 1))
 	assert.ErrorIs(t, filled(t, aggregate.Quantile[int](0.99)).Restore(saved), snapshot.ErrOtherJob)
 }
+
+func TestTheMeanOfHugeFloatsIsFinite(t *testing.T) {
+	op, err := slicer.New[int](aggregate.Mean[float64](), slicer.Config{Windows: []windowtypes.Definition{windowtypes.Sliding(4, 2)}})
+	require.NoError(t, err)
+	for at, v := range []float64{0x1p1023, 0x1p1023, 0, 0} {
+		_, err := op.Add(0, eventtime.Time(at), v)
+		require.NoError(t, err)
+	}
+	var means []float64
+	op.Flush(func(r slicer.Result[int, float64]) { means = append(means, r.Value) })
+	assert.Equal(t, []float64{0x1p1023, 0x1p1022, 0}, means)
+}

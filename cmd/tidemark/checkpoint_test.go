@@ -82,12 +82,13 @@ func (r resumable) requireSameEnd() {
 func TestKillsChangeNoByte(t *testing.T) {
 	slow.Test(t)
 	for name, flags := range map[string][]string{
-		"floats":  {"--window=sliding:1m/7s", "--window=session:900ms", "--window=count:40/25", "--agg=sum,variance,last,p90,tdigest_p50"},
-		"table":   {"--window=5s", "--final", "--empty", "--output=table", "--max-ahead=300ms"},
-		"ordered": {"--window=trailing:3s", "--window=session:900ms/4s", "--until=v > 19", "--dedupe=arrived", "--agg=sum,rate,integral"},
-		"filled":  {"--window=cumulative:2s/500ms", "--closed=right", "--fill=previous", "--silent=2s", "--agg=ewma(v,1s),histogram(v,5,10)"},
-		"top":     {"--window=sliding:2s/200ms", "--window=1s", "--top=2", "--by=sum", "--agg=count,sum"},
-		"arrival": {"--window=5s", "--arrival=arrived", "--output=csv", "--agg=top2,gk_p50,approx_distinct"},
+		"floats":   {"--window=sliding:1m/7s", "--window=session:900ms", "--window=count:40/25", "--agg=sum,variance,last,p90,tdigest_p50"},
+		"table":    {"--window=5s", "--final", "--empty", "--output=table", "--max-ahead=300ms"},
+		"ordered":  {"--window=trailing:3s", "--window=session:900ms/4s", "--until=v > 19", "--dedupe=arrived", "--agg=sum,rate,integral"},
+		"filled":   {"--window=cumulative:2s/500ms", "--closed=right", "--fill=previous", "--silent=2s", "--agg=ewma(v,1s),histogram(v,5,10)"},
+		"top":      {"--window=sliding:2s/200ms", "--window=1s", "--top=2", "--by=sum", "--agg=count,sum"},
+		"formulas": {"--window=5s", "--let=twice=2*v", "--where=v != 7", "--agg=sum(twice) as total", "--key-columns"},
+		"arrival":  {"--window=5s", "--arrival=arrived", "--output=csv", "--agg=top2,gk_p50,approx_distinct"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const moments = 16

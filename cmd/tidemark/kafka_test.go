@@ -66,10 +66,10 @@ func TestWorkersHandOverIDsHeldEventsAndLastValues(t *testing.T) {
 	require.NoError(t, err)
 	defer client.Close()
 	command := strings.Fields("kafka --topic meters --group use --time t --key k --window 10s --agg increase(v),max(v) --dedupe id --fill previous --silent 10s " +
-		"--delay 5s --commit-every 50ms --log-level debug --brokers " + cluster.ListenAddrs()[0])
+		"--let w=2*v --where w!=8 --delay 5s --commit-every 50ms --log-level debug --brokers " + cluster.ListenAddrs()[0])
 	for _, event := range []string{
 		`{"t":1714564801000,"k":"a","id":1,"v":10}`, `{"t":1714564804000,"k":"a","id":2,"v":3}`, `{"t":1714564802000,"k":"a","id":3,"v":15}`,
-		`{"t":1714564805000,"k":"a","id":2,"v":99}`, `{"t":1714564890000,"k":"b","id":1,"v":1}`,
+		`{"t":1714564805000,"k":"a","id":2,"v":99}`, `{"t":1714564806000,"k":"a","id":4,"v":4}`, `{"t":1714564890000,"k":"b","id":1,"v":4}`, // filtered, but it tells the time
 	} {
 		require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "meters", Value: []byte(event)}).FirstErr())
 		worker := startWorker(t, command)

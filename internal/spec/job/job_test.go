@@ -2,6 +2,7 @@ package job
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/snapshot"
 )
@@ -167,4 +169,40 @@ func FuzzParse(f *testing.F) {
 		require.NoError(t, err)
 		op.Flush(func(r Result) { require.Len(t, r.Value, len(j.Aggregates)) })
 	})
+}
+
+func TestLargeNumbersKeepTheirDigitsAcrossASnapshot(t *testing.T) {
+	const top = math.MaxUint64
+	for _, c := range []struct {
+		aggregates, want string
+		cells            []cell.Cell
+	}{
+		{"sum,min,max,range,variance,bit_or,bit_and", "[36893488147419103228 18446744073709551613 18446744073709551615 2 2 18446744073709551615 18446744073709551613]", []cell.Cell{cell.OfUint(top), cell.OfUint(top - 2)}},
+		{"increase,argmax(v,v),histogram(v,18446744073709551614)", "[2 18446744073709551615 [1,1]]", []cell.Cell{cell.OfUint(top - 2), cell.OfUint(top)}},
+		{"sum,min,max,range", "[18446744073709551614 -1 18446744073709551615 18446744073709551616]", []cell.Cell{cell.OfInt(-1), cell.OfUint(top)}},
+		{"max,min", "[18446744073709552000 18446744073709551615]", []cell.Cell{cell.OfUint(top), cell.OfFloat(0x1p64)}},
+		{"variance,stddev_pop", "[2 1]", []cell.Cell{cell.OfInt(-1715612400000000001), cell.OfInt(-1715612400000000003)}},
+		{"mean,sum", "[1.5e+308 Infinity]", []cell.Cell{cell.OfFloat(1.5e308), cell.OfFloat(1.5e308)}},
+		{"sum", "[1e+308]", []cell.Cell{cell.OfFloat(1e308), cell.OfFloat(1e308), cell.OfFloat(-1e308)}},
+	} {
+		j := parse(t, c.aggregates)
+		op, err := j.NewOperator()
+		require.NoError(t, err)
+		for i, value := range c.cells {
+			_, err := op.Add("", eventtime.Time(i), slices.Repeat([]cell.Cell{value}, len(j.Columns)))
+			require.NoError(t, err)
+			op = reopened(t, j, op)
+		}
+		var got Values
+		op.Flush(func(r Result) { got = r.Value })
+		assert.Equal(t, c.want, fmt.Sprint(got), c.aggregates)
+	}
+}
+
+func TestAnAggregateCanBeNamed(t *testing.T) {
+	assert.Equal(t, []string{"n", "a, b", "sum(x as y)", "again"}, parse(t, `count AS n,max(v) as "a, b",sum(x as y),count as again`).Aggregates)
+	for list, want := range map[string]string{"count as n,sum as n": "twice", "count as start": "already"} {
+		_, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{list}, Value: "v"})
+		assert.ErrorContains(t, err, want)
+	}
 }

@@ -199,6 +199,12 @@ func (p *Parser) Local(wall eventtime.Time) (eventtime.Time, error) {
 	return InRange(wall.Add(-time.Duration(p.localOffset(wall.Time().Unix())) * time.Second))
 }
 
+// QuickLocal is the fast path of Local, as Quick is that of Parse.
+func (p *Parser) QuickLocal(wall eventtime.Time) (eventtime.Time, bool) {
+	offset, ok := p.zone.steadyAt(int64(wall) / 1e9)
+	return wall.Add(-time.Duration(offset) * time.Second), ok
+}
+
 func (p *Parser) resolve(c *civil) (eventtime.Time, error) {
 	if c.yearless {
 		if err := p.giveYear(c); err != nil {

@@ -226,3 +226,47 @@ func FuzzRoundTrip(f *testing.F) {
 		require.Equal(t, want, parse(t, Config{Format: "unix_ns"}, fmt.Sprint(at.UnixNano())))
 	})
 }
+
+func TestLayoutsReadWhatStrptimeDoes(t *testing.T) {
+	paris := location(t, "Europe/Paris")
+	for _, c := range [][3]string{
+		{"%d/%m/%Y %H:%M:%S.%f", "3/5/2024 1:2:3.5", "2024-05-02T23:02:03.5Z"},
+		{"%F %T,%L", "2024-05-13 12:00:00,123456789", "2024-05-13T10:00:00.123456789Z"},
+		{"%F %T", "2024-05-13   12:00:00.25", "2024-05-13T10:00:00.25Z"},
+		{"%Y%m%d%H%M%S%f", "20240513120000123", "2024-05-13T10:00:00.123Z"},
+		{"%a, %e %b. %y %l:%M %p", "monday,  3 JUNE. 24 12:05 am", "2024-06-02T22:05:00Z"},
+		{"%-d.%-m.%C%y %I%P", "3.6.1950 3PM", "1950-06-03T14:00:00Z"},
+		{"%Y-%j 100%%", "2024-060 100%", "2024-02-28T23:00:00Z"},
+		{"%c", "Mon May 13 12:00:00 2024", "2024-05-13T10:00:00Z"},
+		{"at %s", "at 1715594400.5", "2024-05-13T10:00:00.5Z"},
+		{"%FT%T%z", "2024-05-13T12:00:00Z", "2024-05-13T12:00:00Z"},
+		{"%FT%T%:z", "2024-05-13T12:00:00+05:30", "2024-05-13T06:30:00Z"},
+		{"%FT%T%z %Z", "2024-05-13T12:00:00-0100 CST", "2024-05-13T13:00:00Z"},
+		{"%F %T %Z", "2024-05-13 12:00:00 EDT", "2024-05-13T16:00:00Z"},
+		{"%F %T %Z%z", "2024-05-13 12:00:00 GMT+0300", "2024-05-13T09:00:00Z"},
+		// A zone that the layout spells out counts.
+		{"%FT%T.%fZ", "2024-05-13T12:00:00.1Z", "2024-05-13T12:00:00.1Z"},
+		{"[%F %T UTC]", "[2024-05-13 12:00:00 UTC]", "2024-05-13T12:00:00Z"},
+		{"%F %T-04:00", "2024-05-13 12:00:00-04:00", "2024-05-13T16:00:00Z"},
+		{"2006-01-02T15:04:05Z", "2024-05-13T12:00:00Z", "2024-05-13T12:00:00Z"},
+		{"2 Jan 2006 15:04 GMT", "13 May 2024 12:00 GMT", "2024-05-13T12:00:00Z"},
+		{"%F Zeit %R", "2024-05-13 Zeit 12:00", "2024-05-13T10:00:00Z"},
+		{"%Y-%j", "2023-366", "error: not a time in the layout of --time-format \"%Y-%j\""},
+		{"%F", "2023-02-29", "error: there is no such date or time of day"},
+	} {
+		assert.Equal(t, c[2], parse(t, Config{Format: c[0], Zone: paris}, c[1]), c[0])
+	}
+	_, err := New(Config{Format: "%Y %V"})
+	assert.ErrorContains(t, err, "%V")
+}
+
+func TestTheYearMovesOnAtNewYear(t *testing.T) {
+	for _, format := range []string{"", "%b %e %T", "Jan _2 15:04:05"} {
+		got, _ := parseAll(t, Config{Format: format, Year: 2023},
+			"Mar  1 00:00:00", "Dec 31 23:59:58", "Jan  1 00:00:01", "Dec 31 23:59:59", "Feb 29 00:00:00", "Oct  1 00:00:00", "Feb  1 00:00:00")
+		assert.Equal(t, []string{
+			"2023-03-01T00:00:00Z", "2023-12-31T23:59:58Z", "2024-01-01T00:00:01Z", "2023-12-31T23:59:59Z", "2024-02-29T00:00:00Z", "2024-10-01T00:00:00Z", "2025-02-01T00:00:00Z",
+		}, got, format)
+	}
+	assert.Contains(t, parse(t, Config{}, "May 13 15:04:05"), "--year")
+}

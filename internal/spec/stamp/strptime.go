@@ -17,7 +17,8 @@ type reading struct {
 	civil
 	century, dayOfYear int
 	hasCentury         bool
-	meridiem           int // 1 for AM, 2 for PM
+	shifted            bool // the offset came with the name, as in GMT+3
+	meridiem           int  // 1 for AM, 2 for PM
 	epoch              []byte
 }
 
@@ -54,17 +55,22 @@ var directives = map[byte]step{
 		}
 		return s.takeText("am")
 	},
-	'z': func(s *scanner, r *reading) bool { r.zoned = s.takeText("z") || s.offset(&r.civil); return r.zoned },
+	'z': func(s *scanner, r *reading) bool {
+		r.zoned = r.shifted || s.takeText("z") || s.offset(&r.civil)
+		return r.zoned
+	},
 	'Z': func(s *scanner, r *reading) bool {
 		name := scanner{s.letters()}
 		if r.zoned { // by an offset, which counts
 			return !name.done()
 		}
-		named := !name.done() && name.zone(&r.civil)
-		if len(r.zoneName) == 0 && s.offset(&r.civil) {
-			r.zoned = true
+		if name.done() { // some zones have only a number for a name
+			r.zoned = s.offset(&r.civil)
+			return r.zoned
 		}
-		return named || r.zoned
+		named := name.zone(&r.civil)
+		r.shifted = r.zoned && s.offset(&r.civil)
+		return named
 	},
 	's': func(s *scanner, r *reading) bool {
 		start := s.rest

@@ -12,13 +12,15 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // commandJob aggregates the rows of a file by key. Its last aggregate is their sum.
 type commandJob struct {
 	name           string
 	rows           source
-	json           bool
+	json, parquet  bool
 	size, slide    int64 // in seconds
 	extremes       bool  // min and max, beside count and sum
 	target, memory float64
@@ -41,7 +43,7 @@ func commandGroups(o Options) (groups []Group) {
 	for _, job := range []commandJob{
 		{name: "command-tumbling", rows: rows(5_000_000, 100), size: 1, slide: 1, target: 1, memory: 50e6},
 		{name: "command-sliding", rows: rows(5_000_000, 100), size: 60, slide: 1, target: 1.0 / 8},
-		{name: "command-keys", rows: rows(4_000_000, 50_000), size: 60, slide: 60, extremes: true, target: 0.8},
+		{name: "command-keys", rows: rows(4_000_000, 50_000), parquet: true, size: 60, slide: 60, extremes: true, target: 0.8},
 		{name: "command-json", rows: rows(4_000_000, 50_000), json: true, size: 60, slide: 60, extremes: true, target: 1},
 	} {
 		job.dir, job.input = o.Scratch, sync.OnceValues(func() (string, error) { return job.write(o.Scratch) })
@@ -51,6 +53,10 @@ func commandGroups(o Options) (groups []Group) {
 		if duckdb, err := exec.LookPath("duckdb"); err == nil {
 			theirs := job.trial("DuckDB", func() (string, error) { return duckdb, nil }, job.duckDBArguments)
 			trials = []Trial{theirs, ours.against(theirs.Name, job.target)}
+		}
+		if same := job; job.parquet {
+			same.input = sync.OnceValues(func() (string, error) { return job.writeParquet(o.Scratch) })
+			trials = append(trials, same.trial("Parquet", binary, job.tidemarkArguments).against(ours.Name, 1))
 		}
 		groups = append(groups, Group{job.name, trials})
 	}
@@ -82,6 +88,25 @@ func (j commandJob) write(dir string) (string, error) {
 		fmt.Fprintf(out, row, ms, key, value)
 	}
 	return file.Name(), errors.Join(out.Flush(), file.Close())
+}
+
+// writeParquet writes the same rows as Arrow would: compressed by Snappy, with a dictionary for the keys.
+func (j commandJob) writeParquet(dir string) (string, error) {
+	type row struct {
+		Time  int64  `parquet:"t,timestamp(millisecond)"`
+		Key   string `parquet:"k,dict"`
+		Value int64  `parquet:"v"`
+	}
+	file, err := os.Create(filepath.Join(dir, "events.parquet"))
+	if err != nil {
+		return "", err
+	}
+	out := parquet.NewGenericWriter[row](file, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<20))
+	for i := int64(0); i < int64(j.rows.events) && err == nil; i++ {
+		key, ms, value := j.rows.next(i)
+		_, err = out.Write([]row{{ms, fmt.Sprint("k", key), value}})
+	}
+	return file.Name(), errors.Join(err, out.Close(), file.Close())
 }
 
 func (j commandJob) aggregates() string {

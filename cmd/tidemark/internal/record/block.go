@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
@@ -21,17 +22,11 @@ func (c *converter) convertBlock(block *scan.Block, events []Event, cells []cell
 		}
 		return
 	}
-	p := c.times[0]
-	for i, text := range block.Column(0) {
-		t, ok := p.Quick(text)
-		event := &events[i]
-		event.Line, event.Time, event.Err, left[i] = block.Line+int64(i), t, nil, !ok
+	for i := range events {
+		events[i].Line, events[i].Err, left[i] = block.Line+int64(i), nil, false
 	}
-	if len(c.times) > 1 {
-		for i, text := range block.Column(1) {
-			t, ok := c.times[1].Quick(text)
-			events[i].Arrival, left[i] = t, left[i] || !ok
-		}
+	for field := range c.times {
+		c.blockTimes(block, field, events, left)
 	}
 	if c.keys == 1 {
 		c.blockKeys(block, events, left)
@@ -40,6 +35,33 @@ func (c *converter) convertBlock(block *scan.Block, events []Event, cells []cell
 	}
 	for column, v := range c.values {
 		c.blockValues(block, v, cells[column:], left)
+	}
+}
+
+func (c *converter) blockTimes(block *scan.Block, field int, events []Event, left *declined) {
+	p := c.times[field]
+	set := func(i int, t eventtime.Time, ok bool) {
+		if left[i] = left[i] || !ok; field == 0 {
+			events[i].Time = t
+		} else {
+			events[i].Arrival = t
+		}
+	}
+	kind := block.Kind(field)
+	if kind != scan.Instant && kind != scan.Wall {
+		for i, text := range block.Column(field) {
+			t, ok := p.Quick(text)
+			set(i, t, ok)
+		}
+		return
+	}
+	bits, null := block.Native(field)
+	for i := range bits {
+		t, ok := eventtime.Time(bits[i]), !null[i]
+		if kind == scan.Wall && ok {
+			t, ok = p.QuickLocal(t)
+		}
+		set(i, t, ok && t != eventtime.MinTime && t != eventtime.MaxTime)
 	}
 }
 
@@ -60,7 +82,16 @@ func (c *converter) blockJoinedKeys(block *scan.Block, events []Event, left *dec
 
 func (c *converter) blockValues(block *scan.Block, v *valueColumn, cells []cell.Cell, left *declined) {
 	width, mark, typ := len(c.values), v.mark, v.typ
-	if block.Kind(v.field) == scan.Number {
+	switch kind := block.Kind(v.field); kind {
+	case scan.Int, scan.Float:
+		bits, null := block.Native(v.field)
+		for i := range bits {
+			if cells[i*width] = nativeCell(kind, bits[i]); null[i] {
+				cells[i*width] = cell.Cell{}
+			}
+		}
+		return
+	case scan.Number:
 		mark = number.Point
 	}
 	usable := v.plainIsNumber && mark != undecidable && !v.isText(block.Kind(v.field))

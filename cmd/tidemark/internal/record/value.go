@@ -84,15 +84,8 @@ func (v *valueColumn) isText(kind scan.Kind) bool {
 func (v *valueColumn) read(f *scan.Field, into *cell.Cell) (err error) {
 	mark := v.mark
 	switch f.Kind {
-	case scan.Int:
-		*into = cell.OfInt(int64(f.Bits))
-		return nil
-	case scan.Float:
-		if n := number.FromFloat(math.Float64frombits(f.Bits)); n.Whole {
-			*into = cell.OfInt(n.Int)
-		} else {
-			*into = cell.OfFloat(n.Float)
-		}
+	case scan.Int, scan.Float:
+		*into = nativeCell(f.Kind, f.Bits)
 		return nil
 	case scan.Number:
 		mark = number.Point
@@ -121,6 +114,17 @@ func (v *valueColumn) read(f *scan.Field, into *cell.Cell) (err error) {
 		*into, err = cell.SpanOf(*into)
 	}
 	return err
+}
+
+func nativeCell(kind scan.Kind, bits uint64) cell.Cell {
+	if kind == scan.Int {
+		return cell.OfInt(int64(bits))
+	}
+	n := number.FromFloat(math.Float64frombits(bits))
+	if n.Whole {
+		return cell.OfInt(n.Int)
+	}
+	return cell.OfFloat(n.Float)
 }
 
 // readSlowly reads any field. Its kind is Float for every number.

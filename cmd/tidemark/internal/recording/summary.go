@@ -96,7 +96,7 @@ type lateKey struct {
 // Summary converts s.
 func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 	out := Summary{
-		Events: s.Total(), OnTime: s.OnTime, Late: s.Late, PartlyDropped: s.PartlyDropped, Dropped: s.Dropped,
+		Events: s.Total() + o.File.Filtered, OnTime: s.OnTime, Late: s.Late, PartlyDropped: s.PartlyDropped, Dropped: s.Dropped,
 		Rejected: s.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered,
 		Windows: s.Windows, WindowsWrong: s.Final.Wrong, WindowsMissing: s.Missing, WindowsExtra: s.Extra,
 		ErrorMedian: s.Final.MedianError, ErrorMax: s.Final.MaxError,

@@ -17,7 +17,7 @@ const (
 
 // Block is some plain lines, which are the fast path. In CSV they are as wide as
 // the header, hold no escaped quote, and have a time that starts with a digit. In
-// JSON they fit a template.
+// JSON they fit a template. In Parquet they are any rows.
 // It is valid until the scanner is next called.
 type Block struct {
 	// Length is that of the Rows in bytes.
@@ -34,6 +34,8 @@ type Block struct {
 	// wrapped means that some cell may have quotes or spaces round it.
 	wrapped bool
 	kinds   []Kind // of the wanted fields; nil for CSV
+	// table, if set, has the rows, and the fields that are not text.
+	table *parquetScanner
 }
 
 // Column yields each row's index and its text of one wanted field.
@@ -60,6 +62,12 @@ func (b *Block) Kind(field int) Kind {
 	return b.kinds[field]
 }
 
+// Native returns the Bits of a field whose kind has them, and which rows have none.
+func (b *Block) Native(field int) (bits []uint64, null []bool) {
+	l := b.table.sources[field]
+	return l.bits[:b.Rows], l.null[:b.Rows]
+}
+
 // Text returns the line of row i.
 func (b *Block) Text(i int) []byte {
 	return b.text[b.bounds[i*b.stride] : b.bounds[(i+1)*b.stride-1]-1]
@@ -67,6 +75,10 @@ func (b *Block) Text(i int) []byte {
 
 // Row sets row to row i, as Scanner.Next would have.
 func (b *Block) Row(i int, row *Row) {
+	if b.table != nil {
+		b.table.rowAt(i-b.Rows, row)
+		return
+	}
 	bounds := b.bounds[i*b.stride:]
 	row.Offset, row.Line, row.Text, row.Fault = b.offset+int64(bounds[0]), b.Line+int64(i), b.Text(i), nil
 	for field, place := range b.places {

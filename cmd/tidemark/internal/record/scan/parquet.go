@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -38,23 +39,28 @@ type parquetScanner struct {
 	// The next row is number done of the file, in a group that ends at groupEnd. Its values are at next in the leaves.
 	group          int
 	done, groupEnd int64
-	next, buffered int
-	text           []byte
+	// tooLong says that the buffered values do not fit blocks.
+	tooLong         bool
+	next, buffered  int
+	text, blockText []byte
+	places          []int
+	kinds           []Kind
 }
 
 // leaf is a column of the file.
 type leaf struct {
-	index  int
-	native func(parquet.Value) Field // may be nil
-	write  func([]byte, parquet.Value) []byte
-	kind   Kind
-	isTime bool
+	index            int
+	native           func(*parquet.Value) uint64 // may be nil
+	write            func([]byte, parquet.Value) []byte
+	kind, nativeKind Kind
 
 	pages  parquet.Pages
 	page   parquet.Page
 	reader parquet.ValueReader
 	values []parquet.Value
 	all    [1024]parquet.Value
+	bits   [BlockRows]uint64
+	null   [BlockRows]bool
 }
 
 // NewParquet returns a scanner of in, which is a file. maxLength refuses a value of too many bytes.
@@ -100,7 +106,6 @@ func explainParquet(err *error) {
 }
 
 func (p *parquetScanner) Separator() byte        { return 0 }
-func (p *parquetScanner) NextBlock(b *Block)     { b.Rows = 0 }
 func (p *parquetScanner) Cursor() Cursor         { return Cursor{Offset: p.done, Line: p.done + 1} }
 func (p *parquetScanner) Before(row *Row) Cursor { return Cursor{}.at(row) }
 
@@ -121,35 +126,89 @@ func (p *parquetScanner) MoveTo(to Cursor) error {
 }
 
 func (p *parquetScanner) Next(row *Row) error {
-	if row.Offset, row.Line, row.Text, row.Fault = p.done, p.done+1, nil, nil; p.next == p.buffered {
+	if row.Line = p.done + 1; p.next == p.buffered {
 		if p.done >= p.rows {
 			return io.EOF
 		} else if err := p.fill(); err != nil {
 			return err
 		}
 	}
-	p.text = p.text[:0]
-	for i, l := range p.sources {
-		switch v := l.values[p.next]; {
-		case v.IsNull():
-			row.Fields[i] = Field{Kind: Null}
-		case l.native != nil && p.cfg.Wants[i] == l.offers() && !p.cfg.KeepRaw:
-			row.Fields[i] = l.native(v)
-		case l.write == nil:
-			if row.Fields[i] = (Field{Text: v.ByteArray(), Kind: String}); p.maxLength(len(v.ByteArray())) != nil {
-				return p.maxLength(len(v.ByteArray()))
-			}
-		default:
-			start := len(p.text)
-			p.text = l.write(p.text, v)
-			row.Fields[i] = Field{Text: p.text[start:], Kind: l.kind}
+	p.rowAt(0, row)
+	p.next, p.done = p.next+1, p.done+1
+	for _, f := range row.Fields {
+		if err := p.maxLength(len(f.Text)); err != nil {
+			return err
 		}
 	}
-	p.nested.reach(row, p.cfg.Names, p.picks)
-	if p.next, p.done = p.next+1, p.done+1; p.cfg.KeepRaw {
+	return nil
+}
+
+func (p *parquetScanner) isNative(field int) bool {
+	l := p.sources[field]
+	return l.native != nil && p.cfg.Wants[field] == l.offers() && !p.cfg.KeepRaw
+}
+
+// rowAt reads the buffered row that is so many after the next.
+func (p *parquetScanner) rowAt(ahead int, row *Row) {
+	row.Offset, row.Line, row.Text, row.Fault = p.done+int64(ahead), p.done+int64(ahead)+1, nil, nil
+	p.text = p.text[:0]
+	for i, l := range p.sources {
+		switch v, f := &l.values[p.next+ahead], &row.Fields[i]; {
+		case v.IsNull():
+			*f = Field{Kind: Null}
+		case p.isNative(i):
+			f.Text, f.Kind, f.Bits = nil, l.nativeKind, l.native(v)
+		default:
+			start := len(p.text)
+			p.text = l.write(p.text, *v)
+			f.Text, f.Kind = p.text[start:], l.kind
+		}
+	}
+	if p.nested.reach(row, p.cfg.Names, p.picks); p.cfg.KeepRaw {
 		row.Text = p.asJSON(row)
 	}
-	return nil
+}
+
+func (p *parquetScanner) NextBlock(b *Block) {
+	rows, stride := min(BlockRows, p.buffered-p.next), 2*len(p.sources)
+	if b.Rows = 0; rows == 0 || p.tooLong || p.cfg.KeepRaw || slices.ContainsFunc(p.picks, func(at pick) bool { return at.cut > 0 }) {
+		return
+	}
+	*b = Block{
+		Line: p.done + 1, table: p, stride: stride, text: p.blockText[:0], places: p.places[:0], kinds: p.kinds[:0],
+		bounds: slices.Grow(b.bounds[:0], rows*stride)[:rows*stride],
+	}
+	for field, l := range p.sources {
+		values := l.values[p.next:][:rows]
+		if b.places, b.kinds = append(b.places, 2*field), append(b.kinds, l.kind); p.isNative(field) {
+			b.kinds[field] = l.nativeKind
+			l.readNative(values)
+		} else if p.tooLong = !b.writeColumn(field, l, values, p.maxLength); p.tooLong {
+			return
+		}
+	}
+	p.blockText, p.places, p.kinds = b.text, b.places, b.kinds
+	b.Rows, b.Length, p.next, p.done = rows, len(b.text), p.next+rows, p.done+int64(rows)
+}
+
+func (l *leaf) readNative(values []parquet.Value) {
+	for i := range values {
+		if l.null[i] = values[i].IsNull(); !l.null[i] {
+			l.bits[i] = l.native(&values[i])
+		}
+	}
+}
+
+// writeColumn adds the texts of a field, unless they make the block longer than a record may be.
+func (b *Block) writeColumn(field int, l *leaf, values []parquet.Value, maxLength func(int) error) bool {
+	for i := 0; i < len(values) && len(b.text) <= blockBytes; i++ {
+		bounds := b.bounds[i*b.stride+2*field:]
+		if bounds[0] = int32(len(b.text)); !values[i].IsNull() {
+			b.text = l.write(b.text, values[i])
+		}
+		bounds[1] = int32(len(b.text) + 1)
+	}
+	return len(b.text) <= blockBytes && maxLength(len(b.text)) == nil
 }
 
 // asJSON stands in for the text of a row.
@@ -183,7 +242,7 @@ func (p *parquetScanner) fill() (err error) {
 		}
 		left = min(left, int64(len(l.values)))
 	}
-	p.next, p.buffered = 0, int(left)
+	p.next, p.buffered, p.tooLong = 0, int(left), false
 	p.in.SetProgress(float64(p.done) / float64(p.rows))
 	return nil
 }

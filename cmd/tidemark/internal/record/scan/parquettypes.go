@@ -19,13 +19,13 @@ const localLayout = "2006-01-02T15:04:05.999999999"
 
 // offers returns what the leaf's native fields are.
 func (l *leaf) offers() Want {
-	if l.isTime {
+	if l.nativeKind == Instant || l.nativeKind == Wall {
 		return WantTime
 	}
 	return WantNumber
 }
 
-// newLeaf returns a column that knows how to give its values. Without a write, they are text as they stand.
+// newLeaf returns a column that knows how to give its values.
 func newLeaf(column parquet.LeafColumn) *leaf {
 	l, physical := &leaf{index: column.ColumnIndex, kind: Number}, column.Node.Type().Kind()
 	var logical format.LogicalTypeValue
@@ -40,6 +40,13 @@ func newLeaf(column parquet.LeafColumn) *leaf {
 	case *format.TimestampType:
 		unit := t.Unit.Value.Duration()
 		l.asTime(t.IsAdjustedToUTC, func(v parquet.Value) time.Time { return timeOf(v.Int64(), unit) })
+		limit := math.MaxInt64 / int64(unit)
+		l.native = func(v *parquet.Value) uint64 {
+			if count := v.Int64(); -limit <= count && count <= limit {
+				return uint64(count * int64(unit))
+			}
+			return math.MaxInt64 // which is out of range
+		}
 	case *format.DateType:
 		l.asTime(false, func(v parquet.Value) time.Time { return time.Unix(whole(v)*secondsInDay, 0) })
 		l.write = func(dst []byte, v parquet.Value) []byte {
@@ -77,14 +84,14 @@ func (l *leaf) asPhysical(physical parquet.Kind, whole func(parquet.Value) int64
 	case parquet.Boolean:
 		l.kind, l.write = Literal, func(dst []byte, v parquet.Value) []byte { return strconv.AppendBool(dst, v.Boolean()) }
 	case parquet.Int32, parquet.Int64:
-		l.native = func(v parquet.Value) Field { return Field{Kind: Int, Bits: uint64(whole(v))} }
+		l.nativeKind, l.native = Int, func(v *parquet.Value) uint64 { return uint64(whole(*v)) }
 		l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendInt(dst, whole(v), 10) }
 	case parquet.Float: // by its shortest text, so that 0.1 stays 0.1
 		l.write = func(dst []byte, v parquet.Value) []byte {
 			return strconv.AppendFloat(dst, float64(v.Float()), 'f', -1, 32)
 		}
 	case parquet.Double:
-		l.native = func(v parquet.Value) Field { return Field{Kind: Float, Bits: math.Float64bits(v.Double())} }
+		l.nativeKind, l.native = Float, func(v *parquet.Value) uint64 { return math.Float64bits(v.Double()) }
 		l.write = func(dst []byte, v parquet.Value) []byte { return AppendFloat(dst, v.Double()) }
 	case parquet.Int96: // the timestamp of Impala and Spark: nanoseconds, and a Julian day
 		const epochDay = 2_440_588
@@ -92,6 +99,8 @@ func (l *leaf) asPhysical(physical parquet.Kind, whole func(parquet.Value) int64
 			b := v.ByteArray()
 			return time.Unix((int64(binary.LittleEndian.Uint32(b[8:]))-epochDay)*secondsInDay, int64(binary.LittleEndian.Uint64(b)))
 		})
+	default:
+		l.kind, l.write = String, func(dst []byte, v parquet.Value) []byte { return append(dst, v.ByteArray()...) }
 	}
 }
 
@@ -105,8 +114,8 @@ func (l *leaf) asTime(isInstant bool, read func(parquet.Value) time.Time) {
 	if isInstant {
 		kind, layout = Instant, time.RFC3339Nano
 	}
-	l.isTime, l.kind = true, Literal
-	l.native = func(v parquet.Value) Field { return Field{Kind: kind, Bits: uint64(eventtime.FromTime(read(v)))} }
+	l.nativeKind, l.kind = kind, Literal
+	l.native = func(v *parquet.Value) uint64 { return uint64(eventtime.FromTime(read(*v))) }
 	l.write = func(dst []byte, v parquet.Value) []byte { return read(v).UTC().AppendFormat(dst, layout) }
 }
 

@@ -66,6 +66,13 @@ func (c *converter) blockTimes(block *scan.Block, field int, events []Event, lef
 }
 
 func (c *converter) blockKeys(block *scan.Block, events []Event, left *declined) {
+	if texts, ok := block.Run(len(c.times)); ok && isASCII(texts) {
+		rest := string(texts)
+		for i, text := range block.Column(len(c.times)) {
+			events[i].Key, rest = rest[:len(text)], rest[len(text):]
+		}
+		return
+	}
 	for i, text := range block.Column(len(c.times)) {
 		key, ok := c.quickKey(text, isASCII(text))
 		events[i].Key, left[i] = key, left[i] || !ok

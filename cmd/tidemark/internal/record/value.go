@@ -149,8 +149,9 @@ func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind cell.Kind,
 	// A whole number that has become a float may have lost its last digits.
 	inexact := !n.Whole && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN")
 	_, inDoubt := errors.AsType[*doubt](err)
+	roundable := v.computed && err == nil
 	switch lossless := err == nil && !n.Rounded && !inexact; {
-	case v.typ == cell.Any && !lossless && !inDoubt && (err != nil || !v.computed):
+	case v.typ == cell.Any && !lossless && !inDoubt && !roundable:
 		return n, cell.Text, nil
 	case err != nil:
 		return n, cell.Null, err

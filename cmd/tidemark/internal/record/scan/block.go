@@ -68,6 +68,15 @@ func (b *Block) Native(field int) (bits []uint64, null []bool) {
 	return l.bits[:b.Rows], l.null[:b.Rows]
 }
 
+// Run returns the texts of a field, one after the other, if they lie so.
+func (b *Block) Run(field int) (texts []byte, ok bool) {
+	if b.table == nil {
+		return nil, false
+	}
+	at := b.places[field]
+	return b.text[b.bounds[at] : b.bounds[at+1+(b.Rows-1)*b.stride]-1], true
+}
+
 // Text returns the line of row i.
 func (b *Block) Text(i int) []byte {
 	return b.text[b.bounds[i*b.stride] : b.bounds[(i+1)*b.stride-1]-1]

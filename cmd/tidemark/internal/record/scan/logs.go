@@ -77,10 +77,10 @@ func (g *logScanner) Next(row *Row) error {
 			continue
 		}
 		names, fields, fault := g.syntax.split(line)
-		if row.Fault = fault; fault != nil {
-			return nil
-		} else if fields != nil {
+		if row.Fault = fault; fields != nil {
 			return g.fill(row, names, fields)
+		} else if row.Fault != nil {
+			return nil //nolint:nilerr // the fault is the row's
 		}
 	}
 }

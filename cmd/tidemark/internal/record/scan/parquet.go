@@ -203,7 +203,11 @@ func (l *leaf) readNative(values []parquet.Value) {
 func (b *Block) writeColumn(field int, l *leaf, values []parquet.Value, maxLength func(int) error) bool {
 	for i := 0; i < len(values) && len(b.text) <= blockBytes; i++ {
 		bounds := b.bounds[i*b.stride+2*field:]
-		if bounds[0] = int32(len(b.text)); !values[i].IsNull() {
+		switch bounds[0] = int32(len(b.text)); {
+		case values[i].IsNull():
+		case l.kind == String:
+			b.text = append(b.text, values[i].ByteArray()...)
+		default:
 			b.text = l.write(b.text, values[i])
 		}
 		bounds[1] = int32(len(b.text) + 1)

@@ -84,7 +84,7 @@ func (j *jsonScanner) probe(through Scanner) error {
 		}
 	}
 	j.probing, j.inArray = false, false
-	return nil
+	return nil //nolint:nilerr // it comes again
 }
 
 // pathsOf lists the fields of a record.

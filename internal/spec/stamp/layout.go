@@ -23,7 +23,7 @@ var (
 func (p *Parser) layoutParser(format string) (func([]byte) (eventtime.Time, error), error) {
 	compile, spelled := goLayout, goZone.FindStringSubmatch(format)
 	if strings.Contains(format, "%") {
-		compile, spelled = strptime, spelledZone.FindStringSubmatch(directive.ReplaceAllString(format, "0"))
+		compile, spelled = strptime, spelledZone.FindStringSubmatch(directive.ReplaceAllString(format, " "))
 	}
 	read, hasYear, hasZone, err := compile(format)
 	if err != nil {

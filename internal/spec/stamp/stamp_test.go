@@ -250,6 +250,8 @@ func TestLayoutsReadWhatStrptimeDoes(t *testing.T) {
 		{"%F %T-04:00", "2024-05-13 12:00:00-04:00", "2024-05-13T16:00:00Z"},
 		{"2006-01-02T15:04:05Z", "2024-05-13T12:00:00Z", "2024-05-13T12:00:00Z"},
 		{"2 Jan 2006 15:04 GMT", "13 May 2024 12:00 GMT", "2024-05-13T12:00:00Z"},
+		{"%Y%m%d-%H%M%S%f", "20240513-1200005", "2024-05-13T10:00:00.5Z"},
+		{"%a%d%bT%H %Y", "Mon13MayT12 2024", "2024-05-13T10:00:00Z"},
 		{"%F Zeit %R", "2024-05-13 Zeit 12:00", "2024-05-13T10:00:00Z"},
 		{"%Y-%j", "2023-366", "error: not a time in the layout of --time-format \"%Y-%j\""},
 		{"%F", "2023-02-29", "error: there is no such date or time of day"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -95,8 +96,10 @@ func numeric(fewest, most, greatest int, set func(*reading, int)) step {
 	}
 }
 
-// nameAlone is name, but leaves a full stop after it to the layout.
-func (s *scanner) nameAlone(names []string) int { return (&scanner{s.letters()}).name(names) }
+// nameAlone takes one of names or its first three letters, whatever follows, and returns its place from 1, or 0.
+func (s *scanner) nameAlone(names []string) int {
+	return 1 + slices.IndexFunc(names, func(name string) bool { return s.takeText(name) || s.takeText(name[:3]) })
+}
 
 // compileStrptime returns the steps of a layout, and the letters of its directives.
 func compileStrptime(format string) (steps []step, letters string, err error) {

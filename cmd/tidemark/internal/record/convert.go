@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -78,63 +77,6 @@ func newConverter(file string, o *Options) (*converter, error) {
 	err := c.addColumns(o)
 	c.row.Fields = make([]scan.Field, len(c.names))
 	return c, err
-}
-
-func (c *converter) addColumns(o *Options) error {
-	mark, err := choose("--decimal", o.Decimal, marks, "point or comma")
-	newColumn := func(column cell.Column, field int) *valueColumn {
-		return newValueColumn(column, field, mark, o.Null, c.fieldWarner(field))
-	}
-	for i, column := range o.Columns {
-		c.values = append(c.values, newColumn(column, len(c.times)+c.keys+i))
-	}
-	err = cmp.Or(err, c.compile(o, func(column cell.Column) *valueColumn { return newColumn(column, len(c.names)-1) }))
-	all := c.columns()
-	numeric := slices.DeleteFunc(slices.Clone(all), func(v *valueColumn) bool { return !v.typ.IsNumeric() })
-	for _, v := range all {
-		v.numeric = numeric
-		v.alsoNumeric = slices.ContainsFunc(all, func(n *valueColumn) bool {
-			return (n.typ.IsNumeric() || n.computed) && c.names[n.field] == c.names[v.field]
-		})
-		if !v.typ.IsNumeric() && c.cellTexts == nil {
-			c.cellTexts = new(interner)
-		}
-	}
-	return err
-}
-
-// columns returns those that the job and the formulas read.
-func (c *converter) columns() []*valueColumn { return slices.Concat(c.values, c.inputs) }
-
-// wants says which fields need no text.
-func (c *converter) wants() []scan.Want {
-	wants := make([]scan.Want, len(c.names))
-	for field := range c.times {
-		wants[field] = scan.WantTime
-	}
-	for _, v := range c.columns() {
-		if v.plainIsNumber && v.typ != cell.Integer {
-			wants[v.field] = scan.WantNumber
-		}
-	}
-	return wants
-}
-
-// setSeparator tells the columns of values how the input is written. One that goes on keeps its decimal marks.
-func (c *converter) setSeparator(separator byte, goesOn bool) {
-	for _, v := range c.columns() {
-		if !goesOn && !v.markGiven && separator != v.separator {
-			v.mark = 0
-		}
-		v.setSeparator(separator)
-	}
-}
-
-// forgetFormats precedes another input, which may have another kind of times. The order of dates and the year carry on.
-func (c *converter) forgetFormats() {
-	for _, p := range c.times {
-		p.ForgetUnit()
-	}
 }
 
 // convert reads c.row. If it cannot, event and cells are left in any state.
@@ -218,6 +160,12 @@ func (c *converter) readCellAgain(v *valueColumn, into *cell.Cell, err error) *E
 	if d, ok := errors.AsType[*doubt](err); ok && d.learn(c.row.Fields) {
 		return c.readCell(v, into)
 	}
+	if text := string(c.row.Fields[v.field].Text); c.formulaOf[v.field] != nil && v.typ.IsNumeric() {
+		if n := slices.IndexFunc([]string{"false", "true"}, func(word string) bool { return strings.EqualFold(word, text) }); n >= 0 {
+			*into = cell.OfInt(int64(n))
+			return nil
+		}
+	}
 	if !c.nullBad || errors.Is(err, ErrAmbiguous) {
 		return c.fieldError(v.field, err)
 	}
@@ -261,45 +209,6 @@ func (c *converter) text(known *interner, field int) string {
 		return text
 	}
 	return known.add(c.clean(field))
-}
-
-func (c *converter) key() string {
-	if key, ok := c.quickKey(c.joinKey(false)); ok {
-		return key
-	}
-	key, _ := c.joinKey(true)
-	return c.keyTexts.add(key)
-}
-
-// quickKey returns a key that needs no cleaning: it is ASCII, or was cleaned before.
-// Among many keys, copying one is several times as fast as finding an earlier copy.
-func (c *converter) quickKey(text []byte, ascii bool) (string, bool) {
-	const chunkSize = 16 << 10
-	if !ascii {
-		return c.keyTexts.find(text)
-	}
-	chunk := &c.keyChunk
-	if chunk.Len()+len(text) > chunk.Cap() {
-		chunk.Reset()
-		chunk.Grow(max(chunkSize, len(text)))
-	}
-	chunk.Write(text)
-	return chunk.String()[chunk.Len()-len(text):], true
-}
-
-func (c *converter) joinKey(clean bool) (key []byte, ascii bool) {
-	c.joined, ascii = c.joined[:0], true
-	for field := len(c.times); field < len(c.times)+c.keys; field++ {
-		switch f := &c.row.Fields[field]; {
-		case f.Kind == scan.Null:
-		case clean:
-			c.joined = append(c.joined, c.clean(field)...)
-		default:
-			c.joined, ascii = append(c.joined, f.Text...), ascii && isASCII(f.Text)
-		}
-		c.joined = append(c.joined, keySeparator...)
-	}
-	return c.joined[:len(c.joined)-len(keySeparator)], ascii
 }
 
 func (c *converter) clean(field int) []byte {

@@ -19,7 +19,8 @@ func warnOfTraps(con *console, line *kong.Context) {
 		if step.Flag == nil {
 			continue
 		}
-		if given[step.Flag.Name]++; given[step.Flag.Name] == 2 && !step.Flag.IsCumulative() && !step.Flag.IsBool() {
+		// To repeat another flag is a way to override it, but two columns are meant to add up, as those of --key do.
+		if given[step.Flag.Name]++; given[step.Flag.Name] == 2 && !step.Flag.IsCumulative() && step.Flag.PlaceHolder == "COL" {
 			con.notef("warning: --%s is given more than once, and only the last counts%s", step.Flag.Name, adviceOnRepeats[step.Flag.Name])
 		}
 		if z, ok := step.Flag.Target.Interface().(zone); ok {

@@ -17,17 +17,23 @@ func EWMA[T Number](halfLife time.Duration) Function[T, float64] {
 		if a.sums.weight == 0 || b.sums.weight != 0 && b.newest > a.newest {
 			a, b = b, a
 		}
-		fade := math.Exp2(-column.Seconds(b.newest, a.newest) / halfLife.Seconds())
-		faded := weighted{float64(b.sums.sum * fade), float64(b.sums.weight * fade)}
-		if math.IsInf(b.sums.sum, 0) { // no weight is truly 0
-			faded.sum = b.sums.sum
+		// The weight fades in steps, since a single factor would be 0 while a huge
+		// value still counts. After three steps no finite value does.
+		const step = 1000.0
+		halvings := column.Seconds(b.newest, a.newest) / halfLife.Seconds()
+		for left := min(halvings, 3*step); left > 0; left -= step {
+			fade := math.Exp2(-min(left, step))
+			b.sums = faded{b.sums.sum.Times(fade), float64(b.sums.weight * fade)}
 		}
-		return decayed{a.newest, a.sums.plus(faded)}
+		return decayed{a.newest, faded{a.sums.sum.Plus(b.sums.sum), a.sums.weight + b.sums.weight}}
 	}
 	r := column.Ops[T, decayed, float64]{
 		Name: "ewma " + eventtime.FormatDuration(halfLife), Properties: column.Properties(algebraic), Merge: merge,
-		Add:    func(a decayed, t eventtime.Time, v T) decayed { return merge(a, decayed{t, weighted{float64(v), 1}}) },
-		Result: func(a decayed) (float64, error) { return a.sums.sum / a.sums.weight, nil },
+		Add: func(a decayed, t eventtime.Time, v T) decayed {
+			return merge(a, decayed{t, faded{column.WideOf(float64(v)), 1}})
+		},
+		Result: func(a decayed) (float64, error) { return a.sums.sum.Over(column.WideOf(a.sums.weight)), nil },
+		Codec:  column.WideCodec(func(a *decayed) []*column.Wide { return []*column.Wide{&a.sums.sum} }),
 	}.Recipe()
 	if r.Rules.Timed = true; halfLife <= 0 {
 		r.Err = errors.New("the half-life must be positive")
@@ -38,5 +44,10 @@ func EWMA[T Number](halfLife time.Duration) Function[T, float64] {
 // decayed measures ages from its newest value, so that no weight overflows.
 type decayed struct {
 	newest eventtime.Time `tidemark:"1"`
-	sums   weighted       `tidemark:"2"`
+	sums   faded          `tidemark:"2"`
+}
+
+type faded struct {
+	sum    column.Wide `tidemark:"1"`
+	weight float64     `tidemark:"2"`
 }

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
@@ -61,36 +62,21 @@ func (a scalable) mean() float64 {
 }
 
 // WeightedMean returns the sum of value times weight over the sum of the
-// weights, in floating point, or NaN if the weights add up to 0. It costs O(1)
-// for each event and merge.
+// weights, in floating point, or NaN if the weights add up to 0. The products and
+// sums neither overflow nor underflow. It costs O(1) for each event and merge.
 func WeightedMean[E any, T, W Number](value func(E) T, weight func(E) W) Function[E, float64] {
-	return meanOf("weighted_mean", func(e E) weighted {
-		w := float64(weight(e))
-		return weighted{float64(float64(value(e)) * w), w}
-	}).unless(needs(value != nil && weight != nil))
-}
-
-type weighted struct {
-	sum    float64 `tidemark:"1"`
-	weight float64 `tidemark:"2"`
-}
-
-func (a weighted) plus(b weighted) weighted { return weighted{a.sum + b.sum, a.weight + b.weight} }
-
-func meanOf[V any](name string, weigh func(V) weighted) Function[V, float64] {
-	return Define(Spec[V, weighted, float64]{
-		Name:       name,
-		Properties: algebraic,
-		Add:        func(a weighted, v V) weighted { return a.plus(weigh(v)) },
-		Merge:      weighted.plus,
-		Result: func(a weighted) float64 {
-			if a.weight == 0 {
-				return math.NaN()
-			}
-			return a.sum / a.weight
+	return wrap(column.Ops[E, weighted, float64]{
+		Name: "weighted_mean", Properties: column.Properties(algebraic), Codec: column.WideCodec((*weighted).Fields),
+		Add: func(a weighted, _ eventtime.Time, e E) weighted {
+			a.Add(float64(value(e)), float64(weight(e)))
+			return a
 		},
-	})
+		Merge:  func(a, b weighted) weighted { a.Merge(&b); return a },
+		Result: func(a weighted) (float64, error) { return a.Mean(), nil },
+	}.Recipe()).unless(needs(value != nil && weight != nil))
 }
+
+type weighted = column.Weighted
 
 // Variance returns the sample variance. It is NaN below two values, and if a
 // value is NaN or infinite. It stays accurate where values are large and close
@@ -101,7 +87,7 @@ func Variance[T Number]() Function[T, float64] {
 
 // StdDev returns the square root of the [Variance].
 func StdDev[T Number]() Function[T, float64] {
-	return spread("stddev", func(m moments[T]) float64 { return math.Sqrt(m.Variance(1)) })
+	return spread("stddev", func(m moments[T]) float64 { return m.StdDev(1) })
 }
 
 // VariancePop is [Variance] for a whole population: it divides by n rather
@@ -112,7 +98,7 @@ func VariancePop[T Number]() Function[T, float64] {
 
 // StdDevPop returns the square root of [VariancePop].
 func StdDevPop[T Number]() Function[T, float64] {
-	return spread("stddev_pop", func(m moments[T]) float64 { return math.Sqrt(m.Variance(0)) })
+	return spread("stddev_pop", func(m moments[T]) float64 { return m.StdDev(0) })
 }
 
 func spread[T Number](name string, result func(moments[T]) float64) Function[T, float64] {

@@ -34,12 +34,12 @@ func Rate[T Number]() Function[T, float64] {
 // and an empty one has only that. The time before a key's first value does not count.
 // It is a series function: see [Increase].
 func Integral[T Number]() Function[T, float64] {
-	return wrap(column.Level("integral", toFloat[T], func(a column.Area) float64 { return a.Integral }))
+	return wrap(column.Level("integral", toFloat[T], column.Area.Integral))
 }
 
 // TimeWeightedMean returns the [Integral] over the seconds that count, or NaN if none do.
 func TimeWeightedMean[T Number]() Function[T, float64] {
-	return wrap(column.Level("time_weighted_mean", toFloat[T], func(a column.Area) float64 { return a.Integral / a.Seconds }))
+	return wrap(column.Level("time_weighted_mean", toFloat[T], column.Area.Mean))
 }
 
 func toFloat[T Number](v T) float64 { return float64(v) }

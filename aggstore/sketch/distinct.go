@@ -3,6 +3,7 @@ package sketch
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -25,7 +26,7 @@ type HyperLogLog struct {
 // Distinct estimates [aggregate.Distinct]. The result depends only on the set
 // of values. V must be plain data, or have MarshalBinary and UnmarshalBinary.
 //
-// A value costs O(1). A merge and a result cost O(2^Precision) at most.
+// A value and a result cost O(1). A merge costs O(2^Precision) at most.
 func Distinct[V comparable](method HyperLogLog) aggregate.Function[V, int64] {
 	precision := cmp.Or(method.Precision, 14)
 	hash, err := hasherFor[V]()
@@ -34,7 +35,7 @@ func Distinct[V comparable](method HyperLogLog) aggregate.Function[V, int64] {
 	}
 	return define(err, column.Ops[V, *hashSet, int64]{
 		Name: fmt.Sprintf("hyperloglog[%d]", precision),
-		New:  func() *hashSet { return &hashSet{precision: uint8(precision)} },
+		New:  func() *hashSet { return newHashSet(uint8(precision)) },
 		Add: func(s *hashSet, _ eventtime.Time, v V) *hashSet {
 			if h, err := hash(v); err == nil {
 				s.add(h)
@@ -44,6 +45,7 @@ func Distinct[V comparable](method HyperLogLog) aggregate.Function[V, int64] {
 			return s
 		},
 		Merge:  (*hashSet).merge,
+		Tidy:   (*hashSet).tidy,
 		Result: (*hashSet).count,
 		Codec: codec.Of[*hashSet]{
 			Layout: "hashes",
@@ -53,82 +55,82 @@ func Distinct[V comparable](method HyperLogLog) aggregate.Function[V, int64] {
 	})
 }
 
-// hashSet lists its hashes until registers would be about as small. The
-// library's own sparse form is not used: it is heavier for a few values, and its
-// bytes depend on the order in which they came.
+// hashSet keeps most of its hashes in a bulk that other sets may share, so that
+// merging a few values with a large set copies only the few.
 type hashSet struct {
-	few       []uint64 // sorted
-	registers *hyperloglog.Sketch
-	err       error // of a value's MarshalBinary
+	*bulk
+	loose     []uint64 // sorted; each would change the bulk
+	err       error    // of a value's MarshalBinary
 	precision uint8
 }
 
-func (s *hashSet) maxFew() int { return 1 << s.precision / 16 }
+func newHashSet(precision uint8) *hashSet { return &hashSet{bulk: noHashes, precision: precision} }
 
 func (s *hashSet) add(hash uint64) {
-	if s.registers != nil {
-		s.registers.InsertHash(hash)
-	} else if i, found := slices.BinarySearch(s.few, hash); !found {
-		if s.few = slices.Insert(s.few, i, hash); len(s.few) > s.maxFew() {
-			s.useRegisters()
+	if s.registers != nil && !s.shared {
+		s.raise(hash, s.precision)
+	} else if i, found := slices.BinarySearch(s.loose, hash); !found && !s.covers(hash, s.precision) {
+		s.loose = slices.Insert(s.loose, i, hash)
+		if len(s.loose) > mostLoose || s.registers == nil && len(s.list)+len(s.loose) > mostListed(s.precision) {
+			s.tidy()
 		}
 	}
 }
 
-func (s *hashSet) useRegisters() {
-	s.registers, _ = hyperloglog.NewSketch(s.precision, false) // the precision was checked
-	for _, hash := range s.few {
-		s.registers.InsertHash(hash)
-	}
-	s.few = nil
-}
+func (s *hashSet) tidy() { s.bulk, s.loose = s.with(s.loose, s.precision), nil }
 
 func (s *hashSet) merge(from *hashSet) *hashSet {
-	s.err = cmp.Or(s.err, from.err)
-	for _, hash := range from.few {
-		s.add(hash)
-	}
-	if from.registers != nil {
-		if s.registers == nil {
-			s.useRegisters()
+	if s.err = cmp.Or(s.err, from.err); from.bulk != noHashes {
+		loose := s.loose
+		s.bulk, s.loose = s.union(from.bulk, s.precision), loose[:0]
+		for _, hash := range loose {
+			s.add(hash)
 		}
-		s.err = cmp.Or(s.err, s.registers.Merge(from.registers))
+	}
+	for _, hash := range from.loose {
+		s.add(hash)
 	}
 	return s
 }
 
 func (s *hashSet) count() (int64, error) {
 	if s.registers == nil {
-		return int64(len(s.few)), s.err
+		return int64(len(s.list) + len(s.loose)), s.err
 	}
-	return max(int64(s.registers.Estimate()), int64(s.maxFew())+1), s.err
+	return max(s.totalsWith(s.loose, s.precision).estimate(len(s.registers)), int64(mostListed(s.precision))+1), s.err
+}
+
+// denseHeader starts the stored registers, which are in a form of axiomhq/hyperloglog:
+// its version, the precision, no bias, not sparse, and the number of registers.
+func denseHeader(precision uint8) []byte {
+	return binary.BigEndian.AppendUint32([]byte{2, precision, 0, 0}, 1<<precision)
 }
 
 func (s *hashSet) encode(e *codec.Encoder) {
 	e.Fail(s.err)
-	if e.Bool(s.registers != nil); s.registers != nil {
-		data, err := s.registers.MarshalBinary()
-		e.Fail(err)
-		e.Bytes(data)
+	all := s.with(s.loose, s.precision)
+	if e.Bool(all.registers != nil); all.registers != nil {
+		e.Bytes(append(denseHeader(s.precision), all.registers...))
 		return
 	}
-	e.Len(len(s.few))
-	for _, hash := range s.few {
+	e.Len(len(all.list))
+	for _, hash := range all.list {
 		e.Uint(hash)
 	}
 }
 
 func decodeHashSet(d *codec.Decoder, precision uint8) *hashSet {
-	s := &hashSet{precision: precision}
+	s := newHashSet(precision)
 	if !d.Bool() {
 		for n := d.Len(); n > 0 && d.OK(); n-- {
 			s.add(d.Uint())
 		}
 		return s
 	}
-	// The library's header: its format, the precision, no bias, not sparse.
-	data, header := d.Bytes(), []byte{2, precision, 0, 0}
-	s.registers = new(hyperloglog.Sketch)
-	d.Check(bytes.HasPrefix(data, header) && s.registers.UnmarshalBinary(data) == nil, "a HyperLogLog's registers are damaged")
+	data := d.Bytes()
+	registers, ok := bytes.CutPrefix(data, denseHeader(precision))
+	if d.Check(ok && new(hyperloglog.Sketch).UnmarshalBinary(data) == nil, "a HyperLogLog's registers are damaged") {
+		s.bulk = highest(registers, registers)
+	}
 	return s
 }

@@ -1,6 +1,7 @@
 package sketch
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"net/netip"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/axiomhq/hyperloglog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -55,6 +57,38 @@ func TestTheCountDependsOnlyOnTheSet(t *testing.T) {
 	want := result(t, bare(fn, values), 0)
 	slices.Reverse(values)
 	assert.Equal(t, []int64{want, want}, merged(t, sliced(fn, append(values, values...), 7), 7))
+}
+
+// Earlier releases kept the registers in that library, and their snapshots must merge with new values.
+func TestRegistersAreThoseOfTheLibrary(t *testing.T) {
+	hash, err := hasherFor[int]()
+	require.NoError(t, err)
+	for _, n := range []int{1025, 5000, 40_000, 300_000} {
+		values := generate(n, func(i int) int { return i })
+		theirs, err := hyperloglog.NewSketch(14, false)
+		require.NoError(t, err)
+		for _, v := range values {
+			h, _ := hash(v)
+			theirs.InsertHash(h)
+		}
+		want, err := theirs.MarshalBinary()
+		require.NoError(t, err)
+		ours := bare(Distinct[int](HyperLogLog{}), values)
+		assert.True(t, bytes.HasSuffix(encoded(t, ours, 0), want), n)
+		assert.InEpsilon(t, theirs.Estimate(), result(t, ours, 0), 0.002, n)
+	}
+}
+
+func TestSetsThatShareRegistersStayApart(t *testing.T) {
+	fn, values := Distinct[int](HyperLogLog{}), generate(9000, func(i int) int { return i })
+	c := sliced(fn, values[:3000], 1)
+	c.Fold(1, []column.Slot{0})
+	for i := range 3000 {
+		c.Add(0, 0, values[3000+i])
+		c.Add(1, 0, values[6000+i])
+	}
+	assert.Equal(t, encoded(t, bare(fn, values[:6000]), 0), encoded(t, c, 0))
+	assert.Equal(t, encoded(t, bare(fn, slices.Delete(values, 3000, 6000)), 0), encoded(t, c, 1))
 }
 
 func TestEqualFloatsAreOneValue(t *testing.T) {

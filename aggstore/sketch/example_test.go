@@ -42,5 +42,5 @@ func ExampleQuantiles() {
 func ExampleDistinct() {
 	users := sketch.Distinct[int64](sketch.HyperLogLog{})
 	fmt.Println(overAMinute(users))
-	// Output: 59333
+	// Output: 59350
 }

@@ -18,6 +18,10 @@ import (
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
+// mostLoose is how many values a merge may keep beside the large, shared part of a
+// sketch. Working them in copies that part, and leaving them out slows each result.
+const mostLoose = 128
+
 // Method is a way to estimate quantiles: a [TDigest] or a [GreenwaldKhanna].
 type Method interface {
 	scheme() (scheme, error)
@@ -46,11 +50,16 @@ func estimating[T aggregate.Number, R any](method Method, qs []float64, result f
 		k, err = method.scheme()
 	}
 	return define(cmp.Or(err, quantile.Check(qs...)), column.Ops[T, *summary, R]{
-		Name:   fmt.Sprintf("%s(%s)", k.name, quantile.List(qs...)),
-		New:    func() *summary { return new(summary) },
-		Add:    func(s *summary, _ eventtime.Time, v T) *summary { s.add(float64(v), &k); return s },
-		Merge:  func(into, from *summary) *summary { into.merge(from, &k); return into },
-		Result: func(s *summary) (R, error) { return result(s.quantiles(&k)), nil },
+		Name:  fmt.Sprintf("%s(%s)", k.name, quantile.List(qs...)),
+		New:   func() *summary { return new(summary) },
+		Add:   func(s *summary, _ eventtime.Time, v T) *summary { s.add(float64(v), &k); return s },
+		Merge: func(into, from *summary) *summary { into.merge(from, &k); return into },
+		Tidy:  func(s *summary) { s.mergePoints(nil, &k) },
+		Result: func(s *summary) (R, error) {
+			buffer := buffers.Get().(*[]point)
+			defer buffers.Put(buffer)
+			return result(s.quantiles(&k, buffer)), nil
+		},
 		Codec: codec.Of[*summary]{
 			Layout: "summary",
 			Encode: func(e *codec.Encoder, s **summary) { (*s).encode(e) },

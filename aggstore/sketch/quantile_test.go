@@ -132,14 +132,14 @@ func TestSummariesStaySmallAsTheyDouble(t *testing.T) {
 			s.add(random.Float64(), &k)
 		}
 		for range 30 { // to a trillion values
-			shifted := &summary{points: slices.Clone(s.allPoints())}
+			shifted := &summary{points: s.allPoints(nil)}
 			for i := range shifted.points {
 				shifted.points[i].value += 1e-9
 			}
 			s.merge(shifted, &k)
 			require.Less(t, len(s.points), 10_000, "%T", method)
 		}
-		assert.InDelta(t, 0.5, s.quantiles(&k)(0.5), 0.05)
+		assert.InDelta(t, 0.5, s.quantiles(&k, new([]point))(0.5), 0.05)
 
 		k.compact, k.thin = nil, nil // one more value is no reason to go through all the points
 		s.add(0, &k)

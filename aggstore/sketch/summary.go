@@ -3,6 +3,7 @@ package sketch
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/quantile"
@@ -47,7 +48,7 @@ func (s *summary) add(v float64, k *scheme) {
 		s.plusInfs++
 	default:
 		if s.loose = append(s.loose, v+0); len(s.loose) >= k.most { // -0 becomes 0
-			s.points, s.loose = slices.Clone(k.compact(s.allPoints())), nil
+			s.points, s.loose = slices.Clone(k.compact(s.allPoints(nil))), nil
 		}
 	}
 }
@@ -57,35 +58,56 @@ func (s *summary) merge(from *summary, k *scheme) {
 	switch {
 	case len(s.points)+len(s.loose) == 0:
 		s.points, s.loose = from.points, slices.Clone(from.loose)
-	case len(from.points) == 0 && len(from.loose) <= 8: // too few to go through all the points for
-		for _, v := range from.loose {
-			s.add(v, k)
+	case min(len(s.points), len(from.points)) == 0 && len(s.loose)+len(from.loose) <= mostLoose:
+		if s.loose = append(s.loose, from.loose...); len(s.points) == 0 {
+			s.points = from.points
 		}
 	default:
-		if s.points, s.loose = interleave(s.allPoints(), from.allPoints()), nil; len(s.points) >= k.most {
-			s.points = slices.Clone(k.thin(s.points))
-		}
+		s.mergePoints(from.allPoints(nil), k)
 	}
 }
 
-// allPoints returns the points and the loose values. The list is new if there are any of those.
-func (s *summary) allPoints() []point {
-	if len(s.loose) == 0 {
-		return s.points
+// mergePoints makes new points of the summary's own, its loose values and more.
+func (s *summary) mergePoints(more []point, k *scheme) {
+	own, both := buffers.Get().(*[]point), buffers.Get().(*[]point)
+	defer buffers.Put(own)
+	defer buffers.Put(both)
+	*own = s.allPoints(*own)
+	*both = interleave((*both)[:0], *own, more)
+	points := *both
+	if len(points) >= k.most {
+		points = k.thin(points)
 	}
-	values := slices.Clone(s.loose)
+	s.points, s.loose = slices.Clone(points), nil
+}
+
+// buffers holds lists of points that are needed for one call only.
+var buffers = sync.Pool{New: func() any { return new([]point) }}
+
+// allPoints returns a sorted copy of the points and the loose values, in buffer if that has room.
+func (s *summary) allPoints(buffer []point) []point {
+	values := append(make([]float64, 0, mostLoose), s.loose...)
 	slices.Sort(values)
-	exact := make([]point, len(values))
-	for i, v := range values {
-		exact[i] = point{value: v, weight: 1}
+	all, rest := slices.Grow(buffer[:0], len(s.points)+len(values)), s.points
+	for _, v := range values {
+		p, n := point{value: v, weight: 1}, 0
+		for n < len(rest) && rest[n].value <= v {
+			n++
+		}
+		if n < len(rest) {
+			p.doubt = rest[n].spread()
+		}
+		all, rest = append(append(all, rest[:n]...), p), rest[n:]
 	}
-	return interleave(s.points, exact)
+	return append(all, rest...)
 }
 
-// interleave merges two sorted lists into a new one. A point may lie anywhere
-// among the values that the next point of the other list stands for.
-func interleave(a, b []point) []point {
-	both := make([]point, 0, len(a)+len(b))
+// spread is the doubt that p adds to a point of another list that comes just before it.
+// That one may lie anywhere among the values that p stands for.
+func (p point) spread() int64 { return p.weight + p.doubt - 1 }
+
+// interleave appends the merge of two sorted lists to both.
+func interleave(both, a, b []point) []point {
 	for len(a) > 0 && len(b) > 0 {
 		p, next := a[0], b[0]
 		if next.value < p.value {
@@ -93,7 +115,7 @@ func interleave(a, b []point) []point {
 		} else {
 			a = a[1:]
 		}
-		p.doubt += next.weight + next.doubt - 1
+		p.doubt += next.spread()
 		both = append(both, p)
 	}
 	return append(append(both, a...), b...)
@@ -106,13 +128,14 @@ func totalWeight(points []point) (total int64) {
 	return total
 }
 
-// quantiles returns the summary's quantile function, and changes nothing:
-// reading a window early must not alter its later results.
-func (s *summary) quantiles(k *scheme) func(q float64) float64 {
+// quantiles returns the summary's quantile function, which uses the buffer. It changes
+// nothing else: reading a window early must not alter its later results.
+func (s *summary) quantiles(k *scheme, buffer *[]point) func(q float64) float64 {
 	if s.nans > 0 {
 		return func(float64) float64 { return math.NaN() }
 	}
-	points := s.allPoints()
+	points := s.allPoints(*buffer)
+	*buffer = points
 	finite := totalWeight(points)
 	return func(q float64) float64 {
 		return quantile.Of(q, int(s.minusInfs+finite+s.plusInfs), func(rank int) float64 {

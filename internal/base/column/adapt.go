@@ -9,7 +9,23 @@ import (
 // Over returns r applied to the values that get finds in events. An event for
 // which get returns false is skipped.
 func Over[E, V, R any](get func(E) (V, bool), r Recipe[V, R]) Recipe[E, R] {
-	over := derive(r, func(c Column[V, R]) Column[E, R] { return &projected[E, V, R]{Column: c, get: get} })
+	return OverEach(get, func(events []E, values []V, rows []uint8) (n int) {
+		for i := range events {
+			if v, ok := get(events[i]); ok {
+				values[n], rows[n] = v, uint8(i)
+				n++
+			}
+		}
+		return n
+	}, r)
+}
+
+// GetEach does the work of a get for up to 256 events. It stores the n values that it finds, and the positions of their events.
+type GetEach[E, V any] func(events []E, values []V, rows []uint8) (n int)
+
+// OverEach is Over with a loop of the caller's, for events that are too large to be passed to a function one by one.
+func OverEach[E, V, R any](get func(E) (V, bool), getEach GetEach[E, V], r Recipe[V, R]) Recipe[E, R] {
+	over := derive(r, func(c Column[V, R]) Column[E, R] { return &projected[E, V, R]{Column: c, get: get, getEach: getEach} })
 	for _, beats := range r.Contests {
 		over.Contests = append(over.Contests, func(newer, older E) bool {
 			a, hasNewer := get(newer)
@@ -49,14 +65,16 @@ const batchSize = 256
 
 type projected[E, V, R any] struct {
 	Column[V, R]
-	get   func(E) (V, bool)
-	batch *batch[V] // made on first use
+	get     func(E) (V, bool)
+	getEach GetEach[E, V]
+	batch   *batch[V] // made on first use
 }
 
 type batch[V any] struct {
 	slots  [batchSize]Slot
 	times  [batchSize]eventtime.Time
 	values [batchSize]V
+	rows   [batchSize]uint8
 }
 
 func (c *projected[E, V, R]) Add(slot Slot, t eventtime.Time, e E) {
@@ -74,34 +92,36 @@ func (c *projected[E, V, R]) Remove(slot Slot, e E) {
 func (c *projected[E, V, R]) AddEach(slots []Slot, times []eventtime.Time, events []E) {
 	for lo := 0; lo < len(slots); lo += batchSize {
 		hi := min(lo+batchSize, len(slots))
-		b, n := c.gather(slots[lo:hi], times[lo:hi], events[lo:hi])
-		c.Column.AddEach(b.slots[:n], b.times[:n], b.values[:n])
+		b, n := c.gather(events[lo:hi])
+		c.Column.AddEach(selected(&b.slots, slots[lo:hi], b.rows[:n]), selected(&b.times, times[lo:hi], b.rows[:n]), b.values[:n])
 	}
 }
 
 func (c *projected[E, V, R]) AddAll(slot Slot, times []eventtime.Time, events []E) {
 	for lo := 0; lo < len(events); lo += batchSize {
 		hi := min(lo+batchSize, len(events))
-		b, n := c.gather(nil, times[lo:hi], events[lo:hi])
-		c.Column.AddAll(slot, b.times[:n], b.values[:n])
+		b, n := c.gather(events[lo:hi])
+		c.Column.AddAll(slot, selected(&b.times, times[lo:hi], b.rows[:n]), b.values[:n])
 	}
 }
 
-// gather fills the batch with the n events that have a value, and their slots if given.
-func (c *projected[E, V, R]) gather(slots []Slot, times []eventtime.Time, events []E) (b *batch[V], n int) {
+// gather fills the batch's values and rows, for the n events that have a value.
+func (c *projected[E, V, R]) gather(events []E) (b *batch[V], n int) {
 	if c.batch == nil {
 		c.batch = new(batch[V])
 	}
-	b = c.batch
-	for i := range events {
-		if v, ok := c.get(events[i]); ok {
-			if b.times[n], b.values[n] = times[i], v; slots != nil {
-				b.slots[n] = slots[i]
-			}
-			n++
-		}
+	return c.batch, c.getEach(events, c.batch.values[:], c.batch.rows[:])
+}
+
+// selected returns some rows of a column, in a buffer unless they are all.
+func selected[T any](buffer *[batchSize]T, from []T, rows []uint8) []T {
+	if len(rows) == len(from) {
+		return from
 	}
-	return b, n
+	for i, row := range rows {
+		buffer[uint8(i)] = from[row]
+	}
+	return buffer[:len(rows)]
 }
 
 type converted[V, R, S any] struct {

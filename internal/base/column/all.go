@@ -194,6 +194,12 @@ func (c *all[V, S]) Merge(dst, a, b Slot, n int) {
 	}
 }
 
+func (c *all[V, S]) Tidy(partial Slot) {
+	for _, part := range c.parts {
+		part.Tidy(partial)
+	}
+}
+
 func (c *all[V, S]) Enter(view, leaf Slot) (values int) {
 	for _, part := range c.parts {
 		values = max(values, part.Enter(view, leaf))

@@ -42,6 +42,9 @@ type Accumulators interface {
 	// Merge is n folds side by side: it sets dst+i to the merge of a+i and then b+i.
 	// The slots at dst are empty, or are those at a.
 	Merge(dst, a, b Slot, n int)
+	// Tidy does the work that a partial has put off, so that the many folds which
+	// will read it need not each do so. It serves sketches, whose estimates it may change.
+	Tidy(partial Slot)
 	// Enter puts a leaf's values into a view, and says how many they were.
 	Enter(view, leaf Slot) int
 	// Leave takes them out again.

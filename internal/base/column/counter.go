@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
 // Amount is the sum of its parts. That keeps the steps of a large integer counter exact.
@@ -60,7 +61,7 @@ func Counter[V, R any](name string, amountOf func(V) Amount, result func(rise Am
 		follow: (*counter).follow,
 		merge:  (*counter).merge,
 		result: func(c *counter, window eventtime.Interval) R { return result(c.rise, window) },
-	}.recipe(name)
+	}.recipe(name, codec.For[counter]())
 }
 
 func (c *counter) follow(earlier *counter, lasts time.Duration) {

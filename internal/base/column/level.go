@@ -9,9 +9,15 @@ import (
 
 // Area is the integral of a value over the seconds in which it was known.
 type Area struct {
-	Integral float64 `tidemark:"1"`
-	Seconds  float64 `tidemark:"2"`
+	sum     Wide    `tidemark:"1"`
+	Seconds float64 `tidemark:"2"`
 }
+
+// Integral returns the sum of value times seconds.
+func (a Area) Integral() float64 { return a.sum.Float() }
+
+// Mean is finite even where the integral is too large for a float.
+func (a Area) Mean() float64 { return a.sum.Over(WideOf(a.Seconds)) }
 
 // reading is a value, and the time in which it holds unless another comes. The zero reading never does.
 type reading struct {
@@ -23,7 +29,7 @@ type reading struct {
 // add adds what a reading gives from start to end.
 func (a *Area) add(r *reading, start, end eventtime.Time) {
 	if seconds := Seconds(max(start, r.from), min(end, r.until)); seconds > 0 {
-		a.Integral, a.Seconds = a.Integral+float64(r.value*seconds), a.Seconds+seconds
+		a.sum, a.Seconds = a.sum.Plus(WideOf(r.value).Times(seconds)), a.Seconds+seconds
 	}
 }
 
@@ -46,7 +52,7 @@ func Level[V, R any](name string, floatOf func(V) float64, result func(Area) R) 
 		follow: (*level).follow,
 		merge:  (*level).merge,
 		result: func(l *level, window eventtime.Interval) R { return result(l.area(window)) },
-	}.recipe(name)
+	}.recipe(name, WideCodec(func(l *level) []*Wide { return []*Wide{&l.between.sum} }))
 }
 
 func (l *level) follow(earlier *level, lasts time.Duration) {
@@ -65,7 +71,7 @@ func (l *level) merge(later *level) {
 		*l, l.before = *later, before
 	case later.own:
 		l.between.add(&l.last, eventtime.MinTime, later.first)
-		l.between, l.last = Area{l.between.Integral + later.between.Integral, l.between.Seconds + later.between.Seconds}, later.last
+		l.between, l.last = Area{l.between.sum.Plus(later.between.sum), l.between.Seconds + later.between.Seconds}, later.last
 	}
 }
 

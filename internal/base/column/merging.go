@@ -65,6 +65,12 @@ func (c *merging[V, A, R]) Merge(dst, a, b Slot, n int) {
 	}
 }
 
+func (c *merging[V, A, R]) Tidy(partial Slot) {
+	if s := &c.At[partial]; s.made && c.ops.Tidy != nil {
+		c.ops.Tidy(s.acc)
+	}
+}
+
 func (c *merging[V, A, R]) Results(views []Slot, into []R) bool { return resultEach(c, views, into) }
 
 func (c *merging[V, A, R]) Result(view Slot) (R, error) {

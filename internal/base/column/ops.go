@@ -22,6 +22,8 @@ type Ops[V, A, R any] struct {
 	Merge  func(into, from A) A
 	Remove func(acc A, v V) A
 	Result func(acc A) (R, error)
+	// Tidy, if set, is [Accumulators.Tidy]. It changes acc in place.
+	Tidy func(acc A)
 	// Sort, if set, puts values in the order in which a view takes them fastest.
 	Sort  func(values []V)
 	Codec codec.Of[A] // zero: codec.For

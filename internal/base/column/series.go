@@ -25,8 +25,7 @@ type seriesOps[V, A, R any] struct {
 	result func(a *A, window eventtime.Interval) R
 }
 
-func (o seriesOps[V, A, R]) recipe(name string) Recipe[V, R] {
-	accs := codec.For[A]()
+func (o seriesOps[V, A, R]) recipe(name string, accs codec.Of[A]) Recipe[V, R] {
 	return Recipe[V, R]{
 		Name: name, Layout: accs.Layout, Properties: Properties{Associative: true, SizePreserving: true}, Rules: Rules{Timed: true, Series: true},
 		New: func() Column[V, R] { return &series[V, A, R]{seriesOps: o, codec: accs} },

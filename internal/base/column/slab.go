@@ -56,6 +56,9 @@ func (s *Slab[T]) Move(dst, src, n Slot) {
 // Links implements Accumulators, for a column that has none.
 func (*Slab[T]) Links() Links { return nil }
 
+// Tidy implements Accumulators, for a column that puts nothing off.
+func (*Slab[T]) Tidy(Slot) {}
+
 // Warm starts to bring slots into the processor's cache. It serves loops whose
 // calls and branches keep the processor from looking that far ahead itself.
 func (s *Slab[T]) Warm(slots []Slot) {

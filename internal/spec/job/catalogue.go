@@ -45,8 +45,8 @@ var catalogue = map[string]entry{
 
 	"increase":           ofCounter("increase", increase),
 	"rate":               ofCounter("rate", rate),
-	"integral":           ofLevel("integral", func(a column.Area) float64 { return a.Integral }),
-	"time_weighted_mean": ofLevel("time_weighted_mean", func(a column.Area) float64 { return a.Integral / a.Seconds }),
+	"integral":           ofLevel("integral", column.Area.Integral),
+	"time_weighted_mean": ofLevel("time_weighted_mean", column.Area.Mean),
 }
 
 type quantiles func(qs ...float64) aggregate.Function[float64, []float64]
@@ -177,20 +177,24 @@ func parseNumber(text string) (cell.Cell, bool) {
 
 // weightedMean skips a row that lacks either number. It is null if the weights come to 0.
 func weightedMean(value, weight int) function {
-	type sums struct{ products, weights float64 }
-	both := aggregate.All(
-		aggregate.Into(aggregate.Over(func(c Cells) float64 { return c[value].Float() * c[weight].Float() }, aggregate.Sum[float64]()),
-			func(s *sums, sum float64) { s.products = sum }),
-		aggregate.Into(aggregate.Over(func(c Cells) float64 { return c[weight].Float() }, aggregate.Sum[float64]()),
-			func(s *sums, sum float64) { s.weights = sum }),
-	)
-	complete := func(c Cells) (Cells, bool) { return c, c[value].Kind != cell.Null && c[weight].Kind != cell.Null }
-	return aggregate.Map(wrap(column.Over(complete, column.Ref[Cells, sums](both).Recipe())), func(s sums) Value {
-		if s.weights == 0 {
-			return Value{}
-		}
-		return floatValue(s.products / s.weights)
-	})
+	sums := column.WideCodec((*column.Weighted).Fields)
+	sums.Layout = "float64,float64" // as stored checkpoints name it
+	return inPlaceEntry("weighted_mean", numeric[column.Weighted]{
+		addEach: func(at []column.Weighted, slots []column.Slot, events []Cells, value int) {
+			for i, slot := range slots {
+				if v, w := events[i][value], events[i][weight]; v.Kind != cell.Null && w.Kind != cell.Null {
+					at[slot].Add(v.Float(), w.Float())
+				}
+			}
+		},
+		merge: (*column.Weighted).Merge, codec: sums,
+		result: func(a *column.Weighted) Value {
+			if a.Weight.IsZero() {
+				return Value{}
+			}
+			return floatValue(a.Mean())
+		},
+	}).build(value)
 }
 
 // pick returns the label of the row whose score is best. It skips a row that lacks either.

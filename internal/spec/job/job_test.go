@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -183,6 +184,10 @@ func TestLargeNumbersKeepTheirDigitsAcrossASnapshot(t *testing.T) {
 		{"max,min", "[18446744073709552000 18446744073709551615]", []cell.Cell{cell.OfUint(top), cell.OfFloat(0x1p64)}},
 		{"variance,stddev_pop", "[2 1]", []cell.Cell{cell.OfInt(-1715612400000000001), cell.OfInt(-1715612400000000003)}},
 		{"mean,sum", "[1.5e+308 Infinity]", []cell.Cell{cell.OfFloat(1.5e308), cell.OfFloat(1.5e308)}},
+		{"weighted_mean(v,v)", "[1.5e+308]", []cell.Cell{cell.OfFloat(1.5e308), cell.OfFloat(1.5e308)}},
+		{"weighted_mean(v,v)", "[5e-324]", []cell.Cell{cell.OfFloat(5e-324), cell.OfFloat(5e-324)}},
+		{"ewma(v,1000h)", "[8.98846567431158e+307]", slices.Repeat([]cell.Cell{cell.OfFloat(0x1p1023)}, 3)},
+		{"stddev_pop,variance_pop", "[1e+200 Infinity]", []cell.Cell{cell.OfFloat(1e200), cell.OfFloat(-1e200)}},
 		{"sum", "[1e+308]", []cell.Cell{cell.OfFloat(1e308), cell.OfFloat(1e308), cell.OfFloat(-1e308)}},
 	} {
 		j := parse(t, c.aggregates)
@@ -205,4 +210,18 @@ func TestAnAggregateCanBeNamed(t *testing.T) {
 		_, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{list}, Value: "v"})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+// The file is from when a weighted mean was two float sums. It has 10 with a weight of 1, and 2.5 with 4.
+func TestAStoredWeightedMeanOpens(t *testing.T) {
+	saved, err := os.ReadFile("testdata/weighted-mean.snapshot")
+	require.NoError(t, err)
+	op, err := parse(t, "weighted_mean(v,w),count").NewOperator()
+	require.NoError(t, err)
+	require.NoError(t, op.Restore(bytes.NewReader(saved)))
+	_, err = op.Add("", 2, Cells{cell.OfInt(8), cell.OfInt(5)})
+	require.NoError(t, err)
+	var got Values
+	op.Flush(func(r Result) { got = r.Value })
+	assert.Equal(t, Values{floatValue(6), intValue(3)}, got)
 }

@@ -1,8 +1,6 @@
 package job
 
 import (
-	"math"
-
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/spec/cell"
@@ -18,7 +16,7 @@ func ofSpread(correction int64, root bool) entry {
 		Merge: moments.Merge,
 		Result: func(m moments) Value {
 			if root {
-				return floatValue(math.Sqrt(m.Variance(correction)))
+				return floatValue(m.StdDev(correction))
 			}
 			return floatValue(m.Variance(correction))
 		},

@@ -133,18 +133,6 @@ func TestWhatHasExpiredStaysExpired(t *testing.T) {
 	s.Expect("tumbling:10s a [10s, 20s) on_time 2", "tumbling:10s a [10s, 20s) late 18", "tumbling:5s a [25s, 30s) on_time 8", "tumbling:10s a [20s, 30s) on_time 8")
 }
 
-func TestAdoptTakesOnTheEventsThatTheGuardHeld(t *testing.T) {
-	for _, maxAhead := range []time.Duration{0, time.Minute} {
-		s := script(t, tidemark.Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), MaxAhead: time.Hour}})
-		s.Send(reading{Key: "a", Seconds: 1, Value: 1}, reading{Key: "a", Seconds: 2, Value: 2})
-		require.Zero(t, s.Stats().Total())
-		s.Checkpoint()
-		s.Adopt(newSums(t, tidemark.Config{Watermark: watermark.Config{MaxAhead: maxAhead}, Shards: 2}))
-		s.Flush()
-		s.Expect("tumbling:10s a [0s, 10s) on_time 3")
-	}
-}
-
 func TestAdoptRefusesByNameAndChangesNothing(t *testing.T) {
 	saved := stoppedSnapshot(t, 1)
 	with := func(change func(*tidemark.Config)) func() error {

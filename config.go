@@ -73,7 +73,7 @@ func jobOf[E any](cfg Config) (live.Job[E], error) {
 			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
 			EmptyWindows: cfg.EmptyWindows, Silent: cfg.Silent, ClosedRight: cfg.ClosedRight, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
 		},
-		Watermark: cfg.Watermark, Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
+		Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
 		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
 	}, nil
 }
@@ -93,50 +93,67 @@ func asEventTime[E any, T Timestamp](get func(E) T) func(E) eventtime.Time {
 }
 
 // Option is a setting that depends on the type of the events.
-type Option[E any] struct{ apply func(*live.Job[E]) }
+type Option[E any] struct{ apply func(*options[E]) }
 
-func applyOptions[E any](job *live.Job[E], options []Option[E]) {
-	for _, option := range options {
+type options[E any] struct {
+	live.Accessors[E]
+	dropped func(E, slicer.Outcome, error)
+}
+
+func optionsOf[E any, T Timestamp](timeOf func(E) T, list []Option[E]) (o options[E]) {
+	o.Time = asEventTime(timeOf)
+	for _, option := range list {
 		if option.apply != nil {
-			option.apply(job)
+			option.apply(&o)
 		}
 	}
+	return o
+}
+
+// handle gives an event to the handler of OnDropped, and reports whether there is one.
+func (o *options[E]) handle(e E, outcome slicer.Outcome, err error) bool {
+	if o.dropped != nil {
+		o.dropped(e, outcome, err)
+	}
+	return o.dropped != nil
 }
 
 // OnDropped gives handle every event that is dropped, partly dropped or
 // rejected. The error is a rejection's cause, and nil otherwise. It is called
 // from the goroutine that delivers the results, and holds the pipeline up. With
 // shards the events keep their order, but may come after results that followed them.
+//
+// A pipeline without it counts such events in a warning to slog.Default, at most once a minute.
 func OnDropped[E any](handle func(event E, outcome slicer.Outcome, err error)) Option[E] {
-	return Option[E]{func(j *live.Job[E]) { j.Dropped = handle }}
+	return Option[E]{func(o *options[E]) { o.dropped = handle }}
 }
 
 // WithSource names the partition, device or other source of each event. Each
 // source has a watermark of its own, and the pipeline follows the least.
 func WithSource[E any](source func(E) string) Option[E] {
-	return Option[E]{func(j *live.Job[E]) { j.Source = source }}
+	return Option[E]{func(o *options[E]) { o.Source = source }}
 }
 
 // WithLeave picks out the events that only say that their source has ended.
 // The watermark then stops waiting for it.
 func WithLeave[E any](isLeave func(E) bool) Option[E] {
-	return Option[E]{func(j *live.Job[E]) { j.IsLeave = isLeave }}
+	return Option[E]{func(o *options[E]) { o.IsLeave = isLeave }}
 }
 
 // WithHeartbeats picks out the events that only tell the time. They move their
 // source's watermark as any event does, and are not aggregated or counted.
 func WithHeartbeats[E any](isHeartbeat func(E) bool) Option[E] {
-	return Option[E]{func(j *live.Job[E]) { j.IsHeartbeat = isHeartbeat }}
+	return Option[E]{func(o *options[E]) { o.IsHeartbeat = isHeartbeat }}
 }
 
 // WithMarkers picks out the events that end their key's windows of
 // [windowtypes.Marker]. They are not aggregated or counted.
 func WithMarkers[E any](isMarker func(E) bool) Option[E] {
-	return Option[E]{func(j *live.Job[E]) { j.IsMarker = isMarker }}
+	return Option[E]{func(o *options[E]) { o.IsMarker = isMarker }}
 }
 
 // WithPunctuation reads the watermark that an event carries for its source. For
 // an event without one, return the zero time.Time or eventtime.MinTime.
 func WithPunctuation[E any, T Timestamp](carried func(E) T) Option[E] {
-	return Option[E]{func(j *live.Job[E]) { j.Punctuation = asEventTime(carried) }}
+	return Option[E]{func(o *options[E]) { o.Punctuation = asEventTime(carried) }}
 }

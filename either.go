@@ -58,22 +58,34 @@ func either[A, B, T any](left func(A) T, right func(B) T, none T) func(Either[A,
 //
 // Two iterators are read in step: the next event is the earlier of their next ones. So the
 // results do not depend on timing, and neither runs ahead to fill the memory, but one that blocks holds up
-// both. If either input is a channel, each event is taken as it comes.
+// both. An event far ahead of its stream is read at once. If either input is a channel, each event is taken as it comes.
 func FromBoth[A, B any](left Input[A], right Input[B]) Input[Either[A, B]] {
 	if left.open == nil || right.open == nil {
 		return Input[Either[A, B]]{}
 	}
 	inStep := left.patient && right.patient
-	return Input[Either[A, B]]{patient: inStep, open: func(ctx context.Context, timeOf func(Either[A, B]) eventtime.Time) live.Reader[Either[A, B]] {
-		a := left.open(ctx, func(e A) eventtime.Time { return timeOf(Left[A, B](e)) })
-		b := right.open(ctx, func(e B) eventtime.Time { return timeOf(Right[A](e)) })
+	return Input[Either[A, B]]{patient: inStep, open: func(ctx context.Context, order live.Order[Either[A, B]]) live.Reader[Either[A, B]] {
+		a := left.open(ctx, live.Order[A]{Time: func(e A) eventtime.Time { return order.Time(Left[A, B](e)) }, Doubts: believesAll})
+		b := right.open(ctx, live.Order[B]{Time: func(e B) eventtime.Time { return order.Time(Right[A](e)) }, Doubts: believesAll})
 		return live.ReadBoth(ctx,
 			live.HalfOf(a, Left[A, B], Either[A, B]{ends: true}),
-			live.HalfOf(b, Right[A, B], Either[A, B]{ends: true, side: flow.Right}), timeOf, inStep)
+			live.HalfOf(b, Right[A, B], Either[A, B]{ends: true, side: flow.Right}), order, inStep)
 	}}
 }
+
+// believesAll is for an input that is itself one of two.
+func believesAll(flow.Side, eventtime.Time) bool { return false }
 
 // TakenBySide is [Pipeline.Taken] for each stream of a join, and so the positions from which to go on.
 func TakenBySide[A, B any, K comparable, R any](p *Pipeline[Either[A, B], K, R]) (left, right int64) {
 	return p.inner().TakenBySide()
+}
+
+// rowsOf stores the positions of the n events of a side. It has no branch, since the sides come in any order.
+func rowsOf[A, B any](side flow.Side, events []Either[A, B], rows []uint8) (n int) {
+	for i := range events {
+		rows[n] = uint8(i)
+		n += int(1 ^ side ^ events[i].side)
+	}
+	return n
 }

@@ -115,6 +115,7 @@ func TestAPanicWithoutACallerIsAnError(t *testing.T) {
 // flood has 100,000 windows for each event, and so more results than a stopped run keeps.
 func flood(shards int) (tidemark.Config, []reading) {
 	cfg := tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Sliding(100_000*time.Second, time.Second)}, Watermark: ascending, Shards: shards}
+	cfg.Watermark.MaxAhead = eventtime.Forever
 	return cfg, []reading{{Key: "a", Value: 1}, {Key: "b", Value: 2}, {Key: "c", Seconds: 1e6, Value: 3}, {Key: "dropped"}, {Key: "a", Seconds: 1e6, Value: 4}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/live"
 )
 
@@ -12,13 +11,13 @@ import (
 // thousands of events ahead at most, so an event must not share memory that
 // its sender goes on to change.
 type Input[E any] struct {
-	open func(ctx context.Context, timeOf func(E) eventtime.Time) live.Reader[E]
+	open func(ctx context.Context, order live.Order[E]) live.Reader[E]
 	// patient says that the sender can wait for its turn.
 	patient bool
 }
 
 func inputOf[E any](patient bool, read func() live.Reader[E]) Input[E] {
-	return Input[E]{func(context.Context, func(E) eventtime.Time) live.Reader[E] { return read() }, patient}
+	return Input[E]{func(context.Context, live.Order[E]) live.Reader[E] { return read() }, patient}
 }
 
 // FromChan reads a channel, until it is closed. A buffer of some thousands lets

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/internal/live"
@@ -17,7 +18,8 @@ import (
 
 // Side is one of the two streams of a [Join], with events of type E and an aggregate of type R.
 type Side[E any, K comparable, R any] struct {
-	job   live.Job[E]
+	own   options[E]
+	marks watermark.Config
 	keyOf func(E) K
 	fn    aggregate.Function[E, R]
 }
@@ -30,9 +32,7 @@ func NewSide[E any, T Timestamp, K comparable, V, R any](
 	if timeOf == nil || keyOf == nil || valueOf == nil {
 		return Side[E, K, R]{}
 	}
-	s := Side[E, K, R]{live.Job[E]{Watermark: marks, Time: asEventTime(timeOf)}, keyOf, aggregate.Over(valueOf, fn)}
-	applyOptions(&s.job, options)
-	return s
+	return Side[E, K, R]{optionsOf(timeOf, options), marks, keyOf, aggregate.Over(valueOf, fn)}
 }
 
 // JoinKind says which sides must have an event in a window for it to be emitted.
@@ -60,7 +60,7 @@ type Joined[A, B any] struct {
 // event of either extends a session. A late event may bring a window its missing side, as a correction.
 //
 // Each side has its own watermark, so cfg must have none. The pipeline follows the lesser of the two:
-// it waits for a side that has had no event yet, and for a quiet one unless that has an Idle.
+// it waits for a side that is quiet, or has had no event yet, unless that side has an Idle.
 func Join[A, B any, K comparable, RA, RB any](
 	left Side[A, K, RA], right Side[B, K, RB], kind JoinKind, cfg Config,
 ) (*Pipeline[Either[A, B], K, Joined[RA, RB]], error) {
@@ -68,12 +68,10 @@ func Join[A, B any, K comparable, RA, RB any](
 		return nil, err
 	}
 	job, err := jobOf[Either[A, B]](cfg)
-	if err = cmp.Or(err, left.job.CheckSources(), right.job.CheckSources()); err != nil {
+	if err = cmp.Or(err, joinJobs(&job, &left, &right)); err != nil {
 		return nil, err
 	}
-	joinJobs(&job, left.job, right.job)
-	whole := func(e Either[A, B]) Either[A, B] { return e }
-	p, err := live.New(job, either(left.keyOf, right.keyOf, *new(K)), whole, joinFunctions(left.fn, right.fn))
+	p, err := live.New(job, readSides(&left, &right), joinFunctions(left.fn, right.fn))
 	if err == nil && kind != OuterJoin {
 		p, err = requireSides(p, kind)
 	}
@@ -97,36 +95,87 @@ func checkJoin(hasAccessors bool, kind JoinKind, cfg Config) error {
 	return fmt.Errorf("%w: %s", slicer.ErrConfig, fault)
 }
 
-func joinJobs[A, B any](job *live.Job[Either[A, B]], left live.Job[A], right live.Job[B]) {
-	job.Watermark, job.Time = left.Watermark, either(left.Time, right.Time, 0)
-	job.Punctuation, job.Source = either(left.Punctuation, right.Punctuation, eventtime.MinTime), either(left.Source, right.Source, "")
-	job.IsMarker, job.IsHeartbeat = either(left.IsMarker, right.IsMarker, false), either(left.IsHeartbeat, right.IsHeartbeat, false)
-	job.IsLeave = either(left.IsLeave, right.IsLeave, false)
-	job.Join = &live.Join[Either[A, B]]{
-		RightWatermark: right.Watermark, NamesSources: [2]bool{left.Source != nil, right.Source != nil},
-		Side: func(e Either[A, B]) (flow.Side, bool) { return e.side, e.ends },
+func joinJobs[A, B any, K comparable, RA, RB any](job *live.Job[Either[A, B]], left *Side[A, K, RA], right *Side[B, K, RB]) error {
+	a, leftErr := left.own.Stream(left.marks)
+	b, rightErr := right.own.Stream(right.marks)
+	job.Time, job.Streams = either(left.own.Time, right.own.Time, 0), []flow.Stream[Either[A, B]]{
+		{Config: a.Config, Source: either[A, B](a.Source, nil, ""), Punctuation: either[A, B](a.Punctuation, nil, eventtime.MinTime)},
+		{Config: b.Config, Source: either[A](nil, b.Source, ""), Punctuation: either[A](nil, b.Punctuation, eventtime.MinTime)},
 	}
-	if left.Dropped == nil && right.Dropped == nil {
-		return
-	}
-	job.Dropped = func(e Either[A, B], outcome slicer.Outcome, err error) {
-		if e.side == flow.Left && left.Dropped != nil {
-			left.Dropped(e.left, outcome, err)
-		} else if e.side == flow.Right && right.Dropped != nil {
-			right.Dropped(e.right, outcome, err)
+	if left.own.dropped != nil || right.own.dropped != nil {
+		job.Dropped = func(e Either[A, B], outcome slicer.Outcome, err error) bool {
+			if e.side == flow.Left {
+				return left.own.handle(e.left, outcome, err)
+			}
+			return right.own.handle(e.right, outcome, err)
 		}
+	}
+	return cmp.Or(leftErr, rightErr)
+}
+
+// readSides returns what reads a join's events. Each is its own value, of which a side's function reads its half.
+func readSides[A, B any, K comparable, RA, RB any](left *Side[A, K, RA], right *Side[B, K, RB]) live.Read[Either[A, B], K, Either[A, B]] {
+	type event = Either[A, B]
+	optional := live.Accessors[event]{Punctuation: either(left.own.Punctuation, right.own.Punctuation, eventtime.MinTime)}
+	if source := either(left.own.Source, right.own.Source, ""); source != nil {
+		optional.Source = func(e event) (name string) {
+			if !e.ends {
+				name = source(e)
+			}
+			return name
+		}
+	}
+	leftIsPlain, rightIsPlain := !left.own.HasRoles(), !right.own.HasRoles()
+	return func(b *flow.Batch[K, event, event], events []event) {
+		first := b.Len()
+		keys, times, values := b.Extend(len(events))
+		b.Sides = drive.Extend(b.Sides, len(events))
+		sides := b.Sides[first:]
+		copy(values, events)
+		for i := range values {
+			e, role := &values[i], flow.Data
+			switch sides[i] = e.side; {
+			case e.ends:
+				role = flow.End
+			case e.side == flow.Left && leftIsPlain:
+				times[i], keys[i] = left.own.Time(e.left), left.keyOf(e.left)
+			case e.side == flow.Right && rightIsPlain:
+				times[i], keys[i] = right.own.Time(e.right), right.keyOf(e.right)
+			case e.side == flow.Left:
+				role, keys[i], times[i] = live.ReadOne(&left.own.Accessors, left.keyOf, &e.left)
+			default:
+				role, keys[i], times[i] = live.ReadOne(&right.own.Accessors, right.keyOf, &e.right)
+			}
+			if role != flow.Data {
+				b.SetRole(first+i, role)
+			}
+		}
+		live.ReadOptional(&optional, b, events)
 	}
 }
 
 func joinFunctions[A, B, RA, RB any](left aggregate.Function[A, RA], right aggregate.Function[B, RB]) aggregate.Function[Either[A, B], Joined[RA, RB]] {
 	type event = Either[A, B]
 	type result = Joined[RA, RB]
-	a := column.Over(event.Left, column.Ref[A, RA](left).Recipe())
-	b := column.Over(event.Right, column.Ref[B, RB](right).Recipe())
+	a := column.OverEach(event.Left, func(events []event, values []A, rows []uint8) int {
+		n := rowsOf(flow.Left, events, rows)
+		for i, row := range rows[:n] {
+			values[i] = events[row].left
+		}
+		return n
+	}, column.Ref[A, RA](left).Recipe())
+	b := column.OverEach(event.Right, func(events []event, values []B, rows []uint8) int {
+		n := rowsOf(flow.Right, events, rows)
+		for i, row := range rows[:n] {
+			values[i] = events[row].right
+		}
+		return n
+	}, column.Ref[B, RB](right).Recipe())
 	a, b = column.Apart(a, b, func(e event) bool { return e.side == flow.Left })
 	count := column.Ref[flow.Side, int64](aggregate.Count[flow.Side]()).Recipe()
 	countOf := func(side flow.Side) column.Recipe[event, int64] {
-		return column.Over(func(e event) (flow.Side, bool) { return side, e.side == side }, count)
+		return column.OverEach(func(e event) (flow.Side, bool) { return side, e.side == side },
+			func(events []event, _ []flow.Side, rows []uint8) int { return rowsOf(side, events, rows) }, count)
 	}
 	return aggregate.Function[event, result](column.Wrap(column.All([]column.Field[event, result]{
 		column.Into(a, func(j *result, value RA) { j.Left = value }),
@@ -140,10 +189,7 @@ func requireSides[E any, K comparable, RA, RB any](p *live.Pipeline[E, K, Joined
 	type result = Joined[RA, RB]
 	name := [...]string{InnerJoin: "inner join", LeftJoin: "left join"}[kind]
 	keep := func(j result) bool { return j.HasLeft && (j.HasRight || kind == LeftJoin) }
-	return live.Then(p,
-		func(in stage.Rows, out stage.Sink[K, result]) (stage.Stage[K, result], error) {
-			return stage.NewFilter(in, name, keep, out), nil
-		},
+	return live.Then(p, stage.Filter[K](name, keep),
 		func(before live.Reads[K, result]) live.Reads[K, result] {
 			return live.Filtered[K, result]{Reads: before, Keep: keep}
 		})

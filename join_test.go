@@ -158,7 +158,8 @@ func TestEachSideHasItsOwnGuardIdlenessAndOptions(t *testing.T) {
 	s.Wait(2 * time.Second)
 	s.Expect("tumbling:10s a [0s, 10s) on_time {5 second true true}")
 	s.Send(right(remark{"a", 3, "third"}))
-	assert.Equal(t, []string{"wild rejected", "third dropped"}, dropped)
+	assert.Equal(t, []string{"third dropped"}, dropped)
+	assert.Equal(t, int64(1), s.Stats().FarAhead)
 }
 
 func TestEachSideHasItsOwnIDs(t *testing.T) {
@@ -310,4 +311,19 @@ func TestAQuietChannelDoesNotBlockTheOther(t *testing.T) {
 		assert.False(t, more)
 		assert.NoError(t, wait())
 	})
+}
+
+func TestASideThatNeverHadAnEventGoesIdle(t *testing.T) {
+	quiet := watermark.Config{Strategy: watermark.Ascending(), Idle: time.Minute}
+	s := simtest.Pipeline(t, joinOf(t, readingsSide(ascending), remarksSide(quiet), tidemark.LeftJoin, tidemark.Config{}))
+	s.Send(left(at("a", 1, 2)), left(at("a", 11, 3)))
+	s.Wait(59 * time.Second)
+	s.Expect()
+	s.Wait(time.Second)
+	s.Expect("tumbling:10s a [0s, 10s) on_time {2  true false}")
+	s.Send(left(at("a", 21, 1)))
+	s.Expect("tumbling:10s a [10s, 20s) on_time {3  true false}")
+
+	s.Send(right(remark{"a", 22, "at last"}), left(at("a", 31, 1)))
+	s.Expect()
 }

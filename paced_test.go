@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/simtest"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -72,7 +73,8 @@ func TestABacklogOfLateEventsGivesOneCorrectionForEachWindow(t *testing.T) {
 	s := script(t, tidemark.Config{
 		Windows: []windowtypes.Definition{windowtypes.Sliding(time.Hour, time.Second)}, Watermark: ascending, Lateness: 2 * time.Hour, CorrectEvery: time.Second,
 	})
-	s.Send(reading{Key: "clock", Seconds: 4000})
+	s.Send(reading{Key: "clock", Seconds: 3999}, reading{Key: "another", Seconds: 4000})
+	s.Results()
 	s.Send(slices.Repeat([]reading{{Key: "a", Value: 1}}, 1000)...)
 	assert.Empty(t, s.Results())
 	s.Wait(time.Second)
@@ -147,15 +149,25 @@ func TestPeekShowsWhatAFlushWouldLeaveOfTheUnexpiredWindows(t *testing.T) {
 	})
 }
 
-func TestALateEventDoesNotStopAnIdleWatermark(t *testing.T) {
+func TestAStragglerDoesNotStopAnIdleWatermark(t *testing.T) {
 	s := script(t, tidemark.Config{
 		Windows:   []windowtypes.Definition{windowtypes.Session(10 * time.Minute)},
 		Watermark: watermark.Config{Strategy: watermark.Bounded(30 * time.Second), Idle: time.Minute}, Lateness: time.Hour,
 	})
-	s.Send(reading{Key: "a", Value: 1}, reading{Key: "a", Seconds: 60, Value: 1})
-	s.Wait(11 * time.Minute)
+	s.Send(at("a", 0, 1), at("a", 60, 1), at("b", 130, 1))
+	s.Wait(10 * time.Minute)
 	s.Expect("session:10m a [0s, 11m) on_time 2")
-	s.Send(reading{Key: "a", Seconds: 120, Value: 1})
+	s.Send(at("a", 120, 1))
 	s.Wait(time.Minute)
-	s.Expect("session:10m a [0s, 11m) retract", "session:10m a [0s, 12m) on_time 3")
+	s.Expect("session:10m a [0s, 11m) retract", "session:10m a [0s, 12m) on_time 3", "session:10m b [2m10s, 12m10s) on_time 1")
+}
+
+func TestThePausesOfASlowReplayDoNotAddUp(t *testing.T) {
+	s := script(t, tidemark.Config{Watermark: watermark.Config{Strategy: watermark.Bounded(30 * time.Second), Idle: 2 * time.Second}})
+	for second := range int64(100) {
+		s.Send(at("a", second, 1))
+		s.Wait(5 * time.Second)
+	}
+	assert.Equal(t, slicer.Outcomes{OnTime: 100}, s.Stats().Outcomes)
+	assert.Equal(t, eventtime.Unix(99-30+5), s.Stats().Watermark)
 }

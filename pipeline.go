@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -51,9 +52,15 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	if err != nil {
 		return nil, err
 	}
-	job.Time = asEventTime(timeOf)
-	applyOptions(&job, options)
-	p, err := live.New(job, keyOf, valueOf, fn)
+	o := optionsOf(timeOf, options)
+	stream, err := o.Stream(cfg.Watermark)
+	if err != nil {
+		return nil, err
+	}
+	if job.Time, job.Streams = o.Time, []flow.Stream[E]{stream}; o.dropped != nil {
+		job.Dropped = o.handle
+	}
+	p, err := live.New(job, live.ReadWith(o.Accessors, keyOf, valueOf), fn)
 	return (*Pipeline[E, K, R])(p), err
 }
 
@@ -78,7 +85,9 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, in Input[E], emit func(slic
 }
 
 func (p *Pipeline[E, K, R]) opener(ctx context.Context, in Input[E]) func() live.Reader[E] {
-	return func() live.Reader[E] { return in.open(ctx, p.inner().Job().Time) }
+	return func() live.Reader[E] {
+		return in.open(ctx, live.Order[E]{Time: p.inner().Job().Time, Doubts: p.inner().Doubts})
+	}
 }
 
 // Results is [Pipeline.Run] as an iterator. An error comes last, with a zero
@@ -131,7 +140,7 @@ func (p *Pipeline[E, K, R]) Start(ctx context.Context, in Input[E]) (results <-c
 }
 
 // Stats returns the counters, in O(1). During a run they are those after the last batch
-// of input. An event that is held back, by the guard or by a stopped run, is not counted yet.
+// of input. An event that a stopped run has not come to is not counted yet.
 func (p *Pipeline[E, K, R]) Stats() slicer.Stats { return p.inner().Stats() }
 
 // Taken returns how many events the state holds, over all runs and restores, whatever
@@ -142,9 +151,8 @@ func (p *Pipeline[E, K, R]) Taken() int64 { return p.inner().Taken() }
 // Snapshot writes the whole state, between runs. For one of a pipeline that goes
 // on running, see [Service.Checkpoint]. See also package snapshot.
 //
-// Undelivered results are part of the state, and so are events held back under
-// watermark.Config.MaxAhead. Those types must be plain data, or have
-// MarshalBinary and UnmarshalBinary.
+// Undelivered results are part of the state, so their type must be plain data,
+// or have MarshalBinary and UnmarshalBinary.
 func (p *Pipeline[E, K, R]) Snapshot(w io.Writer) error {
 	_, err := p.inner().Save(w, nil)
 	return err

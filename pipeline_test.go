@@ -225,3 +225,15 @@ func TestUnusableKeysAreRejected(t *testing.T) {
 		assert.Equal(t, slicer.Outcomes{OnTime: 1, Rejected: 2}, s.Stats().Outcomes)
 	}
 }
+
+func TestAnEventThatALimitRejectsEndsTheEmptyWindowsAlikeWithShards(t *testing.T) {
+	var rows [2][]string
+	for i, shards := range []int{1, 2} {
+		s := script(t, tidemark.Config{EmptyWindows: 9, Silent: time.Minute, Shards: shards, Limits: slicer.Limits{Slices: 1}})
+		s.Send(at("a", 1, 1), at("a", 45, 1))
+		s.Flush()
+		require.Equal(t, int64(1), s.Stats().Rejected)
+		rows[i] = briefly(s.Results())
+	}
+	assert.Equal(t, rows[0], rows[1])
+}

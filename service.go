@@ -13,8 +13,8 @@ import (
 // One goroutine of its own holds the state, and calls emit, OnAdvance and OnDropped.
 // Those must not call the service, which would wait for them.
 //
-// After Stop or Finish it still answers Peek, Query and Checkpoint. After a
-// failure, each of its methods returns an error that wraps the cause.
+// After Stop, Finish or the end of Serve's context it still answers Peek, Query and
+// Checkpoint, in the last case even if their own context has ended too. After a failure, each of its methods returns an error that wraps the cause.
 type Service[E any, K comparable, R any] live.Service[E, K, R]
 
 func (s *Service[E, K, R]) inner() *live.Service[E, K, R] { return (*live.Service[E, K, R])(s) }
@@ -33,7 +33,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 // Push hands over events, which stay together and in order. It takes all of them, or
 // returns an error and takes none. It waits only while some thousands are queued.
 // It copies the slice, but an event must not share memory that the caller goes on to change.
-// It may call the functions for time, key and value itself, for one Push at a time.
+// It may call the functions that read an event itself, for one Push at a time.
 //
 // The error is ctx's cause, [ErrFinished] after Finish, or else an [ErrStopped].
 // What becomes of an event, such as being dropped, goes to [OnDropped].
@@ -44,7 +44,7 @@ func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
 // Peek returns the present value of a key's unexpired windows, in order of end, with
 // every event pushed before. Those that are still to be emitted have the kind Early.
 // It changes nothing. It leaves out the windows that depend on the order of their
-// events, which is not settled yet, and the events that the guard holds back. After [Top] or [Rollup] it is an error, as is Query.
+// events, which is not settled yet. After [Top] or [Rollup] it is an error, as is Query.
 func (s *Service[E, K, R]) Peek(ctx context.Context, key K) ([]slicer.Result[K, R], error) {
 	return s.inner().Peek(ctx, key)
 }

@@ -204,3 +204,24 @@ func TestAPanicInPushTakesNoneOfItsEvents(t *testing.T) {
 	require.NoError(t, svc.Finish(t.Context()))
 	assert.Equal(t, []string{"a 10s on_time 5"}, *results)
 }
+
+func TestACheckpointCanFollowTheEndOfTheContext(t *testing.T) {
+	eachShardCount(t, func(t *testing.T, shards int) {
+		ctx, terminate := context.WithCancel(t.Context())
+		cfg := tidemark.Config{Watermark: ascending, Shards: shards}
+		svc, err := newSums(t, cfg).Serve(ctx, discard)
+		require.NoError(t, err)
+		require.NoError(t, svc.Push(t.Context(), at("a", 1, 1), at("a", 2, 2), at("a", 11, 4)))
+		terminate()
+		var saved bytes.Buffer
+		taken, err := svc.Checkpoint(t.Context(), &saved)
+		require.NoError(t, err)
+		assert.Equal(t, int64(3), taken)
+
+		var got trace
+		p := got.pipeline(t, cfg)
+		require.NoError(t, p.Restore(&saved))
+		require.NoError(t, p.Run(t.Context(), from(), got.emit))
+		assert.Equal(t, "a 20s on_time 4", brief(got.Results[len(got.Results)-1]))
+	})
+}

@@ -27,7 +27,7 @@ func fixtureConfig(shards int) tidemark.Config {
 	return tidemark.Config{Shards: shards, Watermark: watermark.Config{Strategy: watermark.Ascending(), MaxAhead: time.Minute}}
 }
 
-// stoppedSnapshot has an undelivered result with an error, open windows and a held event.
+// stoppedSnapshot has an undelivered result with an error, open windows and an event far ahead, which release 1 held back.
 func stoppedSnapshot(t *testing.T, shards int) []byte {
 	readings := []reading{
 		{Key: "a", Seconds: 1, Value: math.MaxInt64}, {Key: "a", Seconds: 2, Value: 1},
@@ -59,11 +59,11 @@ func TestVersion1SnapshotsOpen(t *testing.T) {
 		rest := []reading{{Key: "b", Seconds: 14, Value: 10}, {Key: "c", Seconds: 14, Value: 10}, {Key: "d", Seconds: 14, Value: 10}}
 		for r, err := range p.Results(t.Context(), tidemark.FromSeq(slices.Values(rest))) {
 			require.NoError(t, err)
-			assert.Equal(t, r.Key == "a", errors.Is(r.Err, aggregate.ErrOverflow))
+			assert.Equal(t, len(got) == 0, errors.Is(r.Err, aggregate.ErrOverflow))
 			got = append(got, brief(r))
 		}
-		assert.Equal(t, []string{"a 10s on_time 9223372036854775807", "d 20s on_time 11", "c 20s on_time 12", "b 20s on_time 13"}, got)
-		assert.Equal(t, slicer.Outcomes{OnTime: 8, Rejected: 1}, p.Stats().Outcomes)
+		assert.Equal(t, []string{"a 10s on_time 9223372036854775807", "d 20s on_time 11", "c 20s on_time 12", "b 20s on_time 13", "a 15m10s on_time 0"}, got)
+		assert.Equal(t, slicer.Outcomes{OnTime: 9}, p.Stats().Outcomes)
 	}
 }
 

@@ -26,10 +26,7 @@ func Top[E any, K comparable, R any](p *Pipeline[E, K, R], n int, compare func(a
 	if p == nil {
 		return nil, errNilPipeline
 	}
-	top, err := live.Then(p.inner(),
-		func(in stage.Rows, out stage.Sink[K, R]) (stage.Stage[K, R], error) {
-			return stage.NewTop(in, n, compare, out)
-		},
+	top, err := live.Then(p.inner(), stage.Top(n, compare),
 		func(before live.Reads[K, R]) live.Reads[K, R] { return live.Unreadable[K, R]{SinceOf: before.Since} })
 	return (*Pipeline[E, K, R])(top), err
 }
@@ -49,11 +46,7 @@ func Rollup[E any, K, K2 comparable, R, R2 any](
 	if p == nil {
 		return nil, errNilPipeline
 	}
-	windows = slices.Clone(windows)
-	rollup, err := live.Then(p.inner(),
-		func(in stage.Rows, out stage.Sink[K2, R2]) (stage.Stage[K, R], error) {
-			return stage.NewRollup(in, keyOf, fn, windows, out)
-		},
+	rollup, err := live.Then(p.inner(), stage.Rollup(keyOf, fn, slices.Clone(windows)),
 		func(live.Reads[K, R]) live.Reads[K2, R2] { return live.Unreadable[K2, R2]{} })
 	return (*Pipeline[E, K2, R2])(rollup), err
 }

@@ -138,8 +138,7 @@ func drawRollup(t *rapid.T, input windowtypes.Definition, closedRight bool, last
 	}
 	fn, windows := rapid.SampledFrom(functions).Draw(t, "function"), drawWindows(t, most, append(choices, heldWindows...))
 	includesEnd := strings.HasPrefix(input.String(), "trailing") || closedRight && isAmong(fixedWindows...)(input)
-	closedRight = closedRight && slices.ContainsFunc(windows, isAmong(fixedWindows...))
-	cfg := slicer.Config{Windows: windows, ClosedRight: closedRight}
+	cfg := slicer.Config{Windows: windows, ClosedRight: closedRight && slices.ContainsFunc(windows, isAmong(fixedWindows...))}
 	compute := func(rows []result) []result {
 		m := model.New[string](fn.naive, cfg)
 		for _, r := range rows {

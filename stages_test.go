@@ -335,3 +335,64 @@ func TestARollupThatIsStoppedInAFloodGoesOnWhole(t *testing.T) {
 	assert.Equal(t, want, run(tidemark.Config{Watermark: ascending, Shards: 2}, 110_000))
 	assert.Equal(t, want, run(lenient, 110_000))
 }
+
+func TestClosedRightPassesThroughARollupWithoutFixedWindows(t *testing.T) {
+	first := newSums(t, tidemark.Config{ClosedRight: true})
+	trailing := rollupOf(t, first, aggregate.Sum[int64](), windowtypes.Trailing(time.Second))
+	s := simtest.Pipeline(t, rollupOf(t, trailing, aggregate.Sum[int64](), windowtypes.Tumbling(time.Hour)))
+	s.Send(at("a", 3600, 1))
+	s.Flush()
+	assert.Equal(t, []string{"a 1h0m0s on_time 1"}, briefly(s.Results()))
+}
+
+func TestARefusalIsRetractedWithItsRow(t *testing.T) {
+	cfg := lenient
+	cfg.Windows = []windowtypes.Definition{windowtypes.Session(5 * time.Second)}
+	p, err := tidemark.Rollup(newSums(t, cfg), func(key string) float64 { return map[string]float64{"x": math.NaN()}[key] }, aggregate.Sum[int64](), tenSeconds)
+	require.NoError(t, err)
+	s := simtest.Pipeline(t, p)
+	s.Send(at("x", 1, 1), at("clock", 20, 0), at("x", 3, 1))
+	var kinds []string
+	for _, r := range s.Results() {
+		kinds = append(kinds, fmt.Sprint(r.Kind, " ", r.End.Sub(0), " ", r.Err != nil))
+	}
+	assert.Equal(t, []string{"on_time 6s true", "retract 6s false", "late 8s true"}, kinds)
+}
+
+func TestLimitsBoundTheStages(t *testing.T) {
+	for name, attach := range map[string]func(*sums) *sums{
+		"roll-up": func(p *sums) *sums { return rollupOf(t, p, aggregate.Sum[int64](), windowtypes.Tumbling(time.Hour)) },
+		"top of sessions": func(p *sums) *sums {
+			return rollupOf(t, topOf(t, p, 1), aggregate.Sum[int64](), windowtypes.Session(time.Hour))
+		},
+	} {
+		for _, lateness := range []time.Duration{0, time.Second} {
+			s := simtest.Pipeline(t, attach(newSums(t, tidemark.Config{Watermark: ascending, Lateness: lateness, Limits: slicer.Limits{Keys: 3}})))
+			for i, key := range "abcdefgh" {
+				s.Send(at(string(key), int64(20*i), 1))
+			}
+			s.Flush()
+			refused := slices.DeleteFunc(s.Results(), func(r result) bool { return !errors.Is(r.Err, slicer.ErrLimit) })
+			assert.Len(t, refused, 5, name)
+		}
+	}
+}
+
+func TestACumulativeRollupTakesEachRowOnce(t *testing.T) {
+	steps := 0
+	likeMedian := aggregate.Define(aggregate.Spec[int64, int64, int64]{
+		Name: "counting", Properties: aggregate.Properties{Associative: true, Commutative: true, Invertible: true},
+		Result: func(acc int64) int64 { return acc },
+		Add:    func(acc, v int64) int64 { steps++; return acc + v },
+		Merge:  func(acc, v int64) int64 { steps++; return acc + v },
+		Remove: func(acc, v int64) int64 { steps++; return acc - v },
+	})
+	const events = 3000
+	first := newSums(t, tidemark.Config{Watermark: ascending, Lateness: time.Minute})
+	s := simtest.Pipeline(t, rollupOf(t, first, likeMedian, windowtypes.Cumulative(24*time.Hour, 10*time.Second)))
+	for i := range int64(events) {
+		s.Send(at("a", 5*i-i%7/6*30, 1))
+	}
+	assert.Less(t, steps, 30*events)
+	assert.NotZero(t, s.Stats().Late)
+}

@@ -44,20 +44,14 @@ func TestTroubleSilentPartition(t *testing.T) {
 
 func TestTroubleEventFromNextYear(t *testing.T) {
 	const year, night = 365 * 86400, 8 * 3600
-	var rejected []int64
-	cfg := tidemark.Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), MaxAhead: time.Minute}}
-	eachLive(t, cfg, func(t *testing.T, l *live) {
-		rejected = nil
+	eachLive(t, tidemark.Config{Watermark: ascending}, func(t *testing.T, l *live) {
 		for _, seconds := range []int64{year, 1, 2, 3, 4, year + 1, 5, night, night + 1, night + 10} {
 			l.send(reading{Key: "a", Seconds: seconds, Value: 1})
 		}
 		assert.Equal(t, []string{"a 10s on_time 5", "a 8h0m10s on_time 2"}, l.ready())
-		assert.Equal(t, []int64{year, year + 1}, rejected)
-		assert.Equal(t, slicer.Outcomes{OnTime: 8, Rejected: 2}, l.Stats().Outcomes)
-	}, tidemark.OnDropped(func(r reading, _ slicer.Outcome, err error) {
-		assert.ErrorIs(t, err, watermark.ErrAhead)
-		rejected = append(rejected, r.Seconds)
-	}))
+		assert.Equal(t, slicer.Outcomes{OnTime: 10}, l.Stats().Outcomes)
+		assert.Equal(t, int64(2), l.Stats().FarAhead)
+	})
 }
 
 func TestTroubleBackPressure(t *testing.T) {

@@ -35,7 +35,7 @@ type candle struct {
 }
 
 // trades have symbols that come and go, and prices whose sums are exact in any
-// order. The guard holds the last of the first half.
+// order. The last of the first half is an hour ahead, and the releases that wrote the fixtures rejected it.
 func trades() []trade {
 	random, all := rand.New(rand.NewPCG(1, 1)), make([]trade, 1200)
 	for i := range all {
@@ -94,6 +94,7 @@ func TestJobsOfRelease1GoOnWithTheSameRows(t *testing.T) {
 }
 
 // rowsOf runs p on an input that ends with the given error, and adds the outcomes as a last row.
+// Like release 1, it leaves out the windows of the event that is far ahead, and counts that as rejected.
 func rowsOf(t *testing.T, p *tidemark.Pipeline[trade, string, candle], events []trade, end error) (rows []string) {
 	in := tidemark.FromSeq2(func(yield func(trade, error) bool) {
 		for _, e := range events {
@@ -104,9 +105,11 @@ func rowsOf(t *testing.T, p *tidemark.Pipeline[trade, string, candle], events []
 		}
 	})
 	require.ErrorIs(t, p.Run(t.Context(), in, func(r slicer.Result[string, candle]) error {
-		rows = append(rows, fmt.Sprint(r))
+		if r.End < eventtime.Unix(3600) {
+			rows = append(rows, fmt.Sprint(r))
+		}
 		return nil
 	}), end)
-	o := p.Stats().Outcomes
-	return append(rows, fmt.Sprintf("{%d %d %d %d %d}", o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected))
+	o := p.Stats()
+	return append(rows, fmt.Sprintf("{%d %d %d %d %d}", o.OnTime-o.FarAhead, o.Late, o.PartlyDropped, o.Dropped, o.Rejected+o.FarAhead))
 }

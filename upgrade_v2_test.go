@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/benbjohnson/clock"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark"
@@ -35,10 +36,13 @@ func tradeTime(e trade) eventtime.Time { return e.At }
 func tradeSymbol(e trade) string       { return e.Symbol }
 func tradePrice(e trade) float64       { return e.Price }
 
-var tradeWatermark = watermark.Config{Strategy: watermark.Bounded(2 * time.Second), MaxAhead: time.Minute}
+// With a mock clock, which stands at 0, tradeWatermark rejects the trade that is far ahead, as version 2 did.
+var tradeWatermark = watermark.Config{Strategy: watermark.Bounded(2 * time.Second), MaxAhead: time.Minute, MaxAheadOfClock: 30 * time.Minute}
 
 func prices(t *testing.T, fn priceFunction, cfg tidemark.Config) *pricePipeline {
-	cfg.Watermark = tradeWatermark
+	if cfg.Watermark = tradeWatermark; cfg.Clock == nil {
+		cfg.Clock = clock.NewMock()
+	}
 	p, err := tidemark.New(tradeTime, tradeSymbol, tradePrice, fn, cfg)
 	require.NoError(t, err)
 	return p
@@ -87,7 +91,7 @@ func TestStagesOfVersion2GoOn(t *testing.T) {
 	const s = time.Second
 	sum, fixed, session := aggregate.Sum[float64](), windowtypes.Tumbling(4*s), windowtypes.Session(3*s)
 	over := func(window windowtypes.Definition) tidemark.Config {
-		return tidemark.Config{Windows: []windowtypes.Definition{window}, Lateness: 5 * s}
+		return tidemark.Config{Windows: []windowtypes.Definition{window}, Lateness: 5 * s, Clock: clock.NewMock()}
 	}
 	initial := func(symbol string) string { return symbol[:2] }
 	goesOn(t, "top", trades(), func(t *testing.T) (*pricePipeline, error) {
@@ -153,6 +157,7 @@ func roundedRows[E, R any](t *testing.T, p *tidemark.Pipeline[E, string, R], eve
 
 func TestACheckpointDirectoryOfVersion2GoesOn(t *testing.T) {
 	cfg := tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Session(3 * time.Second), windowtypes.Tumbling(40 * time.Second)}, Lateness: 5 * time.Second}
+	cfg.Clock = eventtime.SystemClock() // the directory holds the trade that is far ahead, which now gets its windows
 	fresh := func() *pricePipeline { return prices(t, aggregate.Median[float64](), cfg) }
 	all, saves := trades(), []int{0, 596, 598, 600}
 	takeAll := func(p *pricePipeline, events []trade) {

@@ -88,11 +88,15 @@ func (d *Dir[E, K, R]) SaveLive(ctx context.Context, svc *tidemark.Service[E, K,
 
 func (d *Dir[E, K, R]) save(ctx context.Context, state func(io.Writer, *live.Chain) (int64, error), position func(int64) []byte) (taken int64, err error) {
 	select {
-	case d.turn <- struct{}{}:
-		defer func() { <-d.turn }()
-	case <-ctx.Done():
-		return 0, d.named(context.Cause(ctx))
+	case d.turn <- struct{}{}: // even if ctx has ended, since a service that stops for that still saves
+	default:
+		select {
+		case d.turn <- struct{}{}:
+		case <-ctx.Done():
+			return 0, d.named(context.Cause(ctx))
+		}
 	}
+	defer func() { <-d.turn }()
 	if d.files == nil {
 		return 0, d.named(fs.ErrClosed)
 	}

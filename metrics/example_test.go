@@ -32,6 +32,7 @@ func ExampleNewCollector() {
 	}
 	// Output:
 	// tidemark_events_total
+	// tidemark_far_ahead_events
 	// tidemark_keys
 	// tidemark_lateness_needed_seconds
 	// tidemark_slices

@@ -6,6 +6,7 @@
 //	tidemark_keys                    live keys
 //	tidemark_slices                  live slices
 //	tidemark_lateness_needed_seconds a lateness that would have dropped nothing
+//	tidemark_far_ahead_events        events far ahead of the stream, as from a wrong clock
 //
 // The two watermark series are absent while the watermark is infinite: before
 // it first moves, and after the flush.
@@ -27,9 +28,9 @@ type Config struct {
 }
 
 type collector struct {
-	stats                                          func() slicer.Stats
-	clock                                          eventtime.Clock
-	events, watermark, lag, keys, slices, lateness *prometheus.Desc
+	stats                                                    func() slicer.Stats
+	clock                                                    eventtime.Clock
+	events, watermark, lag, keys, slices, lateness, farAhead *prometheus.Desc
 }
 
 // NewCollector returns a collector that calls stats at each scrape, from the
@@ -51,11 +52,12 @@ func NewCollector(stats func() slicer.Stats, cfg Config) prometheus.Collector {
 		keys:      describe("keys", "Live keys."),
 		slices:    describe("slices", "Live slices."),
 		lateness:  describe("lateness_needed_seconds", "An allowed lateness that would have dropped nothing so far, or 0 if nothing was dropped."),
+		farAhead:  describe("far_ahead_events", "Events that were far ahead of the stream, and that it has not followed."),
 	}
 }
 
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{c.events, c.watermark, c.lag, c.keys, c.slices, c.lateness} {
+	for _, desc := range []*prometheus.Desc{c.events, c.watermark, c.lag, c.keys, c.slices, c.lateness, c.farAhead} {
 		out <- desc
 	}
 }
@@ -88,4 +90,5 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	send(c.keys, prometheus.GaugeValue, float64(stats.Keys))
 	send(c.slices, prometheus.GaugeValue, float64(stats.Slices))
 	send(c.lateness, prometheus.GaugeValue, stats.LatenessNeeded.Seconds())
+	send(c.farAhead, prometheus.GaugeValue, float64(stats.FarAhead))
 }

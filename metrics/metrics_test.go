@@ -22,7 +22,7 @@ func TestEverySeries(t *testing.T) {
 	collector := metrics.NewCollector(func() slicer.Stats {
 		return slicer.Stats{
 			Outcomes:  slicer.Outcomes{OnTime: 1, Late: 2, PartlyDropped: 3, Dropped: 4, Rejected: 5},
-			Watermark: eventtime.UnixMilli(92_500), Keys: 6, Slices: 7, LatenessNeeded: 8 * time.Second,
+			Watermark: eventtime.UnixMilli(92_500), Keys: 6, Slices: 7, LatenessNeeded: 8 * time.Second, FarAhead: 9,
 		}
 	}, metrics.Config{Clock: mock})
 	require.NoError(t, testutil.CollectAndCompare(collector, strings.NewReader(`
@@ -33,6 +33,9 @@ tidemark_events_total{outcome="late"} 2
 tidemark_events_total{outcome="partly_dropped"} 3
 tidemark_events_total{outcome="dropped"} 4
 tidemark_events_total{outcome="rejected"} 5
+# HELP tidemark_far_ahead_events Events that were far ahead of the stream, and that it has not followed.
+# TYPE tidemark_far_ahead_events gauge
+tidemark_far_ahead_events 9
 # HELP tidemark_keys Live keys.
 # TYPE tidemark_keys gauge
 tidemark_keys 6

@@ -38,6 +38,8 @@ type Advice[K comparable] struct {
 	// Events leaves out the Rejected ones, which no setting would keep. Dropped
 	// is how many of them Delay drops with no lateness.
 	Events, Dropped, Rejected int64
+	// FarAhead and FirstAheadLine are as in [Summary].
+	FarAhead, FirstAheadLine int64 `json:",omitempty"`
 
 	// Trades are for delays round the advice, shortest first.
 	Trades []Trade
@@ -56,7 +58,8 @@ type Advice[K comparable] struct {
 
 	cfg      Config
 	geometry play.Geometry
-	rejected map[int]bool // positions
+	// unwanted has the positions of the events that are rejected or far ahead, which another system must not be given.
+	unwanted map[int]bool
 	warnings []Warning
 
 	arrivals, sourced bool

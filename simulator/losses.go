@@ -33,10 +33,10 @@ type losses[V any] struct {
 	parts    [parts]lateness.Spread
 	furthest tally.Podium[int]
 	// disorder has how far each lay behind the newest before it.
-	disorder lateness.Spread
-	// rejected has heartbeats too.
+	disorder      lateness.Spread
 	rejected      map[int]bool
 	rejectedCount int64
+	ahead         []int // as in play.Player
 }
 
 func newLosses[V any](s *play.Study[V], t tape.Tape[V]) (*losses[V], error) {
@@ -51,8 +51,10 @@ func newLosses[V any](s *play.Study[V], t tape.Tape[V]) (*losses[V], error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Decided, p.RefusedHeartbeat = l.decided, func(position int) { l.rejected[position] = true }
-	return l, p.Play()
+	p.Decided = l.decided
+	err = p.Play()
+	l.ahead = p.Ahead
+	return l, err
 }
 
 func (l *losses[V]) decided(d play.Decision, e *tape.Entry[V]) {
@@ -94,7 +96,7 @@ func (l *losses[V]) marks(strategy watermark.Strategy) watermark.Config {
 }
 
 func (l *losses[V]) follow(marks watermark.Config, bySource bool, visit func(*play.Passage[V]) bool) error {
-	return play.Follow(l.study.Ctx, &l.tape, l.rejected, marks, bySource, visit)
+	return play.Follow(l.study.Ctx, l.study.Windows, &l.tape, l.rejected, marks, bySource, visit)
 }
 
 // at returns the number of events that are dropped or partly dropped. It may

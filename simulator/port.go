@@ -61,7 +61,7 @@ func PortTo[K comparable, V any](ctx context.Context, system string, rec *Record
 	if p.Follows == systems.SlowestPartition {
 		p.idle = lateness.CeilMillis(advice.Safe.SourceIdle)
 	}
-	if err := meet(ctx, &p, &rec.tape, advice.rejected); err != nil {
+	if err := meet(ctx, &p, &rec.tape, advice.unwanted); err != nil {
 		return nil, err
 	}
 	safe := safeSettings(&p.behind, advice.Target)
@@ -89,7 +89,8 @@ func meet[V any](ctx context.Context, p *porter, t *tape.Tape[V], rejected map[i
 	bySource := p.Follows == systems.SlowestPartition || p.Follows == systems.OwnPartition
 	newest, keys := map[string]*eventtime.Time{}, map[tape.Origin]uint32{}
 	p.events, p.keys = make([]lateness.Event, 0, t.Len), t.Keys
-	return play.Follow(ctx, t, rejected, watermark.Config{Strategy: watermark.Bounded(0), SourceIdle: p.idle}, bySource, func(s *play.Passage[V]) bool {
+	marks := watermark.Config{Strategy: watermark.Bounded(0), SourceIdle: p.idle, MaxAhead: eventtime.Forever} // it believes every time
+	return play.Follow(ctx, nil, t, rejected, marks, bySource, func(s *play.Passage[V]) bool {
 		e := lateness.Event{Time: wholeMillis(s.Time), Met: wholeMillis(s.Met), Key: s.Key}
 		switch {
 		case p.Follows == systems.Clock && t.Arrivals:

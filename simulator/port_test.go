@@ -95,7 +95,7 @@ func TestPortsSpellTheWindows(t *testing.T) {
 
 func TestPortFaults(t *testing.T) {
 	events := []event{at(7e9, 0), at(-5e9, 0), at(0, 0)}
-	rec, advice := record(t, events), tune(t, events, windows(t, "1s"), 1)
+	rec, advice := record(t, events), tuneUnguarded(t, events, windows(t, "1s"), 1)
 	for _, c := range []struct {
 		system string
 		advice *simulator.Advice[string]

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/simulator/internal/judge"
 	"github.com/tidemark/tidemark/simulator/internal/play"
@@ -31,28 +32,49 @@ func ReplayTop[K comparable, V, R any](
 		ranker.compare = func(a, b rankedRow[R]) int { return compare(r.named(a), r.named(b)) }
 	}
 	rows := stage.RowsOf(r.study.Operator, column.Ref[V, R](play.Unfilled(fn)))
-	played, err := stage.NewTop(rows, n, ranker.compare, stage.Sink[uint32, judge.Counted[R]]{Emit: func(row rankedRow[R]) {
+	played, err := newTop(rows, n, ranker.compare, func(row rankedRow[R]) {
 		ranker.hear(row)
 		r.emitted(row)
-	}})
+	})
 	if err != nil {
 		return nil, err
 	}
-	rows.Lateness = 0
-	truth, err := stage.NewTop(rows, n, ranker.compare, stage.Sink[uint32, judge.Counted[R]]{Emit: func(row rankedRow[R]) {
+	rows.Lateness, rows.Limits = 0, slicer.Limits{}
+	truth, err := newTop(rows, n, ranker.compare, func(row rankedRow[R]) {
 		ranker.hearTruth(row)
 		r.judge.Rule(row)
-	}})
+	})
 	if err != nil {
 		return nil, err
 	}
-	r.player.Emit, r.player.Advanced, r.truth.Emit, r.truth.Advanced = played.Take, played.Advance, truth.Take, truth.Advance
+	r.player.Emit, r.player.Advanced, r.truth.Emit, r.truth.Advanced = played.take, played.advance, truth.take, truth.advance
 	summary, err := r.play()
 	if err == nil {
 		ranker.rule()
 		summary.Ranking = &ranker.Ranking
 	}
 	return summary, err
+}
+
+// top is that stage, for rows that are pushed. It is never full.
+type top[R any] struct {
+	stage stage.Stage[uint32, judge.Counted[R]]
+	out   changelog.Ready[uint32, judge.Counted[R]]
+	emit  func(rankedRow[R])
+}
+
+func newTop[R any](rows stage.Rows, n int, compare func(a, b rankedRow[R]) int, emit func(rankedRow[R])) (t *top[R], err error) {
+	t = &top[R]{out: changelog.Ready[uint32, judge.Counted[R]]{Windows: rows.Windows}, emit: emit}
+	t.stage, err = stage.Top(n, compare)(rows, &t.out)
+	return t, err
+}
+
+func (t *top[R]) take(row rankedRow[R]) { _ = t.stage.Take(row) }
+
+func (t *top[R]) advance(w eventtime.Time) {
+	_ = t.stage.Advance(w)
+	t.out.Drain(t.emit, nil)
+	t.out.Reset()
 }
 
 // Ranking says how often a top had other keys than the true one, or the same in another order.

@@ -86,7 +86,7 @@ type keyTally struct {
 }
 
 func (r *replay[K, V, R]) decided(d play.Decision, e *tape.Entry[V]) {
-	r.sketch.Event(d, drawing.Point{Clock: r.player.ClockOf(e), Time: e.Time, Line: e.Line, Key: e.Key})
+	r.sketch.Event(d, drawing.Point{Clock: r.player.Clock, Time: e.Time, Line: e.Line, Key: e.Key})
 	if d.Outcome != slicer.Rejected {
 		key := &r.keys[e.Key]
 		key.events++
@@ -127,7 +127,7 @@ func (r *replay[K, V, R]) named(result slicer.Result[uint32, judge.Counted[R]]) 
 // catchUp takes the truth up to what the replay has expired. It stays 1 ns short,
 // because a count window still takes an event at exactly that time.
 func (r *replay[K, V, R]) catchUp() {
-	settled := r.player.Flow.Watermark().Add(-r.study.Operator.Lateness).Add(-1)
+	settled := r.player.Watermark.Add(-r.study.Operator.Lateness).Add(-1)
 	r.truth.Advance(settled)
 	r.judge.Sweep(settled)
 }
@@ -135,15 +135,14 @@ func (r *replay[K, V, R]) catchUp() {
 // drain flushes. It first raises the watermark in steps, so that a job whose
 // watermark has hardly moved does not put all of its results in memory at once.
 func (r *replay[K, V, R]) drain() error {
-	// Events that the guard still holds must meet the watermark as it stands.
-	for byTime, i := r.truth.Tape, r.truth.Next; i < byTime.Len && r.player.Flow.Held() == 0; i += tape.ChunkSize {
+	for byTime, i := r.truth.Tape, r.truth.Next; i < byTime.Len; i += tape.ChunkSize {
 		if err := r.study.Ctx.Err(); err != nil {
 			return err
 		}
-		r.player.Flow.Advance(byTime.At(i).Time)
+		r.player.Advance(byTime.At(i).Time)
 		r.catchUp()
 	}
-	r.player.Flow.Flush()
+	r.player.Advance(eventtime.MaxTime)
 	r.catchUp()
 	return nil
 }
@@ -169,6 +168,7 @@ func (r *replay[K, V, R]) summary() *Summary[K, R] {
 	j, stats := r.judge, r.player.Flow.Stats()
 	return &Summary[K, R]{
 		Outcomes: stats.Outcomes, LatenessNeeded: lateness.CeilMillis(stats.LatenessNeeded),
+		FarAhead: stats.FarAhead, FirstAheadLine: r.player.Flow.FirstAhead(),
 		Windows: j.Windows, Missing: j.Missing, Extra: j.Extra,
 		First: accuracyOf(&j.FirstErrors, &j.FirstWaits, j.Missing), Final: accuracyOf(&j.FinalErrors, &j.FinalWaits, j.Missing),
 		Corrections: j.Corrections, Retractions: j.Retractions,

@@ -144,18 +144,23 @@ func TestResultsOfAnyTypeAreCompared(t *testing.T) {
 	assert.Equal(t, int64(2), summary.Final.Wrong)
 }
 
-func TestGuardedEventsAreNotInTheTruth(t *testing.T) {
+func TestAWrongClockCostsNoOtherEventUnlessTheRuleIsOff(t *testing.T) {
 	events := generated(t, generate.Config{Events: 1000, Troubles: []generate.Trouble{generate.FarFuture(5*time.Second, 24*time.Hour)}})
 	cfg := config(windows(t, "1s"), simulator.Settings{})
-	unguarded := replaySum(t, events, cfg)
-	assert.Greater(t, unguarded.Dropped, int64(400))
-	assert.Contains(t, sentences(unguarded.String()), "dated 1970-01-02T00:00:05")
-
-	cfg.Watermark.MaxAhead = time.Hour
 	summary := replaySum(t, events, cfg)
-	assert.Equal(t, slicer.Outcomes{OnTime: 999, Rejected: 1}, summary.Outcomes)
+	assert.Equal(t, slicer.Outcomes{OnTime: 1000}, summary.Outcomes)
 	assert.Zero(t, summary.Final.Wrong)
-	assert.Contains(t, summary.String(), "1 event was rejected")
+	assert.Contains(t, sentences(summary.String()), "1 event was far ahead of the stream, on line 448")
+
+	cfg.Watermark.MaxAheadOfClock = time.Hour
+	summary = replaySum(t, events, cfg)
+	assert.Equal(t, slicer.Outcomes{OnTime: 999, Rejected: 1}, summary.Outcomes)
+	assert.Zero(t, summary.Final.Wrong, "a rejected event is not in the truth")
+
+	cfg.Watermark.MaxAhead, cfg.Watermark.MaxAheadOfClock = eventtime.Forever, 0
+	summary = replaySum(t, events, cfg)
+	assert.Greater(t, summary.Dropped, int64(400))
+	assert.Contains(t, sentences(summary.String()), "dated 1970-01-02T00:00:05")
 }
 
 func TestTheVirtualClockDrivesTheStrategies(t *testing.T) {

@@ -147,12 +147,12 @@ func TestTheStrategyThatSuitsTheTroubleIsRecommended(t *testing.T) {
 }
 
 func TestTheWaitIsHowFarTheWatermarkTrailsTheClock(t *testing.T) {
-	fixed := tune(t, []event{at(10, 11), at(8, 12), at(13, 16)}, windows(t, "1m"), 1).Candidates[0]
+	fixed := tuneUnguarded(t, []event{at(10, 11), at(8, 12), at(13, 16)}, windows(t, "1m"), 1).Candidates[0]
 	fixed.Recommended = false
 	assert.Equal(t, simulator.Candidate{Strategy: watermark.Bounded(2 * time.Second), Wait: 4 * time.Second, LongestWait: 5 * time.Second}, fixed)
 }
 
-func TestAWildHeartbeatThatIsRejectedMovesNoCandidate(t *testing.T) {
+func TestAWildHeartbeatMovesNoCandidate(t *testing.T) {
 	events := generated(t, generate.Config{Events: 100})
 	events[50].Time, events[50].Heartbeat = events[50].Time.Add(time.Hour), true
 	cfg := config(windows(t, "1s"), simulator.Settings{})

@@ -19,6 +19,8 @@ type Summary[K comparable, R any] struct {
 	// LatenessNeeded, in whole milliseconds, would have kept every event. It is
 	// 0 if none was dropped. Without sessions it is the least that would.
 	LatenessNeeded time.Duration
+	// FarAhead counts the events that were far ahead of the stream, as in slicer.Stats. FirstAheadLine is the Line of the first.
+	FarAhead, FirstAheadLine int64 `json:",omitempty"`
 
 	// Windows is the number of windows in the truth, and Missing how many of
 	// them the replay lacks at its end. Extra counts those that only the replay

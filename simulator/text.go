@@ -33,7 +33,7 @@ func each[From, To any](list []From, convert func(From) To) []To {
 }
 
 func (c Config) told(arrivals bool) prose.Job {
-	return prose.Job{Strategy: c.Watermark.Strategy, Lateness: c.Operator.Lateness, MaxAhead: c.Watermark.MaxAhead, Zone: c.Zone, Arrivals: arrivals}
+	return prose.Job{Strategy: c.Watermark.Strategy, Lateness: c.Operator.Lateness, MaxAhead: c.Watermark.MaxAhead, MaxAheadOfClock: c.Watermark.MaxAheadOfClock, Zone: c.Zone, Arrivals: arrivals}
 }
 
 func (e Event[K]) told() prose.Event {
@@ -42,7 +42,7 @@ func (e Event[K]) told() prose.Event {
 
 func (s *Summary[K, R]) told() *prose.Replay {
 	return &prose.Replay{
-		Job: s.cfg.told(s.arrivals), Outcomes: s.Outcomes, LatenessNeeded: s.LatenessNeeded,
+		Job: s.cfg.told(s.arrivals), Outcomes: s.Outcomes, LatenessNeeded: s.LatenessNeeded, Ahead: prose.Ahead{Events: s.FarAhead, Line: s.FirstAheadLine},
 		Windows: s.Windows, Missing: s.Missing, Extra: s.Extra, First: s.First.told(), Final: s.Final.told(),
 		Corrections: s.Corrections, Retractions: s.Retractions, PeakKeys: s.PeakKeys, PeakSlices: s.PeakSlices,
 		Worst: each(s.Worst, WrongWindow[K, R].told), Latest: each(s.Latest, LateKey[K].told), Ranking: s.Ranking.told(),
@@ -95,7 +95,7 @@ func (e *Explanation[K]) told() *prose.Explanation {
 func (a *Advice[K]) told() *prose.Advice {
 	return &prose.Advice{
 		Job: a.cfg.told(a.arrivals), Warnings: each(a.warnings, func(w Warning) string { return w.Text }),
-		Target: a.Target, Events: a.Events, Rejected: a.Rejected, Fitted: prose.Settings(a.Settings), Safe: a.Safe.told(),
+		Target: a.Target, Events: a.Events, Rejected: a.Rejected, Ahead: prose.Ahead{Events: a.FarAhead, Line: a.FirstAheadLine}, Fitted: prose.Settings(a.Settings), Safe: a.Safe.told(),
 		Candidates: each(a.Candidates, func(c Candidate) prose.Candidate { return prose.Candidate(c) }),
 		Trades:     each(a.Trades, Trade.told), Adaptive: a.Adaptive.told(), Sourced: a.sourced,
 		Counts:  slices.ContainsFunc(a.geometry.Shapes, func(s *shape.Shape) bool { return s.Kind == shape.Count }),

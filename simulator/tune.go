@@ -3,6 +3,7 @@ package simulator
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -78,7 +79,13 @@ func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K,
 	for delay, over := range idling.behind.Tails() {
 		a.safeCurve = append(a.safeCurve, report.Loss{Delay: report.Milliseconds(delay), Lost: over})
 	}
-	a.rejected = all.rejected
+	a.unwanted = maps.Clone(all.rejected)
+	for _, position := range all.ahead {
+		a.unwanted[position] = true
+	}
+	if a.FarAhead = int64(len(all.ahead)); a.FarAhead > 0 {
+		a.FirstAheadLine = rec.tape.At(all.ahead[0]).Line
+	}
 	return a, nil
 }
 

@@ -22,6 +22,15 @@ func tune(t require.TestingT, events []event, definitions job, target float64) *
 	return advice
 }
 
+// tuneUnguarded is tune for a job that believes every time.
+func tuneUnguarded(t *testing.T, events []event, definitions job, target float64) *simulator.Advice[string] {
+	cfg := config(definitions, simulator.Settings{})
+	cfg.Watermark.MaxAhead = eventtime.Forever
+	advice, err := simulator.TuneFunction(t.Context(), record(t, events), definitions.function(), cfg, target)
+	require.NoError(t, err)
+	return advice
+}
+
 // sentences undoes the wrapping of a text.
 func sentences(text string) string { return strings.Join(strings.Fields(text), " ") }
 
@@ -119,6 +128,10 @@ func TestOutliersAreNamed(t *testing.T) {
 		events = generated(t, stream)
 		events[0].Time, events[900].Time = events[0].Time.Add(24*time.Hour), events[900].Time.Add(365*24*time.Hour)
 		advice = tune(t, events, definitions, 0.99)
+		assert.InDelta(t, calm.Delay, advice.Delay, float64(10*ms), "a wrong clock does not drive the advice")
+		assert.Contains(t, sentences(advice.String()), "2 events were far ahead of the stream, the first on line 1")
+
+		advice = tuneUnguarded(t, events, definitions, 0.99)
 		require.NotNil(t, advice.Outliers, window)
 		assert.Less(t, advice.Outliers.Without.Delay, time.Second)
 		assert.Regexp(t, `lines 1 and 901, dated at least .* ahead.* --max-ahead 1h`, sentences(advice.String()))
@@ -147,7 +160,7 @@ func TestTimesCenturiesApartDoNotOverflow(t *testing.T) {
 	year := func(n int) int64 { return time.Date(n, 1, 1, 0, 0, 0, 0, time.UTC).Unix() }
 	events := []event{at(year(2200), 1), at(year(1800), 2), at(0, 3), at(year(9999), 4)}
 	for _, window := range []string{"1s", "session:1s"} {
-		advice := tune(t, events, windows(t, window), 0.5)
+		advice := tuneUnguarded(t, events, windows(t, window), 0.5)
 		assert.Equal(t, int64(1), advice.Rejected)
 		assert.Greater(t, advice.Delay, 200*365*24*time.Hour)
 		assert.Equal(t, eventtime.Forever, advice.Lateness)

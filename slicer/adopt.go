@@ -12,7 +12,6 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/fault"
-	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/snapshot"
@@ -22,11 +21,11 @@ import (
 // Adopt restores each shard as the job that it was, and adds and removes definitions
 // there. Then its keys go to their heirs, in the form that a snapshot gives them.
 func (d driver[K, V, R]) Adopt(
-	shards []codec.Stack, heirs []drive.Driver[K, V, Outcome, Result[K, R]], heirOf func(K) int,
+	shards []codec.Stack, believed eventtime.Time, heirs []drive.Operator[K, V, R, Outcome, Stats], heirOf func(K) int,
 ) (adoption drive.Adoption, err error) {
-	olds, newest := make([]*machine[K, V, R], len(shards)), eventtime.MinTime
+	olds, newest := make([]*machine[K, V, R], len(shards)), believed
 	for i, stack := range shards {
-		if olds[i], err = d.op.loadOther(stack); err != nil {
+		if olds[i], err = d.loadOther(stack); err != nil {
 			return adoption, err
 		}
 		newest, adoption.NextBirth = max(newest, olds[i].state.Newest), max(adoption.NextBirth, olds[i].table.NextBirth)
@@ -37,8 +36,8 @@ func (d driver[K, V, R]) Adopt(
 		if shards[i][0].Subject != shards[0][0].Subject || len(old.state.All) != stored {
 			return adoption, fmt.Errorf("%w: its shards are of different jobs", snapshot.ErrCorrupt)
 		}
-		old.state.Newest = newest
-		if order, err = old.redefine(d.op.config.Windows); err != nil {
+		old.parts.Believe(newest)
+		if order, err = old.redefine(d.config.Windows); err != nil {
 			return adoption, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
 		}
 	}
@@ -50,7 +49,7 @@ func (d driver[K, V, R]) Adopt(
 
 	into := make([]*restoration[K, V, R], len(heirs))
 	for i := range into {
-		if into[i], err = d.op.newHeir(olds, order); err != nil {
+		if into[i], err = d.newHeir(olds, order); err != nil {
 			return adoption, err
 		}
 		into[i].nextBirth = adoption.NextBirth
@@ -64,9 +63,10 @@ func (d driver[K, V, R]) Adopt(
 		heir.sortKeys()
 		for _, old := range olds {
 			heir.state.InheritOwed(&old.state, indexes)
+			heir.parts.InheritUnseen(&old.parts, indexes)
 		}
-		heir.resume()
-		heirs[i].(driver[K, V, R]).op.machine = heir.machine
+		heir.parts.Resume()
+		heirs[i].(driver[K, V, R]).machine = heir.machine
 	}
 	return adoption, nil
 }
@@ -78,7 +78,7 @@ func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], erro
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
 	}
-	r := newRestoration(newMachine(m.recipe, config, tuning[K]{}))
+	r := newRestoration(newMachine(m.recipe, config, tuning[K]{allByKey: m.tuning.allByKey}))
 	err = r.read(stack, subject, func(_ int, text string) (windowtypes.Definition, error) {
 		for _, window := range append(slices.Clip(m.config.Windows), windowtypes.Marker()) {
 			if window.String() == text {
@@ -146,9 +146,7 @@ func (m *machine[K, V, R]) redefine(windows []windowtypes.Definition) (order []i
 			}
 		}
 	}
-	if l, ok := m.layout.(*bykey.Layout); ok {
-		l.Reindex(order)
-	}
+	m.parts.Reindex(order)
 	return order, nil
 }
 
@@ -160,7 +158,7 @@ func (m *machine[K, V, R]) newHeir(olds []*machine[K, V, R], order []int32) (*re
 			return nil, err
 		}
 	}
-	heir.pickLayout()
+	heir.parts.Arrange()
 	for _, old := range olds {
 		heir.state.InheritTime(&old.state)
 	}

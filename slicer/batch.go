@@ -2,6 +2,7 @@ package slicer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
@@ -45,7 +46,7 @@ func (m *machine[K, V, R]) addAll(n int, add func(from int) (next int, err error
 // batch is the working state for a piece of a batch, small enough for the first-level cache.
 type batch[V any] struct {
 	ids   [keys.MostAtOnce]keys.ID
-	slots [keys.MostAtOnce]column.Slot
+	slots [2][keys.MostAtOnce]column.Slot // in each layout
 	// size is that of the next piece. It shrinks when pieces end early, which wastes their lookups.
 	size int
 
@@ -68,11 +69,13 @@ func (m *machine[K, V, R]) settle() {
 	b := m.batch
 	if lo, hi := b.added, b.placed; lo < hi {
 		b.added = hi
-		m.column.AddEach(b.slots[lo:hi], b.times[lo:hi], b.values[lo:hi])
+		if m.column.AddEach(b.slots[0][lo:hi], b.times[lo:hi], b.values[lo:hi]); m.parts.Both() {
+			m.column.AddEach(b.slots[1][lo:hi], b.times[lo:hi], b.values[lo:hi])
+		}
 	}
 }
 
-// fill is drive.Driver's Fill.
+// fill is drive.Operator's Fill.
 func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
 	b := m.workspace()
 	for more := from < end; more; more = from < end && !last.missed() && !m.dueBefore(events, from) {
@@ -83,7 +86,7 @@ func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next
 		}
 		b.times, b.values, b.added, b.placed = events.Times[from:from+n], events.Values[from:from+n], 0, 0
 		m.table.FindEach(events.Keys[from:from+n], b.ids[:n])
-		m.layout.Warm(b.ids[:n])
+		m.parts.Warm(b.ids[:n], b.times)
 		last, err = m.placeEach(events, from, n)
 		m.table.ChangeEach(b.ids[:b.placed])
 		if m.settle(); b.placed < n {
@@ -114,7 +117,7 @@ func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (l
 		if onTime <= b.placed || due != s.NextDue {
 			onTime, due = b.placed+m.onTime(events, from+b.placed, from+n), s.NextDue
 		}
-		located := m.layout.LocateEach(b.ids[b.placed:onTime], b.times[b.placed:onTime], b.slots[b.placed:onTime])
+		located := m.parts.LocateEach(b.ids[b.placed:onTime], b.times[b.placed:onTime], b.slots[0][b.placed:onTime], b.slots[1][b.placed:onTime])
 		b.placed, m.outcomes[OnTime] = b.placed+located, m.outcomes[OnTime]+int64(located)
 		if located > 0 {
 			last = OnTime
@@ -128,13 +131,18 @@ func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (l
 	return last, err
 }
 
-// onTime returns how many of some events are on time, and come before anything is due.
+// onTime returns how many of some events are on time, are not far ahead, and come before anything is due.
 func (m *machine[K, V, R]) onTime(events *drive.Events[K, V], from, end int) int {
 	times, s := events.Times[from:end], &m.state
 	if m.busy {
 		return 0
 	}
 	n, _ := simd.Within(times, s.Watermark, eventtime.MaxTime)
+	if events.Ahead != nil {
+		if ahead := slices.Index(events.Ahead[from:from+n], true); ahead >= 0 {
+			n = ahead
+		}
+	}
 	if events.Watermarks != nil {
 		for i, w := range events.Watermarks[from : from+n] {
 			if times[i] < w || w >= s.NextDue {
@@ -155,9 +163,9 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 	if !m.table.IsLive(id) {
 		id = m.table.Find(key) // again, since an earlier event of the piece may have made it live
 	}
-	outcome, err := m.place(key, id, events.Times[i], events.Values[i])
-	if slots := m.placement.Slots; len(slots) == 1 {
-		b.slots[b.placed] = slots[0]
+	outcome, err := m.place(key, id, events.Times[i], events.Values[i], events.Ahead != nil && events.Ahead[i])
+	if slots, both := m.placement.Slots, m.parts.Both(); len(slots) == 1 && !both || len(slots) == 2 && both {
+		b.slots[0][b.placed], b.slots[1][b.placed] = slots[0], slots[len(slots)-1]
 	} else {
 		m.settle()
 		for _, slot := range slots {

@@ -47,11 +47,11 @@ func tick(t *testing.T, op *slicer.Operator[string, int64, int64], n eventtime.T
 	return results
 }
 
-func TestAnEventIsAddedOnceWhateverTheDefinitions(t *testing.T) {
+func TestAnEventIsAddedOnceInEachLayoutWhateverTheDefinitions(t *testing.T) {
 	var c calls
 	op := c.operator(t, mergeable, windowtypes.Tumbling(7), windowtypes.Sliding(100, 3), windowtypes.Session(2), windowtypes.Session(50))
 	tick(t, op, 1000)
-	require.Equal(t, 1000, c.adds)
+	require.Equal(t, 2*1000, c.adds)
 }
 
 func TestSlidingWindowsCostAFewMergesEach(t *testing.T) {
@@ -189,9 +189,8 @@ func TestFineSlicesAreMergedOnlyOnRequest(t *testing.T) {
 	candles := []windowtypes.Definition{windowtypes.Tumbling(1), windowtypes.Tumbling(60), windowtypes.Tumbling(300), windowtypes.Tumbling(3600)}
 	for _, windows := range [][]windowtypes.Definition{candles, append(candles, windowtypes.Session(5))} {
 		fine, merged := summing(slicer.Config{}, windows...), summing(slicer.Config{MergeSlices: true}, windows...)
-		require.Equal(t, len(windows) == len(candles), merged.IsByTime())
 		require.Equal(t, tick(t, fine, 3599), tick(t, merged, 3599))
-		require.Equal(t, 3599, fine.Stats().Slices)
+		require.Equal(t, 3599+len(windows)-len(candles), fine.Stats().Slices, "a session has one slice of its own")
 		require.Less(t, merged.Stats().Slices, 16)
 
 		sum, covered, err := merged.Query("a", eventtime.Interval{Start: 10, End: 20})

@@ -3,8 +3,6 @@ package slicer
 import (
 	"fmt"
 
-	"github.com/tidemark/tidemark/slicer/internal/bykey"
-	"github.com/tidemark/tidemark/slicer/internal/bytime"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
@@ -12,8 +10,7 @@ import (
 //
 // It reports only windows that it has seen whole: those that start after the
 // newest event so far, of any key, and sessions that start a gap after it.
-// It costs O(keys + definitions). The first definition without fixed edges
-// costs O(slices) as well, since each key then gets slices of its own.
+// It costs O(keys + definitions).
 func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int, err error) {
 	if op.busy {
 		return 0, errReentered
@@ -21,21 +18,7 @@ func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int
 	if err := op.config.checkWindow(window, op.recipe.Rules); err != nil {
 		return 0, err
 	}
-	s, l := &op.state, op.caughtUp()
-	d, err := s.Define(window, s.Newest)
-	if err != nil {
-		return 0, err
-	}
-	s.Arrange()
-	if byTime, ok := l.(*bytime.Layout); ok && !bytime.Suits(s) {
-		byKey := bykey.New(s)
-		byTime.Dissolve(byKey.Adopt)
-		byKey.Resume()
-		op.layout = byKey
-	} else {
-		l.Redefine(d)
-	}
-	return int(d.Index), nil
+	return op.caughtUp().Add(window)
 }
 
 // RemoveWindow removes a definition, with the results that it still owes and
@@ -49,10 +32,6 @@ func (op *Operator[K, V, R]) RemoveWindow(index int) error {
 	if index < 0 || index >= len(s.All) || s.All[index].Removed {
 		return fmt.Errorf("%w: there is no window with index %d", ErrConfig, index)
 	}
-	l := op.caughtUp()
-	s.All[index].Removed = true
-	s.Arrange()
-	l.Redefine(s.All[index])
-	s.Disown()
+	op.caughtUp().Remove(index)
 	return nil
 }

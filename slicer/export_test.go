@@ -1,18 +1,9 @@
 package slicer
 
-import "github.com/tidemark/tidemark/slicer/internal/bytime"
-
-// ByKey gives an operator that has had no event the layout by key, also after a restore.
+// ByKey puts all definitions of an operator that has had no event in the layout by key, also after a restore.
 func (op *Operator[K, V, R]) ByKey() {
-	op.tuning.alwaysByKey = true
-	op.state.Pool.Attach(nil)
-	op.pickLayout()
-}
-
-// IsByTime reports whether the keys share their slices.
-func (op *Operator[K, V, R]) IsByTime() bool {
-	_, ok := op.layout.(*bytime.Layout)
-	return ok
+	op.tuning.allByKey = true
+	op.machine = op.blank()
 }
 
 // AlwaysTidy makes every advance that has work to do renumber the keys and give memory back.

@@ -124,12 +124,15 @@ func (g *game[V, R]) compareStats(advanced bool) {
 		if op == g.byKey && g.cutApart() {
 			other.Slices = got.Slices
 		}
-		must(other == got && op.Watermark() == got.Watermark, "the operators' counters differ: %+v and %+v", got, other)
+		must(other == got && op.Watermark() == got.Watermark, "the counters of operator %d differ: %+v and %+v", slices.Index(g.operators(), op), got, other)
 	}
 	limits := g.config.Limits
 	must(limits == slicer.Limits{} || got.Keys <= limits.Keys && got.Slices <= limits.Slices, "a limit is passed: %+v", got)
 	if advanced {
 		room := g.model.Room()
+		if g.mixed() {
+			room.MaxSlices *= 2
+		}
 		must(room.MinKeys <= got.Keys && got.Keys <= room.MaxKeys && got.Slices <= room.MaxSlices, "%d keys and %d slices are live, want %+v", got.Keys, got.Slices, room)
 	}
 	want.Keys, want.Slices = got.Keys, got.Slices

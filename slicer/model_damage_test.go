@@ -68,7 +68,7 @@ func (f checkedFunction[V, R]) specimen(s script) specimen {
 				err = fmt.Errorf("%v\n%s", fault, debug.Stack())
 			}
 		}()
-		op := g.blank(len(state)%4 == 0)
+		op := g.blank(false)
 		succeed(op.Restore(bytes.NewReader(frame)))
 		before := allocated()
 		err = op.Restore(bytes.NewReader(reseal(frame, slices.Concat(prefix, state))))

@@ -32,6 +32,7 @@ type game[V int64 | float64, R any] struct {
 	live    []int                    // the indexes in use
 	// changes repeat the additions and removals on another operator.
 	changes []func(*slicer.Operator[int, V, R])
+	parted  bool // byKey has left the game
 	extreme bool // an event came at a time that a new definition may not reach
 	// births orders the keys by when they last became live, which breaks ties.
 	births map[int]int
@@ -125,14 +126,20 @@ func (g *game[V, R]) newOperator() *slicer.Operator[int, V, R] {
 
 func (g *game[V, R]) operators() []*slicer.Operator[int, V, R] {
 	// After two rounds of merging, a key with no window left may also be forgotten at another time.
-	if g.mergings() > 1 || g.cutApart() && g.config.Limits != (slicer.Limits{}) {
+	g.parted = g.parted || g.mergings() > 1 || g.cutApart() && g.config.Limits != (slicer.Limits{})
+	if g.parted {
 		return []*slicer.Operator[int, V, R]{g.single, g.batched, g.restored}
 	}
 	return []*slicer.Operator[int, V, R]{g.single, g.batched, g.restored, g.byKey}
 }
 
-// cutApart reports whether the layouts may have merged different slices, and so reach a limit at different times.
-func (g *game[V, R]) cutApart() bool { return g.mergings() > 0 }
+// cutApart reports whether byKey may have other slices than the rest, and so reach a limit at another time.
+func (g *game[V, R]) cutApart() bool { return g.mergings() > 0 || g.mixed() }
+
+// mixed reports whether an event may have a slice in each layout.
+func (g *game[V, R]) mixed() bool {
+	return slices.ContainsFunc(g.windows, isFixed) && slices.ContainsFunc(g.windows, isSession)
+}
 
 func (g *game[V, R]) mergings() int {
 	if g.config.MergeSlices {
@@ -302,8 +309,8 @@ func (g *game[V, R]) restore() {
 	g.restored.AlwaysTidy()
 	succeed(g.restored.Snapshot(&again))
 	must(bytes.Equal(saved.Bytes(), again.Bytes()), "a restored operator writes another snapshot")
-	if !g.cutApart() { // each layout reads the other's
-		g.byKey = g.blank(true)
-		succeed(g.byKey.Restore(&saved))
-	}
+	saved.Reset()
+	succeed(g.byKey.Snapshot(&saved))
+	g.byKey = g.blank(true)
+	succeed(g.byKey.Restore(&saved))
 }

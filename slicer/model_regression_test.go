@@ -34,6 +34,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{}, windows{windowtypes.Band(eventtime.MinTime, 100)},
 			eventsAt(7, 8), step{call: callAddWindow, window: windowtypes.Tumbling(10)}, eventsAt(2),
 		),
+		"a key outlives its only session definition alike in both layouts": scriptOf(
+			slicer.Config{}, windows{windowtypes.Session(45)},
+			eventsAt(7), step{call: callAddWindow, window: windowtypes.Session(15)}, step{call: callRemoveWindow},
+		),
 		"the cuts of the last fixed definition go with it": scriptOf(
 			slicer.Config{Lateness: 70}, windows{windowtypes.Session(7), windowtypes.Tumbling(1)},
 			eventsAt(0, 1), step{call: callRestore}, step{call: callRemoveWindow, nth: 1}, advanceTo(50), advanceTo(73),

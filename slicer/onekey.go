@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
-	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/parts"
 )
 
 // Where events of one key come in a row, most go to the same slot: that of the
@@ -17,9 +17,9 @@ import (
 // streak is that slot, for single events.
 type streak struct {
 	id     keys.ID
-	slot   column.Slot
+	slots  parts.Slots
 	start  eventtime.Time
-	width  uint64         // of the times that go to slot, or 0
+	width  uint64         // of the times that go to slots, or 0
 	newest eventtime.Time // of those that went there, which the layout has yet to hear of
 }
 
@@ -27,19 +27,19 @@ type streak struct {
 // one at a key's second event in a row.
 func (m *machine[K, V, R]) follow(id keys.ID, t eventtime.Time) {
 	if l := m.caughtUp(); id == m.streak.id && t >= m.state.Newest {
-		if slot, span := l.Reach(id, t); span.Contains(t) {
-			m.streak = streak{id, slot, span.Start, uint64(span.End - span.Start), t}
+		if slots, span := l.Reach(id, t); span.Contains(t) {
+			m.streak = streak{id, slots, span.Start, uint64(span.End - span.Start), t}
 		}
 	}
 }
 
-// caughtUp ends any streak, and returns the layout. All but locating goes through it.
-func (m *machine[K, V, R]) caughtUp() layout.Layout {
+// caughtUp ends any streak, and returns the parts. All but locating goes through it.
+func (m *machine[K, V, R]) caughtUp() *parts.Set {
 	if s := &m.streak; s.width > 0 {
 		s.width = 0
-		m.layout.Reached(s.id, s.newest)
+		m.parts.Reached(s.id, s.newest)
 	}
-	return m.layout
+	return &m.parts
 }
 
 // AddBatch is [Operator.AddColumns] for events of one key, and faster still.
@@ -65,7 +65,7 @@ func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V)
 // how many. Those in the slice round front are added in one loop.
 func (m *machine[K, V, R]) addAround(id keys.ID, front eventtime.Time, times []eventtime.Time, values []V) int {
 	const fewest, most = 32, 2048 // events in a row that are worth, and suit, a loop of their own
-	slot, span := m.layout.Reach(id, front)
+	slots, span := m.parts.Reach(id, front)
 	span.Start = max(span.Start, m.state.Watermark)
 	if m.busy || span.Start >= span.End {
 		return 0
@@ -73,14 +73,14 @@ func (m *machine[K, V, R]) addAround(id keys.ID, front eventtime.Time, times []e
 	n, newest := simd.Within(times[:min(len(times), most)], span.Start, span.End)
 	if n < fewest {
 		n, newest = simd.Within(times[:min(len(times), simd.MostParted)], m.state.Watermark, span.End)
-		if taken := m.addParted(id, slot, span.Start, times[:n], values[:n]); taken < n {
+		if taken := m.addParted(id, slots, span.Start, times[:n], values[:n]); taken < n {
 			n, newest = taken, simd.Latest(eventtime.MinTime, times[:taken])
 		}
-	} else {
-		m.column.AddAll(slot, times[:n], values[:n])
+	} else if m.column.AddAll(slots[0], times[:n], values[:n]); slots[1] != slots[0] {
+		m.column.AddAll(slots[1], times[:n], values[:n])
 	}
 	if n > 0 {
-		m.layout.Reached(id, newest)
+		m.parts.Reached(id, newest)
 	}
 	return n
 }
@@ -89,12 +89,12 @@ func (m *machine[K, V, R]) addAround(id keys.ID, front eventtime.Time, times []e
 type parted[V any] struct {
 	*simd.Parting[V]
 	ids   [simd.MostParted]keys.ID // all the same
-	slots [simd.MostParted]column.Slot
+	slots [2][simd.MostParted]column.Slot
 }
 
 // addParted adds the events from start on to a slot, and the stragglers before it
 // to theirs. It stops at a straggler that needs more, and says how many it added.
-func (m *machine[K, V, R]) addParted(id keys.ID, slot column.Slot, start eventtime.Time, times []eventtime.Time, values []V) int {
+func (m *machine[K, V, R]) addParted(id keys.ID, slots parts.Slots, start eventtime.Time, times []eventtime.Time, values []V) int {
 	if m.parted == nil {
 		m.parted = &parted[V]{Parting: simd.NewParting[V]()}
 	}
@@ -103,12 +103,21 @@ func (m *machine[K, V, R]) addParted(id keys.ID, slot column.Slot, start eventti
 		p.ids[i] = id
 	}
 	n, stragglers := len(times), p.Part(start, times, values)
-	located := m.layout.LocateEach(p.ids[:stragglers], p.Before.Times[:stragglers], p.slots[:stragglers])
+	located := m.parts.LocateEach(p.ids[:stragglers], p.Before.Times[:stragglers], p.slots[0][:stragglers], p.slots[1][:stragglers])
+	both := slots[0] != slots[1]
+	// Each slot must get its values in their order, or floats would round otherwise than with Add.
+	for i := 0; both && i < located; i++ {
+		if p.slots[0][i] == slots[0] || p.slots[1][i] != slots[1] {
+			located = i
+		}
+	}
 	if located < stragglers {
 		n = nthBefore(start, times, located)
 	}
-	m.column.AddEach(p.slots[:located], p.Before.Times[:located], p.Before.Values[:located])
-	m.column.AddAll(slot, p.Rest.Times[:n-located], p.Rest.Values[:n-located])
+	m.column.AddEach(p.slots[0][:located], p.Before.Times[:located], p.Before.Values[:located])
+	if m.column.AddAll(slots[0], p.Rest.Times[:n-located], p.Rest.Values[:n-located]); both {
+		m.column.AddAll(slots[1], times[:n], values[:n])
+	}
 	return n
 }
 

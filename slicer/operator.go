@@ -8,10 +8,9 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
-	"github.com/tidemark/tidemark/slicer/internal/bykey"
-	"github.com/tidemark/tidemark/slicer/internal/bytime"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/parts"
 )
 
 // errReentered guards the state from an emit function that calls back, or that did not return.
@@ -28,14 +27,14 @@ type Operator[K comparable, V, R any] struct {
 	*machine[K, V, R] // which Restore replaces
 }
 
-type port[K comparable, V, R any] = drive.Port[K, V, Outcome, Result[K, R]]
+type port[K comparable, V, R any] = drive.Port[K, V, R, Outcome, Stats]
 
-// machine joins the three parts of an operator. The table turns a key into a
-// number, the layout turns that and a time into a slot, and the column adds a value there.
+// machine is the way of an event through an operator. The table turns its key into a number,
+// each layout turns that and its time into a slot, and the column adds its value there.
 type machine[K comparable, V, R any] struct {
 	busy     bool // in an advance
 	streak   streak
-	layout   layout.Layout
+	parts    parts.Set
 	column   column.Column[V, R]
 	outcomes outcomeCounts
 	state    layout.State
@@ -55,7 +54,7 @@ type machine[K comparable, V, R any] struct {
 // tuning is what only this module and its tests can set.
 type tuning[K comparable] struct {
 	drive.Options[K]
-	alwaysByKey bool
+	allByKey bool
 	// So many forgotten keys, and unused slots, are not worth giving back.
 	spareKeys, spareSlots int
 }
@@ -76,12 +75,12 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 			return nil, err
 		}
 	}
-	op.pickLayout()
-	op.port = drive.NewPort[K, V, Outcome, Result[K, R]](driver[K, V, R]{op})
+	op.parts.Arrange()
+	op.port = drive.NewPort[K, V, R, Outcome, Stats](driver[K, V, R]{op})
 	return op, nil
 }
 
-// newMachine returns a machine that has no definitions and no layout yet.
+// newMachine returns a machine that has no definitions yet.
 func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t tuning[K]) *machine[K, V, R] {
 	m := &machine[K, V, R]{config: c, recipe: recipe, tuning: t, column: recipe.New(), table: keys.NewTable[K]()}
 	needs := recipe.Needs
@@ -92,17 +91,18 @@ func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t 
 	m.state = layout.NewState(layout.Settings{
 		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
 		EmptyWindows: c.EmptyWindows, Silent: c.Silent, ClosedRight: c.ClosedRight, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
-	}, &m.table.Roster, layout.Function{Accs: m.column, Needs: needs, Rules: recipe.Rules, Bulky: recipe.Bulky}, host[K, V, R]{m})
-	m.state.Gathers, m.state.StreamNewest = t.Gather, t.Newest
+	}, &m.table.Roster, layout.Function{Accs: m.column, Needs: needs, Rules: recipe.Rules, Bulky: recipe.Bulky})
+	m.state.Gathers = t.Gather
+	m.parts.Init(&m.state, host[K, V, R]{m}, t.allByKey)
 	return m
 }
 
-func (m *machine[K, V, R]) pickLayout() {
-	if m.state.Arrange(); bytime.Suits(&m.state) && !m.tuning.alwaysByKey {
-		m.layout = bytime.New(&m.state)
-	} else {
-		m.layout = bykey.New(&m.state)
-	}
+// blank returns a machine of the same job and tuning, for one that has had no event.
+func (m *machine[K, V, R]) blank() *machine[K, V, R] {
+	blank := newMachine(m.recipe, m.config, m.tuning)
+	blank.state.All = m.state.All
+	blank.parts.Arrange()
+	return blank
 }
 
 // Add adds an event, and says what became of it. A recent event costs O(1) and
@@ -116,13 +116,17 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 	if s := &m.streak; id == s.id && uint64(t-s.start) < s.width && t >= m.state.Watermark {
 		s.newest = max(s.newest, t)
 		m.outcomes[OnTime]++
-		m.column.Add(s.slot, t, v)
+		if m.column.Add(s.slots[0], t, v); s.slots[1] != s.slots[0] {
+			m.column.Add(s.slots[1], t, v)
+		}
 		return OnTime, nil
 	}
 	if !m.busy {
-		if slot, ok := m.layout.Locate(id, t); ok {
+		if first, second, ok := m.parts.Locate(id, t); ok {
 			m.outcomes[OnTime]++
-			m.column.Add(slot, t, v)
+			if m.column.Add(first, t, v); second != first {
+				m.column.Add(second, t, v)
+			}
 			if s := &m.streak; s.width > 0 && (id != s.id || t >= s.start) || s.width == 0 && id == s.id {
 				m.follow(id, t)
 			}
@@ -130,7 +134,7 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 			return OnTime, nil
 		}
 	}
-	outcome, err := m.place(key, id, t, v)
+	outcome, err := m.place(key, id, t, v, false)
 	for _, slot := range m.placement.Slots {
 		m.column.Add(slot, t, v)
 	}
@@ -138,9 +142,9 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 }
 
 // place does all for any event but add its value, to the slots in m.placement.
-func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time, v V) (Outcome, error) {
+func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time, v V, ahead bool) (Outcome, error) {
 	to := &m.placement
-	to.Slots = to.Slots[:0]
+	to.Slots, to.Ahead = to.Slots[:0], ahead
 	err := m.check(key, id)
 	if describe := m.recipe.Describe; describe != nil && err == nil {
 		to.Note = column.Note{}
@@ -190,14 +194,7 @@ func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 	if err := op.check(key, id); err != nil {
 		return Rejected, err
 	}
-	if err := op.state.CheckTime(t); err != nil {
-		return Rejected, err
-	}
-	byKey, ok := op.caughtUp().(*bykey.Layout)
-	if !ok || op.state.Marker == nil {
-		return Rejected, fmt.Errorf("%w: there is no marker window", ErrConfig)
-	}
-	liveID, outcome, err := byKey.Mark(id, t)
+	liveID, outcome, err := op.caughtUp().Mark(id, t)
 	if liveID != id {
 		op.table.Name(key)
 	}

@@ -63,6 +63,7 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 type restoration[K comparable, V, R any] struct {
 	*machine[K, V, R]
 	define    func(index int, text string) (windowtypes.Definition, error)
+	version   int
 	older     codec.Stack
 	keyCodec  codec.Of[K]
 	key       K
@@ -70,14 +71,14 @@ type restoration[K comparable, V, R any] struct {
 }
 
 func newRestoration[K comparable, V, R any](m *machine[K, V, R]) *restoration[K, V, R] {
-	return &restoration[K, V, R]{machine: m, keyCodec: codec.For[K]()}
+	return &restoration[K, V, R]{machine: m, version: formatVersion, keyCodec: codec.For[K]()}
 }
 
 func (r *restoration[K, V, R]) read(stack codec.Stack, subject string, define func(int, string) (windowtypes.Definition, error)) error {
-	r.define, r.older = define, stack[1:]
-	err := stack[0].Decode(subject, r.decodeV1, r.decodeV2)
+	r.define, r.version, r.older = define, int(stack[0].Version), stack[1:]
+	err := stack[0].Decode(subject, r.decodeV1, r.decodeLayers, r.decodeLayers)
 	if err == nil {
-		r.resume()
+		r.parts.Resume()
 	}
 	return err
 }
@@ -99,14 +100,14 @@ func (r *restoration[K, V, R]) decodeV1(d *codec.Decoder) {
 	}
 }
 
-// decodeV2 reads a frame that may be a delta, and that may hold a paused advance.
-func (r *restoration[K, V, R]) decodeV2(d *codec.Decoder) {
+// decodeLayers reads a frame of a later version, which may be a delta, and that may hold a paused advance.
+func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	head := codec.NewDecoder(d.Bytes())
-	r.decodeHead(head, 2)
+	r.decodeHead(head, r.version)
 	d.Fail(head.Finish())
 	superseded := map[uint64]struct{}{}
 	delta := r.decodeLayer(d, superseded)
-	for i := 0; delta && d.Check(i < len(r.older) && r.older[i].Version == 2, "it is a delta, and its base is missing"); i++ {
+	for i := 0; delta && d.Check(i < len(r.older) && int(r.older[i].Version) == r.version, "it is a delta, and its base is missing"); i++ {
 		layer := r.older[i].State()
 		layer.Bytes() // its head
 		delta = r.decodeLayer(layer, superseded)
@@ -114,7 +115,7 @@ func (r *restoration[K, V, R]) decodeV2(d *codec.Decoder) {
 	}
 	if d.OK() {
 		r.sortKeys()
-		r.state.DecodeOwed(d, 2, r.state.Keys.Born)
+		r.state.DecodeOwed(d, r.version, r.state.Keys.Born)
 	}
 }
 
@@ -152,15 +153,18 @@ func (r *restoration[K, V, R]) decodeHead(d *codec.Decoder, version int) {
 		}
 	}
 	if d.OK() {
-		r.pickLayout()
+		r.parts.Arrange()
 		r.state.DecodeCounters(d, version, r.outcomes[:])
 		r.nextBirth = r.state.Keys.NextBirth
+	}
+	if version > 2 {
+		r.parts.DecodeUnseen(d)
 	}
 }
 
 func (r *restoration[K, V, R]) decodeRecord(record []byte, birth uint64) error {
 	d := codec.NewDecoder(record)
-	r.decodeKey(d, 2, func() uint64 { return birth })
+	r.decodeKey(d, r.version, func() uint64 { return birth })
 	return d.Finish()
 }
 
@@ -172,7 +176,7 @@ func (r *restoration[K, V, R]) decodeKey(d *codec.Decoder, version int, birth fu
 	if d.Check(roster.NextBirth < math.MaxInt64 && r.table.Check(r.key) == nil && r.table.Find(r.key) == keys.None, "a key is repeated or unusable") {
 		id := roster.Admit()
 		r.table.Name(r.key)
-		r.layout.DecodeKey(d, version, id)
+		r.parts.DecodeKey(d, version, id)
 		r.nextBirth = max(r.nextBirth, roster.NextBirth)
 	}
 }
@@ -181,11 +185,6 @@ func (r *restoration[K, V, R]) decodeKey(d *codec.Decoder, version int, birth fu
 func (r *restoration[K, V, R]) sortKeys() keys.Renumbering {
 	r.state.Keys.NextBirth = r.nextBirth
 	byBirth := r.table.Renumber(true)
-	r.layout.Renumber(byBirth)
+	r.parts.Renumber(byBirth)
 	return byBirth
-}
-
-func (r *restoration[K, V, R]) resume() {
-	r.layout.Resume()
-	r.state.Disown()
 }

@@ -22,6 +22,9 @@ func (op *Operator[K, V, R]) Snapshot(w io.Writer) error {
 	return op.save(w, codec.Alone)
 }
 
+// formatVersion is the one that operators write.
+const formatVersion = 3
+
 // A subject is made of these two, with the windows between.
 const (
 	subjectHead = "operator: key %s; function %s of %s; windows "
@@ -58,7 +61,7 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	if layer != codec.Alone {
 		defer roster.Track()
 	}
-	return codec.Write(w, m.subject(), 2, func(e *codec.Encoder) {
+	return codec.Write(w, m.subject(), formatVersion, func(e *codec.Encoder) {
 		m.caughtUp()
 		m.encodeHead(e)
 		written, delta := roster.Each, layer == codec.Delta && roster.Tracking()
@@ -92,6 +95,7 @@ func (m *machine[K, V, R]) encodeHead(to *codec.Encoder) {
 		e.Bool(d.Removed)
 	}
 	m.state.EncodeCounters(e, m.outcomes[:])
+	m.parts.EncodeUnseen(e)
 	head, _ := e.Finish() // these cannot fail
 	to.Bytes(head)
 }
@@ -104,7 +108,7 @@ func (m *machine[K, V, R]) eachRecord(ids iter.Seq[keys.ID], take func(keys.ID, 
 	var key K
 	keyCodec, part := codec.For[K](), make([]keys.ID, 0, max(m.state.Keys.Live()/parts, min(m.state.Keys.Live(), fewest)))
 	flush := func() {
-		encode := m.layout.Encoder(part)
+		encode := m.parts.Encoder(part)
 		for i := 0; i < len(part) && err == nil; i++ {
 			key = m.table.Key(part[i])
 			keyCodec.Encode(&e, &key)

@@ -30,6 +30,9 @@ type Stats struct {
 	// EmptyGapsCut counts the runs of empty windows that were longer than
 	// Config.EmptyWindows, and so were emitted only in part.
 	EmptyGapsCut int64
+	// FarAhead counts a pipeline's events that were far ahead of the stream, as those of a wrong clock are. Each
+	// is in its own windows, and has its outcome too. The count falls if the stream then follows the last few.
+	FarAhead int64 `json:",omitempty"`
 }
 
 type outcomeCounts [Duplicate + 1]int64

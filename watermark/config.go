@@ -13,12 +13,12 @@ var (
 	// ErrConfig means that a strategy or a setting is bad. It is the same error
 	// as slicer.ErrConfig.
 	ErrConfig = fault.ErrConfig
-	// ErrAhead rejects an event that is too far ahead of the stream or the clock.
+	// ErrAhead rejects an event that is too far ahead of the clock. See Config.MaxAheadOfClock.
 	ErrAhead = errors.New("event time too far ahead")
 )
 
 // Config says how the watermark moves. With the zero Config it waits for the
-// end of the input, so nothing is late. A zero duration turns its feature off.
+// end of the input, so nothing is late. A zero duration, but for MaxAhead, turns its feature off.
 type Config struct {
 	// Strategy gives each source its watermark.
 	Strategy Strategy
@@ -34,13 +34,16 @@ type Config struct {
 	// without it. It counts again from its next event.
 	SourceIdle time.Duration
 
-	// MaxAhead is how far an event may be ahead of the stream. See [Guard].
+	// MaxAhead is how far a time may be ahead of the stream, and still move the watermark
+	// at once. One that is further ahead has to wait until the stream follows it, so that a
+	// wrong clock makes no other event late. See [Guard]. The default is ten times
+	// the stream's usual step, and at least ten minutes. eventtime.Forever turns the rule off.
 	MaxAhead time.Duration
-	// Confirm is how many events in a row beyond MaxAhead make a real jump in
-	// time. The default is 3, the least 2 and the most 1,000.
+	// Confirm is how many events in a row, of different keys and sources, prove
+	// a jump in time. The default is 3, the least 2 and the most 1,000.
 	Confirm int
-	// MaxAheadOfClock is how far an event may be ahead of the clock. No number
-	// of events overrules it.
+	// MaxAheadOfClock is how far an event may be ahead of the clock. One that is
+	// further ahead is rejected, and no number of events overrules that.
 	MaxAheadOfClock time.Duration
 }
 

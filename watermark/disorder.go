@@ -31,6 +31,7 @@ type disorder struct {
 	oldest   int
 	counts   [bucketCount]int32
 	cursor   int   // the bucket of the quantile
+	wanted   int32 // the events that the quantile must cover
 	covered  int32 // the events in buckets up to the cursor
 }
 
@@ -38,19 +39,27 @@ func newDisorder(quantile float64) *disorder {
 	return &disorder{quantile: quantile, size: int(min(max(math.Round(20/(1-quantile)), 1000), 100_000))}
 }
 
-func (d *disorder) add(bucket uint16) {
+// add reports whether the delay may have changed.
+func (d *disorder) add(bucket uint16) bool {
 	if len(d.recent) < d.size {
 		d.recent = append(d.recent, bucket)
+		d.wanted = int32(math.Ceil(d.quantile * float64(len(d.recent))))
 	} else {
-		d.count(d.recent[d.oldest], -1)
+		oldest := d.recent[d.oldest]
 		d.recent[d.oldest] = bucket
 		if d.oldest++; d.oldest == d.size {
 			d.oldest = 0
 		}
+		if int(max(oldest, bucket)) < max(d.cursor, 1) { // as for most events, since the quantile is high
+			d.counts[oldest]--
+			d.counts[bucket]++
+			return false
+		}
+		d.count(oldest, -1)
 	}
 	d.count(bucket, 1)
 
-	wanted := int32(math.Ceil(d.quantile * float64(len(d.recent))))
+	wanted := d.wanted
 	for d.covered < wanted {
 		d.cursor++
 		d.covered += d.counts[d.cursor]
@@ -59,6 +68,7 @@ func (d *disorder) add(bucket uint16) {
 		d.covered -= d.counts[d.cursor]
 		d.cursor--
 	}
+	return true
 }
 
 func (d *disorder) count(bucket uint16, change int32) {

@@ -7,24 +7,16 @@
 // To drive an operator yourself, make a [Tracker] and a [Guard] of it. They are
 // state machines without goroutines or timers, and not safe for concurrent use:
 //
-//	take := func(e Event, err error) {
-//		if err != nil {
-//			return // far ahead: report it
-//		}
-//		if _, err := op.Add(e.Key, e.Time, e.Value); !errors.Is(err, slicer.ErrTimeRange) {
-//			tracker.Observe(e.Source, e.Time)
-//		}
-//		op.Advance(tracker.Watermark(), emit)
-//	}
-//	guard := watermark.NewGuard(tracker, take)
+//	guard := watermark.NewGuard(tracker)
 //	for {
 //		select {
 //		case e := <-events:
-//			guard.Offer(e.Source, e.Time, e)
+//			if _, err := op.Add(e.Key, e.Time, e.Value); !errors.Is(err, slicer.ErrTimeRange) {
+//				guard.Observe(e.Source, e.Key, e.Time)
+//			}
 //		case <-ticker.C:
 //			guard.Poll()
-//			tracker.Poll()
-//			op.Advance(tracker.Watermark(), emit)
 //		}
+//		op.Advance(guard.Watermark(), emit)
 //	}
 package watermark

@@ -2,61 +2,202 @@ package watermark
 
 import (
 	"io"
+	"math"
 	"strings"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-type port = drive.TrackerPort
+// driver implements drive.Guard.
+type driver Guard
 
-// driver implements drive.Tracker.
-type driver Tracker
+func (d *driver) guard() *Guard { return (*Guard)(d) }
 
-func (d *driver) ObserveEach(source string, times, after []eventtime.Time) {
-	if len(times) == 0 {
-		return
+func (d *driver) Configure(firstDue func(eventtime.Time) eventtime.Time, punctuated bool, peer drive.Guard) {
+	if punctuated && d.tracker.cfg.MaxAhead != eventtime.Forever {
+		d.guardState = newGuardState(true)
 	}
-	t := (*Tracker)(d)
-	src, after := t.source(source), after[:len(times)]
-	t.Observe(source, times[0])
-	if t.cfg.Strategy.kind == bounded && len(t.awaited) == 1 && t.cfg.Strategy.delay != eventtime.Forever {
-		// Only the largest time matters, and it is the one source's.
-		front, delay, w := src.front, eventtime.Time(t.cfg.Strategy.delay), t.watermark
-		floor := eventtime.MinTime + delay
-		for i, at := range times {
-			front = max(front, at)
-			after[i] = max(w, max(front, floor)-delay)
-		}
-		t.Observe(source, front)
-		return
-	}
-	after[0] = t.watermark
-	for i := 1; i < len(times); i++ {
-		if times[i] > src.front || t.cfg.Strategy.kind == adaptive {
-			t.raise(src, src.observe(&t.cfg.Strategy, times[i]))
-		}
-		after[i] = t.watermark
+	if d.firstDue = firstDue; peer != nil {
+		d.peer = peer.(*driver).guard()
 	}
 }
 
-func (d *driver) Adopt(r io.Reader, bySource bool) error {
-	t := (*Tracker)(d)
-	frame, err := codec.Open(r)
-	if err != nil {
-		return err
+func (d *driver) See(s *drive.Sighting) (drive.Verdict, error) {
+	if err := d.guard().checkClock(s.Time, s.Now); err != nil {
+		return drive.Verdict{}, err
 	}
-	if err := t.decode(frame, subjectHead+strings.TrimPrefix(frame.Subject, subjectHead)); err != nil {
-		return err
+	return d.guard().see(&suspect{s.Source, s.Time, s.Punctuation, s.Witness, s.Key, s.Label}), nil
+}
+
+// stride returns how far a usual row may move the stream on. With ok false, no row is usual.
+func (g *Guard) stride() (stride uint64, ok bool) {
+	switch {
+	case !g.on:
+		return math.MaxUint64, true
+	case g.tracker.cfg.MaxAhead > 0:
+		stride = uint64(g.tracker.cfg.MaxAhead)
+	case g.pace.brisk():
+		stride = uint64(shortStep)
 	}
-	if wasBySource := len(t.sources) > 1 || t.sources[""] == nil; wasBySource != bySource {
-		t.sources, t.awaited, t.heard = map[string]*source{}, nil, nil
-	}
-	for _, name := range t.cfg.Sources {
-		if t.sources[name] == nil {
-			t.source(name).heardAt = t.uptime
+	return stride, !g.opening.open && len(g.suspects) == 0
+}
+
+// lane is what Follow knows of one stream.
+type lane struct {
+	guard  *Guard
+	src    *source // of rows that name none
+	stride uint64
+	usual  bool
+}
+
+func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
+	var lanes [2]lane
+	for side, g := range [...]*Guard{d.guard(), d.peer} {
+		if l := &lanes[side]; g != nil {
+			l.guard, l.src = g, g.tracker.known("")
+			l.stride, l.usual = g.stride()
 		}
 	}
-	return nil
+	if l, t := &lanes[0], d.tracker; rows.Sides == nil && rows.Sources == nil && rows.Punctuation == nil &&
+		l.usual && t.cfg.Strategy.kind <= bounded && len(t.sources) == 1 && l.src != nil && l.src.place == 0 && l.src.strays == 0 {
+		return d.followAlone(l.src, l.stride, rows.Times, after)
+	}
+	after = after[:len(rows.Times)]
+	for i, at := range rows.Times {
+		l := &lanes[0]
+		if rows.Sides != nil {
+			l = &lanes[rows.Sides[i]&1]
+		}
+		t, src := l.guard.tracker, l.src
+		if rows.Sources != nil {
+			src = t.known(rows.Sources[i])
+		}
+		// Few of these branches depend on the order of the events, which the processor could not predict.
+		front := max(l.guard.front, at)
+		if !l.usual || uint64(front-l.guard.front) > l.stride || src == nil || src.strays > 0 || src.place == idle {
+			return i
+		}
+		if l.guard.front = front; t.minds() {
+			t.hear(src, at)
+		}
+		if src.front = max(src.front, at); src.disorder != nil {
+			src.adapt(at)
+		}
+		if src.mark = max(src.mark, behind(src.front, src.delay)); rows.Punctuation != nil {
+			src.mark = max(src.mark, rows.Punctuation[i])
+		}
+		if t.unsettled(src) {
+			t.settle()
+		}
+		after[i] = t.watermark
+	}
+	return len(rows.Times)
+}
+
+// followAlone is Follow for one source with a fixed delay. Only its greatest time
+// matters, so the loop has no branch that depends on the order of the events.
+func (d *driver) followAlone(src *source, stride uint64, times, after []eventtime.Time) (n int) {
+	t := d.tracker
+	front, w, delay := src.front, t.watermark, eventtime.Time(t.cfg.Strategy.delay)
+	floor := eventtime.MinTime + delay
+	if t.cfg.Strategy.kind != bounded || t.cfg.Strategy.delay == eventtime.Forever {
+		n = follow(front, stride, times, after, eventtime.MinTime, 0, w, w)
+	} else {
+		n = follow(front, stride, times, after, floor, delay, w, eventtime.MaxTime)
+	}
+	if n > 0 {
+		newest := simd.Latest(eventtime.MinTime, times[:n])
+		d.front = max(d.front, newest)
+		t.Observe("", newest)
+	}
+	return n
+}
+
+func follow(front eventtime.Time, stride uint64, times, after []eventtime.Time, floor, delay, least, most eventtime.Time) int {
+	after = after[:len(times)]
+	for i, at := range times {
+		next := max(front, at)
+		if uint64(next-front) > stride {
+			return i
+		}
+		front, after[i] = next, min(max(max(next, floor)-delay, least), most)
+	}
+	return len(times)
+}
+
+func (d *driver) Tick(now time.Time, listened time.Duration) {
+	d.tracker.listen(listened)
+	d.tracker.tick(now)
+	d.guard().review(now)
+}
+
+func (d *driver) Reach(w eventtime.Time) {
+	g := d.guard()
+	// One event has no pace by which later ones could be far ahead, and no more will come to prove them.
+	if w == eventtime.MaxTime && g.opening.rows == 1 && len(g.suspects) > 1 {
+		g.jump()
+	}
+	if g.endOpening(); w != eventtime.MaxTime && !g.opening.open {
+		g.front = max(g.front, w)
+	}
+}
+
+func (d *driver) Proof() (t eventtime.Time) {
+	t, d.proof = d.proof, eventtime.MinTime
+	return t
+}
+
+func (d *driver) Doubts(t eventtime.Time) bool { return d.opening.open || d.guard().far(t) }
+func (d *driver) Counted() bool                { return !d.on || len(d.keys) >= d.tracker.cfg.Confirm }
+func (d *driver) Count(key uint64)             { d.guard().count(key) }
+
+func (d *driver) Absent() bool {
+	return d.front == eventtime.MinTime && d.tracker.watermark == eventtime.MinTime && d.tracker.isQuiet()
+}
+
+func (d *driver) Reached() eventtime.Time {
+	if d.opening.open {
+		return eventtime.MinTime
+	}
+	return d.tracker.reached()
+}
+
+func (d *driver) Status() drive.GuardStatus {
+	g := d.guard()
+	status := drive.GuardStatus{Front: g.front, Shown: g.Watermark(), Agreed: eventtime.MinTime, FirstAhead: g.farAhead().first}
+	if g.agreed() {
+		status.Agreed = g.opening.newest
+	}
+	if g.opening.rows >= g.tracker.cfg.Confirm {
+		status.Shown = g.tracker.watermark
+	}
+	return status
+}
+
+func (d *driver) Load(r io.Reader, adoption *drive.Sources) (drive.Held, error) {
+	t := d.tracker
+	frame, err := codec.Open(r)
+	if err != nil {
+		return drive.Held{}, err
+	}
+	subject := t.subject()
+	if adoption != nil {
+		subject = subjectHead + strings.TrimPrefix(frame.Subject, subjectHead)
+	}
+	if err := t.decode(frame, subject); err != nil {
+		return drive.Held{}, err
+	}
+	held, err := d.guard().restore(r)
+	if adoption != nil {
+		if named := len(t.sources) > 1 || t.sources[""] == nil; named != adoption.Named {
+			t.forgetSources()
+			d.guard().acquit()
+		}
+		t.awaitListed()
+	}
+	return held, err
 }

@@ -30,22 +30,14 @@ func ExampleTracker() {
 }
 
 func ExampleGuard() {
-	tracker, err := watermark.NewTracker(watermark.Config{Strategy: watermark.Ascending(), MaxAhead: time.Minute}, nil)
+	tracker, err := watermark.NewTracker(watermark.Config{Strategy: watermark.Ascending()}, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	guard := watermark.NewGuard(tracker, func(at eventtime.Time, err error) {
-		if err != nil {
-			fmt.Println(err)
-			return
-		}
-		tracker.Observe("", at)
-	})
+	guard := watermark.NewGuard(tracker)
 	for _, seconds := range []int64{1, 2, 3, 365 * 86400, 4} {
-		guard.Offer("", eventtime.Unix(seconds), eventtime.Unix(seconds))
+		guard.Observe("", "sensor", eventtime.Unix(seconds))
 	}
-	fmt.Println(tracker.Watermark())
-	// Output:
-	// event time too far ahead: 1971-01-01T00:00:00Z is more than 1m ahead of the stream, at 1970-01-01T00:00:04Z
-	// 1970-01-01T00:00:04Z
+	fmt.Println(guard.Watermark(), guard.FarAhead())
+	// Output: 1970-01-01T00:00:04Z 1
 }

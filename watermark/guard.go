@@ -3,202 +3,190 @@ package watermark
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"hash/fnv"
 	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
 )
 
-// Guard keeps events with wild times away from a [Tracker] and its operator,
-// by the tracker's Config.MaxAhead and Config.MaxAheadOfClock.
+// mostInARow events far ahead prove a jump, whoever sends them.
+const mostInARow = 10_000
+
+// Guard keeps a wrong clock from moving the watermark of a [Tracker]. It holds back
+// only times: every event can go to the operator at once, into its own windows.
 //
-// An event more than MaxAhead beyond both its source's largest time and the
-// watermark is held back. If the source then goes on where it was, the event is
-// rejected. If Config.Confirm such events come in a row, time has really
-// jumped, and they pass. A stream's first events are held likewise, until
-// enough of them agree on what time it is.
-//
-// A guard holds fewer than 2×Confirm events of a source, and decides each
-// source's events in the order they came, except that those ahead of the clock
-// are rejected at once.
-type Guard[E any] struct {
-	tracker *Tracker
-	decide  func(E, error)
-	held    map[string][]suspect[E]
-	horizon eventtime.Time // the clock's limit when it was last read
+// A time more than Config.MaxAhead beyond the stream counts only once the stream has followed it.
+// That takes Config.Confirm such events in a row, of as many different keys and sources (or of
+// all that there are), or else 10,000 in a row. A stream's first time counts once a second agrees with it.
+type Guard struct {
+	port
+	tracker  *Tracker
+	firstDue func(eventtime.Time) eventtime.Time // nil if any watermark may matter
+	peer     *Guard                              // of the other stream of a join, or nil
+	guardState
 }
 
-type suspect[E any] struct {
-	at      eventtime.Time
-	vouched bool // it was part of a run that confirmed a jump
-	event   E
+type port = drive.GuardPort
+
+// guardState is what a snapshot holds.
+type guardState struct {
+	on    bool           `tidemark:"1"`
+	front eventtime.Time `tidemark:"2"` // the greatest time that is believed
+	pace  pace           `tidemark:"3"`
+	// keys has the different ones of the believed events since the last jump, up to Confirm.
+	keys    []uint64 `tidemark:"4"`
+	opening opening  `tidemark:"5"`
+	// suspects are the rows far ahead that have come since the last that was not.
+	suspects []suspect `tidemark:"6"`
+	// strays counts the events far ahead that the stream did not follow.
+	strays tally `tidemark:"7"`
+
+	witnesses witnesses      // of the suspects
+	proof     eventtime.Time // the newest event that has come to be believed, until the driver takes it
 }
 
-// NewGuard returns a guard that calls decide once for every event, with nil or
-// an [ErrAhead]. On nil, decide should pass the event's time to the tracker.
-// It must not call the guard.
-func NewGuard[E any](tracker *Tracker, decide func(event E, err error)) *Guard[E] {
-	return &Guard[E]{tracker: tracker, decide: decide, held: map[string][]suspect[E]{}, horizon: eventtime.MinTime}
+// tally counts events, and has the label of the first.
+type tally struct {
+	events int64 `tidemark:"1"`
+	first  int64 `tidemark:"2"`
 }
 
-// Suspects reports whether [Guard.Offer] might hold back an event at that time.
-// A caller that reuses an event's memory has to copy only such events.
-func (g *Guard[E]) Suspects(source string, at eventtime.Time) bool {
-	return g.ahead(at, g.tracker.front(source))
+func (t *tally) add(other tally) {
+	if t.events == 0 {
+		t.first = other.first
+	}
+	t.events += other.events
 }
 
-// Offer takes an event. It may decide it, and earlier ones of the source too.
-func (g *Guard[E]) Offer(source string, at eventtime.Time, event E) {
-	if err := g.checkClock(at); err != nil {
-		g.decide(event, err)
-		return
-	}
-	if len(g.held) == 0 && !g.Suspects(source, at) {
-		g.decide(event, nil)
-		return
-	}
-	if g.starting(source) {
-		g.tracker.Join(source) // or the others would make its first events late
-	}
-	run := g.sift(source, append(g.held[source], suspect[E]{at: at, event: event}), eventtime.MinTime)
-	if floor, ok := g.confirmed(source, run); ok {
-		for i := range run {
-			run[i].vouched = true
-		}
-		run = g.sift(source, run, floor)
-	}
-	g.hold(source, run)
+// NewGuard returns the guard of a tracker that has had no event. From then on, give events only to the guard.
+func NewGuard(tracker *Tracker) *Guard {
+	g := &Guard{tracker: tracker, guardState: newGuardState(tracker.cfg.guards())}
+	g.port = drive.NewGuardPort((*driver)(g))
+	return g
 }
 
-// Held returns the number of events that await a decision.
-func (g *Guard[E]) Held() int {
-	n := 0
-	for _, run := range g.held {
-		n += len(run)
-	}
-	return n
+func newGuardState(on bool) guardState {
+	return guardState{on: on, front: eventtime.MinTime, opening: newOpening(on), proof: eventtime.MinTime}
 }
 
-// Poll passes the held events that the stream has caught up with. It also
-// passes a stream's first events if none has come to confirm them within
-// Config.Idle or Config.SourceIdle, unless they are MaxAhead ahead of the clock.
-func (g *Guard[E]) Poll() {
-	if len(g.held) == 0 {
-		return
+// guards reports whether the rule is on. By default it is wherever a time can move the watermark.
+func (c *Config) guards() bool {
+	moves := c.Strategy.kind != punctuated && c.Strategy.delay != eventtime.Forever || c.Idle > 0
+	return c.MaxAhead != eventtime.Forever && (moves || c.MaxAhead > 0)
+}
+
+// Observe takes the time of an event, and reports whether that is far ahead of the stream.
+// Name the event's key, so that one device cannot prove a jump in time by itself.
+func (g *Guard) Observe(source, key string, at eventtime.Time) (ahead bool) {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(key)) // it never fails
+	return g.see(&suspect{source: source, at: at, punctuation: eventtime.MinTime, key: hash.Sum64()}).Ahead
+}
+
+// CheckClock returns an [ErrAhead] if a time is more than Config.MaxAheadOfClock ahead of the clock.
+// Give such an event to neither the operator nor the guard.
+func (g *Guard) CheckClock(at eventtime.Time) error {
+	if g.tracker.cfg.MaxAheadOfClock == 0 {
+		return nil
 	}
+	return g.checkClock(at, eventtime.FromTime(g.tracker.clock.Now()))
+}
+
+func (g *Guard) checkClock(at, now eventtime.Time) error {
+	if limit := g.tracker.cfg.MaxAheadOfClock; limit > 0 && at > now.Add(limit) {
+		return fmt.Errorf("%w: %v is more than %s ahead of the clock, at %v", ErrAhead, at, eventtime.FormatDuration(limit), now)
+	}
+	return nil
+}
+
+// Watermark is the tracker's, once the stream's first events are believed.
+func (g *Guard) Watermark() eventtime.Time {
+	if g.opening.open && g.tracker.cfg.Strategy.kind != clockLag {
+		return eventtime.MinTime
+	}
+	return g.tracker.watermark
+}
+
+// FarAhead returns how many events were far ahead of the stream, and have not been followed by it.
+func (g *Guard) FarAhead() int64 { return g.farAhead().events }
+
+func (g *Guard) farAhead() tally {
+	all := g.strays
+	all.add(g.witnesses.events)
+	return all
+}
+
+// Poll is [Tracker.Poll].
+func (g *Guard) Poll() {
 	g.tracker.Poll()
-	for _, source := range slices.Sorted(maps.Keys(g.held)) {
-		run, floor := g.held[source], eventtime.MinTime
-		if src := g.tracker.sources[source]; src != nil && g.starting(source) && g.tracker.silent(src) {
-			if middle := median(run); !g.ahead(middle, eventtime.FromTime(g.tracker.clock.Now())) {
-				floor = middle
-			}
+	g.review(g.tracker.clock.Now())
+}
+
+// Leave is [Tracker.Leave]. The sources that remain may be enough to prove a jump.
+func (g *Guard) Leave(source string) {
+	g.tracker.Leave(source)
+	if g.proven() {
+		g.jump()
+	}
+	g.reviewOpening()
+}
+
+// limit returns how far a time may be ahead.
+func (g *Guard) limit() time.Duration { return cmp.Or(g.tracker.cfg.MaxAhead, g.pace.limit()) }
+
+func (g *Guard) far(at eventtime.Time) bool {
+	// Idleness, the clock or punctuation may have taken the watermark beyond the events.
+	reached := max(g.front, g.tracker.watermark.Add(g.tracker.cfg.Strategy.delay))
+	if g.peer != nil && !g.peer.opening.open && reached != eventtime.MinTime {
+		reached = max(reached, g.peer.front)
+	}
+	return g.on && reached != eventtime.MinTime && at > reached.Add(g.limit())
+}
+
+func (g *Guard) see(s *suspect) drive.Verdict {
+	if g.opening.open && g.contradictsOpening(s) {
+		g.reopen()
+	}
+	met := g.tracker.watermark
+	if g.far(s.at) {
+		g.doubt(s)
+		if g.proven() {
+			g.jump()
 		}
-		g.hold(source, g.sift(source, run, floor))
-	}
-}
-
-// starting reports whether there is nothing yet to compare a source's events with.
-func (g *Guard[E]) starting(source string) bool { return g.tracker.front(source) == eventtime.MinTime }
-
-// Flush decides all held events, at the end of the input.
-func (g *Guard[E]) Flush() {
-	for _, source := range slices.Sorted(maps.Keys(g.held)) {
-		g.FlushSource(source)
-	}
-}
-
-// FlushSource decides the held events of a source that is about to leave.
-func (g *Guard[E]) FlushSource(source string) {
-	run, floor := g.held[source], eventtime.MinTime
-	delete(g.held, source)
-	if len(run) > 0 && g.starting(source) {
-		floor = median(run)
-	}
-	for _, s := range g.sift(source, run, floor) {
-		if front := max(floor, g.tracker.front(source)); s.vouched || !g.ahead(s.at, front) {
-			g.decide(s.event, nil)
-		} else {
-			g.reject(s, front)
-		}
-	}
-}
-
-// sift passes each event of run that is not ahead of the stream, which has come
-// at least to floor, and rejects those that such an event shows to be wild.
-// It returns the rest, which is the end of run.
-func (g *Guard[E]) sift(source string, run []suspect[E], floor eventtime.Time) []suspect[E] {
-	undecided := 0
-	for i, s := range run {
-		front := max(floor, g.tracker.front(source))
-		if g.ahead(s.at, front) {
-			continue
-		}
-		front = max(front, s.at)
-		for _, earlier := range run[undecided : i+1] {
-			if g.ahead(earlier.at, front) {
-				g.reject(earlier, front)
-			} else {
-				g.decide(earlier.event, nil)
-			}
-		}
-		undecided = i + 1
-	}
-	return run[undecided:]
-}
-
-// confirmed reports whether run proves a jump, and to what time at least.
-func (g *Guard[E]) confirmed(source string, run []suspect[E]) (floor eventtime.Time, ok bool) {
-	confirm := g.tracker.cfg.Confirm
-	if len(run) < confirm {
-		return 0, false
-	}
-	least := slices.MinFunc(run, byTime).at
-	if !g.starting(source) || !g.ahead(slices.MaxFunc(run, byTime).at, least) {
-		return least, true
-	}
-	// The first events disagree, and the wild ones may be either the early or
-	// the late ones: the majority decides.
-	return median(run), len(run) >= 2*confirm-1
-}
-
-func (g *Guard[E]) hold(source string, run []suspect[E]) {
-	if len(run) == 0 {
-		delete(g.held, source)
 	} else {
-		g.held[source] = run
+		g.acquit()
+		g.believe(s)
+		if g.opening.open {
+			g.open(s, met)
+		}
 	}
+	return drive.Verdict{Ahead: g.opening.open || g.on && s.at > g.front, Met: min(met, g.Watermark())}
 }
 
-func (g *Guard[E]) ahead(at, front eventtime.Time) bool {
-	limit := g.tracker.cfg.MaxAhead
-	return limit > 0 && limit != eventtime.Forever && at > front.Add(limit)
-}
-
-func (g *Guard[E]) reject(s suspect[E], front eventtime.Time) {
-	g.decide(s.event, errAhead(s.at, "the stream", front, g.tracker.cfg.MaxAhead))
-}
-
-// checkClock reads the clock only for an event beyond the last known limit.
-func (g *Guard[E]) checkClock(at eventtime.Time) error {
-	limit := g.tracker.cfg.MaxAheadOfClock
-	if limit == 0 || at <= g.horizon {
-		return nil
+func (g *Guard) believe(s *suspect) {
+	t := g.tracker
+	if s.at > g.front {
+		if g.front != eventtime.MinTime {
+			g.pace.step(s.at.Sub(g.front))
+		}
+		g.front = s.at
 	}
-	now := eventtime.FromTime(g.tracker.clock.Now())
-	if g.horizon = now.Add(limit); at <= g.horizon {
-		return nil
+	if s.witness <= drive.Marker {
+		g.count(s.key)
 	}
-	return errAhead(at, "the clock", now, limit)
+	src := t.source(s.source)
+	if src.strays > 0 {
+		src.strays = 0
+		t.stand(src, eventtime.MinTime)
+	}
+	t.hear(src, s.at)
+	t.raise(src, max(src.observe(s.at), s.punctuation))
 }
 
-func errAhead(at eventtime.Time, what string, reference eventtime.Time, limit time.Duration) error {
-	return fmt.Errorf("%w: %v is more than %s ahead of %s, at %v", ErrAhead, at, eventtime.FormatDuration(limit), what, reference)
-}
-
-func byTime[E any](a, b suspect[E]) int { return cmp.Compare(a.at, b.at) }
-
-func median[E any](run []suspect[E]) eventtime.Time {
-	return slices.SortedFunc(slices.Values(run), byTime)[(len(run)-1)/2].at
+func (g *Guard) count(key uint64) {
+	if len(g.keys) < g.tracker.cfg.Confirm && !slices.Contains(g.keys, key) {
+		g.keys = append(g.keys, key)
+	}
 }

@@ -17,28 +17,67 @@ import (
 // Poll finds idleness late, and never early.
 func (t *Tracker) Poll() {
 	now := t.clock.Now()
-	if t.cfg.Strategy.kind == clockLag {
-		t.watermark = max(t.watermark, behind(eventtime.FromTime(now), t.cfg.Strategy.delay))
-	}
-	if !t.minds() {
-		return
-	}
 	if !t.paused {
 		t.elapse(now)
 	}
+	t.tick(now)
+}
+
+// quiet is the state of Config.Idle.
+type quiet struct {
+	// heard says that something has come since the last poll, and renewed that a source had its newest event.
+	heard, renewed bool
+	since          time.Duration // the uptime at the poll after the last event
+	// The quiet counts from where the sources stand. But a straggler must not start it
+	// again, so then it counts from where the last one had come to.
+	from, to eventtime.Time
+}
+
+func newQuiet() quiet { return quiet{from: eventtime.MinTime, to: eventtime.MinTime} }
+
+// hear precedes the observation of a time.
+func (t *Tracker) hear(src *source, at eventtime.Time) {
+	if t.minds() {
+		t.quiet.heard, t.quiet.renewed = true, t.quiet.renewed || at >= src.front && at != eventtime.MinTime
+		t.hearOf(src)
+	}
+}
+
+func (t *Tracker) hearOf(src *source) {
+	if !src.heard && t.minds() {
+		src.heard, t.heard = true, append(t.heard, src)
+	}
+}
+
+func (t *Tracker) tick(now time.Time) {
+	if t.cfg.Strategy.kind == clockLag {
+		t.watermark = max(t.watermark, behind(eventtime.FromTime(now), t.cfg.Strategy.delay))
+	}
 	for _, src := range t.heard {
 		if src.heard { // unless it has left
-			src.heard, src.heardAt, t.heardAt, t.quietFrom = false, t.uptime, t.uptime, t.watermark
+			src.heard, src.heardAt = false, t.uptime
 			t.requeue(src)
 		}
 	}
 	t.heard = t.heard[:0]
+	q := &t.quiet
+	if q.renewed {
+		q.to = eventtime.MinTime
+	}
+	if q.heard {
+		*q = quiet{since: t.uptime, from: q.to, to: q.to}
+	}
 	if t.cfg.SourceIdle > 0 {
 		t.dropIdle()
 	}
-	if quiet := t.uptime - t.heardAt; t.cfg.Idle > 0 && quiet >= t.cfg.Idle {
-		t.watermark = max(t.watermark, t.reached().Add(quiet))
+	if t.isQuiet() {
+		q.to = t.reached().Add(t.uptime - q.since)
+		t.watermark = max(t.watermark, q.to)
 	}
+}
+
+func (t *Tracker) isQuiet() bool {
+	return t.cfg.Idle > 0 && !t.quiet.heard && t.uptime-t.quiet.since >= t.cfg.Idle
 }
 
 // Pause says that the caller is blocked downstream, and cannot take events.
@@ -57,7 +96,7 @@ func (t *Tracker) Resume() {
 	}
 }
 
-// PollEvery returns how often to call [Tracker.Poll] and [Guard.Poll], or 0 if
+// PollEvery returns how often to call [Tracker.Poll] or [Guard.Poll], or 0 if
 // the configuration has no use for them.
 func (t *Tracker) PollEvery() time.Duration {
 	if !t.minds() && t.cfg.Strategy.kind != clockLag {
@@ -76,9 +115,12 @@ func (t *Tracker) PollEvery() time.Duration {
 func (t *Tracker) minds() bool { return t.cfg.Idle > 0 || t.cfg.SourceIdle > 0 }
 
 func (t *Tracker) elapse(now time.Time) {
-	t.uptime += min(max(now.Sub(t.since), 0), eventtime.Forever-t.uptime) // a clock may be set back
+	t.listen(now.Sub(t.since))
 	t.since = now
 }
+
+// listen takes any duration, since a clock may be set back.
+func (t *Tracker) listen(d time.Duration) { t.uptime += min(max(d, 0), eventtime.Forever-t.uptime) }
 
 // requeue makes a source the last to go idle.
 func (t *Tracker) requeue(src *source) {
@@ -107,22 +149,16 @@ func (t *Tracker) dropIdle() {
 	t.settle()
 }
 
-// silent reports whether a source has been silent for Idle or SourceIdle.
-func (t *Tracker) silent(src *source) bool {
-	silence := t.uptime - src.heardAt
-	return t.cfg.Idle > 0 && silence >= t.cfg.Idle || t.cfg.SourceIdle > 0 && silence >= t.cfg.SourceIdle
-}
-
-// reached is where event time stood when the input fell quiet. That may be ahead of
-// the sources, after an earlier quiet. The present watermark would count this one again at every poll.
+// reached is where event time stood when the input fell quiet. The present
+// watermark would not do, since it would count this quiet again at every poll.
 func (t *Tracker) reached() eventtime.Time {
 	least, greatest := eventtime.MaxTime, eventtime.MinTime
 	for _, src := range t.sources {
 		at := src.reached()
 		greatest = max(greatest, at)
-		if src.place != idle && at != eventtime.MinTime {
+		if src.place != idle && at != eventtime.MinTime && src.claim == eventtime.MinTime {
 			least = min(least, at)
 		}
 	}
-	return max(min(least, greatest), t.quietFrom)
+	return max(min(least, greatest), t.earned, t.quiet.from)
 }

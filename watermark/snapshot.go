@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/base/drive"
 )
 
 const subjectHead = "watermark "
@@ -19,16 +18,20 @@ func (t *Tracker) subject() string { return subjectHead + t.cfg.Strategy.String(
 
 // Snapshot writes the tracker's state. See package snapshot.
 func (t *Tracker) Snapshot(w io.Writer) error {
-	return codec.Write(w, t.subject(), 2, func(e *codec.Encoder) {
+	return codec.Write(w, t.subject(), 3, func(e *codec.Encoder) {
 		e.Time(t.watermark)
 		e.Int(int64(t.uptime))
-		e.Int(int64(t.heardAt))
+		e.Int(int64(t.quiet.since))
 		e.Len(len(t.sources))
 		for _, name := range slices.Sorted(maps.Keys(t.sources)) {
 			e.String(name)
 			t.sources[name].encode(e)
 		}
-		e.Time(t.quietFrom)
+		e.Time(t.earned)
+		e.Time(t.quiet.from)
+		e.Time(t.quiet.to)
+		e.Bool(t.quiet.heard)
+		e.Bool(t.quiet.renewed)
 	})
 }
 
@@ -44,10 +47,11 @@ func (t *Tracker) Restore(r io.Reader) error {
 
 func (t *Tracker) decode(frame codec.Frame, subject string) error {
 	next := storedTracker{
-		Tracker:     Tracker{port: t.port, cfg: t.cfg, sources: map[string]*source{}, quietFrom: eventtime.MinTime, clock: t.clock, since: t.clock.Now(), paused: t.paused},
+		Tracker:     Tracker{cfg: t.cfg, sources: map[string]*source{}, earned: eventtime.MinTime, quiet: newQuiet(), clock: t.clock, since: t.clock.Now(), paused: t.paused},
+		version:     frame.Version,
 		wasAdaptive: strings.HasPrefix(subject, subjectHead+"adaptive"),
 	}
-	err := frame.Decode(subject, next.decodeV1, next.decodeV2)
+	err := frame.Decode(subject, next.decode, next.decode, next.decode)
 	if err == nil {
 		*t = next.Tracker
 	}
@@ -60,6 +64,9 @@ func (src *source) encode(e *codec.Encoder) {
 	e.Bool(src.heard)
 	e.Int(int64(src.heardAt))
 	e.Bool(src.place != idle)
+	e.Time(src.claim)
+	e.Time(src.strayedAt)
+	e.Int(int64(src.strays))
 	if d := src.disorder; d != nil {
 		e.Len(len(d.recent))
 		for _, bucket := range slices.Concat(d.recent[d.oldest:], d.recent[:d.oldest]) {
@@ -68,12 +75,16 @@ func (src *source) encode(e *codec.Encoder) {
 	}
 }
 
-func (src *source) decode(d *codec.Decoder, wasAdaptive bool) (awaited bool) {
+func (src *source) decode(d *codec.Decoder, version uint32, wasAdaptive bool) (awaited bool) {
 	src.front, src.mark, src.heard, src.heardAt, awaited = d.Time(), d.Time(), d.Bool(), decodeDuration(d), d.Bool()
+	if version > 2 {
+		src.claim, src.strayedAt, src.strays = d.Time(), d.Time(), int(d.Int())
+	}
 	if wasAdaptive {
 		for range d.Len() {
 			if bucket := d.Uint(); d.Check(bucket < bucketCount, "a delay is out of range") && src.disorder != nil {
 				src.disorder.add(uint16(bucket))
+				src.delay = min(max(src.disorder.delay(), src.least), src.most)
 			}
 		}
 	}
@@ -86,82 +97,31 @@ func decodeDuration(d *codec.Decoder) time.Duration {
 	return time.Duration(n)
 }
 
-// format returns the frame's subject and the events' codec. A guard that never
-// holds an event needs none.
-func (g *Guard[E]) format() (subject string, events codec.Of[E]) {
-	if g.tracker.cfg.MaxAhead == 0 {
-		return drive.GuardOff, events
-	}
-	events = codec.For[E]()
-	return "guard of " + events.Layout, events
-}
-
-// Snapshot writes the held events. See package snapshot. With Config.MaxAhead,
-// E must be plain data or have MarshalBinary and UnmarshalBinary.
-func (g *Guard[E]) Snapshot(w io.Writer) error {
-	subject, events := g.format()
-	return codec.Write(w, subject, 1, func(e *codec.Encoder) {
-		if events.Layout == "none" {
-			events.Encode(e, new(E)) // fail always, not just when an event is held
-		}
-		e.Len(len(g.held))
-		for _, source := range slices.Sorted(maps.Keys(g.held)) {
-			e.String(source)
-			e.Len(len(g.held[source]))
-			for _, s := range g.held[source] {
-				e.Time(s.at)
-				e.Bool(s.vouched)
-				events.Encode(e, &s.event)
-			}
-		}
-	})
-}
-
-// Restore replaces the held events with those of a snapshot.
-func (g *Guard[E]) Restore(r io.Reader) error {
-	subject, _ := g.format()
-	next := NewGuard(g.tracker, g.decide)
-	err := codec.Read(r, subject, next.decodeV1)
-	if err == nil {
-		g.held, g.horizon = next.held, eventtime.MinTime
-	}
-	return err
-}
-
 // storedTracker is a tracker that is being read.
 type storedTracker struct {
 	Tracker
+	version     uint32
 	wasAdaptive bool
 }
 
-func (t *storedTracker) decodeV2(d *codec.Decoder) {
-	t.decodeV1(d)
-	t.quietFrom = d.Time()
-}
-
-func (t *storedTracker) decodeV1(d *codec.Decoder) {
-	t.watermark, t.uptime, t.heardAt = d.Time(), decodeDuration(d), decodeDuration(d)
+func (t *storedTracker) decode(d *codec.Decoder) {
+	t.watermark, t.uptime, t.quiet.since = d.Time(), decodeDuration(d), decodeDuration(d)
 	for n := d.Len(); n > 0 && d.OK(); n-- {
 		src := newSource(d.String(), t.cfg.Strategy)
 		d.Check(t.sources[src.name] == nil, "a source comes twice")
 		t.sources[src.name] = src
-		if awaited := src.decode(d, t.wasAdaptive); awaited {
+		if awaited := src.decode(d, t.version, t.wasAdaptive); awaited {
 			heap.Push(&t.awaited, src)
 		}
 		if src.heard {
-			t.heard = append(t.heard, src)
+			t.heard, t.quiet.heard = append(t.heard, src), true
 		}
 	}
-}
-
-func (g *Guard[E]) decodeV1(d *codec.Decoder) {
-	_, events := g.format()
-	for n := d.Len(); n > 0 && d.Check(events.Decode != nil, "a guard that is off holds events"); n-- {
-		source := d.String()
-		for n := d.Len(); n > 0 && d.OK(); n-- {
-			s := suspect[E]{at: d.Time(), vouched: d.Bool()}
-			events.Decode(d, &s.event)
-			g.held[source] = append(g.held[source], s)
-		}
+	switch q := &t.quiet; t.version {
+	case 2:
+		q.from = d.Time()
+		q.to = q.from
+	case 3:
+		t.earned, q.from, q.to, q.heard, q.renewed = d.Time(), d.Time(), d.Time(), d.Bool(), d.Bool()
 	}
 }

@@ -4,31 +4,32 @@ import (
 	"cmp"
 	"container/heap"
 	"container/list"
+	"strings"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/drive"
 )
 
 // Tracker keeps the watermark of a stream: the least of those of its sources
 // that are not idle, or the greatest when all are. It never moves back.
 // A stream with a single source calls it "".
+//
+// A tracker believes every time that it is given. Put a [Guard] before it.
 type Tracker struct {
-	port
 	cfg       Config
 	watermark eventtime.Time
+	earned    eventtime.Time // how far the sources have brought it, without the help of Idle or the clock
 	sources   map[string]*source
 	awaited   sourceHeap
-	latest    *source // spares the lookup for runs from one source
+	recent    [recentSources]*source // spares most lookups
 
 	clock  eventtime.Clock
 	uptime time.Duration // time on the clock, less the pauses
 	since  time.Time     // when uptime was last brought up to date
 	paused bool
 
-	heard     []*source      // since the last poll
-	heardAt   time.Duration  // the latest of the sources'
-	quietFrom eventtime.Time // the watermark at that time
+	heard []*source // since the last poll
+	quiet quiet
 
 	// These follow from the sources, and are worked out when first needed.
 	bySilence *list.List      // the awaited sources, the longest silent first
@@ -44,11 +45,8 @@ func NewTracker(cfg Config, clock eventtime.Clock) (*Tracker, error) {
 	if clock == nil {
 		clock = eventtime.SystemClock()
 	}
-	t := &Tracker{cfg: cfg, watermark: eventtime.MinTime, quietFrom: eventtime.MinTime, sources: map[string]*source{}, clock: clock, since: clock.Now()}
-	t.port = drive.NewTrackerPort((*driver)(t))
-	for _, name := range cfg.Sources {
-		t.source(name)
-	}
+	t := &Tracker{cfg: cfg, watermark: eventtime.MinTime, earned: eventtime.MinTime, quiet: newQuiet(), sources: map[string]*source{}, clock: clock, since: clock.Now()}
+	t.awaitListed()
 	return t, nil
 }
 
@@ -59,12 +57,17 @@ func (t *Tracker) Watermark() eventtime.Time { return t.watermark }
 // read the clock.
 func (t *Tracker) Observe(source string, at eventtime.Time) {
 	src := t.source(source)
-	t.raise(src, src.observe(&t.cfg.Strategy, at))
+	t.hear(src, at)
+	t.raise(src, src.observe(at))
 }
 
 // Punctuate takes a source's own word that it will send nothing before w.
 // It works under every strategy.
-func (t *Tracker) Punctuate(source string, w eventtime.Time) { t.raise(t.source(source), w) }
+func (t *Tracker) Punctuate(source string, w eventtime.Time) {
+	src := t.source(source)
+	t.hear(src, eventtime.MinTime)
+	t.raise(src, w)
+}
 
 // Join makes the watermark wait for a source, until that leaves or goes idle.
 func (t *Tracker) Join(source string) { t.Punctuate(source, eventtime.MinTime) }
@@ -78,15 +81,8 @@ func (t *Tracker) Leave(source string) {
 	if src.place != idle {
 		t.stopAwaiting(src)
 	}
-	if src.heard {
-		// The quiet starts now, since a snapshot would not carry the source to the next poll.
-		if !t.paused {
-			t.elapse(t.clock.Now())
-		}
-		src.heard, t.heardAt, t.quietFrom = false, t.uptime, t.watermark
-	}
 	delete(t.sources, source)
-	t.latest, t.highest = nil, nil
+	src.heard, t.recent[recentSlot(source)], t.highest = false, nil, nil
 	t.settle()
 }
 
@@ -97,65 +93,107 @@ func (t *Tracker) stopAwaiting(src *source) {
 	}
 }
 
+const recentSources = 64
+
+// recentSlot reads the end of a name, which is where most differ.
+func recentSlot(name string) uint {
+	if n := len(name); n > 1 {
+		return (uint(name[n-1]) + 10*uint(name[n-2])) % recentSources
+	} else if n == 1 {
+		return uint(name[0]) % recentSources
+	}
+	return 0
+}
+
+// known returns the source of that name, or nil.
+func (t *Tracker) known(name string) *source {
+	recent := &t.recent[recentSlot(name)]
+	if *recent == nil || (*recent).name != name {
+		*recent = t.sources[name]
+	}
+	return *recent
+}
+
 // source returns the source of that name, which joins if it is new.
 func (t *Tracker) source(name string) *source {
-	if t.latest != nil && t.latest.name == name {
-		return t.latest
-	}
-	src, ok := t.sources[name]
-	if !ok {
-		src = newSource(name, t.cfg.Strategy)
-		t.sources[name] = src
+	src := t.known(name)
+	if src == nil {
+		src = newSource(strings.Clone(name), t.cfg.Strategy)
+		t.sources[src.name] = src
 		heap.Push(&t.awaited, src)
 	}
-	t.latest = src
 	return src
 }
 
+// raise takes the watermark that a source has come to, and waits for the source if it was idle.
 func (t *Tracker) raise(src *source, mark eventtime.Time) {
-	if !src.heard && t.minds() {
-		src.heard = true
-		t.heard = append(t.heard, src)
-	}
-	switch {
-	case src.place == idle:
-		src.mark = max(src.mark, mark)
+	returns := src.place == idle
+	if src.mark = max(src.mark, mark); returns {
 		heap.Push(&t.awaited, src)
-	case mark > src.mark:
-		src.mark = mark
-		if len(t.awaited) > 1 {
-			heap.Fix(&t.awaited, src.place)
-		}
-	default:
-		return
 	}
-	if t.highest != nil {
-		*t.highest = max(*t.highest, mark)
+	if t.unsettled(src) || returns {
+		t.settle()
 	}
-	t.settle()
 }
 
-func (t *Tracker) settle() {
-	if len(t.awaited) > 0 {
-		t.watermark = max(t.watermark, t.awaited[0].mark)
-		return
+// unsettled follows a change to an awaited source, and reports whether the watermark may move.
+func (t *Tracker) unsettled(src *source) bool {
+	if t.highest != nil {
+		*t.highest = max(*t.highest, src.mark)
 	}
+	top := t.awaited[0]
+	return top.mark != top.rank // it has moved on, or stands at a claim
+}
+
+// stand sets a source's claim, or withdraws it with MinTime.
+func (t *Tracker) stand(src *source, claim eventtime.Time) {
+	if src.claim = claim; src.place == idle {
+		heap.Push(&t.awaited, src)
+	}
+	src.rank = src.holds()
+	heap.Fix(&t.awaited, src.place)
+}
+
+// settle moves the watermark up to the least of the sources. Only the source on top of the
+// heap is kept in its place, since the others matter only once they have come to the top.
+func (t *Tracker) settle() {
+	least := eventtime.MaxTime
+	for len(t.awaited) > 0 {
+		top := t.awaited[0]
+		if least = top.holds(); top.rank < least {
+			top.rank = least
+			t.awaited.sinkTop()
+		} else if top.claim <= top.mark {
+			t.earn(least)
+			return
+		} else {
+			break
+		}
+	}
+	// All are idle, or all that are not have clocks far ahead.
 	if t.highest == nil {
 		t.highest = new(eventtime.MinTime)
 		for _, src := range t.sources {
 			*t.highest = max(*t.highest, src.mark)
 		}
 	}
-	t.watermark = max(t.watermark, *t.highest)
+	t.earn(min(least, *t.highest))
 }
 
-// front is as far as the stream is known to have come, seen from one source.
-func (t *Tracker) front(source string) eventtime.Time {
-	src := t.latest
-	if src == nil || src.name != source {
-		if src = t.sources[source]; src == nil {
-			return t.watermark
+func (t *Tracker) earn(w eventtime.Time) {
+	t.earned, t.watermark = max(t.earned, w), max(t.watermark, w)
+}
+
+// forgetSources leaves only those that the configuration lists, as they are before their first events.
+func (t *Tracker) forgetSources() {
+	t.sources, t.recent, t.awaited, t.heard, t.bySilence, t.highest = map[string]*source{}, [recentSources]*source{}, nil, nil, nil, nil
+	t.awaitListed()
+}
+
+func (t *Tracker) awaitListed() {
+	for _, name := range t.cfg.Sources {
+		if t.sources[name] == nil {
+			t.source(name).heardAt = t.uptime
 		}
 	}
-	return max(src.front, t.watermark)
 }

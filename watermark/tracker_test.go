@@ -2,6 +2,7 @@ package watermark
 
 import (
 	"bytes"
+	"errors"
 	"testing"
 	"time"
 
@@ -46,9 +47,12 @@ func TestQuietInputMovesOnWithTheClock(t *testing.T) {
 	assert.Equal(t, sec(103), r.Watermark())
 	r.wait(10 * time.Second)
 	assert.Equal(t, sec(113), r.Watermark())
+	r.Observe("", sec(99))
+	r.wait(10 * time.Second)
+	assert.Equal(t, sec(123), r.Watermark(), "a straggler does not make it stand still")
 	r.Observe("", sec(101))
 	r.wait(10 * time.Second)
-	assert.Equal(t, sec(123), r.Watermark(), "a late event does not make it stand still")
+	assert.Equal(t, sec(123), r.Watermark(), "the newest event starts the count again")
 	r.Observe("", sec(130))
 	r.wait(10 * time.Second)
 	assert.Equal(t, sec(138), r.Watermark(), "it does not run ahead of a stream that keeps pace with the clock")
@@ -98,7 +102,6 @@ func TestTheLastEventOfASourceThatLeftEndsTheQuietAcrossASnapshot(t *testing.T) 
 type naiveSource struct {
 	mark    eventtime.Time
 	silence time.Duration
-	polled  bool
 }
 
 func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
@@ -107,21 +110,22 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 		cfg := Config{Strategy: Ascending(), SourceIdle: sourceIdle, Idle: quietAfter}
 		r, names := newRig(t, cfg), rapid.SampledFrom([]string{"a", "b", "c", "d", "e"})
 		sources, want, quiet := map[string]*naiveSource{}, eventtime.MinTime, time.Duration(0)
-		quietFrom := want
+		// earned is the watermark without Idle. A quiet counts from where the last one had come to, unless a source has moved on.
+		earned, quietFrom, quietTo, heard := want, want, want, false
 		t.Repeat(map[string]func(*rapid.T){
 			"observe": func(t *rapid.T) {
 				name, at := names.Draw(t, "source"), sec(rapid.Int64Range(-50, 50).Draw(t, "at"))
 				r.Observe(name, at)
-				if old := sources[name]; old != nil {
-					at = max(at, old.mark)
+				if old := sources[name]; old != nil && at < old.mark {
+					at = old.mark
+				} else {
+					quietTo = eventtime.MinTime
 				}
-				sources[name], quiet = &naiveSource{mark: at}, 0
+				sources[name], quiet, heard = &naiveSource{mark: at}, 0, true
 			},
 			"leave": func(t *rapid.T) {
 				name := names.Draw(t, "source")
-				if r.Leave(name); sources[name] != nil && !sources[name].polled {
-					quietFrom = want
-				}
+				r.Leave(name)
 				delete(sources, name)
 			},
 			"wait": func(t *rapid.T) {
@@ -129,9 +133,10 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 				r.wait(d)
 				quiet += d
 				for _, src := range sources {
-					if src.silence += d; !src.polled {
-						src.polled, quietFrom = true, want
-					}
+					src.silence += d
+				}
+				if heard {
+					quietFrom, heard = quietTo, false
 				}
 			},
 			"restart": func(t *rapid.T) {
@@ -147,9 +152,10 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 						least = min(least, src.mark)
 					}
 				}
-				if want = max(want, min(least, greatest)); quiet >= quietAfter {
-					want = max(want, max(greatest, quietFrom).Add(quiet))
+				if earned = max(earned, min(least, greatest)); quiet >= quietAfter {
+					quietTo = max(quietTo, max(earned, quietFrom).Add(quiet))
 				}
+				want = max(want, earned, quietTo)
 				require.Equal(t, want, r.Watermark())
 			},
 		})
@@ -158,12 +164,12 @@ func TestTrackerAgreesWithANaiveOneAcrossSnapshots(t *testing.T) {
 
 func TestAnEventAllocatesNothing(t *testing.T) {
 	r := newRig(t, Config{Strategy: Adaptive(0.9, 0, time.Hour), Idle: time.Second, MaxAhead: time.Hour, MaxAheadOfClock: time.Hour})
-	guard := NewGuard(r.Tracker, func(at eventtime.Time, _ error) { r.Observe([]string{"a", "b"}[at%2], at) })
+	guard := NewGuard(r.Tracker)
 	var at eventtime.Time
 	assert.Zero(t, testing.AllocsPerRun(1, func() {
 		for range 5000 {
 			at++
-			guard.Offer([]string{"a", "b"}[at%2], at, at)
+			guard.Observe([]string{"a", "b"}[at%2], "key", at)
 		}
 	}))
 }
@@ -173,8 +179,9 @@ func TestAdoptKeepsTheWatermarkAndFollowsTheNewStrategy(t *testing.T) {
 		before, after := newRig(t, old), newRig(t, next)
 		before.Observe(source, sec(100))
 		var saved bytes.Buffer
-		require.NoError(t, before.Snapshot(&saved))
-		require.NoError(t, drive.OfTracker(after.Tracker).Adopt(&saved, bySource))
+		require.NoError(t, errors.Join(before.Snapshot(&saved), NewGuard(before.Tracker).Snapshot(&saved)))
+		_, err := drive.OfGuard(NewGuard(after.Tracker)).Load(&saved, &drive.Sources{Named: bySource})
+		require.NoError(t, err)
 		require.Equal(t, before.Watermark(), after.Watermark())
 		return after
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -131,14 +132,18 @@ func (f *jobFlags) filledJob(fill string) (*job.Job, error) {
 
 // watermarkFlags say how the watermark follows the events.
 type watermarkFlags struct {
-	Delay      *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the largest event time. Default: it moves only at the end of the input."`
-	Watermark  string    `group:"Late events" placeholder:"S" help:"adaptive:p99 makes the delay follow that percentile of the recent disorder; adaptive:p99/1s..1m bounds it."`
-	SourceIdle duration  `group:"Late events" placeholder:"D" help:"Go on without a --source that has been silent this long. Default: wait for it."`
-	MaxAhead   duration  `group:"Late events" placeholder:"D" help:"Reject an event this far ahead of the stream, unless the next ones confirm the jump."`
+	Delay           *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the largest event time. Default: it moves only at the end of the input."`
+	Watermark       string    `group:"Late events" placeholder:"S" help:"adaptive:p99 makes the delay follow that percentile of the recent disorder; adaptive:p99/1s..1m bounds it."`
+	SourceIdle      duration  `group:"Late events" placeholder:"D" help:"Go on without a --source that has been silent this long. Default: wait for it."`
+	MaxAhead        *duration `group:"Late events" placeholder:"D" help:"An event this far ahead of the stream moves the watermark only once the stream follows it. 0 turns that off. Default: ten times the usual step in time, and at least 10m."`
+	MaxAheadOfClock duration  `group:"Late events" placeholder:"D" help:"Reject an event that is this far ahead of its --arrival, or without that, of this machine's clock."`
 }
 
 func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
-	cfg.MaxAhead, cfg.SourceIdle = time.Duration(f.MaxAhead), time.Duration(f.SourceIdle)
+	cfg.MaxAheadOfClock, cfg.SourceIdle = time.Duration(f.MaxAheadOfClock), time.Duration(f.SourceIdle)
+	if f.MaxAhead != nil {
+		cfg.MaxAhead = cmp.Or(time.Duration(*f.MaxAhead), eventtime.Forever)
+	}
 	switch {
 	case f.Delay != nil && f.Watermark != "":
 		err = errors.New("give --delay or --watermark, not both; adaptive:p99/1s..1m bounds an adaptive delay")

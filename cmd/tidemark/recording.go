@@ -113,7 +113,7 @@ func watched[T any](s *study, label string, passes int, work func(simulator.Conf
 
 func (s *study) replay(ctx context.Context) (*replayed, error) {
 	passes := 1
-	if s.cfg.Watermark.MaxAhead > 0 {
+	if s.cfg.Watermark.MaxAheadOfClock > 0 {
 		passes++
 	}
 	return watched(s, "replaying", passes, func(cfg simulator.Config) (*replayed, error) {

@@ -66,8 +66,11 @@ func onKafka(t *testing.T) testBroker {
 		next: func() (key, value string) {
 			ctx, cancel := context.WithTimeout(t.Context(), workerPatience)
 			defer cancel()
-			fetches := client.PollRecords(ctx, 1)
-			require.NoError(t, fetches.Err())
+			var fetches kgo.Fetches
+			for fetches.NumRecords() == 0 { // a poll may bring only the end of a transaction
+				fetches = client.PollRecords(ctx, 1)
+				require.NoError(t, fetches.Err())
+			}
 			return string(fetches.Records()[0].Key), string(fetches.Records()[0].Value)
 		},
 		install: func() {
@@ -155,8 +158,8 @@ func TestAGroupOfTheFirstReleaseGoesOn(t *testing.T) {
 		b.publish(0, trip(5, "a", 7), trip(1, "a", 2), `{"t":1714564802000,"zone":"a","fare":0.5}`, wild)
 		b.publish(1, `{"T":1714564805,"zone":"b","fare":"much"}`)
 		first := startWorker(t, b.command, workerJob)
-		b.publish(0, trip(6, "a", 10))
-		require.Equal(t, []string{wild}, b.values(1))
+		b.publish(0, trip(6, "a", 10), "noise")
+		require.Equal(t, []string{"noise"}, b.values(1))
 		first.cancel()
 		first.requireEnd(t, 0, "partition handed over")
 

@@ -45,7 +45,7 @@ func ExampleRun() {
 		kgo.ConsumeTopics("visits"), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	check(err)
 	defer client.Close()
-	for _, at := range []string{"2024-05-01T12:10:00Z", "2024-05-01T12:00:00Z", "2024-05-01T15:00:00Z"} {
+	for _, at := range []string{"2024-05-01T12:05:00Z", "2024-05-01T12:00:00Z", "2024-05-01T15:00:00Z", "2024-05-01T15:01:00Z", "2024-05-01T15:02:00Z"} {
 		check(client.ProduceSync(ctx, kgo.KeyStringRecord("user-1", at)).FirstErr())
 	}
 	waiting, cancel := context.WithTimeout(ctx, 3*time.Minute)

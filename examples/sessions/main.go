@@ -39,8 +39,9 @@ func newPipeline() (*tidemark.Pipeline[click, string, visit], error) {
 			aggregate.Into(aggregate.Last[string](), func(v *visit, page string) { v.exit = page }),
 		),
 		tidemark.Config{
-			Windows:   []windowtypes.Definition{windowtypes.Session(30 * time.Minute)},
-			Watermark: watermark.Config{Strategy: watermark.Bounded(time.Minute), Idle: time.Minute},
+			Windows: []windowtypes.Definition{windowtypes.Session(30 * time.Minute)},
+			// The sample has so few clicks that each would look like a wrong clock without MaxAhead.
+			Watermark: watermark.Config{Strategy: watermark.Bounded(time.Minute), Idle: time.Minute, MaxAhead: 2 * time.Hour},
 			Lateness:  24 * time.Hour, // a phone may be offline for long
 		},
 	)

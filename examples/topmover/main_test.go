@@ -19,7 +19,9 @@ func TestTopMoverOfTheLastTwoDays(t *testing.T) {
 		trade{noon.Add(time.Hour), "BBB", 20},
 		trade{noon.Add(2*time.Hour + time.Second), "BBB", 19},
 		trade{noon.Add(2*time.Hour - time.Second), "AAA", 80}, // out of order
-		trade{noon.Add(period + 2*time.Minute), "BBB", 19},
+		trade{noon.Add(period + 2*time.Minute), "BBB", 19},    // it takes three trades to prove a jump in time
+		trade{noon.Add(period + 2*time.Minute), "AAA", 80},
+		trade{noon.Add(period + 2*time.Minute), "CCC", 50},
 	)
 	tops := s.Results()
 	if len(tops) != 48*60+1 {

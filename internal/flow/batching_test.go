@@ -35,12 +35,15 @@ func randomJob(random *rand.Rand) (cfg floatConfig, events flow.Batch[int, float
 		cfg.Operator.Windows = append(cfg.Operator.Windows, choices[i])
 	}
 	cfg.Function, cfg.Operator.Lateness, cfg.Operator.Final = aggregate.Sum[float64](), time.Duration(random.IntN(2)*random.IntN(80)), random.IntN(5) == 0
-	cfg.Watermark.Strategy = []watermark.Strategy{watermark.Ascending(), watermark.Bounded(40), watermark.Adaptive(0.9, 0, 100)}[random.IntN(3)]
+	cfg.Streams = make([]flow.Stream[int], 1)
+	cfg.Streams[0].Strategy = []watermark.Strategy{watermark.Ascending(), watermark.Bounded(40), watermark.Adaptive(0.9, 0, 100)}[random.IntN(3)]
 	keys, churn := []int{1, 8, 300}[random.IntN(3)], random.IntN(2)
 	for i := range 2000 {
 		at := eventtime.Time(i - random.IntN(2)*random.IntN(100))
 		if random.IntN(1500) == 0 {
 			at = eventtime.MaxTime
+		} else if i > 50 && random.IntN(300) == 0 {
+			at = at.Add(time.Hour)
 		}
 		events.Keys, events.Times = append(events.Keys, churn*i/10+random.IntN(keys)), append(events.Times, at)
 		events.Values = append(events.Values, random.NormFloat64())
@@ -52,7 +55,7 @@ func oneByOne(t *testing.T, cfg floatConfig, events flow.Batch[int, float64, int
 	cfg.Operator.MergeSlices = true
 	op, err := slicer.New[int](cfg.Function, cfg.Operator)
 	require.NoError(t, err)
-	tracker, err := watermark.NewTracker(cfg.Watermark, nil)
+	tracker, err := watermark.NewTracker(cfg.Streams[0].Config, nil)
 	require.NoError(t, err)
 	emit := func(r slicer.Result[int, float64]) { got.rows = append(got.rows, r) }
 	for i, at := range events.Times {
@@ -60,7 +63,7 @@ func oneByOne(t *testing.T, cfg floatConfig, events flow.Batch[int, float64, int
 		if outcome > slicer.Late {
 			got.missed = append(got.missed, fmt.Sprint(i, outcome, err))
 		}
-		if err == nil {
+		if err == nil && at < eventtime.Unix(1) { // the others are far ahead
 			tracker.Observe("", at)
 		}
 		op.Advance(tracker.Watermark(), emit)
@@ -72,34 +75,35 @@ func oneByOne(t *testing.T, cfg floatConfig, events flow.Batch[int, float64, int
 
 // inBatches also goes through a snapshot now and then.
 func inBatches(t *testing.T, cfg floatConfig, events flow.Batch[int, float64, int], random *rand.Rand) (got transcript) {
-	cfg.Emit = func(r slicer.Result[int, float64]) { got.rows = append(got.rows, r) }
-	cfg.Missed = func(i int, _ eventtime.Time, outcome slicer.Outcome, err error) {
-		got.missed = append(got.missed, fmt.Sprint(i, outcome, err))
-	}
+	cfg.Missed = func(r flow.Report[int]) { got.missed = append(got.missed, fmt.Sprint(r.Tag, r.Outcome, r.Err)) }
 	f, err := flow.New(cfg)
 	require.NoError(t, err)
-	f.Start()
-	for lo, most := 0, 1+random.IntN(900); lo < len(events.Times); {
-		from, hi := lo, min(lo+random.IntN(most+1), len(events.Times))
-		f.Step(&flow.Batch[int, float64, int]{Keys: events.Keys[lo:hi], Times: events.Times[lo:hi], Values: events.Values[lo:hi], Tag: func(i int) int { return from + i }})
-		if f.Dispatch(); random.IntN(1500) < hi-lo {
+	pull := func(wait bool) {
+		for ready := f.Next(wait); ready != nil; ready = f.Next(wait) {
+			ready.Drain(func(r slicer.Result[int, float64]) { got.rows = append(got.rows, r) }, nil)
+		}
+	}
+	for i, most := 0, 1+random.IntN(900); i < len(events.Times); {
+		b, size := f.NewBatch(), random.IntN(most+1)
+		for ; b.Len() < size && i < len(events.Times); i++ {
+			b.Add(flow.Data, events.Keys[i], events.Times[i], events.Values[i])
+			b.Tags = append(b.Tags, i)
+		}
+		f.Step(b)
+		if pull(false); random.IntN(1500) < size {
 			var saved bytes.Buffer
-			f.Drain()
-			f.Stop()
+			pull(true)
 			require.NoError(t, f.Save(&saved, codec.Alone))
 			f, err = flow.New(cfg)
 			require.NoError(t, err)
 			require.NoError(t, f.Load(codec.Layers{Reader: &saved}))
-			f.Start()
 		}
-		lo = hi
 	}
-	defer f.Stop()
-	f.Drain()
+	pull(true)
 	got.stats = f.Stats()
-	f.Flush()
-	f.Dispatch()
-	f.Drain()
+	got.stats.FarAhead = 0 // which an operator alone does not count
+	f.Do(flow.Advance, eventtime.MaxTime)
+	pull(true)
 	return got
 }
 

@@ -10,49 +10,69 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Config describes a job, and says where its output goes. None of its functions
-// may call the flow, except for Watermark, Stats, Cause and Halt.
+// Config describes a job. T is the type of the events' tags. None of its functions may call the flow, but for Stats.
 type Config[K comparable, V, R, T any] struct {
-	Function  aggregate.Function[V, R]
-	Operator  slicer.Config
-	Watermark watermark.Config
-	// RightWatermark, if set, is that of a second stream. Its events must go to Offer.
-	RightWatermark *watermark.Config
+	Function aggregate.Function[V, R]
+	Operator slicer.Config
+	Timing[K, T]
 	Pacing
-	Clock eventtime.Clock
-	// Shards, if above 1, is the number of operators. They work on goroutines of
-	// their own, between Start and Stop, and their output waits for Dispatch or Drain.
+	// Shards, if above 1, is the number of operators. They work on goroutines of their own.
 	Shards int
 
-	Emit func(slicer.Result[K, R])
-	// The rest is optional. Advanced follows each advance that has had results, and may follow others.
-	Advanced func(watermark eventtime.Time)
-	// Reached tells a later stage how far the other advances have come: before a correction or
-	// a retraction, and after Dispatch and Drain. It may repeat a watermark, or give an old one.
-	Reached func(watermark eventtime.Time)
-	// Taken gets the events that are on time, late or duplicates, and Missed the others, before the
-	// advance that follows the event. That may be calls later, because the guard holds
-	// suspects back. Shards do not call Taken, nor does a flow that catches up.
-	Taken, Missed func(tag T, t eventtime.Time, outcome slicer.Outcome, err error)
-	// Keep copies an event that the guard may hold, for callers that reuse memory.
-	Keep func(Event[K, V, T]) Event[K, V, T]
-	// CloneKey copies a key that becomes live, for callers whose keys share memory.
+	// The rest is optional. Next calls Missed for each event that is dropped, partly dropped
+	// or rejected, and Taken for the others, before the advance that follows the event.
+	// Shards call Missed after the results of the event's batch, and never Taken.
+	Missed, Taken func(Report[T])
+	// KeepsTags says that Missed has a use for the tags, so that a snapshot must hold those of pending events.
+	KeepsTags bool
+}
+
+// Timing is the part of a job that decides the watermark.
+type Timing[K comparable, T any] struct {
+	// Streams has one, or one for each Side of a join. The job follows the least of their watermarks.
+	Streams []Stream[T]
+	// Recorded says that no tick comes, and that a source's silence is measured by the recording: by its
+	// batches' Arrivals, or else by the newest event time.
+	Recorded bool
+
+	// Shared says that the watermark also closes the windows of other streams, as that of a join does.
+	Shared bool
+
+	// The rest is optional. Label names an event, for FirstAhead.
+	Label func(T) int64
+	// CloneKey copies a key that is kept, for callers whose keys share memory.
 	CloneKey func(K) K
-	// Punctuation returns the watermark that an event carries, or MinTime.
+}
+
+// Stream is the watermark of one input.
+type Stream[T any] struct {
+	watermark.Config
+	// These are set if the batches have those columns. Only a restore calls them, for the events that an earlier release held back.
+	Source      func(T) string
 	Punctuation func(T) eventtime.Time
+}
+
+// Report says what has become of an event.
+type Report[T any] struct {
+	Tag T
+	// Tagged is false for an event from a snapshot whose tags were of another type.
+	Tagged bool
+	// Watermark is the one that it met.
+	Time, Watermark eventtime.Time
+	Fault
 }
 
 // Pacing says which results the clock brings.
 type Pacing struct {
-	// Early, if positive, is how often Poll emits incomplete windows.
+	// Early, if positive, is how often a tick brings the incomplete windows.
 	Early time.Duration
 	// EarlyChanged leaves out those that have had no event since the last time.
 	EarlyChanged bool
-	// CorrectEvery, if positive, gathers corrections, and is how often Poll emits them.
+	// CorrectEvery, if positive, gathers corrections, and is how often a tick brings them.
 	CorrectEvery time.Duration
 }
 
-func (p Pacing) check(final bool) error {
+func (p Pacing) check() error {
 	var fault string
 	switch {
 	case p.Early < 0:
@@ -61,24 +81,8 @@ func (p Pacing) check(final bool) error {
 		fault = "the time between corrections is negative"
 	case p.EarlyChanged && p.Early == 0:
 		fault = "EarlyChanged needs Early, which says how often"
-	case p.CorrectEvery > 0 && final:
-		fault = "final results are never corrected, so there are no corrections to gather"
 	default:
 		return nil
 	}
 	return fmt.Errorf("%w: %s", slicer.ErrConfig, fault)
-}
-
-// pausing returns a config whose output is nobody's silence: a slow reader is not a quiet input.
-func (c Config[K, V, R, T]) pausing(pause func()) Config[K, V, R, T] {
-	emit, missed := c.Emit, c.Missed
-	c.Emit = func(r slicer.Result[K, R]) { pause(); emit(r) }
-	if advanced, reached := c.Advanced, c.Reached; reached != nil { // a stage emits in these
-		c.Advanced = func(w eventtime.Time) { pause(); advanced(w) }
-		c.Reached = func(w eventtime.Time) { pause(); reached(w) }
-	}
-	if missed != nil {
-		c.Missed = func(tag T, t eventtime.Time, o slicer.Outcome, err error) { pause(); missed(tag, t, o, err) }
-	}
-	return c
 }

@@ -1,61 +1,102 @@
 package flow
 
 import (
-	"io"
+	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
-	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/internal/base/fifo"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// single is the target that is one operator, on the caller's goroutine.
+// single is the player that is one operator, on the caller's goroutine.
 type single[K comparable, V, R, T any] struct {
-	backlog.Runner[K, V, R, T]
-	taken func(T, eventtime.Time, slicer.Outcome, error)
-
-	// While events are played, the last one added is number last of these.
-	tag  func(int) T
-	last int
+	flow    *Flow[K, V, R, T]
+	op      operator[K, V, R]
+	waiting fifo.Queue[*Batch[K, V, T]]
+	// share is the batch being played, unless that is nil. For one that has only events, it uses the
+	// batch's own columns. Otherwise it is gathered.
+	share, gathered share[K, V, R, T]
+	told            eventtime.Time // the watermark that the output has come to
 }
 
-func (s *single[K, V, R, T]) Play(events *drive.Events[K, V], tag func(int) T) {
-	next := 0
-	s.tag = tag
-	for end := len(events.Times); next < len(events.Times) && !s.Halted; {
-		if s.taken != nil {
-			end = next + 1
+func newSingle[K comparable, V, R, T any](f *Flow[K, V, R, T]) *single[K, V, R, T] {
+	return &single[K, V, R, T]{flow: f, op: f.operators[0], told: eventtime.MinTime}
+}
+
+func (s *single[K, V, R, T]) take(b *Batch[K, V, T]) { s.waiting.Push(b) }
+func (s *single[K, V, R, T]) rest()                  {}
+func (s *single[K, V, R, T]) stats() slicer.Stats    { return s.op.Stats() }
+func (s *single[K, V, R, T]) shardOf(K) int          { return 0 }
+
+func (s *single[K, V, R, T]) pending() bool {
+	return s.op.Paused() || s.waiting.Len() > 0 || s.share.batch != nil && !s.share.done()
+}
+
+// next returns after each advance that has results, so that reports keep their place among those.
+func (s *single[K, V, R, T]) next(out *changelog.Ready[K, R], _ bool) bool {
+	for len(out.Runs) == 0 {
+		paused := s.op.Paused()
+		switch {
+		case paused:
+			s.op.Proceed(&out.Results)
+		case s.share.batch != nil && !s.share.done():
+			s.share.play(s.op, &out.Results, s.flow.cfg.Taken != nil, s.report)
+		case s.share.batch != nil:
+			s.flow.recycle(s.share.batch)
+			s.share.batch = nil
+			if w, _ := s.op.Watermarks(); w > s.told {
+				out.Reach(w, 0)
+				s.told = w
+			}
+		case s.waiting.Len() > 0:
+			s.open(s.waiting.Pop())
+		default:
+			return false
 		}
-		var outcome slicer.Outcome
-		var err error
-		next, outcome, err = s.Driver.Fill(events, next, end)
-		s.last = next - 1
-		if t := events.Times[s.last]; backlog.IsMiss(outcome) && s.Missed != nil {
-			s.Missed(backlog.Step[K, V, T]{Time: t, Tag: tag(s.last), Outcome: outcome, Err: err})
-		} else if !backlog.IsMiss(outcome) && s.taken != nil {
-			s.taken(tag(s.last), t, outcome, nil)
+		if paused || len(out.Keys) > 0 {
+			s.conclude(out)
 		}
-		s.Advance(events.Watermarks[next])
 	}
-	s.tag = nil
-	for i := next; i < len(events.Times); i++ {
-		s.Do(backlog.Step[K, V, T]{Act: backlog.Add, Key: events.Keys[i], Time: events.Times[i], Value: events.Values[i], Tag: tag(i), To: events.Watermarks[i+1]})
+	return true
+}
+
+func (s *single[K, V, R, T]) conclude(out *changelog.Ready[K, R]) {
+	w, before := s.op.Watermarks()
+	if position := slices.IndexFunc(out.Runs, changelog.Revises); position >= 0 && before > s.told {
+		out.Reach(before, position)
+		s.told = before
+	}
+	if !s.op.Paused() {
+		out.End(w)
+		s.told = w
 	}
 }
 
-func (s *single[K, V, R, T]) Watermark() eventtime.Time {
-	if n := len(s.Waiting); n > 0 {
-		return s.Waiting[n-1].To
+func (s *single[K, V, R, T]) open(b *Batch[K, V, T]) {
+	if len(b.Roles) == 0 {
+		s.share = share[K, V, R, T]{batch: b, events: drive.Events[K, V]{Keys: b.Keys, Times: b.Times, Values: b.Values, Watermarks: b.Watermarks}}
+		return
 	}
-	return s.Op.Watermark()
+	s.gathered.reset(b, 0)
+	s.gathered.gather(nil, 0)
+	s.share = s.gathered
 }
 
-func (s *single[K, V, R, T]) Start()              { s.CatchUp() }
-func (s *single[K, V, R, T]) Stats() slicer.Stats { return s.Op.Stats() }
-func (s *single[K, V, R, T]) ShardOf(K) int       { return 0 }
-func (s *single[K, V, R, T]) Adopted(uint64)      { s.Halted = true }
+func (s *single[K, V, R, T]) report(row int, fault Fault) {
+	b, tell := s.share.batch, s.flow.cfg.Missed
+	if !isMiss(fault.Outcome) && b.Role(row) != Refused {
+		tell = s.flow.cfg.Taken
+	}
+	if tell != nil {
+		tell(b.report(row, fault))
+	}
+}
 
-func (s *single[K, V, R, T]) Save(w io.Writer, layer codec.Layer) error {
-	return s.Driver.Save(w, layer)
+func (s *single[K, V, R, T]) unread(yield func(storedRow[K, V, T]) bool) {
+	more := s.share.batch == nil || s.share.batch.each(s.share.row, 0, yield)
+	for i := s.waiting.Head; i < s.waiting.Tail && more; i++ {
+		more = (*s.waiting.At(i)).each(0, 0, yield)
+	}
 }

@@ -2,88 +2,126 @@ package flow
 
 import (
 	"io"
+	"slices"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
 const frame = "stream"
 
-// ownFrame is what the flow stores of itself.
-type ownFrame[K comparable, V, R, T any] struct {
-	runner   *backlog.Runner[K, V, R, T]
-	rejected int64
-	waiting  []backlog.Step[K, V, T] // for the single operator
-}
-
-func (o *ownFrame[K, V, R, T]) decodeV1(d *codec.Decoder) { o.rejected = d.Int() }
-
-func (o *ownFrame[K, V, R, T]) decodeV2(d *codec.Decoder) {
-	o.rejected, o.waiting = d.Int(), o.runner.DecodeSteps(d)
-}
-
-// ownRunner is the one whose steps are in the flow's own frame. Shards have theirs elsewhere.
-func (f *Flow[K, V, R, T]) ownRunner() *backlog.Runner[K, V, R, T] {
-	if f.single == nil {
-		return new(backlog.Runner[K, V, R, T])
-	}
-	return &f.single.Runner
-}
-
-// CanSave reports whether Save could store the work that is left.
-func (f *Flow[K, V, R, T]) CanSave() bool {
-	return !f.Behind() || backlog.Storable[V, T](f.cfg.Missed != nil)
-}
-
-// Save writes the flow's own frame, and then the trackers, the guards and the
-// operator or the shards. No offer may wait, and shards must be drained or stopped.
+// Save implements changelog.Source. It writes the flow's own frame, and then those of the gate, the shards and the operators.
 func (f *Flow[K, V, R, T]) Save(w io.Writer, layer codec.Layer) error {
-	err := codec.Write(w, frame, 2, func(e *codec.Encoder) {
+	f.Rest()
+	err := codec.Write(w, frame, 3, func(e *codec.Encoder) {
 		e.Int(f.rejected)
-		f.ownRunner().EncodeSteps(e)
+		f.encodeRows(e)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = f.Gate.Save(w)
 	}
-	if err := f.gates.save(w); err != nil {
-		return err
+	if g, ok := f.player.(*group[K, V, R, T]); ok && err == nil {
+		err = g.save(w)
 	}
-	return f.target.Save(w, layer)
+	for i := 0; i < len(f.operators) && err == nil; i++ {
+		err = f.operators[i].Save(w, layer)
+	}
+	return err
 }
 
-// Load reads what Save wrote. If that leaves the flow Behind, Start must come next.
-// After an error nothing has changed, unless there are shards: then the flow is of no use.
-func (f *Flow[K, V, R, T]) Load(from codec.Layers) error {
-	own := ownFrame[K, V, R, T]{runner: f.ownRunner()}
-	if err := codec.Read(from, frame, own.decodeV1, own.decodeV2); err != nil {
-		return err
+// stored is what a snapshot has before its operators.
+type stored[K comparable, V, R, T any] struct {
+	version  int
+	rejected int64
+	rows     []storedRow[K, V, T]
+	held     Batch[K, V, T]
+	// These are of a job with shards: the number of the last row, and where each stood.
+	number uint64
+	shards []storedShard[K, R]
+}
+
+func (f *Flow[K, V, R, T]) loadHead(from io.Reader, shards int, adopt bool) (*stored[K, V, R, T], error) {
+	s := new(stored[K, V, R, T])
+	decoder := func(version int) func(*codec.Decoder) {
+		return func(d *codec.Decoder) {
+			if s.version, s.rejected = version, d.Int(); version > 1 {
+				s.rows = decodeRows[K, V, T](d)
+			}
+		}
 	}
-	gates, err := f.newGates()
+	err := codec.Read(from, frame, decoder(1), decoder(2), decoder(3))
+	if err == nil {
+		err = f.Gate.Load(from, adopt, &s.held)
+	}
+	if err == nil && shards > 1 {
+		err = s.loadShards(from, shards)
+	}
+	return s, err
+}
+
+// Load implements changelog.Source.
+func (f *Flow[K, V, R, T]) Load(from codec.Layers) error {
+	s, err := f.loadHead(from, len(f.operators), false)
+	for i := 0; i < len(f.operators) && err == nil; i++ {
+		err = f.operators[i].Load(from)
+	}
 	if err != nil {
 		return err
 	}
-	err = gates.load(from, func(_ Side, g *gate[Event[K, V, T]]) error {
-		if err := g.Restore(from); err != nil {
+	return f.resume(s)
+}
+
+// Adopt is Load from a job with so many shards, whose watermark, lateness and
+// windows may differ. It returns the new index of each old definition, or -1.
+func (f *Flow[K, V, R, T]) Adopt(from codec.Layers, shards int) (indexes []int, err error) {
+	s, err := f.loadHead(from, shards, true)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.rows) > 0 || slices.ContainsFunc(s.shards, func(s storedShard[K, R]) bool { return len(s.made.Runs) > 0 }) {
+		return nil, fault.ErrPaused
+	}
+	stacks, agreed := make([]codec.Stack, shards), eventtime.MinTime
+	for i := range stacks {
+		if stacks[i], err = from.Open(); err != nil {
+			return nil, err
+		}
+	}
+	for _, stream := range f.streams {
+		agreed = max(agreed, stream.Status().Agreed)
+	}
+	adoption, err := f.operators[0].Adopt(stacks, agreed, f.operators, f.player.shardOf)
+	if err != nil {
+		return nil, err
+	}
+	s.number, s.shards = max(s.number, adoption.NextBirth)+1, nil
+	return adoption.Indexes, f.resume(s)
+}
+
+func (f *Flow[K, V, R, T]) resume(s *stored[K, V, R, T]) error {
+	unread := &Batch[K, V, T]{Watermarks: []eventtime.Time{eventtime.MinTime}}
+	if g, ok := f.player.(*group[K, V, R, T]); ok {
+		if err := g.resume(s, unread); err != nil {
 			return err
 		}
-		return g.guard.Restore(from)
-	})
-	if err != nil {
-		return err
+	} else {
+		unread.Watermarks[0], _ = f.operators[0].Watermarks()
+		for i := range s.rows {
+			unread.restore(&s.rows[i])
+		}
 	}
-	uncounted, err := f.loadTarget(from)
-	if err != nil {
-		return err
+	w := unread.Watermarks[unread.Len()]
+	for _, op := range f.operators {
+		present, _ := op.Watermarks()
+		if w = max(w, present); s.version < 3 {
+			f.recount(op.Keys)
+		}
 	}
-	own.runner.Waiting = own.waiting
-	f.rejected, f.gates, f.valid = own.rejected+uncounted, gates, f.drivers[0].Valid()
+	if f.Resume(w, s.rejected); unread.Len() > 0 || f.operators[0].Paused() || len(s.shards) > 0 {
+		f.player.take(unread)
+	}
+	f.valid = f.operators[0].Valid()
+	f.Step(&s.held)
 	return nil
-}
-
-// loadTarget returns the number of rejected events that no operator has counted.
-func (f *Flow[K, V, R, T]) loadTarget(from codec.Layers) (rejected int64, err error) {
-	if f.shards != nil {
-		return f.shards.Load(from, f.cfg.Operator.Windows)
-	}
-	return 0, f.single.Driver.Load(from)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
 )
 
 // Half is one of the two inputs of a join.
@@ -23,6 +24,8 @@ type Half[E any] struct {
 	read  []E
 	next  int
 	ended bool
+	// believed says that the pipeline has no doubt about the time of the next event.
+	believed bool
 }
 
 // HalfOf returns the half whose events are those of in, converted.
@@ -44,6 +47,7 @@ func HalfOf[A, E any](in Reader[A], convert func(A) E, end E) *Half[E] {
 	return h
 }
 
+func (h *Half[E]) first() E      { return h.read[h.next] }
 func (h *Half[E]) empty() bool   { return h.next == len(h.read) }
 func (h *Half[E]) starved() bool { return h.empty() && !h.ended }
 func (h *Half[E]) spent() bool   { return h.empty() && h.ended }
@@ -58,19 +62,26 @@ func (h *Half[E]) err() error {
 	return h.source.Err()
 }
 
+// Order is what a reader of two inputs needs of its pipeline.
+type Order[E any] struct {
+	Time func(E) eventtime.Time
+	// Doubts reports whether a side would not believe a time at once, after the events that were added.
+	Doubts func(flow.Side, eventtime.Time) bool
+}
+
 // bothReader merges two inputs by time, as far as their events are there.
 type bothReader[E any] struct {
 	ctx    context.Context
 	halves [2]*Half[E]
-	timeOf func(E) eventtime.Time
+	order  Order[E]
 	// inStep waits for an event of each input before it takes the earlier.
 	inStep bool
 	batch  []E
 }
 
 // ReadBoth reads two inputs until both have ended, or one fails.
-func ReadBoth[E any](ctx context.Context, left, right *Half[E], timeOf func(E) eventtime.Time, inStep bool) Reader[E] {
-	return &bothReader[E]{ctx: ctx, halves: [2]*Half[E]{left, right}, timeOf: timeOf, inStep: inStep}
+func ReadBoth[E any](ctx context.Context, left, right *Half[E], order Order[E], inStep bool) Reader[E] {
+	return &bothReader[E]{ctx: ctx, halves: [2]*Half[E]{left, right}, order: order, inStep: inStep}
 }
 
 func (r *bothReader[E]) Take(add func([]E)) (n int, ended bool) {
@@ -93,23 +104,37 @@ func (r *bothReader[E]) Take(add func([]E)) (n int, ended bool) {
 			r.batch, h.noted = append(r.batch, h.end), true
 		}
 	}
-	for (!r.inStep || left.ready() && right.ready()) && r.moveEarlier() {
+	for (!r.inStep || left.ready() && right.ready()) && r.moveEarlier(add) {
 		n++
 	}
 	add(r.batch)
 	return n, false
 }
 
-// moveEarlier moves an event to the batch, unless none is there.
-func (r *bothReader[E]) moveEarlier() bool {
-	from, other := r.halves[0], r.halves[1]
-	if from.empty() || !other.empty() && r.timeOf(other.read[other.next]) < r.timeOf(from.read[from.next]) {
-		from = other
+// moveEarlier moves an event to the batch, unless none is there. One with a time that may be wrong goes
+// first, since it does not move the watermark, and to wait for that time would be to read the whole other side.
+func (r *bothReader[E]) moveEarlier(add func([]E)) bool {
+	const worthAsking = 10 * time.Minute
+	side := flow.Left
+	if r.halves[side].empty() {
+		side = flow.Right
+	} else if !r.halves[flow.Right].empty() {
+		times := [2]eventtime.Time{r.order.Time(r.halves[0].first()), r.order.Time(r.halves[1].first())}
+		if times[flow.Right] < times[flow.Left] {
+			side = flow.Right
+		}
+		if later := r.halves[1-side]; !later.believed && times[1-side].Sub(times[side]) > worthAsking {
+			add(r.batch)
+			if r.batch, later.believed = r.batch[:0], !r.order.Doubts(1-side, times[1-side]); !later.believed {
+				side = 1 - side
+			}
+		}
 	}
+	from := r.halves[side]
 	if from.empty() {
 		return false
 	}
-	r.batch = append(r.batch, from.read[from.next])
+	r.batch, from.believed = append(r.batch, from.first()), false
 	from.next++
 	return true
 }
@@ -144,11 +169,12 @@ func (r *bothReader[E]) Close(add func([]E)) int {
 	if r.batch = r.batch[:0]; add == nil {
 		return 0
 	}
-	for more := true; more; {
-		more = r.moveEarlier()
+	n := 0
+	for r.moveEarlier(add) {
+		n++
 	}
 	add(r.batch)
-	return len(r.batch)
+	return n
 }
 
 func (r *bothReader[E]) Err() error {

@@ -116,7 +116,7 @@ func (in *inbox[E]) Take(func([]E)) (n int, ended bool) {
 		ended = errors.Is(in.refusal, ErrFinished)
 	})
 	n = in.taken.Len()
-	in.taken.Play()
+	in.taken.Step()
 	return n, ended
 }
 
@@ -142,7 +142,7 @@ func (in *inbox[E]) Close(add func([]E)) (n int) {
 	in.change(func() { in.opened = false })
 	if add != nil {
 		n = in.events.Len()
-		in.events.Play()
+		in.events.Step()
 	}
 	return n
 }

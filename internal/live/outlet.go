@@ -4,74 +4,52 @@ import (
 	"context"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/flow/stage"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// mostUndelivered is how many results are kept once a run is to end, before the flow is halted.
+// mostUndelivered is how many results are kept once a run is to end, before the flow is left where it is.
 // The usual run gets through its last events with fewer, and leaves no unfinished work.
 const mostUndelivered = 1 << 16
 
 // outlet hands results to the reader. Once the run is to end, it keeps them for the next.
 type outlet[K comparable, R any] struct {
 	onAdvance func(eventtime.Time) error // may be nil
-	halt      func()                     // likewise
+	ctx       context.Context
+	reader    changelog.Sink[K, R]
+	err       error // why the run ends
 
-	ctx  context.Context
-	emit func(slicer.Result[K, R]) error
-	err  error // why the run ends
-
-	undelivered[K, R]
-	announced eventtime.Time // the watermark of the last advance that has ended
-}
-
-// undelivered is what the reader has yet to get.
-type undelivered[K comparable, R any] struct {
-	results []slicer.Result[K, R]
-	ends    []advanceEnd
-	// unended counts the results since the last of the ends. Without any, those that were delivered count too.
-	unended int
-}
-
-// advanceEnd is a call of onAdvance, after so many more results.
-type advanceEnd struct {
-	after     int
-	watermark eventtime.Time
-}
-
-func (u *undelivered[K, R]) empty() bool { return len(u.results) == 0 && len(u.ends) == 0 }
-
-func (o *outlet[K, R]) sink() stage.Sink[K, R] {
-	s := stage.Sink[K, R]{Emit: o.deliver, Halt: o.haltFlow}
-	if o.onAdvance != nil {
-		s.Advanced = o.advanced
-	}
-	return s
-}
-
-func (o *outlet[K, R]) haltFlow() {
-	if o.halt != nil {
-		o.halt()
-	}
+	// undelivered has only those ends of advances for which onAdvance is to be called.
+	undelivered changelog.Ready[K, R]
+	unended     bool           // there have been results since the last such end
+	announced   eventtime.Time // its watermark
 }
 
 // open starts a run, with what the last one could not deliver.
 func (o *outlet[K, R]) open(ctx context.Context, emit func(slicer.Result[K, R]) error) {
-	o.ctx, o.emit, o.err = ctx, emit, nil
-	for !o.empty() && !o.closed() {
-		if len(o.ends) > 0 && o.ends[0].after == 0 {
-			if o.err = o.onAdvance(o.ends[0].watermark); o.err == nil {
-				o.ends = o.ends[1:]
-			}
-		} else if o.err = emit(o.results[0]); o.err == nil {
-			if o.results = o.results[1:]; len(o.ends) > 0 {
-				o.ends[0].after--
+	o.ctx, o.reader = ctx, o.sink(emit, o.onAdvance)
+	if o.err = o.undelivered.Deliver(ctx, &changelog.Sink[K, R]{Result: emit, Ended: o.onAdvance}); o.err == nil {
+		o.undelivered = changelog.Ready[K, R]{Windows: o.undelivered.Windows}
+	}
+}
+
+// sink announces the advances that have had results.
+func (o *outlet[K, R]) sink(emit func(slicer.Result[K, R]) error, announce func(eventtime.Time) error) changelog.Sink[K, R] {
+	if o.onAdvance == nil {
+		return changelog.Sink[K, R]{Result: emit}
+	}
+	result := func(r slicer.Result[K, R]) error {
+		o.unended = true
+		return emit(r)
+	}
+	return changelog.Sink[K, R]{Result: result, Ended: func(w eventtime.Time) (err error) {
+		if o.unended {
+			if err = announce(w); err == nil {
+				o.unended, o.announced = false, w
 			}
 		}
-	}
-	if o.empty() {
-		o.results, o.ends = nil, nil
-	}
+		return err
+	}}
 }
 
 func (o *outlet[K, R]) closed() bool {
@@ -81,37 +59,27 @@ func (o *outlet[K, R]) closed() bool {
 	return o.err != nil
 }
 
-func (o *outlet[K, R]) deliver(r slicer.Result[K, R]) {
-	if o.unended++; !o.closed() {
-		if o.err = o.emit(r); o.err == nil {
-			return
-		}
+func (o *outlet[K, R]) take(ready *changelog.Ready[K, R]) {
+	if o.err == nil {
+		o.err = ready.Deliver(o.ctx, &o.reader)
 	}
-	if o.results = append(o.results, r); len(o.results) >= mostUndelivered {
-		o.haltFlow()
-	}
-}
-
-// advanced follows an advance, which is announced if it had results.
-func (o *outlet[K, R]) advanced(w eventtime.Time) {
-	if o.unended > 0 {
-		o.announce(w)
+	if o.err != nil {
+		keeper := o.sink(
+			func(r slicer.Result[K, R]) error { o.undelivered.Add(r); return nil },
+			func(w eventtime.Time) error { o.undelivered.End(w); return nil })
+		_ = ready.Deliver(context.Background(), &keeper) // which never fails
 	}
 }
 
 // reached follows a batch, whose watermark is announced if it is new.
 func (o *outlet[K, R]) reached(w eventtime.Time) {
-	if o.onAdvance != nil && w > o.announced {
-		o.announce(w)
+	if w <= o.announced || o.unended {
+		return
 	}
-}
-
-func (o *outlet[K, R]) announce(w eventtime.Time) {
-	waiting := min(o.unended, len(o.results))
-	if o.unended, o.announced = 0, w; !o.closed() {
-		if o.err = o.onAdvance(w); o.err == nil {
-			return
-		}
+	if o.announced = w; !o.closed() {
+		o.err = o.onAdvance(w)
 	}
-	o.ends = append(o.ends, advanceEnd{waiting, w})
+	if o.err != nil {
+		o.undelivered.End(w)
+	}
 }

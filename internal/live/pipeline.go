@@ -3,6 +3,7 @@
 package live
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,11 +31,13 @@ var (
 type Pipeline[E any, K comparable, R any] struct {
 	job     Job[E]
 	rows    stage.Rows // of the last stage
-	newFlow func(Job[E], stage.Sink[K, R]) (fed[E, K, R], error)
+	newFlow func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error)
 
 	busy atomic.Bool // guards the rest of this block
 	state[E, K, R]
-	chain *Chain // whose next layer may be a delta
+	chain     *Chain // whose next layer may be a delta
+	stopwatch flow.Stopwatch
+	drops     dropLog
 
 	publicLock sync.Mutex
 	public     struct {
@@ -47,18 +50,17 @@ type Pipeline[E any, K comparable, R any] struct {
 
 // state is what Restore replaces.
 type state[E any, K comparable, R any] struct {
-	flow     fed[E, K, R]
+	engine[E, K, R]
 	outlet   *outlet[K, R]
 	taken    int64
-	started  bool
 	finished bool
 	broken   error
 }
 
 // New returns a pipeline that is not running.
-func New[E any, K comparable, V, R any](job Job[E], key func(E) K, value func(E) V, fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{rows: stage.RowsOf(job.Operator, column.Ref[V, R](fn)), newFlow: func(job Job[E], out stage.Sink[K, R]) (fed[E, K, R], error) {
-		return newFeeder(job, key, value, fn, out)
+func New[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
+	template := Pipeline[E, K, R]{rows: stage.RowsOf(job.Operator, column.Ref[V, R](fn)), newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error) {
+		return newFeeder(job, read, fn, missed)
 	}}
 	return template.With(job)
 }
@@ -76,24 +78,31 @@ func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh.install(s)
+	if fresh.install(s); s.input.PollEvery() > 0 {
+		fresh.stopwatch.Clock = job.clock()
+	}
 	return fresh, nil
 }
 
 func (p *Pipeline[E, K, R]) newState() (s state[E, K, R], err error) {
-	s.outlet = &outlet[K, R]{onAdvance: p.job.OnAdvance, announced: eventtime.MinTime}
-	if s.flow, err = p.newFlow(p.job, s.outlet.sink()); err == nil {
-		s.outlet.halt = s.flow.Halt
-	}
+	s.outlet = &outlet[K, R]{onAdvance: p.job.OnAdvance, announced: eventtime.MinTime, ctx: context.Background(), err: ErrStopped}
+	s.outlet.undelivered.Windows = p.rows.Windows
+	s.engine, err = p.newFlow(p.job, p.missed)
 	return s, err
+}
+
+func (p *Pipeline[E, K, R]) missed(r flow.Report[E]) {
+	p.stopwatch.Pause() // a slow handler is not a quiet input
+	if !r.Tagged || p.job.Dropped == nil || !p.job.Dropped(r.Tag, r.Outcome, r.Err) {
+		p.drops.add(r.Fault, r.Watermark.Sub(r.Time))
+	}
 }
 
 func (p *Pipeline[E, K, R]) install(s state[E, K, R]) {
 	p.state, p.chain = s, nil
-	s.flow.Pause() // no source is silent while nobody listens
 	since := make([]eventtime.Time, len(p.rows.Windows))
 	for i := range since {
-		since[i] = s.flow.Since(i)
+		since[i] = s.reads.Since(i)
 	}
 	p.publish()
 	p.publicLock.Lock()
@@ -162,18 +171,27 @@ func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time {
 
 // publish returns the counters that it has made public.
 func (p *Pipeline[E, K, R]) publish() slicer.Stats {
-	stats := p.flow.Stats()
+	stats := p.output.Stats()
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
 	p.public.stats, p.public.taken, p.public.bySide = stats, p.taken, [2]int64{p.taken}
-	if p.job.Join != nil {
-		p.public.bySide = [2]int64{p.flow.Offered(flow.Left), p.flow.Offered(flow.Right)}
+	if len(p.job.Streams) > 1 {
+		p.public.bySide = [2]int64{p.input.Offered(flow.Left), p.input.Offered(flow.Right)}
 	}
 	return stats
 }
 
 // Advance moves the watermark by hand. Only a Reader's Wait may call it.
-func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.flow.Advance(w) }
+func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.input.Do(flow.Advance, w) }
 
 // Correct is like Advance, and emits the gathered corrections.
-func (p *Pipeline[E, K, R]) Correct() { p.flow.Correct() }
+func (p *Pipeline[E, K, R]) Correct() {
+	if p.job.CorrectEvery > 0 {
+		p.input.Do(flow.Correct, 0)
+	}
+}
+
+// Doubts reports whether a stream of a join would not believe a time at once. Only a Reader's Take may call it.
+func (p *Pipeline[E, K, R]) Doubts(side flow.Side, t eventtime.Time) bool {
+	return p.input.Doubts(side, t)
+}

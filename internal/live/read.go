@@ -28,7 +28,7 @@ func (p *Pipeline[E, K, R]) Query(key K, span eventtime.Interval) (value R, cove
 }
 
 func (p *Pipeline[E, K, R]) readable() error {
-	if p.broken == nil && p.flow.Behind() {
+	if p.broken == nil && p.output.Pending() {
 		return errBehind
 	}
 	return p.broken
@@ -36,14 +36,14 @@ func (p *Pipeline[E, K, R]) readable() error {
 
 func (p *Pipeline[E, K, R]) peek(key K) (open []slicer.Result[K, R], err error) {
 	if err = p.readable(); err == nil {
-		p.watch(func() { open, err = p.flow.Peek(key) })
+		p.watch(func() { open, err = p.reads.Peek(key) })
 	}
 	return open, err
 }
 
 func (p *Pipeline[E, K, R]) query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	if err = p.readable(); err == nil {
-		p.watch(func() { value, covered, err = p.flow.Query(key, span) })
+		p.watch(func() { value, covered, err = p.reads.Query(key, span) })
 	}
 	return value, covered, err
 }

@@ -3,12 +3,15 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/benbjohnson/clock"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/relay"
+	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -57,7 +60,9 @@ func (p *Pipeline[E, K, R]) runnable() error {
 }
 
 // Spent reports whether the input has ended and all is delivered. It is for the goroutine that runs the pipeline.
-func (p *Pipeline[E, K, R]) Spent() bool { return p.finished && p.outlet.empty() && !p.flow.Behind() }
+func (p *Pipeline[E, K, R]) Spent() bool {
+	return p.finished && p.outlet.undelivered.Spent() && !p.output.Pending()
+}
 
 func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error) error {
 	var inputErr error
@@ -65,18 +70,15 @@ func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit
 		if p.outlet.open(ctx, emit); p.Spent() || p.outlet.closed() {
 			return
 		}
-		if !p.started {
-			p.started = true
-			p.flow.RestartRoutines()
-		}
-		defer p.publish()
-		defer p.flow.Pause()
-		defer p.flow.Stop()
-		p.flow.Start()
-		if p.endBatch(); !p.finished && !p.outlet.closed() {
+		defer p.stopwatch.Pause() // no source is silent while nobody listens
+		defer p.input.Rest()
+		if p.deliver(true); !p.finished && !p.outlet.closed() {
 			inputErr = p.listen(open)
 		}
 	})
+	if p.Spent() { // even if ctx has ended since the last result
+		return nil
+	}
 	if inputErr != nil && !errors.Is(inputErr, p.outlet.err) {
 		return errors.Join(p.outlet.err, inputErr)
 	}
@@ -86,7 +88,7 @@ func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit
 // listen reads the input and the clock, and returns what cut the input short.
 func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 	var ticks <-chan time.Time
-	if period := p.flow.PollEvery(); period > 0 {
+	if period := p.input.PollEvery(); period > 0 {
 		ticker := newTicker(p.job.Clock, period)
 		defer ticker.Stop()
 		ticks = ticker.C
@@ -94,12 +96,12 @@ func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 	in := open()
 	defer in.Close(nil) // in case of a panic
 	p.read(in, ticks)
-	p.drain()
+	p.deliver(true)
 	return in.Err()
 }
 
 // PollEvery returns how often a run reads the clock, or 0 if it never does.
-func (p *Pipeline[E, K, R]) PollEvery() time.Duration { return p.flow.PollEvery() }
+func (p *Pipeline[E, K, R]) PollEvery() time.Duration { return p.input.PollEvery() }
 
 // newTicker ticks by c if that can. A tick only says when to read the clock,
 // so it does no harm if some are dropped.
@@ -115,7 +117,7 @@ func newTicker(c eventtime.Clock, period time.Duration) *clock.Ticker {
 // read takes whatever input is ready, and never waits for more while it owes a
 // result. So batches grow with the load, and delay nothing on a slow input.
 func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
-	add := p.flow.Add
+	add := p.add
 	for !p.outlet.closed() {
 		n, ended := in.Take(add)
 		p.taken += int64(n)
@@ -125,40 +127,56 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 		// An input that ends because ctx did is cut short, not complete.
 		if ended && !p.outlet.closed() {
 			p.finished = true
-			p.flow.Flush()
-			p.dispatch()
+			p.input.Do(flow.Advance, eventtime.MaxTime)
 			return
 		}
 		if ticks != nil {
-			p.flow.Poll()
+			p.input.Tick(p.stopwatch.Tick())
 		}
-		p.dispatch()
-		if n > 0 {
-			continue
-		}
-		p.drain()
-		if !p.outlet.closed() {
+		if p.deliver(n == 0); n == 0 && !p.outlet.closed() {
 			in.Wait(p.outlet.ctx.Done(), ticks)
 		}
 	}
 	p.taken += int64(in.Close(add))
-	p.dispatch()
 }
 
-func (p *Pipeline[E, K, R]) dispatch() {
-	p.flow.Dispatch()
-	p.endBatch()
-}
-
-func (p *Pipeline[E, K, R]) drain() {
-	p.flow.Drain()
-	p.endBatch()
-}
-
-func (p *Pipeline[E, K, R]) endBatch() {
-	if stats := p.publish(); p.job.OnAdvance != nil && !p.flow.Behind() {
-		p.flow.Pause()
-		p.outlet.reached(stats.Watermark)
-		p.flow.Resume()
+// add gives the flow events, in batches whose columns stay in the first-level cache. Shards need larger ones.
+func (p *Pipeline[E, K, R]) add(events []E) {
+	size := 512
+	if p.job.Shards > 1 {
+		size = batchSize
 	}
+	for batch := range slices.Chunk(events, size) {
+		events = events[len(batch):]
+		p.input.Add(batch)
+		simd.Claim(events[:min(size, len(events))])
+		p.pull(false, mostUndelivered)
+	}
+}
+
+// pull takes the flow's output, until there is none or the outlet has kept so many results.
+func (p *Pipeline[E, K, R]) pull(wait bool, most int) {
+	for p.outlet.undelivered.Left() < most {
+		if wait || p.job.Shards > 1 {
+			p.stopwatch.Pause() // shards that keep it waiting are not a quiet input either
+		}
+		ready := p.output.Next(wait)
+		if ready == nil {
+			break
+		}
+		p.stopwatch.Pause() // nor is a slow reader
+		p.outlet.take(ready)
+	}
+	p.stopwatch.Resume()
+}
+
+// deliver ends a batch of input.
+func (p *Pipeline[E, K, R]) deliver(wait bool) {
+	p.pull(wait, mostUndelivered)
+	if stats := p.publish(); p.job.OnAdvance != nil && p.outlet.undelivered.Left() < mostUndelivered {
+		p.stopwatch.Pause()
+		p.outlet.reached(stats.Watermark)
+		p.stopwatch.Resume()
+	}
+	p.drops.flush(p.job.clock())
 }

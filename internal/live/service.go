@@ -19,6 +19,7 @@ var errAsked = errors.New("the service was asked to stop")
 type Service[E any, K comparable, R any] struct {
 	pipeline *Pipeline[E, K, R]
 	inbox    inbox[E]
+	ctx      context.Context // the one that was given to Serve
 	ended    chan struct{}
 	err      error      // set before ended
 	late     sync.Mutex // lines up the requests that come after the end
@@ -29,10 +30,10 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 	if err := p.acquire(); err != nil {
 		return nil, err
 	}
+	s := &Service[E, K, R]{pipeline: p, ctx: ctx, ended: make(chan struct{})}
 	ctx, cancel := context.WithCancelCause(ctx)
-	s := &Service[E, K, R]{pipeline: p, ended: make(chan struct{})}
 	s.inbox.ready, s.inbox.settle = make(chan struct{}, 1), p.settle
-	s.inbox.events, s.inbox.taken = p.flow.NewQueue(), p.flow.NewQueue()
+	s.inbox.events, s.inbox.taken = p.input.NewQueue(), p.input.NewQueue()
 	s.inbox.stop = func() {
 		p.Correct()
 		p.settle()
@@ -53,8 +54,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 
 // settle gives all that was taken its effects, and reports whether the run goes on.
 func (p *Pipeline[E, K, R]) settle() bool {
-	p.dispatch()
-	p.drain()
+	p.deliver(true)
 	return !p.outlet.closed()
 }
 
@@ -112,12 +112,12 @@ func (r *request) serve() {
 // ask has work done on the state, once that has all events pushed so far. It is not done after ask returns.
 func (s *Service[E, K, R]) ask(ctx context.Context, work func() error) (err error) {
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return s.askLate(ctx, work)
 	}
 	p := s.pipeline
 	r := &request{served: make(chan struct{}), work: func() {
-		p.flow.Pause()
-		defer p.flow.Resume()
+		p.stopwatch.Pause()
+		defer p.stopwatch.Resume()
 		err = work()
 	}}
 	s.inbox.ask(r)
@@ -127,12 +127,7 @@ func (s *Service[E, K, R]) ask(ctx context.Context, work func() error) (err erro
 	case <-ctx.Done():
 	}
 	if r.claimed.CompareAndSwap(false, true) {
-		if err := s.Wait(ctx); err != nil {
-			return err
-		}
-		s.late.Lock()
-		defer s.late.Unlock()
-		return p.own(work)
+		return s.askLate(ctx, work)
 	}
 	select {
 	case <-r.served:
@@ -144,6 +139,23 @@ func (s *Service[E, K, R]) ask(ctx context.Context, work func() error) (err erro
 	default: // the work panicked
 		return s.err
 	}
+}
+
+// askLate does work once the run has ended, unless that failed. The end of Serve's context is no failure, but how
+// a program stops on a signal. The caller then has no other context, so it does not matter if ctx has ended too.
+func (s *Service[E, K, R]) askLate(ctx context.Context, work func() error) error {
+	if s.ctx.Err() != nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := s.Wait(ctx); err != nil && (s.ctx.Err() == nil || !errors.Is(err, context.Cause(s.ctx)) && !errors.Is(err, s.ctx.Err())) {
+		return err
+	}
+	s.late.Lock()
+	defer s.late.Unlock()
+	return s.pipeline.own(work)
 }
 
 // Peek returns a key's unexpired windows.

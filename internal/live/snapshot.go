@@ -1,12 +1,14 @@
 package live
 
 import (
-	"context"
 	"fmt"
 	"io"
+	"math"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
+	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
 )
 
@@ -33,15 +35,21 @@ func (p *Pipeline[E, K, R]) save(w io.Writer, chain *Chain) (taken int64, err er
 	if p.broken != nil {
 		return 0, p.broken
 	}
-	if !p.flow.CanSave() {
-		p.watch(p.finishWork)
+	if !p.output.CanSave() { // so the work that a stop has left becomes results
+		p.catchUp(math.MaxInt)
 	}
+	var results []slicer.Result[K, R]
+	var ends []advanceEnd
+	undelivered, ended := p.outlet.undelivered, 0
+	undelivered.Drain(func(r slicer.Result[K, R]) { results = append(results, r) }, func(w eventtime.Time) {
+		ends, ended = append(ends, advanceEnd{len(results) - ended, w}), len(results)
+	})
 	err = codec.Write(w, fmt.Sprintf(subjectFormat, p.job.Shards), 2, func(e *codec.Encoder) {
 		e.Bool(p.finished)
-		backlog.EncodeResults(e, p.outlet.results)
+		changelog.EncodeResults(e, results)
 		e.Int(p.taken)
-		e.Len(len(p.outlet.ends))
-		for _, end := range p.outlet.ends {
+		e.Len(len(ends))
+		for _, end := range ends {
 			e.Int(int64(end.after))
 			e.Time(end.watermark)
 		}
@@ -56,25 +64,18 @@ func (p *Pipeline[E, K, R]) save(w io.Writer, chain *Chain) (taken int64, err er
 		}
 		p.chain = chain
 	}
-	return p.taken, p.flow.Save(w, layer)
+	return p.taken, p.output.Save(w, layer)
 }
 
-// finishWork turns what a halt has left into results, for a job whose events cannot be stored.
-func (p *Pipeline[E, K, R]) finishWork() {
-	p.outlet.halt = nil
-	p.catchUp()
-	p.outlet.halt = p.flow.Halt
+// catchUp does the work that the flow has left, between runs, until it has so many results.
+func (p *Pipeline[E, K, R]) catchUp(most int) {
+	p.watch(func() {
+		p.outlet.err = ErrStopped
+		defer p.stopwatch.Pause()
+		defer p.input.Rest()
+		p.pull(true, most)
+	})
 	p.publish()
-}
-
-// catchUp does the work that the flow has left, between runs.
-func (s *state[E, K, R]) catchUp() {
-	s.outlet.ctx, s.outlet.err = context.Background(), ErrStopped
-	defer s.flow.Pause()
-	defer s.flow.Stop()
-	s.flow.Start()
-	s.flow.Dispatch()
-	s.flow.Drain()
 }
 
 // Restore reads what Save wrote. After an error nothing has changed.
@@ -83,7 +84,7 @@ func (p *Pipeline[E, K, R]) Restore(from codec.Layers) error {
 		if err := saved.decode(frame, p.job.Shards); err != nil {
 			return err
 		}
-		return s.flow.Load(from)
+		return s.output.Load(from)
 	})
 }
 
@@ -97,11 +98,10 @@ func (p *Pipeline[E, K, R]) Adopt(from codec.Layers) error {
 		if err := saved.decode(frame, shards); err != nil {
 			return err
 		}
-		indexes, err := s.flow.Adopt(from, shards)
+		indexes, err := s.adopt(from, shards)
 		if err != nil {
 			return err
 		}
-		saved.adopted = true
 		return saved.reindex(indexes)
 	})
 }
@@ -121,18 +121,14 @@ func (p *Pipeline[E, K, R]) replace(from codec.Layers, load func(*state[E, K, R]
 		if err := load(&s, &saved, frame); err != nil {
 			return err
 		}
-		if err := backlog.NameWindows(saved.results, p.rows.Windows); err != nil {
+		if err := changelog.NameWindows(saved.results, p.rows.Windows); err != nil {
 			return err
 		}
-		if s.finished, s.taken = saved.finished, saved.taken; frame.Version == 1 {
-			s.taken = s.flow.Stats().Total() + int64(s.flow.Held()) // all that is known
-		}
-		if p.job.OnAdvance == nil {
-			saved.ends = nil
-		}
-		s.outlet.undelivered = saved.undelivered
-		if p.install(s); saved.adopted {
-			p.watch(p.catchUp)
+		s.finished, s.taken = saved.finished, saved.taken
+		saved.handTo(s.outlet)
+		p.install(s)
+		if p.catchUp(mostUndelivered); frame.Version == 1 {
+			p.taken = p.output.Stats().Total() // all that is known
 			p.publish()
 		}
 		return nil
@@ -143,8 +139,33 @@ func (p *Pipeline[E, K, R]) replace(from codec.Layers, load func(*state[E, K, R]
 type ending[K comparable, R any] struct {
 	finished bool
 	taken    int64
-	undelivered[K, R]
-	adopted bool
+	results  []slicer.Result[K, R]
+	ends     []advanceEnd
+}
+
+// advanceEnd is a call of OnAdvance that is owed, after so many more results.
+type advanceEnd struct {
+	after     int
+	watermark eventtime.Time
+}
+
+func (e *ending[K, R]) handTo(o *outlet[K, R]) {
+	for _, r := range e.results {
+		e.passEnds(o)
+		o.undelivered.Add(r)
+		if o.unended = o.onAdvance != nil; len(e.ends) > 0 {
+			e.ends[0].after--
+		}
+	}
+	e.passEnds(o)
+}
+
+func (e *ending[K, R]) passEnds(o *outlet[K, R]) {
+	for ; len(e.ends) > 0 && e.ends[0].after == 0; e.ends = e.ends[1:] {
+		if o.unended = false; o.onAdvance != nil {
+			o.undelivered.End(e.ends[0].watermark)
+		}
+	}
 }
 
 func (e *ending[K, R]) decode(frame codec.Frame, shards int) error {
@@ -152,17 +173,16 @@ func (e *ending[K, R]) decode(frame codec.Frame, shards int) error {
 }
 
 func (e *ending[K, R]) decodeV1(d *codec.Decoder) {
-	e.finished, e.results = d.Bool(), backlog.DecodeResults[K, R](d)
-	e.unended = len(e.results)
+	e.finished, e.results = d.Bool(), changelog.DecodeResults[K, R](d)
 }
 
 func (e *ending[K, R]) decodeV2(d *codec.Decoder) {
 	e.decodeV1(d)
 	e.taken = d.Int()
-	for n := d.Len(); n > 0 && d.OK(); n-- {
+	for n, left := d.Len(), len(e.results); n > 0 && d.OK(); n-- {
 		end := advanceEnd{int(d.Int()), d.Time()}
-		d.Check(end.after >= 0 && end.after <= e.unended, "an advance ends after more results than there are")
-		e.ends, e.unended = append(e.ends, end), e.unended-end.after
+		d.Check(end.after >= 0 && end.after <= left, "an advance ends after more results than there are")
+		e.ends, left = append(e.ends, end), left-end.after
 	}
 }
 

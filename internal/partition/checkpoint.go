@@ -84,7 +84,7 @@ func (p *Processor) save(w io.Writer, layer codec.Layer) error {
 			return err
 		}
 	}
-	return p.engine.save(w, layer)
+	return p.state.Save(w, layer)
 }
 
 // Restore takes on a checkpoint: its layers, one after the other. It is for a new processor.
@@ -109,7 +109,7 @@ func (p *Processor) Restore(checkpoint []byte) error {
 			return err
 		}
 	}
-	if err := p.engine.load(codec.Layers{Reader: layers[0], Older: layers[1:]}); err != nil {
+	if err := p.state.Load(codec.Layers{Reader: layers[0], Older: layers[1:]}); err != nil {
 		return err
 	}
 	if left, _ := io.Copy(io.Discard, layers[0]); left > 0 {

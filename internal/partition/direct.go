@@ -4,53 +4,65 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
-	"github.com/tidemark/tidemark/internal/flow/stage"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 )
 
 // direct is the engine of a job without a repartition: windows on a partition of the input.
 type direct[K comparable, V, R any] struct {
 	windower[K, V, R, origin]
-	decoder Decoder[K, V]
-	most    int
+	decoder  Decoder[K, V]
+	storable bool // its values are
 }
 
-func (spec Spec[K, V, R]) newDirect(p *Processor, out stage.Sink[K, R]) (_ engine, err error) {
-	d := &direct[K, V, R]{most: batchEvents}
+func (spec Spec[K, V, R]) newDirect(p *Processor) (_ changelog.Source[K, R], err error) {
+	d := &direct[K, V, R]{storable: codec.Storable[V]()}
 	if d.decoder, err = spec.NewDecoder(); err != nil {
 		return nil, err
 	}
-	if storable[V]() != nil {
-		// No step may be left waiting by a halt, since it could not be saved. Those of the clock might be.
-		d.most, p.steady = 1, spec.Pacing != flow.Pacing{}
-	}
-	p.decoder, d.locate = d.decoder, func(m origin) (int, origin) { return p.task.Index, m }
-	return d, d.start(p, spec, spec.Watermark, out)
+	p.engine, p.decoder, d.locate = d, d.decoder, func(m origin) (int, origin) { return p.task.Index, m }
+	return d, d.start(p, spec, spec.Watermark)
 }
 
-func (d *direct[K, V, R]) take(messages []Message) (n int, _ error) {
+func (d *direct[K, V, R]) take(messages []Message) (int, error) {
 	const watched = 32 // of each batch
-	for p := d.p; n < min(len(messages), d.most) && !p.halted; n++ {
-		m := &messages[n]
-		switch e, err := d.decoder.Decode(p.task.Index, m); {
-		case err != nil:
-			d.step()
-			d.flow.SetAside(m.origin(), err)
-		case e.Role == flow.Heartbeat:
-			if p.out.filtered++; e.Time != eventtime.MinTime {
-				d.add(&e, m.origin())
-			}
-		default:
-			if n < watched && p.task.sightings != nil {
-				watchKey(p, e.Key)
-			}
-			d.add(&e, m.origin())
+	n, b := min(len(messages), batchEvents), d.NewBatch()
+	if !d.storable { // so that the outbox can fill between any two events, where there is nothing to store
+		n = 1
+	}
+	decodeAll(d.p, d.decoder, messages[:n], b)
+	for row := 0; row < min(b.Len(), watched) && d.p.task.sightings != nil; row++ {
+		if b.Role(row) <= flow.Marker {
+			watchKey(d.p, b.Keys[row])
 		}
 	}
-	d.play()
+	d.latest = messages[n-1].origin()
+	d.Step(b)
 	return n, nil
 }
 
-func (d *direct[K, V, R]) load(from codec.Layers) error {
+// decodeAll appends the rows of some messages of the input.
+func decodeAll[K comparable, V any](p *Processor, decoder Decoder[K, V], messages []Message, b *flow.Batch[K, V, origin]) {
+	named := false
+	for i := range messages {
+		m := &messages[i]
+		e, err := decoder.Decode(p.task.Index, m)
+		if err == nil && e.Role == flow.Filtered {
+			if p.out.filtered++; e.Time == eventtime.MinTime {
+				continue
+			}
+		}
+		if b.Add(e.Role, e.Key, e.Time, e.Value); err != nil {
+			b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: err})
+		}
+		b.Tags, b.Sources, named = append(b.Tags, m.origin()), append(b.Sources, e.Source), named || e.Source != ""
+	}
+	if b.Now = eventtime.FromTime(p.now); !named {
+		b.Sources = b.Sources[:0]
+	}
+}
+
+// Load implements changelog.Source.
+func (d *direct[K, V, R]) Load(from codec.Layers) error {
 	d.latest.position = d.p.at.Next - 1
-	return d.windower.load(from)
+	return d.Flow.Load(from)
 }

@@ -82,8 +82,8 @@ func TestGroupsOfVersion2GoOn(t *testing.T) {
 			}
 			return first.stored()
 		}))
-		c.publish(0, "- 10000 0")
-		c.publish(1, "- 10000 0")
+		c.publish(0, "- 10000 0", "- 10000 0", "- 10000 0")
+		c.publish(1, "- 10000 0", "- 10000 0", "- 10000 0")
 		c.settle()
 		want := map[string]string{}
 		for _, r := range job.rows {

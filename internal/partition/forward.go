@@ -3,7 +3,7 @@ package partition
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -26,7 +26,7 @@ func (c *change) encode(e *codec.Encoder) {
 func decodeChange(d *codec.Decoder) change { return change{due: d.Time(), row: d.Bytes()} }
 
 // forwarder returns the sink that sends a changelog to the gatherer. It leaves out the advances that make no difference.
-func forwarder[K comparable, R any](p *Processor, rows stage.Rows) stage.Sink[K, R] {
+func forwarder[K comparable, R any](p *Processor, rows stage.Rows) changelog.Sink[K, R] {
 	entries, reached, told, unended := newRowCodec[K, R](rows), eventtime.MinTime, eventtime.MinTime, false
 	var k *packer
 	send := func(c change) {
@@ -40,24 +40,26 @@ func forwarder[K comparable, R any](p *Processor, rows stage.Rows) stage.Sink[K,
 		}
 	}
 	k = newPacker(p, entries.subject(), p.job.settings.Repartition, 1, tell)
-	return stage.Sink[K, R]{
-		Halt:    p.halt,
-		Reached: func(w eventtime.Time) { reached = max(reached, w) },
-		Advanced: func(w eventtime.Time) {
-			// Rows from before a halt's checkpoint are not known here, so a restored one ends its first advance anyway.
+	return changelog.Sink[K, R]{
+		Reached: func(w eventtime.Time) error {
+			reached = max(reached, w)
+			return nil
+		},
+		Ended: func(w eventtime.Time) error {
+			// Rows from before the last checkpoint are not known here, so a restored one ends its first advance anyway.
 			if reached = max(reached, w); unended || told == eventtime.MinTime && reached > told {
 				told, unended = reached, false
 				send(change{due: reached})
 			}
+			return nil
 		},
-		Emit: func(r slicer.Result[K, R]) {
+		Result: func(r slicer.Result[K, R]) error {
 			if r.Empty || r.Kind == slicer.Early {
-				return
+				return nil
 			}
 			row, err := entries.encode(&r)
 			if err != nil {
-				p.fail(err)
-				return
+				return err
 			}
 			c := change{due: eventtime.MinTime, row: row}
 			if r.Kind == slicer.Complete {
@@ -66,7 +68,7 @@ func forwarder[K comparable, R any](p *Processor, rows stage.Rows) stage.Sink[K,
 			tell()
 			send(c)
 			unended = true
-			p.haltIfFull()
+			return nil
 		},
 	}
 }
@@ -76,15 +78,15 @@ type rowCodec[K comparable, R any] struct {
 	rows   stage.Rows
 	keys   codec.Of[K]
 	values codec.Of[R]
-	faults codec.Of[backlog.Fault]
+	faults codec.Of[changelog.Fault]
 
 	scratch codec.Encoder
 	row     slicer.Result[K, R]
-	fault   backlog.Fault
+	fault   changelog.Fault
 }
 
 func newRowCodec[K comparable, R any](rows stage.Rows) *rowCodec[K, R] {
-	return &rowCodec[K, R]{rows: rows, keys: codec.For[K](), values: codec.For[R](), faults: codec.For[backlog.Fault]()}
+	return &rowCodec[K, R]{rows: rows, keys: codec.For[K](), values: codec.For[R](), faults: codec.For[changelog.Fault]()}
 }
 
 func (c *rowCodec[K, R]) subject() string { return "rows " + c.keys.Layout + " " + c.values.Layout }
@@ -93,7 +95,7 @@ func (c *rowCodec[K, R]) subject() string { return "rows " + c.keys.Layout + " "
 func (c *rowCodec[K, R]) encode(r *slicer.Result[K, R]) ([]byte, error) {
 	e := &c.scratch
 	e.Reset()
-	c.row, c.fault = *r, backlog.FaultOf(r.Err)
+	c.row, c.fault = *r, changelog.FaultOf(r.Err)
 	e.Uint(uint64(r.Index))
 	e.Time(r.Start)
 	e.Time(r.End)

@@ -6,6 +6,8 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/fifo"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -16,13 +18,13 @@ type gatherer[K comparable, R any] struct {
 	p *Processor
 	unpacker
 	rows      *rowCodec[K, R]
-	out       stage.Sink[K, R]
-	logs      []changelog
+	out       changelog.Ready[K, R]
+	logs      []partitionLog
 	watermark eventtime.Time
 }
 
-// changelog is what one partition has sent.
-type changelog struct {
+// partitionLog is what one partition has sent.
+type partitionLog struct {
 	waiting fifo.Queue[change]
 	// latest is the turn of its last change. None that follows can be earlier.
 	latest turn
@@ -39,14 +41,14 @@ func (t turn) before(other turn) bool {
 	return t.watermark < other.watermark || t.watermark == other.watermark && !t.advanced && other.advanced
 }
 
-func (c *changelog) next() turn {
+func (c *partitionLog) next() turn {
 	if c.waiting.Len() > 0 {
 		return c.waiting.At(c.waiting.Head).turn
 	}
 	return c.latest
 }
 
-func (c *changelog) push(next change) {
+func (c *partitionLog) push(next change) {
 	if c.latest.before(next.own()) {
 		c.latest = next.own()
 	}
@@ -54,12 +56,12 @@ func (c *changelog) push(next change) {
 	c.waiting.Push(next)
 }
 
-func newGatherer[K comparable, R any](p *Processor, rows stage.Rows, out stage.Sink[K, R]) engine {
-	g := &gatherer[K, R]{p: p, rows: newRowCodec[K, R](rows), out: out, logs: make([]changelog, p.task.feeders), watermark: eventtime.MinTime}
+func newGatherer[K comparable, R any](p *Processor, rows stage.Rows) changelog.Source[K, R] {
+	g := &gatherer[K, R]{p: p, rows: newRowCodec[K, R](rows), logs: make([]partitionLog, p.task.feeders), watermark: eventtime.MinTime}
 	for i := range g.logs {
 		g.logs[i].latest.watermark = eventtime.MinTime
 	}
-	g.unpacker = newUnpacker(p, g.rows.subject())
+	p.engine, g.unpacker, g.out.Windows = g, newUnpacker(p, g.rows.subject()), rows.Windows
 	return g
 }
 
@@ -72,27 +74,30 @@ func (g *gatherer[K, R]) take(messages []Message) (int, error) {
 	for d.More() {
 		g.logs[from].push(decodeChange(d))
 	}
-	if err := d.Finish(); err != nil {
-		return 0, err
-	}
-	g.catchUp()
-	return 1, nil
+	return 1, d.Finish()
 }
 
-func (g *gatherer[K, R]) catchUp() {
-	for !g.p.halted {
-		first, limit := g.earliest()
-		if first.waiting.Len() == 0 {
-			return
-		}
-		for first.waiting.Len() > 0 && !limit.before(first.next()) && !g.p.halted {
+// Next implements changelog.Source.
+func (g *gatherer[K, R]) Next(bool) *changelog.Ready[K, R] {
+	for g.out.Reset(); !g.out.Full() && g.Pending(); {
+		for first, limit := g.earliest(); first.waiting.Len() > 0 && !limit.before(first.next()) && !g.out.Full(); {
 			g.pass(first.waiting.Pop())
 		}
 	}
+	if g.out.Spent() {
+		return nil
+	}
+	return &g.out
 }
 
-// earliest returns the changelog whose turn it is, and the turn of the one after it.
-func (g *gatherer[K, R]) earliest() (first *changelog, second turn) {
+// Pending implements changelog.Source.
+func (g *gatherer[K, R]) Pending() bool {
+	first, _ := g.earliest()
+	return first.waiting.Len() > 0
+}
+
+// earliest returns the log whose turn it is, and the turn of the one after it.
+func (g *gatherer[K, R]) earliest() (first *partitionLog, second turn) {
 	first, second = &g.logs[0], turn{eventtime.MaxTime, true}
 	for i := 1; i < len(g.logs); i++ {
 		c := &g.logs[i]
@@ -110,20 +115,20 @@ func (g *gatherer[K, R]) pass(c change) {
 	if len(c.row) == 0 {
 		if c.turn.advanced { // or else other partitions may have more rows of this turn
 			g.watermark = c.turn.watermark
-			g.out.Advanced(g.watermark)
+			g.out.End(g.watermark)
 		}
 	} else if row, err := g.rows.decode(c.row); err != nil {
 		g.p.fail(err)
 	} else {
-		g.out.Emit(row)
+		g.out.Add(row)
 	}
 }
 
-func (g *gatherer[K, R]) poll()               {}
-func (g *gatherer[K, R]) halt()               {}
+func (g *gatherer[K, R]) tick(flow.Tick)      {}
+func (g *gatherer[K, R]) CanSave() bool       { return true }
 func (g *gatherer[K, R]) cause() (int, int64) { return g.p.task.Number, g.p.at.Next }
 
-func (g *gatherer[K, R]) stats() slicer.Stats {
+func (g *gatherer[K, R]) Stats() slicer.Stats {
 	stats := slicer.Stats{Watermark: g.watermark}
 	for i := range g.logs {
 		stats.Slices += g.logs[i].waiting.Len()
@@ -136,7 +141,7 @@ func (t turn) encode(e *codec.Encoder) {
 	e.Bool(t.advanced)
 }
 
-func (g *gatherer[K, R]) save(w io.Writer, _ codec.Layer) error {
+func (g *gatherer[K, R]) Save(w io.Writer, _ codec.Layer) error {
 	return codec.Write(w, "received "+g.subject, 1, func(e *codec.Encoder) {
 		g.encode(e)
 		e.Time(g.watermark)
@@ -151,7 +156,7 @@ func (g *gatherer[K, R]) save(w io.Writer, _ codec.Layer) error {
 	})
 }
 
-func (g *gatherer[K, R]) load(from codec.Layers) error {
+func (g *gatherer[K, R]) Load(from codec.Layers) error {
 	return codec.Read(from, "received "+g.subject, func(d *codec.Decoder) {
 		g.decode(d)
 		g.watermark = d.Time()

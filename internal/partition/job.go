@@ -56,8 +56,8 @@ type Job struct {
 	outboxBytes int
 }
 
-// step makes the engine of a new processor.
-type step func(*Processor) (engine, error)
+// step gives a new processor its engine and its state.
+type step func(*Processor) error
 
 // newJob checks the steps, down to whether their state can be saved.
 func newJob(s Settings, steps []step) (*Job, error) {

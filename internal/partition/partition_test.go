@@ -127,7 +127,7 @@ func TestARepartitionGivesTheModelsTable(t *testing.T) {
 			c.publish(p, e.String())
 		}
 		for p := range inputs {
-			c.publish(p, "- 10000 0")
+			c.publish(p, "- 10000 0", "- 10000 0", "- 10000 0")
 		}
 		c.stumble(random)
 
@@ -235,8 +235,12 @@ func TestARouterGuardsItsPartition(t *testing.T) {
 	c.publish(0, large, "a 10 0")
 	c.stumble(rand.New(rand.NewPCG(1, 0)))
 	require.Equal(t, []string{"a 0..10 on_time 15"}, c.results)
-	require.Len(t, c.dead, 2)
-	require.Equal(t, "noise unreadable, a 1000 100 rejected", fmt.Sprintf("%s %s, %s %s", c.dead[0].Value, c.dead[0].Headers[0].Value, c.dead[1].Value, c.dead[1].Headers[0].Value))
+	require.Len(t, c.dead, 1)
+	require.Equal(t, "noise unreadable", fmt.Sprintf("%s %s", c.dead[0].Value, c.dead[0].Headers[0].Value))
+
+	c.publish(0, "a 1001 10", "a 1002 1", "a 1010 0")
+	c.stumble(rand.New(rand.NewPCG(1, 0)))
+	require.Equal(t, []string{"a 0..10 on_time 15", "a 10..20 on_time 0", "a 1000..1010 on_time 111"}, c.results)
 }
 
 func TestALostOrForeignPackStopsItsReceiver(t *testing.T) {

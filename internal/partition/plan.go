@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -28,7 +29,7 @@ type Spec[K comparable, V, R any] struct {
 	Settings
 }
 
-// Event is what a message says. One that is filtered is a heartbeat, at MinTime if it has no time.
+// Event is what a message says. One that is flow.Filtered is at MinTime if it has no time.
 type Event[K comparable, V any] struct {
 	Key    K
 	Time   eventtime.Time
@@ -57,7 +58,8 @@ type Plan[K comparable, R any] struct {
 	settings Settings
 	rows     stage.Rows
 	earlier  []step
-	last     func(*Processor, stage.Sink[K, R]) (engine, error)
+	// last gives a processor its engine, and returns the source of the rows.
+	last     func(*Processor) (changelog.Source[K, R], error)
 	gathered bool
 }
 
@@ -95,16 +97,23 @@ func storable[T any]() error {
 
 // Job returns the job that publishes the rows. newEncoder is called for each lease of each partition that does so.
 func (p *Plan[K, R]) Job(newEncoder func() Encoder[K, R]) (*Job, error) {
-	return newJob(p.settings, append(slices.Clip(p.earlier), func(to *Processor) (engine, error) {
-		return p.last(to, publisher(to, newEncoder()))
-	}))
+	return newJob(p.settings, append(slices.Clip(p.earlier), p.into(func(to *Processor) changelog.Sink[K, R] { return publisher(to, newEncoder()) })))
+}
+
+// into returns the last step, with its rows going to a sink.
+func (p *Plan[K, R]) into(newSink func(*Processor) changelog.Sink[K, R]) step {
+	return func(to *Processor) error {
+		source, err := p.last(to)
+		if err == nil {
+			pull(to, source, newSink(to))
+		}
+		return err
+	}
 }
 
 // Top adds the stage of that name.
 func Top[K comparable, R any](p *Plan[K, R], n int, compare func(a, b slicer.Result[K, R]) int) (_ *Plan[K, R], err error) {
-	top := func(in stage.Rows, out stage.Sink[K, R]) (stage.Stage[K, R], error) {
-		return stage.NewTop(in, n, compare, out)
-	}
+	top := stage.Top(n, compare)
 	if !p.gathered {
 		// The greatest of all are among the greatest of each partition, so only those need be gathered.
 		if p, err = then(p, top); err != nil {
@@ -127,9 +136,7 @@ func Rollup[K, K2 comparable, R, R2 any](
 	if p, err = gather(p); err != nil {
 		return nil, err
 	}
-	return then(p, func(in stage.Rows, out stage.Sink[K2, R2]) (stage.Stage[K, R], error) {
-		return stage.NewRollup(in, keyOf, fn, windows, out)
-	})
+	return then(p, stage.Rollup(keyOf, fn, windows))
 }
 
 // gather ends the step of the windows, and starts one that gets the rows of all its partitions.
@@ -143,30 +150,24 @@ func gather[K comparable, R any](p *Plan[K, R]) (*Plan[K, R], error) {
 	if err := storable[R](); err != nil {
 		return nil, fmt.Errorf("a top or a roll-up gets its rows through the broker: %w", err)
 	}
-	windows := func(to *Processor) (engine, error) { return p.last(to, forwarder[K, R](to, p.rows)) }
+	windows := p.into(func(to *Processor) changelog.Sink[K, R] { return forwarder[K, R](to, p.rows) })
 	return &Plan[K, R]{
 		settings: p.settings, rows: p.rows, earlier: append(slices.Clip(p.earlier), windows), gathered: true,
-		last: func(to *Processor, out stage.Sink[K, R]) (engine, error) { return newGatherer(to, p.rows, out), nil },
+		last: func(to *Processor) (changelog.Source[K, R], error) { return newGatherer[K, R](to, p.rows), nil },
 	}, nil
 }
 
 // then adds a stage to the last step.
-func then[K, K2 comparable, R, R2 any](
-	p *Plan[K, R], newStage func(stage.Rows, stage.Sink[K2, R2]) (stage.Stage[K, R], error),
-) (*Plan[K2, R2], error) {
-	trial, err := newStage(p.rows, stage.Sink[K2, R2]{})
-	if err != nil {
-		return nil, err
-	}
+func then[K, K2 comparable, R, R2 any](p *Plan[K, R], newStage stage.New[K, K2, R, R2]) (*Plan[K2, R2], error) {
+	rows, err := stage.RowsAfter(p.rows, newStage)
 	return &Plan[K2, R2]{
-		settings: p.settings, rows: trial.Rows(), earlier: p.earlier, gathered: p.gathered,
-		last: func(to *Processor, out stage.Sink[K2, R2]) (engine, error) {
-			last, err := newStage(p.rows, out)
+		settings: p.settings, rows: rows, earlier: p.earlier, gathered: p.gathered,
+		last: func(to *Processor) (changelog.Source[K2, R2], error) {
+			before, err := p.last(to)
 			if err != nil {
 				return nil, err
 			}
-			before, err := p.last(to, stage.Into(last, out.Halt))
-			return &staged[K, R]{before, to, last, p.rows}, err
+			return stage.Then(before, p.rows, newStage)
 		},
-	}, nil
+	}, err
 }

@@ -1,39 +1,36 @@
 package partition
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"time"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow/stage"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // OutboxBytes of outputs halt the work until they are committed, even in the middle of an advance.
 const OutboxBytes = 4 << 20
 
-// engine is the part of a processor that depends on its step.
+// engine is the input side of a processor's step.
 type engine interface {
-	// catchUp goes on with what a halt has left undone.
-	catchUp()
 	// take takes one or more of the messages, and returns how many.
 	take(messages []Message) (int, error)
-	// poll reads the clock. It follows the last message of a batch.
-	poll()
-	halt()
+	// tick follows the last message of a batch.
+	tick(flow.Tick)
 	// cause returns the message that has brought the row being emitted.
 	cause() (partition int, position int64)
-	stats() slicer.Stats
-	save(io.Writer, codec.Layer) error
-	load(codec.Layers) error
 }
 
-// pausable is an engine's watermark, for which the time between batches does not count.
-type pausable interface {
-	Pause()
-	Resume()
+// state is the rest of a step. Those that have results implement it as a changelog.Source.
+type state interface {
+	Stats() slicer.Stats
+	Save(io.Writer, codec.Layer) error
+	Load(codec.Layers) error
 }
 
 // Processor is the state of one task.
@@ -43,62 +40,46 @@ type Processor struct {
 	source string
 	log    *slog.Logger
 	engine engine
-	// An engine sets those of these three that it has.
+	state  state
+	// A step sets those of these three that it has. deliver turns results into
+	// outputs, and reports whether it has come to their end before the outbox was full.
+	deliver func() bool
 	decoder learner
-	silence pausable
 	packer  *packer
 
-	clock setClock
-	// waited is that of the call of Process.
-	waited time.Duration
-	at     Bookmark
-	out    Outbox
-	chain  chain
+	now   time.Time // of the call of Process
+	at    Bookmark
+	out   Outbox
+	chain chain
 	// used says that there is more to save than the bookmark.
-	used           bool
-	halted, steady bool // a steady one cannot be saved in a halt, and so never halts
-	failure        error
+	used, halted bool
+	failure      error
 }
-
-// setClock stands still between calls, so that only a silence that the broker
-// has confirmed counts as idleness.
-type setClock struct{ now time.Time }
-
-func (c *setClock) Now() time.Time { return c.now }
 
 // NewProcessor starts a task from nothing. The source names the input and how it is divided, since
 // a checkpoint's position means nothing in another. No output's key and value will exceed maxOutput.
 func (j *Job) NewProcessor(task Task, source string, maxOutput int) (p *Processor, err error) {
-	p = &Processor{job: j, task: task, source: source, log: j.Logger().With("partition", task.Number), clock: setClock{j.Clock().Now()}, out: Outbox{limit: maxOutput}}
-	if p.engine, err = j.steps[task.step](p); err != nil {
-		return nil, err
-	}
-	if p.silence != nil {
-		p.silence.Pause()
-	}
-	return p, nil
+	p = &Processor{job: j, task: task, source: source, log: j.Logger().With("partition", task.Number), out: Outbox{limit: maxOutput}}
+	p.deliver = func() bool { return true }
+	return p, j.steps[task.step](p)
 }
 
 // Process takes the next messages, if any. The broker has confirmed that no others came during the time waited.
 // It returns those that it has not come to, because it has [Processor.Halted]. After an error it is of no more use.
 func (p *Processor) Process(messages []Message, now time.Time, waited time.Duration) (rest []Message, err error) {
-	if p.silence != nil {
-		p.clock.now = now.Add(-waited)
-		p.silence.Resume()
-		defer p.silence.Pause()
-	}
-	p.clock.now, p.waited, p.halted = now, waited, false
-	for p.engine.catchUp(); len(messages) > 0 && !p.halted && p.failure == nil; {
+	tick := flow.Tick{Now: now, Listened: waited}
+	for p.now, p.halted = now, !p.deliver(); len(messages) > 0 && !p.halted && p.failure == nil; {
 		n, err := p.engine.take(messages)
 		if err != nil {
 			return nil, err
 		}
 		last := &messages[n-1]
 		p.at.Next, p.at.Stamp, p.used, messages = last.Position+1, last.Stamp, true, messages[n:]
-		p.halted = p.halted || p.full()
+		p.halted = !p.deliver() || p.full()
 	}
 	if !p.halted {
-		p.engine.poll()
+		p.engine.tick(tick)
+		p.halted = !p.deliver()
 	}
 	return messages, p.failure
 }
@@ -109,15 +90,15 @@ func (p *Processor) Halted() bool { return p.halted }
 // full allows for the state, since saving a large one for every few outputs would be all the work done.
 func (p *Processor) full() bool { return p.out.bytes >= max(p.job.outboxBytes, p.chain.last) }
 
-func (p *Processor) halt() {
-	p.halted = true
-	p.engine.halt()
-}
-
-// haltIfFull follows each row.
-func (p *Processor) haltIfFull() {
-	if !p.halted && !p.steady && p.full() {
-		p.halt()
+// pull has a processor give a source's results to a sink. Work that could not be saved is never left undone.
+func pull[K comparable, R any](p *Processor, source changelog.Source[K, R], sink changelog.Sink[K, R]) {
+	p.state, p.deliver = source, func() bool {
+		for ready := source.Next(true); ready != nil; ready = source.Next(true) {
+			if p.fail(ready.Deliver(context.Background(), &sink)); p.failure != nil || p.full() && source.CanSave() {
+				return false
+			}
+		}
+		return true
 	}
 }
 
@@ -137,7 +118,7 @@ func (p *Processor) SetBookmark(at Bookmark, lost int64) {
 }
 
 // Stats returns the counters of its windows, or the watermark if it has none.
-func (p *Processor) Stats() slicer.Stats { return p.engine.stats() }
+func (p *Processor) Stats() slicer.Stats { return p.state.Stats() }
 
 // Seal returns the outputs that must be committed with the next checkpoint.
 func (p *Processor) Seal() *Outbox {
@@ -149,8 +130,8 @@ func (p *Processor) Seal() *Outbox {
 }
 
 // publisher returns the sink that makes outputs of rows.
-func publisher[K comparable, R any](p *Processor, encode Encoder[K, R]) stage.Sink[K, R] {
-	return stage.Sink[K, R]{Halt: p.halt, Emit: func(r slicer.Result[K, R]) {
+func publisher[K comparable, R any](p *Processor, encode Encoder[K, R]) changelog.Sink[K, R] {
+	return changelog.Sink[K, R]{Result: func(r slicer.Result[K, R]) error {
 		if p.task.sightings != nil {
 			watchResult(p, &r)
 		}
@@ -163,6 +144,6 @@ func publisher[K comparable, R any](p *Processor, encode Encoder[K, R]) stage.Si
 			what := fmt.Appendf(nil, "%s result of key %v in window %s from %v to %v: %v", r.Kind, r.Key, r.Window, r.Start, r.End, r.Value)
 			p.out.addDead(partition, origin{key, what, position}, unpublishable, err)
 		}
-		p.haltIfFull()
+		return nil
 	}}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
-	"github.com/tidemark/tidemark/internal/flow/stage"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/watermark"
 )
 
@@ -28,13 +28,14 @@ type routed struct {
 	message   origin `tidemark:"2"`
 }
 
-func (spec Spec[K, V, R]) newRegrouped(p *Processor, out stage.Sink[K, R]) (engine, error) {
+func (spec Spec[K, V, R]) newRegrouped(p *Processor) (changelog.Source[K, R], error) {
 	g := &regrouped[K, V, R]{entries: newEventCodec[K, V](), routers: make([]report, p.task.feeders), quietFrom: eventtime.MinTime}
 	for i := range g.routers {
 		g.routers[i].watermark = eventtime.MinTime
 	}
 	g.unpacker, g.locate = newUnpacker(p, g.entries.subject()), func(r routed) (int, origin) { return r.partition, r.message }
-	return g, g.start(p, spec, watermark.Config{}, out)
+	p.engine = g
+	return g, g.start(p, spec, watermark.Config{})
 }
 
 func (g *regrouped[K, V, R]) take(messages []Message) (int, error) {
@@ -43,6 +44,7 @@ func (g *regrouped[K, V, R]) take(messages []Message) (int, error) {
 		return 0, err
 	}
 	router, others, d := &g.routers[from], g.leastBut(from), codec.NewDecoder(entries)
+	b, reached := g.NewBatch(), g.Watermark()
 	for e := &g.event; d.More(); {
 		*e = Event[K, V]{Role: flow.Role(d.Uint())}
 		met := d.Time()
@@ -53,23 +55,30 @@ func (g *regrouped[K, V, R]) take(messages []Message) (int, error) {
 			}
 		}
 		w := min(others, router.watermark)
-		if w > g.flow.Watermark() {
-			g.step()
-			g.flow.Advance(w)
+		if w > reached {
+			b.Tell(flow.Advance, w)
+			b.Tags, reached = append(b.Tags, g.latest), w
 		}
 		if router.quiet == 0 {
 			g.quietFrom = w
 		}
-		if e.Role != flow.Heartbeat {
+		switch e.Role {
+		case flow.Heartbeat:
+			continue
+		case flow.Believe:
+			e.Time = d.Time()
+		default:
 			e.Time = met + d.Time()
 			g.entries.keys.Decode(d, &e.Key)
 			g.entries.values.Decode(d, &e.Value)
-			if tag := (routed{from, origin{d.Bytes(), d.Bytes(), d.Int()}}); d.Check(e.Role <= flow.Marker, "an entry is of no known kind") {
-				g.add(e, tag)
-			}
+			g.latest = routed{from, origin{d.Bytes(), d.Bytes(), d.Int()}}
+		}
+		if d.Check(e.Role <= flow.Marker || e.Role == flow.Ahead || e.Role == flow.Believe, "an entry is of no known kind") {
+			b.Add(e.Role, e.Key, e.Time, e.Value)
+			b.Tags = append(b.Tags, g.latest)
 		}
 	}
-	g.play()
+	g.Step(b)
 	return 1, d.Finish()
 }
 
@@ -104,7 +113,8 @@ func (g *regrouped[K, V, R]) withoutIdle() eventtime.Time {
 	return reached.Add(quiet)
 }
 
-func (g *regrouped[K, V, R]) save(w io.Writer, layer codec.Layer) error {
+// Save implements changelog.Source.
+func (g *regrouped[K, V, R]) Save(w io.Writer, layer codec.Layer) error {
 	err := codec.Write(w, "received "+g.subject, 1, func(e *codec.Encoder) {
 		g.encode(e)
 		e.Time(g.quietFrom)
@@ -117,10 +127,11 @@ func (g *regrouped[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	if err != nil {
 		return err
 	}
-	return g.windower.save(w, layer)
+	return g.Flow.Save(w, layer)
 }
 
-func (g *regrouped[K, V, R]) load(from codec.Layers) error {
+// Load implements changelog.Source.
+func (g *regrouped[K, V, R]) Load(from codec.Layers) error {
 	err := codec.Read(from, "received "+g.subject, func(d *codec.Decoder) {
 		g.decode(d)
 		g.quietFrom = d.Time()
@@ -131,5 +142,5 @@ func (g *regrouped[K, V, R]) load(from codec.Layers) error {
 	if err != nil {
 		return err
 	}
-	return g.windower.load(from)
+	return g.Flow.Load(from)
 }

@@ -55,12 +55,13 @@ func newScript[E any, K comparable, R any](t T, original *live.Pipeline[E, K, R]
 // scripted returns a job that has the script's clock, and tells it what is dropped.
 func (s *PipelineScript[E, K, R]) scripted(job live.Job[E]) live.Job[E] {
 	handle := job.Dropped
-	job.Clock, job.Dropped = &s.clock, func(e E, outcome slicer.Outcome, err error) {
+	job.Clock, job.Dropped = &s.clock, func(e E, outcome slicer.Outcome, err error) bool {
 		s.dropped = append(s.dropped, e)
 		s.notef("    event %+v is %s", e, outcomeText(outcome, err))
 		if handle != nil {
 			handle(e, outcome, err)
 		}
+		return true
 	}
 	return job
 }

@@ -65,7 +65,6 @@ came, and was not expected:
 the watermark is at 20s
 timeline:
   send {Second:1 N:10}
-      watermark 1s
   wait 9s, until the clock shows 9s
       result tumbling:10s a [0s, 10s) on_time 1
       watermark 10s

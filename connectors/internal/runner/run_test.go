@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/internal/testkit/fixture"
 	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
@@ -92,6 +93,7 @@ func TestALargeAdvanceIsCommittedInParts(t *testing.T) {
 		b.faults = []fault{none, none, landed, none, none, refused}
 		b.runFor(t, newTestJob(t, func(spec *testSpec) {
 			spec.Operator.Windows = []windowtypes.Definition{windowtypes.Sliding(windows*time.Second, time.Second)}
+			spec.Watermark.MaxAhead = eventtime.Forever
 		}), time.Minute)
 		outputs := b.outputs()
 		require.Equal(t, []string{"a sliding:1d3h46m40s/1s 1..100001 on_time 1", "unreadable: noise", "dropped: a 1"}, outputs[windows-1:])
@@ -190,7 +192,7 @@ tidemark_results_total 1
 	})
 }
 
-// The fixture holds open windows, an emitted lease and an event that the guard holds back.
+// The fixture holds open windows, an emitted lease and an event far ahead, which that release held back.
 func TestVersion1Checkpoint(t *testing.T) {
 	before := []string{"a 1", "b 2", "a 3", "a 9", "a 500"}
 	after := []string{"a 5", "b 30"}
@@ -199,7 +201,6 @@ func TestVersion1Checkpoint(t *testing.T) {
 		b.checkpoint = fixture.Bytes(t, "v1.checkpoint", nil)
 		b.runFor(t, job, time.Second)
 		require.Equal(t, []string{
-			"rejected: a 500",
 			"a session:3s 1..6 retract 0",
 			"a session:3s 1..8 on_time 10",
 			"a tumbling:10s 0..10 on_time 14",

@@ -21,7 +21,7 @@ const (
 	continued = 1 << 31
 	pieceSize = 256 << 10
 	// newestVersion is that of any kind of frame. One of another kind may be ahead of the kind that was expected.
-	newestVersion = 2
+	newestVersion = 3
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

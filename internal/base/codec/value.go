@@ -277,3 +277,6 @@ func compileMap(t reflect.Type, within []reflect.Type) (reflected, error) {
 		},
 	}, err
 }
+
+// Storable reports whether For has a codec of T that works.
+func Storable[T any]() bool { return For[T]().Layout != "none" }

@@ -1,4 +1,4 @@
-// Package drive is the interface of the operator and the tracker that only this module uses:
+// Package drive is the interface of the operator and the watermark that only this module uses:
 // batches whose events each meet their own watermark, advances that pause, deltas, and the order
 // of results across shards. Packages slicer and watermark implement it, and package flow calls it.
 package drive
@@ -15,9 +15,15 @@ type Events[K comparable, V any] struct {
 	Keys   []K
 	Times  []eventtime.Time
 	Values []V
-	// Watermarks, which never fall, has the one that each event meets. It may be nil.
+
+	// The other columns may be nil.
+
+	// Watermarks, which never fall, has the one that each event meets.
 	Watermarks []eventtime.Time
-	// Births, unless it is nil, has the birth that each event would give its key.
+	// Ahead says which events are far ahead of the stream.
+	Ahead []bool
+	// Births has the birth that each event would give its key. Results that tie come in order
+	// of birth, so shards that are given births from one series can be merged.
 	Births []uint64
 }
 
@@ -25,46 +31,64 @@ type Events[K comparable, V any] struct {
 type Options[K comparable] struct {
 	// CloneKey, if set, copies each new key that an event brings.
 	CloneKey func(K) K
-	// Gather holds corrections back until Correct, or until their windows expire.
+	// Gather holds corrections back until they are asked for, or until their windows expire.
 	Gather bool
-	// ChangedOnly leaves out the early results that have had no event since the last.
-	ChangedOnly bool
-	// Newest, if set, returns the time of the newest event of all shards. Only a flush calls it.
-	Newest func() eventtime.Time
+	// Early says that early results will be asked for. ChangedOnly leaves out those that have had no event since the last.
+	Early, ChangedOnly bool
+	// Births has the results say when their keys were born.
+	Births bool
 }
 
-// Driver feeds an operator, whose outcomes are of type O, and whose results are of type R.
-type Driver[K comparable, V, O, R any] interface {
+// Extra says what an advance gives beside the results that are due.
+type Extra uint8
+
+// The extras.
+const (
+	NoExtra Extra = iota
+	// Corrections are those that were gathered.
+	Corrections
+	// Early results are those of the incomplete windows.
+	Early
+)
+
+// Operator turns events into results. Outcomes are of type O, and counters of type S.
+type Operator[K comparable, V, R, O, S any] interface {
 	// Configure must come before any event.
-	Configure(Options[K])
+	Configure(Options[K]) error
+	// Valid returns the times that are not rejected as out of range.
+	Valid() eventtime.Interval
+	// FirstDue returns a watermark before which an event at t brings no result. It reads no state.
+	FirstDue(t eventtime.Time) eventtime.Time
+
 	// Fill adds the events from a position on, and moves the watermark along. After
 	// the first, it stops before an event whose watermark makes something due, and
 	// after one that is missed. It returns the outcome and the error of the last.
 	Fill(events *Events[K, V], from, end int) (next int, last O, err error)
-	// Valid returns the times that are not rejected as out of range.
-	Valid() eventtime.Interval
-	// Final reports whether results are never corrected. CheckEarly says why there can be no early ones.
-	Final() bool
-	CheckEarly() error
-	// Birth returns that of the key of the result being emitted. Results that tie
-	// come in order of birth, so shards that are given births from one series can be merged.
-	Birth() uint64
-	// Before returns the watermark before the advance in progress, if its results can be corrected.
-	Before() eventtime.Time
-	// SetBirth sets that of the next key to become live.
-	SetBirth(uint64)
+	// Mark adds a marker. Unless birth is 0, it is that of its key, should that be new.
+	Mark(key K, t eventtime.Time, birth uint64) (O, error)
+	// Believe says that the events up to a time are no longer far ahead.
+	Believe(eventtime.Time)
+	// Newest returns the time of the newest event that is not far ahead. EndAt takes
+	// that of all shards, before a flush, which adds no empty window after it.
+	Newest() eventtime.Time
+	EndAt(eventtime.Time)
 
-	// Correct is an advance to the same watermark, which emits the gathered corrections.
-	Correct(emit func(R))
-	// Pause, called from emit, ends the advance once the results that share this
-	// one's end are out. While it is Paused, the operator takes only Proceed and Save.
-	Pause()
+	// NextDue returns a watermark before which no advance has a result.
+	NextDue() eventtime.Time
+	// Advance moves the watermark, and appends results until there are Enough. If it is then
+	// Paused, the operator takes only Proceed and Save.
+	Advance(to eventtime.Time, extra Extra, out *Results[K, R])
 	Paused() bool
-	// Proceed goes on with a paused advance, if there is one.
-	Proceed(emit func(R))
+	Proceed(out *Results[K, R])
+	// Watermarks returns the present one, and that before the last advance that had results.
+	Watermarks() (present, before eventtime.Time)
 
-	// Peek emits the present value of a key's unexpired sessions and fixed windows, and changes nothing.
-	Peek(key K, emit func(R)) error
+	Stats() S
+	// Keys yields the live keys.
+	Keys(yield func(K) bool)
+	// Peek appends the present value of a key's unexpired windows, in any order, and changes nothing.
+	Peek(key K, out *Results[K, R]) error
+	Query(key K, span eventtime.Interval) (R, eventtime.Interval, error)
 	// Since returns the earliest start of a definition's windows, if it was added later, or MinTime.
 	Since(index int) eventtime.Time
 
@@ -72,9 +96,9 @@ type Driver[K comparable, V, O, R any] interface {
 	Save(io.Writer, codec.Layer) error
 	// Load is Restore for what Save wrote.
 	Load(codec.Layers) error
-	// Adopt shares out the state of some shards of a like job among heirs, which are
-	// unused operators of this one's job. It leaves them paused. After an error they are of no use.
-	Adopt(shards []codec.Stack, heirs []Driver[K, V, O, R], heirOf func(K) int) (Adoption, error)
+	// Adopt shares out the state of some shards of a like job among heirs, which are unused operators of this
+	// one's job, once it has believed a time. It leaves them paused. After an error they are of no use.
+	Adopt(shards []codec.Stack, believed eventtime.Time, heirs []Operator[K, V, R, O, S], heirOf func(K) int) (Adoption, error)
 }
 
 // Adoption says how state was carried over.
@@ -86,16 +110,18 @@ type Adoption struct {
 }
 
 // Port is embedded by an operator. Its only method is unexported, so it adds nothing to the public API.
-type Port[K comparable, V, O, R any] struct{ driver Driver[K, V, O, R] }
+type Port[K comparable, V, R, O, S any] struct{ driver Operator[K, V, R, O, S] }
 
 // NewPort returns the port of a driver.
-func NewPort[K comparable, V, O, R any](d Driver[K, V, O, R]) Port[K, V, O, R] {
-	return Port[K, V, O, R]{d}
+func NewPort[K comparable, V, R, O, S any](d Operator[K, V, R, O, S]) Port[K, V, R, O, S] {
+	return Port[K, V, R, O, S]{d}
 }
 
-func (p *Port[K, V, O, R]) open() Driver[K, V, O, R] { return p.driver }
+func (p *Port[K, V, R, O, S]) open() Operator[K, V, R, O, S] { return p.driver }
 
 // Of returns the driver of an operator.
-func Of[K comparable, V, O, R any](operator interface{ open() Driver[K, V, O, R] }) Driver[K, V, O, R] {
+func Of[K comparable, V, R, O, S any](operator interface {
+	open() Operator[K, V, R, O, S]
+}) Operator[K, V, R, O, S] {
 	return operator.open()
 }

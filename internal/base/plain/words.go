@@ -84,3 +84,6 @@ func List(items []string) string {
 	}
 	return strings.Join(items, "")
 }
+
+// MostLateness is the most that a summary suggests. Beyond it, the cause is likelier a wrong date than a delay.
+const MostLateness = 90 * 24 * time.Hour

@@ -6,59 +6,63 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // filter passes on some rows, and the retractions of those alone.
 type filter[K comparable, R any] struct {
 	pace
-	unhalting
 	name  string
 	keep  func(R) bool
-	out   Sink[K, R]
+	out   *changelog.Ready[K, R]
 	shown table[K, struct{}]
 }
 
-// NewFilter returns the stage that passes on the rows whose values keep accepts, early ones
+// Filter returns the stage that passes on the rows whose values keep accepts, early ones
 // too. Once it has accepted a window, it must accept its corrections. Snapshots know it by name.
-func NewFilter[K comparable, R any](in Rows, name string, keep func(R) bool, out Sink[K, R]) Stage[K, R] {
-	return &filter[K, R]{pace: newPace(in), name: name, keep: keep, out: out, shown: newTable[K, struct{}]()}
+func Filter[K comparable, R any](name string, keep func(R) bool) New[K, K, R, R] {
+	return func(in Rows, out *changelog.Ready[K, R]) (Stage[K, R], error) {
+		return &filter[K, R]{pace: newPace(in), name: name, keep: keep, out: out, shown: newTable[K, struct{}]()}, nil
+	}
 }
 
 func (f *filter[K, R]) Rows() Rows { return f.in }
 func (f *filter[K, R]) Held() int  { return len(f.shown.byID) }
 
-func (f *filter[K, R]) Take(r slicer.Result[K, R]) {
+func (f *filter[K, R]) Take(r slicer.Result[K, R]) error {
 	switch {
 	case r.Kind == slicer.Retract:
 		if f.shown.remove(idOf(&r)) == nil {
-			return
+			return nil
 		}
 	case !f.keep(r.Value):
-		return
+		return nil
 	case shapeOf(r.Window).Kind == shape.Session && (f.revisable() || r.Kind == slicer.Early):
 		f.shown.list(idOf(&r), r.End-1)
 	}
-	f.out.Emit(r)
+	f.out.Add(r)
+	return nil
 }
 
-func (f *filter[K, R]) Advance(w eventtime.Time) {
+func (f *filter[K, R]) Advance(w eventtime.Time) error {
 	f.watermark, f.closed = w, f.closedAt(w)
 	horizon := f.horizonAt(f.closed)
 	for l := f.shown.firstSettled(horizon); l != nil; l = f.shown.firstSettled(horizon) {
 		f.shown.remove(l.id)
 	}
-	f.out.endAdvance(w)
+	f.out.End(w)
+	return nil
 }
 
-func (f *filter[K, R]) Save(w io.Writer) error {
+func (f *filter[K, R]) Save(w io.Writer, _ *changelog.Ready[K, R]) error {
 	return codec.Write(w, f.name, 1, func(e *codec.Encoder) {
 		f.encode(e)
 		f.shown.encode(e)
 	})
 }
 
-func (f *filter[K, R]) Load(r io.Reader) error {
+func (f *filter[K, R]) Load(r io.Reader, _ *changelog.Ready[K, R]) error {
 	return codec.Read(r, f.name, func(d *codec.Decoder) {
 		f.decode(d)
 		f.shown.decode(d)

@@ -3,11 +3,12 @@ package stage
 import (
 	"cmp"
 	"container/heap"
+	"fmt"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -40,6 +41,10 @@ type ranking[K comparable, R any] struct {
 	followers pile[K, R]
 
 	moved []*entrant[K, R]
+
+	// Once the limit has refused a row, the window takes no new key. The rows in refused are only passed on.
+	overflowed bool
+	refused    []slicer.Result[K, R]
 }
 
 type loser[K comparable, R any] struct {
@@ -79,6 +84,25 @@ func (c *contest[K, R]) order(a, b *entrant[K, R]) (sign int) {
 }
 
 func (w *ranking[K, R]) count() { w.rows, w.held = w.rows+1, w.held+1 }
+
+// lacksRoom reports whether a row would be one more than a limit, which is 0 if there is none.
+// Without corrections a window has at most its leaders, so those are not limited.
+func (w *ranking[K, R]) lacksRoom(r *slicer.Result[K, R], limit int) bool {
+	if !w.overflowed && (limit == 0 || w.held < limit || !w.keepsAll) {
+		return false
+	}
+	if w.byKey == nil && r.Kind != slicer.Complete {
+		w.arrange(w.entrants())
+	}
+	return w.byKey[r.Key] == nil
+}
+
+func (w *ranking[K, R]) refuse(r *slicer.Result[K, R], limit int) {
+	if r.Kind != slicer.Retract {
+		r.Value, r.Err = *new(R), fmt.Errorf("the top cannot rank a row: %w: it would be one more than the %d that may be live", slicer.ErrLimit, limit)
+	}
+	w.overflowed, w.refused = true, append(w.refused, *r)
+}
 
 // add takes a row before the first correction.
 func (w *ranking[K, R]) add(r *slicer.Result[K, R]) {
@@ -208,7 +232,11 @@ func (w *ranking[K, R]) show(emit func(slicer.Result[K, R])) {
 		}
 		emit(row)
 	}
-	w.moved, w.listed = w.moved[:0], false
+	for _, row := range w.refused {
+		row.Index = w.index
+		emit(row)
+	}
+	w.moved, w.refused, w.listed = w.moved[:0], nil, false
 }
 
 func (w *ranking[K, R]) encode(e *codec.Encoder) {
@@ -219,7 +247,7 @@ func (w *ranking[K, R]) encode(e *codec.Encoder) {
 		rows[i] = all[i].row
 	}
 	e.Int(int64(w.arrivals))
-	backlog.EncodeResults(e, rows)
+	changelog.EncodeResults(e, rows)
 	for _, entrant := range all {
 		e.Int(int64(entrant.arrival))
 		e.Bool(entrant.shown)
@@ -230,7 +258,7 @@ func (w *ranking[K, R]) encode(e *codec.Encoder) {
 // decode leaves the rows in moved, for resume.
 func (w *ranking[K, R]) decode(d *codec.Decoder) {
 	w.arrivals = int(d.Int())
-	for _, row := range backlog.DecodeResults[K, R](d) {
+	for _, row := range changelog.DecodeResults[K, R](d) {
 		w.moved = append(w.moved, &entrant[K, R]{row: row, arrival: int(d.Int()), shown: d.Bool(), stale: d.Bool()})
 	}
 }

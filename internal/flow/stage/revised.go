@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -15,23 +16,32 @@ import (
 // revised is the windower that corrects its results as the rows change.
 type revised[K, K2 comparable, R, R2 any] struct {
 	pace    *pace
+	out     outlet[K2, R2]
 	subject string
-	windows *revise.Windows[K2, outcome[R], R2]
+	windows *revise.Windows[K2, outcome[R], outcome[R2]]
 	open    table[K, K2]
+	// refused has the rows whose refusals may have to be retracted, by the keys of those.
+	// Several may share one, which then has their number.
+	refused  table[K, K2]
+	refusals map[refusal[K2]]int
 
 	keys   inspect.Keys[K2]
 	valid  eventtime.Interval
-	refuse func(K2, eventtime.Time, error)
+	limits slicer.Limits
+}
+
+type refusal[K2 comparable] struct {
+	key K2
+	at  eventtime.Time
 }
 
 func newRevised[K, K2 comparable, R, R2 any](
-	fn column.Recipe[outcome[R], R2], cfg slicer.Config, valid eventtime.Interval,
-	p *pace, emit func(slicer.Result[K2, R2]), refuse func(K2, eventtime.Time, error),
+	fn column.Recipe[outcome[R], outcome[R2]], cfg slicer.Config, valid eventtime.Interval, p *pace, out outlet[K2, R2],
 ) *revised[K, K2, R, R2] {
 	subject := fmt.Sprintf("revised %s of %s over %v, closed on the right: %t", fn.Name, fn.Layout, cfg.Windows, cfg.ClosedRight)
 	return &revised[K, K2, R, R2]{
-		pace: p, subject: subject, windows: revise.New(fn, cfg, emit), open: newTable[K, K2](),
-		keys: inspect.KeysOf[K2](), valid: valid, refuse: refuse,
+		pace: p, out: out, subject: subject, windows: revise.New(fn, cfg, out.emit, out.full), open: newTable[K, K2](),
+		refused: newTable[K, K2](), refusals: map[refusal[K2]]int{}, keys: inspect.KeysOf[K2](), valid: valid, limits: cfg.Limits,
 	}
 }
 
@@ -40,21 +50,27 @@ func placeOf[K, K2 comparable](l *listing[K, K2]) revise.Place {
 }
 
 // check rejects what an operator would.
-func (r *revised[K, K2, R, R2]) check(key K2, at eventtime.Time) error {
+func (r *revised[K, K2, R, R2]) check(id rowID[K], key K2, at eventtime.Time) error {
 	if err := r.keys.Check(key); err != nil {
 		return fmt.Errorf("%w: %w", slicer.ErrKey, err)
 	}
-	if !r.valid.Contains(at) {
+	switch most := r.limits; {
+	case !r.valid.Contains(at):
 		return fmt.Errorf("%w: %v is not in %v", slicer.ErrTimeRange, at, r.valid)
+	case most.Keys > 0 && r.windows.Keys() >= most.Keys && !r.windows.HasKey(key):
+		return errTooMany("key", most.Keys)
+	case most.Slices > 0 && r.held() >= most.Slices && r.open.byID[id] == nil:
+		return errTooMany("slice", most.Slices)
 	}
 	return nil
 }
 
 func (r *revised[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v outcome[R]) {
-	if err := r.check(key, at); err != nil {
-		r.refuse(key, at, err)
+	if err := r.check(id, key, at); err != nil {
+		r.refuse(id, key, at, err)
 		return
 	}
+	r.retractRefusal(id)
 	known := len(r.open.byID)
 	l := r.open.list(id, at)
 	if len(r.open.byID) == known && l.kept != key { // the function for keys has changed its mind
@@ -64,9 +80,35 @@ func (r *revised[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v ou
 	r.windows.Put(key, placeOf(l), v)
 }
 
+func (r *revised[K, K2, R, R2]) refuse(id rowID[K], key K2, at eventtime.Time, err error) {
+	if errors.Is(err, slicer.ErrKey) {
+		key = *new(K2)
+	}
+	if l := r.refused.byID[id]; l == nil || l.kept != key {
+		r.retract(id)
+		// The limit bounds these too. A refusal beyond it stays, whatever becomes of its row.
+		if r.limits.Slices == 0 || len(r.refused.byID) < r.limits.Slices {
+			r.refused.list(id, at).kept = key
+			r.refusals[refusal[K2]{key, at}]++
+		}
+	}
+	r.out.refuse(key, at, err)
+}
+
 func (r *revised[K, K2, R, R2]) retract(id rowID[K]) {
 	if l := r.open.remove(id); l != nil {
 		r.windows.Remove(l.kept, placeOf(l))
+	}
+	r.retractRefusal(id)
+}
+
+func (r *revised[K, K2, R, R2]) retractRefusal(id rowID[K]) {
+	if l := r.refused.remove(id); l != nil {
+		shared := refusal[K2]{l.kept, l.at}
+		if r.refusals[shared]--; r.refusals[shared] == 0 {
+			delete(r.refusals, shared)
+			r.out.refuse(l.kept, l.at, nil)
+		}
 	}
 }
 
@@ -85,24 +127,36 @@ func (r *revised[K, K2, R, R2]) settle(closed eventtime.Time) {
 		r.open.remove(l.id)
 		r.windows.Settle(l.kept, placeOf(l))
 	}
+	for l := r.refused.firstSettled(horizon); l != nil; l = r.refused.firstSettled(horizon) {
+		r.refused.remove(l.id)
+		delete(r.refusals, refusal[K2]{l.kept, l.at})
+	}
 }
 
-func (r *revised[K, K2, R, R2]) pause()    { r.windows.Pause() }
 func (r *revised[K, K2, R, R2]) held() int { return r.windows.Slices() }
 
 func (r *revised[K, K2, R, R2]) save(w io.Writer) error {
-	return codec.Write(w, r.subject, 1, func(e *codec.Encoder) {
+	return codec.Write(w, r.subject, 2, func(e *codec.Encoder) {
 		r.open.encode(e)
 		r.windows.Encode(e)
+		r.refused.encode(e)
 	})
 }
 
 func (r *revised[K, K2, R, R2]) load(from io.Reader) error {
-	return codec.Read(from, r.subject, func(d *codec.Decoder) {
-		r.open.decode(d)
-		r.windows.Decode(d)
-		for _, l := range r.open.byID {
-			d.Check(r.windows.Has(l.kept, placeOf(l)), "a roll-up lacks a row that it lists")
+	return codec.Read(from, r.subject, r.decodeV1, func(d *codec.Decoder) {
+		r.decodeV1(d)
+		r.refused.decode(d)
+		for _, l := range r.refused.byID {
+			r.refusals[refusal[K2]{l.kept, l.at}]++
 		}
 	})
+}
+
+func (r *revised[K, K2, R, R2]) decodeV1(d *codec.Decoder) {
+	r.open.decode(d)
+	r.windows.Decode(d)
+	for _, l := range r.open.byID {
+		d.Check(r.windows.Has(l.kept, placeOf(l)), "a roll-up lacks a row that it lists")
+	}
 }

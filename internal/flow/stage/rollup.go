@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +11,10 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/fifo"
 	"github.com/tidemark/tidemark/internal/base/shape"
-	"github.com/tidemark/tidemark/internal/flow/backlog"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
@@ -24,10 +25,8 @@ type rollup[K, K2 comparable, R, R2 any] struct {
 	subject string
 	keyOf   func(K) K2
 	windows windower[K, K2, R]
-	out     Sink[K2, R2]
-
-	halted  bool
-	waiting fifo.Queue[change[K, R]]
+	out     *changelog.Ready[K2, R2]
+	fn      aggregate.Function[R, R2]
 }
 
 // windower has a roll-up's windows.
@@ -36,53 +35,50 @@ type windower[K, K2 comparable, R any] interface {
 	// the results before it, or a later stage would close them too soon.
 	put(id rowID[K], key K2, at eventtime.Time, v outcome[R])
 	retract(rowID[K])
-	// closeTo emits what is due once all rows before a time have come, unless it is paused. It must then be repeated.
+	// closeTo emits what is due once all rows before a time have come, unless the output is full. It must then be repeated.
 	closeTo(closed eventtime.Time) (done bool)
-	pause()
 	held() int
 	save(io.Writer) error
 	load(io.Reader) error
 }
 
-// change is a row, or else the end of an advance.
-type change[K comparable, R any] struct {
-	row      slicer.Result[K, R]
-	advances bool
-	to       eventtime.Time
+// Rollup returns the stage that applies fn to the rows of each new key and window.
+func Rollup[K, K2 comparable, R, R2 any](keyOf func(K) K2, fn aggregate.Function[R, R2], windows []windowtypes.Definition) New[K, K2, R, R2] {
+	return func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, R], error) {
+		if err := checkRollup(in, keyOf != nil, windows); err != nil {
+			return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
+		}
+		in.Final = in.Final || in.anyInOrder()
+		s := &rollup[K, K2, R, R2]{keyOf: keyOf, fn: fn, out: out}
+		return s, s.start(in, windows)
+	}
 }
 
-// NewRollup returns the stage that applies fn to the rows of each new key and window.
-func NewRollup[K, K2 comparable, R, R2 any](
-	in Rows, keyOf func(K) K2, fn aggregate.Function[R, R2], windows []windowtypes.Definition, out Sink[K2, R2],
-) (Stage[K, R], error) {
-	if err := checkRollup(in, keyOf != nil, windows); err != nil {
-		return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
-	}
-	in.Final = in.Final || in.anyInOrder()
-	s := &rollup[K, K2, R, R2]{pace: newPace(in), keyOf: keyOf, out: out}
+func (s *rollup[K, K2, R, R2]) start(in Rows, windows []windowtypes.Definition) error {
+	s.pace = newPace(in)
 	anyFixed := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d) != nil && shapeOf(d).Fixed() })
 	cfg := slicer.Config{Windows: windows, ClosedRight: in.ClosedRight && anyFixed, MergeSlices: true, Limits: in.Limits}
-	if _, err := slicer.New[K2](fn, cfg); err != nil { // so that the error names fn, and not what wraps it
-		return nil, err
+	if _, err := slicer.New[K2](s.fn, cfg); err != nil { // so that the error names fn, and not what wraps it
+		return err
 	}
-	function := passingErrors(fn)
-	settled, err := newSettled[K](function, cfg, &s.pace, s.emit, s.refuse)
+	function := passingErrors(s.fn)
+	settled, err := newSettled[K](function, cfg, &s.pace, s)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	valid := settled.driver.Valid()
-	s.rows, s.windows = RowsOf(cfg, column.Ref[R, R2](fn)), settled
-	s.rows.Lateness, s.rows.Final = in.Lateness, true
+	valid := settled.op.Valid()
+	s.rows, s.windows = RowsOf(cfg, column.Ref[R, R2](s.fn)), settled
+	s.rows.Lateness, s.rows.Final, s.rows.ClosedRight, s.rows.Staged = in.Lateness, true, in.ClosedRight, true
 	if recipe := column.Ref[outcome[R], outcome[R2]](function).Recipe(); !s.revisable() {
 		s.rows.Final = in.Final
 	} else if !s.rows.anyInOrder() && !recipe.Rules.NeedOperator() {
-		s.rows.Final, s.windows = false, newRevised[K](recipe, cfg, valid, &s.pace, s.emit, s.refuse)
+		s.rows.Final, s.windows = false, newRevised[K](recipe, cfg, valid, &s.pace, s)
 	}
 	s.subject = fmt.Sprintf("roll-up of %v, with corrections: %t", in.Windows[0], s.revisable())
 	if form := shapeOf(in.Windows[0]); form.Kind == shape.Band && !valid.Contains(s.lastInstant(in.Windows[0], form.Bounds.End)) {
-		return nil, fmt.Errorf("%w: the rows of %v count at its end, which is beyond the reach of the roll-up's windows; use a band", slicer.ErrConfig, in.Windows[0])
+		return fmt.Errorf("%w: the rows of %v count at its end, which is beyond the reach of the roll-up's windows; use a band", slicer.ErrConfig, in.Windows[0])
 	}
-	return s, nil
+	return nil
 }
 
 func checkRollup(in Rows, hasKey bool, windows []windowtypes.Definition) error {
@@ -100,43 +96,28 @@ func checkRollup(in Rows, hasKey bool, windows []windowtypes.Definition) error {
 }
 
 func (s *rollup[K, K2, R, R2]) Rows() Rows { return s.rows }
-func (s *rollup[K, K2, R, R2]) Held() int  { return s.windows.held() + s.waiting.Len() }
+func (s *rollup[K, K2, R, R2]) Held() int  { return s.windows.held() }
 
-func (s *rollup[K, K2, R, R2]) Take(r slicer.Result[K, R]) {
-	if !r.Empty && r.Kind != slicer.Early && (s.halted || !s.take(&r)) {
-		s.wait(change[K, R]{row: r})
+func (s *rollup[K, K2, R, R2]) Take(r slicer.Result[K, R]) error {
+	switch at := s.lastInstant(r.Window, r.End); {
+	case r.Empty || r.Kind == slicer.Early:
+	case r.Kind == slicer.Retract:
+		s.windows.retract(idOf(&r))
+	case r.Kind == slicer.Complete && at > s.closed && !s.closeTo(at):
+		return errFull
+	default:
+		s.windows.put(idOf(&r), s.keyOf(r.Key), at, outcome[R]{r.Value, changelog.FaultOf(r.Err)})
 	}
+	return nil
 }
 
-func (s *rollup[K, K2, R, R2]) Advance(w eventtime.Time) {
-	if s.watermark = w; s.halted || !s.advance(w) {
-		s.wait(change[K, R]{advances: true, to: w})
+func (s *rollup[K, K2, R, R2]) Advance(w eventtime.Time) error {
+	if !s.closeTo(s.closedAt(w)) {
+		return errFull
 	}
-}
-
-func (s *rollup[K, K2, R, R2]) wait(c change[K, R]) {
-	s.waiting.Push(c)
-	s.out.Halt() // again, since the stages before may have been started since
-}
-
-func (s *rollup[K, K2, R, R2]) take(r *slicer.Result[K, R]) (done bool) {
-	if r.Kind == slicer.Retract {
-		s.windows.retract(idOf(r))
-		return true
-	}
-	at := s.lastInstant(r.Window, r.End)
-	if r.Kind == slicer.Complete && at > s.closed && !s.closeTo(at) {
-		return false
-	}
-	s.windows.put(idOf(r), s.keyOf(r.Key), at, outcome[R]{r.Value, backlog.FaultOf(r.Err)})
-	return true
-}
-
-func (s *rollup[K, K2, R, R2]) advance(w eventtime.Time) (done bool) {
-	if done = s.closeTo(s.closedAt(w)); done {
-		s.out.endAdvance(w)
-	}
-	return done
+	s.watermark = w
+	s.out.End(w)
+	return nil
 }
 
 func (s *rollup[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
@@ -146,58 +127,54 @@ func (s *rollup[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 	return done
 }
 
+// outlet is a roll-up as its windower sees it.
+type outlet[K2 comparable, R2 any] interface {
+	emit(slicer.Result[K2, outcome[R2]])
+	full() bool
+	// refuse reports a row that no window can take, as a result that covers its instant. A nil error retracts that.
+	refuse(key K2, at eventtime.Time, err error)
+}
+
+func (s *rollup[K, K2, R, R2]) full() bool { return s.out.Full() }
+
 func (s *rollup[K, K2, R, R2]) emit(r slicer.Result[K2, outcome[R2]]) {
-	row := slicer.Result[K2, R2]{Key: r.Key, Window: r.Window, Index: r.Index, Start: r.Start, End: r.End, Seq: r.Seq, Kind: r.Kind, Value: r.Value.value, Err: r.Err}
+	row := slicer.Result[K2, R2]{Key: r.Key, Index: r.Index, Start: r.Start, End: r.End, Seq: r.Seq, Kind: r.Kind, Value: r.Value.value, Err: r.Err}
 	if err := r.Value.fault.Err(); err != nil {
 		row.Value, row.Err = *new(R2), err
 	}
-	s.out.Emit(row)
+	s.out.Add(row)
 }
 
-// refuse reports a row that no window can take, as a result that covers its instant.
 func (s *rollup[K, K2, R, R2]) refuse(key K2, at eventtime.Time, err error) {
 	if errors.Is(err, slicer.ErrKey) {
 		key = *new(K2) // which a later stage can look up
 	}
-	r := slicer.Result[K2, R2]{Key: key, Window: s.rows.Windows[0], Start: at, End: at + 1, Err: fmt.Errorf("the roll-up cannot take a row: %w", err)}
-	if s.rows.includesEnd(r.Window) {
+	r := slicer.Result[K2, R2]{Key: key, Start: at, End: at + 1, Kind: slicer.Retract}
+	if s.rows.includesEnd(s.rows.Windows[0]) {
 		r.Start, r.End = at-1, at
 	}
-	if at < s.closed && !s.rows.Final {
-		r.Kind = slicer.Correction
-	}
-	s.out.Emit(r)
-}
-
-func (s *rollup[K, K2, R, R2]) Halt() {
-	s.halted = true
-	s.windows.pause()
-}
-
-func (s *rollup[K, K2, R, R2]) Behind() bool { return s.waiting.Len() > 0 }
-
-func (s *rollup[K, K2, R, R2]) CatchUp() {
-	for s.halted = false; s.Behind() && !s.halted; {
-		if c := s.waiting.At(s.waiting.Head); c.advances && s.advance(c.to) || !c.advances && s.take(&c.row) {
-			s.waiting.Pop()
+	if err != nil {
+		if r.Kind, r.Err = slicer.Complete, fmt.Errorf("the roll-up cannot take a row: %w", err); at < s.closed && !s.rows.Final {
+			r.Kind = slicer.Correction
 		}
 	}
+	s.out.Add(r)
 }
 
-func (s *rollup[K, K2, R, R2]) Save(w io.Writer) error {
+func (s *rollup[K, K2, R, R2]) Save(w io.Writer, unread *changelog.Ready[K, R]) error {
+	var rows []slicer.Result[K, R]
+	var entries []*eventtime.Time // nil for a row
+	copied := *unread
+	copied.Drain(func(r slicer.Result[K, R]) { rows, entries = append(rows, r), append(entries, nil) }, func(w eventtime.Time) { entries = append(entries, &w) })
 	err := codec.Write(w, s.subject, 1, func(e *codec.Encoder) {
 		s.encode(e)
-		var rows []slicer.Result[K, R]
-		e.Len(s.waiting.Len())
-		for i := s.waiting.Head; i < s.waiting.Tail; i++ {
-			c := s.waiting.At(i)
-			if e.Bool(c.advances); c.advances {
-				e.Time(c.to)
-			} else {
-				rows = append(rows, c.row)
+		e.Len(len(entries))
+		for _, advance := range entries {
+			if e.Bool(advance != nil); advance != nil {
+				e.Time(*advance)
 			}
 		}
-		backlog.EncodeResults(e, rows)
+		changelog.EncodeResults(e, rows)
 	})
 	if err != nil {
 		return err
@@ -205,28 +182,38 @@ func (s *rollup[K, K2, R, R2]) Save(w io.Writer) error {
 	return s.windows.save(w)
 }
 
-func (s *rollup[K, K2, R, R2]) Load(r io.Reader) error {
-	if err := codec.Read(r, s.subject, s.decodeV1); err != nil {
+func (s *rollup[K, K2, R, R2]) Load(r io.Reader, unread *changelog.Ready[K, R]) error {
+	if err := codec.Read(r, s.subject, func(d *codec.Decoder) { s.decodeUnread(d, unread) }); err != nil {
 		return err
 	}
-	s.halted = s.Behind()
-	return s.windows.load(r)
+	var read bytes.Buffer
+	err := s.windows.load(io.TeeReader(r, &read))
+	if in, stood := s.in, s.pace; errors.Is(err, snapshot.ErrOtherJob) && in.ClosedRight && in.Staged {
+		// In version 2, a roll-up after one without fixed windows was closed on the left. Its slices cannot be cut anew.
+		if in.ClosedRight = false; s.start(in, s.rows.Windows) == nil {
+			s.watermark, s.closed = stood.watermark, stood.closed
+			err = s.windows.load(io.MultiReader(&read, r))
+		}
+	}
+	return err
 }
 
-func (s *rollup[K, K2, R, R2]) decodeV1(d *codec.Decoder) {
+func (s *rollup[K, K2, R, R2]) decodeUnread(d *codec.Decoder, unread *changelog.Ready[K, R]) {
 	s.decode(d)
+	var entries []*eventtime.Time
 	for n := d.Len(); n > 0 && d.OK(); n-- {
-		c := change[K, R]{advances: d.Bool()}
-		if c.advances {
-			c.to = d.Time()
+		if entries = append(entries, nil); d.Bool() {
+			entries[len(entries)-1] = new(d.Time())
 		}
-		s.waiting.Push(c)
 	}
-	rows := backlog.DecodeResults[K, R](d)
-	d.Fail(backlog.NameWindows(rows, s.in.Windows))
-	for i := s.waiting.Head; i < s.waiting.Tail; i++ {
-		if c := s.waiting.At(i); !c.advances && d.Check(len(rows) > 0, "a roll-up lacks a row that waits") {
-			c.row, rows = rows[0], rows[1:]
+	rows := changelog.DecodeResults[K, R](d)
+	d.Fail(changelog.NameWindows(rows, s.in.Windows))
+	for _, advance := range entries {
+		if advance != nil {
+			unread.End(*advance)
+		} else if d.Check(len(rows) > 0, "a roll-up lacks a row that waits") {
+			unread.Add(rows[0])
+			rows = rows[1:]
 		}
 	}
 }

@@ -1,25 +1,29 @@
 package stage
 
 import (
+	"context"
+	"fmt"
 	"io"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // settled is the windower that gives each row to an operator once it cannot change.
 // That is at once if there are no corrections. Otherwise the results are final.
 type settled[K, K2 comparable, R, R2 any] struct {
-	pace   *pace
-	op     *slicer.Operator[K2, outcome[R], R2]
-	driver drive.Driver[K2, outcome[R], slicer.Outcome, slicer.Result[K2, R2]]
-	emit   func(slicer.Result[K2, R2])
-	refuse func(K2, eventtime.Time, error)
-	open   table[K, keyed[K2, R]]
-	paused bool
+	pace    *pace
+	out     outlet[K2, R2]
+	op      drive.Operator[K2, outcome[R], outcome[R2], slicer.Outcome, slicer.Stats]
+	add     func(K2, eventtime.Time, outcome[R]) (slicer.Outcome, error)
+	results changelog.Ready[K2, outcome[R2]]
+	sink    changelog.Sink[K2, outcome[R2]]
+	open    table[K, keyed[K2, R]]
+	limit   int
 }
 
 type keyed[K2 comparable, R any] struct {
@@ -28,26 +32,38 @@ type keyed[K2 comparable, R any] struct {
 }
 
 func newSettled[K, K2 comparable, R, R2 any](
-	fn aggregate.Function[outcome[R], R2], cfg slicer.Config, p *pace, emit func(slicer.Result[K2, R2]), refuse func(K2, eventtime.Time, error),
+	fn aggregate.Function[outcome[R], outcome[R2]], cfg slicer.Config, p *pace, out outlet[K2, R2],
 ) (*settled[K, K2, R, R2], error) {
 	op, err := slicer.New[K2](fn, cfg)
 	if err != nil {
 		return nil, err
 	}
-	return &settled[K, K2, R, R2]{pace: p, op: op, driver: drive.Of(op), emit: emit, refuse: refuse, open: newTable[K, keyed[K2, R]]()}, nil
+	s := &settled[K, K2, R, R2]{pace: p, out: out, op: drive.Of(op), add: op.Add, open: newTable[K, keyed[K2, R]](), limit: cfg.Limits.Slices}
+	s.sink.Result = func(r slicer.Result[K2, outcome[R2]]) error {
+		out.emit(r)
+		return nil
+	}
+	return s, nil
 }
 
 func (s *settled[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v outcome[R]) {
-	if s.pace.revisable() {
+	switch {
+	case !s.pace.revisable():
+		s.settle(key, at, v)
+	case s.open.byID[id] == nil && s.limit > 0 && s.held() >= s.limit:
+		s.out.refuse(key, at, errTooMany("row", s.limit))
+	default:
 		s.open.list(id, at).kept = keyed[K2, R]{key, v}
-	} else {
-		s.add(key, at, v)
 	}
 }
 
-func (s *settled[K, K2, R, R2]) add(key K2, at eventtime.Time, v outcome[R]) {
-	if _, err := s.op.Add(key, at, v); err != nil {
-		s.refuse(key, at, err)
+func errTooMany(what string, limit int) error {
+	return fmt.Errorf("%w: a new %s would be one more than the %d that may be live", slicer.ErrLimit, what, limit)
+}
+
+func (s *settled[K, K2, R, R2]) settle(key K2, at eventtime.Time, v outcome[R]) {
+	if _, err := s.add(key, at, v); err != nil {
+		s.out.refuse(key, at, err)
 	}
 }
 
@@ -55,25 +71,31 @@ func (s *settled[K, K2, R, R2]) retract(id rowID[K]) { s.open.remove(id) }
 
 func (s *settled[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 	horizon := s.pace.horizonAt(closed)
-	s.paused = false
-	s.driver.Proceed(s.emit)
-	for l := s.open.firstSettled(horizon); l != nil && s.advance(l.at); l = s.open.firstSettled(horizon) {
+	for l := s.open.firstSettled(horizon); l != nil; l = s.open.firstSettled(horizon) {
+		if !s.advance(l.at) {
+			return false
+		}
 		s.open.remove(l.id)
-		s.add(l.kept.key, l.at, l.kept.row)
+		s.settle(l.kept.key, l.at, l.kept.row)
 	}
 	return s.advance(horizon)
 }
 
+// advance reports whether it came to its end before the output was full.
 func (s *settled[K, K2, R, R2]) advance(w eventtime.Time) (done bool) {
-	if !s.paused {
-		s.op.Advance(w, s.emit)
+	for moved := false; !moved || s.op.Paused(); {
+		if s.results.Reset(); s.out.full() {
+			return false
+		}
+		if s.op.Paused() {
+			s.op.Proceed(&s.results.Results)
+		} else {
+			s.op.Advance(w, drive.NoExtra, &s.results.Results)
+			moved = true
+		}
+		_ = s.results.Deliver(context.Background(), &s.sink) // which never fails
 	}
-	return !s.paused
-}
-
-func (s *settled[K, K2, R, R2]) pause() {
-	s.paused = true
-	s.driver.Pause()
+	return true
 }
 
 func (s *settled[K, K2, R, R2]) held() int { return len(s.open.byID) + s.op.Stats().Slices }
@@ -84,12 +106,12 @@ func (s *settled[K, K2, R, R2]) save(w io.Writer) error {
 	if err := codec.Write(w, settledFrame, 1, s.open.encode); err != nil {
 		return err
 	}
-	return s.driver.Save(w, codec.Alone)
+	return s.op.Save(w, codec.Alone)
 }
 
 func (s *settled[K, K2, R, R2]) load(r io.Reader) error {
 	if err := codec.Read(r, settledFrame, s.open.decode); err != nil {
 		return err
 	}
-	return s.driver.Load(codec.Layers{Reader: r})
+	return s.op.Load(codec.Layers{Reader: r})
 }

@@ -6,6 +6,7 @@
 package stage
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -21,9 +23,10 @@ import (
 
 // Stage reads rows of type R.
 type Stage[K comparable, R any] interface {
-	Take(slicer.Result[K, R])
+	// Take and Advance return errFull if their output must be read first. The call is then repeated.
+	Take(slicer.Result[K, R]) error
 	// Advance ends the advance that the rows so far belong to.
-	Advance(watermark eventtime.Time)
+	Advance(watermark eventtime.Time) error
 	// Watermark returns that of the last Advance.
 	Watermark() eventtime.Time
 	// Rows describes what it writes.
@@ -31,40 +34,18 @@ type Stage[K comparable, R any] interface {
 	// Held returns the number of rows and accumulators that it keeps.
 	Held() int
 
-	// Halt makes it keep its input, if that could give unbounded output, until CatchUp.
-	Halt()
-	CatchUp()
-	Behind() bool
-
-	Save(io.Writer) error
+	// Save and Load also store the input that it has not read. Only a stage that can be full has any.
+	Save(w io.Writer, unread *changelog.Ready[K, R]) error
 	// Load is for an unused stage, and Reindex must follow. After an error the stage is of no use.
-	Load(io.Reader) error
+	Load(r io.Reader, unread *changelog.Ready[K, R]) error
 	// Reindex takes the present index, or -1, of each definition of the saved input, and returns those of the output.
 	Reindex(indexes []int) ([]int, error)
 }
 
-// Sink is where a changelog goes. The first three are as in flow.Config.
-type Sink[K comparable, R any] struct {
-	Emit              func(slicer.Result[K, R])
-	Advanced, Reached func(eventtime.Time)
-	// Halt asks for the whole job to halt.
-	Halt func()
-}
+var errFull = errors.New("the stage has enough output")
 
-// Into returns the sink that feeds s.
-func Into[K comparable, R any](s Stage[K, R], halt func()) Sink[K, R] {
-	return Sink[K, R]{Emit: s.Take, Advanced: s.Advance, Halt: halt, Reached: func(w eventtime.Time) {
-		if w > s.Watermark() {
-			s.Advance(w)
-		}
-	}}
-}
-
-func (s *Sink[K, R]) endAdvance(w eventtime.Time) {
-	if s.Advanced != nil {
-		s.Advanced(w)
-	}
-}
+// New makes a stage that reads some rows, and appends to out.
+type New[K, K2 comparable, R, R2 any] func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, R], error)
 
 // Rows describes a changelog.
 type Rows struct {
@@ -75,12 +56,14 @@ type Rows struct {
 	ClosedRight  bool
 	HeldSessions bool
 	Limits       slicer.Limits
+	// Staged says that a roll-up has written them.
+	Staged bool
 }
 
 // RowsOf describes the results of an operator.
 func RowsOf[V, R any](cfg slicer.Config, fn column.Ref[V, R]) Rows {
 	rules := fn.Recipe().Rules
-	return Rows{cfg.Windows, cfg.Lateness, cfg.Final || rules.Final(), cfg.ClosedRight, rules.HoldSessions(), cfg.Limits}
+	return Rows{cfg.Windows, cfg.Lateness, cfg.Final || rules.Final(), cfg.ClosedRight, rules.HoldSessions(), cfg.Limits, false}
 }
 
 // Indexes returns those of the definitions, for a Reindex that changes none.
@@ -122,10 +105,3 @@ func reindexed(indexes []int, saved int) (int, error) {
 	}
 	return indexes[saved], nil
 }
-
-// unhalting is embedded by the stages whose output is in proportion to their input.
-type unhalting struct{}
-
-func (unhalting) Halt()        {}
-func (unhalting) CatchUp()     {}
-func (unhalting) Behind() bool { return false }

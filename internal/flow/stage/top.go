@@ -10,23 +10,27 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // top keeps the greatest rows of each window.
 type top[K comparable, R any] struct {
 	pace
-	unhalting
 	contest[K, R]
-	out Sink[K, R]
+	out *changelog.Ready[K, R]
 
 	unexpired *btree.BTreeG[*ranking[K, R]]
 	latest    *ranking[K, R]   // spares the lookup, as a window's rows come together
 	changed   []*ranking[K, R] // since the last rows went out
 }
 
-// NewTop returns the stage that keeps the n greatest rows of each window. Of equal rows, the first to come is the greater.
-func NewTop[K comparable, R any](in Rows, n int, compare func(a, b slicer.Result[K, R]) int, out Sink[K, R]) (Stage[K, R], error) {
+// Top returns the stage that keeps the n greatest rows of each window. Of equal rows, the first to come is the greater.
+func Top[K comparable, R any](n int, compare func(a, b slicer.Result[K, R]) int) New[K, K, R, R] {
+	return func(in Rows, out *changelog.Ready[K, R]) (Stage[K, R], error) { return newTop(in, n, compare, out) }
+}
+
+func newTop[K comparable, R any](in Rows, n int, compare func(a, b slicer.Result[K, R]) int, out *changelog.Ready[K, R]) (Stage[K, R], error) {
 	switch {
 	case n < 1:
 		return nil, fmt.Errorf("%w: a top of %d keys is empty", slicer.ErrConfig, n)
@@ -47,9 +51,9 @@ func NewTop[K comparable, R any](in Rows, n int, compare func(a, b slicer.Result
 func (t *top[K, R]) Rows() Rows { return t.in }
 func (t *top[K, R]) Held() int  { return t.held }
 
-func (t *top[K, R]) Take(r slicer.Result[K, R]) {
+func (t *top[K, R]) Take(r slicer.Result[K, R]) error {
 	if r.Empty || r.Kind == slicer.Early {
-		return
+		return nil
 	}
 	w := t.latest
 	if w == nil || w.end != r.End || w.index != r.Index || w.start != r.Start {
@@ -58,11 +62,15 @@ func (t *top[K, R]) Take(r slicer.Result[K, R]) {
 	if !w.listed {
 		w.listed, w.late, t.changed = true, r.Kind != slicer.Complete, append(t.changed, w)
 	}
-	if r.Kind == slicer.Complete && w.byKey == nil {
+	switch {
+	case w.lacksRoom(&r, t.in.Limits.Slices):
+		w.refuse(&r, t.in.Limits.Slices)
+	case r.Kind == slicer.Complete && w.byKey == nil:
 		w.add(&r)
-	} else {
+	default:
 		w.revise(&r)
 	}
+	return nil
 }
 
 // open returns the ranking of a row's window, after the windows before it are out.
@@ -81,19 +89,20 @@ func (t *top[K, R]) open(r *slicer.Result[K, R]) *ranking[K, R] {
 	return w
 }
 
-func (t *top[K, R]) Advance(w eventtime.Time) {
+func (t *top[K, R]) Advance(w eventtime.Time) error {
 	t.watermark = w
 	t.closeTo(t.closedAt(w))
-	t.out.endAdvance(w)
+	t.out.End(w)
+	return nil
 }
 
 func (t *top[K, R]) closeTo(closed eventtime.Time) {
 	slices.SortFunc(t.changed, (*ranking[K, R]).compareTo)
 	for _, w := range t.changed {
-		w.retract(t.out.Emit)
+		w.retract(t.out.Add)
 	}
 	for _, w := range t.changed {
-		w.show(t.out.Emit)
+		w.show(t.out.Add)
 	}
 	clear(t.changed)
 	t.closed, t.changed, t.latest = closed, t.changed[:0], nil
@@ -109,8 +118,8 @@ func (w *ranking[K, R]) compareTo(other *ranking[K, R]) int {
 
 func (t *top[K, R]) subject() string { return fmt.Sprintf("top %d", t.size) }
 
-func (t *top[K, R]) Save(w io.Writer) error {
-	return codec.Write(w, t.subject(), 1, func(e *codec.Encoder) {
+func (t *top[K, R]) Save(w io.Writer, _ *changelog.Ready[K, R]) error {
+	return codec.Write(w, t.subject(), 2, func(e *codec.Encoder) {
 		t.encode(e)
 		e.Len(t.unexpired.Len())
 		t.unexpired.Ascend(func(w *ranking[K, R]) bool {
@@ -119,22 +128,28 @@ func (t *top[K, R]) Save(w io.Writer) error {
 			e.Time(w.end)
 			e.Bool(w.listed)
 			e.Bool(w.late)
+			e.Bool(w.overflowed)
+			changelog.EncodeResults(e, w.refused)
 			w.encode(e)
 			return true
 		})
 	})
 }
 
-func (t *top[K, R]) Load(r io.Reader) error {
-	return codec.Read(r, t.subject(), func(d *codec.Decoder) {
-		t.decode(d)
-		for n := d.Len(); n > 0 && d.OK(); n-- {
-			w := t.newRanking(int(d.Int()), d.Time(), d.Time())
-			w.listed, w.late = d.Bool(), d.Bool()
-			w.decode(d)
-			t.unexpired.ReplaceOrInsert(w)
+func (t *top[K, R]) Load(r io.Reader, _ *changelog.Ready[K, R]) error {
+	return codec.Read(r, t.subject(), func(d *codec.Decoder) { t.decodeWindows(d, 1) }, func(d *codec.Decoder) { t.decodeWindows(d, 2) })
+}
+
+func (t *top[K, R]) decodeWindows(d *codec.Decoder, version int) {
+	t.decode(d)
+	for n := d.Len(); n > 0 && d.OK(); n-- {
+		w := t.newRanking(int(d.Int()), d.Time(), d.Time())
+		if w.listed, w.late = d.Bool(), d.Bool(); version > 1 {
+			w.overflowed, w.refused = d.Bool(), changelog.DecodeResults[K, R](d)
 		}
-	})
+		w.decode(d)
+		t.unexpired.ReplaceOrInsert(w)
+	}
 }
 
 func (t *top[K, R]) Reindex(indexes []int) (_ []int, err error) {

@@ -30,7 +30,6 @@ func growthGroups(o Options) []Group {
 		{"W9", o.idleAdvances()},
 		{"W10", []Trial{o.veryLate("6m", 6*time.Minute), o.veryLate("1h", time.Hour).against("6m", 2)}},
 		{"W11", o.medians()},
-		{"W12", o.sharding()},
 		{"W13", []Trial{o.candles()}},
 		{"W14", o.correctedValues()},
 		{"W15", o.checkpoints()},

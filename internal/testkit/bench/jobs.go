@@ -10,6 +10,8 @@ import (
 	"time"
 	"weak"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
@@ -29,8 +31,8 @@ type userJob[R any] struct {
 	targets
 }
 
-// targets are in times of the hand-written code.
-type targets struct{ add, pipeline, columns float64 }
+// targets are in times of the hand-written code, but for shards, which are in times of two separate pipelines.
+type targets struct{ add, pipeline, columns, shards float64 }
 
 // geometry is the window of one of J1 to J5, in milliseconds.
 type geometry struct{ size, slide, gap int64 }
@@ -67,11 +69,11 @@ func jobGroups(o Options) []Group {
 		return userJob[summary]{o.users(key), s.window(), summarize, summary.weight, s.byHand, t}.trials()
 	}
 	return []Group{
-		{"J1", job(among(100), geometry{size: 1000, slide: 1000}, targets{1.5, 1, 0.7})},
-		{"J2", job(among(10_000), geometry{size: 10_000, slide: 10_000}, targets{1.3, 0.75, 0.6})},
-		{"J3", job(among(10_000), geometry{size: 60_000, slide: 1000}, targets{0.04, 0.025, 0.015})},
-		{"J4", job(skewed, geometry{size: 60_000, slide: 60_000}, targets{1.2, 0.75, 0.6})},
-		{"J5", job(passing, geometry{gap: 3000}, targets{1.5, 1, 0.9})},
+		{"J1", job(among(100), geometry{size: 1000, slide: 1000}, targets{1.5, 1, 0.7, 0})},
+		{"J2", job(among(10_000), geometry{size: 10_000, slide: 10_000}, targets{1.3, 0.75, 0.6, 0})},
+		{"J3", job(among(10_000), geometry{size: 60_000, slide: 1000}, targets{0.04, 0.025, 0.015, 1.25})},
+		{"J4", job(skewed, geometry{size: 60_000, slide: 60_000}, targets{1.2, 0.75, 0.6, 1.25})},
+		{"J5", job(passing, geometry{gap: 3000}, targets{1.5, 1, 0.9, 1.25})},
 	}
 }
 
@@ -93,17 +95,22 @@ type trialMaker struct {
 	shared   weak.Pointer[[]purchase]
 }
 
+func (m *trialMaker) events() *[]purchase {
+	events := m.shared.Value()
+	if events == nil {
+		events = new(m.generate())
+		m.shared = weak.Make(events)
+	}
+	return events
+}
+
 // checkedBy returns what makes the trials whose results must be those of some plain code.
 func (m *trialMaker) checkedBy(plain way) func(name string, compute way) Trial {
 	var want Tally
 	var wanted sync.Once
 	return func(name string, compute way) Trial {
 		return Trial{Name: name, Per: "event", Prepare: func() (Run, error) {
-			events := m.shared.Value()
-			if events == nil {
-				events = new(m.generate())
-				m.shared = weak.Make(events)
-			}
+			events := m.events()
 			wanted.Do(func() { _ = plain(*events, &want)() })
 			return func(watch *Watch) (sample Sample, err error) {
 				work := compute(*events, &sample.Tally)
@@ -120,9 +127,11 @@ func (j userJob[R]) trials() []Trial {
 	return []Trial{
 		trial("hand", j.byHand),
 		trial("Add", j.byAdd).against("hand", j.add),
-		trial("Pipeline", j.byPipeline).against("hand", j.pipeline),
+		trial("Pipeline", j.inShards(1)).against("hand", j.pipeline),
 		trial("Push", j.byPush).against("hand", j.pipeline),
 		trial("AddColumns", j.byColumns).against("hand", j.columns),
+		trial("halves", j.inHalves),
+		trial("2-shards", j.inShards(2)).against("halves", j.shards),
 	}
 }
 
@@ -182,9 +191,9 @@ func (j userJob[R]) byColumns(events []purchase, into *Tally) func() error {
 	}
 }
 
-func (j userJob[R]) newPipeline() (*tidemark.Pipeline[purchase, string, R], error) {
+func (j userJob[R]) newPipeline(shards int) (*tidemark.Pipeline[purchase, string, R], error) {
 	return tidemark.New(purchase.time, func(e purchase) string { return e.user }, func(e purchase) float64 { return e.amount },
-		j.function, tidemark.Config{Windows: j.windows(), Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
+		j.function, tidemark.Config{Windows: j.windows(), Shards: shards, Watermark: watermark.Config{Strategy: watermark.Bounded(jobDelay)}})
 }
 
 func (j userJob[R]) sink(into *Tally) func(slicer.Result[string, R]) error {
@@ -195,13 +204,38 @@ func (j userJob[R]) sink(into *Tally) func(slicer.Result[string, R]) error {
 	}
 }
 
-func (j userJob[R]) byPipeline(events []purchase, into *Tally) func() error {
-	return func() error {
-		p, err := j.newPipeline()
-		if err != nil {
-			return err
+func (j userJob[R]) inShards(shards int) way {
+	return func(events []purchase, into *Tally) func() error {
+		return func() error {
+			p, err := j.newPipeline(shards)
+			if err != nil {
+				return err
+			}
+			return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), j.sink(into))
 		}
-		return p.Run(context.Background(), tidemark.FromSeq(slices.Values(events)), j.sink(into))
+	}
+}
+
+// inHalves is the best that two shards could do: two pipelines side by side, whose events are split already.
+func (j userJob[R]) inHalves(events []purchase, into *Tally) func() error {
+	var halves [2][]purchase
+	for _, e := range events {
+		half := e.user[len(e.user)-1] % 2
+		halves[half] = append(halves[half], e)
+	}
+	return func() error {
+		var running sync.WaitGroup
+		var errs [2]error
+		var tallies [2]struct {
+			Tally
+			_ cpu.CacheLinePad
+		}
+		for i, half := range halves {
+			running.Go(func() { errs[i] = j.inShards(1)(half, &tallies[i].Tally)() })
+		}
+		running.Wait()
+		*into = Tally{tallies[0].Results + tallies[1].Results, tallies[0].Sum + tallies[1].Sum}
+		return errors.Join(errs[:]...)
 	}
 }
 
@@ -209,7 +243,7 @@ func (j userJob[R]) byPipeline(events []purchase, into *Tally) func() error {
 func (j userJob[R]) byPush(events []purchase, into *Tally) func() error {
 	return func() error {
 		ctx := context.Background()
-		p, err := j.newPipeline()
+		p, err := j.newPipeline(1)
 		if err != nil {
 			return err
 		}

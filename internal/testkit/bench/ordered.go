@@ -20,7 +20,7 @@ const (
 
 func orderedGroups(o Options) []Group {
 	const ms = time.Millisecond
-	events, level := o.users(among(10_000)), targets{1, 1, 1}
+	events, level := o.users(among(10_000)), targets{1, 1, 1, 0}
 	return []Group{
 		{"O1", userJob[float64]{events, windowtypes.Trailing(trailLength * ms), aggregate.Sum[float64](), quarters, sorted(trailingByHand), level}.trials()},
 		{"O2", userJob[summary]{events, windowtypes.CappedSession(visitGap*ms, visitLimit*ms), summarize, summary.weight, sorted(cappedByHand), level}.trials()},

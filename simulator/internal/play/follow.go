@@ -2,14 +2,14 @@ package play
 
 import (
 	"context"
-	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Passage is an event on its way past a watermark. It is also the watermark's clock.
+// Passage is an event on its way past a watermark.
 type Passage[V any] struct {
 	*tape.Entry[V]
 	Position int
@@ -18,18 +18,28 @@ type Passage[V any] struct {
 	Met, Left, Clock eventtime.Time
 }
 
-// Now implements eventtime.Clock.
-func (s *Passage[V]) Now() time.Time { return s.Clock.Time() }
-
 // Follow runs a watermark alone over the events that are not rejected, for as long as
-// visit says so. Unless bySource, they all count as from one source.
-func Follow[V any](ctx context.Context, t *tape.Tape[V], rejected map[int]bool, marks watermark.Config, bySource bool, visit func(*Passage[V]) bool) error {
+// visit says so. Unless bySource, they all count as from one source. Without windows, any time is valid.
+func Follow[V any](ctx context.Context, windows flow.Geometry, t *tape.Tape[V], rejected map[int]bool, marks watermark.Config, bySource bool, visit func(*Passage[V]) bool) error {
 	if !bySource {
 		marks.Sources, marks.SourceIdle = nil, 0
 	}
-	var s Passage[V]
-	var tracker *watermark.Tracker
-	polls := marks.Idle > 0 || marks.SourceIdle > 0
+	gate, err := flow.NewGate[uint32, V](timingOf(t, marks), windows)
+	if err != nil || t.Len == 0 {
+		return err
+	}
+	var b flow.Batch[uint32, V, int]
+	s, ticked, polls := Passage[V]{}, t.At(0).Time, marks.Idle > 0 || marks.SourceIdle > 0
+	if t.Arrivals {
+		ticked = t.At(0).Arrival
+	}
+	poll := func() {
+		if b.Reset(); polls {
+			gate.Hear(tickAt(&ticked, s.Clock), &b)
+			gate.Judge(&b)
+			b.Reset()
+		}
+	}
 	for i := range t.Len {
 		if i%tape.ChunkSize == 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -37,34 +47,20 @@ func Follow[V any](ctx context.Context, t *tape.Tape[V], rejected map[int]bool, 
 		if rejected[i] {
 			continue
 		}
-		note := t.Note(i)
-		if s.Entry, s.Position, s.Source = t.At(i), i, note.Source; !bySource {
+		if s.Entry, s.Position, s.Source = t.At(i), i, t.Note(i).Source; !bySource {
 			s.Source = ""
 		}
 		if t.Arrivals {
 			s.Clock = s.Arrival
-		} else if tracker == nil {
-			s.Clock = s.Time
+			poll()
 		}
-		if tracker == nil {
-			var err error
-			if tracker, err = watermark.NewTracker(marks, &s); err != nil {
-				return err
-			}
-		} else if polls && t.Arrivals {
-			tracker.Poll()
+		fill(&b, t, i, s.Source)
+		gate.Judge(&b)
+		if s.Met = b.Watermarks[b.Len()-1]; !t.Arrivals {
+			s.Clock = gate.Front()
 		}
-		s.Met = tracker.Watermark()
-		if tracker.Observe(s.Source, s.Time); note.Watermark != 0 {
-			tracker.Punctuate(s.Source, note.Watermark)
-		}
-		if !t.Arrivals {
-			s.Clock = max(s.Clock, s.Time)
-		}
-		if polls {
-			tracker.Poll()
-		}
-		if s.Left = tracker.Watermark(); !s.IsHeartbeat() && !visit(&s) {
+		poll()
+		if s.Left = gate.Watermark(); !s.IsHeartbeat() && !visit(&s) {
 			break
 		}
 	}

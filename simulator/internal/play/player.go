@@ -1,6 +1,8 @@
 package play
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -37,19 +40,20 @@ func (d Decision) Dropped() bool {
 }
 
 // Player makes one pass over a tape, through a real operator and watermark
-// strategy. It is also their clock.
+// strategy, on a clock of its own.
 type Player[V, R any] struct {
 	// These may be set before Play.
 	Decided  func(Decision, *tape.Entry[V])
 	Emit     func(slicer.Result[uint32, R])
 	Advanced func(eventtime.Time)
 	Pace     func(eventtime.Time)
-	// RefusedHeartbeat gets the position of one that moves nothing.
-	RefusedHeartbeat func(int)
 
-	Flow                 *flow.Flow[uint32, V, R, int]
-	Clock                eventtime.Time
+	Flow *flow.Flow[uint32, V, R, int]
+	// Watermark is the one that the results so far have come to.
+	Clock, Watermark     eventtime.Time
 	PeakKeys, PeakSlices int
+	// Ahead has the positions of the events that were far ahead of the stream, and that it has not followed.
+	Ahead []int
 	// Ended says that results now come from the end of the input, not from the strategy.
 	Ended bool
 	// Stopped may be set to cut the pass short.
@@ -57,28 +61,29 @@ type Player[V, R any] struct {
 	// Polls is the most steps in which the clock crosses a silence.
 	Polls int64
 
-	study             *Study[V]
-	tape              tape.Tape[V]
-	newest, watermark eventtime.Time
-	mover, last       int
+	study          *Study[V]
+	tape           tape.Tape[V]
+	sink           changelog.Sink[uint32, R]
+	newest, ticked eventtime.Time
+	mover, last    int
 }
 
 // NewPlayer returns one that has not started, and whose hooks do nothing.
 func NewPlayer[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config) (*Player[V, R], error) {
 	p := &Player[V, R]{
 		Decided: func(Decision, *tape.Entry[V]) {}, Emit: func(slicer.Result[uint32, R]) {}, Advanced: func(eventtime.Time) {},
-		study: s, tape: t, Clock: eventtime.MinTime, newest: eventtime.MinTime, watermark: eventtime.MinTime, Polls: 1000,
+		study: s, tape: t, Clock: eventtime.MinTime, newest: eventtime.MinTime, Watermark: eventtime.MinTime, Polls: 1000,
 	}
 	if t.Arrivals && t.Len > 0 {
 		p.Clock = t.At(0).Arrival
 	} else if marks.SourceIdle > 0 && t.Len > 0 {
 		p.Clock = t.At(0).Time // or all would have been silent for ever
 	}
+	p.ticked = p.Clock
+	advanced := func(w eventtime.Time) error { p.Advanced(w); return nil }
+	p.sink = changelog.Sink[uint32, R]{Result: func(r slicer.Result[uint32, R]) error { p.Emit(r); return nil }, Ended: advanced, Reached: advanced}
 	var err error
-	p.Flow, err = flow.New(flow.Config[uint32, V, R, int]{
-		Function: fn, Operator: job, Watermark: marks, Clock: p, Taken: p.decide, Missed: p.decide, Punctuation: p.punctuation(),
-		Emit: func(r slicer.Result[uint32, R]) { p.Emit(r) }, Advanced: func(w eventtime.Time) { p.Advanced(w) },
-	})
+	p.Flow, err = flow.New(flow.Config[uint32, V, R, int]{Function: fn, Operator: job, Timing: timingOf(&t, marks), Taken: p.decide, Missed: p.decide})
 	if err == nil && !t.Arrivals && t.Len > 0 && needsArrivals(marks) {
 		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", fault.ErrWatermark)
 	}
@@ -95,27 +100,34 @@ func NewCounter[V any](s *Study[V], t tape.Tape[V], job slicer.Config, marks wat
 	return NewPlayer(s, t, RuledBy(s.Rules, s.describe, aggregate.Count[V]()), job, marks)
 }
 
-func (p *Player[V, R]) punctuation() func(int) eventtime.Time {
-	if !p.tape.Punctuated {
-		return nil
+func timingOf[V any](t *tape.Tape[V], marks watermark.Config) flow.Timing[uint32, int] {
+	stream := flow.Stream[int]{Config: marks}
+	if t.Punctuated {
+		stream.Punctuation = func(position int) eventtime.Time { return cmp.Or(t.Note(position).Watermark, eventtime.MinTime) }
 	}
-	return func(position int) eventtime.Time {
-		if w := p.tape.Note(position).Watermark; w != 0 {
-			return w
-		}
-		return eventtime.MinTime
+	return flow.Timing[uint32, int]{Streams: []flow.Stream[int]{stream}, Label: func(position int) int64 { return t.At(position).Line }}
+}
+
+// fill puts the entry at a position into an empty batch.
+func fill[V any](b *flow.Batch[uint32, V, int], t *tape.Tape[V], position int, source string) {
+	e, role := t.At(position), flow.Data
+	if e.IsHeartbeat() {
+		role = flow.Filtered
+	}
+	b.Add(role, e.Key, e.Time, e.Value)
+	if b.Tags, b.Now = append(b.Tags, position), e.Arrival; source != "" {
+		b.Sources = append(b.Sources, source)
+	}
+	if t.Punctuated {
+		b.Punctuation = append(b.Punctuation, cmp.Or(t.Note(position).Watermark, eventtime.MinTime))
 	}
 }
 
-// Now implements eventtime.Clock.
-func (p *Player[V, R]) Now() time.Time { return p.Clock.Time() }
-
-// ClockOf returns when e arrived, which may be before the guard decides on it.
-func (p *Player[V, R]) ClockOf(e *tape.Entry[V]) eventtime.Time {
-	if p.tape.Arrivals {
-		return e.Arrival
-	}
-	return p.Clock
+// tickAt returns the tick of a clock that has come from one time to another.
+func tickAt(last *eventtime.Time, now eventtime.Time) flow.Tick {
+	t := flow.Tick{Now: now.Time(), Listened: now.Sub(*last)}
+	*last = now
+	return t
 }
 
 // Play makes the whole pass.
@@ -123,7 +135,7 @@ func (p *Player[V, R]) Play() error {
 	if err := p.Feed(); err != nil || p.Stopped {
 		return err
 	}
-	p.Flow.Flush()
+	p.Advance(eventtime.MaxTime)
 	return nil
 }
 
@@ -144,9 +156,7 @@ func (p *Player[V, R]) Feed() error {
 		if p.tape.Arrivals {
 			p.waitUntil(e.Arrival, period)
 		}
-		p.offer(i, e)
-		p.credit(p.last)
-		if period > 0 {
+		if p.offer(i); period > 0 {
 			p.poll()
 		}
 	}
@@ -154,15 +164,37 @@ func (p *Player[V, R]) Feed() error {
 	return nil
 }
 
-func (p *Player[V, R]) offer(position int, e *tape.Entry[V]) {
-	next := flow.Event[uint32, V, int]{Key: e.Key, Time: e.Time, Value: e.Value, Tag: position, Source: p.tape.Note(position).Source}
-	if e.IsHeartbeat() {
-		if next.Role, p.last = flow.Heartbeat, position; !p.tape.Arrivals && !p.Flow.Suspects(&next) {
-			p.setClock(max(p.Clock, e.Time))
-		}
+// offer steps through one entry, since the clock moves with each.
+func (p *Player[V, R]) offer(position int) {
+	b := p.Flow.NewBatch()
+	fill(b, &p.tape, position, p.tape.Note(position).Source)
+	p.Flow.Step(b)
+	// Without arrivals the clock is the newest time that is not far ahead. That of the first events may yet be taken back.
+	if front := p.Flow.Front(); !p.tape.Arrivals && p.Flow.Doubts(flow.Left, front) {
+		p.Clock = front
+	} else if !p.tape.Arrivals && front > p.Clock {
+		p.setClock(front)
 	}
-	p.Flow.Offer(&next)
-	p.Flow.Play() // the clock moves with each event
+	if e := p.tape.At(position); !e.IsHeartbeat() && (e.Time > p.Flow.Front() || p.Flow.Doubts(flow.Left, e.Time)) {
+		p.Ahead = append(p.Ahead, position)
+	}
+	p.deliver(position)
+	p.last = position
+}
+
+// Advance moves the watermark, whatever the strategy says.
+func (p *Player[V, R]) Advance(w eventtime.Time) {
+	p.Flow.Do(flow.Advance, w)
+	p.deliver(ByClock)
+}
+
+func (p *Player[V, R]) deliver(mover int) {
+	for ready := p.Flow.Next(true); ready != nil; ready = p.Flow.Next(true) {
+		_ = ready.Deliver(context.Background(), &p.sink) // which never fails
+	}
+	if p.credit(p.Flow.Watermark(), mover); !p.Flow.Doubts(flow.Left, p.Flow.Front()) {
+		p.Ahead = p.Ahead[:min(len(p.Ahead), int(p.Flow.FarAhead()))]
+	}
 }
 
 // waitUntil polls as a live pipeline would, but takes longer steps in a long silence.
@@ -184,37 +216,30 @@ func (p *Player[V, R]) setClock(t eventtime.Time) {
 }
 
 func (p *Player[V, R]) poll() {
-	p.Flow.Poll()
-	p.credit(ByClock)
+	p.Flow.Tick(tickAt(&p.ticked, p.Clock))
+	p.deliver(ByClock)
 }
 
 // credit names the mover of the watermark, if that has moved.
-func (p *Player[V, R]) credit(mover int) {
-	if w := p.Flow.Watermark(); w != p.watermark {
-		p.watermark, p.mover = w, mover
+func (p *Player[V, R]) credit(w eventtime.Time, mover int) {
+	if w != p.Watermark {
+		p.Watermark, p.mover = w, mover
 	}
 }
 
-func (p *Player[V, R]) decide(position int, t eventtime.Time, outcome slicer.Outcome, err error) {
-	if p.tape.At(position).IsHeartbeat() {
-		if p.RefusedHeartbeat != nil {
-			p.RefusedHeartbeat(position)
-		}
-		return
+func (p *Player[V, R]) decide(r flow.Report[int]) {
+	p.credit(r.Watermark, p.last) // a stream's first events move it only now
+	d, front := Decision{Position: r.Tag, Outcome: r.Outcome, Err: r.Err, Watermark: r.Watermark, Mover: p.mover}, p.Flow.Front()
+	if p.newest > front {
+		p.newest = eventtime.MinTime
 	}
-	p.credit(p.last) // the guard may let several events through at once
-	p.last = position
-	d := Decision{Position: position, Outcome: outcome, Err: err, Watermark: p.watermark, Mover: p.mover}
 	if p.newest != eventtime.MinTime {
-		d.Behind = p.newest.Sub(t)
+		d.Behind = p.newest.Sub(r.Time)
 	}
-	if outcome != slicer.Rejected && t > p.newest {
-		p.newest = t
-		if !p.tape.Arrivals {
-			p.setClock(max(p.Clock, t))
-		}
+	if r.Outcome != slicer.Rejected && r.Time <= front {
+		p.newest = max(p.newest, r.Time)
 	}
 	stats := p.Flow.Stats()
 	p.PeakKeys, p.PeakSlices = max(p.PeakKeys, stats.Keys), max(p.PeakSlices, stats.Slices)
-	p.Decided(d, p.tape.At(position))
+	p.Decided(d, p.tape.At(r.Tag))
 }

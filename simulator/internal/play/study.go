@@ -7,7 +7,9 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -17,7 +19,8 @@ type Study[V any] struct {
 	Operator  slicer.Config
 	Watermark watermark.Config
 	Geometry
-	Ctx context.Context
+	Windows flow.Geometry
+	Ctx     context.Context
 
 	progress func(pass int, share float64)
 	passes   *int // shared with its copies
@@ -31,9 +34,11 @@ func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job sl
 	job.EmptyWindows, job.Silent, job.Final = 0, 0, job.Final || r.Rules.Final()
 	s := &Study[V]{Operator: job, Watermark: marks, progress: progress, Ctx: ctx, passes: new(int), describe: r.Describe, Geometry: Geometry{Rules: r.Rules}}
 	s.Rules.Fill = column.NoFill
-	if _, err := slicer.New[uint32](Unfilled(fn), job); err != nil {
+	op, err := slicer.New[uint32](Unfilled(fn), job)
+	if err != nil {
 		return nil, err
 	}
+	s.Windows = drive.Of(op)
 	for _, window := range job.Windows {
 		form := shape.Ref(window).Shape()
 		if form.Kind == shape.Marker {

@@ -34,10 +34,10 @@ func NewTruth[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R]
 	return &Truth[V, R]{Tape: t, op: op, Emit: emit, Advanced: func(eventtime.Time) {}}, nil
 }
 
-// neverCounted returns the positions of the events that the job's guard rejects, and of
+// neverCounted returns the positions of the events that are ahead of the clock, and of
 // the duplicates. Both depend on the order of arrival.
 func neverCounted[V any](s *Study[V], t tape.Tape[V]) (positions []int, err error) {
-	if s.Watermark.MaxAhead == 0 && s.Watermark.MaxAheadOfClock == 0 && !s.Rules.IDs {
+	if s.Watermark.MaxAheadOfClock == 0 && !s.Rules.IDs {
 		return nil, nil
 	}
 	job := Unlimited(s.Operator)

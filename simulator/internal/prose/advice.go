@@ -21,6 +21,7 @@ type Advice struct {
 	Warnings         []string
 	Target           float64
 	Events, Rejected int64
+	Ahead            Ahead
 	// Fitted are the settings that are exact for the recording.
 	Fitted     Settings
 	Safe       Safe
@@ -84,7 +85,7 @@ func (a *Advice) Document() report.Document {
 			d.Lead = append(d.Lead, finding+" "+remedy)
 		}
 	}
-	d.Lead = slices.DeleteFunc(append(d.Lead, a.caveats()...), func(sentence string) bool { return sentence == "" })
+	d.Lead = slices.DeleteFunc(slices.Concat(d.Lead, a.Ahead.sentences(), a.caveats()), func(sentence string) bool { return sentence == "" })
 	return d
 }
 
@@ -166,6 +167,9 @@ func (a *Advice) flags(c Candidate) string {
 	if limit := lateness.CeilMillis(a.Job.MaxAhead); limit > 0 {
 		flags += " --max-ahead " + exact(limit)
 	}
+	if limit := lateness.CeilMillis(a.Job.MaxAheadOfClock); limit > 0 {
+		flags += " --max-ahead-of-clock " + exact(limit)
+	}
 	return flags
 }
 
@@ -177,6 +181,9 @@ func (a *Advice) pasteSection() report.Section {
 	}
 	if a.Job.MaxAhead > 0 {
 		fields += ", MaxAhead: " + goDuration(lateness.CeilMillis(a.Job.MaxAhead))
+	}
+	if a.Job.MaxAheadOfClock > 0 {
+		fields += ", MaxAheadOfClock: " + goDuration(lateness.CeilMillis(a.Job.MaxAheadOfClock))
 	}
 	section := report.Section{Title: "To paste, as flags or into a tidemark.Config", Code: []string{
 		a.flags(Candidate{Strategy: watermark.Bounded(s.Delay), Lateness: s.Lateness, SourceIdle: s.SourceIdle}),
@@ -272,7 +279,7 @@ func outlierSentences(o *Outliers) (finding, remedy string) {
 	}
 	remedy = fmt.Sprintf("Without %s, %s would do.", plain.Choose(n, "it", "them"), o.Without.words())
 	if o.Ahead {
-		remedy += fmt.Sprintf(" To reject such events, add --max-ahead %s and tune again.", exact(max(lateness.Roundish(min(o.By/2, max(time.Hour, o.Without.hold()))), time.Millisecond)))
+		remedy += fmt.Sprintf(" To keep such events from moving the watermark, set --max-ahead %s and tune again.", exact(max(lateness.Roundish(min(o.By/2, max(time.Hour, o.Without.hold()))), time.Millisecond)))
 	}
 	return finding, remedy
 }

@@ -47,8 +47,8 @@ func (p *Port) Document(a *Advice) report.Document {
 		d.Sections = append(d.Sections, p.section("To keep "+a.TargetText()+", with results that are final sooner", p.Target))
 	}
 	notes := p.Notes
-	if a.Rejected > 0 {
-		notes = slices.Concat([]string{p.Name + " has no guard against wild dates, so filter out the rejected events before it reads their times."}, notes)
+	if a.Rejected+a.Ahead.Events > 0 {
+		notes = slices.Concat([]string{p.Name + " has no guard against wild dates, so filter out the events that are rejected or far ahead before it reads their times."}, notes)
 	}
 	d.Sections = append(d.Sections, report.Section{Title: "How " + p.Name + " differs", Sentences: notes}, a.trustSection(false))
 	return d

@@ -39,6 +39,7 @@ type Replay struct {
 	// Rejection is the first.
 	Rejection Rejection
 	Culprit   *Culprit
+	Ahead     Ahead
 }
 
 // Accuracy is a simulator.Accuracy.
@@ -137,11 +138,16 @@ func (s *Replay) lead() (sentences []string) {
 			sentences = append(sentences, fmt.Sprintf("%s of those events have the key %s.", most, KeyCell(top.Key)))
 		}
 		if c := s.Culprit; c != nil {
-			sentences = append(sentences, fmt.Sprintf("Line %d%s, dated %s, set the watermark that %s of them met. If that date is wrong, --max-ahead guards against it.",
+			sentences = append(sentences, fmt.Sprintf("Line %d%s, dated %s, set the watermark that %s of them met. If that date is wrong, a shorter --max-ahead or --max-ahead-of-clock guards against it.",
 				c.Line, withKey(c.Key), s.Job.time(c.Time), plain.Number(c.Dropped)))
 		}
-		sentences = append(sentences, fmt.Sprintf("A lateness of %s would have kept every event.", exact(s.LatenessNeeded)))
+		if s.LatenessNeeded <= plain.MostLateness {
+			sentences = append(sentences, fmt.Sprintf("A lateness of %s would have kept every event.", exact(s.LatenessNeeded)))
+		} else {
+			sentences = append(sentences, fmt.Sprintf("Some were more than %s behind the watermark, so a clock may be wrong.", exact(plain.MostLateness)))
+		}
 	}
+	sentences = append(sentences, s.Ahead.sentences()...)
 	if s.Rejected > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s %s rejected, the first on line %d: %v.",
 			plain.Count(s.Rejected, "event"), plain.Choose(s.Rejected, "was", "were"), s.Rejection.Line, s.Rejection.Cause))
@@ -155,7 +161,7 @@ func (s *Replay) lead() (sentences []string) {
 func (s *Replay) eventsSection() report.Section {
 	meanings := [outcomes]string{
 		"not behind the watermark", "behind it, but no window had expired", "some of their windows had expired",
-		"all of their windows had expired", "by the guard, a limit or the time range", "an earlier event had their key and id",
+		"all of their windows had expired", "by the clock, a limit or the time range", "an earlier event had their key and id",
 	}
 	table := &report.Table{Text: []int{0, 3}}
 	for outcome, n := range byOutcome(s.Outcomes) {

@@ -16,9 +16,9 @@ import (
 
 // Job is what was tried on a recording.
 type Job struct {
-	Strategy           watermark.Strategy
-	Lateness, MaxAhead time.Duration
-	Zone               *time.Location
+	Strategy                            watermark.Strategy
+	Lateness, MaxAhead, MaxAheadOfClock time.Duration
+	Zone                                *time.Location
 	// Arrivals says that the recording has arrival times.
 	Arrivals bool
 }
@@ -133,4 +133,15 @@ func clockNote(arrivals bool) string {
 		return ""
 	}
 	return " As there are no arrival times, the newest event time stands in for the clock."
+}
+
+// Ahead counts the events that were far ahead of the stream, and has the line of the first.
+type Ahead struct{ Events, Line int64 }
+
+func (a Ahead) sentences() []string {
+	if a.Events == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s far ahead of the stream, %s line %d, so a clock may be wrong. Such an event counts in its own windows, and does not move the watermark.",
+		plain.Count(a.Events, "event")+plain.Choose(a.Events, " was", " were"), plain.Choose(a.Events, "on", "the first on"), a.Line)}
 }

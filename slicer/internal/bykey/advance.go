@@ -18,46 +18,33 @@ type round struct {
 	visited []keys.ID
 	ending  []int32
 	swept   layout.Due
-	id      [1]keys.ID
-	view    [1]column.Slot
 }
 
-// List implements layout.Layout.
+// List implements layout.Part.
 func (l *Layout) List() {
-	if l.ListCorrections(); l.Gathers {
+	if l.Gathers {
 		l.withholdRetractions()
 	}
 	l.ordered.List() // first, since it may give the fixed windows events
 	l.takeVisits()
+	l.Whole.WarmKeys(l.round.visited)
 	for _, id := range l.round.visited {
-		l.list(id)
+		l.open(id)
+		l.Keys.Change(id)
+		l.listSessions(id)
 	}
-	l.Release(l.releaseSession)
-	l.emitRetractions()
 }
 
-func (l *Layout) emitRetractions() {
-	l.Retracted.Sort()
-	for i := range l.Retracted {
-		l.round.id[0] = l.Retracted[i].Key
-		l.Host.Deliver(&l.Retracted[i], l.round.id[:], nil)
-	}
-	l.Retracted = l.Retracted[:0]
-}
-
-// Close implements layout.Layout.
-func (l *Layout) Close() bool { return l.sweep() && l.emitListedUpTo(eventtime.MaxTime) }
-
-// Expire implements layout.Layout.
+// Expire implements layout.Part.
 func (l *Layout) Expire() eventtime.Time {
 	l.round.visited = l.ordered.Expire(l.round.visited)
 	for _, id := range l.round.visited {
-		if !l.isLive(id) {
+		if !l.Has(id) {
 			continue
 		}
 		l.open(id)
 		l.Keys.Change(id) // again, since a checkpoint may have come in a pause
-		if l.expire(id); l.isLive(id) {
+		if l.expire(id); l.Has(id) {
 			l.mergeOld(id)
 			l.learn(id)
 		}
@@ -88,66 +75,29 @@ func (l *Layout) takeVisits() {
 	}
 }
 
-// list lists a key's results that the sweep does not find, and sets its timer again.
-func (l *Layout) list(id keys.ID) {
-	k := l.open(id)
-	l.Keys.Change(id)
-	l.listSessions(id)
-	if k.hasGaps() {
-		l.listEmpty(id)
+// View implements layout.Layout.
+func (l *Layout) View(w *layout.Due) column.Slot {
+	d := l.All[w.Index]
+	if d.InOrder {
+		return l.ordered.View(w)
 	}
-}
-
-// emitListedUpTo emits what is listed and ends by a time, unless it has to pause.
-func (l *Layout) emitListedUpTo(end eventtime.Time) bool {
-	for w := l.Agenda.First(); w != nil && w.StatedEnd() <= end; w = l.Agenda.First() {
-		if l.Pausing {
-			return false
-		}
-		l.emit(l.TakeFirst())
-	}
-	return true
-}
-
-// emitListedBefore emits what is listed and goes before limit.
-func (l *Layout) emitListedBefore(limit *layout.Due) {
-	for w := l.Agenda.First(); w != nil && w.Compare(limit) <= 0; w = l.Agenda.First() {
-		l.emit(l.TakeFirst())
-	}
-}
-
-func (l *Layout) emit(w *layout.Due) {
-	a, d := &l.round, l.All[w.Index]
 	r := reader{index: w.Index, slides: d.Slides(), recurs: w.Kind == layout.Correction || w.Kind == layout.Early}
-	switch a.id[0] = w.Key; {
-	case d.InOrder:
-		a.view[0] = l.ordered.View(w)
-	case w.Empty:
-		a.view[0] = l.read(&l.key(w.Key).slices, r, eventtime.Interval{})
-	default:
-		a.view[0] = l.read(&l.key(w.Key).slices, r, w.Interval)
-	}
-	if l.Links != nil {
-		l.frame(w, a.view[0])
-	}
-	l.Host.Deliver(w, a.id[:], a.view[:])
+	return l.read(&l.key(w.Key).slices, r, w.Interval)
 }
 
 // listHolding opens a key, and lists its fixed windows as early, unless they lack the events that are held.
 func (l *Layout) listHolding(id keys.ID, after eventtime.Time) {
-	if k := l.open(id); !l.Rules.Series {
+	if k := l.open(id); l.hasFixed && !l.Rules.Series {
 		layout.ListHolding(l.State, &k.slices.Tree, id, after)
 	}
 }
 
-// Early implements layout.Layout.
-func (l *Layout) Early() bool {
-	for id := range l.Keys.Each {
+// ListEarly implements layout.Layout.
+func (l *Layout) ListEarly() {
+	for id := range l.each {
 		l.listHolding(id, l.Swept)
 		l.eachSession(id, l.Swept, func(d *layout.Definition, list *sessionList, s *session) { l.show(id, d, list, s, layout.Early) })
 	}
-	l.emitRetractions()
-	return l.ShowListed(l.emit)
 }
 
 // Peek implements layout.Layout.
@@ -158,5 +108,5 @@ func (l *Layout) Peek(id keys.ID) {
 			l.Agenda.Listed.Add(id, d, boundsOf(s), layout.Early)
 		}
 	})
-	l.PeekListed(l.emit)
+	l.PeekListed(l.Whole.Emit)
 }

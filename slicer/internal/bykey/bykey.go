@@ -1,6 +1,7 @@
-// Package bykey is the layout for any job: each key has its own slices. Sessions and the
-// windows of package inorder need that, since their edges differ from key to key.
-// So do functions that keep their values, empty windows, and ids.
+// Package bykey is the layout in which each key has its own slices. Sessions and the windows
+// of package inorder need that, since their edges differ from key to key. Windows with fixed edges
+// are here only under a function whose accumulators cannot be merged a stripe at a time.
+// The ids that Dedupe remembers are here too.
 package bykey
 
 import (
@@ -10,6 +11,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/slicer/internal/inorder"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
@@ -19,12 +21,17 @@ import (
 // Layout implements layout.Layout.
 type Layout struct {
 	*layout.State
-	shortcuts []shortcut // by key
+	// Fixed hides that of the state, and is empty if those definitions are in the other layout.
+	Fixed    []*layout.Definition
+	hasFixed bool
+
+	shortcuts []shortcut // by key; may be shorter than the roster
 	ordered   *inorder.Windows
 
-	visits, wakes timers.Queue // of keys
-	closings      timers.Queue // of fixed definitions with armed keys, by the end of their window
-	armed         []armedKeys  // by index
+	visits   timers.Queue // of keys
+	wakes    timers.Alarms
+	closings timers.Queue // of fixed definitions with armed keys, by the end of their window
+	armed    []armedKeys  // by index
 
 	// These follow from the definitions.
 	sessionDefs []*layout.Definition // in the order of key.sessions
@@ -42,7 +49,6 @@ type Layout struct {
 type key struct {
 	slices   series
 	sessions []sessionList
-	wakeAt   eventtime.Time
 	armed    uint64 // bit i: the key is in the armed list of definition i
 	extra    *extra
 
@@ -56,7 +62,6 @@ type key struct {
 type extra struct {
 	armed []uint64 // continues key.armed
 	seen  *seen
-	gaps  []gapState // by definition index
 }
 
 func (k *key) ensureExtra() *extra {
@@ -66,33 +71,31 @@ func (k *key) ensureExtra() *extra {
 	return k.extra
 }
 
-func (k *key) hasGaps() bool { return k.extra != nil && k.extra.gaps != nil }
-
 // hasOnlySlices reports whether a key needs nothing but its slices, its ids aside.
 func (l *Layout) hasOnlySlices(id keys.ID) bool {
 	k := l.key(id)
-	return !l.ordered.Has(id) && !k.hasGaps() && !slices.ContainsFunc(k.sessions, sessionList.matters)
+	return !l.ordered.Has(id) && !slices.ContainsFunc(k.sessions, sessionList.matters)
 }
 
-// New returns the layout of a state. Its keys, if there are any, have no slices yet.
-func New(s *layout.State) *Layout {
-	l := &Layout{State: s}
+// New returns a layout that has no keys yet. It serves the windows with fixed edges only if asked to.
+func New(s *layout.State, hasFixed bool) *Layout {
+	l := &Layout{State: s, hasFixed: hasFixed}
 	l.ordered = inorder.New(s, l)
 	l.arrange()
-	l.shortcuts = make([]shortcut, s.Keys.Top())
-	for id := range l.shortcuts {
-		l.shortcuts[id] = noShortcut(nil, unset)
-	}
-	for id := range s.Keys.Each {
-		l.shortcuts[id].key = l.newKey()
-	}
 	return l
 }
 
 func (l *Layout) key(id keys.ID) *key { return l.shortcuts[id].key }
 
-func (l *Layout) isLive(id keys.ID) bool {
-	return uint(id) < uint(len(l.shortcuts)) && l.key(id) != nil
+// Has implements layout.Part.
+func (l *Layout) Has(id keys.ID) bool { return uint(id) < uint(len(l.shortcuts)) && l.key(id) != nil }
+
+func (l *Layout) each(yield func(keys.ID) bool) {
+	for id := range keys.ID(len(l.shortcuts)) {
+		if l.Has(id) && !yield(id) {
+			return
+		}
+	}
 }
 
 func (l *Layout) newKey() (k *key) {
@@ -101,7 +104,7 @@ func (l *Layout) newKey() (k *key) {
 	} else {
 		k = new(key)
 	}
-	k.wakeAt, k.slices.Tree, k.sessions = unset, aggstore.TreeIn(k.firstSlices[:]), k.firstList[:0]
+	k.slices.Tree, k.sessions = aggstore.TreeIn(k.firstSlices[:]), k.firstList[:0]
 	for i := range l.sessionDefs {
 		if k.sessions = append(k.sessions, sessionList{expiredEnd: eventtime.MinTime}); i == 0 {
 			k.sessions[0].live = aggstore.TreeIn(k.firstSessions[:])
@@ -110,11 +113,17 @@ func (l *Layout) newKey() (k *key) {
 	return k
 }
 
-func (l *Layout) addKey() { l.shortcuts = keys.Append(l.shortcuts, noShortcut(l.newKey(), unset)) }
+func (l *Layout) reach(id keys.ID) {
+	for len(l.shortcuts) <= int(id) {
+		l.shortcuts = keys.Append(l.shortcuts, noShortcut(nil, unset))
+	}
+}
 
-func (l *Layout) admit() keys.ID {
-	l.addKey()
-	return l.Keys.Admit()
+// admit gives a live key its state here, unless it has that.
+func (l *Layout) admit(id keys.ID) {
+	if l.reach(id); l.key(id) == nil {
+		l.shortcuts[id].key = l.newKey()
+	}
 }
 
 func (l *Layout) forget(id keys.ID) {
@@ -123,17 +132,15 @@ func (l *Layout) forget(id keys.ID) {
 		*k, l.spareKeys = key{}, append(l.spareKeys, k)
 	}
 	l.shortcuts[id] = noShortcut(nil, unset)
-	l.Keys.Forget(id)
-}
-
-// Adopt moves in an accumulator of another layout. Resume must follow the last.
-func (l *Layout) Adopt(id keys.ID, start eventtime.Time, leaf column.Slot) {
-	l.Pool.Absorb(l.key(id).slices.Insert(start, l.Pool.Alloc(0)).Partial, leaf)
+	l.wakes.Cancel(id)
+	l.Whole.Abandon(id)
 }
 
 func (l *Layout) arrange() {
-	l.sessionDefs, l.shortestGap = l.Sessions, 0
-	l.noShortcuts = l.Needs.Views || l.Holds() || l.Rules.IDs || l.Silent > 0
+	if l.sessionDefs, l.shortestGap = l.Sessions, 0; l.hasFixed {
+		l.Fixed = l.State.Fixed
+	}
+	l.noShortcuts = l.Needs.Views || l.Holds() || l.Rules.IDs
 	l.fixedSet = make([]uint64, (len(l.All)+63)/64)
 	l.armed = append(l.armed, make([]armedKeys, len(l.All)-len(l.armed))...)
 	for _, d := range l.Fixed {
@@ -146,23 +153,23 @@ func (l *Layout) arrange() {
 	}
 }
 
-// Redefine implements layout.Layout.
+// Redefine implements layout.Part.
 func (l *Layout) Redefine(d *layout.Definition) {
-	for id := range l.Keys.Each {
+	for id := range l.each {
 		l.open(id)
 	}
 	l.ordered.Redefine(d)
 	position := slices.Index(l.sessionDefs, d)
 	l.arrange()
 	l.armed[d.Index] = armedKeys{}
-	for id := range l.Keys.Each {
+	for id := range l.each {
 		switch k := l.key(id); {
 		case d.Removed:
 			l.remove(id, d, position)
 		case d.Shape.Kind == shape.Session && !d.InOrder:
 			k.sessions = append(k.sessions, sessionList{expiredEnd: eventtime.MinTime})
 		}
-		if l.isLive(id) {
+		if l.Has(id) {
 			l.visitAt(id, nextAdvance) // slices may now be merged at other times
 		}
 	}
@@ -172,13 +179,12 @@ func (l *Layout) Redefine(d *layout.Definition) {
 func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 	k := l.key(id)
 	if k.disarm(d); len(l.Fixed) == 0 {
-		k.wakeAt = unset
+		l.wakes.Cancel(id)
 	}
 	l.unshare(&k.slices)
 	if position >= 0 {
 		l.removeSessions(k, position)
 	}
-	l.removeGaps(k, int(d.Index))
 	l.expireSeen(id, true)
 	if d.Shape.Fixed() && len(l.Fixed) == 0 {
 		l.uncutSessions(k)
@@ -186,11 +192,11 @@ func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 	l.expire(id)
 }
 
-// Resume implements layout.Layout.
+// Resume implements layout.Part.
 func (l *Layout) Resume() {
 	closed, _ := l.Settled()
 	l.ordered.Resume()
-	for id := range l.Keys.Each {
+	for id := range l.each {
 		if l.Stage == layout.Closing {
 			l.round.visited = append(l.round.visited, id)
 		}
@@ -207,9 +213,11 @@ func (l *Layout) Resume() {
 	}
 }
 
-// Renumber implements layout.Layout.
+// Renumber implements layout.Part.
 func (l *Layout) Renumber(n keys.Renumbering) {
+	l.reach(keys.ID(len(n.New) - 1))
 	l.shortcuts = keys.Reorder(l.shortcuts, n)
+	l.wakes.Renumber(n)
 	l.ordered.Renumber(n)
 	for i := range l.armed {
 		a := &l.armed[i]
@@ -220,19 +228,13 @@ func (l *Layout) Renumber(n keys.Renumbering) {
 	l.resetTimers()
 }
 
-// Blocks implements layout.Layout.
-func (l *Layout) Blocks() (blocks []column.Block) {
-	for id := range l.Keys.Each {
+// Blocks implements layout.Part.
+func (l *Layout) Blocks(blocks []column.Block) []column.Block {
+	for id := range l.each {
 		k := l.open(id)
 		l.unshare(&k.slices)
 		for slice := range k.slices.In(allTime) {
 			blocks = append(blocks, column.Block{Base: &slice.Partial})
-		}
-		for i := 0; k.hasGaps() && i < len(k.extra.gaps); i++ {
-			g := &k.extra.gaps[i]
-			if l.Vacate(&g.next.slot); g.previous.slot != layout.NoSlot {
-				blocks = append(blocks, column.Block{Base: &g.previous.slot})
-			}
 		}
 	}
 	for i := range l.armed {
@@ -241,4 +243,20 @@ func (l *Layout) Blocks() (blocks []column.Block) {
 	l.round, l.staleCuts, l.parts = round{}, nil, nil
 	l.resetTimers()
 	return l.ordered.Blocks(blocks)
+}
+
+// binAt returns the bin round t, as the fixed windows of this layout cut time.
+func (l *Layout) binAt(t eventtime.Time) *grid.Bin {
+	if len(l.Fixed) == 0 {
+		return &grid.Uncut
+	}
+	return l.Grid.At(t)
+}
+
+// trailingBin is binAt for the time of an old slice.
+func (l *Layout) trailingBin(t eventtime.Time) *grid.Bin {
+	if len(l.Fixed) == 0 {
+		return &grid.Uncut
+	}
+	return l.TrailingBin(t)
 }

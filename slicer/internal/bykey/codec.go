@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Encoder implements layout.Layout.
+// Encoder returns what writes the state of each of some keys, which are in order, if this layout has it.
 func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	encodeOrdered := l.ordered.Encoder(ids)
 	return func(e *codec.Encoder, nth int) {
@@ -24,7 +24,7 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 			if e.Bool(l.ordered.Has(ids[nth])); l.ordered.Has(ids[nth]) {
 				encodeOrdered(e, ids[nth])
 			}
-			if l.encodeGaps(e, k); l.Rules.IDs {
+			if l.Rules.IDs {
 				l.encodeSeen(e, k)
 			}
 		}
@@ -45,41 +45,45 @@ func (l *Layout) Reindex(order []int32) {
 			sessionOrder = append(sessionOrder, int32(position))
 		}
 	}
-	for id := range l.Keys.Each {
+	for id := range l.each {
 		k := l.open(id)
-		if k.sessions = picked(k.sessions, sessionOrder); k.hasGaps() {
-			k.extra.gaps = picked(k.extra.gaps, order)
-		}
+		k.sessions = layout.Picked(k.sessions, sessionOrder)
 	}
 	l.ordered.Reindex(laneOrder)
 }
 
-// picked takes the zero value for a position beyond the end.
-func picked[T any](list []T, positions []int32) []T {
-	picks := make([]T, len(positions))
-	for i, position := range positions {
-		if int(position) < len(list) {
-			picks[i] = list[position]
+// DecodeKey reads the state of a key. Versions 1 and 2 have that of its empty windows in the middle.
+func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID, decodeEmpty func()) {
+	l.admit(id)
+	k := l.key(id)
+	if l.decodeSeries(d, version, &k.slices); d.Bool() {
+		for i, def := range l.sessionDefs {
+			l.decodeSessions(d, version, k, &k.sessions[i], def)
+		}
+		if d.Bool() {
+			l.ordered.Decode(d, version, id)
+		}
+		if version < 3 {
+			decodeEmpty()
+		}
+		if l.Rules.IDs {
+			l.decodeSeen(d, k)
 		}
 	}
-	return picks
+	if version < 3 && !l.hasFixed && d.OK() {
+		l.dropFixed(id)
+	}
 }
 
-// DecodeKey implements layout.Layout.
-func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
-	l.addKey()
+// dropFixed leaves of a key's slices what its sessions need, once the other layout has a copy of them.
+func (l *Layout) dropFixed(id keys.ID) {
 	k := l.key(id)
-	if l.decodeSeries(d, version, &k.slices); !d.Bool() {
-		return
+	for first := k.slices.First(); first != nil && first.Start < k.firstSessionStart(); first = k.slices.First() {
+		l.drop(&k.slices, *first)
 	}
-	for i, def := range l.sessionDefs {
-		l.decodeSessions(d, version, k, &k.sessions[i], def)
-	}
-	if d.Bool() {
-		l.ordered.Decode(d, version, id)
-	}
-	if l.decodeGaps(d, version, k); l.Rules.IDs {
-		l.decodeSeen(d, k)
+	l.uncutSessions(k)
+	if l.removeStaleCuts(k); l.hasOnlySlices(id) && k.seen() == nil {
+		l.shortcuts[id].key = nil
 	}
 }
 
@@ -120,7 +124,7 @@ func (l *Layout) decodeSessions(d *codec.Decoder, version int, k *key, list *ses
 	for free := list.expiredEnd; d.Bool(); {
 		start, s := d.Time(), sessionEnd{end: d.Time(), shown: d.Bool(), revised: d.Bool()}
 		s.gathered = version > 1 && d.Bool()
-		ordered := free <= start && start <= l.Newest && start+def.Shape.Size <= s.end && s.end > expired
+		ordered := free <= start && start <= l.Furthest() && start+def.Shape.Size <= s.end && s.end > expired
 		if !d.Check(ordered && k.slices.startFrom(start) == start, "a session has wrong bounds") {
 			return
 		}
@@ -135,38 +139,5 @@ func (l *Layout) decodeSessions(d *codec.Decoder, version int, k *key, list *ses
 			list.withhold(bounds)
 		}
 		free = bounds.Start
-	}
-}
-
-func (l *Layout) encodeGaps(e *codec.Encoder, k *key) {
-	var gaps []gapState
-	if k.hasGaps() {
-		gaps = k.extra.gaps
-	}
-	e.Len(len(gaps))
-	for _, g := range gaps {
-		e.Bool(g.used)
-		e.Time(g.first)
-		e.Time(g.last)
-		e.Bool(g.done)
-		e.Time(g.doneFrom)
-		e.Time(g.doneTo)
-		e.Int(int64(g.inARow))
-		e.Time(g.newest)
-		e.Time(g.previous.start)
-		l.EncodeOptional(e, g.previous.slot)
-	}
-}
-
-func (l *Layout) decodeGaps(d *codec.Decoder, version int, k *key) {
-	for index, n := 0, d.Len(); index < n && d.OK(); index++ {
-		g := gapState{used: d.Bool(), first: d.Time(), last: d.Time(), done: d.Bool(), doneFrom: d.Time(), doneTo: d.Time(), inARow: int(d.Int())}
-		if version > 1 {
-			g.newest, g.previous = d.Time(), memo{d.Time(), l.DecodeOptional(d)}
-			d.Check(!g.used || l.SliceStarts().Contains(g.newest), "a key's last event is out of range")
-		}
-		known := index < len(l.All) && (!g.used || l.All[index].Shape.Fixed() && !l.All[index].Removed)
-		d.Check(known && g.inARow >= 0 && g.first > eventtime.MinTime && g.doneFrom > eventtime.MinTime, "empty windows are tracked wrongly")
-		k.ensureExtra().gaps = append(k.ensureExtra().gaps, g)
 	}
 }

@@ -10,10 +10,10 @@ import (
 func (l *Layout) expire(id keys.ID) {
 	k, horizon := l.key(id), l.Horizon()
 	l.expireSessions(id, horizon)
-	liveFrom := k.firstSessionStart()
+	liveFrom, keepsAll := k.firstSessionStart(), l.hasFixed || len(l.State.Fixed) == 0 // or the other layout has the events too
 	for next := k.slices.First(); next != nil; {
 		s := *next
-		if needed := l.NeededUntil(s.Start); needed > horizon {
+		if needed := max(l.trailingBin(s.Start).LastEnd, s.Start); needed > horizon && (keepsAll || s.Start >= liveFrom) {
 			if len(l.Fixed) > 0 || s.Start < liveFrom {
 				l.visitAt(id, l.ExpiresAt(needed))
 			}
@@ -27,9 +27,6 @@ func (l *Layout) expire(id keys.ID) {
 		next = k.slices.Ceil(s.Start + 1)
 	}
 	l.removeStaleCuts(k)
-	for index := len(l.All) - 1; index >= 0 && l.Watermark == eventtime.MaxTime && k.hasGaps(); index-- {
-		l.removeGaps(k, index)
-	}
 	done := k.slices.Len() == 0 && l.hasOnlySlices(id)
 	if l.expireSeen(id, done); done && k.seen() == nil {
 		l.forget(id)
@@ -38,7 +35,7 @@ func (l *Layout) expire(id keys.ID) {
 
 // mergeOld joins a key's old slices, if this advance has left new ones behind State.MergedTo.
 func (l *Layout) mergeOld(id keys.ID) {
-	if l.NextMerge(eventtime.MinTime) == eventtime.MaxTime && l.MergedTo == l.Before.MergedTo {
+	if !l.hasFixed || l.NextMerge(eventtime.MinTime) == eventtime.MaxTime && l.MergedTo == l.Before.MergedTo {
 		return
 	}
 	k := l.key(id)
@@ -61,7 +58,7 @@ func (l *Layout) removeStaleCuts(k *key) {
 		if s == nil || s.Start != cut || k.startsSession(cut) {
 			continue
 		}
-		if earlier := k.slices.Floor(cut - 1); earlier != nil && earlier.Start >= l.fixedCut(cut, l.TrailingBin(cut)) {
+		if earlier := k.slices.Floor(cut - 1); earlier != nil && earlier.Start >= l.fixedCut(cut, l.trailingBin(cut)) {
 			l.coalesce(&k.slices, *s)
 		}
 	}

@@ -96,33 +96,22 @@ func (l *Layout) enlist(d *layout.Definition, w eventtime.Interval, id keys.ID) 
 	*l.key(id).armedWord(int(d.Index / 64)) |= 1 << (d.Index % 64)
 }
 
-// sweep emits the fixed windows that this advance completes, in order, unless it has to pause.
-func (l *Layout) sweep() bool {
+// Sweep implements layout.Layout.
+func (l *Layout) Sweep() bool {
 	for closed := l.Closed(); ; {
-		switch end := l.closings.Next(); {
-		case l.wakes.Due(min(closed, end-1)):
-			if timer := l.wakes.Pop(); l.isLive(timer.ID) && fired(timer, &l.key(timer.ID).wakeAt) {
-				l.wake(timer.ID, timer.At)
-			}
-		case l.closings.Due(closed):
-			if !l.emitListedUpTo(l.statedEnd(end)-1) || l.Pausing {
-				return false
-			}
-			l.Swept, l.round.ending = end, l.closings.PopAll(l.round.ending[:0])
-			for _, index := range l.round.ending {
-				l.closeWindow(l.All[index])
-			}
-		default:
-			return true
+		end := l.closings.Next()
+		if timer, ok := l.wakes.Ring(min(closed, end-1)); ok {
+			l.wake(timer.ID, timer.At)
+			continue
+		}
+		if due := l.closings.Due(closed); !due || !l.ReachEnd(end) {
+			return !due
+		}
+		l.round.ending = l.closings.PopAll(l.round.ending[:0])
+		for _, index := range l.round.ending {
+			l.closeWindow(l.All[index])
 		}
 	}
-}
-
-func (l *Layout) statedEnd(end eventtime.Time) eventtime.Time {
-	if l.ClosedRight {
-		return end.Add(-1)
-	}
-	return end
 }
 
 func (l *Layout) wake(id keys.ID, now eventtime.Time) {
@@ -148,9 +137,9 @@ func (l *Layout) closeWindow(d *layout.Definition) {
 	for _, id := range armed.keys {
 		k := l.key(id)
 		w.Key = id
-		l.emitListedBefore(w)
+		l.EmitListedBefore(w)
 		if k.slices.has(w.Interval) {
-			l.emit(w)
+			l.Whole.Emit(w)
 		}
 		if hasNext && k.slices.has(next) {
 			staying = append(staying, id)

@@ -43,8 +43,8 @@ func (l *Layout) gatherSession(id keys.ID, d *layout.Definition, s *session) {
 	}
 }
 
-// releaseSession lists what waits of the session that has grown from a reminder's.
-func (l *Layout) releaseSession(w *layout.Due) {
+// ReleaseSession lists what waits of the session that has grown from a reminder's.
+func (l *Layout) ReleaseSession(w *layout.Due) {
 	d, list := l.All[w.Index], l.sessionsOf(w)
 	switch s := list.around(w.Start); {
 	case s == nil:

@@ -11,45 +11,32 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Place implements layout.Layout.
-func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
-	var j layout.Judgement
-	if err := l.Judge(t, &j); err != nil {
-		return err
-	}
-	live := l.Keys.IsLive(id)
-	var k *key // nil unless it is live, and the event has to do with it
-	if live && (len(l.Fixed) > 0 && !l.Rules.Series || len(l.sessionDefs) > 0 || l.Rules.IDs) {
+// Judge adds the verdict of the sessions, and reports whether the event repeats an id.
+func (l *Layout) Judge(id keys.ID, j *layout.Judgement, eventID string) (repeats bool) {
+	var k *key // nil unless it is here, and the event has to do with it
+	if l.Has(id) && (len(l.Fixed) > 0 && !l.Rules.Series || len(l.sessionDefs) > 0 || l.Rules.IDs) {
 		k = l.open(id)
 	}
-	if to.ID != "" && live && l.repeats(k, to.ID) {
-		to.Key, to.Outcome, l.Newest = id, layout.Duplicate, max(l.Newest, t)
-		return nil
-	}
-	if j.Sessions = l.judgeSessions(k, t); j.Taken() {
-		if err := l.checkLimits(id, k, &j); err != nil {
-			return err
-		}
-		if !live {
-			id = l.admit()
-		}
-		l.take(id, &j, to)
-	}
-	to.Key, to.Outcome = id, l.Conclude(id, &j)
-	return nil
+	j.Sessions = l.judgeSessions(k, j.Time)
+	return eventID != "" && k != nil && l.repeats(k, eventID)
 }
 
-func (l *Layout) take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
-	if j.Fixed.Taken || j.Sessions.Taken {
-		series, s := &l.key(id).slices, l.sliceFor(id, j)
+func (l *Layout) needsSlice(j *layout.Judgement) bool {
+	return l.hasFixed && j.Fixed.Taken || j.Sessions.Taken
+}
+
+// Take follows Judge, and appends the slots of an event that some window of the job takes.
+func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
+	if !l.needsSlice(j) && !j.Held.Taken && to.ID == "" {
+		return
+	}
+	if l.admit(id); l.needsSlice(j) {
+		series, s := &l.key(id).slices, l.sliceFor(id, j.Time)
 		series.Touch(s.Start)
 		to.Slots = series.views.take(append(to.Slots, s.Partial), s.Start)
 	}
 	if j.Held.Taken {
 		l.ordered.Hold(id, j.Time, to)
-	}
-	if l.EmptyWindows > 0 {
-		l.noteTaken(id, j.Time)
 	}
 	if to.ID != "" {
 		l.see(id, to.ID, j.Time)
@@ -72,47 +59,33 @@ func (l *Layout) LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot {
 
 // Settle implements inorder.Fixed. It comes at the start of an advance, so none of the event's windows has closed.
 func (l *Layout) Settle(id keys.ID, t eventtime.Time, leaf column.Slot) {
-	if j := (layout.Judgement{Time: t, Bin: *l.Grid.At(t)}); j.Bin.Covered() {
-		s := l.sliceFor(id, &j)
+	if l.binAt(t).Covered() {
+		s := l.sliceFor(id, t)
 		l.key(id).slices.Touch(s.Start)
 		l.Pool.Absorb(s.Partial, leaf)
 	}
 }
 
-// Mark holds a marker, at a valid time of a job with a marker window. It returns
-// the key's number, which is new if the marker made it live.
-func (l *Layout) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, error) {
-	if t <= l.Horizon() {
-		return id, layout.Dropped, nil
-	}
-	if err := l.CheckLimits(id, 1); err != nil {
-		return id, layout.Rejected, err
-	}
-	if !l.isLive(id) {
-		id = l.admit()
-	}
-	if l.ordered.Mark(id, t); t < l.Watermark {
-		return id, layout.Late, nil
-	}
-	return id, layout.OnTime, nil
+// Mark holds a marker that is ahead of the horizon.
+func (l *Layout) Mark(id keys.ID, t eventtime.Time) {
+	l.admit(id)
+	l.ordered.Mark(id, t)
 }
 
-func (l *Layout) checkLimits(id keys.ID, k *key, j *layout.Judgement) error {
-	newSlices := 0
-	if l.Slices+2 > l.MaxSlices { // or they need no counting
-		if j.Held.Taken {
-			newSlices += l.ordered.SlotsHeld()
-		}
-		if (j.Fixed.Taken || j.Sessions.Taken) && (k == nil || !l.hasSliceFor(k, j)) {
-			newSlices++
-		}
+// NewSlices follows Judge, and says how many Take would add.
+func (l *Layout) NewSlices(id keys.ID, j *layout.Judgement) (n int) {
+	if j.Held.Taken {
+		n = l.ordered.SlotsHeld()
 	}
-	return l.CheckLimits(id, newSlices)
+	if l.needsSlice(j) && (!l.Has(id) || !l.hasSliceFor(l.key(id), j.Time)) {
+		n++
+	}
+	return n
 }
 
-func (l *Layout) hasSliceFor(k *key, j *layout.Judgement) bool {
-	s := k.slices.Floor(j.Time)
-	return s != nil && s.Start >= l.fixedCut(j.Time, &j.Bin) && !l.opensSession(k, j.Time)
+func (l *Layout) hasSliceFor(k *key, t eventtime.Time) bool {
+	s := k.slices.Floor(t)
+	return s != nil && s.Start >= l.fixedCut(t, l.binAt(t)) && !l.opensSession(k, t)
 }
 
 // sliceFor finds or makes the slice of an event that a window takes.
@@ -120,16 +93,17 @@ func (l *Layout) hasSliceFor(k *key, j *layout.Judgement) bool {
 // A slice is cut where fixed windows need it and at the start of every live
 // session, and nowhere else. Whatever a session misses is older than all its
 // definition's live sessions, so with these cuts it cannot leak into one.
-func (l *Layout) sliceFor(id keys.ID, j *layout.Judgement) *slice {
-	k, cut := l.key(id), max(l.fixedCut(j.Time, &j.Bin), l.joinSessions(id, j.Time))
-	s := k.slices.Floor(j.Time)
+func (l *Layout) sliceFor(id keys.ID, t eventtime.Time) *slice {
+	k, bin := l.key(id), *l.binAt(t)
+	cut := max(l.fixedCut(t, &bin), l.joinSessions(id, t))
+	s := k.slices.Floor(t)
 	if s == nil || s.Start < cut {
-		s = l.openSlice(k, cut, &j.Bin)
-		l.opened(id, cut, &j.Bin)
+		s = l.openSlice(k, cut, &bin)
+		l.opened(id, cut, &bin)
 	}
 	if len(l.staleCuts) > 0 {
 		l.removeStaleCuts(k)
-		s = k.slices.Floor(j.Time)
+		s = k.slices.Floor(t)
 	}
 	return s
 }

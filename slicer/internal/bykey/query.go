@@ -7,18 +7,28 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
+// Retains returns the time from which it has all of a key's events.
+func (l *Layout) Retains(id keys.ID) eventtime.Time {
+	from := eventtime.MaxTime
+	if l.hasFixed {
+		from = l.RetainedFrom()
+	}
+	if l.Has(id) {
+		from = min(from, l.key(id).firstSessionStart())
+	}
+	for _, d := range l.Sessions {
+		from = min(from, max(l.Horizon(), d.Since.Add(1)))
+	}
+	return from
+}
+
 // Query implements layout.Layout.
 func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
 	k := new(key)
-	if l.isLive(id) {
+	if l.Has(id) {
 		k = l.open(id)
 	}
-	retained := min(l.RetainedFrom(), k.firstSessionStart())
-	for _, d := range l.Sessions {
-		retained = min(retained, max(l.Horizon(), d.Since.Add(1)))
-	}
-	covered := layout.Cover(span, retained, func(t eventtime.Time) (eventtime.Interval, bool) { return l.sliceAt(k, t) })
-	l.Frame.Empty = false
+	covered := layout.Cover(span, l.Retains(id), func(t eventtime.Time) (eventtime.Interval, bool) { return l.sliceAt(k, t) })
 	return l.read(&k.slices, reader{}, covered), covered
 }
 
@@ -28,9 +38,41 @@ func (l *Layout) sliceAt(k *key, t eventtime.Time) (eventtime.Interval, bool) {
 	if s == nil {
 		return eventtime.Interval{}, false
 	}
-	end := l.Newest + 1 // a session joins the slices that fixed windows are done with
-	if bin := l.Grid.At(s.Start); bin.LastEnd > l.Horizon() || !l.HasHadSessions {
+	end := l.Furthest() + 1 // a session joins the slices that fixed windows are done with
+	if bin := l.binAt(s.Start); bin.LastEnd > l.Horizon() || l.hasFixed && !l.HasHadSessions {
 		end = l.Bounds(s.Start, bin).End
 	}
 	return eventtime.Interval{Start: s.Start, End: min(end, k.slices.startFrom(s.Start+1))}, true
+}
+
+// NextHolding implements layout.Layout.
+func (l *Layout) NextHolding(id keys.ID, d *layout.Definition, t eventtime.Time) (eventtime.Interval, bool) {
+	if !l.Has(id) {
+		return eventtime.Interval{}, false
+	}
+	return layout.NextHolding(&l.key(id).slices.Tree, d, t)
+}
+
+// EachAfter implements layout.Layout. A held event counts as a slice.
+func (l *Layout) EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Interval)) {
+	for id := range l.each {
+		k := l.open(id)
+		for s := range k.slices.In(eventtime.Interval{Start: t + 1, End: eventtime.MaxTime}) {
+			end := s.Start + 1
+			if len(l.Fixed) > 0 {
+				end = l.binAt(s.Start).End
+			}
+			for i := range k.sessions {
+				if around := k.sessions[i].around(s.Start); around != nil {
+					end = max(end, around.Partial.end)
+				}
+			}
+			visit(id, eventtime.Interval{Start: s.Start, End: end})
+		}
+	}
+	for id, at := range l.ordered.EachHeld {
+		if at > t {
+			visit(id, eventtime.Interval{Start: at, End: at + 1})
+		}
+	}
 }

@@ -14,42 +14,33 @@ const (
 	nextAdvance = eventtime.MinTime + 1
 )
 
-// visitAt sets the watermark at which a session or an empty window
-// may be due, or state may expire.
+// visitAt sets the watermark at which a session may be due, or state may expire.
+// This timer lies in the key's shortcut, which a visit needs anyway.
 func (l *Layout) visitAt(id keys.ID, w eventtime.Time) {
-	if l.schedule(&l.visits, &l.shortcuts[id].visitAt, id, w) {
-		l.DueAt(w)
+	timer := &l.shortcuts[id].visitAt
+	if w = max(w, nextAdvance); *timer != unset && *timer <= w {
+		return
 	}
+	*timer = w
+	if l.visits.Push(w, id); l.visits.Len() > 2*len(l.shortcuts)+64 {
+		l.resetTimers()
+	}
+	l.DueAt(w)
 }
 
 // wakeAt sets the start of a slice whose fixed windows are not all armed.
 func (l *Layout) wakeAt(id keys.ID, start eventtime.Time) {
-	if l.schedule(&l.wakes, &l.key(id).wakeAt, id, start) {
+	if l.wakes.Set(id, start) {
 		l.DueAt(l.ClosesAt(start))
 	}
 }
 
-func (l *Layout) schedule(queue *timers.Queue, timer *eventtime.Time, id keys.ID, at eventtime.Time) (moved bool) {
-	if at = max(at, nextAdvance); *timer != unset && *timer <= at {
-		return false
-	}
-	*timer = at
-	if queue.Push(at, id); queue.Len() > 2*len(l.shortcuts)+64 {
-		l.resetTimers()
-	}
-	return true
-}
-
-// resetTimers rids the queues of the timers that were moved earlier since.
+// resetTimers rids the queue of the timers that were moved earlier since.
 func (l *Layout) resetTimers() {
 	l.visits.Reset()
-	l.wakes.Reset()
 	for id := range keys.ID(len(l.shortcuts)) {
 		if at := l.shortcuts[id].visitAt; at != unset {
 			l.visits.Push(at, id)
-		}
-		if len(l.Fixed) > 0 && l.isLive(id) && l.key(id).wakeAt != unset {
-			l.wakes.Push(l.key(id).wakeAt, id)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package bykey
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // while a window could still take an event at that time. The others are swept out when the newest
 // of the last sweep has joined them, or when there are twice as many. That is O(1) an id, amortised.
 type seen struct {
-	times  map[string]eventtime.Time
+	idSet
 	newest eventtime.Time
 	kept   int
 }
@@ -40,28 +39,35 @@ func (l *Layout) repeats(k *key, eventID string) bool {
 	if k.seen() == nil {
 		return false
 	}
-	first, known := k.extra.seen.times[eventID]
-	return known && l.couldTake(k, first)
+	known := k.extra.seen.find(eventID)
+	return known != nil && l.couldTake(k, known.first)
 }
 
 // see remembers the id of an event that a window has taken.
 func (l *Layout) see(id keys.ID, eventID string, t eventtime.Time) {
 	const fewest = 8
 	k := l.key(id)
-	if s := k.seen(); s != nil && len(s.times) >= 2*s.kept+fewest {
+	if s := k.seen(); s != nil && len(s.entries) >= 2*s.kept+fewest {
 		l.sweepSeen(k)
 	}
 	if k.seen() == nil {
-		k.ensureExtra().seen = &seen{times: map[string]eventtime.Time{}, newest: t}
+		k.ensureExtra().seen = &seen{newest: t}
 	}
-	k.extra.seen.times[strings.Clone(eventID)] = t
+	k.extra.seen.put(eventID, t)
 	l.awaitSeen(id)
 }
 
-// awaitSeen sets the timer for held events. Other windows have their own, for when they expire.
+// awaitSeen sets the timers for held events and for fixed windows. Sessions have their own, for when they expire.
 func (l *Layout) awaitSeen(id keys.ID) {
-	if s := l.key(id).seen(); s != nil && l.Holds() && s.newest >= l.Horizon() {
+	s := l.key(id).seen()
+	if s == nil {
+		return
+	}
+	if l.Holds() && s.newest >= l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(s.newest+1))
+	}
+	if end := l.TrailingBin(s.newest).LastEnd; end > l.Horizon() {
+		l.visitAt(id, l.ExpiresAt(end))
 	}
 }
 
@@ -72,41 +78,41 @@ func (l *Layout) expireSeen(id keys.ID, surely bool) {
 	l.awaitSeen(id)
 }
 
-// sweepSeen makes a new map, since a map never shrinks.
 func (l *Layout) sweepSeen(k *key) {
-	fresh := seen{times: map[string]eventtime.Time{}, newest: eventtime.MinTime}
-	for eventID, t := range k.extra.seen.times {
-		if l.couldTake(k, t) {
-			fresh.times[eventID], fresh.newest = t, max(fresh.newest, t)
+	s := k.extra.seen
+	s.newest = eventtime.MinTime
+	s.keep(func(first eventtime.Time) (counts bool) {
+		if counts = l.couldTake(k, first); counts {
+			s.newest = max(s.newest, first)
 		}
-	}
-	if fresh.kept = len(fresh.times); fresh.kept == 0 {
+		return counts
+	})
+	if s.kept = len(s.entries); s.kept == 0 {
 		k.extra.seen = nil
-	} else {
-		*k.extra.seen = fresh
 	}
 }
 
 func (l *Layout) encodeSeen(e *codec.Encoder, k *key) {
-	var times map[string]eventtime.Time
+	var ids idSet
 	if k.seen() != nil {
-		times = k.extra.seen.times
+		ids = k.extra.seen.idSet
 	}
-	e.Len(len(times))
-	for _, eventID := range slices.Sorted(maps.Keys(times)) {
-		e.String(eventID)
-		e.Time(times[eventID])
+	e.Len(len(ids.entries))
+	for _, entry := range slices.SortedFunc(slices.Values(ids.entries), func(a, b idEntry) int { return strings.Compare(a.id, b.id) }) {
+		e.String(entry.id)
+		e.Time(entry.first)
 	}
 }
 
 func (l *Layout) decodeSeen(d *codec.Decoder, k *key) {
-	s := &seen{times: map[string]eventtime.Time{}, newest: eventtime.MinTime}
+	s := &seen{newest: eventtime.MinTime}
 	for n := d.Len(); n > 0 && d.OK(); n-- {
 		eventID, t := d.String(), d.Time()
 		d.Check(l.SliceStarts().Contains(t), "an id's time is out of range")
-		s.times[eventID], s.newest = t, max(s.newest, t)
+		s.put(eventID, t)
+		s.newest = max(s.newest, t)
 	}
-	if s.kept = len(s.times); s.kept > 0 {
+	if s.kept = len(s.entries); s.kept > 0 {
 		k.ensureExtra().seen = s
 	}
 }

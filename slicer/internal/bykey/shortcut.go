@@ -1,6 +1,8 @@
 package bykey
 
 import (
+	"unsafe"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/simd"
@@ -76,10 +78,11 @@ func (l *Layout) takesUntil(k *key, s *slice, t eventtime.Time) (end eventtime.T
 	return min(end, bin.End), s.Start >= max(bin.Start, l.MergedTo) && (bin.Covered() || len(k.sessions) > 0)
 }
 
-// Warm implements layout.Layout.
+// Warm says that events of some keys are about to come.
 func (l *Layout) Warm(ids []keys.ID) { simd.Prefetch(l.shortcuts, ids) }
 
-// Locate implements layout.Layout.
+// Locate returns the slot of the usual event, which is on time and needs nothing else.
+// It may decline any event. It changes nothing, so Reached must follow.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
 	if uint(id) >= uint(len(l.shortcuts)) || t < l.Watermark || l.noShortcuts {
 		return 0, false
@@ -98,28 +101,12 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 		}
 		slot = earlier.Partial
 	}
-	l.stretch(c, t)
 	return slot, true
 }
 
-func (l *Layout) stretch(c *shortcut, t eventtime.Time) {
-	c.newest, c.within.End, l.Newest = max(c.newest, t), max(c.within.End, t+l.shortestGap), max(l.Newest, t)
-}
-
-// LocateEach implements layout.Layout.
-func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []column.Slot) int {
-	for i, t := range times {
-		var ok bool
-		if slots[i], ok = l.Locate(ids[i], t); !ok {
-			return i
-		}
-	}
-	return len(times)
-}
-
-// Reach implements layout.Layout.
+// Reach returns a span round t, in which Locate would give a key one slot. It may be empty.
 func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eventtime.Interval) {
-	if l.isLive(id) {
+	if l.Has(id) {
 		c := &l.shortcuts[id]
 		if span = (eventtime.Interval{Start: max(c.within.Start, c.last.Start), End: min(c.within.End, c.last.End)}); span.Contains(t) {
 			return c.slot, span
@@ -128,5 +115,17 @@ func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eve
 	return 0, eventtime.Interval{}
 }
 
-// Reached implements layout.Layout.
-func (l *Layout) Reached(id keys.ID, newest eventtime.Time) { l.stretch(&l.shortcuts[id], newest) }
+// Reached takes the time of an event that was located, or the latest of several.
+func (l *Layout) Reached(id keys.ID, t eventtime.Time) {
+	c := &l.shortcuts[id]
+	c.newest, c.within.End = max(c.newest, t), max(c.within.End, t+l.shortestGap)
+}
+
+// WarmSlow follows Warm, and starts to fetch the keys whose events will need more than their shortcuts.
+func (l *Layout) WarmSlow(ids []keys.ID, times []eventtime.Time) {
+	for i, id := range ids {
+		if l.Has(id) && !l.noShortcuts && !l.shortcuts[id].within.Contains(times[i]) {
+			simd.Claim(unsafe.Slice(l.key(id), 1))
+		}
+	}
+}

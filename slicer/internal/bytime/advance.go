@@ -9,28 +9,15 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// List implements layout.Layout.
-func (l *Layout) List() {
-	l.mend()
-	l.ListCorrections()
-	l.Release(nil)
-}
+// List implements layout.Part.
+func (l *Layout) List() { l.mend() }
 
-// Close implements layout.Layout. Corrections end before any window that this
-// advance completes, so they come first.
-func (l *Layout) Close() bool {
-	for l.Agenda.First() != nil {
-		if l.Pausing {
-			return false
-		}
-		w := l.TakeFirst()
-		l.deliverOne(w, l.viewOf(w.Key, w.Interval))
-	}
+// Sweep implements layout.Layout.
+func (l *Layout) Sweep() bool {
 	for closed := l.Closed(); l.closings.Due(closed); {
-		if l.Pausing {
+		if !l.ReachEnd(l.closings.Next()) {
 			return false
 		}
-		l.Swept = l.closings.Next()
 		l.ending = l.closings.PopAll(l.ending[:0])
 		for _, index := range l.ending {
 			d, w := l.All[index], l.upcoming[index]
@@ -46,7 +33,7 @@ func (l *Layout) Close() bool {
 	return true
 }
 
-// Expire implements layout.Layout.
+// Expire implements layout.Part.
 func (l *Layout) Expire() eventtime.Time {
 	if l.expiry <= l.Watermark {
 		l.expire()
@@ -55,11 +42,6 @@ func (l *Layout) Expire() eventtime.Time {
 		l.regroup(eventtime.Interval{Start: eventtime.MinTime, End: l.MergedTo})
 	}
 	return min(l.ClosesAt(l.closings.Next()), l.expiry)
-}
-
-func (l *Layout) deliverOne(w *layout.Due, view column.Slot) {
-	l.rows.ids[0], l.rows.views[0] = w.Key, view
-	l.Host.Deliver(w, l.rows.ids[:1], l.rows.views[:1])
 }
 
 // startFrom returns the start of the first slice from t on, or eventtime.MaxTime.
@@ -89,7 +71,7 @@ func (l *Layout) emit(d *layout.Definition, reader int, w eventtime.Interval, ki
 	} else {
 		l.parts = l.slices.Parts(&l.stripes, w, l.parts[:0])
 	}
-	l.swept.Interval, l.swept.Index, l.swept.Kind = w, d.Index, kind
+	l.swept.Interval, l.swept.Index, l.swept.Kind, l.swept.Right = w, d.Index, kind, d.Shape.Right
 	switch len(l.parts) {
 	case 0:
 		return false
@@ -115,7 +97,7 @@ func (l *Layout) deliver(id stripeID) {
 	add := func(key keys.ID, view column.Slot) {
 		r.ids[uint8(n)], r.views[uint8(n)] = key, view
 		if n++; n == len(r.ids) {
-			l.Host.Deliver(&l.swept, r.ids[:], r.views[:])
+			l.deliverInTurn(r.ids[:], r.views[:])
 			n = 0
 		}
 	}
@@ -133,16 +115,35 @@ func (l *Layout) deliver(id stripeID) {
 			add(keys.ID(entry>>32), column.Slot(entry))
 		}
 	}
-	l.Host.Deliver(&l.swept, r.ids[:n], r.views[:n])
+	l.deliverInTurn(r.ids[:n], r.views[:n])
 }
 
-// Early implements layout.Layout.
-func (l *Layout) Early() bool {
+// deliverInTurn lets the listed results go first whose turn is earlier: those of other
+// definitions with the same end, and those of keys for which this window is empty.
+func (l *Layout) deliverInTurn(ids []keys.ID, views []column.Slot) {
+	w := &l.swept
+	for n := 0; n < len(ids); ids, views, n = ids[n:], views[n:], 0 {
+		if n, w.Key = len(ids), ids[0]; w.Kind != layout.Early {
+			if next := l.EmitListedBefore(w); next != nil && next.Index == w.Index && next.End == w.End {
+				n, _ = slices.BinarySearch(ids, next.Key)
+			}
+		}
+		l.Whole.Deliver(w, ids[:n], views[:n])
+	}
+}
+
+// ListEarly implements layout.Layout. One entry stands for all keys, and is for Show.
+func (l *Layout) ListEarly() {
+	l.mend()
 	layout.ListHolding(l.State, &l.slices, keys.None, l.Swept)
-	done := l.ShowListed(func(w *layout.Due) {
-		l.emit(l.All[w.Index], len(l.All)+int(w.Index), w.Interval, layout.Early) // leaves the sweep's readers where they are
-	})
-	// Events that are still to come should find their slices unshared.
+}
+
+// Show emits such an entry. It leaves the sweep's readers where they are.
+func (l *Layout) Show(w *layout.Due) {
+	l.emit(l.All[w.Index], len(l.All)+int(w.Index), w.Interval, layout.Early)
+}
+
+// EndEarly follows the last, so that the events still to come find their slices unshared.
+func (l *Layout) EndEarly() {
 	l.slices.Forget(l.Grid.At(min(max(l.Watermark, l.Valid.Start), l.Valid.End)).Start)
-	return done
 }

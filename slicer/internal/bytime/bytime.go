@@ -21,13 +21,16 @@ type Layout struct {
 	stripes stripes
 	// slices has one slice for each stretch of State.Bounds with an event.
 	slices aggstore.Tree[stripeID]
-	uses   []int32 // by key: how many slices have it
+	uses   []int32 // by key: how many slices have it; may be shorter than the roster
 	// unmended are the changes to slices that shared partials do not show yet.
 	unmended layout.Touches
 
 	upcoming []eventtime.Interval // by index: the next window to end
 	closings timers.Queue         // of the definitions, by the end of that window
 	expiry   eventtime.Time       // the watermark at which the first slice expires, or earlier
+
+	// sharedCuts says that the slices come from version 1 or 2, which also cut them for sessions.
+	sharedCuts bool
 
 	swept  layout.Due
 	ending []int32
@@ -36,17 +39,7 @@ type Layout struct {
 	rows   rows
 }
 
-// Suits reports whether a job can run in this layout.
-func Suits(s *layout.State) bool {
-	for _, d := range s.All {
-		if !d.Shape.Fixed() {
-			return false
-		}
-	}
-	return s.Needs == column.Needs{} && s.EmptyWindows == 0 && !s.Rules.NeedOperator()
-}
-
-// New returns the layout of a state that has no keys yet.
+// New returns a layout that has no slices yet.
 func New(s *layout.State) *Layout {
 	l := &Layout{State: s, stripes: stripes{pool: s.Pool, accs: s.Accs}}
 	s.Pool.Attach(&l.stripes.owners)
@@ -66,7 +59,7 @@ func (l *Layout) restart() {
 	}
 }
 
-// Redefine implements layout.Layout.
+// Redefine implements layout.Part.
 func (l *Layout) Redefine(d *layout.Definition) {
 	if l.restart(); d.Removed {
 		l.unshare()
@@ -75,15 +68,11 @@ func (l *Layout) Redefine(d *layout.Definition) {
 	}
 }
 
-// Resume implements layout.Layout.
+// Resume implements layout.Part.
 func (l *Layout) Resume() {
-	for id := range l.Keys.Each {
-		if l.uses[id] == 0 {
-			l.Keys.Forget(id)
-		}
-	}
 	l.restart()
-	l.regroup(allTime) // version 1 kept the cuts of a removed definition
+	l.regroup(allTime) // version 1 also kept the cuts of a removed definition
+	l.sharedCuts = false
 }
 
 // unshare drops the shared partials, which reads make again.
@@ -92,7 +81,7 @@ func (l *Layout) unshare() {
 	l.unmended = layout.Touches{}
 }
 
-// Renumber implements layout.Layout.
+// Renumber implements layout.Part.
 func (l *Layout) Renumber(n keys.Renumbering) {
 	l.unshare()
 	l.routes.reset(l.Grid.Width())
@@ -102,8 +91,8 @@ func (l *Layout) Renumber(n keys.Renumbering) {
 	}
 }
 
-// Blocks implements layout.Layout.
-func (l *Layout) Blocks() (blocks []column.Block) {
+// Blocks implements layout.Part.
+func (l *Layout) Blocks(blocks []column.Block) []column.Block {
 	l.unshare()
 	l.routes.reset(l.Grid.Width())
 	live := make([]stripe, 0, l.slices.Len())
@@ -114,17 +103,4 @@ func (l *Layout) Blocks() (blocks []column.Block) {
 	}
 	l.stripes.all, l.stripes.spare, l.rows.sorted = live, nil, nil
 	return blocks
-}
-
-// Dissolve hands every accumulator to another layout, which must move it away.
-// Each key's come in order of time.
-func (l *Layout) Dissolve(take func(id keys.ID, start eventtime.Time, leaf column.Slot)) {
-	l.unshare()
-	for slice := range l.slices.In(allTime) {
-		for id, slot := range l.stripes.each(slice.Partial) {
-			take(id, slice.Start, slot)
-		}
-		l.stripes.Release(slice.Partial)
-	}
-	l.Pool.Attach(nil)
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
-// Encoder implements layout.Layout. A snapshot goes key by key in either layout,
-// so that each can read the other's.
+// Encoder returns what writes the slices of each of some live keys, which are in order.
+// A snapshot goes key by key, so that a delta can leave out the keys that have not changed.
 func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	ends, total := make([]int32, len(ids)), int32(0)
+	l.uses = keys.Reach(l.uses, ids[len(ids)-1])
 	for i, id := range ids {
 		ends[i], total = total, total+l.uses[id]
 	}
@@ -28,13 +29,12 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 		for _, slice := range own {
 			l.EncodeSlice(e, slice.Start, slice.Partial)
 		}
-		e.Bool(false) // no sessions, ranks or empty windows
 	}
 }
 
-// DecodeKey implements layout.Layout.
+// DecodeKey reads the slices of a key that has none yet.
 func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
-	l.uses = append(l.uses, 0)
+	l.uses, l.sharedCuts = keys.Reach(l.uses, id), version < 3 && len(l.Sessions) > 0
 	l.DecodeSlices(d, version, l.SliceStarts(), func(start eventtime.Time) column.Slot {
 		slice := l.slices.Floor(start)
 		if slice == nil || slice.Start != start {
@@ -42,5 +42,4 @@ func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 		}
 		return l.slotIn(slice.Partial, id)
 	})
-	d.Check(!d.Bool(), "a key has state that no window needs")
 }

@@ -19,7 +19,7 @@ func (l *Layout) expire() {
 		for id := range l.stripes.each(slice.Partial) {
 			l.Keys.Change(id)
 			if l.count(id, -1); l.uses[id] == 0 {
-				l.Keys.Forget(id)
+				l.Whole.Abandon(id)
 			}
 		}
 		l.slices.Delete(slice.Start)
@@ -35,7 +35,7 @@ func (l *Layout) regroup(span eventtime.Interval) {
 		span.Start = slice.Start + 1
 		bin := l.TrailingBin(slice.Start)
 		start := l.Bounds(slice.Start, bin).Start
-		if start == slice.Start || !bin.Covered() { // one that only a removed definition had just waits to expire
+		if start == slice.Start || !bin.Covered() && !l.sharedCuts { // one that only a removed definition had just waits to expire
 			continue
 		}
 		for id := range l.stripes.each(slice.Partial) {

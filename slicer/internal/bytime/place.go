@@ -3,15 +3,12 @@ package bytime
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Warm implements layout.Layout. The loops of this one overlap their waits unaided.
-func (*Layout) Warm([]keys.ID) {}
-
-// Locate implements layout.Layout.
+// Locate returns the slot of the usual event, which is on time and needs nothing else.
+// It may decline any event, and then nothing has changed.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
 	r := l.routes.near(t)
 	if !r.leads(t) || t < l.Watermark {
@@ -22,11 +19,10 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 			return 0, false
 		}
 	}
-	l.Newest = max(l.Newest, t)
 	return slot, true
 }
 
-// LocateEach implements layout.Layout.
+// LocateEach is Locate for events that are all on time. It says how many leading ones it took.
 func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []column.Slot) (n int) {
 	for n < len(times) {
 		if n += locateAtHome(&l.routes, l.stripes.owners.At, ids[n:], times[n:], slots[n:]); n < len(times) {
@@ -37,7 +33,6 @@ func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []colum
 			n++
 		}
 	}
-	l.Newest = simd.Latest(l.Newest, times[:n])
 	return n
 }
 
@@ -63,9 +58,9 @@ func locateAtHome(rs *routes, owners, ids []keys.ID, times []eventtime.Time, slo
 	return len(times)
 }
 
-// Reach implements layout.Layout.
+// Reach returns a span round t, in which Locate would give a key one slot. It may be empty.
 func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eventtime.Interval) {
-	if r := l.routes.near(t); r.leads(t) && t >= l.Watermark && l.isLive(id) {
+	if r := l.routes.near(t); r.leads(t) && t >= l.Watermark && l.Has(id) {
 		if slot, found := l.stripes.find(&l.stripes.all[r.stripe], id); found {
 			return slot, eventtime.Interval{Start: r.start, End: r.start + eventtime.Time(r.width)}
 		}
@@ -73,13 +68,10 @@ func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eve
 	return slot, span
 }
 
-// Reached implements layout.Layout.
-func (l *Layout) Reached(_ keys.ID, newest eventtime.Time) { l.Newest = max(l.Newest, newest) }
-
 // enter returns the slot of a live key that is not at home in a slice, unless
 // that needs a larger block or passes the limit.
 func (l *Layout) enter(s *stripe, id keys.ID) (column.Slot, bool) {
-	if !l.isLive(id) {
+	if !l.Has(id) {
 		return 0, false
 	}
 	slot, found := l.stripes.find(s, id)
@@ -93,7 +85,8 @@ func (l *Layout) enter(s *stripe, id keys.ID) (column.Slot, bool) {
 	return slot, true
 }
 
-func (l *Layout) isLive(id keys.ID) bool { return uint(id) < uint(len(l.uses)) && l.uses[id] > 0 }
+// Has implements layout.Part.
+func (l *Layout) Has(id keys.ID) bool { return uint(id) < uint(len(l.uses)) && l.uses[id] > 0 }
 
 // count notes that more or fewer slices have a key.
 func (l *Layout) count(id keys.ID, change int32) {
@@ -101,41 +94,47 @@ func (l *Layout) count(id keys.ID, change int32) {
 	l.Slices += int(change)
 }
 
-// Place implements layout.Layout.
-func (l *Layout) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
-	var j layout.Judgement
-	if err := l.Judge(t, &j); err != nil {
-		return err
+// Keeps reports whether an event goes into a slice. One that only a session takes does
+// if it lies between two unexpired windows, since a query of that time reads these slices.
+func (l *Layout) Keeps(j *layout.Judgement) bool {
+	return j.Fixed.Taken || j.Sessions.Taken && j.Bin.LastEnd > l.Horizon()
+}
+
+// boundsFor returns those of an event's slice. Between windows, the slices of a removed definition may still cut time.
+func (l *Layout) boundsFor(j *layout.Judgement) eventtime.Interval {
+	bounds := l.Bounds(j.Time, &j.Bin)
+	if !j.Bin.Covered() {
+		if slice := l.slices.Floor(j.Time); slice != nil {
+			bounds.Start = max(bounds.Start, slice.Start)
+		}
+		bounds.End = min(bounds.End, l.startFrom(j.Time+1))
 	}
-	if j.Fixed.Taken {
-		bounds := l.Bounds(t, &j.Bin)
-		slice, exists := l.sliceAt(t, bounds.Start)
-		live, newSlices := l.isLive(id), 1
-		if exists && live && l.has(slice, id) {
-			newSlices = 0
-		}
-		if err := l.CheckLimits(id, newSlices); err != nil {
-			return err
-		}
-		if !live {
-			id, l.uses = l.Keys.Admit(), keys.Append(l.uses, 0)
-		}
-		if !exists {
-			slice = l.open(bounds.Start)
-			l.awaitExpiry(max(j.Bin.LastEnd, bounds.Start))
-		}
-		base := l.stripes.all[slice].base
-		if to.Slots = append(to.Slots, l.slotIn(slice, id)); l.stripes.all[slice].base != base {
-			l.routes.forget(bounds)
-		}
-		if l.slices.Shares(bounds.Start) {
-			l.unmended.Add(id, bounds.Start)
-		} else if t >= l.Watermark && !l.routes.near(t).leads(t) {
-			l.routes.learn(t, eventtime.Interval{Start: max(bounds.Start, l.Valid.Start), End: min(bounds.End, l.Valid.End)}, slice, &l.stripes.all[slice])
-		}
+	return bounds
+}
+
+// HasSlot reports whether Take would need no new accumulator.
+func (l *Layout) HasSlot(id keys.ID, j *layout.Judgement) bool {
+	slice, exists := l.sliceAt(j.Time, l.boundsFor(j).Start)
+	return exists && l.Has(id) && l.has(slice, id)
+}
+
+// Take appends the slot of an event that it keeps.
+func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
+	t, bounds := j.Time, l.boundsFor(j)
+	slice, exists := l.sliceAt(t, bounds.Start)
+	if l.uses = keys.Reach(l.uses, id); !exists {
+		slice = l.open(bounds.Start, t > l.Newest && !to.Ahead)
+		l.awaitExpiry(max(j.Bin.LastEnd, bounds.Start))
 	}
-	to.Key, to.Outcome = id, l.Conclude(id, &j)
-	return nil
+	base := l.stripes.all[slice].base
+	if to.Slots = append(to.Slots, l.slotIn(slice, id)); l.stripes.all[slice].base != base {
+		l.routes.forget(bounds)
+	}
+	if l.slices.Shares(bounds.Start) {
+		l.unmended.Add(id, bounds.Start)
+	} else if t >= l.Watermark && !to.Ahead && !l.routes.near(t).leads(t) {
+		l.routes.learn(t, eventtime.Interval{Start: max(bounds.Start, l.Valid.Start), End: min(bounds.End, l.Valid.End)}, slice, &l.stripes.all[slice])
+	}
 }
 
 // sliceAt returns the slice of an event, which must have the given start.
@@ -154,11 +153,11 @@ func (l *Layout) has(slice stripeID, id keys.ID) bool {
 	return found
 }
 
-// open adds a slice. One at the end is likely to get as many keys as a recent one.
-func (l *Layout) open(start eventtime.Time) stripeID {
+// open adds a slice. One that leads the stream is likely to get as many keys as the one before it.
+func (l *Layout) open(start eventtime.Time, leads bool) stripeID {
 	bits := uint8(0)
-	if last := l.slices.Last(); last != nil && last.Start < start {
-		bits = bitsFor(l.stripes.all[last.Partial].count, l.Keys.Top())
+	if before := l.slices.Floor(start); leads && before != nil {
+		bits = bitsFor(l.stripes.all[before.Partial].count, l.Keys.Top())
 	}
 	return l.slices.Insert(start, l.stripes.open(bits)).Partial
 }

@@ -11,7 +11,7 @@ import (
 // Query implements layout.Layout.
 func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
 	l.mend()
-	if !l.isLive(id) {
+	if !l.Has(id) {
 		id = l.Keys.Top() // which no stripe has
 	}
 	covered := layout.Cover(span, l.RetainedFrom(), func(t eventtime.Time) (eventtime.Interval, bool) {
@@ -22,7 +22,7 @@ func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventt
 		return eventtime.Interval{Start: slice.Start, End: l.Bounds(slice.Start, l.Grid.At(slice.Start)).End}, true
 	})
 	// Partials that reach into the future would take the next slices off their routes.
-	view := l.viewOf(id, eventtime.Interval{Start: covered.Start, End: min(covered.End, l.Newest+1)})
+	view := l.viewOf(id, eventtime.Interval{Start: covered.Start, End: min(covered.End, l.Furthest()+1)})
 	if l.Watermark < l.Valid.End && l.slices.Shares(l.Grid.At(max(l.Watermark, l.Valid.Start)).Start) {
 		l.routes.reset(l.Grid.Width())
 	}
@@ -47,8 +47,35 @@ func (l *Layout) Peek(id keys.ID) {
 			l.slots = own.Parts(l.Pool, w.Interval, l.slots[:0])
 		}
 		l.Accs.Fold(l.Scratch, l.slots)
-		l.deliverOne(w, l.Scratch)
+		l.rows.ids[0], l.rows.views[0] = id, l.Scratch
+		l.Whole.Deliver(w, l.rows.ids[:1], l.rows.views[:1])
 	})
+}
+
+// View implements layout.Layout.
+func (l *Layout) View(w *layout.Due) column.Slot { return l.viewOf(w.Key, w.Interval) }
+
+// NextHolding implements layout.Layout.
+func (l *Layout) NextHolding(id keys.ID, d *layout.Definition, t eventtime.Time) (eventtime.Interval, bool) {
+	w, ok := d.After(t)
+	for slice := range l.slices.In(eventtime.Interval{Start: w.Start, End: eventtime.MaxTime}) {
+		if ok && l.has(slice.Partial, id) {
+			if w, ok = d.After(max(t, slice.Start)); ok && w.Contains(slice.Start) {
+				return w, true
+			}
+		}
+	}
+	return w, false
+}
+
+// EachAfter implements layout.Layout.
+func (l *Layout) EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Interval)) {
+	for slice := range l.slices.In(eventtime.Interval{Start: t + 1, End: eventtime.MaxTime}) {
+		span := eventtime.Interval{Start: slice.Start, End: l.Bounds(slice.Start, l.Grid.At(slice.Start)).End}
+		for id := range l.stripes.each(slice.Partial) {
+			visit(id, span)
+		}
+	}
 }
 
 // viewOf returns the aggregate of one key's slices in span, with O(log slices) merges.

@@ -20,7 +20,8 @@ type Bin struct {
 	LastEnd eventtime.Time
 }
 
-var uncut = Bin{eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}, eventtime.MaxTime, eventtime.MinTime}
+// Uncut is the only bin where there are no fixed windows.
+var Uncut = Bin{eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}, eventtime.MaxTime, eventtime.MinTime}
 
 // Covered reports whether any window contains the bin.
 func (c *Bin) Covered() bool { return c.LastEnd >= c.End }
@@ -50,7 +51,7 @@ func New(windows []Windows) *Grid {
 	g := &Grid{windows: windows, tree: make([]Bin, 2*leaves), width: usualWidth(windows), cache: make([][2]Bin, minBuckets), furthest: eventtime.MinTime}
 	g.shift = uint(bits.Len64(uint64(g.width)) - 1)
 	for i := leaves + len(windows); i < len(g.tree); i++ {
-		g.tree[i] = uncut
+		g.tree[i] = Uncut
 	}
 	return g
 }

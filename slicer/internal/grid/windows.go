@@ -45,7 +45,7 @@ func (ws *Windows) Next(w eventtime.Interval) (eventtime.Interval, bool) { retur
 
 // Bin returns the bin round t, as this definition alone cuts it.
 func (ws *Windows) Bin(t eventtime.Time) Bin {
-	c := uncut
+	c := Uncut
 	if t < ws.first.Start {
 		c.End = ws.first.Start
 		return c

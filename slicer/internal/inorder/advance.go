@@ -8,31 +8,11 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-const (
-	unset       = eventtime.MinTime
-	nextAdvance = eventtime.MinTime + 1
-)
+const nextAdvance = eventtime.MinTime
 
-// visitAt only ever moves a key's timer earlier. The visit works out the next.
 func (w *Windows) visitAt(id keys.ID, at eventtime.Time) {
-	e := &w.byKey[id]
-	if at = max(at, nextAdvance); e.dueAt != unset && e.dueAt <= at {
-		return
-	}
-	e.dueAt = at
-	if w.timers.Push(at, id); w.timers.Len() > 2*len(w.byKey)+64 {
-		w.resetTimers()
-	}
-	w.DueAt(at)
-}
-
-// resetTimers rids the queue of the timers that were moved earlier since.
-func (w *Windows) resetTimers() {
-	w.timers.Reset()
-	for id, e := range w.byKey {
-		if e.dueAt != unset {
-			w.timers.Push(e.dueAt, keys.ID(id))
-		}
+	if w.visits.Set(id, at) {
+		w.DueAt(at)
 	}
 }
 
@@ -46,7 +26,7 @@ func (w *Windows) Resume() {
 }
 
 func (w *Windows) visit(id keys.ID) *key {
-	k := w.byKey[id].key
+	k := w.byKey[id]
 	if !k.visited {
 		k.visited, w.visited = true, append(w.visited, id)
 		w.Keys.Change(id)
@@ -84,7 +64,7 @@ func (w *Windows) List() {
 		}
 		slices.Sort(rest[:n])
 		for _, id := range rest[:n] {
-			w.listFinal(id, w.byKey[id].key, horizon)
+			w.listFinal(id, w.byKey[id], horizon)
 		}
 		rest = rest[n:]
 	}
@@ -100,11 +80,12 @@ func (w *Windows) takeReleased(horizon eventtime.Time) bool {
 }
 
 func (w *Windows) takeTimers() bool {
-	for w.ids = w.ids[:0]; len(w.ids) < atOnce && w.timers.Due(w.Watermark); {
-		timer := w.timers.Pop()
-		if e := &w.byKey[timer.ID]; e.dueAt == timer.At {
-			e.dueAt, w.ids = unset, append(w.ids, timer.ID)
+	for w.ids = w.ids[:0]; len(w.ids) < atOnce; {
+		timer, ok := w.visits.Ring(w.Watermark)
+		if !ok {
+			break
 		}
+		w.ids = append(w.ids, timer.ID)
 	}
 	return len(w.ids) > 0
 }
@@ -192,7 +173,7 @@ func (w *Windows) Expire(gone []keys.ID) []keys.ID {
 // NextDue returns the least watermark at which there may be more to do.
 func (w *Windows) NextDue() eventtime.Time {
 	if h := w.held.first(); h != nil {
-		return min(w.dueAt(h), w.timers.Next())
+		return min(w.dueAt(h), w.visits.Next())
 	}
-	return w.timers.Next()
+	return w.visits.Next()
 }

@@ -34,7 +34,7 @@ func (w *Windows) Encoder(ids []keys.ID) func(*codec.Encoder, keys.ID) {
 	return func(e *codec.Encoder, id keys.ID) {
 		own := grouped[ends[id]-w.waiting[id] : ends[id]]
 		slices.SortFunc(own, func(a, b *held) int { return cmp.Or(cmp.Compare(a.t, b.t), cmp.Compare(a.arrival, b.arrival)) })
-		w.encode(e, w.byKey[id].key, own)
+		w.encode(e, w.byKey[id], own)
 	}
 }
 
@@ -84,7 +84,7 @@ func (w *Windows) Decode(d *codec.Decoder, version int, id keys.ID) {
 	} else {
 		w.decodeV2(d, id, k)
 	}
-	d.Check(0 <= k.origin && k.origin <= k.count && k.count < 1<<62 && k.instant <= w.Newest, "ranks are out of range")
+	d.Check(0 <= k.origin && k.origin <= k.count && k.count < 1<<62 && k.instant <= w.Furthest(), "ranks are out of range")
 	for _, def := range w.InOrder {
 		l := &k.lanes[def.Lane]
 		d.Check(0 <= l.first && l.first <= k.count, "ranks are out of range")
@@ -139,7 +139,7 @@ func (w *Windows) decodeLeaf(d *codec.Decoder) column.Slot {
 
 func (w *Windows) holdDecoded(d *codec.Decoder, h held) {
 	_, expired := w.Settled()
-	inRange := shape.AnyTime().Contains(h.t) && (h.twin == layout.NoSlot || w.Valid.Start <= h.t && expired <= h.t && h.t <= w.Newest)
+	inRange := shape.AnyTime().Contains(h.t) && (h.twin == layout.NoSlot || w.Valid.Start <= h.t && expired <= h.t && h.t <= w.Furthest())
 	if d.Check(inRange && h.gap >= 0, "a held event is out of range") {
 		w.waiting[h.id]++
 		w.held.push(h)

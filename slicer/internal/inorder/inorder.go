@@ -23,9 +23,9 @@ type Windows struct {
 	fixed Fixed
 
 	held    heldQueue
-	byKey   []entry // may be shorter than the roster
+	byKey   []*key  // nil for a key that has nothing here; may be shorter than the roster
 	waiting []int32 // how many of held are a key's; as long as byKey
-	timers  timers.Queue
+	visits  timers.Alarms
 	visited []keys.ID
 
 	countsSince eventtime.Time // the latest Since of the count definitions
@@ -41,12 +41,6 @@ type Fixed interface {
 	Settle(id keys.ID, t eventtime.Time, leaf column.Slot)
 	// LastSlots appends the slots that the keys' next events are likely to go to.
 	LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot
-}
-
-type entry struct {
-	*key // nil if it has nothing here
-	// dueAt is the watermark at which it is next visited. One that comes too soon does no harm.
-	dueAt eventtime.Time
 }
 
 // rank is an event's place in its key's order.
@@ -109,25 +103,19 @@ func (w *Windows) arrange() {
 }
 
 // Has reports whether a key has state here.
-func (w *Windows) Has(id keys.ID) bool { return int(id) < len(w.byKey) && w.byKey[id].key != nil }
+func (w *Windows) Has(id keys.ID) bool { return int(id) < len(w.byKey) && w.byKey[id] != nil }
 
 func (w *Windows) each(yield func(keys.ID, *key) bool) {
-	for id, e := range w.byKey {
-		if e.key != nil && !yield(keys.ID(id), e.key) {
+	for id, k := range w.byKey {
+		if k != nil && !yield(keys.ID(id), k) {
 			return
 		}
 	}
 }
 
-func (w *Windows) reach(n int) {
-	for len(w.byKey) < n {
-		w.byKey, w.waiting = keys.Append(w.byKey, entry{dueAt: unset}), keys.Append(w.waiting, 0)
-	}
-}
-
 func (w *Windows) open(id keys.ID) *key {
 	if w.Has(id) {
-		return w.byKey[id].key
+		return w.byKey[id]
 	}
 	var k *key
 	if n := len(w.spare); n > 0 {
@@ -139,18 +127,19 @@ func (w *Windows) open(id keys.ID) *key {
 	for range w.InOrder {
 		k.lanes = append(k.lanes, lane{start: never})
 	}
-	w.reach(int(id) + 1)
-	w.byKey[id].key = k
+	w.byKey, w.waiting = keys.Reach(w.byKey, id), keys.Reach(w.waiting, id)
+	w.byKey[id] = k
 	return k
 }
 
 // forget drops a key that has no slot left.
 func (w *Windows) forget(id keys.ID) {
 	const mostSpare = 1024
-	if k := w.byKey[id].key; len(w.spare) < mostSpare {
+	if k := w.byKey[id]; len(w.spare) < mostSpare {
 		*k, w.spare = key{}, append(w.spare, k)
 	}
-	w.byKey[id] = entry{dueAt: unset}
+	w.byKey[id] = nil
+	w.visits.Cancel(id)
 }
 
 // Redefine follows the addition or the removal of a definition.
@@ -207,13 +196,19 @@ func (w *Windows) Reindex(order []int) {
 
 // Renumber follows that of the keys.
 func (w *Windows) Renumber(n keys.Renumbering) {
-	if len(w.byKey) > 0 {
-		w.reach(len(n.New))
-		w.byKey, w.waiting = keys.Reorder(w.byKey, n), keys.Reorder(w.waiting, n)
-		for h := range w.held.each {
-			h.id = n.New[h.id]
+	w.byKey, w.waiting = keys.Reorder(w.byKey, n), keys.Reorder(w.waiting, n)
+	for h := range w.held.each {
+		h.id = n.New[h.id]
+	}
+	w.visits.Renumber(n)
+}
+
+// EachHeld yields the key and the time of each held event, in no order.
+func (w *Windows) EachHeld(yield func(keys.ID, eventtime.Time) bool) {
+	for h := range w.held.each {
+		if !yield(h.id, h.t) {
+			return
 		}
-		w.resetTimers()
 	}
 }
 

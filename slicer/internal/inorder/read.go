@@ -38,7 +38,7 @@ func (w *Windows) View(due *layout.Due) column.Slot {
 		return w.Scratch
 	}
 	w.warmAhead()
-	k := w.byKey[due.Key].key
+	k := w.byKey[due.Key]
 	r := &k.lanes[d.Lane].roller
 	switch w.Keys.Change(due.Key); {
 	case d.Shape.Kind == shape.Trailing:

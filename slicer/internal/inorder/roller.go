@@ -9,12 +9,18 @@ import (
 // merges a slice. It is what package rolling does, Two-Stacks beside subtraction for
 // medians and the like, but in the operator's slots. Definitions share the slices,
 // and snapshots store them, so it leaves them as they are.
+//
+// Merging two large sketches costs as much as adding hundreds of values to one. So for
+// a bulky function, front and back change only once a stride and their merge is kept.
+// A result then adds only the slices at both ends to it.
 type roller struct {
 	// The window has the slices at [head, tail).
 	head, split, tail int64
-	// front[i] is the merge of the i+1 strides before split, and back that of the slices from split on.
+	// front[i] is the merge of the i+1 strides before split, and back that of the slices from split to backEnd.
 	front      []column.Slot
 	back, view column.Slot
+	// middle, if there is one, is the merge of front's last and back.
+	middle column.Slot
 }
 
 // stride returns how many slices share a partial in front. Folding a few more costs
@@ -34,6 +40,7 @@ func (r *roller) eachSlot(visit func(*column.Slot)) {
 	}
 	visit(&r.back)
 	visit(&r.view)
+	visit(&r.middle)
 }
 
 // restart empties the window, and puts it at a position.
@@ -54,9 +61,11 @@ func (w *Windows) evictTo(k *key, r *roller, head int64) {
 	for n := len(r.front); n > 0 && r.split-int64(n)*w.stride() < head; n-- {
 		w.Pool.Release(r.front[n-1])
 		r.front = r.front[:n-1]
+		w.Vacate(&r.middle)
 	}
 	if head > r.split {
 		w.Vacate(&r.back)
+		w.Vacate(&r.middle)
 		r.split = r.tail
 		w.stack(k, r)
 	}
@@ -70,17 +79,45 @@ func (w *Windows) stack(k *key, r *roller) {
 	}
 }
 
+// byStrides reports whether back grows a stride at a time. While it is shorter than one, it is cheap to merge.
+func (w *Windows) byStrides(r *roller) bool { return w.Bulky && r.tail-r.split >= w.stride() }
+
+// backEnd returns the position after the last slice in back.
+func (w *Windows) backEnd(r *roller) int64 {
+	if w.byStrides(r) {
+		return r.tail - (r.tail-r.split)%w.stride()
+	}
+	return max(r.tail, r.split)
+}
+
 func (w *Windows) extendTo(k *key, r *roller, tail int64) {
+	p := w.backEnd(r)
 	for ; r.tail < tail; r.tail++ {
-		leaf := k.slices.At(r.tail).leaf
 		if w.Needs.Views {
-			w.Accs.Enter(w.Occupy(&r.view), leaf)
-		}
-		if w.sharesPartials() && r.tail >= r.split {
-			back := w.Occupy(&r.back)
-			w.Accs.Merge(back, back, leaf, 1)
+			w.Accs.Enter(w.Occupy(&r.view), k.slices.At(r.tail).leaf)
 		}
 	}
+	for end := w.backEnd(r); p < end && w.sharesPartials(); p++ {
+		back := w.Occupy(&r.back)
+		w.Accs.Merge(back, back, k.slices.At(p).leaf, 1)
+		w.Vacate(&r.middle)
+	}
+}
+
+// partials appends front's last and back, or their merge where that lasts for several results.
+func (w *Windows) partials(parts []column.Slot, r *roller) []column.Slot {
+	n := len(parts)
+	if parts = append(parts, r.front[max(len(r.front)-1, 0):]...); r.back != layout.NoSlot {
+		parts = append(parts, r.back)
+	}
+	if !w.byStrides(r) {
+		return parts
+	}
+	if r.middle == layout.NoSlot {
+		r.middle = w.Pool.Merge(parts[n:])
+		w.Accs.Tidy(r.middle)
+	}
+	return append(parts[:n], r.middle)
 }
 
 func (w *Windows) viewOf(k *key, r *roller) column.Slot {
@@ -94,11 +131,8 @@ func (w *Windows) viewOf(k *key, r *roller) column.Slot {
 	case w.Needs.Leaves:
 		w.parts = k.leaves(w.parts[:0], r.head, r.tail)
 	default:
-		n := len(r.front)
-		w.parts = append(k.leaves(w.parts[:0], r.head, r.split-int64(n)*w.stride()), r.front[max(n-1, 0):]...)
-		if r.back != layout.NoSlot {
-			w.parts = append(w.parts, r.back)
-		}
+		w.parts = k.leaves(w.parts[:0], r.head, r.split-int64(len(r.front))*w.stride())
+		w.parts = k.leaves(w.partials(w.parts, r), w.backEnd(r), r.tail)
 	}
 	w.Accs.Fold(view, w.parts)
 	return view

@@ -8,7 +8,7 @@ import (
 
 // trim frees what no window of a key needs, and sets its timer or forgets it.
 func (w *Windows) trim(id keys.ID) {
-	k, horizon := w.byKey[id].key, w.Horizon()
+	k, horizon := w.byKey[id], w.Horizon()
 	next, waits := eventtime.MaxTime, false // the horizon at which there is more to do
 	await := func(t eventtime.Time) { next, waits = min(next, t), true }
 

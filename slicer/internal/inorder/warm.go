@@ -17,7 +17,7 @@ const (
 // warm starts to fetch what some keys will need, so that the waits for memory overlap.
 func (w *Windows) warm(ids []keys.ID) {
 	for _, id := range ids {
-		simd.Claim(unsafe.Slice(w.byKey[id].key, 1))
+		simd.Claim(unsafe.Slice(w.byKey[id], 1))
 	}
 	for _, id := range ids {
 		w.byKey[id].claimEnds()
@@ -27,7 +27,7 @@ func (w *Windows) warm(ids []keys.ID) {
 		w.parts = w.byKey[id].busySlots(w.parts)
 	}
 	if w.Accs.Warm(w.parts); len(w.Trailing) > 0 {
-		w.Host.WarmKeys(ids)
+		w.Whole.WarmKeys(ids)
 	}
 }
 

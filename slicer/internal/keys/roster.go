@@ -97,8 +97,13 @@ func (r *Roster) renumber(shrink bool) Renumbering {
 	return n
 }
 
-// Reorder returns what is kept for each key, by the new numbers. It may overwrite byOld.
+// Reorder returns what is kept for each key, by the new numbers. It may overwrite byOld,
+// which may lack the last keys, or all.
 func Reorder[T any](byOld []T, n Renumbering) []T {
+	if len(byOld) == 0 {
+		return byOld
+	}
+	byOld = Reach(byOld, ID(len(n.New)-1))
 	byNew := byOld[:len(n.Old)]
 	if !n.inPlace {
 		byNew = make([]T, len(n.Old))
@@ -117,4 +122,13 @@ func Append[T any](list []T, item T) []T {
 		list = slices.Grow(list, len(list)+1)
 	}
 	return append(list, item)
+}
+
+// Reach extends a list with zero values, until it has a place for a key.
+func Reach[T any](list []T, id ID) []T {
+	var zero T
+	for len(list) <= int(id) {
+		list = Append(list, zero)
+	}
+	return list
 }

@@ -14,6 +14,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/inspect"
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
@@ -41,6 +42,16 @@ func NewTable[K comparable]() Table[K] {
 
 // Key returns the key with a number.
 func (t *Table[K]) Key(id ID) K { return t.keys[id] }
+
+// AppendKeys appends the keys with some numbers.
+func (t *Table[K]) AppendKeys(to []K, ids []ID) []K {
+	to = drive.Extend(to, len(ids))
+	from, into := t.keys, to[len(to)-len(ids):]
+	for i, id := range ids {
+		into[i] = from[id]
+	}
+	return to
+}
 
 // Warm starts to bring some keys into the processor's cache.
 func (t *Table[K]) Warm(ids []ID) { simd.Prefetch(t.keys, ids) }

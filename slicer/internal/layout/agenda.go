@@ -163,7 +163,7 @@ func ListHolding[P any](s *State, slices *aggstore.Tree[P], id keys.ID, after ev
 }
 
 // ShowListed emits early results from the agenda, and reports whether it came to their end before a pause.
-func (s *State) ShowListed(emit func(*Due)) bool {
+func (s *State) ShowListed() bool {
 	defer s.Agenda.Clear()
 	s.Agenda.Listed.Sort()
 	for w := s.Agenda.First(); w != nil; w = s.Agenda.First() {
@@ -171,7 +171,7 @@ func (s *State) ShowListed(emit func(*Due)) bool {
 			return false
 		}
 		s.Swept = max(s.Swept, w.End)
-		emit(s.TakeFirst())
+		s.Whole.Emit(s.TakeFirst())
 	}
 	return true
 }

@@ -18,6 +18,7 @@ import (
 func (s *State) EncodeCounters(e *codec.Encoder, outcomes []int64) {
 	e.Time(s.Watermark)
 	e.Time(s.Newest)
+	e.Time(s.Ahead)
 	for _, n := range outcomes {
 		e.Int(n)
 	}
@@ -38,8 +39,10 @@ func (s *State) EncodeCounters(e *codec.Encoder, outcomes []int64) {
 
 // DecodeCounters reads them.
 func (s *State) DecodeCounters(d *codec.Decoder, version int, outcomes []int64) {
-	s.Watermark, s.Newest = d.Time(), d.Time()
-	d.Check(s.Newest < s.Valid.End, "the newest event is out of range")
+	if s.Watermark, s.Newest = d.Time(), d.Time(); version > 2 {
+		s.Ahead = d.Time()
+	}
+	d.Check(s.Furthest() < s.Valid.End, "the newest event is out of range")
 	if version == 1 {
 		outcomes = outcomes[:Duplicate]
 	}
@@ -87,7 +90,7 @@ func (s *State) DecodeOptional(d *codec.Decoder) (leaf column.Slot) {
 
 // SliceStarts are the times at which a slice of events may start.
 func (s *State) SliceStarts() eventtime.Interval {
-	return eventtime.Interval{Start: shape.AnyTime().Start, End: s.Newest + 1}
+	return eventtime.Interval{Start: shape.AnyTime().Start, End: s.Furthest() + 1}
 }
 
 // DecodeSlices reads a list of slices, which must start in valid. Open returns the empty leaf of each.

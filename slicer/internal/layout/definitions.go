@@ -93,8 +93,10 @@ func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*De
 	if isMarker(d) && slices.ContainsFunc(s.All, isMarker) {
 		return nil, fmt.Errorf("%w: window %s: there can be only one", fault.ErrConfig, window)
 	}
-	if since != eventtime.MinTime && !d.Shape.ValidTimes().Contains(since) {
-		return nil, fmt.Errorf("%w: window %s is too long for an event at %v", fault.ErrConfig, window, since)
+	for _, t := range [...]eventtime.Time{since, s.Ahead} {
+		if t != eventtime.MinTime && !d.Shape.ValidTimes().Contains(t) {
+			return nil, fmt.Errorf("%w: window %s is too long for an event at %v", fault.ErrConfig, window, t)
+		}
 	}
 	if d.Shape.Fixed() {
 		d.Windows = grid.NewWindows(len(s.All), d.Shape, since)

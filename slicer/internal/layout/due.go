@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
@@ -70,3 +71,17 @@ func (l *List) Add(id keys.ID, d *Definition, w eventtime.Interval, kind Kind) *
 
 // Sort puts the list in the order of emission.
 func (l List) Sort() { slices.SortFunc(l, func(a, b Due) int { return a.Compare(&b) }) }
+
+// Filter keeps, in place, the keys at the positions that keep accepts, and their views if there are any.
+func Filter(ids []keys.ID, views []column.Slot, keep func(i int) bool) ([]keys.ID, []column.Slot) {
+	n := 0
+	for i := range ids {
+		if keep(i) {
+			if ids[n] = ids[i]; views != nil {
+				views[n] = views[i]
+			}
+			n++
+		}
+	}
+	return ids[:n], views[:min(n, len(views))]
+}

@@ -29,7 +29,7 @@ func (s *State) Release(session func(*Due)) {
 	if s.Gathers && !s.Correcting {
 		upTo = s.Horizon()
 	}
-	for s.Correcting = false; s.HasGathered() && s.gathered.List[0].End <= upTo; {
+	for s.HasGathered() && s.gathered.List[0].End <= upTo {
 		w := &s.taken
 		*w = s.gathered.pop()
 		d := s.All[w.Index]

@@ -10,7 +10,7 @@ import (
 func (s *State) InheritTime(old *State) {
 	s.Watermark, s.Newest, s.LeastHorizon = old.Watermark, max(s.Newest, old.Newest), old.Horizon()
 	s.Stage, s.Swept, s.Before.Closed, s.Before.Horizon = Moved, old.Closed(), old.Closed(), old.Horizon()
-	s.Arrivals, s.MergedTo = max(s.Arrivals, old.Arrivals), max(s.MergedTo, old.MergedTo)
+	s.Ahead, s.Arrivals, s.MergedTo = max(s.Ahead, old.Ahead), max(s.Arrivals, old.Arrivals), max(s.MergedTo, old.MergedTo)
 	if s.MergedTo != eventtime.MinTime {
 		s.listStarts()
 	}
@@ -41,4 +41,15 @@ func (s *State) InheritOwed(old *State, indexes []int) {
 	}
 	inherit(old.Retracted, func(w Due) { s.Retracted = append(s.Retracted, w) })
 	inherit(old.gathered.List, s.gathered.push)
+}
+
+// Picked returns the items at some positions, and the zero value for one beyond the end.
+func Picked[T any](list []T, positions []int32) []T {
+	picks := make([]T, len(positions))
+	for i, position := range positions {
+		if int(position) < len(list) {
+			picks[i] = list[position]
+		}
+	}
+	return picks
 }

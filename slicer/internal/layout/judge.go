@@ -98,7 +98,7 @@ func (m *Misses) LatenessNeeded() time.Duration {
 // Conclude returns the outcome of an event that is not rejected, and notes the
 // corrections that it makes due.
 func (s *State) Conclude(id keys.ID, j *Judgement) Outcome {
-	if s.Newest = max(s.Newest, j.Time); j.Time >= s.Watermark {
+	if j.Time >= s.Watermark {
 		return OnTime
 	}
 	if closed := s.Closed(); j.Fixed.Taken && closed >= j.Bin.FirstEnd && closed > s.Horizon() {

@@ -43,21 +43,48 @@ func (s *State) Settled() (emitted, expired eventtime.Time) {
 	return s.Closed(), s.Horizon()
 }
 
-// Proceed goes on with an advance, until it ends or pauses.
-func (s *State) Proceed(l Layout) {
-	if s.Stage == Moved {
-		l.List()
-		s.Agenda.Listed.Sort()
-		s.Stage = Closing
+// EndAdvance ends an advance whose results are out.
+func (s *State) EndAdvance(parts []Part) {
+	s.Agenda.Clear()
+	s.Stage, s.Before.MergedTo = Idle, s.MergedTo
+	s.moveMergedTo()
+	next := min(s.NextMerge(eventtime.MinTime), s.nextRelease())
+	for _, part := range parts {
+		next = min(next, part.Expire())
 	}
-	switch {
-	case s.Stage == Closing && l.Close():
-		s.Agenda.Clear()
-		s.Stage, s.Before.MergedTo = Idle, s.MergedTo
-		s.moveMergedTo()
-		s.NextDue = min(l.Expire(), s.NextMerge(eventtime.MinTime), s.nextRelease())
-	case s.Stage == Showing && l.Early():
-		s.Stage = Idle
+	s.NextDue = next
+}
+
+// ReachEnd emits what is listed before the fixed windows that end at a time, and
+// reports whether those may follow. Otherwise the advance has to pause.
+func (s *State) ReachEnd(end eventtime.Time) bool {
+	stated := end
+	if s.ClosedRight {
+		stated = end.Add(-1)
 	}
-	s.Pausing = false
+	if !s.EmitListedUpTo(stated-1) || s.Pausing {
+		return false
+	}
+	s.Swept = end
+	return true
+}
+
+// EmitListedUpTo emits what is listed and ends by a time, unless it has to pause.
+func (s *State) EmitListedUpTo(end eventtime.Time) bool {
+	for w := s.Agenda.First(); w != nil && w.StatedEnd() <= end; w = s.Agenda.First() {
+		if s.Pausing {
+			return false
+		}
+		s.Whole.Emit(s.TakeFirst())
+	}
+	return true
+}
+
+// EmitListedBefore emits what is listed and goes before limit. It returns the next that is listed, or nil.
+func (s *State) EmitListedBefore(limit *Due) *Due {
+	w := s.Agenda.First()
+	for ; w != nil && w.Compare(limit) <= 0; w = s.Agenda.First() {
+		s.Whole.Emit(s.TakeFirst())
+	}
+	return w
 }

@@ -25,11 +25,13 @@ type Function struct {
 	Bulky bool
 }
 
-// State is the part of an operator that is the same in either layout.
+// State is what all parts of an operator share.
 type State struct {
 	Watermark eventtime.Time
 	NextDue   eventtime.Time // no advance to an earlier watermark has anything to do
-	Newest    eventtime.Time // of the events that were not rejected
+	// Newest is the greatest time of the events that were not rejected, and Ahead that of the
+	// ones among them that were far ahead of the stream. Newest leaves those out until they are believed.
+	Newest, Ahead eventtime.Time
 	// Slices counts the live accumulators of all keys, and the held events.
 	Slices int
 
@@ -46,9 +48,6 @@ type State struct {
 	EmptyGapsCut int64
 	Arrivals     uint64 // numbers the held events
 
-	// StreamNewest, if set, is Newest over all shards. It may be called once they are flushed.
-	StreamNewest func() eventtime.Time
-
 	Keys *keys.Roster
 	Function
 	// Frame is what Links see of the window being read.
@@ -57,18 +56,18 @@ type State struct {
 	Pool  *column.Pool
 	// Scratch is the view of a result that needs no other.
 	Scratch column.Slot
-	Host    Host
+	Whole   Whole
 }
 
 // NewState returns the state of an operator that has no definitions yet.
-func NewState(settings Settings, roster *keys.Roster, fn Function, host Host) State {
+func NewState(settings Settings, roster *keys.Roster, fn Function) State {
 	pool, links, frame := column.NewPool(fn.Accs), fn.Accs.Links(), &column.Frame{Lasts: cmp.Or(settings.EvictAfter, eventtime.Forever)}
 	links.Watch(frame)
 	settings.Final = settings.Final || fn.Rules.Final()
 	return State{
 		LeastHorizon: eventtime.MinTime,
-		Watermark:    eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
-		Settings: settings, Keys: roster, Function: fn, Frame: frame, Links: links, Pool: pool, Scratch: pool.Alloc(0), Host: host,
+		Watermark:    eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Ahead: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
+		Settings: settings, Keys: roster, Function: fn, Frame: frame, Links: links, Pool: pool, Scratch: pool.Alloc(0),
 	}
 }
 
@@ -90,6 +89,9 @@ func (s *State) Vacate(slot *column.Slot) {
 		*slot = NoSlot
 	}
 }
+
+// Furthest returns the greatest time of any event that was not rejected.
+func (s *State) Furthest() eventtime.Time { return max(s.Newest, s.Ahead) }
 
 // Holds reports whether events wait until their order is settled.
 func (s *State) Holds() bool { return len(s.InOrder) > 0 || s.Rules.Series }

@@ -8,20 +8,22 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Queue is a radix heap: a timer waits in the bucket of the highest bit in
+// Queue is a radix heap: a timer waits in the bucket of the highest hexadecimal digit in
 // which it differs from the last time popped. Push is O(1). So is Pop when many
 // timers share a time, as the keys of one window do; otherwise a timer moves
-// down at most once for each bit. Equal times pop in the order pushed, and a
+// down at most once for each digit. Equal times pop in the order pushed, and a
 // time before the last one popped counts as equal to it.
 //
 // The zero value is an empty queue.
 type Queue struct {
-	spare    *chunk
-	len      int
-	last     uint64
-	occupied uint64 // bit i: later[i] is not empty
-	now      bucket
-	later    [64]bucket
+	spare *chunk
+	len   int
+	last  uint64
+	now   bucket
+	// later has a bucket for each place and value of a digit. The bits of places and values say which are not empty.
+	later  [16][16]bucket
+	places uint16
+	values [16]uint16
 }
 
 // Timer is a time, and the number of whatever waits for it.
@@ -55,9 +57,11 @@ func (q *Queue) Reset() { *q = Queue{last: q.last} }
 func (q *Queue) Push(at eventtime.Time, id int32) {
 	b := &q.now
 	if o := ordinal(at); o > q.last {
-		i := (bits.Len64(o^q.last) - 1) & 63
-		b = &q.later[i]
-		q.occupied |= 1 << i
+		place := (bits.Len64(o^q.last) - 1) / 4 & 15
+		value := o >> (4 * place) & 15
+		b = &q.later[place][value]
+		q.places |= 1 << place
+		q.values[place] |= 1 << value
 	}
 	if b.head == nil {
 		c := q.newChunk()
@@ -86,8 +90,9 @@ func (q *Queue) Next() eventtime.Time {
 	switch {
 	case q.now.head != nil:
 		return eventtime.Time(q.last ^ 1<<63)
-	case q.occupied != 0:
-		return q.later[bits.TrailingZeros64(q.occupied)&63].min
+	case q.places != 0:
+		place := bits.TrailingZeros16(q.places) & 15
+		return q.later[place][bits.TrailingZeros16(q.values[place])&15].min
 	}
 	return eventtime.MaxTime
 }
@@ -120,10 +125,13 @@ func (q *Queue) PopAll(ids []int32) []int32 {
 
 // promote moves time on to the earliest timer, and spreads its bucket over the lower ones.
 func (q *Queue) promote() {
-	i := bits.TrailingZeros64(q.occupied) & 63
-	b := q.later[i]
-	q.later[i].head = nil
-	q.occupied &^= 1 << i
+	place := bits.TrailingZeros16(q.places) & 15
+	value := bits.TrailingZeros16(q.values[place]) & 15
+	b := q.later[place][value]
+	q.later[place][value].head = nil
+	if q.values[place] &^= 1 << value; q.values[place] == 0 {
+		q.places &^= 1 << place
+	}
 	q.last = ordinal(b.min)
 	if b.min == b.max {
 		q.now = b

@@ -57,7 +57,7 @@ func (f *jsonDecoder) Decode(from int, m *partition.Message) (jsonEvent, error) 
 		f.log.Warn("about the input", "warning", warning)
 	}
 	if event.Filtered {
-		return jsonEvent{Role: flow.Heartbeat, Time: event.Time, Source: event.Source}, err
+		return jsonEvent{Role: flow.Filtered, Time: event.Time, Source: event.Source}, err
 	}
 	// The decoder reuses its cells, and the event waits for the rest of its batch.
 	if len(f.cells)+len(cells) > cap(f.cells) {

@@ -13,6 +13,7 @@ type Advice struct {
 	Unreadable   int64   `json:"unreadable"`
 	Blanked      int64   `json:"unreadable_cells,omitzero"`
 	Filtered     int64   `json:"filtered,omitzero"`
+	FarAhead     int64   `json:"far_ahead,omitzero"`
 	// Trades ends with the adaptive strategy.
 	Trades   []trade   `json:"trades"`
 	Outliers *outliers `json:"outliers"`
@@ -109,7 +110,7 @@ func (o Output) Advice(a *simulator.Advice[Key]) Advice {
 	safe, t := a.Safe, a.Safe.Trust
 	out := Advice{
 		settings: settingsOf(a.Settings), Target: a.Target, Completeness: completeness(a.Events, a.Dropped),
-		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered,
+		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered, FarAhead: a.FarAhead,
 		Outliers: o.outliers(a.Outliers), SafeOutliers: o.outliers(safe.Outliers),
 		SafeDelay: duration(safe.Delay), SafeLateness: duration(safe.Lateness), SafeIdle: duration(safe.SourceIdle), SafeLate: safe.Late,
 		SafeTrade:  tradeOf(safe.Trade, a.Events, new(duration(safe.Delay))),

@@ -18,6 +18,8 @@ type Summary struct {
 	Blanked        int64     `json:"unreadable_cells,omitzero"`
 	Filtered       int64     `json:"filtered,omitzero"`
 	LatenessNeeded *duration `json:"lateness_needed,omitempty"`
+	FarAhead       int64     `json:"far_ahead,omitzero"`
+	FirstAheadLine int64     `json:"first_far_ahead_line,omitzero"`
 
 	Windows        int64   `json:"windows"`
 	WindowsWrong   int64   `json:"windows_wrong"`
@@ -98,6 +100,7 @@ func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 	out := Summary{
 		Events: s.Total() + o.File.Filtered, OnTime: s.OnTime, Late: s.Late, PartlyDropped: s.PartlyDropped, Dropped: s.Dropped,
 		Rejected: s.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered,
+		FarAhead: s.FarAhead, FirstAheadLine: s.FirstAheadLine,
 		Windows: s.Windows, WindowsWrong: s.Final.Wrong, WindowsMissing: s.Missing, WindowsExtra: s.Extra,
 		ErrorMedian: s.Final.MedianError, ErrorMax: s.Final.MaxError,
 		FirstWrong: s.First.Wrong, FirstErrorMedian: s.First.MedianError, FirstErrorMax: s.First.MaxError,

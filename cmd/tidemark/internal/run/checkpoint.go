@@ -74,10 +74,7 @@ func (r *runner) save() error {
 		if _, err := small.WriteTo(w); err != nil {
 			return err
 		}
-		if err := r.flow.Save(w, layer); err != nil || r.top == nil {
-			return err
-		}
-		return r.top.Save(w)
+		return r.results.Save(w, layer)
 	})
 	r.saver.next, r.saver.begun = r.Clock.Now().Add(r.Checkpoint.Every), true
 	return err
@@ -89,13 +86,7 @@ func (r *runner) restore(state codec.Layers) error {
 		err = r.rows.Restore(state)
 	}
 	if err == nil {
-		err = r.flow.Load(state)
-	}
-	if err != nil || r.top == nil {
-		return err
-	}
-	if err = r.top.Load(state); err == nil {
-		_, err = r.top.Reindex(r.top.Rows().Indexes())
+		err = r.results.Load(state)
 	}
 	return err
 }

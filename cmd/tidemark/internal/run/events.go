@@ -3,50 +3,56 @@ package run
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// add steps through each stretch of rows that are readable and wanted.
-func (r *runner) add(b batch) {
-	r.batch, r.blanked = b, max(r.blanked, b.blanked)
-	if r.BySource {
-		r.addFromSources()
-		return
-	}
-	for next := 0; next < len(b.events) && r.failure == nil; next++ {
-		c := &r.columns
-		c.Keys, c.Times, c.Values = c.Keys[:0], c.Times[:0], c.Values[:0]
-		for r.first = next; next < len(b.events) && b.events[next].Err == nil && !b.events[next].Filtered; next++ {
-			e := &b.events[next]
-			c.Keys, c.Times, c.Values = append(c.Keys, e.Key), append(c.Times, e.Time), append(c.Values, b.Cells(next))
+// add steps through a batch, up to a row that ends the run.
+func (r *runner) add(in batch) {
+	const cached = 1024
+	r.batch, r.blanked = in, max(r.blanked, in.blanked)
+	for next := 0; next < len(in.events) && r.failure == nil; {
+		b := r.flow.NewBatch()
+		for end := min(next+cached, len(in.events)); next < end; next++ {
+			if r.addRow(b, next); in.events[next].Err != nil && !r.SkipBad {
+				end = next
+			}
 		}
-		if r.flow.Step(c); next == len(b.events) {
+		if r.flow.NeedsArrivals() {
+			b.Now = eventtime.FromTime(r.Clock.Now())
+		}
+		r.flow.Step(b)
+		r.deliver()
+	}
+}
+
+func (r *runner) addRow(b *flow.Batch[string, job.Cells, origin], row int) {
+	e, arrival := &r.batch.events[row], r.batch.events[row].Arrival
+	switch {
+	case e.Err != nil:
+		b.Tell(flow.Refused, 0)
+		b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: e.Err})
+		arrival = eventtime.MinTime
+	case !e.Filtered:
+		b.Add(flow.Data, e.Key, e.Time, r.batch.Cells(row))
+	default: // it still tells the time, if it can
+		if r.filtered++; e.Time == eventtime.MinTime {
 			return
 		}
-		r.passOver(next)
+		b.Tell(flow.Filtered, e.Time)
+	}
+	if b.Tags = append(b.Tags, origin{line: e.Line, row: row}); r.BySource {
+		b.Sources = append(b.Sources, e.Source)
+	}
+	if r.ByArrival {
+		b.Arrivals = append(b.Arrivals, arrival)
 	}
 }
-
-// passOver counts a row that reaches no window. One that is filtered still tells the time.
-func (r *runner) passOver(row int) {
-	e := &r.batch.events[row]
-	if e.Err == nil {
-		if r.filtered++; e.Time != eventtime.MinTime {
-			r.offer(&event{Role: flow.Heartbeat}, row)
-		}
-	} else if r.refuse(e.Err); r.failure == nil {
-		r.unreadable++
-		r.dropped.write(r.locate(r.originOf(row)), slicer.Rejected, e.Err.Error())
-	}
-}
-
-func (r *runner) originOf(row int) origin { return origin{line: r.batch.events[row].Line, row: row} }
 
 // refuse stops the run at a row, unless bad rows are skipped.
 func (r *runner) refuse(err *record.Error) {
@@ -57,32 +63,28 @@ func (r *runner) refuse(err *record.Error) {
 	}
 }
 
-func (r *runner) missed(from origin, t eventtime.Time, outcome slicer.Outcome, err error) {
-	// After a failure the run ends at an earlier row of the batch.
-	if r.failure != nil || from.isFiltered() {
+func (r *runner) missed(event flow.Report[origin]) {
+	if r.failure != nil { // so the run ends at an earlier row of the batch
 		return
 	}
-	if err != nil && !errors.Is(err, watermark.ErrAhead) {
-		bad := &record.Error{Err: err}
-		if bad.File, bad.Line = r.Input.Locate(from.line); errors.Is(err, slicer.ErrTimeRange) {
-			bad.Column, bad.Content = r.TimeColumn, t.String()
+	var bad *record.Error
+	switch err := event.Err; {
+	case event.Outcome == flow.NoEvent && errors.As(err, &bad):
+		if r.refuse(bad); r.failure != nil {
+			return
+		}
+		r.unreadable, event.Outcome = r.unreadable+1, slicer.Rejected
+	case err != nil && !errors.Is(err, watermark.ErrAhead):
+		bad = &record.Error{Err: err}
+		if bad.File, bad.Line = r.Input.Locate(event.Tag.line); errors.Is(err, slicer.ErrTimeRange) {
+			bad.Column, bad.Content = r.TimeColumn, event.Time.String()
 		}
 		r.refuse(bad)
 	}
-	if r.dropped != nil {
-		r.dropped.write(r.locate(from), outcome, reason(t, r.flow.Watermark(), outcome, err))
+	if from := event.Tag; r.dropped != nil {
+		if from.record == "" {
+			from.record = string(r.batch.Raw(from.row))
+		}
+		r.dropped.write(from, event.Outcome, reason(event.Time, event.Watermark, event.Outcome, event.Err))
 	}
-}
-
-func (r *runner) keep(e event) event {
-	e.Value, e.Tag = slices.Clone(e.Value), r.locate(e.Tag)
-	return e
-}
-
-// locate fills in the record of an event of the present batch. One held earlier has its own.
-func (r *runner) locate(o origin) origin {
-	if r.dropped != nil && o.record == "" && !o.isFiltered() {
-		o.record = string(r.batch.Raw(o.row))
-	}
-	return o
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/watermark"
@@ -62,36 +64,26 @@ type Config struct {
 	Note func(message string)
 }
 
-// origin says where an event came from. Checkpoints store it.
+// origin says where an event came from. The checkpoints of earlier releases store it, for the events that they held back.
 type origin struct {
 	line   int64  `tidemark:"1"`
-	record string `tidemark:"2"` // only of an event that the guard holds
+	record string `tidemark:"2"` // only of those
 	row    int    // in the present batch, otherwise
 }
 
-// isFiltered reports whether o is that of a row that only tells the time. Such a row
-// has no line, since it counts as filtered whatever the guard makes of that time.
-func (o origin) isFiltered() bool { return o.line == 0 }
-
-type event = flow.Event[string, job.Cells, origin]
-
 type runner struct {
 	Config
-	flow    *flow.Flow[string, job.Cells, job.Values, origin]
-	top     stage.Stage[string, job.Values] // between the flow and the rows; nil if not wanted
-	source  source
-	files   []*checkpoint.File
-	rows    *rows.Writer
-	dropped *droppedLog // nil if not wanted
-	saver   *saver      // nil without checkpoints
-	// recorded is nil if the flow goes by Clock.
-	recorded *recordedClock
+	flow      *flow.Flow[string, job.Cells, job.Values, origin]
+	results   changelog.Source[string, job.Values] // the flow, or a top behind it
+	source    source
+	files     []*checkpoint.File
+	rows      *rows.Writer
+	dropped   *droppedLog // nil if not wanted
+	saver     *saver      // nil without checkpoints
+	stopwatch flow.Stopwatch
 	progress
 
-	// The events being added are those of batch from number first on.
-	batch   batch
-	first   int
-	columns flow.Batch[string, job.Cells, origin]
+	batch   batch // whose events are being added
 	failure error
 	// firstFault is that of the first row that was skipped.
 	firstFault error
@@ -121,26 +113,7 @@ func Run(ctx context.Context, cfg Config) (Summary, error) {
 	if cfg.Input.Live() {
 		r.interruption = context.WithoutCancel(ctx)
 	}
-	r.columns.Tag = func(i int) origin { return r.originOf(r.first + i) }
-	var err error
-	var advanced func(eventtime.Time)
-	if cfg.Top != nil {
-		in := stage.RowsOf(cfg.Job.Config, column.Ref[job.Cells, job.Values](cfg.Job.Function))
-		if r.top, err = stage.NewTop(in, cfg.Top.N, cfg.Top.Compare, stage.Sink[string, job.Values]{Emit: r.write}); err != nil {
-			return Summary{}, err
-		}
-		advanced = r.top.Advance
-	}
-	var flowClock eventtime.Clock = cfg.Clock
-	if cfg.Watermark.SourceIdle > 0 && (cfg.ByArrival || !cfg.Input.Live()) {
-		r.recorded = new(recordedClock)
-		flowClock = r.recorded
-	}
-	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
-		Function: cfg.Job.Function, Operator: cfg.Job.Config, Watermark: cfg.Watermark, Pacing: cfg.Pacing, Clock: flowClock,
-		Emit: r.emit, Advanced: advanced, Missed: r.missed, Keep: r.keep, CloneKey: strings.Clone,
-	})
-	if err != nil {
+	if err := r.start(); err != nil {
 		return Summary{}, err
 	}
 	files, err := r.open()
@@ -153,6 +126,25 @@ func Run(ctx context.Context, cfg Config) (Summary, error) {
 		}
 	}
 	return r.summary(), err
+}
+
+func (r *runner) start() (err error) {
+	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
+		Function: r.Job.Function, Operator: r.Job.Config, Pacing: r.Pacing, Missed: r.missed,
+		Timing: flow.Timing[string, origin]{
+			Streams: []flow.Stream[origin]{{Config: r.Watermark}}, CloneKey: strings.Clone, Label: func(o origin) int64 { return o.line },
+			// How fast a file is read says nothing of a source's silence.
+			Recorded: r.Watermark.SourceIdle > 0 && (r.ByArrival || !r.Input.Live()),
+		},
+	})
+	if r.results = r.flow; err != nil || r.Top == nil {
+		return err
+	}
+	top, err := stage.Then(r.results, stage.RowsOf(r.Job.Config, column.Ref[job.Cells, job.Values](r.Job.Function)), stage.Top(r.Top.N, r.Top.Compare))
+	if err == nil {
+		r.results, top.SavedLast = top, true
+	}
+	return err
 }
 
 func (r *runner) complete(ctx context.Context) error {
@@ -171,7 +163,8 @@ func (r *runner) complete(ctx context.Context) error {
 	default:
 		r.interruption = ctx
 	}
-	r.flow.Flush()
+	r.flow.Do(flow.Advance, eventtime.MaxTime)
+	r.deliver()
 	if r.firstFault != nil && r.unreadable == r.summary().events() {
 		return r.giveUp(record.NoneReadable(r.unreadable, r.firstFault))
 	}
@@ -199,8 +192,9 @@ func (r *runner) consume(ctx context.Context) (err error) {
 	if period := r.flow.PollEvery(); period > 0 {
 		ticker := r.Clock.Ticker(period)
 		defer ticker.Stop()
-		ticks = ticker.C
+		ticks, r.stopwatch.Clock = ticker.C, r.Clock
 	}
+	r.deliver() // what a checkpoint has left
 	for err == nil {
 		var b batch
 		if b, err = r.source.next(ctx, ticks); err == nil {
@@ -221,8 +215,9 @@ func (r *runner) step(b batch) error {
 			return err
 		}
 	}
-	if r.add(b); r.failure == nil {
-		r.flow.Poll()
+	if r.add(b); r.failure == nil && r.stopwatch.Clock != nil {
+		r.flow.Tick(r.stopwatch.Tick())
+		r.deliver()
 	}
 	if err := cmp.Or(r.failure, r.rows.Err(), r.dropped.err()); err != nil {
 		return err
@@ -234,32 +229,39 @@ func (r *runner) step(b batch) error {
 			return r.save()
 		}
 	case r.Input.Live() || r.Pacing != flow.Pacing{}:
-		r.flow.Pause() // a slow reader is not a quiet input
-		defer r.flow.Resume()
+		r.stopwatch.Pause() // a slow reader is not a quiet input
+		defer r.stopwatch.Resume()
 		return r.flush()
 	}
 	return nil
 }
 
-func (r *runner) emit(result job.Result) {
-	if r.failure == nil {
-		r.failure = cmp.Or(r.rows.Err(), result.Err, r.interrupted())
-	}
-	switch {
-	case r.failure != nil:
-		r.flow.Halt()
-	case r.top != nil:
-		r.top.Take(result)
-	default:
-		r.write(result)
+// deliver writes the rows that are due, until the run fails.
+func (r *runner) deliver() {
+	r.stopwatch.Pause()
+	defer r.stopwatch.Resume()
+	for sink := (changelog.Sink[string, job.Values]{Result: r.write}); r.failure == nil; {
+		ready := r.results.Next(true)
+		if ready == nil || r.failure != nil {
+			return
+		}
+		// A top gives a row with an error after the ranking that lacks it, which must not be written.
+		if bad := slices.IndexFunc(ready.Runs, func(run drive.Run) bool { return run.Err != nil }); bad >= 0 && r.Top != nil {
+			for i := bad - 1; i >= 0 && ready.Runs[i].Count > 0 && ready.Runs[i].End == ready.Runs[bad].End; i-- {
+				ready.Runs[i].Err = ready.Runs[bad].Err
+			}
+		}
+		r.failure = ready.Deliver(context.Background(), &sink)
 	}
 }
 
-func (r *runner) write(result job.Result) {
-	if r.failure == nil { // or a top may lack rows
+func (r *runner) write(result job.Result) error {
+	err := cmp.Or(r.rows.Err(), result.Err, r.interrupted())
+	if err == nil {
 		r.written++
 		r.rows.Write(result)
 	}
+	return err
 }
 
 // interrupted counts a row against the grace, if a signal has come.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -20,6 +21,9 @@ type Summary struct {
 	// LatenessNeeded, in whole milliseconds, would have dropped nothing. It is 0 if nothing was dropped.
 	LatenessNeeded time.Duration
 	EmptyGapsCut   int64
+	// FarAhead counts the events that were far ahead of the stream. The first is on a line of a file, which has no name if it is the only one.
+	FarAhead, AheadLine int64
+	AheadFile           string
 }
 
 func (r *runner) summary() Summary {
@@ -29,7 +33,13 @@ func (r *runner) summary() Summary {
 	if short := (time.Millisecond - needed%time.Millisecond) % time.Millisecond; needed <= eventtime.Forever-short {
 		needed += short
 	}
-	return Summary{stats.Outcomes, r.unreadable, r.written, r.filtered, r.blanked, needed, stats.EmptyGapsCut}
+	s := Summary{stats.Outcomes, r.unreadable, r.written, r.filtered, r.blanked, needed, stats.EmptyGapsCut, stats.FarAhead, 0, ""}
+	if s.FarAhead > 0 {
+		if s.AheadFile, s.AheadLine = r.Input.Locate(r.flow.FirstAhead()); !r.Input.Several() {
+			s.AheadFile = ""
+		}
+	}
+	return s
 }
 
 func (s Summary) events() int64 { return s.Total() + s.Filtered }
@@ -51,8 +61,13 @@ func (s Summary) String() string {
 	if s.Blanked > 0 {
 		text += "\n" + plural(s.Blanked, "cell") + " could not be read, and counted as missing"
 	}
-	if s.Dropped+s.PartlyDropped > 0 {
-		text += "\n--lateness " + eventtime.FormatDuration(s.LatenessNeeded) + " would have dropped nothing"
+	if s.FarAhead > 0 {
+		text += "\n" + s.describeAhead()
+	}
+	if lateness := s.suggestion(); lateness != "" {
+		text += "\n--lateness " + lateness + " would have dropped nothing"
+	} else if s.Dropped+s.PartlyDropped > 0 {
+		text += "\nsome events were more than " + eventtime.FormatDuration(plain.MostLateness) + " behind the watermark, so a clock may be wrong; --dropped FILE lists them"
 	}
 	if s.EmptyGapsCut > 0 {
 		text += "\n" + plural(s.EmptyGapsCut, "run") + " of empty windows went past --max-empty, and only that many of each were printed"
@@ -60,12 +75,27 @@ func (s Summary) String() string {
 	return text
 }
 
+// suggestion returns the lateness that would have dropped nothing, if there is one worth having.
+func (s Summary) suggestion() string {
+	if s.Dropped+s.PartlyDropped == 0 || s.LatenessNeeded > plain.MostLateness {
+		return ""
+	}
+	return eventtime.FormatDuration(s.LatenessNeeded)
+}
+
+func (s Summary) describeAhead() string {
+	where := fmt.Sprint("on line ", s.AheadLine)
+	if s.AheadFile != "" {
+		where += " of " + plain.Safe(s.AheadFile)
+	}
+	if s.FarAhead == 1 {
+		return "1 event was far ahead of the stream, " + where + "; it counts in its own windows, and did not move the watermark"
+	}
+	return fmt.Sprintf("%d events were far ahead of the stream, the first %s; they count in their own windows, and did not move the watermark", s.FarAhead, where)
+}
+
 // MarshalJSON returns the summary as one object.
 func (s Summary) MarshalJSON() ([]byte, error) {
-	var lateness string
-	if s.Dropped+s.PartlyDropped > 0 {
-		lateness = eventtime.FormatDuration(s.LatenessNeeded)
-	}
 	return json.Marshal(struct {
 		Events         int64  `json:"events"`
 		OnTime         int64  `json:"on_time"`
@@ -80,7 +110,10 @@ func (s Summary) MarshalJSON() ([]byte, error) {
 		Rows           int64  `json:"rows"`
 		LatenessNeeded string `json:"lateness_needed,omitempty"`
 		EmptyGapsCut   int64  `json:"empty_gaps_cut,omitempty"`
-	}{s.events(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Filtered, s.Unreadable, s.Blanked, s.Rows, lateness, s.EmptyGapsCut})
+		FarAhead       int64  `json:"far_ahead,omitempty"`
+		AheadFile      string `json:"first_far_ahead_file,omitempty"`
+		AheadLine      int64  `json:"first_far_ahead_line,omitempty"`
+	}{s.events(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Filtered, s.Unreadable, s.Blanked, s.Rows, s.suggestion(), s.EmptyGapsCut, s.FarAhead, s.AheadFile, s.AheadLine})
 }
 
 func plural(n int64, noun string) string {

@@ -7,18 +7,14 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Pause is called from emit, and makes CloseTo return early.
-func (w *Windows[K, V, R]) Pause() { w.paused = true }
-
-// CloseTo emits the retractions, the corrections, and the windows that end by a time. If it is paused, it must be
+// CloseTo emits the retractions, the corrections, and the windows that end by a time. If the output is full, it must be
 // repeated before any other change. It announces the end of each window that completes: settling by those
 // times alone makes floats the same however the advances are cut.
 func (w *Windows[K, V, R]) CloseTo(closed eventtime.Time, completing func(end eventtime.Time)) (done bool) {
-	w.paused = false
 	w.round++
 	w.retract()
 	for next, ok := w.agenda.Min(); ok && next.End <= closed; next, ok = w.agenda.Min() {
-		if w.paused {
+		if w.full() {
 			return false
 		}
 		w.agenda.DeleteMin()

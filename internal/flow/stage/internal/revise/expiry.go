@@ -77,7 +77,7 @@ func (w *Windows[K, V, R]) trim(g *group[K], horizon eventtime.Time) {
 		g.remove(g.first())
 	}
 	if g.root == nil {
-		g.dropViews(func(*view) bool { return true })
+		g.dropViews()
 		delete(w.groups, g.key)
 	}
 }

@@ -28,6 +28,7 @@ type Windows[K comparable, V, R any] struct {
 	column      column.Column[V, R]
 	definitions []definition
 	emit        func(slicer.Result[K, R])
+	full        func() bool
 
 	groups map[K]*group[K]
 	births uint64
@@ -38,7 +39,6 @@ type Windows[K comparable, V, R any] struct {
 	agenda    *btree.BTreeG[due[K]]
 	retracted []due[K]
 	expiries  *btree.BTreeG[*group[K]]
-	paused    bool
 }
 
 type definition struct {
@@ -75,10 +75,10 @@ func (a due[K]) compare(b due[K]) int {
 }
 
 // New returns the windows of cfg, which an operator has accepted. They and fn must not depend on order.
-func New[K comparable, V, R any](fn column.Recipe[V, R], cfg slicer.Config, emit func(slicer.Result[K, R])) *Windows[K, V, R] {
+func New[K comparable, V, R any](fn column.Recipe[V, R], cfg slicer.Config, emit func(slicer.Result[K, R]), full func() bool) *Windows[K, V, R] {
 	const degree = 16
 	w := &Windows[K, V, R]{
-		column: fn.New(), emit: emit, groups: map[K]*group[K]{}, closed: eventtime.MinTime, round: 1,
+		column: fn.New(), emit: emit, full: full, groups: map[K]*group[K]{}, closed: eventtime.MinTime, round: 1,
 		agenda: btree.NewG(degree, func(a, b due[K]) bool { return a.compare(b) < 0 }),
 		expiries: btree.NewG(degree, func(a, b *group[K]) bool {
 			return a.expiresAt < b.expiresAt || a.expiresAt == b.expiresAt && a.birth < b.birth
@@ -97,6 +97,12 @@ func New[K comparable, V, R any](fn column.Recipe[V, R], cfg slicer.Config, emit
 
 // Slices returns how many there are.
 func (w *Windows[K, V, R]) Slices() int { return w.slices }
+
+// Keys returns how many there are.
+func (w *Windows[K, V, R]) Keys() int { return len(w.groups) }
+
+// HasKey reports whether a key has any event.
+func (w *Windows[K, V, R]) HasKey(key K) bool { return w.groups[key] != nil }
 
 // Has reports whether a key has an event at a place.
 func (w *Windows[K, V, R]) Has(key K, at Place) bool {

@@ -1,8 +1,6 @@
 package revise
 
 import (
-	"slices"
-
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 )
@@ -17,29 +15,36 @@ type view struct {
 // maxViews for each definition bounds the copies of a key's values.
 const maxViews = 64
 
-// viewOf moves the nearest view that overlaps a span there. A window that is
-// corrected is likely to be so again, and gets its own instead.
+// viewOf moves the nearest view that overlaps a span there. A window that is corrected is likely to be so
+// again, and gets its own instead: one whose window has expired if there is any, since a new one costs all its values.
 func (t *tree) viewOf(index int, span eventtime.Interval, recurs bool) column.Slot {
 	distance := func(v *view) float64 {
 		return float64(v.span.Start.Sub(span.Start).Abs()) + float64(v.span.End.Sub(span.End).Abs())
 	}
-	var nearest *view
+	var nearest, spent *view
 	count := 0
 	for i := range t.views {
-		if v := &t.views[i]; v.index == index {
-			if count++; nearest == nil || distance(v) < distance(nearest) {
-				nearest = v
-			}
+		v := &t.views[i]
+		if v.index != index {
+			continue
+		}
+		if count++; nearest == nil || distance(v) < distance(nearest) {
+			nearest = v
+		}
+		if v.span.End <= t.horizon && (spent == nil || distance(v) < distance(spent)) {
+			spent = v
 		}
 	}
-	if nearest == nil || nearest.span != span && count < maxViews && (recurs || !overlap(nearest.span, span)) {
+	switch {
+	case nearest != nil && (nearest.span == span || !recurs && overlap(nearest.span, span)):
+	case spent != nil:
+		nearest = spent
+	case count < maxViews:
 		t.views = append(t.views, view{slot: t.pool.Alloc(0), index: index})
 		nearest = &t.views[len(t.views)-1]
 	}
 	t.slide(nearest, span)
-	slot := nearest.slot
-	t.dropViews(func(v *view) bool { return v.index == index && v.slot != slot && v.span.End <= t.horizon })
-	return slot
+	return nearest.slot
 }
 
 func overlap(a, b eventtime.Interval) bool { return max(a.Start, b.Start) < min(a.End, b.End) }
@@ -80,12 +85,8 @@ func (t *tree) joinInViews(into, s *slice) {
 	}
 }
 
-func (t *tree) dropViews(spent func(*view) bool) {
-	t.views = slices.DeleteFunc(t.views, func(v view) bool {
-		drop := spent(&v)
-		if drop {
-			t.pool.Release(v.slot)
-		}
-		return drop
-	})
+func (t *tree) dropViews() {
+	for _, v := range t.views {
+		t.pool.Release(v.slot)
+	}
 }

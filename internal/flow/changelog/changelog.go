@@ -1,0 +1,150 @@
+// Package changelog is the output of a job, as its owner pulls it: results, and the ends of the advances that gave them.
+package changelog
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Source is a flow, or a stage behind one.
+type Source[K comparable, R any] interface {
+	// Next does work until it has some output, and returns nil once there is none. The last Ready must be used up.
+	// Shards work behind the caller's back, and unless it is to wait, Next lets them fall a few batches behind.
+	Next(wait bool) *Ready[K, R]
+	// Pending reports whether there is work that Next has yet to do.
+	Pending() bool
+	Stats() slicer.Stats
+
+	// CanSave reports whether Save could store the pending work.
+	CanSave() bool
+	Save(io.Writer, codec.Layer) error
+	// Load is for an unused source, which is of no use after an error.
+	Load(codec.Layers) error
+}
+
+// Ready is a stretch of a changelog. It has about drive.Enough results, or all those of one window.
+type Ready[K comparable, R any] struct {
+	drive.Results[K, R]
+	Windows []windowtypes.Definition
+	// So many runs, results, and results of the next run have been delivered.
+	runs, results, partly int
+}
+
+// A run without results has one of these kinds.
+const (
+	ended uint8 = iota
+	reached
+)
+
+// Sink takes a changelog. An error stops the delivery, and the call is repeated at the next.
+type Sink[K comparable, R any] struct {
+	Result func(slicer.Result[K, R]) error
+	// Ended follows the last result of an advance. Reached says that advances without results have
+	// come to a watermark, which may be an old one. Either may be nil.
+	Ended, Reached func(watermark eventtime.Time) error
+}
+
+// Deliver gives sink what it has not had, until that fails or ctx ends.
+func (r *Ready[K, R]) Deliver(ctx context.Context, sink *Sink[K, R]) error {
+	mayEnd := ctx.Done() != nil
+	for ; r.runs < len(r.Runs); r.runs, r.partly = r.runs+1, 0 {
+		run := &r.Runs[r.runs]
+		if run.Count == 0 {
+			if mayEnd && ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err := sink.advance(run); err != nil {
+				return err
+			}
+			continue
+		}
+		result, emit := r.resultOf(run), sink.Result
+		keys, values := r.Keys[r.results:][:run.Count-r.partly], r.Values[r.results:][:run.Count-r.partly]
+		for i := range keys {
+			var err error
+			if result.Key, result.Value = keys[i], values[i]; mayEnd && ctx.Err() != nil {
+				err = context.Cause(ctx)
+			} else {
+				err = emit(result)
+			}
+			if err != nil {
+				r.results, r.partly = r.results+i, r.partly+i
+				return err
+			}
+		}
+		r.results += len(keys)
+	}
+	return nil
+}
+
+func (s *Sink[K, R]) advance(run *drive.Run) error {
+	tell := s.Ended
+	if run.Kind == reached {
+		tell = s.Reached
+	}
+	if tell == nil {
+		return nil
+	}
+	return tell(run.End)
+}
+
+func (r *Ready[K, R]) resultOf(run *drive.Run) slicer.Result[K, R] {
+	result := slicer.Result[K, R]{Index: int(run.Index), Start: run.Start, End: run.End, Seq: run.Seq, Kind: slicer.Kind(run.Kind), Empty: run.Empty, Err: run.Err}
+	if result.Index < len(r.Windows) {
+		result.Window = r.Windows[result.Index]
+	}
+	return result
+}
+
+// Drain is Deliver to a sink that cannot fail.
+func (r *Ready[K, R]) Drain(result func(slicer.Result[K, R]), advanced func(eventtime.Time)) {
+	sink := Sink[K, R]{Result: func(r slicer.Result[K, R]) error { result(r); return nil }}
+	if advanced != nil {
+		sink.Ended = func(w eventtime.Time) error { advanced(w); return nil }
+		sink.Reached = sink.Ended
+	}
+	_ = r.Deliver(context.Background(), &sink)
+}
+
+// Spent reports whether all has been delivered.
+func (r *Ready[K, R]) Spent() bool { return r.runs == len(r.Runs) }
+
+// Left returns the number of results that have not been delivered.
+func (r *Ready[K, R]) Left() int { return len(r.Keys) - r.results }
+
+// Full reports whether whoever fills r should stop as soon as it can.
+func (r *Ready[K, R]) Full() bool { return len(r.Keys) >= drive.Enough }
+
+// Reset empties r.
+func (r *Ready[K, R]) Reset() {
+	r.Results.Reset()
+	r.runs, r.results, r.partly = 0, 0, 0
+}
+
+// Add appends a result.
+func (r *Ready[K, R]) Add(result slicer.Result[K, R]) {
+	r.Keys, r.Values = append(r.Keys, result.Key), append(r.Values, result.Value)
+	r.Head(drive.Heading{Start: result.Start, End: result.End, Seq: result.Seq, Index: int32(result.Index), Kind: uint8(result.Kind), Empty: result.Empty}, result.Err, 1)
+}
+
+// End appends the end of an advance.
+func (r *Ready[K, R]) End(w eventtime.Time) {
+	r.Runs = append(r.Runs, drive.Run{Heading: drive.Heading{End: w, Kind: ended}})
+}
+
+// Reach says, before the run at a position, that advances without results have come to w.
+func (r *Ready[K, R]) Reach(w eventtime.Time, position int) {
+	r.Runs = slices.Insert(r.Runs, position, drive.Run{Heading: drive.Heading{End: w, Kind: reached}})
+}
+
+// Revises reports whether a run may change an earlier result. A later stage must first hear how far the watermark had come.
+func Revises(run drive.Run) bool {
+	return run.Count > 0 && (slicer.Kind(run.Kind) == slicer.Correction || slicer.Kind(run.Kind) == slicer.Retract)
+}

@@ -1,0 +1,208 @@
+package flow
+
+import (
+	"slices"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
+	"github.com/tidemark/tidemark/slicer"
+)
+
+// depth is how many batches the shards may be behind, before Next waits for them.
+const depth = 8
+
+// group is the player that spreads a stream over several operators by key, and merges their results into
+// the order of a single one.
+//
+// The rows of the stream are numbered. Each shard plays its own events and every advance, and labels its results
+// with the number of the row. An event's number is also the birth of a key that it makes live, which orders ties.
+type group[K comparable, V, R, T any] struct {
+	flow   *Flow[K, V, R, T]
+	shards []*shard[K, V, R, T]
+	hash   func(K) uint64
+	number uint64 // of the last row
+
+	// Of the batches that are not merged yet, the shards have been given the first so many.
+	parcels []*parcel[K, V, R, T]
+	sent    int
+	spare   []*parcel[K, V, R, T]
+
+	last label // of the last result, if its advance has not been ended
+	told eventtime.Time
+	tied []*shard[K, V, R, T]
+}
+
+// parcel is a batch, and each shard's share of it.
+type parcel[K comparable, V, R, T any] struct {
+	batch  *Batch[K, V, T]
+	first  uint64
+	owners []uint8
+	parts  []part[K, V, R, T]
+}
+
+type part[K comparable, V, R, T any] struct {
+	share[K, V, R, T]
+	owners []uint8
+	begun  bool
+	misses []miss
+	_      cpu.CacheLinePad
+}
+
+type miss struct {
+	row int
+	Fault
+}
+
+func newGroup[K comparable, V, R, T any](f *Flow[K, V, R, T]) *group[K, V, R, T] {
+	g := &group[K, V, R, T]{flow: f, hash: Hasher[K](), told: eventtime.MinTime}
+	for i, op := range f.operators {
+		g.shards = append(g.shards, newShard[K, V, R, T](uint8(i), op))
+	}
+	return g
+}
+
+func (g *group[K, V, R, T]) shardOf(key K) int {
+	return int(g.hash(key) >> 32 * uint64(len(g.shards)) >> 32)
+}
+
+func (g *group[K, V, R, T]) pending() bool { return len(g.parcels) > 0 }
+
+// take finds the owner of each row. The shards copy their own events out of the batch.
+func (g *group[K, V, R, T]) take(b *Batch[K, V, T]) {
+	p := &parcel[K, V, R, T]{}
+	if n := len(g.spare); n > 0 {
+		p, g.spare = g.spare[n-1], g.spare[:n-1]
+	} else {
+		p.parts = make([]part[K, V, R, T], len(g.shards))
+	}
+	p.batch, p.first = b, g.number+1
+	p.owners = drive.Extend(p.owners[:0], b.Len())
+	for row, key := range b.Keys {
+		p.owners[row] = uint8(g.shardOf(key))
+	}
+	for i := range p.parts {
+		own := &p.parts[i]
+		own.reset(b, p.first)
+		own.owners, own.begun, own.misses = p.owners, false, own.misses[:0]
+	}
+	for row, fault := range b.Faults {
+		if b.Role(row) == Refused { // no shard has anything to do for it
+			p.parts[0].misses = append(p.parts[0].misses, miss{row, fault})
+		}
+	}
+	g.number, g.parcels = g.number+uint64(b.Len()), append(g.parcels, p)
+}
+
+// send gives the shards their next batches. It holds a flush back until they have done all before it.
+func (g *group[K, V, R, T]) send() {
+	for ; g.sent < min(len(g.parcels), depth+1); g.sent++ {
+		p := g.parcels[g.sent]
+		if p.batch.Watermarks[p.batch.Len()] == eventtime.MaxTime {
+			if g.sent > 0 {
+				return
+			}
+			g.shareNewest(p.batch)
+		}
+		for i, s := range g.shards {
+			s.give(&p.parts[i])
+		}
+	}
+}
+
+// shareNewest tells each shard the newest event of all, after which a flush adds no empty window.
+func (g *group[K, V, R, T]) shareNewest(b *Batch[K, V, T]) {
+	g.rest()
+	newest := eventtime.MinTime
+	for row := 0; row < b.Len() && b.Watermarks[row] < eventtime.MaxTime; row++ {
+		if b.Role(row) == Data && g.flow.valid.Contains(b.Times[row]) {
+			newest = max(newest, b.Times[row])
+		}
+	}
+	for _, s := range g.shards {
+		newest = max(newest, s.op.Newest())
+	}
+	for _, s := range g.shards {
+		s.op.EndAt(newest)
+	}
+}
+
+func (g *group[K, V, R, T]) next(out *changelog.Ready[K, R], wait bool) bool {
+	for g.send(); len(out.Runs) == 0; g.send() {
+		if len(g.parcels) == 0 || !wait && len(g.parcels) <= depth {
+			return false
+		}
+		if g.merge(out) && len(out.Runs) == 0 { // so that the results of a batch are out before its reports
+			g.finish(out)
+		}
+	}
+	return true
+}
+
+// finish follows the last result of the first batch.
+func (g *group[K, V, R, T]) finish(out *changelog.Ready[K, R]) {
+	p := g.parcels[0]
+	for _, s := range g.shards {
+		s.finish()
+	}
+	g.parcels, g.sent = slices.Delete(g.parcels, 0, 1), g.sent-1
+	if w := g.stats().Watermark; w > g.told {
+		out.Reach(w, 0)
+		g.told = w
+	}
+	for _, m := range p.misses() {
+		if g.flow.cfg.Missed != nil {
+			g.flow.cfg.Missed(p.batch.report(m.row, m.Fault))
+		}
+	}
+	if g.flow.recycle(p.batch); len(g.spare) <= depth {
+		g.spare = append(g.spare, p)
+	}
+}
+
+func (p *parcel[K, V, R, T]) misses() (all []miss) {
+	for i := range p.parts {
+		all = append(all, p.parts[i].misses...)
+	}
+	slices.SortFunc(all, func(a, b miss) int { return a.row - b.row })
+	return all
+}
+
+func (g *group[K, V, R, T]) rest() {
+	for _, s := range g.shards {
+		defer s.rest() // each of them, even if another has panicked
+	}
+}
+
+// stats sums the shards' counters, as of the last batch that was merged.
+func (g *group[K, V, R, T]) stats() slicer.Stats {
+	sum := slicer.Stats{Watermark: eventtime.MaxTime}
+	for _, s := range g.shards {
+		sum.OnTime += s.stats.OnTime
+		sum.Late += s.stats.Late
+		sum.PartlyDropped += s.stats.PartlyDropped
+		sum.Dropped += s.stats.Dropped
+		sum.Rejected += s.stats.Rejected
+		sum.Duplicate += s.stats.Duplicate
+		sum.Keys += s.stats.Keys
+		sum.Slices += s.stats.Slices
+		sum.EmptyGapsCut += s.stats.EmptyGapsCut
+		sum.LatenessNeeded = max(sum.LatenessNeeded, s.stats.LatenessNeeded)
+		sum.Watermark = min(sum.Watermark, s.stats.Watermark)
+	}
+	return sum
+}
+
+// unread gives a row that a shard has missed as a refused one, since only its report is left to do.
+func (g *group[K, V, R, T]) unread(yield func(storedRow[K, V, T]) bool) {
+	for _, p := range g.parcels {
+		for _, m := range p.misses() {
+			p.batch.Refuse(m.row, m.Fault)
+		}
+		if !p.batch.each(0, p.first, yield) {
+			return
+		}
+	}
+}

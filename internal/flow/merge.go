@@ -1,0 +1,89 @@
+package flow
+
+import (
+	"cmp"
+
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/flow/changelog"
+)
+
+// merge appends the next results of the first batch, and reports whether it has come to their end.
+func (g *group[K, V, R, T]) merge(out *changelog.Ready[K, R]) (done bool) {
+	for {
+		g.findFirst()
+		if len(g.tied) == 0 {
+			g.endAdvance(out)
+			return true
+		}
+		first := g.tied[0]
+		next := first.reading.labels[first.run]
+		if next.number() != g.last.number() {
+			g.endAdvance(out)
+		}
+		if out.Full() {
+			return false
+		}
+		if g.last = next; changelog.Revises(*first.heading()) && next.before > g.told {
+			out.Reach(next.before, len(out.Runs))
+			g.told = next.before
+		}
+		g.mergeTied(out)
+	}
+}
+
+func (g *group[K, V, R, T]) endAdvance(out *changelog.Ready[K, R]) {
+	if g.last.phase != 0 {
+		out.End(g.last.watermark)
+		g.told, g.last = g.last.watermark, label{}
+	}
+}
+
+func (s *shard[K, V, R, T]) heading() *drive.Run { return &s.reading.Runs[s.run] }
+
+// findFirst finds the shards whose next results come first, but for the order of their keys.
+func (g *group[K, V, R, T]) findFirst() {
+	g.tied = g.tied[:0]
+	for _, s := range g.shards {
+		if !s.head() {
+			continue
+		}
+		order := 0
+		if len(g.tied) > 0 {
+			a, b := s.heading(), g.tied[0].heading()
+			order = cmp.Or(cmp.Compare(s.reading.labels[s.run].phase, g.tied[0].reading.labels[g.tied[0].run].phase), cmp.Compare(a.End, b.End), cmp.Compare(a.Index, b.Index))
+		}
+		if order < 0 {
+			g.tied = g.tied[:0]
+		}
+		if order <= 0 {
+			g.tied = append(g.tied, s)
+		}
+	}
+}
+
+// mergeTied appends their results by the births of the keys, until one has come to the end of its run.
+// Where all have the same window, that is one loop for a whole run.
+func (g *group[K, V, R, T]) mergeTied(out *changelog.Ready[K, R]) {
+	tied, run, most := g.tied, g.tied[0].heading(), drive.Enough
+	for _, s := range tied[1:] {
+		if other := s.heading(); other.Heading != run.Heading || other.Err != nil || run.Err != nil {
+			most = 1
+		}
+	}
+	from := len(out.Keys)
+	keys, values := drive.Extend(out.Keys, most), drive.Extend(out.Values, most)
+	n := from
+	for more := true; more; n++ {
+		first := tied[0]
+		for _, s := range tied[1:] {
+			if s.reading.Births[s.result] < first.reading.Births[first.result] {
+				first = s
+			}
+		}
+		keys[n], values[n], run = first.reading.Keys[first.result], first.reading.Values[first.result], first.heading()
+		first.result, first.left = first.result+1, first.left-1
+		more = first.left > 0 && n+1 < len(keys)
+	}
+	out.Keys, out.Values = keys[:n], values[:n]
+	out.Head(run.Heading, run.Err, n-from)
+}

@@ -1,0 +1,161 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/simd"
+)
+
+// share is one operator's part of a batch, and how far it has come through that. It has
+// some of the events, and some of the other rows. It makes the advances of all rows.
+type share[K comparable, V, R, T any] struct {
+	batch *Batch[K, V, T]
+	// first is the number of the batch's first row among all of a stream with shards, and 0 without shards.
+	first  uint64
+	events drive.Events[K, V]
+	rows   []int32 // of the events, or empty if they are the whole batch
+	others []int32
+
+	// These are the next row, event and other row.
+	row, event, other int
+}
+
+// reset makes s a share of b, which it has yet to gather.
+func (s *share[K, V, R, T]) reset(b *Batch[K, V, T], first uint64) {
+	e := &s.events
+	*s = share[K, V, R, T]{batch: b, first: first, rows: s.rows[:0], others: s.others[:0], events: drive.Events[K, V]{
+		Keys: e.Keys[:0], Times: e.Times[:0], Values: e.Values[:0], Watermarks: e.Watermarks[:0], Births: e.Births,
+	}}
+}
+
+// list finds the rows of one shard, given the owner of each. Without owners, all are its own.
+func (s *share[K, V, R, T]) list(owners []uint8, own uint8) {
+	b, n := s.batch, 0
+	s.rows = drive.Extend(s.rows, b.Len())
+	for row := range s.rows {
+		var mine int // a number, since no branch could predict the owners
+		if at(owners, row) == own {
+			mine = 1
+		}
+		if role := b.Role(row); role.isEvent() {
+			s.rows[n] = int32(row)
+			n += mine
+		} else if role.acts() && (mine == 1 || role != Marker) && (role != Refused || owners == nil) {
+			s.others = append(s.others, int32(row))
+		}
+	}
+	s.rows = s.rows[:n]
+}
+
+// gather lists the rows, and copies the events.
+func (s *share[K, V, R, T]) gather(owners []uint8, own uint8) {
+	s.list(owners, own)
+	b, e := s.batch, &s.events
+	e.Keys, e.Times, e.Values = pick(e.Keys, b.Keys, s.rows), pick(e.Times, b.Times, s.rows), pick(e.Values, b.Values, s.rows)
+	if e.Watermarks = pick(e.Watermarks, b.Watermarks, s.rows); s.first > 0 {
+		e.Births = drive.Extend(e.Births[:0], len(s.rows))
+		for i, row := range s.rows {
+			e.Births[i] = s.first + uint64(row)
+		}
+	}
+	if slices.Contains(b.Roles, Ahead) {
+		e.Ahead = make([]bool, len(s.rows))
+		for i, row := range s.rows {
+			e.Ahead[i] = b.Role(int(row)) == Ahead
+		}
+	}
+}
+
+func pick[T any](into, from []T, rows []int32) []T {
+	into = drive.Extend(into[:0], len(rows))
+	for i, row := range rows {
+		into[i] = from[row]
+	}
+	return into
+}
+
+func (s *share[K, V, R, T]) done() bool { return s.row >= s.batch.Len() }
+
+// eventsBefore returns how many of the events come before a row.
+func (s *share[K, V, R, T]) eventsBefore(row int) int {
+	if len(s.rows) == 0 {
+		return min(row, len(s.events.Times))
+	}
+	n, _ := slices.BinarySearch(s.rows, int32(row))
+	return n
+}
+
+func (s *share[K, V, R, T]) rowOf(event int) int {
+	switch {
+	case event == len(s.events.Times):
+		return s.batch.Len()
+	case len(s.rows) == 0:
+		return event
+	}
+	return int(s.rows[event])
+}
+
+// skipTo passes over the rows before one.
+func (s *share[K, V, R, T]) skipTo(row int) {
+	s.row, s.event = row, s.eventsBefore(row)
+	s.other, _ = slices.BinarySearch(s.others, int32(row))
+}
+
+// play goes on through the rows, up to one whose advance may have results. It gives report
+// each row that is missed. With every set, it takes one event at most, and reports that too.
+func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R], every bool, report func(row int, fault Fault)) {
+	b, other, extra := s.batch, s.batch.Len(), drive.NoExtra
+	if s.other < len(s.others) {
+		other = int(s.others[s.other])
+	}
+	switch event := s.rowOf(s.event); s.row {
+	case event:
+		end := s.event + 1
+		if !every {
+			end = s.eventsBefore(other)
+		}
+		var fault Fault
+		s.event, fault.Outcome, fault.Err = op.Fill(&s.events, s.event, end)
+		if s.row = s.rowOf(s.event - 1); every || isMiss(fault.Outcome) {
+			report(s.row, fault)
+		}
+	case other:
+		s.other++
+		extra = s.act(op, report)
+	default: // these rows are not its own, and only the first that makes something due needs an advance
+		notDue, _ := simd.Within(b.Watermarks[s.row+1:min(event, other)], eventtime.MinTime, op.NextDue())
+		if s.row += notDue; notDue > 0 {
+			op.Advance(b.Watermarks[s.row], drive.NoExtra, out)
+		}
+	}
+	s.row++
+	op.Advance(b.Watermarks[s.row], extra, out)
+}
+
+// act takes a row that is no event, and says what its advance is to give.
+func (s *share[K, V, R, T]) act(op operator[K, V, R], report func(int, Fault)) drive.Extra {
+	switch b, row := s.batch, s.row; b.Role(row) {
+	case Early:
+		return drive.Early
+	case Correct:
+		return drive.Corrections
+	case Believe:
+		op.Believe(b.Times[row])
+	case Refused:
+		report(row, b.Faults[row])
+	case Marker:
+		birth := s.first
+		if birth > 0 {
+			birth += uint64(row)
+		}
+		if outcome, err := op.Mark(b.Keys[row], b.Times[row], birth); isMiss(outcome) {
+			report(row, Fault{outcome, err})
+		}
+	}
+	return drive.NoExtra
+}
+
+// acts reports whether an operator has more to do for a row than to advance, though it is no event.
+func (r Role) acts() bool { return r == Marker || r >= Early && r <= Believe && r != Ahead }

@@ -1,0 +1,102 @@
+package live
+
+import (
+	"fmt"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+// Accessors read the events of one stream, but for their keys and values. All but Time may be nil.
+type Accessors[E any] struct {
+	Time, Punctuation              func(E) eventtime.Time
+	Source                         func(E) string
+	IsMarker, IsHeartbeat, IsLeave func(E) bool
+}
+
+// Stream returns the stream that they read, unless it has settings for sources that would have no effect.
+func (a *Accessors[E]) Stream(marks watermark.Config) (flow.Stream[E], error) {
+	if a.Source == nil && (len(marks.Sources) > 0 || marks.SourceIdle > 0 || a.IsLeave != nil) {
+		return flow.Stream[E]{}, fmt.Errorf("%w: there are settings for sources, but no WithSource to tell an event's source", slicer.ErrConfig)
+	}
+	return flow.Stream[E]{Config: marks, Source: a.Source, Punctuation: a.Punctuation}, nil
+}
+
+// HasRoles reports whether an event may be other than data.
+func (a *Accessors[E]) HasRoles() bool {
+	return a.IsLeave != nil || a.IsHeartbeat != nil || a.IsMarker != nil
+}
+
+// ReadWith returns what reads events with the accessors. It calls none for an event that has no use for it.
+func ReadWith[E any, K comparable, V any](a Accessors[E], keyOf func(E) K, valueOf func(E) V) Read[E, K, V] {
+	timeOf, isLeave, isHeartbeat, isMarker := a.Time, a.IsLeave, a.IsHeartbeat, a.IsMarker
+	return func(b *flow.Batch[K, V, E], events []E) {
+		first := b.Len()
+		keys, times, values := b.Extend(len(events))
+		for i := range events {
+			e, role := &events[i], flow.Data
+			switch {
+			case isLeave != nil && isLeave(*e):
+				role = flow.Leave
+			case isHeartbeat != nil && isHeartbeat(*e):
+				role = flow.Heartbeat
+			case isMarker != nil && isMarker(*e):
+				role = flow.Marker
+			default:
+				times[i] = timeOf(*e)
+				keys[i] = keyOf(*e)
+				values[i] = valueOf(*e)
+				continue
+			}
+			keys[i], times[i] = readAs(role, &a, keyOf, e)
+			values[i] = *new(V)
+			b.SetRole(first+i, role)
+		}
+		ReadOptional(&a, b, events)
+	}
+}
+
+// ReadOptional appends the sources and the punctuation of the last events of a batch.
+func ReadOptional[E any, K comparable, V any](a *Accessors[E], b *flow.Batch[K, V, E], events []E) {
+	if a.Source != nil {
+		b.Sources = drive.Extend(b.Sources, len(events))
+		sources, sourceOf := b.Sources[len(b.Sources)-len(events):], a.Source
+		for i := range events {
+			sources[i] = sourceOf(events[i])
+		}
+	}
+	for i := 0; i < len(events) && a.Punctuation != nil; i++ {
+		carried := eventtime.MinTime
+		if b.Role(len(b.Punctuation)) <= flow.Heartbeat {
+			carried = a.Punctuation(events[i])
+		}
+		b.Punctuation = append(b.Punctuation, carried)
+	}
+}
+
+// ReadOne returns an event's role, and its key and time if it has a use for those.
+func ReadOne[E any, K comparable](a *Accessors[E], keyOf func(E) K, e *E) (role flow.Role, key K, t eventtime.Time) {
+	switch {
+	case a.IsLeave != nil && a.IsLeave(*e):
+		role = flow.Leave
+	case a.IsHeartbeat != nil && a.IsHeartbeat(*e):
+		role = flow.Heartbeat
+	case a.IsMarker != nil && a.IsMarker(*e):
+		role = flow.Marker
+	}
+	key, t = readAs(role, a, keyOf, e)
+	return role, key, t
+}
+
+func readAs[E any, K comparable](role flow.Role, a *Accessors[E], keyOf func(E) K, e *E) (key K, t eventtime.Time) {
+	if role != flow.Leave {
+		t = a.Time(*e)
+	}
+	if role <= flow.Marker {
+		key = keyOf(*e)
+	}
+	return key, t
+}

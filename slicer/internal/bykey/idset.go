@@ -1,0 +1,76 @@
+package bykey
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// idSet maps ids to times. It keeps their hashes, because a Go map reads each id
+// again whenever it grows, and waiting for that memory was most of the cost of an event.
+type idSet struct {
+	entries []idEntry
+	// slots is a hash table that is at most half full. Each has an entry's hash, above its position plus one.
+	slots []uint64
+}
+
+type idEntry struct {
+	id    string
+	first eventtime.Time
+	hash  uint32
+}
+
+var idSeed = maphash.MakeSeed()
+
+func hashOf(id string) uint32 { return uint32(maphash.String(idSeed, id)) }
+
+// find returns the entry of an id, or nil.
+func (s *idSet) find(id string) *idEntry {
+	hash, mask := hashOf(id), uint32(len(s.slots)-1)
+	for at := hash & mask; len(s.slots) > 0 && s.slots[at] != 0; at = (at + 1) & mask {
+		if entry := &s.entries[uint32(s.slots[at])-1]; uint32(s.slots[at]>>32) == hash && entry.id == id {
+			return entry
+		}
+	}
+	return nil
+}
+
+func (s *idSet) put(id string, first eventtime.Time) {
+	if known := s.find(id); known != nil {
+		known.first = first
+	} else if s.entries = append(s.entries, idEntry{strings.Clone(id), first, hashOf(id)}); 2*len(s.entries) > len(s.slots) {
+		s.reindex()
+	} else {
+		s.index(len(s.entries) - 1)
+	}
+}
+
+// keep drops the other ids, and gives their memory back.
+func (s *idSet) keep(counts func(first eventtime.Time) bool) {
+	before := len(s.entries)
+	if s.entries = slices.DeleteFunc(s.entries, func(e idEntry) bool { return !counts(e.first) }); len(s.entries) < cap(s.entries)/4 {
+		s.entries = slices.Clone(s.entries)
+	}
+	if len(s.entries) < before {
+		s.reindex()
+	}
+}
+
+func (s *idSet) reindex() {
+	s.slots = make([]uint64, 2<<bits.Len(uint(len(s.entries))))
+	for i := range s.entries {
+		s.index(i)
+	}
+}
+
+func (s *idSet) index(position int) {
+	hash, mask := s.entries[position].hash, uint32(len(s.slots)-1)
+	at := hash & mask
+	for s.slots[at] != 0 {
+		at = (at + 1) & mask
+	}
+	s.slots[at] = uint64(hash)<<32 | uint64(position+1)
+}

@@ -1,0 +1,206 @@
+// Package empty finds the empty windows between a key's others, whichever layout has those.
+//
+// For each key and fixed definition it keeps the holes: the runs of windows that have no event,
+// and that no advance has looked at yet. A key starts with one endless hole, and each event
+// takes its windows out. So a key that has an event in every window costs an advance nothing.
+package empty
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
+)
+
+// Windows implements layout.Part.
+type Windows struct {
+	*layout.State
+	slices layout.Layout // which has the fixed windows
+	recent []recent      // by key
+	tracks [][]track     // by key, and then by the index of the definition
+	visits timers.Alarms
+	// doubted has the keys with a hole that awaits an event far ahead.
+	doubted map[keys.ID]struct{}
+	// unfilled says that the holes were read from version 1 or 2, and still include the windows of the slices.
+	unfilled bool
+}
+
+// recent spares most events a look at the holes. An event in span shares a window
+// of each definition with an earlier one, so it opens no hole, and can be noted later.
+type recent struct {
+	span           eventtime.Interval
+	oldest, newest eventtime.Time // of the events that are still to be noted, if they lie in span
+}
+
+// track is one key's state for one definition.
+type track struct {
+	holes          []hole // in order; nil until a window takes an event
+	previous, next memo
+}
+
+// New returns the empty windows of a state that has no keys yet.
+func New(s *layout.State, slices layout.Layout) *Windows {
+	return &Windows{State: s, slices: slices, doubted: map[keys.ID]struct{}{}}
+}
+
+// Has implements layout.Part.
+func (w *Windows) Has(id keys.ID) bool { return uint(id) < uint(len(w.tracks)) && w.tracks[id] != nil }
+
+func (w *Windows) track(id keys.ID, index int32) *track {
+	w.recent, w.tracks = keys.Reach(w.recent, id), keys.Reach(w.tracks, id)
+	if missing := int(index) + 1 - len(w.tracks[id]); missing > 0 {
+		w.tracks[id] = append(w.tracks[id], make([]track, missing)...)
+	}
+	return &w.tracks[id][index]
+}
+
+// Warm says that events of some keys are about to come.
+func (w *Windows) Warm(ids []keys.ID) { simd.Prefetch(w.recent, ids) }
+
+// NoteOnTime is Note for an event that was on time, and is not far ahead.
+func (w *Windows) NoteOnTime(id keys.ID, t eventtime.Time) {
+	if uint(id) < uint(len(w.recent)) && w.recent[id].span.Contains(t) {
+		r := &w.recent[id]
+		r.oldest, r.newest = min(r.oldest, t), max(r.newest, t)
+		return
+	}
+	w.Note(id, t, eventtime.MinTime, false)
+}
+
+// Note takes out of the holes those windows of an event that end after a horizon.
+func (w *Windows) Note(id keys.ID, t, horizon eventtime.Time, ahead bool) {
+	w.catchUp(id)
+	span := w.fill(id, t, horizon, ahead)
+	if !w.Has(id) {
+		return
+	}
+	if r := &w.recent[id]; ahead {
+		w.doubted[id] = struct{}{}
+	} else if horizon <= t && (t >= r.span.End || r.span == eventtime.Interval{}) {
+		*r = recent{span, eventtime.MaxTime, eventtime.MinTime}
+	}
+	w.schedule(id)
+}
+
+// catchUp notes the events that have waited in recent.
+func (w *Windows) catchUp(id keys.ID) {
+	if !w.Has(id) {
+		return
+	}
+	if r := &w.recent[id]; r.span.Contains(r.oldest) {
+		w.fill(id, r.oldest, eventtime.MinTime, false)
+		w.fill(id, r.newest, eventtime.MinTime, false)
+		r.oldest, r.newest = eventtime.MaxTime, eventtime.MinTime
+	}
+}
+
+// fill is the work of Note. It returns the times that share the event's last window of each definition.
+func (w *Windows) fill(id keys.ID, t, horizon eventtime.Time, ahead bool) eventtime.Interval {
+	shared := w.Valid
+	for _, d := range w.Fixed {
+		bin := d.Windows.Bin(t)
+		span := bin.Interval
+		if first := bin.FirstEnd; bin.Covered() && bin.LastEnd > horizon {
+			if first <= horizon {
+				unexpired, _ := d.After(horizon)
+				first = unexpired.End
+			}
+			w.track(id, d.Index).fill(d, first, bin.LastEnd, t, ahead)
+			span.End = bin.LastEnd
+		}
+		shared = eventtime.Interval{Start: max(shared.Start, span.Start), End: min(shared.End, span.End)}
+	}
+	return shared
+}
+
+// Believe ends the wait for the events that were far ahead, up to a time.
+func (w *Windows) Believe(t eventtime.Time) {
+	for id := range w.doubted {
+		w.catchUp(id)
+		w.believe(id, t)
+		w.schedule(id)
+	}
+}
+
+func (w *Windows) believe(id keys.ID, t eventtime.Time) {
+	delete(w.doubted, id)
+	for _, tr := range w.tracks[id] {
+		for i := range tr.holes {
+			switch h := &tr.holes[i]; {
+			case h.awaits == closed || h.awaits == eventtime.MaxTime:
+			case h.awaits <= t:
+				h.awaits = closed
+				w.Keys.Change(id)
+			default:
+				w.doubted[id] = struct{}{}
+			}
+		}
+	}
+}
+
+// Redefine implements layout.Part.
+func (w *Windows) Redefine(d *layout.Definition) {
+	for id := range w.each {
+		if w.recent[id] = (recent{}); d.Removed {
+			w.drop(id, int(d.Index))
+		}
+	}
+}
+
+// Settle must precede a change of the definitions.
+func (w *Windows) Settle() {
+	for id := range w.each {
+		w.catchUp(id)
+	}
+}
+
+func (w *Windows) each(yield func(keys.ID) bool) {
+	for id := range keys.ID(len(w.tracks)) {
+		if w.Has(id) && !yield(id) {
+			return
+		}
+	}
+}
+
+// drop frees a key's track, and the key if that was its last.
+func (w *Windows) drop(id keys.ID, index int) {
+	if index >= len(w.tracks[id]) {
+		return
+	}
+	tr := &w.tracks[id][index]
+	w.Vacate(&tr.previous.slot)
+	w.Vacate(&tr.next.slot)
+	if *tr = (track{}); !slices.ContainsFunc(w.tracks[id], func(tr track) bool { return tr.holes != nil }) {
+		w.tracks[id], w.recent[id] = nil, recent{}
+		w.visits.Cancel(id)
+		delete(w.doubted, id)
+		w.Whole.Abandon(id)
+	}
+}
+
+// Renumber implements layout.Part.
+func (w *Windows) Renumber(n keys.Renumbering) {
+	w.recent, w.tracks = keys.Reorder(w.recent, n), keys.Reorder(w.tracks, n)
+	w.visits.Renumber(n)
+	doubted := make(map[keys.ID]struct{}, len(w.doubted))
+	for id := range w.doubted {
+		doubted[n.New[id]] = struct{}{}
+	}
+	w.doubted = doubted
+}
+
+// Blocks implements layout.Part.
+func (w *Windows) Blocks(blocks []column.Block) []column.Block {
+	for _, tracks := range w.tracks {
+		for i := range tracks {
+			if w.Vacate(&tracks[i].next.slot); tracks[i].previous.slot != layout.NoSlot {
+				blocks = append(blocks, column.Block{Base: &tracks[i].previous.slot})
+			}
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,85 @@
+package parts
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// Proceed goes on with an advance, or with early results, until the end or a pause.
+func (s *Set) Proceed() {
+	if s.Stage == layout.Moved {
+		s.list()
+		s.Stage = layout.Closing
+	}
+	switch {
+	case s.Stage == layout.Closing && (s.fixed == nil || s.fixed.Sweep()) && s.EmitListedUpTo(eventtime.MaxTime):
+		s.EndAdvance(s.all)
+	case s.Stage == layout.Showing && s.showEarly():
+		s.Stage = layout.Idle
+	}
+	s.Pausing = false
+}
+
+func (s *Set) list() {
+	s.ListCorrections()
+	for _, part := range s.all {
+		part.List()
+	}
+	if s.HasGathered() {
+		s.Release(s.byKey.ReleaseSession)
+	}
+	s.Correcting = false
+	s.emitRetractions()
+	s.Agenda.Listed.Sort()
+}
+
+func (s *Set) emitRetractions() {
+	s.Retracted.Sort()
+	for i := range s.Retracted {
+		s.id[0] = s.Retracted[i].Key
+		s.Deliver(&s.Retracted[i], s.id[:], nil)
+	}
+	s.Retracted = s.Retracted[:0]
+}
+
+func (s *Set) showEarly() (done bool) {
+	for _, l := range s.layouts {
+		l.ListEarly()
+	}
+	if s.emitRetractions(); s.byTime != nil {
+		defer s.byTime.EndEarly()
+	}
+	return s.ShowListed()
+}
+
+// Emit implements layout.Whole.
+func (s *Set) Emit(w *layout.Due) {
+	switch s.id[0] = w.Key; {
+	case w.Key == keys.None:
+		s.byTime.Show(w)
+		return
+	case w.Empty:
+		s.view[0] = s.empty.View(w)
+	case s.All[w.Index].Shape.Fixed():
+		s.view[0] = s.fixed.View(w)
+	default:
+		s.view[0] = s.byKey.View(w)
+	}
+	s.Deliver(w, s.id[:], s.view[:])
+}
+
+// Deliver implements layout.Whole.
+func (s *Set) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot) {
+	if s.Links != nil && views != nil {
+		if s.empty != nil && !w.Empty {
+			s.empty.Remember(w, ids, views)
+		}
+		s.Frame.Window, s.Frame.Empty = s.All[w.Index].Shape.Stated(w.Interval), w.Empty
+	}
+	if len(s.unseen) > 0 {
+		ids, views = layout.Filter(ids, views, func(i int) bool { return s.seesWhole(ids[i], w) })
+	}
+	s.host.Deliver(w, ids, views)
+}

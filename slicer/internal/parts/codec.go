@@ -1,0 +1,100 @@
+package parts
+
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// Encoder returns what writes the state of each of some live keys, which are in order.
+func (s *Set) Encoder(ids []keys.ID) func(e *codec.Encoder, nth int) {
+	byTime, byKey := func(e *codec.Encoder, _ int) { e.Len(0) }, (func(*codec.Encoder, int))(nil)
+	if s.byTime != nil {
+		byTime = s.byTime.Encoder(ids)
+	}
+	if s.byKey != nil {
+		byKey = s.byKey.Encoder(ids)
+	}
+	return func(e *codec.Encoder, nth int) {
+		byTime(e, nth)
+		keyed := s.byKey != nil && s.byKey.Has(ids[nth])
+		if e.Bool(keyed); keyed {
+			byKey(e, nth)
+		}
+		if s.empty != nil {
+			s.empty.Encode(e, ids[nth])
+		}
+	}
+}
+
+// DecodeKey reads the state of the key that was admitted last.
+func (s *Set) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
+	if version < 3 {
+		s.decodeShared(d, version, id)
+		return
+	}
+	if ahead := *d; ahead.Len() == 0 {
+		d.Len()
+	} else if d.Check(s.fixedByTime, "slices are in the wrong layout") {
+		s.timeLayout().DecodeKey(d, version, id)
+	}
+	if d.Bool() {
+		s.keyLayout().DecodeKey(d, version, id, nil)
+	}
+	if s.empty != nil {
+		s.empty.Decode(d, version, id)
+	}
+}
+
+// decodeShared reads versions 1 and 2, in which all definitions share a key's slices. Each layout gets a copy.
+func (s *Set) decodeShared(d *codec.Decoder, version int, id keys.ID) {
+	if s.timeTakes != nil {
+		ahead := *d
+		s.timeTakes.DecodeKey(&ahead, version, id)
+		if more := ahead.Bool(); !more || !ahead.OK() {
+			*d = ahead
+			return
+		}
+	}
+	s.keyLayout().DecodeKey(d, version, id, func() {
+		if s.empty != nil {
+			s.empty.Decode(d, version, id)
+		} else {
+			d.Check(d.Len() == 0, "a key has state that no window needs")
+		}
+	})
+}
+
+// Resume follows the last key and their renumbering.
+func (s *Set) Resume() {
+	for id := range s.Keys.Each {
+		s.Abandon(id)
+	}
+	for _, part := range s.all {
+		part.Resume()
+	}
+	s.Disown()
+}
+
+// EncodeUnseen writes what added definitions have not seen.
+func (s *Set) EncodeUnseen(e *codec.Encoder) { codec.For[map[uint64][]unseen]().Encode(e, &s.unseen) }
+
+// DecodeUnseen reads it.
+func (s *Set) DecodeUnseen(d *codec.Decoder) {
+	codec.For[map[uint64][]unseen]().Decode(d, &s.unseen)
+	for _, list := range s.unseen {
+		d.Check(!slices.ContainsFunc(list, func(u unseen) bool { return uint(u.Index) >= uint(len(s.All)) }), "an unseen time is of no definition")
+	}
+}
+
+// Reindex makes the keys encode as those of a job that has the definitions in use in
+// another order, given by their present indexes. The set is then good for nothing else.
+func (s *Set) Reindex(order []int32) {
+	if s.byKey != nil {
+		s.byKey.Reindex(order)
+	}
+	if s.empty != nil {
+		s.empty.Reindex(order)
+	}
+}

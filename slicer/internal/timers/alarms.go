@@ -1,0 +1,65 @@
+package timers
+
+import (
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// Alarms is one timer for each key. Setting a timer only ever moves it earlier, and
+// whoever handles it works out the next. So a timer that comes too soon does no harm.
+//
+// The zero value has none set.
+type Alarms struct {
+	queue Queue
+	at    []uint64 // by key: the ordinal of its time, or 0
+}
+
+// Set makes a key's alarm ring by a time, and reports whether that is earlier than it was.
+func (a *Alarms) Set(id keys.ID, at eventtime.Time) (moved bool) {
+	at, a.at = max(at, eventtime.MinTime+1), keys.Reach(a.at, id)
+	if a.at[id] != 0 && a.at[id] <= ordinal(at) {
+		return false
+	}
+	a.at[id] = ordinal(at)
+	if a.queue.Push(at, id); a.queue.Len() > 2*len(a.at)+64 {
+		a.requeue()
+	}
+	return true
+}
+
+// requeue rids the queue of the timers that have been moved or cancelled.
+func (a *Alarms) requeue() {
+	a.queue.Reset()
+	for id, at := range a.at {
+		if at != 0 {
+			a.queue.Push(eventtime.Time(at^1<<63), keys.ID(id))
+		}
+	}
+}
+
+// Cancel unsets a key's alarm.
+func (a *Alarms) Cancel(id keys.ID) {
+	if int(id) < len(a.at) {
+		a.at[id] = 0
+	}
+}
+
+// Next returns a time before which no alarm rings.
+func (a *Alarms) Next() eventtime.Time { return a.queue.Next() }
+
+// Ring unsets and returns the earliest alarm, unless that is after limit.
+func (a *Alarms) Ring(limit eventtime.Time) (Timer, bool) {
+	for a.queue.Due(limit) {
+		if timer := a.queue.Pop(); a.at[timer.ID] == ordinal(timer.At) {
+			a.at[timer.ID] = 0
+			return timer, true
+		}
+	}
+	return Timer{}, false
+}
+
+// Renumber follows that of the keys.
+func (a *Alarms) Renumber(n keys.Renumbering) {
+	a.at = keys.Reorder(a.at, n)
+	a.requeue()
+}

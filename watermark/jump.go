@@ -1,0 +1,173 @@
+package watermark
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+)
+
+// suspect is a row whose time has yet to be believed.
+type suspect struct {
+	source      string         `tidemark:"1"`
+	at          eventtime.Time `tidemark:"2"`
+	punctuation eventtime.Time `tidemark:"3"`
+	witness     drive.Witness  `tidemark:"4"`
+	key         uint64         `tidemark:"5"`
+	label       int64          `tidemark:"6"`
+}
+
+func (s *suspect) tally() tally {
+	if s.witness != drive.Event {
+		return tally{}
+	}
+	return tally{1, s.label}
+}
+
+// witnesses sums up some suspects. It lists no more different keys and sources than a proof needs.
+type witnesses struct {
+	keys       []uint64
+	sources    []string
+	heartbeats int
+	events     tally
+}
+
+func (w *witnesses) add(s *suspect, most int) {
+	if s.witness == drive.Heartbeat {
+		w.heartbeats++
+	} else if s.witness != drive.Nobody && len(w.keys) < most && !slices.Contains(w.keys, s.key) {
+		w.keys = append(w.keys, s.key)
+	}
+	if len(w.sources) < most && !slices.Contains(w.sources, s.source) {
+		w.sources = append(w.sources, s.source)
+	}
+	w.events.add(s.tally())
+}
+
+// doubt takes a row that is far ahead. For the watermark it is as if it had not come, unless its source has
+// sent nothing else, at all or for long. To wait for such a source would hold the watermark back for good.
+func (g *Guard) doubt(s *suspect) {
+	t := g.tracker
+	isNew, src := t.known(s.source) == nil, t.source(s.source)
+	if src.strays++; src.strays == 1 {
+		src.strayedAt = g.front
+	}
+	persists := src.strays >= t.cfg.Confirm && (src.front == eventtime.MinTime || g.front > src.strayedAt.Add(g.limit()))
+	if isNew || persists || src.claim != eventtime.MinTime {
+		t.hearOf(src)
+		t.stand(src, max(src.claim, behind(s.at, t.cfg.Strategy.delay)))
+		t.settle()
+	}
+	g.suspect(suspect{src.name, s.at, s.punctuation, s.witness, s.key, s.label})
+}
+
+func (g *Guard) suspect(s suspect) {
+	g.suspects = append(g.suspects, s)
+	g.witnesses.add(&s, g.tracker.cfg.Confirm)
+}
+
+// acquit ends a run of suspects, since the stream has gone on where it was.
+func (g *Guard) acquit() {
+	if len(g.suspects) > 0 {
+		g.strays.add(g.witnesses.events)
+		g.dismiss()
+	}
+}
+
+func (g *Guard) dismiss() {
+	g.suspects, g.witnesses = g.suspects[:0], witnesses{keys: g.witnesses.keys[:0], sources: g.witnesses.sources[:0]}
+}
+
+// proven reports whether the suspects prove that time has jumped.
+func (g *Guard) proven() bool {
+	confirm, w := g.tracker.cfg.Confirm, &g.witnesses
+	if len(g.suspects) < confirm || len(g.suspects) >= mostInARow {
+		return len(g.suspects) >= mostInARow
+	}
+	if len(w.keys)+w.heartbeats < confirm && slices.ContainsFunc(g.keys, func(key uint64) bool { return !slices.Contains(w.keys, key) }) {
+		return false
+	}
+	if len(w.sources) == confirm {
+		return true
+	}
+	for name, src := range g.tracker.sources {
+		longGone := src.place == idle && src.front.Add(g.limit()) < g.front
+		if src.front != eventtime.MinTime && !longGone && !slices.Contains(w.sources, name) {
+			return false
+		}
+	}
+	return true
+}
+
+// jump takes the stream to the earliest of the suspects, since the others may still be wrong, and judges them again.
+func (g *Guard) jump() {
+	g.endOpening()
+	for again := len(g.suspects) >= mostInARow; len(g.suspects) > 0; again = true {
+		suspects, times := slices.Clone(g.suspects), make([]eventtime.Time, len(g.suspects))
+		for i := range suspects {
+			times[i] = suspects[i].at
+		}
+		slices.Sort(times)
+		if times = slices.Compact(times); again { // or a long run of long steps would be judged once for each
+			times = times[len(times)/2:]
+		}
+		// Two long steps in a row are a new pace, such as that of one event a day.
+		if g.pace.step(times[0].Sub(g.front)); len(times) > 1 {
+			g.pace.step(times[1].Sub(times[0]))
+		}
+		g.front, g.keys = max(g.front, times[0]), g.keys[:0]
+		g.dismiss()
+		g.judgeAgain(suspects)
+		if !g.proven() {
+			return
+		}
+	}
+}
+
+func (g *Guard) judgeAgain(suspects []suspect) {
+	for i := range suspects {
+		s := &suspects[i]
+		if g.far(s.at) {
+			g.suspect(*s)
+			continue
+		}
+		if g.acquit(); s.witness == drive.Event {
+			g.proof = max(g.proof, s.at)
+		}
+		if g.tracker.known(s.source) != nil { // or it has left
+			g.believe(s)
+		}
+	}
+}
+
+// pace is how far the last few events that were the newest have each moved the stream on.
+type pace struct {
+	steps [8]time.Duration `tidemark:"1"` // the latest first; 0 for a short one
+}
+
+const (
+	leastLimit = 10 * time.Minute
+	paceFactor = 10
+	// shortStep is the longest that has no bearing on the limit.
+	shortStep = leastLimit / paceFactor
+)
+
+func (p *pace) step(d time.Duration) {
+	if copy(p.steps[1:], p.steps[:]); d <= shortStep {
+		d = 0
+	}
+	p.steps[0] = d
+}
+
+// brisk reports whether short steps leave it as it is.
+func (p *pace) brisk() bool { return *p == pace{} }
+
+// limit goes by the second longest step, so that one gap changes nothing.
+func (p *pace) limit() time.Duration {
+	var longest, second time.Duration
+	for _, step := range p.steps {
+		longest, second = max(longest, step), max(second, min(longest, step))
+	}
+	return max(leastLimit, min(second, eventtime.Forever/paceFactor)*paceFactor)
+}

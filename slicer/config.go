@@ -70,6 +70,7 @@ type Config struct {
 }
 
 // Limits bound an operator's work and memory. A zero field takes its default.
+// In a pipeline they apply to each shard, and to each top or roll-up, by itself.
 type Limits struct {
 	// Keys is the most keys that may be live. The default is 50 million.
 	Keys int

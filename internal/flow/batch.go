@@ -9,6 +9,7 @@ import (
 // Role says what a row is for. Snapshots and the workers' packs store the values up to Believe.
 type Role uint8
 
+// The roles.
 const (
 	// Data is aggregated, and moves its source's watermark.
 	Data Role = iota

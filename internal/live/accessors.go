@@ -37,7 +37,8 @@ func ReadWith[E any, K comparable, V any](a Accessors[E], keyOf func(E) K, value
 		first := b.Len()
 		keys, times, values := b.Extend(len(events))
 		for i := range events {
-			e, role := &events[i], flow.Data
+			var role flow.Role
+			e := &events[i]
 			switch {
 			case isLeave != nil && isLeave(*e):
 				role = flow.Leave

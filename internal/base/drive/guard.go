@@ -59,6 +59,7 @@ type Sighting struct {
 // Witness says for whom a row speaks. Snapshots store these values.
 type Witness uint8
 
+// The witnesses.
 const (
 	// Event and Marker speak for their keys.
 	Event Witness = iota

@@ -32,32 +32,48 @@ func (a *Accessors[E]) HasRoles() bool {
 
 // ReadWith returns what reads events with the accessors. It calls none for an event that has no use for it.
 func ReadWith[E any, K comparable, V any](a Accessors[E], keyOf func(E) K, valueOf func(E) V) Read[E, K, V] {
-	timeOf, isLeave, isHeartbeat, isMarker := a.Time, a.IsLeave, a.IsHeartbeat, a.IsMarker
 	return func(b *flow.Batch[K, V, E], events []E) {
 		first := b.Len()
 		keys, times, values := b.Extend(len(events))
-		for i := range events {
-			var role flow.Role
-			e := &events[i]
-			switch {
-			case isLeave != nil && isLeave(*e):
-				role = flow.Leave
-			case isHeartbeat != nil && isHeartbeat(*e):
-				role = flow.Heartbeat
-			case isMarker != nil && isMarker(*e):
-				role = flow.Marker
-			default:
-				times[i] = timeOf(*e)
-				keys[i] = keyOf(*e)
-				values[i] = valueOf(*e)
-				continue
+		for from := 0; from < len(events); from++ {
+			n, role := a.leadingData(events[from:])
+			data := events[from : from+n]
+			readColumn(times[from:], data, a.Time)
+			readColumn(keys[from:], data, keyOf)
+			readColumn(values[from:], data, valueOf)
+			if from += n; from < len(events) {
+				keys[from], times[from] = readAs(role, &a, keyOf, &events[from])
+				values[from] = *new(V)
+				b.SetRole(first+from, role)
 			}
-			keys[i], times[i] = readAs(role, &a, keyOf, e)
-			values[i] = *new(V)
-			b.SetRole(first+i, role)
 		}
 		ReadOptional(&a, b, events)
 	}
+}
+
+// readColumn has one call in its loop, so that little must be saved round it.
+func readColumn[E, T any](into []T, events []E, of func(E) T) {
+	into = into[:len(events)]
+	for i := range events {
+		into[i] = of(events[i])
+	}
+}
+
+// leadingData returns how many events come before the first with another role, and that role.
+func (a *Accessors[E]) leadingData(events []E) (int, flow.Role) {
+	if isLeave, isHeartbeat, isMarker := a.IsLeave, a.IsHeartbeat, a.IsMarker; isLeave != nil || isHeartbeat != nil || isMarker != nil {
+		for i := range events {
+			switch e := &events[i]; {
+			case isLeave != nil && isLeave(*e):
+				return i, flow.Leave
+			case isHeartbeat != nil && isHeartbeat(*e):
+				return i, flow.Heartbeat
+			case isMarker != nil && isMarker(*e):
+				return i, flow.Marker
+			}
+		}
+	}
+	return len(events), flow.Data
 }
 
 // ReadOptional appends the sources and the punctuation of the last events of a batch.

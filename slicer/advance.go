@@ -72,11 +72,13 @@ func (m *machine[K, V, R]) tidy(wasOversized bool) {
 	s := &m.state
 	if int(s.Keys.Top()) > 2*s.Keys.Live()+m.tuning.spareKeys {
 		m.parts.Renumber(m.table.Renumber(false))
+		m.dropLookups()
 	}
 	// A second peak may be one in every window, so its memory stays until an advance finds it still unused.
 	if m.oversized() && (wasOversized || !m.shrunk || s.Watermark == eventtime.MaxTime) {
 		m.parts.Renumber(m.table.Renumber(true))
 		m.parts.Pack()
+		m.dropLookups()
 		m.shrunk = true
 	}
 }

@@ -20,6 +20,7 @@ func (op *Operator[K, V, R]) AddColumns(keys []K, times []eventtime.Time, values
 		return op.refuse(max(len(keys), len(times), len(values)), fmt.Errorf("the batch has %d keys, %d times and %d values", len(keys), len(times), len(values)))
 	}
 	events := drive.Events[K, V]{Keys: keys, Times: times, Values: values}
+	op.dropLookups() // which a panic may have left
 	return op.addAll(len(times), func(from int) (int, error) {
 		next, _, err := op.fill(&events, from, len(times))
 		return next, err
@@ -45,10 +46,11 @@ func (m *machine[K, V, R]) addAll(n int, add func(from int) (next int, err error
 
 // batch is the working state for a piece of a batch, small enough for the first-level cache.
 type batch[V any] struct {
-	ids   [keys.MostAtOnce]keys.ID
-	slots [2][keys.MostAtOnce]column.Slot // in each layout
-	// size is that of the next piece. It shrinks when pieces end early, which wastes their lookups.
-	size int
+	// ids has the keys' numbers from the piece on. An advance may end a piece after a few
+	// events, so the keys are looked up further ahead, where their waits for memory overlap.
+	ids    []keys.ID
+	idRoom [keys.MostAtOnce]keys.ID
+	slots  [2][keys.MostAtOnce]column.Slot // in each layout
 
 	// The events from added up to placed have their slots, but are not in the column yet.
 	times         []eventtime.Time
@@ -58,10 +60,17 @@ type batch[V any] struct {
 
 func (m *machine[K, V, R]) workspace() *batch[V] {
 	if m.batch == nil {
-		m.batch = &batch[V]{size: keys.MostAtOnce}
+		m.batch = new(batch[V])
 		m.state.Pool.AddWaiting = m.settle
 	}
 	return m.batch
+}
+
+// dropLookups has the next events' keys looked up again.
+func (m *machine[K, V, R]) dropLookups() {
+	if m.batch != nil {
+		m.batch.ids = nil
+	}
 }
 
 // settle adds the events that wait, with one loop for each aggregate.
@@ -79,20 +88,21 @@ func (m *machine[K, V, R]) settle() {
 func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
 	b := m.workspace()
 	for more := from < end; more; more = from < end && !last.missed() && !m.dueBefore(events, from) {
-		n := min(end-from, b.size)
+		if len(b.ids) == 0 {
+			b.ids = b.idRoom[:min(end-from, len(b.idRoom))]
+			m.table.FindEach(events.Keys[from:][:len(b.ids)], b.ids)
+			m.parts.Warm(b.ids, events.Times[from:][:len(b.ids)])
+		}
+		n := len(b.ids)
 		if events.Watermarks != nil {
 			notDue, _ := simd.Within(events.Watermarks[from+1:from+n], eventtime.MinTime, m.state.NextDue)
 			n = 1 + notDue
 		}
 		b.times, b.values, b.added, b.placed = events.Times[from:from+n], events.Values[from:from+n], 0, 0
-		m.table.FindEach(events.Keys[from:from+n], b.ids[:n])
-		m.parts.Warm(b.ids[:n], b.times)
 		last, err = m.placeEach(events, from, n)
 		m.table.ChangeEach(b.ids[:b.placed])
-		if m.settle(); b.placed < n {
-			b.size = b.placed
-		}
-		from, b.size = from+b.placed, min(2*b.size, len(b.ids))
+		m.settle()
+		from, b.ids = from+b.placed, b.ids[b.placed:]
 	}
 	b.times, b.values = nil, nil
 	return from, last, err

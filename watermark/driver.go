@@ -63,7 +63,7 @@ func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
 		}
 	}
 	if l, t := &lanes[0], d.tracker; rows.Sides == nil && rows.Sources == nil && rows.Punctuation == nil &&
-		l.usual && t.cfg.Strategy.kind <= bounded && len(t.sources) == 1 && l.src != nil && l.src.place == 0 && l.src.strays == 0 {
+		l.usual && t.cfg.Strategy.kind != clockLag && len(t.sources) == 1 && l.src != nil && l.src.place == 0 && l.src.strays == 0 {
 		return d.followAlone(l.src, l.stride, rows.Times, after)
 	}
 	after = after[:len(rows.Times)]
@@ -85,7 +85,7 @@ func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
 			t.hear(src, at)
 		}
 		if src.front = max(src.front, at); src.disorder != nil {
-			src.adapt(at)
+			src.adapt(src.front, at)
 		}
 		if src.mark = max(src.mark, behind(src.front, src.delay)); rows.Punctuation != nil {
 			src.mark = max(src.mark, rows.Punctuation[i])
@@ -98,25 +98,43 @@ func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
 	return len(rows.Times)
 }
 
-// followAlone is Follow for one source with a fixed delay. Only its greatest time
-// matters, so the loop has no branch that depends on the order of the events.
+// followAlone is Follow for one source. It works on local variables, and tells the tracker at the end.
 func (d *driver) followAlone(src *source, stride uint64, times, after []eventtime.Time) (n int) {
-	t := d.tracker
-	front, w, delay := src.front, t.watermark, eventtime.Time(t.cfg.Strategy.delay)
-	floor := eventtime.MinTime + delay
-	if t.cfg.Strategy.kind != bounded || t.cfg.Strategy.delay == eventtime.Forever {
-		n = follow(front, stride, times, after, eventtime.MinTime, 0, w, w)
-	} else {
-		n = follow(front, stride, times, after, floor, delay, w, eventtime.MaxTime)
+	t, delay := d.tracker, eventtime.Time(src.delay)
+	switch {
+	case src.disorder != nil:
+		n = src.followAdapting(stride, times, after, t.watermark)
+	case src.delay == eventtime.Forever:
+		n = follow(src.front, stride, times, after, eventtime.MinTime, 0, t.watermark, t.watermark)
+	default:
+		n = follow(src.front, stride, times, after, eventtime.MinTime+delay, delay, t.watermark, eventtime.MaxTime)
 	}
 	if n > 0 {
 		newest := simd.Latest(eventtime.MinTime, times[:n])
-		d.front = max(d.front, newest)
-		t.Observe("", newest)
+		t.hear(src, newest)
+		d.front, src.front = max(d.front, newest), max(src.front, newest)
+		t.raise(src, max(src.mark, behind(src.front, src.delay)))
 	}
 	return n
 }
 
+// followAdapting is follow for a delay that each event may change. It raises the source's own watermark too.
+func (src *source) followAdapting(stride uint64, times, after []eventtime.Time, least eventtime.Time) int {
+	front, after := src.front, after[:len(times)]
+	for i, at := range times {
+		next := max(front, at)
+		if uint64(next-front) > stride {
+			return i
+		}
+		front = next
+		src.adapt(front, at)
+		src.mark = max(src.mark, behind(front, src.delay))
+		after[i] = max(least, src.mark)
+	}
+	return len(times)
+}
+
+// follow has no branch that depends on the order of the events.
 func follow(front eventtime.Time, stride uint64, times, after []eventtime.Time, floor, delay, least, most eventtime.Time) int {
 	after = after[:len(times)]
 	for i, at := range times {

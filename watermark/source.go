@@ -42,13 +42,13 @@ func newSource(name string, s Strategy) *source {
 // observe takes an event's time, and returns the watermark that the strategy derives.
 func (src *source) observe(at eventtime.Time) eventtime.Time {
 	if src.front = max(src.front, at); src.disorder != nil {
-		src.adapt(at)
+		src.adapt(src.front, at)
 	}
 	return behind(src.front, src.delay)
 }
 
-func (src *source) adapt(at eventtime.Time) {
-	if src.disorder.add(bucketOf(time.Duration(min(uint64(src.front-at), uint64(eventtime.Forever))))) {
+func (src *source) adapt(front, at eventtime.Time) {
+	if src.disorder.add(bucketOf(time.Duration(min(uint64(front-at), uint64(eventtime.Forever))))) {
 		src.delay = min(max(src.disorder.delay(), src.least), src.most)
 	}
 }

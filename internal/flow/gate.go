@@ -185,15 +185,28 @@ func (g *Gate[K, V, T]) follow(b *Batch[K, V, T], from, end int) int {
 	}
 	after := b.Watermarks[from+1 : end+1]
 	after = after[:g.streams[Left].Follow(rows, after)]
-	for i, side := range rows.Sides[:min(len(rows.Sides), len(after))] {
-		own[side&1] = after[i]
-		after[i] = min(own[Left], own[Right])
+	if len(rows.Sides) > 0 {
+		lesser(after, rows.Sides, own[Left], own[Right])
 	}
 	for i := 0; i < len(after) && after[i] < g.watermark; i++ {
 		after[i] = g.watermark // an Advance has overtaken the strategy
 	}
 	g.watermark = b.Watermarks[from+len(after)]
 	return len(after)
+}
+
+// lesser replaces the watermark of each row's own side by the lesser of the two sides'.
+func lesser(watermarks []eventtime.Time, sides []Side, left, right eventtime.Time) {
+	sides = sides[:len(watermarks)]
+	for i, w := range watermarks {
+		if sides[i] == Left { // two plain choices compile to no branch
+			left = w
+		}
+		if sides[i] != Left {
+			right = w
+		}
+		watermarks[i] = min(left, right)
+	}
 }
 
 // watermarkOf returns how far a stream lets the job go. A side of a join that has ended does not

@@ -63,6 +63,7 @@ type Operator[K comparable, V, R, O, S any] interface {
 	// Fill adds the events from a position on, and moves the watermark along. After
 	// the first, it stops before an event whose watermark makes something due, and
 	// after one that is missed. It returns the outcome and the error of the last.
+	// If it stops before end, the next Fill must go on from there, with the same events.
 	Fill(events *Events[K, V], from, end int) (next int, last O, err error)
 	// Mark adds a marker. Unless birth is 0, it is that of its key, should that be new.
 	Mark(key K, t eventtime.Time, birth uint64) (O, error)

@@ -171,7 +171,8 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 	}
 	id := b.ids[b.placed]
 	if !m.table.IsLive(id) {
-		id = m.table.Find(key) // again, since an earlier event of the piece may have made it live
+		id = m.table.Find(key) // again, since an earlier event may have made it live
+		b.ids[b.placed] = id   // so that it is marked as changed
 	}
 	outcome, err := m.place(key, id, events.Times[i], events.Values[i], events.Ahead != nil && events.Ahead[i])
 	if slots, both := m.placement.Slots, m.parts.Both(); len(slots) == 1 && !both || len(slots) == 2 && both {

@@ -76,15 +76,30 @@ func TestOperatorsOfVersion2GoOn(t *testing.T) {
 				slicer.GapFrom(func(v float64) time.Duration { return time.Duration(v) * s / 10 }, sum))),
 			tidemark.Config{Windows: windows{session, windowtypes.Tumbling(5 * s)}, Lateness: 4 * s},
 		},
-		"series": {
-			added(aggregate.Rate[float64](), aggregate.Increase[float64](), aggregate.Integral[float64](), aggregate.TimeWeightedMean[float64]()),
-			tidemark.Config{Windows: windows{sliding}, Lateness: 4 * s, EvictAfter: 20 * s},
-		},
 		"linear": {aggregate.FillLinear(sum), tidemark.Config{Windows: windows{windowtypes.Tumbling(s)}, Lateness: 2 * s, EmptyWindows: 9}},
 		"silent": {aggregate.FillPrevious(sum), tidemark.Config{Windows: windows{windowtypes.Tumbling(s)}, EmptyWindows: 9, Silent: 6 * s}},
 	} {
 		goesOn(t, name, trades(), func(t *testing.T) (*pricePipeline, error) { return prices(t, job.fn, job.cfg), nil })
 	}
+}
+
+func TestARateOfVersion2KeepsItsDivisorInTheWindowsThatItHadBegun(t *testing.T) {
+	const length = 12
+	start := func(rate aggregate.Function[float64, float64]) *pricePipeline {
+		fn := added(rate, aggregate.Increase[float64](), aggregate.Integral[float64](), aggregate.TimeWeightedMean[float64]())
+		window := windowtypes.Sliding(length*time.Second, 2*time.Second)
+		return prices(t, fn, tidemark.Config{Windows: []windowtypes.Definition{window}, Lateness: 4 * time.Second, EvictAfter: 20 * time.Second})
+	}
+	byLength := aggregate.Map(aggregate.Increase[float64](), func(rise float64) float64 { return rise / length })
+	before, after := roundedRows(t, start(byLength), trades(), -1), roundedRows(t, start(aggregate.Rate[float64]()), trades(), -1)
+	resumed, done := start(aggregate.Rate[float64]()), len(after)/3
+	require.NoError(t, resumed.Restore(bytes.NewReader(fixture.Bytes(t, "v2/series.snapshot", nil))))
+	got := roundedRows(t, resumed, trades()[resumed.Taken():], -1)
+	require.Len(t, got, len(after)-done)
+	for i, row := range got {
+		require.Contains(t, []string{before[done+i], after[done+i]}, row)
+	}
+	require.Equal(t, []string{before[done], after[len(after)-1]}, []string{got[0], got[len(got)-1]})
 }
 
 func TestStagesOfVersion2GoOn(t *testing.T) {

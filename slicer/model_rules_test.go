@@ -103,25 +103,42 @@ func timed(fn aggregate.Function[int64, float64], series, picky bool, reduce fun
 	return checkedFunction[int64, float64]{fn, plain, func(v int64) int64 { return v + 20 }, nearlyEqual}
 }
 
-func increaseOf(w model.Window[int64]) (sum float64) {
-	all := slices.Concat(w.Earlier, w.Events)
-	for i := max(len(w.Earlier), 1); i < len(all); i++ {
-		switch before, e := all[i-1], all[i]; {
-		case w.Lasts > 0 && e.Time.Sub(before.Time) >= w.Lasts:
-		case e.Value < before.Value:
-			sum += float64(e.Value)
-		default:
-			sum += float64(e.Value - before.Value)
+// riseOf returns by how much a counter rose over some events, and in how long.
+func riseOf(events []model.Event[int64], lasts time.Duration) (rise int64, nanos uint64) {
+	var instants []model.Event[int64]
+	for _, e := range events {
+		if n := len(instants) - 1; n >= 0 && instants[n].Time == e.Time {
+			instants[n].Value = max(instants[n].Value, e.Value)
+		} else {
+			instants = append(instants, e)
 		}
 	}
-	return sum
+	for i := 1; i < len(instants); i++ {
+		if before, e := instants[i-1], instants[i]; lasts == 0 || e.Time.Sub(before.Time) < lasts {
+			if rise, nanos = rise+e.Value, nanos+uint64(e.Time-before.Time); e.Value >= before.Value {
+				rise -= before.Value
+			}
+		}
+	}
+	return rise, nanos
+}
+
+func riseIn(w model.Window[int64]) (rise, seconds float64) {
+	before, nanosBefore := riseOf(w.Earlier, w.Lasts)
+	after, nanos := riseOf(slices.Concat(w.Earlier, w.Events), w.Lasts)
+	return float64(after - before), float64(nanos-nanosBefore) / 1e9
+}
+
+func increaseOf(w model.Window[int64]) float64 {
+	rise, _ := riseIn(w)
+	return rise
 }
 
 func rateOf(w model.Window[int64]) float64 {
-	if w.Start == w.End {
-		return math.NaN()
+	if rise, seconds := riseIn(w); seconds > 0 {
+		return rise / seconds
 	}
-	return increaseOf(w) / (float64(uint64(w.End-w.Start)) / 1e9)
+	return math.NaN()
 }
 
 func areaOf(w model.Window[int64]) (integral, seconds float64) {

@@ -41,10 +41,14 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 		return nil, err
 	}
 	r := newRestoration(newMachine(m.recipe, m.config, m.tuning))
-	return r.machine, r.read(stack, m.subject(), func(index int, text string) (windowtypes.Definition, error) {
-		switch known := m.state.All; {
-		case index < len(known) && known[index].Window.String() == text:
-			return known[index].Window, nil
+	known := m.window
+	if stack[0].Subject == m.subjectWith(m.formerWindow) {
+		known = m.formerWindow
+	}
+	return r.machine, r.read(stack, m.subjectWith(known), func(index int, text string) (windowtypes.Definition, error) {
+		switch {
+		case index < len(m.state.All) && known(index).String() == text:
+			return known(index), nil
 		case index < len(m.config.Windows):
 			return windowtypes.Definition{}, fmt.Errorf("%w: the windows differ from the job's", snapshot.ErrCorrupt)
 		}
@@ -170,7 +174,7 @@ func (r *restoration[K, V, R]) decodeRecord(record []byte, birth uint64) error {
 
 func (r *restoration[K, V, R]) decodeKey(d *codec.Decoder, version int, birth func() uint64) {
 	roster := r.state.Keys
-	r.key = *new(K)
+	r.key, d.Version = *new(K), version
 	r.keyCodec.Decode(d, &r.key)
 	roster.NextBirth = birth()
 	if d.Check(roster.NextBirth < math.MaxInt64 && r.table.Check(r.key) == nil && r.table.Find(r.key) == keys.None, "a key is repeated or unusable") {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/windowtypes"
 )
 
 // Snapshot writes the operator's whole state to w, in O(state).
@@ -36,10 +38,22 @@ func (m *machine[K, V, R]) subjectHead() string {
 }
 
 // subject describes what a snapshot can be restored into.
-func (m *machine[K, V, R]) subject() string {
+func (m *machine[K, V, R]) subject() string { return m.subjectWith(m.window) }
+
+func (m *machine[K, V, R]) window(index int) windowtypes.Definition { return m.state.All[index].Window }
+
+// formerWindow returns a definition as earlier releases understood it.
+func (m *machine[K, V, R]) formerWindow(index int) windowtypes.Definition {
+	if former := shape.Ref(m.window(index)).Shape().Formerly; former != nil {
+		return windowtypes.Definition(shape.Wrap(former))
+	}
+	return m.window(index)
+}
+
+func (m *machine[K, V, R]) subjectWith(window func(index int) windowtypes.Definition) string {
 	c, windows := m.config, make([]string, len(m.config.Windows))
 	for i := range windows {
-		windows[i] = m.state.All[i].Window.String()
+		windows[i] = window(i).String()
 	}
 	return m.subjectHead() + strings.Join(windows, ", ") +
 		fmt.Sprintf(subjectTail, eventtime.FormatDuration(c.Lateness), c.Final, c.EmptyWindows, eventtime.FormatDuration(c.EvictAfter)) + c.rareSettings()

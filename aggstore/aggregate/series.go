@@ -3,29 +3,29 @@ package aggregate
 import (
 	"math"
 
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Increase returns by how much a counter rose: the sum of each event's step from the
 // key's event before, which may lie in an earlier window. A step is the difference, or
 // the new value after a fall, which is taken for a reset. A key's first event has none.
-// The differences of integers are exact, however large they are.
+// Events of one instant count as their greatest. The differences of integers are exact, however large they are.
 //
 // It is a series function, and only an operator can run it. That holds each event until
 // its order is settled, and emits every window once, when no event can change it. It keeps a
 // key's last value until slicer.Config.EvictAfter has passed. Each value and merge costs O(1).
 func Increase[T Number]() Function[T, float64] {
-	return wrap(column.Counter("increase", column.AmountOf[T], func(rise column.Amount, _ eventtime.Interval) float64 { return rise.Float() }))
+	return wrap(column.Counter("increase", column.AmountOf[T], func(rise column.Rise) float64 { return rise.Float() }))
 }
 
-// Rate returns the [Increase] for each second of the window, or NaN if that has no length.
+// Rate returns the [Increase] for each second between the events that it came from, so that missed
+// readings do not change it. It is NaN for a window with no step, such as one with only a key's first event.
 func Rate[T Number]() Function[T, float64] {
-	return wrap(column.Counter("rate", column.AmountOf[T], func(rise column.Amount, window eventtime.Interval) float64 {
-		if window.Start == window.End {
+	return wrap(column.Counter("rate", column.AmountOf[T], func(rise column.Rise) float64 {
+		if rise.Seconds == 0 {
 			return math.NaN()
 		}
-		return rise.Float() / column.Seconds(window.Start, window.End)
+		return rise.Float() / rise.Seconds
 	}))
 }
 

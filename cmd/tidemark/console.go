@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/term"
@@ -17,6 +18,9 @@ import (
 
 // console is where a command writes: results to stdout, all else to stderr.
 type console struct {
+	// finishing is held by work that is let come to its end after a signal.
+	finishing sync.Mutex
+
 	stdout, stderr           io.Writer
 	outTerminal, errTerminal bool
 	color                    bool // of stdout

@@ -28,7 +28,7 @@ type fieldFlags struct {
 	Where      []string `group:"Events" placeholder:"EXPR" sep:"none" help:"Only the rows for which this holds reach the windows. The others still move the watermark. May repeat."`
 	Year       int      `group:"Events" placeholder:"Y" help:"The year of the first time that names none. It moves on at New Year."`
 	TimeFormat string   `group:"Events" placeholder:"F" help:"unix, unix_ms, unix_us, unix_ns, excel, or a layout such as '%d/%m/%Y %H:%M' or '2006-01-02 15:04'. Default: found from the data."`
-	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"Zone of times that name none, and of printed times, such as Europe/Paris or +05:30. Default UTC."`
+	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"Zone of times and calendar windows that name none, and of printed times, such as Europe/Paris or +05:30. Default UTC."`
 	DateOrder  string   `group:"Events" placeholder:"O" help:"dmy, mdy or ymd, for dates such as 01/02/2024. Default: the data must settle it."`
 	Decimal    string   `group:"Events" placeholder:"M" help:"point or comma: the decimal mark in numbers such as 1,234. Default: the data must settle it."`
 	Null       []string `group:"Events" placeholder:"TEXT" sep:"none" help:"A spelling of a missing value, in place of NA, N/A, null and the like. May repeat."`
@@ -77,7 +77,7 @@ type inputFlags struct {
 	Pattern       string   `group:"The file" placeholder:"REGEX" help:"Any other log. The named groups, such as (?P<time>\\S+), are the columns."`
 	Unnest        string   `group:"The file" placeholder:"PATH" help:"Each element of this JSON array is a record."`
 	Separator     string   `group:"The file" placeholder:"C" help:"The character between CSV cells, or tab. Default: found from the header."`
-	Encoding      string   `group:"The file" placeholder:"E" help:"Such as utf-16le, windows-1250 or shift_jis. Default: UTF-8, UTF-16 or Windows-1252, found from the content."`
+	Encoding      string   `group:"The file" placeholder:"E" help:"Such as windows-1252, shift_jis or utf-16le. Default: UTF-8, or UTF-16 after its byte order mark."`
 	Header        []string `group:"The file" placeholder:"NAME" help:"Column names for a CSV file that has no header."`
 }
 
@@ -116,11 +116,10 @@ type jobFlags struct {
 	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"Most windows of one definition that may overlap. Default 10000000."`
 }
 
-func (f *jobFlags) job() (*job.Job, error) { return f.filledJob("") }
-
-func (f *jobFlags) filledJob(fill string) (*job.Job, error) {
+func (f *jobFlags) job(fields *fieldFlags, fill string) (*job.Job, error) {
 	j, err := job.Parse(job.Spec{
 		Windows: f.Window, Aggregates: f.Agg, Value: f.Value, Until: f.Until, Gap: f.Gap, Dedupe: f.Dedupe, Closed: f.Closed, Fill: fill,
+		Zone: fields.TZ.Location, DateOrder: record.Order(fields.DateOrder),
 	})
 	if err != nil {
 		return nil, usageError(err)
@@ -163,6 +162,7 @@ type streamFlags struct {
 	keyFlags       `embed:""`
 
 	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
+	Having       string   `group:"Output" placeholder:"EXPR" help:"Give only the rows whose aggregates meet this, such as 'count >= 10 && errors > 0.05'. A correction that fails it retracts the row."`
 	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
 	Empty        bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
 	Fill         string   `group:"Output" placeholder:"HOW" help:"previous, linear or a number: the value of an empty window's null aggregates. Implies --empty."`
@@ -177,11 +177,20 @@ func (f *streamFlags) pacing() flow.Pacing {
 	return flow.Pacing{Early: time.Duration(f.Early), EarlyChanged: f.EarlyChanged, CorrectEvery: time.Duration(f.CorrectEvery)}
 }
 
-func (f *streamFlags) streamJob() (*job.Job, watermark.Config, error) {
+// having returns nil if none is asked for.
+func (f *streamFlags) having(j *job.Job) (job.Having, error) {
+	if f.Having == "" {
+		return nil, nil
+	}
+	having, err := j.ParseHaving(f.Having)
+	return having, usageError(err)
+}
+
+func (f *streamFlags) streamJob(fields *fieldFlags) (*job.Job, watermark.Config, error) {
 	if f.EarlyChanged && f.Early == 0 {
 		return nil, watermark.Config{}, usageError(errors.New("--early-changed needs --early D, which says how often"))
 	}
-	j, err := f.filledJob(f.Fill)
+	j, err := f.job(fields, f.Fill)
 	if err != nil {
 		return nil, watermark.Config{}, err
 	}

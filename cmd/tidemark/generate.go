@@ -56,6 +56,7 @@ func (c *generateCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return usageError(err)
 	}
+	defer con.watch(ctx, "events wait in memory while they are delayed, so lower --rate or --delays")()
 	if c.Out == "" || c.Out == "-" {
 		return c.write(ctx, con.stdout, stream, new(atomic.Int64))
 	}

@@ -49,7 +49,7 @@ type study struct {
 }
 
 func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error) {
-	j, err := f.job()
+	j, err := f.job(&f.fieldFlags, "")
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 		return nil, interrupted(err)
 	}
 	if file.Unreadable > 0 {
-		con.notef("unreadable rows left out: %s. The first: %v", plain.Number(file.Unreadable), file.FirstFault)
+		con.notef("unreadable rows left out: %s; %s", plain.Number(file.Unreadable), file.Causes.Commonest())
 	}
 	if file.Filtered > 0 {
 		con.notef("rows left out by --where: %s. They still move the watermark", plain.Number(file.Filtered))

@@ -44,6 +44,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 	case c.Idle > 0 && c.Arrival == "":
 		return usageError(errors.New("--idle needs --arrival, which sets the virtual clock"))
 	}
+	defer con.watch(ctx, holdsRecording)()
 	s, err := c.load(ctx, con)
 	if err != nil {
 		return err

@@ -66,7 +66,7 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 		con.notef("hint: --top ranks the keys that have events in a complete window, so it gives no early or empty rows")
 	}
 	options := c.options(cfg.Job)
-	options.KeepRaw = c.Dropped != ""
+	options.KeepRaw, options.KeepPositions = c.Dropped != "", c.Checkpoint != ""
 	if cfg.Input, err = record.Open(c.Files, options); err != nil {
 		return err
 	}
@@ -81,6 +81,8 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	}
 	cfg.Checkpoint.Flags = givenFlags(line, "checkpoint", "checkpoint-every")
 
+	cfg.Finishing = &con.finishing
+	defer con.watch(ctx, "--delay lets each window go once it is complete, in place of holding all until the end of the input")()
 	stopProgress := con.progress(cfg.Input)
 	c.directOutput(con, &cfg)
 	summary, err := run.Run(ctx, cfg)
@@ -99,20 +101,21 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 }
 
 func (c *runCmd) config() (run.Config, error) {
-	j, marks, err := c.streamJob()
+	j, marks, err := c.streamJob(&c.fieldFlags)
 	if err != nil {
 		return run.Config{}, err
 	}
 	top, topErr := c.top(j, c.Key)
+	having, havingErr := c.having(j)
 	output, err := c.rowOptions(j, &c.fieldFlags)
 	output.Unguarded = c.NoCSVGuard
 	return run.Config{
-		Job: j, Top: top, TimeColumn: c.Time, ByArrival: c.Arrival != "", BySource: c.Source != "", SkipBad: c.SkipBad,
+		Job: j, Having: having, Top: top, TimeColumn: c.Time, ByArrival: c.Arrival != "", BySource: c.Source != "", SkipBad: c.SkipBad,
 		Watermark: marks, Pacing: c.pacing(),
 		Out: c.outFile(), Dropped: c.Dropped, Rows: output,
 		Checkpoint: run.Checkpoint{Dir: c.Checkpoint, Every: time.Duration(c.CheckpointEvery)},
 		Clock:      clock.New(),
-	}, cmp.Or(topErr, err)
+	}, cmp.Or(topErr, havingErr, err)
 }
 
 func (c *runCmd) outFile() string {

@@ -34,6 +34,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 	if c.For != "" && c.Output == "csv" {
 		return usageError(errors.New("--for prints code, so it cannot go with --output csv"))
 	}
+	defer con.watch(ctx, holdsRecording)()
 	s, err := c.load(ctx, con)
 	if err != nil {
 		return err

@@ -33,35 +33,22 @@ func warnOfTraps(con *console, line *kong.Context) {
 		con.notef("warning: --source-idle does nothing without --source COL; for a quiet input, give --idle")
 	}
 	for _, text := range windows {
-		if wanted := localWindow(strings.TrimSpace(text), local); wanted != "" {
-			con.notef("warning: --tz does not move windows, so those of %s follow UTC; for local ones, give --window %s", strings.TrimSpace(text), wanted)
+		if missesLocalDays(text, local) {
+			con.notef("warning: the days of %s follow UTC; for those of --tz, give --window calendar:day", strings.TrimSpace(text))
 		}
 	}
 }
 
 var adviceOnRepeats = map[string]string{"time": `; to join a date and a time, give --let 't=date + " " + time' --time t`}
 
-// localWindow returns the definition that has a window's units on a zone's clock, or "" if that makes no difference.
-func localWindow(text string, local *time.Location) string {
+// missesLocalDays reports whether a window is of a day that is not that of a zone.
+func missesLocalDays(text string, local *time.Location) bool {
 	window, err := windowtypes.Parse(text)
-	if err != nil || local == nil || strings.Contains(text, "@") {
-		return ""
+	if err != nil || local == nil {
+		return false
 	}
-	var offsets int
-	for _, month := range []time.Month{time.January, time.July} {
-		_, offset := time.Date(2024, month, 1, 0, 0, 0, 0, local).Zone()
-		if strings.HasPrefix(text, "calendar:hour") {
-			offset %= 3600
-		}
-		offsets |= offset
-	}
-	switch s := shape.Ref(window).Shape(); {
-	case offsets == 0:
-		return ""
-	case s.Kind == shape.Tiled:
-		return text + "@" + local.String()
-	case s.Kind == shape.Regular && time.Duration(s.Size) == 24*time.Hour && s.Slide == s.Size && s.Offset == 0:
-		return "calendar:day@" + local.String()
-	}
-	return ""
+	_, winter := time.Date(2024, time.January, 1, 0, 0, 0, 0, local).Zone()
+	_, summer := time.Date(2024, time.July, 1, 0, 0, 0, 0, local).Zone()
+	s := shape.Ref(window).Shape()
+	return winter|summer != 0 && s.Kind == shape.Regular && time.Duration(s.Size) == 24*time.Hour && s.Slide == s.Size && s.Offset == 0
 }

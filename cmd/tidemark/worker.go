@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (f *workerFlags) logger(con *console, hide *secrets) *slog.Logger {
 }
 
 func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
-	j, marks, err := f.streamJob()
+	j, marks, err := f.streamJob(&f.fieldFlags)
 	switch {
 	case err != nil:
 		return nil, err
@@ -67,8 +68,9 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	having, havingErr := f.having(j)
 	top, err := f.top(j, f.Key)
-	if err != nil {
+	if err := cmp.Or(havingErr, err); err != nil {
 		return nil, err
 	}
 	if top != nil && (f.Early > 0 || j.Config.EmptyWindows > 0) {
@@ -82,6 +84,9 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 			Keyless: len(f.Key) == 0, Filtered: len(f.Where) > 0, CommitEvery: time.Duration(f.CommitEvery), Logger: log,
 		},
 	})
+	if err == nil && having != nil {
+		plan, err = partition.Having(plan, "having "+f.Having, having)
+	}
 	if err == nil && top != nil {
 		plan, err = partition.Top(plan, top.N, top.Compare)
 	}

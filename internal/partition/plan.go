@@ -111,6 +111,11 @@ func (p *Plan[K, R]) into(newSink func(*Processor) changelog.Sink[K, R]) step {
 	}
 }
 
+// Having adds the stage of that name, which needs no other partition's rows.
+func Having[K comparable, R any](p *Plan[K, R], name string, keep func(R) (bool, error)) (*Plan[K, R], error) {
+	return then(p, stage.Having[K](name, keep))
+}
+
 // Top adds the stage of that name.
 func Top[K comparable, R any](p *Plan[K, R], n int, compare func(a, b slicer.Result[K, R]) int) (_ *Plan[K, R], err error) {
 	top := stage.Top(n, compare)

@@ -9,6 +9,6 @@ steps:
   - {at: 5s, value: 130}
   - watermark: 1m
     expect:
-      - {start: 0s, count: 2, increase: 30, rate: 3, last: 130, time_weighted_mean: 115}
+      - {start: 0s, count: 2, increase: 30, rate: 6, last: 130, time_weighted_mean: 115}
       - {start: 10s, count: 1, increase: 20, rate: 2, last: 20, time_weighted_mean: 75}
-      - {start: 20s, count: 0, increase: 0, rate: 0, last: 20, time_weighted_mean: 20}
+      - {start: 20s, count: 0, increase: 0, rate: 2, last: 20, time_weighted_mean: 20}

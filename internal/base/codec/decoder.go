@@ -12,6 +12,9 @@ import (
 // Decoder reads what an Encoder wrote. After the first error every read gives
 // zero, so loops over a Len end by themselves.
 type Decoder struct {
+	// Version is that of an operator's frame, while it reads a key of that. Accumulators may depend on it.
+	Version int
+
 	data []byte
 	err  error
 }

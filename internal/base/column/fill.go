@@ -3,6 +3,7 @@ package column
 import (
 	"cmp"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
@@ -10,15 +11,18 @@ import (
 type Gap[R any] struct {
 	// Own is the function's result for no events. It also stands for a neighbour that has an error.
 	Own, Previous, Next R
-	// Share is how far the window's start lies from Previous's towards Next's.
-	Share float64
+	Starts
 }
 
-// Filled returns r, with the result of an empty window given by fill.
-func Filled[V, R any](r Recipe[V, R], from Fill, fill func(Gap[R]) R) Recipe[V, R] {
+// Patch returns a result whose missing parts are those of another, from a window that starts further
+// off, and reports whether any is still missing. It must not change what it is given.
+type Patch[R any] func(near, further R, start eventtime.Time) (patched R, lacks bool)
+
+// Filled returns r, with the result of an empty window given by fill. patch is nil if no result can lack anything.
+func Filled[V, R any](r Recipe[V, R], from Fill, patch Patch[R], fill func(Gap[R]) R) Recipe[V, R] {
 	results := codec.For[R]()
 	wrapped := derive(r, func(c Column[V, R]) Column[V, R] {
-		return &filled[V, R]{Column: c, from: from, fill: fill, results: results}
+		return &filled[V, R]{Column: c, from: from, fill: fill, patch: patch, results: results}
 	})
 	wrapped.Name, wrapped.Describe = "filled("+r.Name+")", r.Describe
 	if from > FillAlone {
@@ -36,6 +40,7 @@ type filled[V, R any] struct {
 	Column[V, R]
 	from    Fill
 	fill    func(Gap[R]) R
+	patch   Patch[R]
 	memos   Slab[lazy[R]]
 	results codec.Of[R]
 	frame   *Frame
@@ -52,12 +57,19 @@ func (c *filled[V, R]) Remember(memo, view Slot) {
 	}
 }
 
+func (c *filled[V, R]) Patch(memo, further Slot, start eventtime.Time) (lacks bool) {
+	if near := &c.memos.At[memo]; c.patch != nil && near.made {
+		near.acc, lacks = c.patch(near.acc, c.memos.At[further].acc, start)
+	}
+	return lacks
+}
+
 func (c *filled[V, R]) Result(view Slot) (R, error) {
 	own, err := c.Column.Result(view)
 	if !c.frame.Empty || err != nil {
 		return own, err
 	}
-	gap := Gap[R]{own, own, own, c.frame.Share}
+	gap := Gap[R]{own, own, own, c.frame.Starts}
 	if c.from >= FillFromPrevious && c.memos.At[c.frame.Previous].made {
 		gap.Previous = c.memos.At[c.frame.Previous].acc
 	}

@@ -89,10 +89,17 @@ type Frame struct {
 	Lasts time.Duration
 
 	// An empty window has the memos of its neighbours, as far as its Fill asks for them.
-	// Share is how far it lies from the one towards the other.
 	Empty          bool
 	Previous, Next Slot
-	Share          float64
+	Starts
+}
+
+// Starts are those of an empty window and of its neighbours.
+type Starts struct{ PreviousStart, Start, NextStart eventtime.Time }
+
+// Share returns how far the window lies from the one towards the other.
+func (s Starts) Share() float64 {
+	return Seconds(s.PreviousStart, s.Start) / Seconds(s.PreviousStart, s.NextStart)
 }
 
 // Link is a part of a column that looks beyond a window.
@@ -104,6 +111,8 @@ type Link interface {
 	Follow(leaf, earlier Slot)
 	// Remember makes an empty slot the memo of a window, for the empty ones beside it.
 	Remember(memo, view Slot)
+	// Patch gives a memo what it lacks from that of a window further off, and reports whether it still lacks anything.
+	Patch(memo, further Slot, start eventtime.Time) (lacks bool)
 }
 
 // Links is a Link to each of several.
@@ -128,4 +137,12 @@ func (links Links) Remember(memo, view Slot) {
 	for _, link := range links {
 		link.Remember(memo, view)
 	}
+}
+
+// Patch implements Link.
+func (links Links) Patch(memo, further Slot, start eventtime.Time) (lacks bool) {
+	for _, link := range links {
+		lacks = link.Patch(memo, further, start) || lacks
+	}
+	return lacks
 }

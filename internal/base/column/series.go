@@ -36,6 +36,8 @@ func (c *series[V, A, R]) Links() Links             { return Links{c} }
 func (c *series[V, A, R]) Watch(frame *Frame)       { c.frame = frame }
 func (c *series[V, A, R]) Remember(memo, view Slot) { c.Follow(memo, view) }
 
+func (c *series[V, A, R]) Patch(_, _ Slot, _ eventtime.Time) bool { return false }
+
 func (c *series[V, A, R]) Follow(leaf, earlier Slot) {
 	c.follow(&c.At[leaf], &c.At[earlier], c.frame.Lasts)
 }

@@ -27,6 +27,8 @@ type Shape struct {
 	Kind Kind
 	Text string
 	Err  error // why the definition is bad, if it is
+	// Formerly is what the user's words for it meant in earlier releases, if that differs. A snapshot that has it keeps it.
+	Formerly *Shape
 
 	// Regular: window k is [Offset + k*Slide, +Size), with 0 <= Offset < Slide.
 	// Cumulative: windows start at Offset + k*Size, with 0 <= Offset < Size, and grow by Slide.

@@ -13,17 +13,28 @@ import (
 // filter passes on some rows, and the retractions of those alone.
 type filter[K comparable, R any] struct {
 	pace
-	name  string
-	keep  func(R) bool
-	out   *changelog.Ready[K, R]
-	shown table[K, struct{}]
+	name string
+	keep func(R) (bool, error)
+	// lasting says that keep accepts the corrections of what it has accepted.
+	lasting bool
+	out     *changelog.Ready[K, R]
+	shown   table[K, struct{}]
 }
 
 // Filter returns the stage that passes on the rows whose values keep accepts, early ones
 // too. Once it has accepted a window, it must accept its corrections. Snapshots know it by name.
 func Filter[K comparable, R any](name string, keep func(R) bool) New[K, K, R, R] {
+	return newFilter[K](name, true, func(value R) (bool, error) { return keep(value), nil })
+}
+
+// Having is Filter for any condition. It retracts a row whose correction fails that, and passes on a row with an error.
+func Having[K comparable, R any](name string, keep func(R) (bool, error)) New[K, K, R, R] {
+	return newFilter[K](name, false, keep)
+}
+
+func newFilter[K comparable, R any](name string, lasting bool, keep func(R) (bool, error)) New[K, K, R, R] {
 	return func(in Rows, out *changelog.Ready[K, R]) (Stage[K, R], error) {
-		return &filter[K, R]{pace: newPace(in), name: name, keep: keep, out: out, shown: newTable[K, struct{}]()}, nil
+		return &filter[K, R]{pace: newPace(in), name: name, keep: keep, lasting: lasting, out: out, shown: newTable[K, struct{}]()}, nil
 	}
 }
 
@@ -31,15 +42,20 @@ func (f *filter[K, R]) Rows() Rows { return f.in }
 func (f *filter[K, R]) Held() int  { return len(f.shown.byID) }
 
 func (f *filter[K, R]) Take(r slicer.Result[K, R]) error {
-	switch {
-	case r.Kind == slicer.Retract:
-		if f.shown.remove(idOf(&r)) == nil {
-			return nil
+	kept := r.Kind != slicer.Retract
+	if kept && (r.Err == nil || f.lasting) {
+		var err error
+		if kept, err = f.keep(r.Value); err != nil {
+			kept, r.Err = true, err
 		}
-	case !f.keep(r.Value):
+	}
+	switch {
+	case !kept && f.shown.remove(idOf(&r)) == nil:
 		return nil
-	case shapeOf(r.Window).Kind == shape.Session && (f.revisable() || r.Kind == slicer.Early):
-		f.shown.list(idOf(&r), r.End-1)
+	case !kept:
+		r.Kind, r.Value, r.Empty = slicer.Retract, *new(R), false
+	case (!f.lasting || shapeOf(r.Window).Kind == shape.Session) && (f.revisable() || r.Kind == slicer.Early):
+		f.shown.list(idOf(&r), f.lastInstant(r.Window, r.End))
 	}
 	f.out.Add(r)
 	return nil

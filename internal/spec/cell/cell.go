@@ -3,7 +3,9 @@ package cell
 
 import (
 	"math"
+	"time"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
@@ -18,10 +20,13 @@ const (
 	Text
 	// Uint is an integer from 2^63 up. Only columns of numbers have it.
 	Uint
+	// Instant and Duration are nanoseconds. Only expressions have them.
+	Instant
+	Duration
 )
 
-// Cell is one value of a record. The zero Cell is null. Cells are comparable,
-// and share no memory with the input.
+// Cell is one value of a record. The zero Cell is null. Cells are comparable.
+// Those of an event share no memory with the input.
 type Cell struct {
 	text string `tidemark:"1"`
 	bits uint64 `tidemark:"2"`
@@ -56,7 +61,13 @@ func OfNumber(n number.Value) Cell {
 // OfText returns a cell that holds text.
 func OfText(text string) Cell { return Cell{Kind: Text, text: text} }
 
-// Int returns the value of an Int cell.
+// OfInstant returns a cell that holds t.
+func OfInstant(t eventtime.Time) Cell { return Cell{Kind: Instant, bits: uint64(t)} }
+
+// OfDuration returns a cell that holds d.
+func OfDuration(d time.Duration) Cell { return Cell{Kind: Duration, bits: uint64(d)} }
+
+// Int returns the value of an Int cell, or the nanoseconds of an Instant or a Duration.
 func (c Cell) Int() int64 { return int64(c.bits) }
 
 // Uint returns the value of a Uint cell.

@@ -29,6 +29,6 @@ type Column struct {
 	Type Type
 	// Compared says that values are told apart, so the spacing of JSON must not count.
 	Compared bool
-	// Computed says that a column of type Any goes into arithmetic, so text that is like a number is one.
+	// Computed says that a column of type Any is compared with numbers, so all that can be read as a number is one.
 	Computed bool
 }

@@ -7,35 +7,23 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// No user can type these names.
-const truthName, numberName, exactName = "as truth", "as number", "without overflow"
+// filters are the functions whose predicate must give true or false.
+var filters = []string{"all", "none", "any", "one", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
 
-var (
-	comparisons = []string{"==", "!=", "<", "<=", ">", ">=", "in", "contains", "startsWith", "endsWith", "matches"}
-	// filters are the functions whose predicate must give true or false.
-	filters = []string{"all", "none", "any", "one", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
-)
-
-// nulls rewrites an expression so that an operation on nil gives nil, logic has
-// SQL's three values, and true and false count as 1 and 0.
-type nulls struct {
-	variables int
-	logical   map[ast.Node]bool // what gives true, false or nil
-}
-
-func newNulls() *nulls { return &nulls{logical: map[ast.Node]bool{}} }
+// nulls rewrites a tree for expr's machine, so that it means what it would a column at a time: an
+// operation on nil gives nil, logic has SQL's three values, and the operators are those of scalar.go.
+type nulls struct{ variables int }
 
 func (r *nulls) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
-	case *ast.BoolNode:
-		r.logical[n] = true
 	case *ast.UnaryNode:
-		if n.Operator == "!" || n.Operator == "not" {
+		switch n.Operator {
+		case "-":
+			ast.Patch(node, operation("*", n.Node, &ast.IntegerNode{Value: -1}))
+		case "+":
+			*node = n.Node
+		default:
 			n.Node = call(truthName, n.Node)
-			r.guard(node, &n.Node)
-			r.logical[*node] = true
-		} else {
-			r.count(&n.Node)
 			r.guard(node, &n.Node)
 		}
 	case *ast.BinaryNode:
@@ -48,60 +36,51 @@ func (r *nulls) Visit(node *ast.Node) {
 		if !n.Method && !n.Optional {
 			r.guard(node, &n.Node, &n.Property)
 		}
-	case *ast.BuiltinNode:
-		var operands []*ast.Node
-		for i, argument := range n.Arguments {
-			if predicate, ok := argument.(*ast.PredicateNode); !ok {
-				operands = append(operands, &n.Arguments[i])
-			} else if slices.Contains(filters, n.Name) {
-				predicate.Node = holds(predicate.Node)
-			}
+	case *ast.CallNode:
+		if method, ok := n.Callee.(*ast.MemberNode); ok {
+			r.guard(node, &method.Node)
 		}
-		r.guard(node, operands...)
+	case *ast.BuiltinNode:
+		r.builtin(node, n)
 	}
 }
 
-func (r *nulls) binary(node *ast.Node, n *ast.BinaryNode) {
-	_, leftIsNil := n.Left.(*ast.NilNode)
-	_, rightIsNil := n.Right.(*ast.NilNode)
-	switch op := n.Operator; {
-	case op == "??":
+func (r *nulls) builtin(node *ast.Node, n *ast.BuiltinNode) {
+	if n.Name == "date" && len(n.Arguments) == 1 {
+		ast.Patch(node, call(dateName, n.Arguments[0]))
 		return
-	case op == "and" || op == "&&" || op == "or" || op == "||":
-		r.logic(node, n, op == "or" || op == "||")
-	case (op == "==" || op == "!=") && (leftIsNil || rightIsNil): // SQL's IS NULL
-	case op == "+" || op == "-" || op == "*":
-		r.count(&n.Left, &n.Right)
-		exact := &ast.CallNode{Callee: &ast.IdentifierNode{Value: exactName}, Arguments: []ast.Node{&ast.StringNode{Value: op}, n.Left, n.Right}}
-		ast.Patch(node, exact)
-		r.guard(node, &exact.Arguments[1], &exact.Arguments[2])
-		return
-	default:
-		r.count(&n.Left, &n.Right)
-		if r.guard(node, &n.Left, &n.Right); !slices.Contains(comparisons, op) {
-			return
+	}
+	var operands []*ast.Node
+	for i, argument := range n.Arguments {
+		if predicate, ok := argument.(*ast.PredicateNode); !ok {
+			operands = append(operands, &n.Arguments[i])
+		} else if slices.Contains(filters, n.Name) {
+			predicate.Node = holds(predicate.Node)
 		}
 	}
-	r.logical[*node] = true
+	r.guard(node, operands...)
+}
+
+func (r *nulls) binary(node *ast.Node, n *ast.BinaryNode) {
+	switch op := n.Operator; {
+	case op == "??" || testsNil(n):
+	case slices.Contains(connectives, op):
+		r.logic(node, n, op == "or" || op == "||")
+	case relations[op] != 0 || slices.Contains(arithmetics, op):
+		ast.Patch(node, operation(op, n.Left, n.Right))
+	default:
+		r.guard(node, &n.Left, &n.Right)
+	}
 }
 
 // logic gives the deciding value if either side has it, and reads the right only if the left has not.
 func (r *nulls) logic(node *ast.Node, n *ast.BinaryNode, deciding bool) {
 	left, right := r.variable(), r.variable()
 	decided := func(side *ast.IdentifierNode, otherwise ast.Node) ast.Node {
-		return choose(equal(side, &ast.BoolNode{Value: deciding}), side, otherwise)
+		return choose(same(side, &ast.BoolNode{Value: deciding}), side, otherwise)
 	}
-	rest := let(right, call(truthName, n.Right), decided(right, choose(equal(left, &ast.NilNode{}), left, right)))
+	rest := let(right, call(truthName, n.Right), decided(right, choose(same(left, &ast.NilNode{}), left, right)))
 	ast.Patch(node, let(left, call(truthName, n.Left), decided(left, rest)))
-}
-
-// count makes numbers of the operands, if one of them is true or false.
-func (r *nulls) count(operands ...*ast.Node) {
-	if slices.ContainsFunc(operands, func(operand *ast.Node) bool { return r.logical[*operand] }) {
-		for _, operand := range operands {
-			*operand = call(numberName, *operand)
-		}
-	}
 }
 
 // guard makes node nil when one of its operands is.
@@ -113,7 +92,7 @@ func (r *nulls) guard(node *ast.Node, operands ...*ast.Node) {
 		}
 		name, source := r.variable(), *operand
 		*operand = name
-		ast.Patch(node, let(name, source, choose(equal(name, &ast.NilNode{}), name, *node)))
+		ast.Patch(node, let(name, source, choose(same(name, &ast.NilNode{}), name, *node)))
 	}
 }
 
@@ -122,15 +101,19 @@ func (r *nulls) variable() *ast.IdentifierNode {
 	return &ast.IdentifierNode{Value: "operand " + strconv.Itoa(r.variables)}
 }
 
-func holds(n ast.Node) ast.Node { return equal(call(truthName, n), &ast.BoolNode{Value: true}) }
+func holds(n ast.Node) ast.Node { return same(call(truthName, n), &ast.BoolNode{Value: true}) }
 
-func call(name string, argument ast.Node) ast.Node {
-	n := &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: []ast.Node{argument}}
-	n.SetLocation(argument.Location())
+func call(name string, arguments ...ast.Node) ast.Node {
+	n := &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+	n.SetLocation(arguments[0].Location())
 	return n
 }
 
-func equal(a, b ast.Node) ast.Node { return &ast.BinaryNode{Operator: "==", Left: a, Right: b} }
+func operation(operator string, a, b ast.Node) ast.Node {
+	return call(operateName, &ast.StringNode{Value: operator}, a, b)
+}
+
+func same(a, b ast.Node) ast.Node { return &ast.BinaryNode{Operator: "==", Left: a, Right: b} }
 
 func choose(when, then, otherwise ast.Node) ast.Node {
 	return &ast.ConditionalNode{Cond: when, Exp1: then, Exp2: otherwise}

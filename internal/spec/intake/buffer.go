@@ -15,8 +15,9 @@ const (
 
 // Config says how to read an input.
 type Config struct {
-	// Encoding is nil to find it from the content.
+	// Encoding is nil for UTF-8. A byte order mark overrules it, unless it reads its OwnMark.
 	Encoding encoding.Encoding
+	OwnMark  bool
 	// MaxRecord is the length of the longest record, in bytes of text. It also
 	// bounds how far a reader can look ahead in a live input.
 	MaxRecord int
@@ -56,20 +57,18 @@ func (b *Buffer) Skip(n int) { b.next += n }
 // Offset returns the place of the first unread byte.
 func (b *Buffer) Offset() int64 { return b.base + int64(b.next) }
 
-// Hold makes sure that MoveTo can return to offset, which is still buffered,
-// until Release is called.
-func (b *Buffer) Hold(offset int64) {
-	if b.Live() { // a file can be read again instead
-		b.hold = offset
+// Hold makes sure that MoveTo can return to offset, which is still buffered, until release is called.
+func (b *Buffer) Hold(offset int64) (release func()) {
+	if b.hold != noHold { // an earlier one covers it
+		return func() {}
 	}
+	b.hold = offset
+	return func() { b.hold = noHold }
 }
-
-// Release ends a Hold.
-func (b *Buffer) Release() { b.hold = noHold }
 
 // Overheld reports whether more of a live input is held than the limit allows.
 func (b *Buffer) Overheld() bool {
-	return b.hold != noHold && b.Offset()-b.hold > int64(b.cfg.MaxRecord)
+	return b.Live() && b.hold != noHold && b.Offset()-b.hold > int64(b.cfg.MaxRecord)
 }
 
 // MaxRecord returns the length of the longest record.
@@ -113,6 +112,10 @@ func (b *Buffer) More() error {
 func (b *Buffer) makeRoom() {
 	if cap(b.data)-len(b.data) >= readSize/4 {
 		return
+	}
+	const worthHolding = 4 * readSize // of a file, which can be read again instead
+	if b.hold < b.base || !b.Live() && b.Offset()-b.hold > worthHolding {
+		b.hold = noHold
 	}
 	drop := b.next
 	if b.hold != noHold {

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // BOM is the byte-order mark in UTF-8.
@@ -31,8 +32,7 @@ var unreadable = map[string]string{
 	"\x04\x22\x4d\x18": "compressed with lz4; pipe it through lz4 -dc",
 }
 
-// decode returns the text of stored, without a byte-order mark. Bytes pass
-// through unchanged unless an encoding is given, or UTF-16 or UTF-32 is found.
+// decode returns the text of stored: in the encoding of its byte order mark, or else in the one given, or else as it is.
 func decode(stored io.Reader, cfg Config) (io.Reader, error) {
 	r, head, err := peek(stored)
 	if err != nil {
@@ -48,15 +48,12 @@ func decode(stored io.Reader, cfg Config) (io.Reader, error) {
 	if what, ok := unreadable[head]; ok {
 		return nil, errors.New("this is " + what)
 	}
-	if enc := findEncoding(head, cfg.Encoding); enc != nil {
-		if r, head, err = peek(enc.NewDecoder().Reader(r)); err != nil {
-			return nil, err
-		}
+	if cfg.Encoding == nil && head < BOM[:1] { // it has no mark, and copying it would cost a tenth of the run
+		return r, nil
+	} else if cfg.OwnMark {
+		return cfg.Encoding.NewDecoder().Reader(r), nil
 	}
-	if strings.HasPrefix(head, BOM) {
-		_, err = r.Discard(len(BOM))
-	}
-	return r, err
+	return transform.NewReader(r, unicode.BOMOverride(cmp.Or(cfg.Encoding, encoding.Nop).NewDecoder())), nil
 }
 
 // peek waits for four bytes, which is fewer than any input with an event has.
@@ -68,24 +65,6 @@ func peek(r io.Reader) (buffered *bufio.Reader, head string, err error) {
 		return bufio.NewReader(strings.NewReader(string(b))), string(b), nil
 	}
 	return buffered, string(b), err
-}
-
-func findEncoding(head string, given encoding.Encoding) encoding.Encoding {
-	switch {
-	case strings.HasPrefix(head, BOM):
-		return nil
-	case head == "\xff\xfe\x00\x00" || head == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case given != nil || len(head) < 2:
-		return given
-	case head[0] != 0 && head[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case head[0] == 0 && head[1] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
 }
 
 func decompress(r *bufio.Reader, head string, maxRecord int) (io.Reader, error) {

@@ -3,13 +3,18 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/base/zones"
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/expression"
+	"github.com/tidemark/tidemark/internal/spec/stamp"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -41,6 +46,9 @@ type Spec struct {
 	Closed string
 	// Fill is previous, linear or a number.
 	Fill string
+	// Zone is that of calendar windows and of times that name none. It may be nil, for UTC.
+	Zone      *time.Location
+	DateOrder stamp.Order
 }
 
 // Job is a parsed Spec.
@@ -53,6 +61,7 @@ type Job struct {
 	// Windows and Aggregates are the names as typed, or as given with "as".
 	Windows, Aggregates []string
 	calls               []call
+	scope               expression.Scope
 }
 
 // Parse returns the job that spec describes.
@@ -63,9 +72,10 @@ func Parse(spec Spec) (*Job, error) {
 	if spec.Closed != "" && spec.Closed != "left" && spec.Closed != "right" {
 		return nil, fmt.Errorf("closed %q: want left or right", spec.Closed)
 	}
-	j := &Job{Config: slicer.Config{MergeSlices: true, ClosedRight: spec.Closed == "right"}}
+	spec.Zone = cmp.Or(spec.Zone, time.UTC)
+	j := &Job{scope: expression.Scope{Zone: spec.Zone, ReadTime: stamp.Alone(spec.Zone, spec.DateOrder)}, Config: slicer.Config{MergeSlices: true, ClosedRight: spec.Closed == "right"}}
 	for _, text := range spec.Windows {
-		window, err := windowtypes.Parse(text)
+		window, err := parseWindow(text, spec.Zone)
 		if err != nil {
 			return nil, err
 		}
@@ -84,15 +94,28 @@ func Parse(spec Spec) (*Job, error) {
 	}
 	r := b.recipe()
 	if spec.Fill != "" {
-		if r, err = filled(r, spec.Fill); err != nil {
+		if r, err = filled(r, b.size, spec.Fill); err != nil {
 			return nil, err
 		}
 	}
-	if r, err = b.ruled(r, spec); err != nil {
+	if r, err = b.ruled(r, spec, j.scope); err != nil {
 		return nil, err
 	}
 	j.Function, j.Columns, j.calls = wrap(r), b.columns, calls
 	return j, nil
+}
+
+// parseWindow puts a calendar window that names no zone in the job's.
+func parseWindow(text string, zone *time.Location) (windowtypes.Definition, error) {
+	inUTC, err := windowtypes.Parse(text)
+	if err != nil || !strings.HasPrefix(inUTC.String(), "calendar:") || strings.Contains(text, "@") {
+		return inUTC, err
+	}
+	local, err := windowtypes.Parse(inUTC.String() + "@" + zones.Name(zone))
+	if err == nil {
+		shape.Ref(local).Shape().Formerly = shape.Ref(inUTC).Shape()
+	}
+	return local, err
 }
 
 // NewOperator returns an operator that computes j.

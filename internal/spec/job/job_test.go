@@ -93,7 +93,7 @@ func TestEveryListedAggregateWorksOnNoValues(t *testing.T) {
 		switch name := parse(t, list).Aggregates[i]; name {
 		case "count":
 			assert.Equal(t, intValue(1), v)
-		case "distinct", "approx_distinct", "increase", "rate":
+		case "distinct", "approx_distinct", "increase":
 			assert.True(t, intValue(0).Near(v, 0), name)
 		default:
 			assert.True(t, v.IsNull(), name)

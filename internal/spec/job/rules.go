@@ -11,7 +11,7 @@ import (
 )
 
 // ruled adds to r what spec says of ids, closing events and gaps.
-func (b *builder) ruled(r recipe, spec Spec) (recipe, error) {
+func (b *builder) ruled(r recipe, spec Spec, scope expression.Scope) (recipe, error) {
 	if spec.Dedupe != "" {
 		index := b.column(spec.Dedupe, cell.Written)
 		r = r.With(column.Rules{IDs: true}, func(cells Cells, into *column.Note) error {
@@ -29,7 +29,12 @@ func (b *builder) ruled(r recipe, spec Spec) (recipe, error) {
 		r.Name += " gap " + strconv.Quote(spec.Gap)
 	}
 	if spec.Until != "" {
-		closes, err := expression.Compile(spec.Until, b.place)
+		closes, err := expression.NewPredicate(spec.Until, scope, func(name string, as expression.Type) int {
+			if as == expression.Text || as == expression.Time {
+				return b.column(name, cell.Written)
+			}
+			return b.place(cell.Column{Name: name, Computed: as != expression.Open})
+		})
 		if err != nil {
 			return r, fmt.Errorf("until %w", err)
 		}

@@ -1,12 +1,11 @@
 package job
 
 import (
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
-func ofCounter(name string, result func(column.Amount, eventtime.Interval) Value) entry {
+func ofCounter(name string, result func(column.Rise) Value) entry {
 	amountOf := func(c cell.Cell) (a column.Amount) {
 		if c.Kind == cell.Uint {
 			return column.AmountOf(c.Uint())
@@ -17,18 +16,18 @@ func ofCounter(name string, result func(column.Amount, eventtime.Interval) Value
 	return entryOf(cell.Number, amountOf, wrap(column.Counter(name, func(a column.Amount) column.Amount { return a }, result)))
 }
 
-func increase(rise column.Amount, _ eventtime.Interval) Value {
+func increase(rise column.Rise) Value {
 	if rise.Rest == 0 {
 		return intValue(rise.Whole)
 	}
 	return floatValue(rise.Float())
 }
 
-func rate(rise column.Amount, window eventtime.Interval) Value {
-	if window.Start == window.End {
+func rate(rise column.Rise) Value {
+	if rise.Seconds == 0 {
 		return Value{}
 	}
-	return floatValue(rise.Float() / column.Seconds(window.Start, window.End))
+	return floatValue(rise.Float() / rise.Seconds)
 }
 
 // ofLevel is null for a window in which no value held for any time.

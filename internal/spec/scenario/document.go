@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -71,8 +72,10 @@ func readText(r io.Reader, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("its size is %w of %d bytes", ErrLimit, limit)
 	case !errors.Is(err, io.EOF):
 		return nil, err
+	case !utf8.Valid(text):
+		return nil, errors.New("the file is not in UTF-8; save it in that encoding")
 	}
-	return intake.AppendUTF8(nil, bytes.TrimRight(text, "\x1a")), nil // the end-of-file mark of DOS
+	return bytes.TrimRight(text, "\x1a"), nil // the end-of-file mark of DOS
 }
 
 func parseYAML(text []byte) (found *yaml.Node, err error) {

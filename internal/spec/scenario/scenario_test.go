@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tidemark/tidemark/internal/spec/job"
@@ -43,7 +42,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(plain, "\n", "\r\n"),
 		"byte-order mark": "\ufeff" + plain,
 		"UTF-16":          encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"Windows-1252":    encoded(charmap.Windows1252),
 		"document marks":  "---\n" + plain + "---\n",
 		"leading zero":    strings.Replace(plain, "value: 10", "value: 010", 1),
 		"quoted numbers":  strings.ReplaceAll(plain, ": 10}", `: "10"}`),

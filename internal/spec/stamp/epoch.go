@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
 )
 
 // The values of State.Unit.
@@ -94,10 +95,10 @@ func (p *Parser) epoch(text []byte) (eventtime.Time, error) {
 		return 0, fmt.Errorf("not a number, as %s %s requires", p.cfg.Flag, p.cfg.Format)
 	}
 	if !p.unitGiven {
-		if p.State.Unit == 0 && (len(text) == 8 || len(text) == 14) && isCompactDate(text) {
+		if p.State.Unit == 0 && isOnlyADate(text) {
 			return p.dated(text)
 		}
-		if err := p.findUnit(d, text); err != nil {
+		if err := p.checkUnit(d, text); err != nil {
 			return 0, err
 		}
 	}
@@ -108,32 +109,55 @@ func (p *Parser) epoch(text []byte) (eventtime.Time, error) {
 	return t, err
 }
 
-// findUnit learns the unit from d, or checks that d is in the one learned.
-func (p *Parser) findUnit(d decimal, text []byte) error {
+// checkUnit checks that d is in the column's unit, or asks what that is.
+func (p *Parser) checkUnit(d decimal, text []byte) error {
 	size := d.scaled(0)
 	unit, known := usualUnit(size), p.State.Unit
+	advice := "the number does not show its unit; give %s unix, unix_ms, unix_us or unix_ns, or excel for a spreadsheet's days"
 	switch {
 	case d.exponent > 6 && len(d.fraction) <= 5 && bytes.Contains(text, []byte("E+")):
 		return fmt.Errorf("a spreadsheet has rounded this time to six digits; export it in full, or accept it with %s", p.cfg.Flag)
 	case known != 0 && unit != 0 && unit != known:
-		return fmt.Errorf("this looks like epoch %s, but earlier times are in %s; %s fixes the unit",
-			usual[unit].name, usual[known].name, p.cfg.Flag)
+		return fmt.Errorf("%w %s, but the column's other times are in %s; %s fixes the unit", ErrOtherUnit, usual[unit].name, usual[known].name, p.cfg.Flag)
 	case known != 0:
 		return nil
 	case size >= usual[nanos].from+usual[nanos].count:
 		return errRange
 	case unit == 0 && p.State.Dated:
-		return errors.New("not a date, as earlier times are")
-	case unit == 0:
-		return fmt.Errorf("%w: the number does not show its unit; give %s unix, unix_ms, unix_us or unix_ns, or excel for a spreadsheet's days",
-			ErrAmbiguous, p.cfg.Flag)
-	case (len(text) == 10 || len(text) == 12) && isCompactDate(text):
-		return fmt.Errorf("%w: this is a date or epoch %s; give %s with a unit such as unix, or a layout such as %%Y%%m%%d%%H%%M",
-			ErrAmbiguous, usual[unit].name, p.cfg.Flag)
+		return errors.New("not a date, as the column's other times are")
+	case showsUnit(text).Choice == doubt.Unanswerable:
+		advice = "this is a date or epoch " + usual[unit].name + "; give %s with a unit such as unix, or a layout such as %%Y%%m%%d%%H%%M"
+	case unit != 0:
+		advice = "the times of this column are in several units; convert them to one, and give that with %s"
 	}
-	p.State.Unit = unit
-	return nil
+	return &doubt.Question{Err: fmt.Errorf("%w: "+advice, doubt.ErrAmbiguous, p.cfg.Flag), Shows: showsUnit, Settle: func(c doubt.Choice) {
+		if c == dates {
+			p.State.Dated = true
+		} else {
+			p.State.Unit = uint8(c)
+		}
+	}}
 }
+
+// dates is the answer that a column has no epoch times.
+const dates doubt.Choice = seconds + 1
+
+func showsUnit(text []byte) doubt.Sign {
+	d, isNumber := scanDecimal(text)
+	switch unit := usualUnit(d.scaled(0)); {
+	case isNumber && unit != 0 && (len(text) == 10 || len(text) == 12) && isCompactDate(text):
+		return doubt.Sign{Choice: doubt.Unanswerable}
+	case isNumber && !isOnlyADate(text):
+		return doubt.Sign{Choice: doubt.Choice(unit)}
+	}
+	if _, ok := scanAnyDate(text); ok {
+		return doubt.Sign{Choice: dates, Weak: true}
+	}
+	return doubt.Sign{}
+}
+
+// isOnlyADate reports whether a number is a date, and a time in no unit.
+func isOnlyADate(text []byte) bool { return (len(text) == 8 || len(text) == 14) && isCompactDate(text) }
 
 // isCompactDate reports whether text is a start of YYYYMMDDhhmmss in a likely year.
 func isCompactDate(text []byte) bool {

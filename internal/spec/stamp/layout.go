@@ -19,33 +19,37 @@ var (
 	errNoLayout = errors.New("want unix, unix_ms, unix_us, unix_ns, excel, or a layout with a year, such as '%d/%m/%Y %H:%M:%S' or '2006-01-02 15:04:05'; --year gives one that the times lack")
 )
 
-// layoutParser returns the parser of a layout in the style of Go or of strptime.
-func (p *Parser) layoutParser(format string) (func([]byte) (eventtime.Time, error), error) {
+// useLayout has p read a layout in the style of Go or of strptime.
+func (p *Parser) useLayout(format string) error {
 	compile, spelled := goLayout, goZone.FindStringSubmatch(format)
 	if strings.Contains(format, "%") {
 		compile, spelled = strptime, spelledZone.FindStringSubmatch(directive.ReplaceAllString(format, " "))
 	}
 	read, hasYear, hasZone, err := compile(format)
 	if err != nil {
-		return nil, err
+		return err
 	} else if !hasYear && p.cfg.Year == 0 {
-		return nil, errNoLayout
+		return errNoLayout
 	}
 	var given civil
 	if spelled != nil && !hasZone {
 		(&scanner{[]byte(spelled[1])}).zone(&given)
 	}
 	mismatch := fmt.Errorf("not a time in the layout of %s %q", p.cfg.Flag, format)
-	return func(text []byte) (eventtime.Time, error) {
+	p.scan = func(text []byte) (civil, bool) {
 		c, ok := read(text)
-		if !ok {
-			return 0, mismatch
-		}
 		if c.yearless = !hasYear; given.zoned {
 			c.zoned, c.offset = true, given.offset
 		}
-		return p.resolve(&c)
-	}, nil
+		return c, ok
+	}
+	p.custom = func(text []byte) (eventtime.Time, error) {
+		if c, ok := p.scan(text); ok {
+			return p.resolve(&c)
+		}
+		return 0, mismatch
+	}
+	return nil
 }
 
 // goLayout is strptime for a layout of package time.

@@ -1,25 +1,28 @@
-// Package stamp reads the times in one column of an input. It learns the unit
-// of epoch times and the order of day and month from the data, and never guesses them.
+// Package stamp reads the times in one column of an input. It never guesses the unit of epoch
+// times or the order of day and month: where it needs one, it returns a [doubt.Question].
 package stamp
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
 var (
-	// ErrAmbiguous means that the input can be read in more than one way.
-	ErrAmbiguous = errors.New("ambiguous")
-	// ErrOrderUnknown is an ErrAmbiguous that a later date may settle: see [Parser.Learn].
-	ErrOrderUnknown = fmt.Errorf("%w: the day or the month may come first; give --date-order dmy or --date-order mdy", ErrAmbiguous)
+	// ErrOtherUnit means that an epoch time is not in the unit of its column.
+	ErrOtherUnit = errors.New("this looks like epoch")
 
-	errRange  = errors.New("the time is out of range (1678 to 2262)")
-	errNoDate = errors.New("there is no such date or time of day")
+	errBothOrders = fmt.Errorf("%w: some dates have the day first and others the month; give --date-order", doubt.ErrAmbiguous)
+	errOrder      = fmt.Errorf("%w: the day or the month may come first; give --date-order dmy or --date-order mdy", doubt.ErrAmbiguous)
+	errRange      = errors.New("the time is out of range (1678 to 2262)")
+	errNoDate     = errors.New("there is no such date or time of day")
 )
 
 // Order is the order of the parts of a date such as 01/02/03.
@@ -44,41 +47,47 @@ type Config struct {
 	Year int
 	// Zone is the zone of times that name none.
 	Zone *time.Location
-	// Warn receives each kind of warning once.
-	Warn func(message string)
+	// Warn receives each kind of warning once, and Remark each change of the year.
+	Warn, Remark func(message string)
 }
 
-// State is what a parser has learned.
+// State is what is settled of a column.
 type State struct {
 	// Unit is that of epoch times, as the digits that it lacks to be
 	// nanoseconds, plus one. It is 0 while unknown.
-	Unit  uint8
-	Order Order
+	Unit  uint8 `tidemark:"1"`
+	Order Order `tidemark:"2"`
 	// Dated is set once a date has been read without a layout.
-	Dated bool
-	// Month is the newest of the times without a year, counted from the year 0, or 0.
-	Month int
+	Dated bool  `tidemark:"3"`
+	Years Years `tidemark:"4"`
 }
 
 // Valid reports whether a parser could have been in state s.
 func (s State) Valid() bool {
-	return s.Order <= YMD && s.Month >= 0 && s.Month < 12*10_000 && (s.Unit == 0 || s.Unit <= seconds && s.Unit%3 == 1)
+	const longest = 10_000 * 366 * day
+	within := max(s.Years.First, -s.Years.First, s.Years.Last, -s.Years.Last, s.Years.Home, -s.Years.Home) < longest
+	return s.Order <= YMD && within && (s.Unit == 0 || s.Unit <= seconds && s.Unit%3 == 1)
 }
 
 // Parser reads times.
 type Parser struct {
 	State State
+	// NearFold is set by a time that is local and near a fold. Only the caller clears it.
+	NearFold NearFold
 
-	cfg       Config
-	custom    func(text []byte) (eventtime.Time, error) // for a layout or excel
+	cfg Config
+	// scan reads a date, by a layout if there is one. custom, if set, reads all times.
+	scan      func(text []byte) (civil, bool)
+	custom    func(text []byte) (eventtime.Time, error)
 	unitGiven bool
+	jump      doubt.Choice
 	zone      zone
-	warned    map[string]bool
+	warned    []string
 }
 
 // New returns a parser, or an error if cfg.Format is no format.
 func New(cfg Config) (*Parser, error) {
-	p := &Parser{State: State{Order: cfg.Order}, cfg: cfg, zone: zone{location: cfg.Zone}, warned: map[string]bool{}}
+	p := &Parser{State: State{Order: cfg.Order}, cfg: cfg, scan: scanAnyDate, zone: zone{location: cfg.Zone}}
 	var err error
 	switch unit, isUnit := unitsByName[cfg.Format]; {
 	case isUnit:
@@ -88,20 +97,43 @@ func New(cfg Config) (*Parser, error) {
 	case cfg.Format == "rfc3339" || cfg.Format == "RFC3339" || cfg.Format == "iso8601":
 		p.custom = p.dated
 	case cfg.Format != "":
-		p.custom, err = p.layoutParser(cfg.Format)
+		err = p.useLayout(cfg.Format)
 	}
 	return p, err
+}
+
+// Alone returns what reads a time that has no column to settle its format, such as a literal.
+func Alone(zone *time.Location, order Order) func(text string) (eventtime.Time, error) {
+	cfg := Config{Flag: "date(text, layout)", Order: order, Zone: zone, Warn: func(string) {}}
+	return func(text string) (eventtime.Time, error) {
+		p, _ := New(cfg) // it has no format to refuse
+		trimmed := bytes.TrimSpace([]byte(text))
+		t, err := p.Parse(trimmed)
+		if q, ok := errors.AsType[*doubt.Question](err); ok {
+			if err = q.Err; q.Shows(trimmed).Choice%doubt.Unanswerable != 0 {
+				q.Settle(q.Shows(trimmed).Choice)
+				return p.Parse(trimmed)
+			}
+		}
+		return t, err
+	}
 }
 
 // Quick is the fast path of Parse. It reads epoch and RFC 3339 times like those
 // before, and declines any that would change the state or give a warning.
 func (p *Parser) Quick(text []byte) (eventtime.Time, bool) {
 	if unit := p.State.Unit; unit != 0 {
-		n, ok := number.Digits(text)
-		u := &usual[unit]
-		return eventtime.Time(n * u.nanos), ok && n-u.from < u.count
+		n, isNumber := number.Digits(text)
+		t, ok := p.QuickEpoch(n)
+		return t, ok && isNumber
 	}
 	return p.quickDate(text)
+}
+
+// QuickEpoch is Quick for a number.
+func (p *Parser) QuickEpoch(n uint64) (eventtime.Time, bool) {
+	u := &usual[p.State.Unit]
+	return eventtime.Time(n * u.nanos), n-u.from < u.count
 }
 
 func (p *Parser) quickDate(text []byte) (eventtime.Time, bool) {
@@ -142,27 +174,29 @@ func (p *Parser) Restore(learned State) {
 	p.State = learned
 }
 
-// ForgetUnit precedes another input, whose times may be of another form.
+// ForgetUnit has the unit of epoch times settled again.
 func (p *Parser) ForgetUnit() {
-	if p.State.Dated = false; !p.unitGiven {
+	if !p.unitGiven {
 		p.State.Unit = 0
 	}
 }
 
-// Learn reports whether text has settled the order of day and month.
-func (p *Parser) Learn(text []byte) bool {
-	if c, ok := scanDate(text); ok && c.unordered {
-		p.State.Order = c.onlyOrder()
+// NextFile precedes another input, whose times may be of another form. The order of day and month carries on.
+func (p *Parser) NextFile() {
+	p.ForgetUnit()
+	p.State.Dated, p.State.Years.NewFile = false, p.State.Years.Begun
+}
+
+func scanAnyDate(text []byte) (civil, bool) {
+	if c, ok := scanDate(text); ok {
+		return c, true
 	}
-	return p.State.Order != UnknownOrder
+	return scanYearless(text)
 }
 
 // dated reads a time that is written as a date.
 func (p *Parser) dated(text []byte) (eventtime.Time, error) {
-	c, ok := scanDate(text)
-	if !ok {
-		c, ok = scanYearless(text)
-	}
+	c, ok := scanAnyDate(text)
 	if !ok {
 		return 0, fmt.Errorf("not a time in a known form; if it is one, give its layout with %s", p.cfg.Flag)
 	}
@@ -190,12 +224,14 @@ func (p *Parser) order(c *civil) error {
 	switch known := p.State.Order; {
 	case known == YMD:
 		return errors.New("the year is not first, as --date-order ymd says")
-	case known == UnknownOrder && only != UnknownOrder:
-		p.State.Order = only
-	case known == UnknownOrder && c.day != c.month && c.valid():
-		return ErrOrderUnknown
+	case known == UnknownOrder && (only != UnknownOrder || c.day != c.month && c.valid()):
+		unsettled := errOrder
+		if only != UnknownOrder {
+			unsettled = errBothOrders
+		}
+		return &doubt.Question{Err: unsettled, Waits: true, Shows: ShowsOrder, Settle: func(c doubt.Choice) { p.State.Order = Order(c) }}
 	case only != UnknownOrder && only != known && p.cfg.Order == UnknownOrder:
-		return fmt.Errorf("%w: some dates have the day first and others the month; give --date-order", ErrAmbiguous)
+		return errors.New("the day and the month are not in the order of the column's other dates; --date-order sets it")
 	case only != UnknownOrder && only != known:
 		return errors.New("the day and the month are not in the order of --date-order")
 	}
@@ -203,6 +239,14 @@ func (p *Parser) order(c *civil) error {
 		c.day, c.month = c.month, c.day
 	}
 	return nil
+}
+
+// ShowsOrder returns the vote of a date for the order of day and month.
+func ShowsOrder(text []byte) (sign doubt.Sign) {
+	if c, ok := scanDate(text); ok && c.unordered {
+		sign.Choice = doubt.Choice(c.onlyOrder())
+	}
+	return sign
 }
 
 // Local returns the time at which the zone's clock shows what that of UTC does at wall.
@@ -240,19 +284,16 @@ func (p *Parser) resolve(c *civil) (eventtime.Time, error) {
 }
 
 func (p *Parser) localOffset(wall int64) int {
-	offset, readings := p.zone.offset(wall)
-	switch {
-	case readings == 0:
+	offset, exists, near := p.zone.offset(wall)
+	if p.NearFold = near; !exists {
 		p.warnOnce("this local time does not exist, because the clocks went forward; such times are read with the offset from before the change")
-	case readings > 1:
-		p.warnOnce("this local time occurs twice, because the clocks went back; such times are read as the first of the two")
 	}
 	return offset
 }
 
 func (p *Parser) warnOnce(message string) {
-	if !p.warned[message] {
-		p.warned[message] = true
+	if !slices.Contains(p.warned, message) {
+		p.warned = append(p.warned, message)
 		p.cfg.Warn(message)
 	}
 }

@@ -1,6 +1,8 @@
 package stamp
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math/big"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
 	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 )
 
@@ -22,16 +25,34 @@ func parseAll(t require.TestingT, cfg Config, texts ...string) (results, warning
 		cfg.Zone = time.UTC
 	}
 	cfg.Flag, cfg.Warn = "--time-format", func(message string) { warnings = append(warnings, message) }
+	cfg.Remark = cfg.Warn
 	p, err := New(cfg)
 	require.NoError(t, err)
-	for _, text := range texts {
-		if at, err := p.Parse([]byte(text)); err != nil {
+	for i, text := range texts {
+		at, err := p.Parse([]byte(text))
+		if q, asks := errors.AsType[*doubt.Question](err); asks && settle(q, texts[i:]) {
+			at, err = p.Parse([]byte(text))
+		}
+		if err != nil {
 			results = append(results, "error: "+err.Error())
 		} else {
 			results = append(results, at.String())
 		}
 	}
 	return results, warnings
+}
+
+// settle answers a question by the first sign, as on a pipe.
+func settle(q *doubt.Question, texts []string) bool {
+	var answer doubt.Choice
+	for i := 0; i < len(texts) && answer == 0 && (q.Waits || i == 0); i++ {
+		answer = q.Shows([]byte(texts[i])).Choice
+	}
+	if answer = cmp.Or(answer, q.Otherwise); answer == 0 || answer == doubt.Unanswerable {
+		return false
+	}
+	q.Settle(answer)
+	return true
 }
 
 func parse(t require.TestingT, cfg Config, text string) string {
@@ -153,7 +174,7 @@ func TestALayoutWithoutAYearKnowsWhetherItIsALeapYear(t *testing.T) {
 func TestTheUnitIsFoundOnce(t *testing.T) {
 	got, _ := parseAll(t, Config{}, "1715612645000", "1500", "1715612645", "20240513")
 	assert.Equal(t, "1970-01-01T00:00:01.5Z", got[1])
-	assert.Contains(t, got[2], "looks like epoch seconds, but earlier times are in milliseconds")
+	assert.Contains(t, got[2], "looks like epoch seconds, but the column's other times are in milliseconds")
 	assert.Equal(t, "1970-01-01T05:37:20.513Z", got[3])
 }
 
@@ -165,9 +186,8 @@ func TestDaylightSaving(t *testing.T) {
 		"2024-03-31T00:59:00Z", "2024-03-31T01:30:00Z", "2024-03-31T01:45:00Z", "2024-03-31T01:00:00Z",
 		"2024-10-27T00:30:00Z", "2024-10-27T01:30:00Z", "2024-10-27T02:00:00Z",
 	}, got)
-	require.Len(t, warnings, 2)
+	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], "does not exist")
-	assert.Contains(t, warnings[1], "occurs twice")
 }
 
 func TestLocalTimesGiveTheFirstInstantThatShowsThem(t *testing.T) {

@@ -22,29 +22,27 @@ type zone struct {
 	steady   int
 }
 
-// offset returns the offset of wall, and how many instants show that time. With
-// none or two, it is the offset from before the change.
-func (z *zone) offset(wall int64) (offset, readings int) {
+// offset returns the offset of wall, whether any instant shows that time, and any fold that is near.
+// With no such instant or two, it is the offset from before the change.
+func (z *zone) offset(wall int64) (offset int, exists bool, near NearFold) {
 	if offset, ok := z.steadyAt(wall); ok {
-		return offset, 1
+		return offset, true, near
 	}
 	_, before := z.at(wall - day).Zone()
 	_, after := z.at(wall + day).Zone()
 	if before == after {
 		z.remember(wall, before)
-		return before, 1
+		return before, true, near
+	}
+	_, change := z.at(wall - day).ZoneBounds()
+	if start := change.Unix() + int64(after); before > after && start-foldMargin <= wall && wall < change.Unix()+int64(before)+foldMargin {
+		near = NearFold{wall, start, int64(before - after)}
 	}
 	_, early := z.at(wall - int64(before)).Zone()
-	_, late := z.at(wall - int64(after)).Zone()
-	switch {
-	case early == before && late == after:
-		return before, 2
-	case early == before:
-		return before, 1
-	case late == after:
-		return after, 1
+	if _, late := z.at(wall - int64(after)).Zone(); early != before && late == after {
+		return after, true, near
 	}
-	return before, 0
+	return before, early == before, near
 }
 
 func (z *zone) steadyAt(wall int64) (offset int, ok bool) {

@@ -29,7 +29,12 @@ func orderedGroups(o Options) []Group {
 }
 
 func quarters(amount float64) int64 { return int64(math.Round(4 * amount)) }
-func rateWeight(rate float64) int64 { return quarters(rate * rateLength / 1000) }
+func rateWeight(rate float64) int64 {
+	if math.IsNaN(rate) {
+		return 0
+	}
+	return int64(rate * 1024)
+}
 
 type waiting struct {
 	purchase
@@ -157,17 +162,24 @@ func cappedByHand(events iter.Seq[purchase], into *Tally) {
 // rateByHand has each user's last value, and the rise within the one window that is open.
 func rateByHand(events iter.Seq[purchase], into *Tally) {
 	type counter struct {
-		last, rise    float64
-		known, active bool
+		before, last, rise     float64
+		at, millis             int64
+		known, stepped, active bool
 	}
 	users, window := map[string]*counter{}, int64(0)
 	var active []*counter
 	fire := func() {
 		for _, c := range active {
-			into.add(rateWeight(c.rise * 1000 / rateLength))
-			c.rise, c.active = 0, false
+			into.add(rateWeight(c.rise / (float64(c.millis*1e6) / 1e9)))
+			c.rise, c.millis, c.active = 0, 0, false
 		}
 		active = active[:0]
+	}
+	step := func(from, to float64) float64 {
+		if to < from {
+			return to
+		}
+		return to - from
 	}
 	for e := range events {
 		if e.ms/rateLength != window {
@@ -177,15 +189,17 @@ func rateByHand(events iter.Seq[purchase], into *Tally) {
 		c := stateOf(users, e.user)
 		switch {
 		case !c.known:
-		case e.amount < c.last:
-			c.rise += e.amount
-		default:
-			c.rise += e.amount - c.last
+		case e.ms != c.at:
+			c.rise, c.millis, c.before, c.stepped = c.rise+step(c.last, e.amount), c.millis+e.ms-c.at, c.last, true
+		case e.amount <= c.last:
+			continue
+		case c.stepped:
+			c.rise += step(c.before, e.amount) - step(c.before, c.last)
 		}
 		if !c.active {
 			active = append(active, c)
 		}
-		c.last, c.known, c.active = e.amount, true, true
+		c.last, c.at, c.known, c.active = e.amount, e.ms, true, true
 	}
 	fire()
 }

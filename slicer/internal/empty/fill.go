@@ -29,23 +29,44 @@ func (w *Windows) Remember(due *layout.Due, ids []keys.ID, views []column.Slot) 
 	if d := w.All[due.Index]; w.fromNeighbours() && d.Shape.Fixed() && due.Kind != layout.Early {
 		for i, id := range ids {
 			w.Keys.Change(id)
-			w.remember(&w.track(id, d.Index).previous, d, due.Interval, views[i])
+			previous := &w.track(id, d.Index).previous
+			older := *previous
+			previous.slot = layout.NoSlot
+			w.remember(previous, d, due.Interval, views[i])
+			w.Links.Patch(previous.slot, older.slot, older.start)
+			w.Vacate(&older.slot)
 		}
 	}
 }
 
 // View returns that of an empty window.
 func (w *Windows) View(due *layout.Due) column.Slot {
-	d, tr := w.All[due.Index], w.track(due.Key, due.Index)
+	tr := w.track(due.Key, due.Index)
 	if w.Rules.Fill == column.FillBetween && (tr.next.slot == layout.NoSlot || tr.next.start <= tr.previous.start) {
-		if next, ok := w.slices.NextHolding(due.Key, d, max(due.End, w.Before.Horizon)); ok {
-			w.remember(&tr.next, d, next, w.slices.View(&layout.Due{Interval: next, Key: due.Key, Index: due.Index}))
-		}
+		w.findNext(&tr.next, due)
 	}
 	if w.Accs.Clear(w.Scratch, w.Scratch+1); w.fromNeighbours() {
 		w.Links.Follow(w.Scratch, tr.previous.slot)
 		w.Frame.Previous, w.Frame.Next = tr.previous.slot, tr.next.slot
-		w.Frame.Share = column.Seconds(tr.previous.start, due.Start) / column.Seconds(tr.previous.start, tr.next.start)
+		w.Frame.Starts = column.Starts{PreviousStart: tr.previous.start, Start: due.Start, NextStart: tr.next.start}
 	}
 	return w.Scratch
+}
+
+// findNext remembers the first window after an empty one that has events. What that lacks comes
+// from those after it, as far as they are final, and up to a number that bounds the search.
+func (w *Windows) findNext(next *memo, due *layout.Due) {
+	const mostWindows = 100
+	d, further := w.All[due.Index], memo{slot: layout.NoSlot}
+	defer w.Vacate(&further.slot)
+	for n, after, into := 0, max(due.End, w.Before.Horizon), next; n < mostWindows; n, into = n+1, &further {
+		window, ok := w.slices.NextHolding(due.Key, d, after)
+		if !ok || n > 0 && window.End > w.Closed() {
+			return
+		}
+		w.remember(into, d, window, w.slices.View(&layout.Due{Interval: window, Key: due.Key, Index: due.Index}))
+		if after = window.End; !w.Links.Patch(next.slot, further.slot, further.start) {
+			return
+		}
+	}
 }

@@ -17,6 +17,7 @@ type Dir struct {
 	path     string
 	state    *statedir.Dir
 	identity Identity
+	saved    manifest // that was resumed from
 }
 
 // Open makes the directory if need be, and locks it until Close or the end of the process.
@@ -31,6 +32,9 @@ func Open(path string, identity Identity) (_ *Dir, err error) {
 // Close releases the directory.
 func (d *Dir) Close() error { return d.state.Close() }
 
+// Added reports whether the run that has resumed has a flag that its checkpoint lacks.
+func (d *Dir) Added(flag string) bool { return d.saved.Flags[flag] != d.identity.Flags[flag] }
+
 func (d *Dir) named(err error) error { return fmt.Errorf("checkpoint %s: %w", d.path, err) }
 
 // Resume opens the files at paths for writing. If there is a checkpoint, it
@@ -44,9 +48,10 @@ func (d *Dir) Resume(paths []string, restore func(codec.Layers) error) (files []
 	}
 	marks := make([]mark, len(paths))
 	resumed, err = d.state.Load(func(saved codec.Layers) (err error) {
-		if marks, err = readManifest(saved, d.identity, len(paths)); err != nil {
+		if d.saved, err = readManifest(saved, d.identity, len(paths)); err != nil {
 			return err
 		}
+		marks = d.saved.marks
 		return restore(saved)
 	})
 	for i := 0; err == nil && i < len(paths); i++ {

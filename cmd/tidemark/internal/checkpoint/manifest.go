@@ -21,11 +21,12 @@ type Identity struct {
 	Input string
 }
 
+// match lets --encoding be added, since a run may stop halfway and ask for it.
 func (id Identity) match(saved Identity) error {
 	names := slices.Concat(slices.Collect(maps.Keys(id.Flags)), slices.Collect(maps.Keys(saved.Flags)))
 	slices.Sort(names)
 	for _, name := range names {
-		if was, is := saved.Flags[name], id.Flags[name]; was != is {
+		if was, is := saved.Flags[name], id.Flags[name]; was != is && (was != "" || name != "encoding") {
 			return fmt.Errorf("the flags have changed: --%s was %s and is %s", name, cmp.Or(was, "not given"), cmp.Or(is, "not given"))
 		}
 	}
@@ -53,19 +54,18 @@ func writeManifest(w io.Writer, id Identity, marks []mark) error {
 	})
 }
 
-// readManifest returns the marks of so many files, if the manifest is id's.
-func readManifest(r io.Reader, id Identity, files int) (marks []mark, err error) {
-	var saved manifest
+// readManifest returns one that is id's, with the marks of so many files.
+func readManifest(r io.Reader, id Identity, files int) (saved manifest, err error) {
 	if err := codec.Read(r, manifestFrame, saved.decodeV1); err != nil {
-		return nil, err
+		return saved, err
 	}
 	if err := id.match(saved.Identity); err != nil {
-		return nil, err
+		return saved, err
 	}
 	if len(saved.marks) != files {
-		return nil, fmt.Errorf("%w: it is for another number of files", snapshot.ErrCorrupt)
+		return saved, fmt.Errorf("%w: it is for another number of files", snapshot.ErrCorrupt)
 	}
-	return saved.marks, nil
+	return saved, nil
 }
 
 type manifest struct {

@@ -13,7 +13,7 @@ import (
 // brokerColumn gives a field of what the broker knows of a message. It may use room for the text.
 type brokerColumn func(from int, m *partition.Message, room []byte) scan.Field
 
-// brokerColumnNamed returns nil for a name that is of no such column. isTime says that its field needs no text.
+// brokerColumnNamed returns nil for a name that is of no such column. isTime says that it is only read as a time.
 func brokerColumnNamed(name string, isTime bool) brokerColumn {
 	switch name {
 	case "_broker.time":

@@ -2,65 +2,245 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/expression"
+	"github.com/tidemark/tidemark/internal/spec/number"
+	"github.com/tidemark/tidemark/internal/spec/stamp"
 )
 
-func (c *converter) addColumns(o *Options) error {
-	mark, err := choose("--decimal", o.Decimal, marks, "point or comma")
-	newColumn := func(column cell.Column, field int) *valueColumn {
-		return newValueColumn(column, field, mark, o.Null, c.fieldWarner(field))
-	}
-	for i, column := range o.Columns {
-		c.values = append(c.values, newColumn(column, len(c.times)+c.keys+i))
-	}
-	err = cmp.Or(err, c.compile(o, func(column cell.Column) *valueColumn { return newColumn(column, len(c.names)-1) }))
-	all := c.columns()
-	numeric := slices.DeleteFunc(slices.Clone(all), func(v *valueColumn) bool { return !v.typ.IsNumeric() })
-	for _, v := range all {
-		v.numeric = numeric
-		v.alsoNumeric = slices.ContainsFunc(all, func(n *valueColumn) bool {
-			return (n.typ.IsNumeric() || n.computed) && c.names[n.field] == c.names[v.field]
-		})
-		if !v.typ.IsNumeric() && c.cellTexts == nil {
-			c.cellTexts = new(interner)
-		}
-	}
-	return err
+// column is a name of the input, or a --let. All its uses share its type and its formats.
+type column struct {
+	columnID
+	field    int       // in a block, unless it is computed
+	computed *computed // or nil
+
+	// The job does arithmetic on a numeric column. One that is asText has some use that is not as a time.
+	numeric, asText bool
+	mark            number.Mark // 0 until it is settled
+	times           *timeReader // nil unless it is read as a time
 }
 
-// columns returns those that the job and the formulas read.
-func (c *converter) columns() []*valueColumn { return slices.Concat(c.values, c.inputs) }
-
-// wants says which fields need no text.
-func (c *converter) wants() []scan.Want {
-	wants := make([]scan.Want, len(c.names))
-	for field := range c.times {
-		wants[field] = scan.WantTime
-	}
-	for _, v := range c.columns() {
-		if v.plainIsNumber && v.typ != cell.Integer {
-			wants[v.field] = scan.WantNumber
-		}
-	}
-	return wants
+// columnID tells a --let from the column that it hides.
+type columnID struct {
+	name string
+	let  int // its position among them, or -1
 }
 
-// setSeparator tells the columns of values how the input is written. One that goes on keeps its decimal marks.
-func (c *converter) setSeparator(separator byte, goesOn bool) {
-	for _, v := range c.columns() {
-		if !goesOn && !v.markGiven && separator != v.separator {
-			v.mark = 0
+// planner works out which columns a job reads, and how.
+type planner struct {
+	*converter
+	options *Options
+	// earlier has the columns of a first plan, and so the types that all their uses give them. It may be nil.
+	earlier *converter
+	order   stamp.Order
+	err     error
+}
+
+// newConverter takes what says whether a name is of a column that comes from beside the record, or nil.
+func newConverter(o *Options, supplies func(name string) bool) (c *converter, err error) {
+	for range 2 {
+		p := planner{converter: &converter{zone: cmp.Or(o.Zone, time.UTC), nullBad: o.NullBad}, options: o, earlier: c}
+		if p.plan(); p.err != nil {
+			return nil, p.err
 		}
-		v.setSeparator(separator)
+		c = p.converter
+	}
+	for _, supplied := range []bool{false, true} {
+		for _, col := range c.columns {
+			if col.computed == nil && supplied == (supplies != nil && supplies(col.name)) {
+				col.field, c.read = len(c.read), append(c.read, col)
+			}
+		}
+	}
+	return c, nil
+}
+
+func (p *planner) check(err error) { p.err = cmp.Or(p.err, err) }
+
+func (p *planner) plan() {
+	o, all := p.options, len(p.options.Lets)
+	var err error
+	p.givenMark, err = choose("--decimal", o.Decimal, marks, "point or comma")
+	p.check(err)
+	p.order, err = choose("--date-order", o.DateOrder, dateOrders, "dmy, mdy or ymd")
+	p.check(err)
+	p.checkLets()
+	if p.err != nil {
+		return
+	}
+	p.times = append(p.times, p.timeReader(p.column(o.Time, all), "--time-format", o.TimeFormat))
+	if o.Arrival != "" {
+		p.times = append(p.times, p.timeReader(p.column(o.Arrival, all), "--arrival-format", o.ArrivalFormat))
+	}
+	for _, name := range o.Keys {
+		p.keys.columns = append(p.keys.columns, p.textColumn(name))
+	}
+	for _, wanted := range o.Columns {
+		p.values = append(p.values, p.valueReader(p.column(wanted.Name, all), wanted))
+	}
+	if o.Source != "" {
+		p.source.columns = append(p.source.columns, p.textColumn(o.Source))
+	}
+	for _, text := range o.Where {
+		p.conditions = append(p.conditions, p.compile(expression.CompileCondition, "--where", text, all))
 	}
 }
 
-// forgetFormats precedes another input, which may have another kind of times. The order of dates and the year carry on.
-func (c *converter) forgetFormats() {
-	for _, p := range c.times {
-		p.ForgetUnit()
+func cutLet(let string) (name, text string, ok bool) {
+	name, text, ok = strings.Cut(let, "=")
+	return strings.TrimSpace(name), text, ok && strings.TrimSpace(name) != "" && !strings.HasPrefix(text, "=") && !strings.ContainsAny(name, "<>!")
+}
+
+// checkLets finds the errors of all, though only those that are used get their columns.
+func (p *planner) checkLets() {
+	trial := planner{converter: &converter{zone: p.zone}, options: p.options, order: p.order}
+	for i, let := range p.options.Lets {
+		name, _, ok := cutLet(let)
+		if !ok {
+			p.check(badOption("--let", let, "want NAME=EXPR, such as 'failed=status >= 500'"))
+			return
+		}
+		trial.column(name, i+1)
+		p.check(trial.err)
+	}
+}
+
+// column returns what a name stands for, given how many of the lets are in scope.
+func (p *planner) column(name string, scope int) *column {
+	id, text := columnID{name, -1}, ""
+	for i, let := range p.options.Lets[:scope] {
+		if own, ownText, _ := cutLet(let); own == name {
+			id.let, text = i, ownText
+		}
+	}
+	if col := p.find(id); col != nil {
+		return col
+	}
+	col := &column{columnID: id, mark: p.givenMark}
+	if p.columns = append(p.columns, col); id.let >= 0 {
+		col.computed = &computed{Expression: p.compile(expression.Compile, "--let "+name, text, id.let)}
+	}
+	return col
+}
+
+func (c *converter) find(id columnID) *column {
+	if c == nil {
+		return nil
+	} else if i := slices.IndexFunc(c.columns, func(col *column) bool { return col.columnID == id }); i >= 0 {
+		return c.columns[i]
+	}
+	return nil
+}
+
+func (p *planner) textColumn(name string) *column {
+	col := p.column(name, len(p.options.Lets))
+	col.asText = true
+	return col
+}
+
+// typeOf returns the type that the whole job gives a column.
+func (p *planner) typeOf(col *column) expression.Type {
+	switch whole := cmp.Or(p.earlier.find(col.columnID), col); {
+	case whole.times != nil, col.computed != nil && col.computed.Expression != nil && col.computed.Type == expression.Time:
+		return expression.Time
+	case whole.numeric:
+		return expression.Number
+	}
+	return expression.Open
+}
+
+func (p *planner) compile(compile func(string, expression.Scope) (*expression.Expression, error), flag, text string, scope int) *expression.Expression {
+	c := p.converter
+	e, err := compile(text, expression.Scope{
+		Zone: p.zone, ReadTime: stamp.Alone(p.zone, p.order),
+		TypeOf: func(name string) expression.Type { return p.typeOf(p.column(name, scope)) },
+		Column: func(name string, as expression.Type) expression.Values { return p.operand(p.column(name, scope), as) },
+		Fail: func(row uint8, err error) {
+			c.fail(row, c.rowError(row, fmt.Errorf("%s %w", flag, err)))
+		},
+	})
+	if err != nil {
+		p.check(fmt.Errorf("%w %s %w", ErrOption, flag, err))
+	}
+	return e
+}
+
+// operand returns what reads a column for an expression.
+func (p *planner) operand(col *column, as expression.Type) expression.Values {
+	wanted := cell.Column{Computed: as == expression.NumberOrText}
+	switch as {
+	case expression.Time:
+		return p.timeReader(col, "date(text, layout)", "").operand
+	case expression.Number:
+		wanted.Type = cell.Number
+	case expression.Text:
+		wanted.Type = cell.Written
+	default:
+	}
+	v, out := p.valueReader(col, wanted), new(expression.Vector)
+	v.borrows = true
+	return func(rows []uint8) *expression.Vector {
+		v.read(rows, out[:], 1, 0)
+		return out
+	}
+}
+
+// computed is the present block's values of a --let. They are read as those of the input are, so it can be a time, a key or a value.
+type computed struct {
+	*expression.Expression
+	fields scan.Fields
+	done   rowSet
+}
+
+// rowSet marks the rows of a block that need no more work.
+type rowSet struct {
+	has  [scan.BlockRows]bool
+	room [scan.BlockRows]uint8
+}
+
+// others returns those of some rows that it lacks.
+func (s *rowSet) others(rows []uint8) []uint8 {
+	others := s.room[:0]
+	for _, row := range rows {
+		if !s.has[row] {
+			others = append(others, row)
+		}
+	}
+	return others
+}
+
+// fields returns those of a column, for some rows. So a --let is computed only for the rows that need it.
+func (c *converter) fields(col *column, rows []uint8) *scan.Fields {
+	let := col.computed
+	if let == nil {
+		return c.block.Column(col.field, rows)
+	}
+	rows = let.done.others(rows)
+	values := let.Values(rows)
+	for _, row := range rows {
+		setField(&let.fields[row], &values[row])
+		let.done.has[row] = c.faults[row] == nil // or each use must fail again
+	}
+	return &let.fields
+}
+
+var kindsOfFields = [...]scan.Kind{cell.Null: scan.Null, cell.Int: scan.Int, cell.Float: scan.Float, cell.Instant: scan.Instant}
+
+func setField(f *scan.Field, value *cell.Cell) {
+	switch value.Kind {
+	case cell.Text:
+		*f = scan.Field{Kind: scan.Literal, Text: borrowedBytes(value.Text())}
+	case cell.Uint:
+		*f = scan.Field{Kind: scan.Number, Text: fmt.Append(nil, value.Uint())}
+	case cell.Duration:
+		*f = scan.Field{Kind: scan.Float, Bits: cell.OfFloat(time.Duration(value.Int()).Seconds()).Uint()}
+	default:
+		*f = scan.Field{Kind: kindsOfFields[value.Kind], Bits: value.Uint()}
 	}
 }

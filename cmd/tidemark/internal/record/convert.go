@@ -1,260 +1,237 @@
 package record
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
+	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
+	"github.com/tidemark/tidemark/internal/spec/expression"
 	"github.com/tidemark/tidemark/internal/spec/intake"
-	"github.com/tidemark/tidemark/internal/spec/stamp"
+	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
-var errNoTime = errors.New("the record has no time")
-
-// converter turns the fields of a row into an event and its cells. The fields
-// are the times, then the keys, then the values, the source, and then the inputs of the formulas.
+// converter turns a block of records into events and their cells, a column at a time.
+//
+// A cell whose format is not settled yet ends a pass over the block. The rows before it
+// are then done, and the rest get another pass once its question has an answer.
 type converter struct {
-	file  string
-	names []string
-	row   scan.Row
+	columns, read []*column // all, and those of a block by their fields
+	times         []*timeReader
+	keys, source  textReader
+	values        []*valueReader
+	conditions    []*expression.Expression
 
-	times          []*stamp.Parser
-	keys           int
-	source         int // its field, or 0
-	values, inputs []*valueColumn
+	zone      *time.Location
+	nullBad   bool
+	givenMark number.Mark
+	// earlierMark is the one that an earlier file had, or 0.
+	earlierMark number.Mark
 
-	formulas   []*formula
-	conditions []*formula
-	// formulaOf has that of each field that is computed. firstRead is the first that is not, as the time leads to it.
-	formulaOf []*formula
-	firstRead int
-	// supplies reports whether a name is of a column that comes from beside the record. It may be nil.
-	supplies func(name string) bool
-	nullBad  bool
-	blanked  int64
+	// These are of the present input. Its separator is 0 for a format whose values have types.
+	file      string
+	separator byte
+	live      bool
+	// rowsBefore counts those of earlier blocks.
+	rowsBefore int64
+	blanked    int64
 
-	// A joined key is not UTF-8, so it must never be found for a cell's text.
-	keyTexts, cellTexts *interner
-	sourceTexts         *interner
-	keyChunk            strings.Builder
-	joined              []byte
-	cleaner             intake.Cleaner
-	warnedRecoded       bool
-
-	warnings []string
+	pass
+	texts             *interner
+	cleaner           intake.Cleaner
+	scratch           []byte
+	warnings, remarks []string
 }
 
-// doubt is the error of a field that later rows may make clear.
-type doubt struct {
-	error
-	// learn looks at the fields of a row, and reports whether they have settled the matter.
-	learn func([]scan.Field) bool
-	// presume, if set, settles it where no row does.
-	presume func()
-	// hasty means that a live input is not worth waiting for.
-	hasty bool
+// pass is the work on the rows of a block from some row on.
+type pass struct {
+	block *scan.Block
+	// end is the row of question, if there is one.
+	end      int
+	question *question
+	// surveying says that the cells are only read for their votes.
+	surveying bool
+
+	// faults and blanks are clear unless it is troubled.
+	troubled bool
+	faults   [scan.BlockRows]*Error
+	blanks   [scan.BlockRows]int32
+	room     [scan.BlockRows]uint8
 }
 
-func (d *doubt) Unwrap() error { return d.error }
-
-func newConverter(file string, o *Options, supplies func(string) bool) (*converter, error) {
-	c := &converter{file: file, names: o.names(), keys: len(o.Keys), firstRead: -1, nullBad: o.NullBad, supplies: supplies}
-	if c.keys > 0 {
-		c.keyTexts = new(interner)
-	}
-	if o.Source != "" {
-		c.source, c.sourceTexts = len(c.names)-1, new(interner)
-	}
-	formats := [][2]string{{"--time-format", o.TimeFormat}}
-	if o.Arrival != "" {
-		formats = append(formats, [2]string{"--arrival-format", o.ArrivalFormat})
-	}
-	for field, f := range formats {
-		p, err := o.timeParser(f[0], f[1], c.fieldWarner(field))
-		if err != nil {
-			return nil, err
-		}
-		c.times = append(c.times, p)
-	}
-	err := c.addColumns(o)
-	c.row.Fields = make([]scan.Field, len(c.names))
-	return c, err
-}
-
-// convert reads c.row. If it cannot, event and cells are left in any state.
-func (c *converter) convert(event *Event, cells []cell.Cell) (bad *Error) {
-	if c.row.Fault != nil {
-		return &Error{File: c.file, Line: c.row.Line, Content: excerpt(c.row.Text), Err: c.row.Fault}
-	}
-	if c.forgetRow(); c.conditions != nil {
-		if event.Filtered, bad = c.isFiltered(); bad != nil {
-			return bad
+// openBlock precedes the first pass over a block.
+func (c *converter) openBlock(size int) {
+	for _, col := range c.columns {
+		if col.times != nil {
+			col.times.forget(size)
 		}
 	}
-	if bad = c.readTimes(event); bad == nil && c.source > 0 {
-		bad = c.readSourceName(event)
+}
+
+// begin starts a pass, and returns the rows that are records.
+func (c *converter) begin(block *scan.Block, from int) []uint8 {
+	c.block, c.end, c.question = block, block.Rows, nil
+	c.clearFaults()
+	for _, col := range c.columns {
+		if col.computed != nil {
+			clear(col.computed.done.has[:block.Rows])
+		}
 	}
-	switch {
-	case event.Filtered && bad != nil && !errors.Is(bad, ErrAmbiguous):
-		event.Time, event.Arrival = eventtime.MinTime, eventtime.MinTime
-		return nil
-	case event.Filtered || bad != nil:
-		return bad
+	if block.Regular() {
+		return scan.AllRows[from:block.Rows]
 	}
+	rows := c.room[:0]
+	for _, row := range scan.AllRows[from:block.Rows] {
+		if block.Row(int(row)).Fault == nil {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (c *converter) clearFaults() {
+	if c.troubled {
+		c.troubled, c.faults, c.blanks = false, [scan.BlockRows]*Error{}, [scan.BlockRows]int32{}
+	}
+}
+
+// convert makes one pass. The first of events and of cells are those of row from.
+// It returns how many rows it has done. If any are left, c.question says why.
+func (c *converter) convert(block *scan.Block, from int, lineBase int64, events []Event, cells []cell.Cell) int {
+	rows := c.begin(block, from)
+	// A row that is filtered out still tells the time if it can, so a fault there has to wait.
+	for _, t := range c.times {
+		t.read(rows)
+		c.clearFaults()
+	}
+	c.startEvents(from, lineBase, events[:block.Rows-from])
+	kept := rows
+	for _, condition := range c.conditions {
+		kept = condition.Filter(kept)
+	}
+	for _, row := range kept {
+		events[int(row)-from].Filtered = false
+	}
+	c.readSources(rows, from, events)
+	c.blameTimes(rows, from, events)
 	for i, v := range c.values {
-		if bad := c.readCell(v, &cells[i]); bad != nil {
-			return bad
+		v.read(kept, cells[i:], len(c.values), from)
+	}
+	if len(c.keys.columns) > 0 {
+		for row, key := range c.each(&c.keys, kept) {
+			events[int(row)-from].Key = key
 		}
 	}
-	for field := len(c.times); field < len(c.times)+c.keys; field++ {
-		if bad := c.supply(field); bad != nil {
-			return bad
+	for row := from; row < c.end && (c.troubled || len(rows) < block.Rows-from); row++ {
+		if fault := block.Row(row).Fault; fault != nil {
+			c.fail(uint8(row), c.rowError(uint8(row), fault))
 		}
-		compact(&c.row.Fields[field])
+		if c.blanked += int64(c.blanks[row]); c.faults[row] != nil {
+			events[row-from] = Event{Line: events[row-from].Line, Err: c.faults[row]}
+			clear(cells[(row-from)*len(c.values):][:len(c.values)])
+		}
 	}
-	if c.keys > 0 {
-		event.Key = c.key()
-	}
-	return nil
+	c.rowsBefore += int64(c.end - from)
+	return c.end - from
 }
 
-func (c *converter) readTimes(event *Event) *Error {
-	at := &event.Time
-	for field, p := range c.times {
-		if bad := c.supply(field); bad != nil {
-			return bad
-		}
-		var err error
-		switch f := &c.row.Fields[field]; f.Kind {
-		case scan.Instant:
-			*at, err = stamp.InRange(eventtime.Time(f.Bits))
-		case scan.Wall:
-			*at, err = p.Local(eventtime.Time(f.Bits))
-		default:
-			if *at, err = p.Parse(f.Text); err != nil {
-				*at, err = c.oddTime(field)
-			}
-		}
-		if err != nil {
-			return c.fieldError(field, err)
-		}
-		at = &event.Arrival
+func (c *converter) startEvents(from int, lineBase int64, events []Event) {
+	times, first := c.times[0].times[from:][:len(events)], lineBase+c.block.Row(from).Line
+	for i := range events {
+		events[i] = Event{Line: first + int64(i), Time: times[i], Filtered: true}
 	}
-	return nil
+	for i := 0; i < len(events) && !c.block.Regular(); i++ {
+		events[i].Line = lineBase + c.block.Row(from+i).Line
+	}
+	for i := 0; i < len(events) && len(c.times) > 1; i++ {
+		events[i].Arrival = c.times[1].times[from+i]
+	}
 }
 
-func (c *converter) readSourceName(event *Event) *Error {
-	if bad := c.supply(c.source); bad != nil {
-		return bad
-	}
-	event.Source = c.text(c.sourceTexts, c.source)
-	return nil
-}
-
-func (c *converter) readCell(v *valueColumn, into *cell.Cell) *Error {
-	if bad := c.supply(v.field); bad != nil {
-		return bad
-	}
-	f := &c.row.Fields[v.field]
-	if err := v.read(f, into); err != nil {
-		return c.readCellAgain(v, into, err)
-	}
-	if into.Kind == cell.Text {
-		if v.compared {
-			compact(f)
-		}
-		*into = cell.OfText(c.text(c.cellTexts, v.field))
-	}
-	return nil
-}
-
-// readCellAgain deals with a cell that has an error, which the rest of the row may settle.
-func (c *converter) readCellAgain(v *valueColumn, into *cell.Cell, err error) *Error {
-	if d, ok := errors.AsType[*doubt](err); ok && d.learn(c.row.Fields) {
-		return c.readCell(v, into)
-	}
-	if text := string(c.row.Fields[v.field].Text); c.formulaOf[v.field] != nil && v.typ.IsNumeric() {
-		if n := slices.IndexFunc([]string{"false", "true"}, func(word string) bool { return strings.EqualFold(word, text) }); n >= 0 {
-			*into = cell.OfInt(int64(n))
-			return nil
-		}
-	}
-	if !c.nullBad || errors.Is(err, ErrAmbiguous) {
-		return c.fieldError(v.field, err)
-	}
-	if *into, c.blanked = (cell.Cell{}), c.blanked+1; !v.warnedBad {
-		v.warnedBad = true
-		v.warn("this and other cells that cannot be read count as missing: " + err.Error())
-	}
-	return nil
-}
-
-// compact takes the spaces out of a JSON object or array, since they make no other value.
-func compact(f *scan.Field) {
-	if f.Kind != scan.Literal || len(f.Text) == 0 || f.Text[0] != '{' && f.Text[0] != '[' || !bytes.ContainsAny(f.Text, " \t\r\n") {
+func (c *converter) readSources(rows []uint8, from int, events []Event) {
+	if len(c.source.columns) == 0 {
 		return
 	}
-	var tight bytes.Buffer
-	if json.Compact(&tight, f.Text) == nil {
-		f.Text = tight.Bytes()
+	before := c.faults
+	for row, name := range c.each(&c.source, rows) {
+		e := &events[int(row)-from]
+		if e.Source = name; e.Filtered && c.faults[row] != before[row] {
+			e.Time, e.Arrival, c.faults[row] = eventtime.MinTime, eventtime.MinTime, nil
+		}
 	}
 }
 
-// oddTime reads a time that has spaces round it, or says what is wrong with it.
-func (c *converter) oddTime(field int) (eventtime.Time, error) {
-	f, p := &c.row.Fields[field], c.times[field]
-	text := bytes.TrimSpace(f.Text)
-	if len(text) == 0 || f.Kind == scan.Null {
-		return 0, errNoTime
+// blameTimes gives the faults of the times to the rows that are kept.
+func (c *converter) blameTimes(rows []uint8, from int, events []Event) {
+	for _, t := range c.times {
+		for i := 0; i < len(rows) && t.troubled; i++ {
+			switch row, e := rows[i], &events[int(rows[i])-from]; {
+			case t.faults[row] == nil:
+			case e.Filtered:
+				e.Time, e.Arrival = eventtime.MinTime, eventtime.MinTime
+			default:
+				c.fail(row, t.faults[row])
+			}
+		}
 	}
-	t, err := p.Parse(text)
-	if errors.Is(err, stamp.ErrOrderUnknown) {
-		err = &doubt{error: err, learn: func(row []scan.Field) bool { return p.Learn(bytes.TrimSpace(row[field].Text)) }}
-	}
-	return t, err
 }
 
-// text returns a field as a string. Only clean texts are remembered, so one that is found needs no check.
-func (c *converter) text(known *interner, field int) string {
-	if f := &c.row.Fields[field]; f.Kind == scan.Null {
-		return ""
-	} else if text, ok := known.find(f.Text); ok {
-		return text
+// fail makes a row a bad one, unless it is that already.
+func (c *converter) fail(row uint8, err *Error) {
+	if c.faults[row] == nil {
+		c.faults[row], c.troubled = err, true
 	}
-	return known.add(c.clean(field))
 }
 
-func (c *converter) clean(field int) []byte {
-	text, recoded := c.cleaner.Clean(c.row.Fields[field].Text)
-	if recoded && !c.warnedRecoded {
-		c.warnedRecoded = true
-		c.warn(&Error{Line: c.row.Line, Column: c.names[field], Content: excerpt(text)},
-			"text that is not UTF-8 is read as Windows-1252; if this looks wrong, give --encoding")
+// stopsAt reports whether the error of a cell ends the pass, and makes it do so.
+func (c *converter) stopsAt(col *column, row uint8, f *scan.Field, err error) bool {
+	asked, isQuestion := errors.AsType[*doubt.Question](err)
+	if !isQuestion && !errors.Is(err, ErrAmbiguous) && !errors.Is(err, errNotUTF8) {
+		return false
 	}
-	return text
+	if int(row) < c.end && c.faults[row] == nil && !c.surveying {
+		c.end, c.question = int(row), &question{Question: asked, column: col, row: int(row), unsettled: c.cellError(col, row, f, err)}
+	}
+	return true
 }
 
-func (c *converter) fieldError(field int, cause error) *Error {
-	return &Error{File: c.file, Line: c.row.Line, Column: c.names[field], Content: excerpt(c.row.Fields[field].Text), Err: cause}
+func (c *converter) rowError(row uint8, cause error) *Error {
+	record := c.block.Row(int(row))
+	return &Error{File: c.file, Line: record.Line, Content: excerpt(record.Text), Err: cause}
+}
+
+func (c *converter) cellError(col *column, row uint8, f *scan.Field, cause error) *Error {
+	return &Error{File: c.file, Line: c.block.Row(int(row)).Line, Column: col.name, Content: excerpt(c.textOf(f)), Err: cause}
+}
+
+// at returns a message with its place.
+func (c *converter) at(place *Error, message string) string {
+	place.File, place.Err = c.file, errors.New(message)
+	return place.Error()
 }
 
 func (c *converter) warn(place *Error, message string) {
-	place.File, place.Err = c.file, errors.New(message)
-	c.warnings = append(c.warnings, place.Error())
+	c.warnings = append(c.warnings, c.at(place, message))
 }
 
 func (c *converter) warnAtLine(line int64, message string) { c.warn(&Error{Line: line}, message) }
 
-func (c *converter) fieldWarner(field int) func(message string) {
-	return func(message string) { c.warn(c.fieldError(field, nil), message) }
+func (c *converter) remark(place *Error, message string) {
+	if !c.surveying {
+		c.remarks = append(c.remarks, c.at(place, message))
+	}
 }
 
-func (c *converter) takeWarnings() (warnings []string) {
-	warnings, c.warnings = c.warnings, nil
-	return warnings
+// nextFile precedes another input, whose formats are settled anew.
+func (c *converter) nextFile() {
+	for _, col := range c.columns {
+		if col.mark == number.Point || col.mark == number.Comma {
+			c.earlierMark = col.mark
+		}
+		if col.mark = c.givenMark; col.times != nil {
+			col.times.NextFile()
+		}
+	}
 }

@@ -9,24 +9,21 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/intake"
-	"github.com/tidemark/tidemark/internal/spec/number"
-	"github.com/tidemark/tidemark/internal/spec/stamp"
 )
-
-// firmAfter messages in a row that agree, it is the one that differs which is odd.
-const firmAfter = 100
 
 // Decoder reads JSON messages, one at a time, by the rules of a [Reader]. It is for one goroutine.
 //
-// It learns formats from earlier messages but cannot look at later ones, so an ambiguous message is
-// an error. A message with an error teaches nothing. Until what it has learned is firm, a message
-// that contradicts that is read on its own, and the learning starts again.
+// It cannot look at later messages, so one that earlier ones do not settle is an error, and one with
+// an error settles nothing. Until the formats are firm, a message that contradicts them is read on
+// its own, and they are settled anew.
 type Decoder struct {
 	*converter
 	messages *scan.Messages // nil if all columns are the broker's
 	supplied []supplied
+	row      scan.Row
+	block    scan.Block
+	event    [1]Event
 	cells    []cell.Cell
-	columns  []*valueColumn
 
 	given, known, scratch lessons
 	agreed                int
@@ -34,7 +31,6 @@ type Decoder struct {
 
 // supplied is a field that the broker gives.
 type supplied struct {
-	field  int
 	column brokerColumn
 	room   []byte
 }
@@ -42,25 +38,23 @@ type supplied struct {
 // lessons are what a decoder has learned.
 type lessons struct {
 	spellings []int
-	time      stamp.State
-	marks     []number.Mark
+	schema    []format
 }
 
 // NewDecoder returns a decoder. Messages are UTF-8, and the options of CSV have no effect.
 func NewDecoder(o Options) (*Decoder, error) {
-	conv, err := newConverter("", &o, func(name string) bool { return brokerColumnNamed(name, false) != nil })
+	conv, err := newConverter(&o, func(name string) bool { return brokerColumnNamed(name, false) != nil })
 	if err != nil {
 		return nil, err
 	}
-	conv.setSeparator(0, false)
-	d := &Decoder{converter: conv, cells: make([]cell.Cell, len(o.Columns)), columns: conv.columns()}
-	for field, name := range d.names {
-		if column := brokerColumnNamed(name, field < len(d.times)); column != nil && d.formulaOf[field] == nil {
-			d.supplied = append(d.supplied, supplied{field: field, column: column})
+	d := &Decoder{converter: conv, cells: make([]cell.Cell, len(o.Columns)), row: scan.Row{Fields: make([]scan.Field, len(conv.read))}}
+	for _, col := range d.read {
+		if column := brokerColumnNamed(col.name, !col.asText); column != nil {
+			d.supplied = append(d.supplied, supplied{column: column})
 		}
 	}
-	if d.firstRead >= 0 || d.supplied == nil {
-		scanCfg, err := o.scanConfig(conv)
+	if scanned := d.read[:len(d.read)-len(d.supplied)]; len(scanned) > 0 || d.supplied == nil {
+		scanCfg, err := o.scanConfig(conv, scanned)
 		if err != nil {
 			return nil, err
 		}
@@ -77,10 +71,12 @@ func NewDecoder(o Options) (*Decoder, error) {
 
 // Decode reads one message of a partition. The cells are valid until the next call. An error is an [*Error].
 func (d *Decoder) Decode(from int, m *partition.Message) (event Event, cells []cell.Cell, err error) {
-	bad := d.read(from, m, &event)
+	bad := d.readMessage(from, m)
 	if bad != nil && d.agreed < firmAfter && !d.known.agrees(&d.given) {
-		d.given.time.Month = d.known.time.Month // the year goes on
-		if d.recall(&d.given); d.read(from, m, &event) == nil {
+		for i, f := range d.known.schema {
+			d.given.schema[i].time.Years, d.given.schema[i].folds = f.time.Years, f.folds
+		}
+		if d.recall(&d.given); d.readMessage(from, m) == nil {
 			d.recall(&d.given)
 			bad = nil
 		}
@@ -94,30 +90,36 @@ func (d *Decoder) Decode(from int, m *partition.Message) (event Event, cells []c
 		d.agreed = 1
 	}
 	d.known, d.scratch = d.scratch, d.known
-	return event, d.cells, nil
+	return d.event[0], d.cells, nil
 }
 
-func (d *Decoder) read(from int, m *partition.Message, event *Event) *Error {
+func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
+	scanned := len(d.row.Fields) - len(d.supplied)
 	if d.messages != nil {
-		if err := d.messages.Read(m.Value, &d.row); err != nil {
+		own := scan.Row{Fields: d.row.Fields[:scanned]}
+		if err := d.messages.Read(m.Value, &own); err != nil {
 			return &Error{Content: excerpt(m.Value), Err: err}
 		}
+		d.row.Text = own.Text
 	}
 	for i := range d.supplied {
-		s := &d.supplied[i]
-		d.row.Fields[s.field] = s.column(from, m, s.room[:0])
-		s.room = d.row.Fields[s.field].Text
+		s, f := &d.supplied[i], &d.row.Fields[scanned+i]
+		*f = s.column(from, m, s.room[:0])
+		s.room = f.Text
 	}
-	*event = Event{}
-	return d.convert(event, d.cells)
+	d.block.Reset(len(d.row.Fields))
+	d.block.Add(&d.row)
+	for d.openBlock(1); d.convert(&d.block, 0, 0, d.event[:], d.cells) == 0; {
+		if bad := d.settle(func() *scan.Block { return nil }); bad != nil {
+			return bad
+		}
+	}
+	return d.event[0].Err
 }
 
 func (d *Decoder) note(l *lessons) {
-	if l.time, l.marks = d.times[0].State, l.marks[:0]; d.messages != nil {
+	if l.schema = d.appendSchema(l.schema[:0]); d.messages != nil {
 		l.spellings = d.messages.AppendLearned(l.spellings[:0])
-	}
-	for _, v := range d.columns {
-		l.marks = append(l.marks, v.mark)
 	}
 }
 
@@ -125,27 +127,32 @@ func (d *Decoder) recall(l *lessons) {
 	if d.note(&d.scratch); !slices.Equal(l.spellings, d.scratch.spellings) {
 		_ = d.messages.Restore(l.spellings) // they are its own
 	}
-	d.times[0].State = l.time
-	for i, v := range d.columns {
-		v.mark = l.marks[i]
-	}
+	d.takeSchema(l.schema)
 }
 
 func (l *lessons) agrees(other *lessons) bool {
-	time := l.time
-	time.Month = other.time.Month
-	return time == other.time && slices.Equal(l.spellings, other.spellings) && slices.Equal(l.marks, other.marks)
+	for i := range l.schema {
+		a, b := &l.schema[i], &other.schema[i]
+		if a.mark != b.mark || a.time.Unit != b.time.Unit || a.time.Order != b.time.Order || a.time.Dated != b.time.Dated {
+			return false
+		}
+	}
+	return slices.Equal(l.spellings, other.spellings)
 }
 
-// Warnings returns the warnings since the last call. Each kind comes once.
-func (d *Decoder) Warnings() []string { return d.takeWarnings() }
+// Warnings returns the warnings and remarks since the last call.
+func (d *Decoder) Warnings() []string {
+	all := append(d.warnings, d.remarks...)
+	d.warnings, d.remarks = nil, nil
+	return all
+}
 
 // agreedFrame follows the position. The first release has none, so what that learned is not firm.
 const agreedFrame = "messages that agree"
 
 // State returns what the decoder has learned from the messages so far.
 func (d *Decoder) State() []byte {
-	state := bytes.NewBuffer(d.encodePosition(position{at: scan.Cursor{Learned: d.known.spellings}}))
+	state := bytes.NewBuffer(position{at: scan.Cursor{Learned: d.known.spellings}, schema: d.known.schema, earlierMark: d.earlierMark}.encode())
 	_ = codec.Write(state, agreedFrame, 1, func(e *codec.Encoder) { e.Uint(uint64(d.agreed)) }) // a buffer does not fail
 	return state.Bytes()
 }
@@ -153,14 +160,35 @@ func (d *Decoder) State() []byte {
 // Restore takes on the State of a decoder of the same columns. A format that this one's options give overrules it.
 func (d *Decoder) Restore(state []byte) error {
 	frames := bytes.NewReader(state)
-	err := d.decodePosition(frames, func(p position) error {
-		if d.messages == nil {
-			return nil
+	p, err := d.decodePosition(frames)
+	if err == nil && d.messages != nil {
+		if p.byUse {
+			p.at.Learned = d.spellingsOfUses(p.at.Learned)
 		}
-		return d.messages.Restore(p.at.Learned)
-	})
-	if d.note(&d.known); err != nil || frames.Len() == 0 {
+		err = d.messages.Restore(p.at.Learned)
+	}
+	if err != nil {
 		return err
 	}
+	d.takeSchema(p.schema)
+	d.earlierMark = p.earlierMark
+	if d.note(&d.known); frames.Len() == 0 {
+		return nil
+	}
 	return codec.Read(frames, agreedFrame, func(from *codec.Decoder) { d.agreed = int(min(from.Uint(), firmAfter)) })
+}
+
+// spellingsOfUses takes those of versions 1 and 2: a 0, and then one for the time, each key, each value and the source.
+func (d *Decoder) spellingsOfUses(learned []int) []int {
+	uses := append([]*column{d.times[0].column}, d.keys.columns...)
+	for _, v := range d.values {
+		uses = append(uses, v.column)
+	}
+	spellings := make([]int, len(d.given.spellings))
+	for i, col := range append(uses, d.source.columns...) {
+		if col.computed == nil && 1+col.field < len(spellings) && 1+i < len(learned) {
+			spellings[1+col.field] = learned[1+i]
+		}
+	}
+	return spellings
 }

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
-	"github.com/tidemark/tidemark/internal/spec/stamp"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
 )
 
 // Test for these with errors.Is.
@@ -18,7 +18,7 @@ var (
 	// ErrNoColumn means that a wanted column is not in the input, or is there twice.
 	ErrNoColumn = scan.ErrNoColumn
 	// ErrAmbiguous means that the input can be read in several ways, and a flag must choose.
-	ErrAmbiguous = stamp.ErrAmbiguous
+	ErrAmbiguous = doubt.ErrAmbiguous
 )
 
 // Error is a problem with the input. Those of its fields that do not apply are zero.

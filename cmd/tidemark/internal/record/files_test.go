@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
@@ -73,9 +72,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no last line end":       strings.TrimSpace(cleanCSV),
 		"BOM":                    "\ufeff" + cleanCSV,
 		"UTF-16":                 encoded(t, utf16, cleanCSV),
-		"UTF-16BE without a BOM": encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), cleanCSV),
-		"UTF-32":                 encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), cleanCSV),
-		"Windows-1252":           encoded(t, charmap.Windows1252, cleanCSV),
+		"no-break spaces":        replace(cleanCSV, "Oslo", "\u00a0Oslo \u202f"),
+		"NUL bytes":              header + "\x00\x00" + row1 + row2,
+		"unwanted cell in 1252":  "x," + header + "\xfc," + row1 + "," + row2,
+		"total":                  cleanCSV + "\nTotal,,1227.5\nExported by the till on 2024-06-01\n(2 rows)\n",
+		"total beside the time":  "k,v,t\nZürich,1234.5,2024-05-01T12:00:00Z\nOslo,-7,2024-05-13T00:00:01Z\nGrand total,1227.5,\nAll prices in euros",
 		"decomposed accents":     replace(cleanCSV, "ü", "u\u0308"),
 		"title":                  "[Sales] \"2024\n\n,,\nExported:,2024-06-01\n" + cleanCSV,
 		"title with a quote":     "\"Sales\" report\n" + cleanCSV,
@@ -112,7 +113,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"JSON strings":      replace(cleanJSON, "1234.5", `"1,234.5"`, "-7", `" -7"`),
 		"JSON in capitals":  replace(cleanJSON, `"t"`, `"T"`, `"k"`, `" K "`),
 		"JSON in UTF-16":    encoded(t, utf16, cleanJSON),
-		"JSON in 1252":      encoded(t, charmap.Windows1252, cleanJSON),
 		"JSON in zstd":      compressed(t, "zstd", cleanJSON),
 		"JSON with a decoy": replace(cleanJSON, "{", `{"x":{"t":1,"v":[{"k":2}]},"V":9,`),
 	} {
@@ -129,12 +129,16 @@ func TestOptionsForWhatCannotBeFound(t *testing.T) {
 		text   string
 		change func(*record.Options)
 	}{
-		"no header": {replace(row1+row2, ",", ";"), func(o *record.Options) { o.Header = []string{"t", "k", "v"} }},
-		"separator": {replace(cleanCSV, ",", " "), func(o *record.Options) { o.Separator = "space" }},
-		"tsv":       {replace(cleanCSV, ",", "\t"), func(o *record.Options) { o.Format = "tsv" }},
-		"csv":       {"{x}," + header + "," + row1 + "," + row2, func(o *record.Options) { o.Format = "csv" }},
-		"encoding":  {encoded(t, charmap.Macintosh, cleanCSV), func(o *record.Options) { o.Encoding = "macintosh" }},
-		"layout":    {replace(cleanCSV, "Z,", "h,", "T", "#"), func(o *record.Options) { o.TimeFormat = "%Y-%m-%d#%H:%M:%Sh" }},
+		"no header":        {replace(row1+row2, ",", ";"), func(o *record.Options) { o.Header = []string{"t", "k", "v"} }},
+		"separator":        {replace(cleanCSV, ",", " "), func(o *record.Options) { o.Separator = "space" }},
+		"tsv":              {replace(cleanCSV, ",", "\t"), func(o *record.Options) { o.Format = "tsv" }},
+		"csv":              {"{x}," + header + "," + row1 + "," + row2, func(o *record.Options) { o.Format = "csv" }},
+		"encoding":         {encoded(t, charmap.Macintosh, cleanCSV), func(o *record.Options) { o.Encoding = "macintosh" }},
+		"1252 JSON":        {encoded(t, charmap.Windows1252, cleanJSON), func(o *record.Options) { o.Encoding = "windows-1252" }},
+		"UTF-16BE":         {encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), cleanCSV), func(o *record.Options) { o.Encoding = "utf-16be" }},
+		"UTF-32":           {encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), cleanCSV), func(o *record.Options) { o.Encoding = "utf-32" }},
+		"a mark overrules": {"\ufeff" + cleanCSV, func(o *record.Options) { o.Encoding = "windows-1252" }},
+		"layout":           {replace(cleanCSV, "Z,", "h,", "T", "#"), func(o *record.Options) { o.TimeFormat = "%Y-%m-%d#%H:%M:%Sh" }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := read(t, c.text, with(c.change))
@@ -144,13 +148,11 @@ func TestOptionsForWhatCannotBeFound(t *testing.T) {
 	}
 }
 
-func TestWhatIsSkippedOrRecodedGetsOneWarning(t *testing.T) {
+func TestWhatIsSkippedGetsOneWarning(t *testing.T) {
 	for text, want := range map[string]string{
-		"Report\nby day\n" + cleanCSV:                                     `in:3: this is the header; skipping 2 line(s) of text above it`,
-		cleanCSV + "# a\n# b\n":                                           `in:4: skipping this comment, and any others`,
-		encoded(t, charmap.Windows1252, cleanCSV+"1714564800,é,1\n"):      `in:2: column "k": "Zürich": text that is not UTF-8 is read as Windows-1252`,
-		encoded(t, japanese.ShiftJIS, header+"1714564800,東京,1\n"):         `give --encoding`,
-		header + strings.Repeat("1714564800,a,18446744073709551617\n", 2): `in:2: column "v": "18446744073709551617": whole numbers beyond 64 bits are rounded`,
+		"Report\nby day\n" + cleanCSV: `in:3: this is the header; skipping 2 line(s) of text above it`,
+		cleanCSV + "# a\n# b\n":       `in:4: skipping this comment, and any others`,
+		cleanCSV + "Sum,,1\n":         `in:4: "Sum,,1": skipped, as a total or a note`,
 	} {
 		got := read(t, text, tkv())
 		require.NoError(t, got.err)
@@ -177,7 +179,7 @@ func TestLinesAreCountedAsAnEditorDoes(t *testing.T) {
 
 func TestKeysKeepTheirText(t *testing.T) {
 	o := record.Options{Time: "t", Keys: []string{"a", "b"}}
-	got := read(t, "t,a,b\n1714564800,007,NA\n1714564800,\" x\",\n1714564800,\"\"\"q\"\"\",\"1\r\n2\"\n1714564800,\xff,\n1714564800,,\xff\n", o)
+	got := read(t, "t,a,b\n1714564800,007,NA\n1714564800,\" x\",\n1714564800,\"\"\"q\"\"\",\"1\r\n2\"\n1714564800,ÿ,\n1714564800,,ÿ\n", o)
 	require.NoError(t, got.err)
 	const at = "2024-05-01T12:00:00Z "
 	assert.Equal(t, []string{at + "007|NA", at + " x|", at + "\"q\"|1\r\n2", at + "ÿ|", at + "|ÿ"}, got.rows)
@@ -208,7 +210,7 @@ func TestANameInAnotherCaseNeverStandsInForOneThatExists(t *testing.T) {
 
 func TestArrivalHasItsOwnFormat(t *testing.T) {
 	o := record.Options{Time: "t", TimeFormat: "unix_ms", Arrival: "at", KeepRaw: true}
-	const first, second = `{"t":5,"at":1626992741.06217}`, "{\"t\":6,\"at\":\"\xe9\"}"
+	const first, second = `{"t":5,"at":1626992741.06217}`, "{\"t\":6,\"at\":\"é\"}"
 	b := <-open(t, strings.NewReader(first+"\n"+second), o).Batches()
 	require.Len(t, b.Events, 2)
 	assert.Equal(t, record.Event{Line: 1, Time: 5e6, Arrival: 1626992741_062170000}, b.Events[0])

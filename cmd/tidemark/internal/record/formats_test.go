@@ -126,6 +126,7 @@ func saved(t *testing.T, texts ...string) (paths []string) {
 }
 
 func openAll(t *testing.T, paths []string, o record.Options) *record.Reader {
+	o.KeepPositions = true
 	r, err := record.Open(paths, o)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, r.Close()) })
@@ -145,7 +146,7 @@ func requireResumes(t *testing.T, paths []string, o record.Options, want []strin
 	require.Greater(t, len(positions), len(paths)-1)
 	for done, position := range positions {
 		r := openAll(t, paths, o)
-		require.NoError(t, r.Resume(position))
+		require.NoError(t, r.Resume(position, false))
 		rest := drain(r)
 		require.NoError(t, rest.err)
 		require.True(t, slices.Equal(whole.rows[done:], rest.rows) && slices.Equal(whole.lines[done:], rest.lines), "after %d", done)

@@ -83,7 +83,7 @@ func checkReading(t *testing.T, text string, o record.Options) {
 	messages := slices.Concat(file.warnings, pipe.warnings)
 	if err := errors.Join(file.err, pipe.err); err != nil {
 		messages = append(messages, strings.SplitN(err.Error(), "\n", 2)...)
-	} else if !strings.Contains(strings.Join(pipe.warnings, ""), "read as a decimal mark") { // which a file may settle otherwise
+	} else if !strings.Contains(strings.Join(slices.Concat(file.rows, pipe.rows), ""), "the column's other") { // a file's vote may go otherwise
 		require.Equal(t, file.rows, pipe.rows)
 		require.Equal(t, file.lines, pipe.lines)
 	}

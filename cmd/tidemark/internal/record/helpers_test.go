@@ -3,6 +3,7 @@ package record_test
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -58,7 +59,7 @@ func showEvent(e record.Event, cells []cell.Cell) string {
 }
 
 func (got *reading) add(b *record.Batch) {
-	got.warnings = append(got.warnings, b.Warnings...)
+	got.warnings = append(got.warnings, slices.Concat(b.Warnings, b.Remarks)...)
 	for i, e := range b.Events {
 		got.rows, got.lines = append(got.rows, showEvent(e, b.Cells(i))), append(got.lines, e.Line)
 	}
@@ -66,6 +67,7 @@ func (got *reading) add(b *record.Batch) {
 
 func open(t testing.TB, src io.Reader, o record.Options) *record.Reader {
 	t.Helper()
+	o.KeepPositions = true
 	r, err := record.NewReader("in", src, o)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, r.Close()) })

@@ -2,54 +2,62 @@ package record
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 
-	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
-	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
-// undecidable is the mark of a column of any type that never shows which it has.
+// undecidable is the mark of a column of words and numbers that never shows which it has.
 const undecidable number.Mark = '?'
 
 var (
 	errWhichMark = fmt.Errorf("%w: this may have a decimal mark or a thousands separator; give --decimal point or --decimal comma", ErrAmbiguous)
-	errBothMarks = fmt.Errorf("%w: earlier numbers were read with the other decimal mark; give --decimal point or --decimal comma", ErrAmbiguous)
+	errBothMarks = fmt.Errorf("%w: some numbers of this column have a decimal point and others a decimal comma; give --decimal point or --decimal comma", ErrAmbiguous)
+	errOddMark   = errors.New("not a number with the decimal mark of the column's other numbers; --decimal sets it")
 	errOtherMark = errors.New("not a number with the decimal mark of --decimal")
 )
 
-// parse reads a number under the column's mark, which it learns if it can.
-func (v *valueColumn) parse(text []byte) (number.Value, error) {
-	if v.mark == number.Point || v.mark == number.Comma {
-		if n, ok := number.Parse(text, v.mark); ok {
+// pointOnly holds for text where a comma is likelier to part a list than a number.
+func (v *valueReader) pointOnly() bool {
+	return v.isStrict() && v.converter.givenMark == 0 && v.converter.separator != ';'
+}
+
+func (v *valueReader) mark() number.Mark {
+	if v.pointOnly() {
+		return number.Point
+	}
+	return v.column.mark
+}
+
+// parse reads a number under the column's mark, or asks what that is.
+func (v *valueReader) parse(text []byte) (number.Value, error) {
+	mark := v.mark()
+	if mark == number.Point || mark == number.Comma {
+		if n, ok := number.Parse(text, mark); ok {
 			return n, nil
 		}
-		switch _, ok := number.Parse(text, v.mark.Other()); {
+		switch _, ok := number.Parse(text, mark.Other()); {
 		case !ok:
 			return number.Value{}, notNumber(text)
-		case v.markGiven:
+		case v.converter.givenMark != 0:
 			return number.Value{}, errOtherMark
 		}
-		return number.Value{}, errBothMarks
+		return number.Value{}, errOddMark
 	}
-	n, shown, ok := readEitherWay(text)
-	switch {
+	switch n, shown, ok := readEitherWay(text); {
 	case !ok:
 		return n, notNumber(text)
-	case shown != undecidable:
-		if v.mark == 0 {
-			v.mark = shown
-		}
-		return n, nil
-	case v.mark == undecidable:
+	case shown == undecidable && mark == undecidable:
 		return n, errWhichMark
-	case (v.separator == ',' || v.separator == 0) && bytes.IndexByte(text, '.') >= 0:
-		v.mark = number.Point // as these formats have it
+	case shown == undecidable && mark == 0:
+		return n, v.markQuestion(errWhichMark)
+	case shown != 0 && mark == 0:
+		return n, v.markQuestion(errBothMarks)
+	default:
 		return n, nil
 	}
-	return n, v.doubt(text)
 }
 
 // readEitherWay reads text under both marks. The one shown is 0 if it makes no
@@ -68,34 +76,38 @@ func readEitherWay(text []byte) (n number.Value, shown number.Mark, ok bool) {
 	return n, number.Point, point
 }
 
-func (v *valueColumn) doubt(text []byte) *doubt {
-	d := &doubt{error: errWhichMark, learn: v.learn}
-	switch {
-	case v.typ == cell.Any:
-		d.presume = func() { v.mark = undecidable }
-	case v.separator != ';' && bytes.IndexByte(text, '.') >= 0:
-		// Tabs and pipes come from programs far more often than from a spreadsheet that groups with points.
-		d.hasty, d.presume = true, func() {
-			v.mark = number.Point
-			v.warn("the point is read as a decimal mark; if it groups thousands, give --decimal comma")
+func (v *valueReader) markQuestion(unsettled error) error {
+	c, col := v.converter, v.column
+	q := &doubt.Question{Err: unsettled, Waits: true, Hint: doubt.Choice(c.earlierMark), Shows: c.showsMark}
+	q.Settle = func(answer doubt.Choice) { col.mark = number.Mark(answer) }
+	for _, peer := range c.columns {
+		if peer.numeric && peer.mark != 0 && peer.mark != undecidable {
+			q.Hint = doubt.Choice(peer.mark)
 		}
 	}
-	return d
+	if v.isStrict() {
+		q.Otherwise = doubt.Choice(undecidable)
+		q.Shows = func(text []byte) (sign doubt.Sign) {
+			if number.Unmistakable(text) {
+				sign = c.showsMark(text)
+			}
+			return sign
+		}
+	}
+	return &markDoubt{q}
 }
 
-// learn takes the mark that a row shows in this column, or else in another column of numbers.
-func (v *valueColumn) learn(fields []scan.Field) bool {
-	v.mark = v.shownBy(&fields[v.field])
-	for _, peer := range v.numeric {
-		v.mark = cmp.Or(v.mark, peer.mark, peer.shownBy(&fields[peer.field]))
-	}
-	return v.mark != 0
-}
+// markDoubt is a question on which the file's other columns of numbers have a say too.
+type markDoubt struct{ *doubt.Question }
 
-func (v *valueColumn) shownBy(f *scan.Field) number.Mark {
-	_, shown, ok := readEitherWay(bytes.TrimSpace(f.Text))
-	if !ok || shown == undecidable || f.Kind != scan.String || v.typ == cell.Any && !v.mayBeNumber(f) {
-		return 0
+func (d *markDoubt) Unwrap() error { return d.Question }
+
+func (c *converter) showsMark(text []byte) doubt.Sign {
+	switch _, shown, ok := readEitherWay(text); {
+	case ok && shown != undecidable:
+		return doubt.Sign{Choice: doubt.Choice(shown)}
+	case ok && (c.separator == ',' || c.separator == 0) && bytes.IndexByte(text, '.') >= 0: // as these formats have it
+		return doubt.Sign{Choice: doubt.Choice(number.Point), ByCustom: true}
 	}
-	return shown
+	return doubt.Sign{}
 }

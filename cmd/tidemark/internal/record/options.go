@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/spec/cell"
@@ -34,8 +36,8 @@ type Options struct {
 	Columns       []cell.Column
 	// Zone is that of times that name none. The default is UTC.
 	Zone *time.Location
-	// KeepRaw makes [Batch.Raw] work.
-	KeepRaw bool
+	// KeepRaw makes [Batch.Raw] work, and KeepPositions [Batch.Position].
+	KeepRaw, KeepPositions bool
 
 	Lets, Where               []string
 	NullBad                   bool
@@ -57,9 +59,10 @@ var (
 		"": scan.Detect, "auto": scan.Detect, "csv": scan.CSV, "tsv": scan.CSV, "jsonl": scan.JSON, "ndjson": scan.JSON, "json": scan.JSON,
 		"combined": scan.Combined, "logfmt": scan.Logfmt, "syslog": scan.Syslog, "w3c": scan.W3C, "parquet": scan.Parquet,
 	}
-	dateOrders = map[string]stamp.Order{"": stamp.UnknownOrder, "dmy": stamp.DMY, "mdy": stamp.MDY, "ymd": stamp.YMD}
-	marks      = map[string]number.Mark{"": 0, "point": number.Point, ".": number.Point, "comma": number.Comma, ",": number.Comma}
-	separators = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+	dateOrders  = map[string]stamp.Order{"": stamp.UnknownOrder, "dmy": stamp.DMY, "mdy": stamp.MDY, "ymd": stamp.YMD}
+	marks       = map[string]number.Mark{"": 0, "point": number.Point, ".": number.Point, "comma": number.Comma, ",": number.Comma}
+	utf32Orders = map[string]utf32.Endianness{"utf-32": utf32.LittleEndian, "utf-32le": utf32.LittleEndian, "utf-32be": utf32.BigEndian}
+	separators  = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 )
 
 func badOption(flag, value, want string) error {
@@ -74,27 +77,13 @@ func choose[T any](flag, value string, choices map[string]T, want string) (T, er
 	return choice, nil
 }
 
-// names returns the wanted columns, in the order of a row's fields.
-func (o *Options) names() []string {
-	names := []string{o.Time}
-	if o.Arrival != "" {
-		names = append(names, o.Arrival)
-	}
-	names = append(names, o.Keys...)
-	for _, c := range o.Columns {
-		names = append(names, c.Name)
-	}
-	if o.Source != "" {
-		names = append(names, o.Source)
-	}
-	return names
-}
-
 func (o *Options) sourceConfig() (cfg intake.Config, err error) {
 	if cfg.MaxRecord = cmp.Or(o.MaxLine, DefaultMaxLine); cfg.MaxRecord < 0 {
 		return cfg, badOption("--max-line", fmt.Sprint(o.MaxLine), "want a number of bytes")
 	}
-	if o.Encoding != "" {
+	if order, isUTF32 := utf32Orders[strings.ToLower(o.Encoding)]; isUTF32 { // whose mark starts as that of UTF-16 does
+		cfg.Encoding, cfg.OwnMark = utf32.UTF32(order, utf32.UseBOM), true
+	} else if o.Encoding != "" && !strings.EqualFold(o.Encoding, "utf-8") { // whose decoder would hide bad bytes
 		if cfg.Encoding, err = htmlindex.Get(strings.Replace(o.Encoding, "latin-", "latin", 1)); err != nil {
 			return cfg, badOption("--encoding", o.Encoding, "want a name such as utf-8, utf-16le, windows-1250 or shift_jis")
 		}
@@ -102,21 +91,24 @@ func (o *Options) sourceConfig() (cfg intake.Config, err error) {
 	return cfg, nil
 }
 
-func (o *Options) scanConfig(c *converter) (cfg scan.Config, err error) {
+func (o *Options) scanConfig(c *converter, scanned []*column) (cfg scan.Config, err error) {
 	cfg = scan.Config{
-		Wants: c.wants(), Header: o.Header, Unnest: o.Unnest, KeepRaw: o.KeepRaw,
-		ExactNames: o.ExactNames, MaxDepth: cmp.Or(o.MaxDepth, DefaultMaxDepth), Warn: c.warnAtLine,
+		Header: o.Header, Unnest: o.Unnest, KeepRaw: o.KeepRaw, ExactNames: o.ExactNames, MaxDepth: cmp.Or(o.MaxDepth, DefaultMaxDepth), Warn: c.warnAtLine,
+		Footer: func(line int64, text []byte) {
+			c.remark(&Error{Line: line, Content: excerpt(text)}, "skipped, as a total or a note under the table")
+		},
 	}
-	if cfg.Names, err = c.scanNames(); err != nil {
-		return cfg, err
+	for _, col := range scanned {
+		cfg.Names, cfg.Times = append(cfg.Names, col.name), append(cfg.Times, !col.asText)
+	}
+	if len(scanned) == 0 {
+		return cfg, fmt.Errorf("%w: the job reads no column of the input", ErrOption)
 	}
 	if cfg.MaxDepth < 0 || cfg.MaxDepth > deepestAllowed {
 		return cfg, badOption("--max-depth", fmt.Sprint(o.MaxDepth), fmt.Sprintf("want 1 to %d", deepestAllowed))
 	}
-	for _, name := range c.names[1:] {
-		if name == "" {
-			return cfg, fmt.Errorf("%w: the name of a column is empty", ErrOption)
-		}
+	if slices.Contains(cfg.Names[1:], "") || slices.Contains(o.Keys, "") {
+		return cfg, fmt.Errorf("%w: the name of a column is empty", ErrOption)
 	}
 	if err = o.chooseFormat(&cfg); err != nil {
 		return cfg, err
@@ -153,17 +145,5 @@ func (o *Options) chooseFormat(cfg *scan.Config) (err error) {
 	return nil
 }
 
-func (o *Options) timeParser(flag, format string, warn func(message string)) (*stamp.Parser, error) {
-	order, err := choose("--date-order", o.DateOrder, dateOrders, "dmy, mdy or ymd")
-	if err != nil {
-		return nil, err
-	}
-	if o.Year != 0 && (o.Year < 1678 || o.Year > 2261) {
-		return nil, badOption("--year", fmt.Sprint(o.Year), "want one from 1678 to 2261")
-	}
-	p, err := stamp.New(stamp.Config{Year: o.Year, Format: format, Flag: flag, Order: order, Zone: cmp.Or(o.Zone, time.UTC), Warn: warn})
-	if err != nil {
-		return nil, badOption(flag, format, err.Error())
-	}
-	return p, nil
-}
+// Order returns the order of day and month that --date-order names, if it is valid.
+func Order(flag string) stamp.Order { return dateOrders[strings.ToLower(flag)] }

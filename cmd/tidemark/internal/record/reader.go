@@ -32,19 +32,20 @@ type Reader struct {
 
 	// The rest belongs to the goroutine, once it has started.
 	*converter
-	bufCfg   intake.Config
-	buf      *intake.Buffer
-	scanCfg  scan.Config
-	scanner  scan.Scanner
-	resumeAt *scan.Cursor
-	// had says which of the wanted names the inputs before this one had, and lack is the last error about any other.
-	had  []bool
-	lack *scan.Lack
-	// lineBase is the lines of those inputs, and lastLine that of the last record of this one.
+	bufCfg  intake.Config
+	scanCfg scan.Config
+	blocks
+	block scan.Block
+	// keepsPositions is as in Options. resumption is nil unless the present input is to be entered in the middle.
+	keepsPositions bool
+	resumption     *resumption
+	// had says which of the wanted names any record has had, and lack is the last error about one that a file had not.
+	had       []bool
+	hadRecord bool
+	lack      *scan.Lack
+	// lineBase is the lines of the inputs before this one, and lastLine that of the last record of this one.
 	lineBase, lastLine int64
 
-	block scan.Block
-	left  declined
 	// Beside those that wait, one batch is being filled and one consumed.
 	ring   [batchesAhead + 2]Batch
 	batch  *Batch
@@ -71,13 +72,14 @@ func NewReader(name string, src io.Reader, o Options) (*Reader, error) {
 }
 
 func newReader(sources []source, o Options) (*Reader, error) {
-	conv, err := newConverter(sources[0].name, &o, nil)
+	conv, err := newConverter(&o, nil)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{out: make(chan *Batch, batchesAhead), converter: conv, had: make([]bool, len(conv.names))}
-	r.sources, r.live, r.linesBefore = sources, anyLive(sources), []int64{0}
-	if r.scanCfg, err = o.scanConfig(conv); err != nil {
+	r := &Reader{out: make(chan *Batch, batchesAhead), converter: conv, had: make([]bool, len(conv.read)), keepsPositions: o.KeepPositions}
+	conv.file = sources[0].name
+	r.sources, r.files.live, r.linesBefore = sources, anyLive(sources), []int64{0}
+	if r.scanCfg, err = o.scanConfig(conv, conv.read); err != nil {
 		return nil, err
 	}
 	if r.bufCfg, err = o.sourceConfig(); err != nil {
@@ -127,7 +129,10 @@ func (r *Reader) readSources() error {
 	for {
 		current := len(r.linesBefore) - 1
 		r.file, r.lineBase, r.lastLine, r.row.Line = r.sources[current].name, r.linesBefore[current], 0, 0
-		if err := r.noteEnd(r.sources[current].with(r.ctx, r.readSource)); err != nil {
+		err := r.sources[current].with(r.ctx, r.readSource)
+		if lack, lacks := errors.AsType[*scan.Lack](err); lacks {
+			r.lack = lack
+		} else if !errors.Is(err, io.EOF) {
 			return err
 		}
 		if current == len(r.sources)-1 {
@@ -136,145 +141,136 @@ func (r *Reader) readSources() error {
 		if r.deliver(); r.scanner != nil {
 			r.lastLine = max(r.lastLine, r.scanner.Cursor().Line-1)
 		}
-		r.scanner, r.resumeAt = nil, nil
+		r.scanner, r.resumption = nil, nil
 		r.setLinesBefore(append(r.linesBefore, r.lineBase+r.lastLine))
-		r.forgetFormats()
+		r.nextFile()
 	}
-	if field := slices.Index(r.had, false); field >= 0 && r.lack != nil {
-		r.row.Line = 0
-		return r.lack.Of(field)
+	return r.checkNames()
+}
+
+// checkNames follows the last input. A name may be missing from some records and inputs, but not from all.
+func (r *Reader) checkNames() error {
+	r.row.Line = 0
+	for field, had := range r.had {
+		if !had && r.lack != nil && !r.lack.Had[field] {
+			return r.lack.Of(field)
+		}
+	}
+	if field := slices.Index(r.had, false); field >= 0 && r.hadRecord {
+		return fmt.Errorf("%w %q: that path leads nowhere in any row", ErrNoColumn, r.read[field].name)
 	}
 	return nil
 }
 
-// noteEnd takes what has ended an input. A name may be missing from some inputs, but not from all.
-func (r *Reader) noteEnd(err error) error {
-	lack, lacks := errors.AsType[*scan.Lack](err)
-	if !lacks && !errors.Is(err, io.EOF) {
-		return err
-	} else if lacks {
-		r.lack = lack
-	}
-	for field := range r.had {
-		r.had[field] = r.had[field] || lacks && lack.Had[field] || !lacks && (r.lastLine > 0 || r.resumeAt != nil)
-	}
-	return nil
-}
-
-func (r *Reader) newScanner(in *intake.Input) (scan.Scanner, error) {
-	r.current.Store(in)
-	r.buf = intake.NewBuffer(in, r.bufCfg)
-	switch format := r.scanCfg.Format; {
+func (r *Reader) newScanner(buf *intake.Buffer, in *intake.Input, cfg scan.Config) (scan.Scanner, error) {
+	switch format := cfg.Format; {
 	case format == scan.Parquet && in.Live():
 		return nil, errors.New("a stream cannot be read as Parquet, whose index is at its end; give a file")
 	case format == scan.Parquet || format == scan.Detect && scan.IsParquet(in):
-		if r.scanCfg.Unnest != "" {
+		if cfg.Unnest != "" {
 			return nil, fmt.Errorf("%w: --unnest is for JSON, and this is Parquet", ErrOption)
 		}
-		return scan.NewParquet(in, r.scanCfg, r.buf.TooLong)
+		return scan.NewParquet(in, cfg, buf.TooLong)
 	}
-	return scan.New(r.buf, r.scanCfg)
+	return scan.New(buf, cfg)
 }
 
 func (r *Reader) readSource(in *intake.Input) error {
-	scanner, err := r.newScanner(in)
-	if r.resumeAt != nil && errors.Is(err, io.EOF) {
+	r.current.Store(in)
+	r.blocks = blocks{buf: intake.NewBuffer(in, r.bufCfg), row: scan.Row{Fields: make([]scan.Field, len(r.read))}}
+	scanner, err := r.newScanner(r.buf, in, r.scanCfg)
+	if r.resumption != nil && errors.Is(err, io.EOF) {
 		return intake.ErrShorter
-	} else if r.resumeAt != nil && err == nil {
-		r.takeWarnings() // they were given the first time
-		err = scanner.MoveTo(*r.resumeAt)
+	} else if r.resumption != nil && err == nil {
+		err = r.enter(in, scanner)
 	}
 	if err != nil {
 		return err
 	}
-	r.scanner = scanner
-	r.setSeparator(scanner.Separator(), r.resumeAt != nil)
+	if r.separator != scanner.Separator() && r.resumption == nil {
+		r.earlierMark = 0
+	}
+	r.scanner, r.separator, r.converter.live = scanner, scanner.Separator(), in.Live()
 	for r.ctx.Err() == nil {
-		if err := r.fillBatch(); err != nil {
+		if !r.next(&r.block) {
+			return r.blocks.err
+		}
+		if err := r.addBlock(); err != nil {
 			return err
 		}
-		r.deliver()
+		if r.blocks.err == nil && (len(r.batch.Events)+scan.BlockRows > batchEvents || r.volume >= batchBytes) {
+			r.deliver()
+		}
 	}
 	return fs.ErrClosed
 }
 
-func (r *Reader) fillBatch() error {
-	for len(r.batch.Events)+scan.BlockRows <= batchEvents && r.volume < batchBytes {
-		var bad *Error
-		if r.scanner.NextBlock(&r.block); r.block.Rows > 0 {
-			bad = r.addBlock()
-		} else if err := r.scanner.Next(&r.row); err != nil {
+func (r *Reader) addBlock() error {
+	block := &r.block
+	r.openBlock(block.Rows)
+	r.noteNames(block)
+	r.lastLine, r.volume = block.Row(block.Rows-1).Line, r.volume+block.Length
+	for from := 0; ; {
+		b, n := r.batch, len(r.batch.Events)
+		done := r.convert(block, from, r.lineBase, b.Events[n:cap(b.Events)], b.cells[n*b.width:])
+		for i := 0; i < done && r.scanCfg.KeepRaw; i++ {
+			b.addRaw(block.Row(from + i).Text)
+		}
+		if b.Events, from = b.Events[:n+done], from+done; from == block.Rows {
+			return nil
+		}
+		if err := r.settleAhead(); err != nil {
 			return err
-		} else {
-			bad = r.addRow()
-		}
-		if bad != nil {
-			return r.settle(bad)
 		}
 	}
-	return nil
 }
 
-// addRow adds r.row to the batch, unless it is ambiguous: then it returns that error.
-func (r *Reader) addRow() *Error {
-	b := r.batch
-	n := len(b.Events)
-	b.Events = b.Events[:n+1]
-	if bad := r.convertRow(n); bad != nil {
-		return bad
+func (r *Reader) noteNames(block *scan.Block) {
+	if !slices.Contains(r.had, false) {
+		return
 	}
-	if r.volume += len(r.row.Text); r.scanCfg.KeepRaw {
-		b.addRaw(r.row.Text)
+	rows := r.begin(block, 0)
+	r.hadRecord = r.hadRecord || len(rows) > 0
+	for field, had := range r.had {
+		if !had {
+			fields := block.Column(field, rows)
+			r.had[field] = slices.ContainsFunc(rows, func(row uint8) bool { return fields[row].Kind != scan.Absent })
+		}
 	}
-	return nil
 }
 
-// addBlock adds r.block to the batch, as addRow would each of its rows.
-func (r *Reader) addBlock() *Error {
-	b, block := r.batch, &r.block
-	n := len(b.Events)
-	b.Events = b.Events[:n+block.Rows]
-	r.convertBlock(block, r.lineBase+block.Line, b.Events[n:], b.cells[n*b.width:], &r.left)
-	r.lastLine = block.Line + int64(block.Rows) - 1
-	for i, left := range r.left[:block.Rows] {
-		if left {
-			block.Row(i, &r.row)
-			if bad := r.convertRow(n + i); bad != nil {
-				return bad
+// settleAhead reads on for the answer to the question of the last pass.
+func (r *Reader) settleAhead() error {
+	var unsettled *Error
+	place, waits := *r.question.unsettled, r.converter.live
+	r.block.Detach()
+	err := r.lookAhead(func(more func() *scan.Block) {
+		unsettled = r.settle(func() *scan.Block {
+			if waits {
+				waits = false
+				r.warn(&place, "waiting for a row that settles this, as it is "+place.Err.Error())
 			}
-		}
-		if r.scanCfg.KeepRaw {
-			b.addRaw(block.Text(i))
-		}
+			if r.ctx.Err() != nil {
+				return nil
+			}
+			return more()
+		})
+	})
+	if unsettled != nil {
+		return unsettled
 	}
-	r.volume += block.Length
-	return nil
-}
-
-// convertRow makes r.row event n of the batch. If it is ambiguous, the batch ends before it.
-func (r *Reader) convertRow(n int) *Error {
-	event, cells := &r.batch.Events[n], r.batch.Cells(n)
-	event.Line, event.Err, r.lastLine = r.lineBase+r.row.Line, nil, r.row.Line
-	switch bad := r.convert(event, cells); {
-	case bad == nil:
-	case errors.Is(bad, ErrAmbiguous):
-		r.batch.Events = r.batch.Events[:n]
-		return bad
-	default:
-		*event = Event{Line: event.Line, Err: bad}
-		clear(cells)
-	}
-	return nil
+	return err
 }
 
 // deliver sends the batch, unless it is empty, and starts another.
 func (r *Reader) deliver() {
 	b := r.batch
-	if b.Warnings = r.takeWarnings(); len(b.Events) == 0 && len(b.Warnings) == 0 {
+	b.Warnings, b.Remarks, r.warnings, r.remarks = r.warnings, r.remarks, nil, nil
+	if len(b.Events)+len(b.Warnings)+len(b.Remarks) == 0 {
 		return
 	}
-	if r.scanner != nil && !r.Live() {
-		b.position = r.encodePosition(position{at: r.scanner.Cursor(), linesBefore: r.linesBefore, had: r.had})
+	if r.scanner != nil && r.keepsPositions && !r.Live() {
+		b.position = r.position().encode()
 	}
 	b.Blanked = r.blanked
 	select {

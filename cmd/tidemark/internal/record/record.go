@@ -1,8 +1,8 @@
 // Package record reads events from CSV, JSON, logs and Parquet, by the rules of docs/input.md.
 //
 // Bytes become text in package intake, records and their fields in package scan,
-// and times and numbers in packages stamp and number. This package joins those
-// steps, and runs them on a goroutine of its own:
+// and times and numbers in packages stamp and number. This package gives each column its
+// type, joins those steps for a block of rows at a time, and runs them on a goroutine of its own:
 //
 //	r, err := record.Open(paths, options)
 //	...
@@ -18,7 +18,6 @@ package record
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
-	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
 // Event is one record of the input.
@@ -42,6 +41,8 @@ type Batch struct {
 	Events []Event
 	// Warnings are for the user. Each kind comes once.
 	Warnings []string
+	// Remarks are for the summary. They tell of what was decided about the input, such as a change of year.
+	Remarks []string
 	// Blanked counts the cells so far that Options.NullBad has made missing.
 	Blanked int64
 
@@ -55,8 +56,8 @@ type Batch struct {
 // Cells returns the values of event i, one for each of Options.Columns.
 func (b *Batch) Cells(i int) []cell.Cell { return b.cells[i*b.width : (i+1)*b.width : (i+1)*b.width] }
 
-// Raw returns the record of event i as it was written, in UTF-8. It is nil
-// without Options.KeepRaw.
+// Raw returns the record of event i as it was written. It is nil without
+// Options.KeepRaw.
 func (b *Batch) Raw(i int) []byte {
 	if len(b.rawEnds) == 0 {
 		return nil
@@ -69,11 +70,11 @@ func (b *Batch) Raw(i int) []byte {
 }
 
 // Position returns the place after this batch, for [Reader.Resume]. It is safe
-// to keep. It is nil if the input is live.
+// to keep. It is nil if the input is live, and without Options.KeepPositions.
 func (b *Batch) Position() []byte { return b.position }
 
 func (b *Batch) addRaw(text []byte) {
-	b.raw = intake.AppendUTF8(b.raw, text)
+	b.raw = append(b.raw, text...)
 	b.rawEnds = append(b.rawEnds, len(b.raw))
 }
 

@@ -1,74 +1,88 @@
 package record
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
-	"io"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
 )
 
-// settle reads ahead for a row that clears up an ambiguous one, and then goes
-// back, so that the next row is that one again. It returns bad if no row does.
-func (r *Reader) settle(bad *Error) error {
-	d, ok := errors.AsType[*doubt](bad)
-	if !ok {
-		return bad
-	}
-	back := r.scanner.Before(&r.row)
-	if err := r.scanner.MoveTo(back); err != nil {
-		return err
-	}
-	if d.hasty && r.buf.Live() {
-		d.presume()
-		return nil
-	}
-	r.buf.Hold(back.Offset)
-	defer r.buf.Release()
-	if r.buf.Live() {
-		r.warn(&Error{Line: bad.Line, Column: bad.Column, Content: bad.Content}, "waiting for a row that settles this, as it is "+d.Error())
-	}
-	settled, err := r.lookAhead(d)
-	switch {
-	case err != nil:
-		return err
-	case !settled && d.presume == nil:
-		return bad
-	}
-	if err := r.scanner.MoveTo(back); err != nil || settled {
-		return err
-	}
-	// A presumption warns about the row in doubt, so that must be the current one.
-	if err := r.scanner.Next(&r.row); err != nil {
-		return err
-	}
-	d.presume()
-	return r.scanner.MoveTo(back)
+const (
+	// sampleRows of a file vote on a format, so that an odd one among them does not set it.
+	sampleRows = 1000
+	// firmAfter rows of a stream that agree, it is the one that differs which is odd.
+	firmAfter = 100
+)
+
+// question is why a pass over a block has ended early.
+type question struct {
+	*doubt.Question // nil if no later row could help
+	column          *column
+	row             int
+	// unsettled is the error that stops the run if there is no answer.
+	unsettled *Error
 }
 
-func (r *Reader) lookAhead(d *doubt) (settled bool, err error) {
-	row, blanked := &r.row, r.blanked
-	defer func() { r.blanked = blanked }() // these rows come again
-	for r.ctx.Err() == nil {
-		err := r.scanner.Next(row)
-		switch {
-		case errors.Is(err, io.EOF) || r.buf.Overheld():
-			return false, nil
-		case err != nil:
-			return false, &Error{File: r.file, Line: row.Line, Err: err}
-		case row.Fault == nil && d.learn(r.supplied()):
-			return true, nil
+// settle answers the question of the last pass, by a vote of the rows from there on. A file gives it a sample,
+// and a stream only as many rows as it needs. more returns the next block, or nil at the end.
+func (c *converter) settle(more func() *scan.Block) *Error {
+	q, block := c.question, c.block
+	if q.Question == nil {
+		return q.unsettled
+	}
+	c.surveying = true
+	defer func() { c.surveying = false }()
+	least := sampleRows
+	if c.live || q.Hasty {
+		least = 1
+	}
+	var ballot doubt.Ballot
+	for from, seen := q.row, 0; block != nil; from, block = 0, more() {
+		rows := c.begin(block, from)
+		vote := c.voter(q, rows)
+		for _, row := range rows {
+			vote(&ballot, row)
+			if seen++; seen >= least && (ballot.Result() != 0 || !q.Waits) {
+				return q.conclude(&ballot)
+			}
 		}
 	}
-	return false, nil
+	return q.conclude(&ballot)
 }
 
-// supplied returns the fields of r.row, with those that cannot be computed missing.
-func (r *Reader) supplied() []scan.Field {
-	r.forgetRow()
-	for field := range r.row.Fields {
-		if r.supply(field) != nil {
-			r.row.Fields[field] = scan.Field{}
+// voter returns what adds the signs of one of some rows to a ballot.
+func (c *converter) voter(q *question, rows []uint8) func(*doubt.Ballot, uint8) {
+	_, ofMark := errors.AsType[*markDoubt](q.unsettled)
+	own := c.fields(q.column, rows)
+	var peers []*scan.Fields
+	for _, col := range c.read {
+		if ofMark && col.numeric && col != q.column {
+			peers = append(peers, c.fields(col, rows))
 		}
 	}
-	return r.row.Fields
+	return func(ballot *doubt.Ballot, row uint8) {
+		if f := &own[row]; !ofMark || f.Kind == scan.String || f.Kind == scan.Literal {
+			ballot.Add(q.Shows(bytes.TrimSpace(c.textOf(f))))
+		}
+		ballot.Add(doubt.Sign{Choice: q.Hint, Weak: true})
+		for _, fields := range peers {
+			if f := &fields[row]; f.Kind == scan.String {
+				ballot.Add(doubt.Sign{Choice: c.showsMark(bytes.TrimSpace(f.Text)).Choice, Weak: true})
+			}
+		}
+	}
+}
+
+func (q *question) conclude(ballot *doubt.Ballot) *Error {
+	answer := ballot.Result()
+	if answer == doubt.Unanswerable {
+		answer = 0
+	}
+	if answer = cmp.Or(answer, q.Otherwise); answer == 0 {
+		return q.unsettled
+	}
+	q.Settle(answer)
+	return nil
 }

@@ -5,185 +5,213 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/doubt"
+	"github.com/tidemark/tidemark/internal/spec/expression"
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
 // defaultNulls are the ways in which R, SQL, Python and spreadsheets write a missing value.
 var defaultNulls = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", `\N`}
 
-// numberNulls mean nothing else in a column of numbers, but may in one of text.
+// numberNulls mean nothing else in a column of numbers or times, but may in one of text.
 var numberNulls = []string{"na", "none", "nil", "-", "–", "—"}
+
+func (o *Options) nulls(ofNumbers bool) []string {
+	switch {
+	case len(o.Null) > 0:
+		return o.Null
+	case ofNumbers:
+		return slices.Concat(defaultNulls, numberNulls)
+	}
+	return defaultNulls
+}
 
 var (
 	errNotNumber  = errors.New("not a number; if it stands for a missing value, give it with --null")
 	errMalformed  = errors.New("not a number; want one such as -1234.5, with the sign first and no unit, word or brackets")
 	errNotInteger = errors.New("not a whole number that fits 64 bits")
+	errInexact    = errors.New("this whole number does not fit 64 bits, so it cannot be kept exactly; to round it, give --let 'x=float(string(x))'")
 )
 
 func notNumber(text []byte) error {
 	if bytes.ContainsFunc(text, unicode.IsDigit) {
-		return errMalformed
+		return blameEncoding(text, errMalformed)
 	}
-	return errNotNumber
+	return blameEncoding(text, errNotNumber)
 }
 
-// valueColumn reads the cells of one wanted column.
-type valueColumn struct {
-	typ                cell.Type
-	field              int
-	compared, computed bool // as in cell.Column
-	// mark is 0 until it is given, or a number has shown it.
-	mark      number.Mark
-	markGiven bool
-	separator byte
-	// numeric holds the columns that take only numbers.
-	numeric []*valueColumn
-	// alsoNumeric means that one of those reads the same cells.
-	alsoNumeric bool
-	// pointOnly is set for text where a comma is likelier to part a list than a number.
-	pointOnly bool
+// valueReader reads a column as one type, for an aggregate or an expression.
+type valueReader struct {
+	cell.Column
+	converter *converter
+	column    *column
+	// borrows says that its texts are needed only while the block is read.
+	borrows bool
 
 	nulls      []string
 	nullsGiven bool
+	// startsNull has the bytes with which a missing value may start.
+	startsNull [256]bool
 	// plainIsNumber means that what looks like a number is one: not a null, a text or a span.
 	plainIsNumber bool
 
-	warn                                 func(message string)
-	warnedNull, warnedRounded, warnedBad bool
+	warnedNull, warnedBad bool
 }
 
-func newValueColumn(column cell.Column, field int, mark number.Mark, nulls []string, warn func(string)) *valueColumn {
-	typ := column.Type
-	v := &valueColumn{typ: typ, compared: column.Compared, computed: column.Computed, field: field, mark: mark, markGiven: mark != 0, nulls: nulls, nullsGiven: len(nulls) > 0, warn: warn}
-	if !v.nullsGiven {
-		if v.nulls = defaultNulls; !typ.TakesText() {
-			v.nulls = slices.Concat(defaultNulls, numberNulls)
-		}
+func (p *planner) valueReader(col *column, wanted cell.Column) *valueReader {
+	col.asText, col.numeric = true, col.numeric || wanted.Type.IsNumeric()
+	wanted.Computed = wanted.Type == cell.Any && (wanted.Computed || p.typeOf(col) == expression.Number)
+	v := &valueReader{Column: wanted, converter: p.converter, column: col, nullsGiven: len(p.options.Null) > 0}
+	v.nulls = p.options.nulls(!v.takesWords())
+	for _, null := range v.nulls {
+		v.startsNull[(null + " ")[0]] = true
 	}
-	v.plainIsNumber = typ != cell.Written && typ != cell.Span && !slices.ContainsFunc(nulls, func(null string) bool { return bytes.ContainsAny([]byte(null), "0123456789") })
+	hasDigits := func(null string) bool { return strings.ContainsAny(null, "0123456789") }
+	v.plainIsNumber = v.Type != cell.Written && v.Type != cell.Span && !slices.ContainsFunc(v.nulls, hasDigits)
 	return v
 }
 
-func (v *valueColumn) setSeparator(separator byte) {
-	v.separator = separator
-	if v.pointOnly = v.typ == cell.Any && !v.alsoNumeric && !v.markGiven && separator != ';'; v.pointOnly {
-		v.mark = number.Point
-	}
-}
+// takesWords reports whether a word is likelier a value than a spelling of a missing one.
+func (v *valueReader) takesWords() bool { return v.Type.TakesText() && !v.Computed }
 
-// isText reports whether a field of a kind is text however like a number it looks. A format with types says which is which.
-func (v *valueColumn) isText(kind scan.Kind) bool {
-	return v.typ == cell.Any && !v.alsoNumeric && (kind == scan.Literal || kind == scan.String && v.separator == 0)
-}
+// isStrict reports whether a cell is a number only if it can be nothing else.
+func (v *valueReader) isStrict() bool { return v.Type == cell.Any && !v.Computed }
 
-// read sets cell from f. It leaves the text of a Text cell to the caller.
-func (v *valueColumn) read(f *scan.Field, into *cell.Cell) (err error) {
-	mark := v.mark
-	switch f.Kind {
-	case scan.Int, scan.Float:
-		*into = nativeCell(f.Kind, f.Bits)
-		return nil
-	case scan.Number:
-		mark = number.Point
-	}
-	n, ok := number.Plain(f.Text, mark)
-	if !ok || !v.plainIsNumber || mark == undecidable || v.typ == cell.Any && (v.isText(f.Kind) || !number.Unmistakable(f.Text)) {
-		var kind cell.Kind
-		if n, kind, err = v.readSlowly(f); kind != cell.Float {
-			if *into = (cell.Cell{Kind: kind}); kind == cell.Text && v.typ == cell.Span {
-				*into, err = cell.SpanOf(cell.OfText(string(bytes.TrimSpace(f.Text))))
+// read sets a cell for each of some rows. They lie so far apart, and the first is that of row from.
+func (v *valueReader) read(rows []uint8, into []cell.Cell, stride, from int) {
+	fields, mark, strict, whole := v.converter.fields(v.column, rows), v.mark(), v.isStrict(), v.Type == cell.Integer
+	isNumber := v.plainIsNumber && mark != undecidable
+	isText := v.Type == cell.Written && v.borrows
+	for _, row := range rows {
+		f, out := &fields[row], &into[(int(row)-from)*stride]
+		switch text := f.Text; {
+		case isNumber && f.Kind == scan.Int:
+			*out = cell.OfInt(int64(f.Bits))
+			continue
+		case isNumber && f.Kind == scan.Float && !whole:
+			*out = cell.OfNumber(number.FromFloat(math.Float64frombits(f.Bits)))
+			continue
+		case isNumber && f.Kind <= scan.Literal:
+			own := mark
+			if f.Kind == scan.Number {
+				own = number.Point
 			}
-			return err
+			if n, ok := number.Plain(text, own); ok && (n.Whole || !whole) && (!strict || v.mayBeNumber(f.Kind, text)) {
+				*out = cell.OfNumber(n)
+				continue
+			}
+		case isText && f.Kind == scan.String && len(text) > 0 && text[0] > ' ' && !v.startsNull[text[0]] && isASCII(text):
+			*out = cell.OfText(borrowed(text))
+			continue
+		}
+		if int(row) >= v.converter.end { // it gets another pass
+			*out = cell.Cell{}
+			continue
+		}
+		var err error
+		if *out, err = v.readSlowly(row, f); err != nil {
+			v.blame(row, f, err)
 		}
 	}
-	switch {
-	case n.Whole:
-		*into = cell.OfInt(n.Int)
-	case n.Uint != 0:
-		*into = cell.OfUint(n.Uint)
-	case v.typ == cell.Integer:
-		return errNotInteger
+}
+
+func (v *valueReader) blame(row uint8, f *scan.Field, err error) {
+	switch c := v.converter; {
+	case c.stopsAt(v.column, row, f, err), c.surveying:
+	case !c.nullBad:
+		c.fail(row, c.cellError(v.column, row, f, err))
 	default:
-		*into = cell.OfFloat(n.Float)
-	}
-	if v.typ == cell.Span {
-		*into, err = cell.SpanOf(*into)
-	}
-	return err
-}
-
-func nativeCell(kind scan.Kind, bits uint64) cell.Cell {
-	if kind == scan.Int {
-		return cell.OfInt(int64(bits))
-	}
-	n := number.FromFloat(math.Float64frombits(bits))
-	if n.Whole {
-		return cell.OfInt(n.Int)
-	}
-	return cell.OfFloat(n.Float)
-}
-
-// readSlowly reads any field. Its kind is Float for every number.
-func (v *valueColumn) readSlowly(f *scan.Field) (n number.Value, kind cell.Kind, err error) {
-	text := bytes.TrimSpace(f.Text)
-	if v.isNull(f.Kind, text) {
-		return n, cell.Null, nil
-	}
-	switch {
-	case v.typ == cell.Written, v.typ == cell.Span && f.Kind != scan.Number && bytes.ContainsFunc(text, unicode.IsLetter):
-		return n, cell.Text, nil
-	case f.Kind == scan.Number:
-		var ok bool
-		if n, ok = number.Parse(text, number.Point); !ok {
-			err = errors.New("not a number that a float can hold")
+		if c.blanks[row], c.troubled = c.blanks[row]+1, true; !v.warnedBad {
+			v.warnedBad = true
+			c.warn(c.cellError(v.column, row, f, nil), "this and other cells that cannot be read count as missing: "+err.Error())
 		}
-	case v.typ == cell.Any && !v.mayBeNumber(f):
-		return n, cell.Text, nil
-	default:
-		n, err = v.parse(text)
 	}
-	// A whole number that has become a float may have lost its last digits.
-	inexact := !n.Whole && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN")
-	_, inDoubt := errors.AsType[*doubt](err)
-	roundable := v.computed && err == nil
-	switch lossless := err == nil && !n.Rounded && !inexact; {
-	case v.typ == cell.Any && !lossless && !inDoubt && !roundable:
-		return n, cell.Text, nil
+}
+
+// readSlowly reads any field. After an error the cell is null.
+func (v *valueReader) readSlowly(row uint8, f *scan.Field) (cell.Cell, error) {
+	text := bytes.TrimSpace(v.converter.textOf(f))
+	switch {
+	case v.isNull(row, f, text):
+		return cell.Cell{}, nil
+	case v.Type == cell.Written, v.isStrict() && !v.mayBeNumber(f.Kind, v.converter.textOf(f)):
+		return v.text(f)
+	case v.Type == cell.Span && bytes.ContainsFunc(text, unicode.IsLetter) && f.Kind != scan.Number:
+		return cell.SpanOf(cell.OfText(string(text)))
+	case bytes.EqualFold(text, []byte("true")):
+		return cell.OfInt(1), nil
+	case bytes.EqualFold(text, []byte("false")):
+		return cell.OfInt(0), nil
+	}
+	n, err := v.number(f.Kind, text)
+	switch _, inDoubt := errors.AsType[*doubt.Question](err); {
+	case v.isStrict() && !inDoubt && (err != nil || n.Rounded || n.Uint != 0), v.Type == cell.Any && err != nil && !errors.Is(err, ErrAmbiguous):
+		return v.text(f)
 	case err != nil:
-		return n, cell.Null, err
-	case inexact && n.Uint == 0 && v.typ == cell.Number && !v.warnedRounded:
-		v.warnedRounded = true
-		v.warn("whole numbers beyond 64 bits are rounded to about 16 digits")
+		return cell.Cell{}, err
+	case v.Type == cell.Span:
+		return cell.SpanOf(cell.OfNumber(n))
+	case v.Type == cell.Integer && !n.Whole && n.Uint == 0:
+		return cell.Cell{}, errNotInteger
 	}
-	return n, cell.Float, nil
+	return cell.OfNumber(n), nil
 }
 
-func (v *valueColumn) mayBeNumber(f *scan.Field) bool {
-	mayBeList := v.pointOnly && bytes.IndexByte(f.Text, ',') >= 0 && bytes.IndexByte(f.Text, '.') < 0
-	return !v.isText(f.Kind) && !mayBeList && number.Unmistakable(f.Text)
+func (v *valueReader) number(kind scan.Kind, text []byte) (n number.Value, err error) {
+	if kind == scan.String || kind == scan.Literal {
+		n, err = v.parse(text)
+	} else if parsed, ok := number.Parse(text, number.Point); ok {
+		n = parsed
+	} else {
+		err = errors.New("not a number that a float can hold")
+	}
+	if err == nil && !n.Whole && n.Uint == 0 && math.Abs(n.Float) >= 1<<63 && !bytes.ContainsAny(text, "eEnN") {
+		err = errInexact
+	}
+	return n, err
 }
 
-func (v *valueColumn) isNull(kind scan.Kind, text []byte) bool {
-	if kind == scan.Null || len(text) == 0 {
+func (v *valueReader) text(f *scan.Field) (cell.Cell, error) {
+	c := v.converter
+	text := c.textOf(f)
+	if v.Compared {
+		text = compact(f.Kind, text)
+	}
+	text, err := c.clean(text)
+	switch {
+	case err != nil:
+		return cell.Cell{}, err
+	case v.borrows && f.Kind <= scan.Literal:
+		return cell.OfText(borrowed(text)), nil
+	}
+	return cell.OfText(c.interner().add(text)), nil
+}
+
+// mayBeNumber is for a strict reader. A format with types says itself which values are text.
+func (v *valueReader) mayBeNumber(kind scan.Kind, text []byte) bool {
+	separator := v.converter.separator
+	mayBeList := v.pointOnly() && bytes.IndexByte(text, ',') >= 0 && bytes.IndexByte(text, '.') < 0
+	isText := kind == scan.Literal || kind == scan.String && separator == 0
+	return kind == scan.Int || kind == scan.Float || !isText && !mayBeList && number.Unmistakable(text)
+}
+
+func (v *valueReader) isNull(row uint8, f *scan.Field, text []byte) bool {
+	c, presumes := v.converter, v.takesWords() && !v.nullsGiven
+	if len(text) == 0 {
 		return true
 	}
 	// JSON has a null of its own, so there a text is what it says.
-	if v.typ.TakesText() && (v.separator == 0 || kind == scan.Literal) && !v.nullsGiven {
+	if presumes && (c.separator == 0 || f.Kind == scan.Literal) || !v.startsNull[text[0]] || !slices.Contains(v.nulls, borrowed(text)) {
 		return false
 	}
-	for _, null := range v.nulls {
-		if string(text) != null {
-			continue
-		}
-		if v.typ.TakesText() && !v.nullsGiven && !v.warnedNull {
-			v.warnedNull = true
-			v.warn("this is read as a missing value; to keep it as text, give --null ''")
-		}
-		return true
+	if presumes && !v.warnedNull && !c.surveying {
+		v.warnedNull = true
+		c.warn(c.cellError(v.column, row, f, nil), "this is read as a missing value; to keep it as text, give --null ''")
 	}
-	return false
+	return true
 }

@@ -55,7 +55,8 @@ func TestValues(t *testing.T) {
 		{";", "1.234~0.125", cell.Number, record.Options{}, "1.234f 0.125f"},
 		{";", "1.234~1 234~2.5", cell.Number, record.Options{Decimal: "comma"}, "1234 1234 bad"},
 		{",", "1,234", cell.Number, record.Options{Decimal: "point"}, "1234"},
-		{"\t", "1.234~2.345", cell.Number, record.Options{}, "1.234f 2.345f"},
+		{"\t", "1.234~2.5", cell.Number, record.Options{}, "1.234f 2.5f"},
+		{",", "true~FALSE", cell.Number, record.Options{}, "1 0"},
 		{"", `1.234~"1.234"~null~""~"NA"~NaN~[1]`, cell.Number, record.Options{}, "1.234f 1.234f null null null NaNf bad"},
 		{"", `1.234~"1.234"`, cell.Number, record.Options{Decimal: "comma"}, "1.234f 1234"},
 
@@ -87,9 +88,7 @@ func TestOneColumnOfNumbersSettlesAnother(t *testing.T) {
 }
 
 func TestPresumptionsAreToldOnce(t *testing.T) {
-	_, warnings := column(t, "\t", "1~1.234~2.345", cell.Number, record.Options{})
-	assert.Equal(t, []string{`in:3: column "v": "1.234": the point is read as a decimal mark; if it groups thousands, give --decimal comma`}, warnings)
-	_, warnings = column(t, ",", "NA~NA", cell.Any, record.Options{})
+	_, warnings := column(t, ",", "NA~NA", cell.Any, record.Options{})
 	assert.Equal(t, []string{`in:2: column "v": "NA": this is read as a missing value; to keep it as text, give --null ''`}, warnings)
 }
 
@@ -98,12 +97,4 @@ func TestCellsHoldWhatTheyWereGiven(t *testing.T) {
 	assert.InDelta(t, -3, cell.OfInt(-3).Float(), 0)
 	assert.InDelta(t, 2.5, cell.OfFloat(2.5).Float(), 0)
 	assert.Equal(t, "x", cell.OfText("x").Text())
-}
-
-func TestAPointBetweenTabsIsSettledByAFileButNotWaitedForOnAPipe(t *testing.T) {
-	const text = "t\tk\tv\n1714564800\ta\t1.234\n1714564800\ta\t2,5\n"
-	assert.Equal(t, []string{"2024-05-01T12:00:00Z a 1234", "2024-05-01T12:00:00Z a 2.5f"}, readFile(t, text, tkv()).rows)
-	pipe := readPipe(t, text, tkv())
-	assert.Len(t, pipe.warnings, 1)
-	assert.ErrorIs(t, pipe.err, record.ErrAmbiguous)
 }

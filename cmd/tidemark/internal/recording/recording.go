@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
@@ -26,6 +27,7 @@ type File struct {
 	// Unreadable counts the rows that were skipped, and FirstFault is why the first was.
 	Unreadable int64
 	FirstFault error
+	Causes     record.Causes
 	// Filtered counts the rows that only tell the time, or not even that, and Blanked the cells that were made missing.
 	Filtered, Blanked int64
 }
@@ -95,7 +97,7 @@ func (l *loader) events(ctx context.Context, input *record.Reader) iter.Seq[even
 }
 
 func (l *loader) yieldBatch(batch *record.Batch, yield func(event) bool) (more bool) {
-	for _, warning := range batch.Warnings {
+	for _, warning := range slices.Concat(batch.Warnings, batch.Remarks) {
 		l.Note(warning)
 	}
 	l.file.Blanked = batch.Blanked
@@ -112,6 +114,7 @@ func (l *loader) yieldBatch(batch *record.Batch, yield func(event) bool) (more b
 			l.err = fmt.Errorf("%w\n--skip-bad counts such rows and goes on", e.Err)
 			return false
 		default:
+			l.file.Causes.Count(e.Err)
 			if l.file.Unreadable++; l.file.FirstFault == nil {
 				l.file.FirstFault = e.Err
 			}

@@ -23,6 +23,7 @@ type arrivalOrder struct {
 	loaded  bool
 	skipBad bool
 	blanked int64
+	remarks []string
 
 	parts []heldBatch
 	order []place
@@ -57,6 +58,10 @@ func (s *arrivalOrder) next(ctx context.Context, _ <-chan time.Time) (batch, err
 		}
 	}
 	switch {
+	case s.remarks != nil:
+		b := batch{remarks: s.remarks}
+		s.remarks = nil
+		return b, nil
 	case s.done >= len(s.order):
 		return batch{}, io.EOF
 	case ctx.Err() != nil && !s.file.input.Live():
@@ -67,7 +72,7 @@ func (s *arrivalOrder) next(ctx context.Context, _ <-chan time.Time) (batch, err
 	for _, p := range s.current {
 		s.events = append(s.events, s.parts[p.part].events[p.row])
 	}
-	return batch{s.events, s.blanked, s}, nil
+	return batch{s.events, s.blanked, nil, s}, nil
 }
 
 func (s *arrivalOrder) load(ctx context.Context) error {
@@ -78,7 +83,7 @@ func (s *arrivalOrder) load(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		readOn, s.blanked = s.hold(b) || s.skipBad, b.blanked
+		readOn, s.blanked, s.remarks = s.hold(b) || s.skipBad, b.blanked, append(s.remarks, b.remarks...)
 	}
 	slices.SortFunc(s.order, func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.arrival, b.arrival), cmp.Compare(a.part, b.part), cmp.Compare(a.row, b.row))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/checkpoint"
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
@@ -59,13 +60,15 @@ const progressFrame = "run"
 
 func (r *runner) save() error {
 	var small bytes.Buffer
-	err := codec.Write(&small, progressFrame, 2, func(e *codec.Encoder) {
+	err := codec.Write(&small, progressFrame, 3, func(e *codec.Encoder) {
 		e.Bool(r.finished)
 		e.Bytes(r.position)
 		e.Int(r.unreadable)
 		e.Int(r.written)
 		e.Int(r.filtered)
 		e.Int(r.blanked)
+		codec.For[[]string]().Encode(e, &r.remarks)
+		codec.For[record.Causes]().Encode(e, &r.causes)
 	})
 	if err := cmp.Or(err, r.rows.Snapshot(&small), r.dropped.flush()); err != nil {
 		return err
@@ -81,7 +84,7 @@ func (r *runner) save() error {
 }
 
 func (r *runner) restore(state codec.Layers) error {
-	err := codec.Read(state, progressFrame, r.decodeV1, r.decodeV2)
+	err := codec.Read(state, progressFrame, r.decodeV1, r.decodeV2, r.decodeV3)
 	if err == nil {
 		err = r.rows.Restore(state)
 	}
@@ -98,4 +101,10 @@ func (p *progress) decodeV1(d *codec.Decoder) {
 func (p *progress) decodeV2(d *codec.Decoder) {
 	p.decodeV1(d)
 	p.filtered, p.blanked = d.Int(), d.Int()
+}
+
+func (p *progress) decodeV3(d *codec.Decoder) {
+	p.decodeV2(d)
+	codec.For[[]string]().Decode(d, &p.remarks)
+	codec.For[record.Causes]().Decode(d, &p.causes)
 }

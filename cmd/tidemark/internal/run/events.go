@@ -58,7 +58,9 @@ func (r *runner) addRow(b *flow.Batch[string, job.Cells, origin], row int) {
 func (r *runner) refuse(err *record.Error) {
 	if !r.SkipBad && r.failure == nil {
 		r.failure = fmt.Errorf("%w\n--skip-bad counts such rows and goes on", err)
-	} else if r.firstFault == nil {
+		return
+	}
+	if r.causes.Count(err); r.firstFault == nil {
 		r.firstFault = err
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/benbjohnson/clock"
@@ -35,7 +36,9 @@ var errResumable = fmt.Errorf("%w; the same command resumes", ErrInterrupted)
 // Config describes a run.
 type Config struct {
 	Job *job.Job
-	Top *job.Top // or nil
+	// These two may be nil.
+	Having job.Having
+	Top    *job.Top
 	// Input reads Job's columns, and keeps raw records if there is a Dropped file.
 	Input *record.Reader
 	// TimeColumn is for messages about the input.
@@ -60,6 +63,8 @@ type Config struct {
 
 	Checkpoint Checkpoint
 	Clock      clock.Clock
+	// Finishing, if set, is held during the work that a signal asks for: a last checkpoint, or the open windows of a pipe.
+	Finishing sync.Locker
 	// Note gets warnings and hints.
 	Note func(message string)
 }
@@ -103,6 +108,8 @@ type progress struct {
 	unreadable        int64
 	written           int64
 	filtered, blanked int64
+	remarks           []string
+	causes            record.Causes
 }
 
 // Run runs until the input ends. If ctx ends first, a live input counts as
@@ -137,26 +144,37 @@ func (r *runner) start() (err error) {
 			Recorded: r.Watermark.SourceIdle > 0 && (r.ByArrival || !r.Input.Live()),
 		},
 	})
-	if r.results = r.flow; err != nil || r.Top == nil {
-		return err
+	r.results = r.flow
+	if err == nil && r.Having != nil {
+		err = r.then(stage.Having[string]("having", r.Having))
 	}
-	top, err := stage.Then(r.results, stage.RowsOf(r.Job.Config, column.Ref[job.Cells, job.Values](r.Job.Function)), stage.Top(r.Top.N, r.Top.Compare))
+	if err == nil && r.Top != nil {
+		err = r.then(stage.Top(r.Top.N, r.Top.Compare))
+	}
+	return err
+}
+
+func (r *runner) then(next stage.New[string, string, job.Values, job.Values]) error {
+	chain, err := stage.Then(r.results, stage.RowsOf(r.Job.Config, column.Ref[job.Cells, job.Values](r.Job.Function)), next)
 	if err == nil {
-		r.results, top.SavedLast = top, true
+		r.results, chain.SavedLast = chain, true
 	}
 	return err
 }
 
 func (r *runner) complete(ctx context.Context) error {
 	err := r.consume(ctx)
+	if errors.Is(err, ErrInterrupted) && r.Finishing != nil {
+		r.Finishing.Lock()
+		defer r.Finishing.Unlock()
+	}
 	switch interrupted := errors.Is(err, ErrInterrupted); {
 	case r.failure != nil:
 		return r.giveUp(r.failure)
 	case interrupted && r.saver != nil && r.position != nil:
-		if err := r.save(); err != nil {
-			return err
-		}
-		return errResumable
+		return cmp.Or(r.save(), errResumable)
+	case interrupted && r.saver != nil && r.saver.begun:
+		return r.giveUp(errResumable)
 	case interrupted && r.Input.Live(): // that is how a live input ends
 	case err != nil:
 		return r.giveUp(err)
@@ -215,6 +233,9 @@ func (r *runner) step(b batch) error {
 			return err
 		}
 	}
+	for _, remark := range b.remarks {
+		r.remark(remark)
+	}
 	if r.add(b); r.failure == nil && r.stopwatch.Clock != nil {
 		r.flow.Tick(r.stopwatch.Tick())
 		r.deliver()
@@ -234,6 +255,17 @@ func (r *runner) step(b batch) error {
 		return r.flush()
 	}
 	return nil
+}
+
+// remark adds to the summary. A resumed run may hear some again.
+func (r *runner) remark(text string) {
+	const most = 100
+	if len(r.remarks) == most {
+		text = "further remarks on the input are left out"
+	}
+	if len(r.remarks) <= most && !slices.Contains(r.remarks, text) {
+		r.remarks = append(r.remarks, text)
+	}
 }
 
 // deliver writes the rows that are due, until the run fails.

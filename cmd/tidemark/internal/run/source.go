@@ -13,6 +13,7 @@ import (
 type batch struct {
 	events  []record.Event
 	blanked int64 // so far
+	remarks []string
 	contents
 }
 
@@ -32,9 +33,10 @@ type source interface {
 
 func (r *runner) newSource() (source, error) {
 	if len(r.position) > 0 && !r.ByArrival {
-		if err := r.Input.Resume(r.position); err != nil {
+		if err := r.Input.Resume(r.position, r.saver.dir.Added("encoding")); err != nil {
 			return nil, err
 		}
+		r.position = nil // it may not fit the flags with which it would be saved
 	}
 	file := &fileOrder{r.Input, r.Input.Batches(), r.Note}
 	if r.ByArrival {
@@ -78,5 +80,5 @@ func (s *fileOrder) received(b *record.Batch) (batch, error) {
 	for _, warning := range b.Warnings {
 		s.note("warning: " + warning)
 	}
-	return batch{b.Events, b.Blanked, b}, nil
+	return batch{b.Events, b.Blanked, b.Remarks, b}, nil
 }

@@ -24,6 +24,9 @@ type Summary struct {
 	// FarAhead counts the events that were far ahead of the stream. The first is on a line of a file, which has no name if it is the only one.
 	FarAhead, AheadLine int64
 	AheadFile           string
+	// Commonest tells of the commonest cause of the rows that were skipped, and Remarks of what was decided about the input.
+	Commonest string
+	Remarks   []string
 }
 
 func (r *runner) summary() Summary {
@@ -33,7 +36,7 @@ func (r *runner) summary() Summary {
 	if short := (time.Millisecond - needed%time.Millisecond) % time.Millisecond; needed <= eventtime.Forever-short {
 		needed += short
 	}
-	s := Summary{stats.Outcomes, r.unreadable, r.written, r.filtered, r.blanked, needed, stats.EmptyGapsCut, stats.FarAhead, 0, ""}
+	s := Summary{stats.Outcomes, r.unreadable, r.written, r.filtered, r.blanked, needed, stats.EmptyGapsCut, stats.FarAhead, 0, "", r.causes.Commonest(), r.remarks}
 	if s.FarAhead > 0 {
 		if s.AheadFile, s.AheadLine = r.Input.Locate(r.flow.FirstAhead()); !r.Input.Several() {
 			s.AheadFile = ""
@@ -58,6 +61,12 @@ func (s Summary) String() string {
 		text += fmt.Sprintf(", %d filtered", s.Filtered)
 	}
 	text += "; " + plural(s.Rows, "row")
+	if s.Commonest != "" {
+		text += "\n" + s.Commonest
+	}
+	for _, remark := range s.Remarks {
+		text += "\n" + remark
+	}
 	if s.Blanked > 0 {
 		text += "\n" + plural(s.Blanked, "cell") + " could not be read, and counted as missing"
 	}
@@ -97,23 +106,25 @@ func (s Summary) describeAhead() string {
 // MarshalJSON returns the summary as one object.
 func (s Summary) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Events         int64  `json:"events"`
-		OnTime         int64  `json:"on_time"`
-		Late           int64  `json:"late"`
-		PartlyDropped  int64  `json:"partly_dropped"`
-		Dropped        int64  `json:"dropped"`
-		Rejected       int64  `json:"rejected"`
-		Duplicate      int64  `json:"duplicate,omitempty"`
-		Filtered       int64  `json:"filtered,omitempty"`
-		Unreadable     int64  `json:"unreadable"`
-		Blanked        int64  `json:"unreadable_cells,omitempty"`
-		Rows           int64  `json:"rows"`
-		LatenessNeeded string `json:"lateness_needed,omitempty"`
-		EmptyGapsCut   int64  `json:"empty_gaps_cut,omitempty"`
-		FarAhead       int64  `json:"far_ahead,omitempty"`
-		AheadFile      string `json:"first_far_ahead_file,omitempty"`
-		AheadLine      int64  `json:"first_far_ahead_line,omitempty"`
-	}{s.events(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Filtered, s.Unreadable, s.Blanked, s.Rows, s.suggestion(), s.EmptyGapsCut, s.FarAhead, s.AheadFile, s.AheadLine})
+		Events         int64    `json:"events"`
+		OnTime         int64    `json:"on_time"`
+		Late           int64    `json:"late"`
+		PartlyDropped  int64    `json:"partly_dropped"`
+		Dropped        int64    `json:"dropped"`
+		Rejected       int64    `json:"rejected"`
+		Duplicate      int64    `json:"duplicate,omitempty"`
+		Filtered       int64    `json:"filtered,omitempty"`
+		Unreadable     int64    `json:"unreadable"`
+		Blanked        int64    `json:"unreadable_cells,omitempty"`
+		Rows           int64    `json:"rows"`
+		LatenessNeeded string   `json:"lateness_needed,omitempty"`
+		EmptyGapsCut   int64    `json:"empty_gaps_cut,omitempty"`
+		FarAhead       int64    `json:"far_ahead,omitempty"`
+		AheadFile      string   `json:"first_far_ahead_file,omitempty"`
+		AheadLine      int64    `json:"first_far_ahead_line,omitempty"`
+		Commonest      string   `json:"commonest_bad_row,omitempty"`
+		Remarks        []string `json:"remarks,omitempty"`
+	}{s.events(), s.OnTime, s.Late, s.PartlyDropped, s.Dropped, s.Rejected, s.Duplicate, s.Filtered, s.Unreadable, s.Blanked, s.Rows, s.suggestion(), s.EmptyGapsCut, s.FarAhead, s.AheadFile, s.AheadLine, s.Commonest, s.Remarks})
 }
 
 func plural(n int64, noun string) string {

@@ -2,7 +2,9 @@ package scan
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 )
 
@@ -15,6 +17,8 @@ type csvScanner struct {
 	cells     []cell // of the last record that was split
 	unescaped []byte
 	nested    *nested
+	lack      error // to end with, if the header lacks a column
+	footer
 }
 
 // layout is what the header says.
@@ -22,7 +26,7 @@ type layout struct {
 	separator byte
 	width     int    // the cells of a row, up to the last that has a name
 	unnamed   int    // the empty cells of the header after those
-	places    []int  // of the wanted columns
+	places    []int  // of the wanted columns, or -1
 	picks     []pick // of the same, if any lies in the JSON of a cell
 }
 
@@ -36,11 +40,9 @@ func (c *csvScanner) Cursor() Cursor {
 	return c.cursor(learned)
 }
 
-func (c *csvScanner) Before(row *Row) Cursor { return c.Cursor().at(row) }
-
 func (c *csvScanner) MoveTo(to Cursor) error {
 	n := len(c.cfg.Names)
-	if len(to.Learned) != 2+n && len(to.Learned) != 2+2*n || slices.Min(to.Learned) < 0 || slices.Max(to.Learned) > maxColumns {
+	if len(to.Learned) != 2+n && len(to.Learned) != 2+2*n || slices.Min(to.Learned) < -1 || slices.Min(to.Learned[:3]) < 0 || slices.Max(to.Learned) > maxColumns {
 		return errCursor
 	}
 	l := layout{separator: c.separator, width: to.Learned[0], unnamed: to.Learned[1], places: to.Learned[2 : 2+n]}
@@ -57,7 +59,21 @@ func (c *csvScanner) MoveTo(to Cursor) error {
 }
 
 func (c *csvScanner) Next(row *Row) error {
-	row.Fault = nil
+	err := c.next(row)
+	if !c.begun {
+		c.begun, c.wordy = true, c.isNote
+	}
+	if err == nil && c.isNote && !c.wordy {
+		err = c.skipFooter(row)
+	}
+	if errors.Is(err, io.EOF) && c.lack != nil {
+		row.Line, err = 0, c.lack
+	}
+	return err
+}
+
+func (c *csvScanner) next(row *Row) error {
+	row.Fault, c.isNote = nil, false
 	for {
 		err := c.skipLineEnds()
 		if row.Offset, row.Line = c.buf.Offset(), c.line; err != nil {
@@ -75,7 +91,7 @@ func (c *csvScanner) record(row *Row) (isRow bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if rec.fault != nil {
+	if c.isNote = false; rec.fault != nil {
 		// The record ends on the line where the cell starts, so that a stray quote takes no others with it.
 		if row.Text, err = c.peekLine(rec.length); err != nil {
 			return false, err
@@ -90,12 +106,15 @@ func (c *csvScanner) record(row *Row) (isRow bool, err error) {
 	}
 	row.Text = c.buf.Unread()[:rec.length]
 	c.pass(rec)
+	c.isNote = c.looksLikeNote(row.Text, rec)
 	// Nameless columns are ignored, and so are empty cells after them.
 	fits := rec.width >= c.width && rec.filled <= c.width+c.unnamed
 	if fits {
 		c.unescaped = c.unescaped[:0]
 		for i, place := range c.places {
-			row.Fields[i] = Field{Text: c.text(row.Text, c.cells[place]), Kind: String}
+			if row.Fields[i] = (Field{}); place >= 0 {
+				row.Fields[i] = Field{Text: c.text(row.Text, c.cells[place]), Kind: String}
+			}
 		}
 		c.nested.reach(row, c.cfg.Names, c.picks)
 		if time := row.Fields[0].Text; row.Fault == nil && bytes.ContainsAny(time, "0123456789") && string(time) != c.cfg.Names[0] {

@@ -24,6 +24,7 @@ type candidate struct {
 	found   int   // how many of the wanted names it has
 	missing error // of the first that it has not
 	hasData bool
+	twice   bool // it has a wanted name twice
 }
 
 // rank is larger for the likelier header.
@@ -34,6 +35,9 @@ func (h *candidate) rank() []int {
 	}
 	return []int{h.found, wordsOnly, h.width}
 }
+
+// serves reports whether it will do for a file, or a part of one, beside others that have the columns it lacks.
+func (h *candidate) serves() bool { return h != nil && h.places[0] >= 0 && !h.twice }
 
 func (h *candidate) beats(other *candidate) bool {
 	return other == nil || slices.Compare(h.rank(), other.rank()) > 0
@@ -47,17 +51,14 @@ func (c *csvScanner) newCandidate(names []string, separator byte) *candidate {
 	h.names = names[:h.width]
 	h.hasData = slices.ContainsFunc(h.names, func(name string) bool { return name != "" && name[0]-'0' <= 9 })
 	for _, name := range c.cfg.Names {
-		switch places, cut := findPath(h.names, name, c.cfg.ExactNames); {
-		case len(places) == 1:
-			h.places, h.picks = append(h.places, places[0]), append(h.picks, pick{places[0], cut})
-			h.found++
-		case h.missing != nil:
-		case len(places) == 0:
-			h.missing = noColumn(name, h.names)
-		default:
-			h.missing = fmt.Errorf("%w is the only %q: columns %d and %d are %q and %q; rename one, or spell it exactly",
-				ErrNoColumn, name, places[0]+1, places[1]+1, names[places[0]], names[places[1]])
-			h.found++
+		places, cut := findPath(h.names, name, c.cfg.ExactNames)
+		if len(places) == 0 {
+			h.places, h.picks, h.missing = append(h.places, -1), append(h.picks, pick{-1, 0}), cmp.Or(h.missing, noColumn(name, h.names))
+			continue
+		}
+		if h.places, h.picks, h.found = append(h.places, places[0]), append(h.picks, pick{places[0], cut}), h.found+1; len(places) > 1 {
+			h.twice, h.missing = true, cmp.Or(h.missing, fmt.Errorf("%w is the only %q: columns %d and %d are %q and %q; rename one, or spell it exactly",
+				ErrNoColumn, name, places[0]+1, places[1]+1, names[places[0]], names[places[1]]))
 		}
 	}
 	if !slices.ContainsFunc(h.picks, func(p pick) bool { return p.cut > 0 }) {
@@ -69,10 +70,8 @@ func (c *csvScanner) newCandidate(names []string, separator byte) *candidate {
 // candidateOf reads the record that split has just found as a header.
 func (c *csvScanner) candidateOf(record []byte, separator byte) *candidate {
 	names := make([]string, len(c.cells))
-	var cleaner intake.Cleaner
 	for i, at := range c.cells {
-		clean, _ := cleaner.Clean(c.text(record, at))
-		names[i] = string(clean)
+		names[i] = string(new(intake.Cleaner).Clean(c.text(record, at)))
 	}
 	return c.newCandidate(names, separator)
 }
@@ -98,6 +97,7 @@ func (c *csvScanner) findHeader() error {
 
 func (c *csvScanner) searchHeader() error {
 	var best *candidate
+	var bestAt Cursor
 	for above := 0; above <= headerSearchLines; {
 		text, err := c.peekTitle()
 		if errors.Is(err, io.EOF) && above > 0 {
@@ -128,9 +128,9 @@ func (c *csvScanner) searchHeader() error {
 			return nil
 		case comment && (h == nil || h.found == 0), h != nil && h.width == 0:
 		case h != nil && c.buf.Live() && isRowUnder(best, h):
-			return best.missing // more lines may be long in coming
+			return c.makeDo(best, bestAt) // more lines may be long in coming
 		case h != nil && h.beats(best):
-			best = h
+			best, bestAt = h, c.cursor(nil)
 			above++
 		default:
 			above++
@@ -139,7 +139,21 @@ func (c *csvScanner) searchHeader() error {
 			return err
 		}
 	}
-	return noHeader(best, c.cfg.Names[0])
+	return c.makeDo(best, bestAt)
+}
+
+// makeDo takes a header that lacks some columns, if other inputs may have those.
+func (c *csvScanner) makeDo(best *candidate, at Cursor) error {
+	if !c.cfg.MayLack || !best.serves() {
+		return noHeader(best, c.cfg.Names[0])
+	}
+	if err := c.moveTo(at); err != nil {
+		return err
+	}
+	c.layout, c.lack = best.layout, lackOf(c.cfg.Names, best.places, best.names)
+	rec, err := c.split(c.separator)
+	c.pass(rec)
+	return err
 }
 
 func noHeader(best *candidate, time string) error {
@@ -147,7 +161,7 @@ func noHeader(best *candidate, time string) error {
 	case best == nil:
 		return fmt.Errorf("%w: no line can be read as a header: %w", noColumn(time, nil), errAfterQuote)
 	case slices.ContainsFunc(best.names, func(name string) bool { return strings.ContainsRune(name, 0) }):
-		return errors.New("this is not CSV or JSON text; if it is in a rare encoding, give --encoding")
+		return errors.New("this is not CSV or JSON text; if it is UTF-16 or UTF-32, give --encoding, such as --encoding utf-16le")
 	case best.hasData && best.found == 0:
 		return fmt.Errorf("%w; if the file has no header, name its columns with --header", best.missing)
 	case best.width == 1:
@@ -224,8 +238,9 @@ func (c *csvScanner) followHeader(row *Row, rec splitRecord) bool {
 		return false
 	}
 	h := c.candidateOf(row.Text, c.separator)
-	if h.missing == nil {
+	isHeader := h.missing == nil || h.serves() && !h.hasData && h.width > 1
+	if isHeader {
 		c.layout = h.layout
 	}
-	return h.missing == nil
+	return isHeader
 }

@@ -56,8 +56,6 @@ func (j *jsonScanner) Cursor() Cursor {
 	return j.cursor(learned)
 }
 
-func (j *jsonScanner) Before(row *Row) Cursor { return j.Cursor().at(row) }
-
 func (j *jsonScanner) MoveTo(to Cursor) error {
 	if len(to.Learned) != 1+len(j.spellings) || slices.Min(to.Learned) < 0 || slices.Max(to.Learned) > int(exact) {
 		return errCursor
@@ -149,7 +147,7 @@ func (j *jsonScanner) skipToValue() (byte, error) {
 		switch {
 		case err != nil:
 			return 0, err
-		case c == '\n' || c == '\r' || c == ' ' || c == '\t' || c == ',' || c == recordSeparator:
+		case c == '\n' || c == '\r' || c == ' ' || c == '\t' || c == ',' || c == recordSeparator || c == 0:
 		case c == '[' && !j.inArray && j.startsRecords():
 			j.inArray = true
 		case c == ']' && j.inArray:

@@ -57,8 +57,8 @@ func newLogScanner(l lines, cfg Config, s syntax) (*logScanner, error) {
 }
 
 // Separator is that of CSV in which a point is a decimal mark.
-func (g *logScanner) Separator() byte    { return ',' }
-func (g *logScanner) NextBlock(b *Block) { b.Rows = 0 }
+func (g *logScanner) Separator() byte  { return ',' }
+func (g *logScanner) NextBlock(*Block) {}
 
 func (g *logScanner) Next(row *Row) error {
 	for {
@@ -137,8 +137,6 @@ func (g *logScanner) Cursor() Cursor {
 	}
 	return g.cursor(learned)
 }
-
-func (g *logScanner) Before(row *Row) Cursor { return g.Cursor().at(row) }
 
 func (g *logScanner) MoveTo(to Cursor) error {
 	if len(to.Learned) < len(g.seen) {

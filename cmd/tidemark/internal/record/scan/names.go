@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,8 +25,7 @@ func appendFolded(dst, name []byte) []byte {
 			if rest, ok := bytes.CutPrefix(name, []byte(intake.BOM)); ok {
 				name = bytes.Trim(rest, `"`)
 			}
-			clean, _ := new(intake.Cleaner).Clean(name)
-			return append(dst[:start], bytes.ToLower(bytes.TrimSpace(clean))...)
+			return append(dst[:start], bytes.ToLower(bytes.TrimSpace(new(intake.Cleaner).Clean(name)))...)
 		}
 		if c-'A' < 26 {
 			c += 'a' - 'A'
@@ -66,6 +66,9 @@ func noColumn(name string, have []string) error {
 	if len(have) > 0 {
 		list = "the columns are " + quoteAll(have)
 	}
+	if !utf8.ValidString(strings.Join(have, " ")) {
+		list += "; they are not UTF-8, so give --encoding, such as --encoding windows-1252"
+	}
 	if name == "" {
 		return fmt.Errorf("%w is named as the time; give --time; %s", ErrNoColumn, list)
 	}
@@ -92,6 +95,18 @@ type Lack struct {
 	// Had says for each whether any did.
 	Had           []bool
 	wanted, known []string
+}
+
+// lackOf returns that of a table, given the place of each wanted name or -1. It is io.EOF if there is none.
+func lackOf(wanted []string, places []int, known []string) error {
+	if !slices.Contains(places, -1) {
+		return io.EOF
+	}
+	lack := &Lack{wanted: wanted, known: known}
+	for _, place := range places {
+		lack.Had = append(lack.Had, place >= 0)
+	}
+	return lack
 }
 
 // Of returns the error of one wanted name.

@@ -39,7 +39,10 @@ func (n *nested) search(text []byte, path string, loose bool) (found Field, isJS
 func (n *nested) reach(row *Row, names []string, picks []pick) {
 	for i, p := range picks {
 		f := &row.Fields[i]
-		if p.cut == 0 || len(f.Text) == 0 {
+		if p.cut == 0 {
+			continue
+		} else if len(f.Text) == 0 && f.Kind <= Literal {
+			f.Kind = Absent
 			continue
 		}
 		found, isJSON := n.search(f.Text, names[i][p.cut:], false)

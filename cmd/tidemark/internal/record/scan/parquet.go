@@ -32,19 +32,16 @@ type parquetScanner struct {
 	rows      int64
 
 	leaves  []*leaf // each column once
-	sources []*leaf // of each wanted name
+	sources []*leaf // of each wanted name, or nil
 	picks   []pick
 	nested  *nested
 
 	// The next row is number done of the file, in a group that ends at groupEnd. Its values are at next in the leaves.
 	group          int
 	done, groupEnd int64
-	// tooLong says that the buffered values do not fit blocks.
-	tooLong         bool
-	next, buffered  int
-	text, blockText []byte
-	places          []int
-	kinds           []Kind
+	next, buffered int
+	text           []byte
+	lack           error // to end with
 }
 
 // leaf is a column of the file.
@@ -59,8 +56,6 @@ type leaf struct {
 	reader parquet.ValueReader
 	values []parquet.Value
 	all    [1024]parquet.Value
-	bits   [BlockRows]uint64
-	null   [BlockRows]bool
 }
 
 // NewParquet returns a scanner of in, which is a file. maxLength refuses a value of too many bytes.
@@ -78,13 +73,20 @@ func NewParquet(in *intake.Input, cfg Config, maxLength func(int) error) (_ Scan
 	}
 	p.picks = picksOf(names, cfg.Names, cfg.ExactNames)
 	opened := map[int]*leaf{}
+	var places []int
 	for i, pick := range p.picks {
-		if pick.place < 0 {
+		if places = append(places, pick.place); pick.place < 0 {
+			if p.sources = append(p.sources, nil); cfg.MayLack && i > 0 {
+				continue
+			}
 			return nil, noColumn(cfg.Names[i], names)
 		}
 		column, _ := file.Schema().Lookup(paths[pick.place]...)
 		if column.MaxRepetitionLevel > 0 {
 			return nil, fmt.Errorf("%w %q has one value for each row: it is part of a list or a map", ErrNoColumn, cfg.Names[i])
+		}
+		if isInterval(file, column) {
+			return nil, fmt.Errorf("%w %q can be read: it is an INTERVAL, whose months have no fixed length; export it as seconds", ErrNoColumn, cfg.Names[i])
 		}
 		if opened[pick.place] == nil {
 			opened[pick.place] = newLeaf(column)
@@ -92,6 +94,7 @@ func NewParquet(in *intake.Input, cfg Config, maxLength func(int) error) (_ Scan
 		}
 		p.sources = append(p.sources, opened[pick.place])
 	}
+	p.lack = lackOf(cfg.Names, places, names)
 	return p, nil
 }
 
@@ -105,9 +108,8 @@ func explainParquet(err *error) {
 	}
 }
 
-func (p *parquetScanner) Separator() byte        { return 0 }
-func (p *parquetScanner) Cursor() Cursor         { return Cursor{Offset: p.done, Line: p.done + 1} }
-func (p *parquetScanner) Before(row *Row) Cursor { return Cursor{}.at(row) }
+func (p *parquetScanner) Separator() byte { return 0 }
+func (p *parquetScanner) Cursor() Cursor  { return Cursor{Offset: p.done, Line: p.done + 1} }
 
 func (p *parquetScanner) MoveTo(to Cursor) error {
 	if to.Offset > p.rows {
@@ -128,91 +130,66 @@ func (p *parquetScanner) MoveTo(to Cursor) error {
 func (p *parquetScanner) Next(row *Row) error {
 	if row.Line = p.done + 1; p.next == p.buffered {
 		if p.done >= p.rows {
-			return io.EOF
+			return p.lack
 		} else if err := p.fill(); err != nil {
 			return err
 		}
 	}
-	p.rowAt(0, row)
-	p.next, p.done = p.next+1, p.done+1
-	for _, f := range row.Fields {
-		if err := p.maxLength(len(f.Text)); err != nil {
-			return err
+	row.Offset, row.Text, row.Fault, p.text = p.done, nil, nil, p.text[:0]
+	for field, l := range p.sources {
+		if row.Fields[field] = (Field{}); l != nil {
+			p.read(l, &l.values[p.next], p.isNative(field), &row.Fields[field])
 		}
-	}
-	return nil
-}
-
-func (p *parquetScanner) isNative(field int) bool {
-	l := p.sources[field]
-	return l.native != nil && p.cfg.Wants[field] == l.offers() && p.picks[field].cut == 0 && !p.cfg.KeepRaw
-}
-
-// rowAt reads the buffered row that is so many after the next.
-func (p *parquetScanner) rowAt(ahead int, row *Row) {
-	row.Offset, row.Line, row.Text, row.Fault = p.done+int64(ahead), p.done+int64(ahead)+1, nil, nil
-	p.text = p.text[:0]
-	for i, l := range p.sources {
-		switch v, f := &l.values[p.next+ahead], &row.Fields[i]; {
-		case v.IsNull():
-			*f = Field{Kind: Null}
-		case p.isNative(i):
-			f.Text, f.Kind, f.Bits = nil, l.nativeKind, l.native(v)
-		default:
-			start := len(p.text)
-			p.text = l.write(p.text, *v)
-			f.Text, f.Kind = p.text[start:], l.kind
+		if err := p.maxLength(len(row.Fields[field].Text)); err != nil {
+			return err
 		}
 	}
 	if p.nested.reach(row, p.cfg.Names, p.picks); p.cfg.KeepRaw {
 		row.Text = p.asJSON(row)
 	}
+	p.next, p.done = p.next+1, p.done+1
+	return nil
+}
+
+func (p *parquetScanner) isNative(field int) bool {
+	l := p.sources[field]
+	return l.native != nil && (l.nativeKind < Instant || p.cfg.Times[field]) && p.picks[field].cut == 0 && !p.cfg.KeepRaw
+}
+
+func (p *parquetScanner) read(l *leaf, v *parquet.Value, native bool, into *Field) {
+	switch start := len(p.text); {
+	case v.IsNull():
+		*into = Field{Kind: Null}
+	case native:
+		*into = Field{Kind: l.nativeKind, Bits: l.native(v)}
+	case l.kind == String:
+		*into = Field{Kind: String, Text: v.ByteArray()}
+	default:
+		p.text = l.write(p.text, *v)
+		*into = Field{Kind: l.kind, Text: p.text[start:]}
+	}
 }
 
 func (p *parquetScanner) NextBlock(b *Block) {
-	rows, stride := min(BlockRows, p.buffered-p.next), 2*len(p.sources)
-	if b.Rows = 0; rows == 0 || p.tooLong || p.cfg.KeepRaw || slices.ContainsFunc(p.picks, func(at pick) bool { return at.cut > 0 }) {
+	tooLong := func(l *leaf) bool { return l.page == nil || p.maxLength(int(l.page.Size())) != nil }
+	if p.cfg.KeepRaw || slices.ContainsFunc(p.picks, func(at pick) bool { return at.cut > 0 }) || slices.ContainsFunc(p.leaves, tooLong) {
 		return
 	}
-	*b = Block{
-		Line: p.done + 1, table: p, stride: stride, text: p.blockText[:0], places: p.places[:0], kinds: p.kinds[:0],
-		bounds: slices.Grow(b.bounds[:0], rows*stride)[:rows*stride],
-	}
-	for field, l := range p.sources {
-		values := l.values[p.next:][:rows]
-		if b.places, b.kinds = append(b.places, 2*field), append(b.kinds, l.kind); p.isNative(field) {
-			b.kinds[field] = l.nativeKind
-			l.readNative(values)
-		} else if p.tooLong = !b.writeColumn(field, l, values, p.maxLength); p.tooLong {
-			return
-		}
-	}
-	p.blockText, p.places, p.kinds = b.text, b.places, b.kinds
-	b.Rows, b.Length, p.next, p.done = rows, len(b.text), p.next+rows, p.done+int64(rows)
+	b.Rows, b.line, b.table = min(BlockRows, p.buffered-p.next), p.done+1, p
+	p.next, p.done, p.text = p.next+b.Rows, p.done+int64(b.Rows), p.text[:0]
 }
 
-func (l *leaf) readNative(values []parquet.Value) {
-	for i := range values {
-		if l.null[i] = values[i].IsNull(); !l.null[i] {
-			l.bits[i] = l.native(&values[i])
-		}
+// column reads a field of the last block, which has so many rows.
+func (p *parquetScanner) column(field, size int, rows []uint8, into *Fields) {
+	l := p.sources[field]
+	if l == nil {
+		clear(into[:])
+		return
 	}
-}
-
-// writeColumn adds the texts of a field, unless they make the block longer than a record may be.
-func (b *Block) writeColumn(field int, l *leaf, values []parquet.Value, maxLength func(int) error) bool {
-	for i := 0; i < len(values) && len(b.text) <= blockBytes; i++ {
-		bounds := b.bounds[i*b.stride+2*field:]
-		switch bounds[0] = int32(len(b.text)); {
-		case values[i].IsNull():
-		case l.kind == String:
-			b.text = append(b.text, values[i].ByteArray()...)
-		default:
-			b.text = l.write(b.text, values[i])
-		}
-		bounds[1] = int32(len(b.text) + 1)
+	values, native := l.values[p.next-size:p.next], p.isNative(field)
+	for _, row := range rows {
+		p.read(l, &values[row], native, &into[row])
 	}
-	return len(b.text) <= blockBytes && maxLength(len(b.text)) == nil
 }
 
 // asJSON stands in for the text of a row.
@@ -246,7 +223,7 @@ func (p *parquetScanner) fill() (err error) {
 		}
 		left = min(left, int64(len(l.values)))
 	}
-	p.next, p.buffered, p.tooLong = 0, int(left), false
+	p.next, p.buffered = 0, int(left)
 	p.in.SetProgress(float64(p.done) / float64(p.rows))
 	return nil
 }

@@ -5,24 +5,26 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/x448/float16"
 
 	"github.com/tidemark/tidemark/eventtime"
 )
 
 const localLayout = "2006-01-02T15:04:05.999999999"
 
-// offers returns what the leaf's native fields are.
-func (l *leaf) offers() Want {
-	if l.nativeKind == Instant || l.nativeKind == Wall {
-		return WantTime
-	}
-	return WantNumber
+// isInterval looks in the file's own schema, since the type has no logical type that the library would keep.
+func isInterval(file *parquet.File, column parquet.LeafColumn) bool {
+	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	converted := leaves[column.ColumnIndex].ConvertedType
+	return converted.Valid && converted.V == deprecated.Interval
 }
 
 // newLeaf returns a column that knows how to give its values.
@@ -58,6 +60,11 @@ func newLeaf(column parquet.LeafColumn) *leaf {
 		}
 	case *format.DecimalType:
 		l.write = func(dst []byte, v parquet.Value) []byte { return appendDecimal(dst, v, whole, int(t.Scale)) }
+	case *format.Float16Type:
+		l.nativeKind, l.native = Float, func(v *parquet.Value) uint64 {
+			return math.Float64bits(float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32()))
+		}
+		l.write = func(dst []byte, v parquet.Value) []byte { return AppendFloat(dst, math.Float64frombits(l.native(&v))) }
 	case *format.UUIDType:
 		l.kind, l.write = Literal, func(dst []byte, v parquet.Value) []byte {
 			b := v.ByteArray()

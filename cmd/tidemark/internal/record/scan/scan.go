@@ -10,6 +10,7 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -29,21 +30,11 @@ const (
 	String              // any CSV cell, or a JSON string
 	Number              // a JSON number, NaN or Infinity
 	Literal             // JSON's true or false, an object or an array; also other text that is no number
-	// These have Bits in place of Text, and come only where Config.Wants allows.
+	// These have Bits in place of Text. A scanner gives the last two only where Config.Times allows.
 	Int
 	Float
 	Instant // nanoseconds since the epoch
 	Wall    // the same, of a local time as if it were in UTC
-)
-
-// Want says what a field may be, beside text.
-type Want uint8
-
-// The wants.
-const (
-	WantText Want = iota
-	WantNumber
-	WantTime
 )
 
 // Field is one value of a record, without quotes or escapes.
@@ -83,8 +74,9 @@ const (
 // Config says what to scan for.
 type Config struct {
 	// Names are the wanted columns. The first is the time, which every record has.
-	Names  []string
-	Wants  []Want
+	Names []string
+	// Times says which of them are only read as times.
+	Times  []bool
 	Format Format
 	// Pattern is that of the format Pattern, and Unnest the path of the JSON array that holds the records.
 	Pattern *regexp.Regexp
@@ -101,6 +93,8 @@ type Config struct {
 	MaxDepth   int
 	// Warn receives each warning once.
 	Warn func(line int64, message string)
+	// Footer receives each line that is skipped at the end of a table.
+	Footer func(line int64, text []byte)
 }
 
 // Cursor is a place between two records, with all that a scanner has learned up to there.
@@ -109,6 +103,25 @@ type Cursor struct {
 	AfterCR      bool
 	// Learned is the scanner's own.
 	Learned []int
+}
+
+// CountBefore reads on, and returns how many records lie before a cursor that was made for other names.
+func CountBefore(s Scanner, row *Row, at Cursor) (n int64, err error) {
+	for err = s.Next(row); err == nil; err = s.Next(row) {
+		beyond := row.Offset >= at.Offset
+		if _, unnests := s.(*unnested); unnests && len(at.Learned) > 0 {
+			after := s.Cursor()
+			beyond = cmp.Or(cmp.Compare(after.Offset, at.Offset), cmp.Compare(after.Learned[0], at.Learned[0])) > 0
+		}
+		if beyond {
+			break
+		}
+		n++
+	}
+	if _, lacks := errors.AsType[*Lack](err); lacks || errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return n, err
 }
 
 func (c Cursor) at(row *Row) Cursor {
@@ -120,12 +133,10 @@ type Scanner interface {
 	// Next reads a record into row. Any error ends the input: io.EOF, or one
 	// that concerns row.Line, if that is not 0.
 	Next(row *Row) error
-	// NextBlock reads such of the next records as are plain and buffered, which may be none.
+	// NextBlock fills an empty block with such of the next records as are plain and buffered, which may be none.
 	NextBlock(*Block)
 	// Cursor returns the place after the last record.
 	Cursor() Cursor
-	// Before returns the place before it.
-	Before(last *Row) Cursor
 	// MoveTo goes to a cursor of the same input.
 	MoveTo(Cursor) error
 	// Separator returns the byte between cells, or 0 for a format whose values have types.
@@ -138,11 +149,10 @@ var errCursor = errors.New("the position does not fit this input")
 // io.EOF if the input is empty.
 func New(buf *intake.Buffer, cfg Config) (Scanner, error) {
 	l := lines{buf: buf, line: 1, warn: cfg.Warn}
-	buf.Hold(0)
-	defer buf.Release()
 	if s := syntaxOf(cfg); s != nil {
 		return newLogScanner(l, cfg, s)
 	}
+	defer buf.Hold(0)()
 	if cfg.Format != JSON && cfg.Unnest == "" {
 		c := &csvScanner{lines: l, cfg: cfg, nested: newNested(cfg.MaxDepth, cfg.ExactNames)}
 		c.arrays = cfg.byPosition()
@@ -216,14 +226,14 @@ func (l *lines) skipByte(c byte) {
 	l.buf.Skip(1)
 }
 
-// skipLineEnds passes empty lines.
+// skipLineEnds passes empty lines, and the NUL bytes with which a rotated log may start.
 func (l *lines) skipLineEnds() error {
 	for {
 		c, err := l.at(0)
 		if err != nil {
 			return err
 		}
-		if !isLineEnd(c) {
+		if !isLineEnd(c) && c != 0 {
 			l.afterCR = false
 			return nil
 		}

@@ -35,15 +35,19 @@ func newBuffer(src io.Reader) *intake.Buffer {
 }
 
 func scanAll(src io.Reader, names ...string) (rows []scanned, err error) {
-	s, err := New(newBuffer(src), Config{Names: names, MaxDepth: 100, Warn: func(int64, string) {}})
+	s, err := New(newBuffer(src), Config{Names: names, MaxDepth: 100, Warn: func(int64, string) {}, Footer: func(int64, []byte) {}})
 	var block Block
 	for row, next := (Row{Fields: make([]Field, len(names))}), 0; err == nil; next++ {
 		if next >= block.Rows {
+			block.Reset(len(names))
 			s.NextBlock(&block)
 			next = 0
 		}
 		if next < block.Rows {
-			block.Row(next, &row)
+			row.Line, row.Fault = block.Row(next).Line, nil
+			for field := range names {
+				row.Fields[field] = block.Column(field, AllRows[next:][:1])[next]
+			}
 		} else if err = s.Next(&row); err != nil {
 			break
 		}

@@ -8,21 +8,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-logfmt/logfmt"
+	"unicode/utf8"
 )
 
-const quotedText = `(?:[^"\\]|\\.)*`
+const (
+	quotedText = `(?:[^"\\]|\\.)*`
+	// client is the first address of a list, to which each proxy has added one.
+	client = `(?P<host>[^\s,]+)(?:, ?[^\s,]+)*`
+)
 
 var (
 	// accessLine is the common or the combined format, with any virtual host before it and any fields after.
-	accessLine = regexp.MustCompile(`^(?:\S+:\d+ )?(?P<host>\S+) (?P<ident>\S+) (?P<user>[^\[]+) \[(?P<time>[^\]]+)\] ` +
+	// The ident is nearly always a dash, which tells a virtual host from the client.
+	accessLine = regexp.MustCompile(`^(?:(?:\S+:\d+ |[\w.-]*[A-Za-z_][\w.-]* )??` + client + ` (?P<ident>-)|(?:\S+:\d+ )?` + client + ` (?P<ident>\S+))` +
+		` (?P<user>[^\[]+) \[(?P<time>[^\]]+)\] ` +
 		`"(?P<request>(?P<method>[A-Z_-]+) (?P<path>` + quotedText + `?)(?: (?P<protocol>HTTP/[\d.]+))?|` + quotedText + `)" (?P<status>\d{3}|-) (?P<bytes>\d+|-)` +
 		`(?: "(?P<referrer>` + quotedText + `)" "(?P<agent>` + quotedText + `)"(?:\s.*)?|\s+[^"\s].*|\s*)$`)
 
 	// syslogLine is RFC 5424, or else RFC 3164 as it is sent or as daemons write it to files.
-	syslogLine = regexp.MustCompile(`^(?:<(?P<priority>\d{1,3})>1 (?P<time>\S+) (?P<host>\S+) (?P<app>\S+) (?P<pid>\S+) (?P<msgid>\S+) ` +
-		`(?P<data>-|(?:\[(?:[^\]"]|"` + quotedText + `")*\])+)(?: \x{feff}?(?P<message>.*))?` +
+	syslogLine = regexp.MustCompile(`^(?:<(?P<priority>\d{1,3})>1 (?P<time>\S+) (?P<host>\S+) (?P<app>\S+) (?P<pid>\S+) (?P<msgid>\S+)` +
+		`(?: (?P<data>-|(?:\[(?:[^\]"]|"` + quotedText + `")*\])+))?(?: \x{feff}?(?P<message>.*))?` +
 		`|(?:<(?P<priority>\d{1,3})>)?(?P<time>[A-Z][a-z]{2} +\d{1,2} (?:\d{4} )?\d\d:\d\d:\d\d(?:\.\d+)?|\d{4}-\d\d-\d\dT\S+) +` +
 		`(?:(?P<host>\S*[^\s:]) +)?(?:(?P<app>[^:\[]+)\[(?P<pid>\d+)\](?: \([^)]*\))?: ?|(?P<app>[^\s:]+):(?: |$))?(?P<message>.*))$`)
 
@@ -57,14 +62,18 @@ func (p *pattern) split(line []byte) ([]string, []Field, error) {
 	if bounds == nil {
 		return nil, nil, p.mismatch
 	}
-	clear(p.fields)
+	for i := range p.fields {
+		p.fields[i] = Field{Kind: Null}
+	}
 	for group, place := range p.places {
 		if place < 0 || bounds[2*group] < 0 {
 			continue
 		}
 		text := line[bounds[2*group]:bounds[2*group+1]]
 		if p.escapes && bytes.IndexByte(text, '\\') >= 0 {
-			text = escapeInLog.ReplaceAllFunc(text, unescapeInLog)
+			if plain := escapeInLog.ReplaceAllFunc(text, unescapeInLog); utf8.Valid(plain) { // or it is a probe's random bytes
+				text = plain
+			}
 		}
 		p.fields[place] = textField(text, p.dashes)
 	}
@@ -83,36 +92,6 @@ func textField(text []byte, dashes bool) Field {
 		return Field{Kind: Null}
 	}
 	return Field{Text: text, Kind: String}
-}
-
-// pairs is the syntax of logfmt.
-type pairs struct {
-	names  []string
-	keys   [][]byte
-	fields []Field
-}
-
-var errNoPairs = errors.New("not a line of key=value pairs")
-
-func (p *pairs) split(line []byte) ([]string, []Field, error) {
-	decoder, valued := logfmt.NewDecoderSize(bytes.NewReader(line), len(line)+2), false
-	p.keys, p.fields = p.keys[:0], p.fields[:0]
-	for more := decoder.ScanRecord(); more && decoder.ScanKeyval(); {
-		p.keys, p.fields = append(p.keys, decoder.Key()), append(p.fields, Field{Text: decoder.Value(), Kind: String})
-		valued = valued || decoder.Value() != nil
-	}
-	if fault, ok := errors.AsType[*logfmt.SyntaxError](decoder.Err()); ok {
-		return nil, nil, fmt.Errorf("%w: %s at byte %d", errNoPairs, fault.Msg, fault.Pos)
-	} else if !valued {
-		return nil, nil, errNoPairs
-	}
-	if !slices.EqualFunc(p.names, p.keys, func(name string, key []byte) bool { return name == string(key) }) {
-		p.names = make([]string, len(p.keys))
-		for i, key := range p.keys {
-			p.names[i] = string(key)
-		}
-	}
-	return p.names, p.fields, nil
 }
 
 // w3c is the syntax of the logs in which a line names the fields.

@@ -178,7 +178,7 @@ func (t *template) fit(text []byte, i int, bounds []int32) int {
 
 func (j *jsonScanner) NextBlock(b *Block) {
 	t := &j.template
-	if b.Rows = 0; t.holes == nil || j.inArray {
+	if t.holes == nil || j.inArray {
 		return
 	}
 	for text := j.buf.Unread(); len(text) > 0 && isLineEnd(text[0]); text = text[1:] {

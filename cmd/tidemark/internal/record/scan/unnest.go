@@ -27,8 +27,8 @@ func newUnnested(l lines, cfg Config) *unnested {
 	return u
 }
 
-func (u *unnested) Separator() byte    { return 0 }
-func (u *unnested) NextBlock(b *Block) { b.Rows = 0 }
+func (u *unnested) Separator() byte  { return 0 }
+func (u *unnested) NextBlock(*Block) {}
 
 func (u *unnested) Next(row *Row) error {
 	for {
@@ -74,20 +74,17 @@ func withoutLack(err error) error {
 	return err
 }
 
-// A cursor is the outer one, before any open record. It has learned the inner offset or 0, the inner line, and what both have learned.
-func (u *unnested) cursor(inner Cursor) Cursor {
-	at := u.outer.Cursor()
+// Cursor is the outer one, before any open record. It has learned the inner offset or 0, the inner line, and what both have learned.
+func (u *unnested) Cursor() Cursor {
+	at, inner := u.outer.Cursor(), u.inner.Cursor()
 	if u.open {
-		at = u.outer.Before(&u.holder)
+		at = at.at(&u.holder)
 	} else {
 		inner.Offset = 0
 	}
 	at.Learned = slices.Concat([]int{int(inner.Offset), int(inner.Line)}, at.Learned, inner.Learned)
 	return at
 }
-
-func (u *unnested) Cursor() Cursor         { return u.cursor(u.inner.Cursor()) }
-func (u *unnested) Before(row *Row) Cursor { return u.cursor(u.inner.Before(row)) }
 
 func (u *unnested) MoveTo(to Cursor) error {
 	if len(to.Learned) < 4 || to.Learned[0] < 0 {

@@ -1,0 +1,90 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/spec/intake"
+	"github.com/tidemark/tidemark/snapshot"
+)
+
+// resumption is where a reader is to enter its input.
+type resumption struct {
+	at scan.Cursor
+	// foreign says that the cursor was made for other names, and recoded that it counts bytes before their decoding.
+	foreign, recoded bool
+}
+
+func (r *Reader) position() position {
+	return position{
+		at: r.scanner.Cursor(), schema: r.appendSchema(nil), earlierMark: r.earlierMark, blanked: r.blanked, linesBefore: r.linesBefore, had: r.had,
+	}
+}
+
+// Resume makes the reader go on from a [Batch.Position] of the same files and options, as the reader that got
+// there would have. That one may have lacked the Encoding, if newEncoding says so. Call it before Batches.
+func (r *Reader) Resume(saved []byte, newEncoding bool) error {
+	if r.Live() {
+		return &Error{File: r.file, Err: errors.New("cannot resume a stream; give a file")}
+	}
+	p, err := r.decodePosition(bytes.NewReader(saved))
+	if err != nil {
+		return err
+	}
+	if p.byUse {
+		p.had = slices.Repeat([]bool{true}, len(r.had))
+	}
+	if len(p.linesBefore) > len(r.sources) || len(p.had) != len(r.had) {
+		return fmt.Errorf("%w: the position is of other inputs", snapshot.ErrCorrupt)
+	}
+	if len(p.linesBefore) > 0 {
+		r.setLinesBefore(p.linesBefore)
+	}
+	r.takeSchema(p.schema)
+	r.had, r.hadRecord, r.blanked, r.earlierMark = p.had, true, p.blanked, p.earlierMark
+	// Earlier releases found UTF-16 and UTF-32 by themselves, and so counted the decoded text.
+	isWide := r.bufCfg.OwnMark || strings.HasPrefix(fmt.Sprint(r.bufCfg.Encoding), "UTF-16")
+	r.resumption = &resumption{at: p.at, foreign: p.byUse, recoded: newEncoding && r.bufCfg.Encoding != nil && !isWide}
+	return nil
+}
+
+// enter moves a new scanner to the resumption. The file is read again up to there, but not parsed, unless the cursor does not fit it.
+func (r *Reader) enter(in *intake.Input, scanner scan.Scanner) (err error) {
+	r.surveying = true
+	defer func() { r.surveying, r.warnings = false, nil }() // they were given the first time
+	if !r.resumption.foreign && !r.resumption.recoded {
+		_ = scanner.Next(&r.row) // the first record shows what a time looks like; any error comes again
+		return scanner.MoveTo(r.resumption.at)
+	}
+	records, err := r.countRecords(in)
+	for ; records > 0 && err == nil; records-- {
+		err = scanner.Next(&r.row)
+	}
+	return err
+}
+
+// countRecords reads the input as the maker of the cursor did, and returns how many lie before that.
+func (r *Reader) countRecords(in *intake.Input) (int64, error) {
+	bufCfg, scanCfg := r.bufCfg, r.scanCfg
+	if r.resumption.recoded {
+		encode := func(name string) string {
+			stored, _ := r.bufCfg.Encoding.NewEncoder().String(name) // a name that it cannot have is not found
+			return stored
+		}
+		bufCfg.Encoding, scanCfg.Unnest, scanCfg.Names = nil, encode(scanCfg.Unnest), slices.Clone(scanCfg.Names)
+		for i, name := range scanCfg.Names {
+			if len(scanCfg.Header) == 0 {
+				scanCfg.Names[i] = encode(name)
+			}
+		}
+	}
+	scanner, err := r.newScanner(intake.NewBuffer(in, bufCfg), in, scanCfg)
+	if err != nil {
+		return 0, err
+	}
+	return scan.CountBefore(scanner, &r.row, r.resumption.at)
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// patience is how long a command may take to stop by itself after a signal.
+const patience = 750 * time.Millisecond
+
+const holdsRecording = "this command holds the whole recording, so give it a part; tidemark run with --delay holds only the open windows"
+
+// watch ends the process if it is about to run out of memory, or does not stop after a signal. No single step, such as a
+// sort or an advance, can be trusted to look up in time. A checkpoint survives that as it does a kill.
+func (c *console) watch(ctx context.Context, saveMemory string) (stop func()) {
+	watched, stop := context.WithCancel(context.Background())
+	abandon := func(cause error) {
+		if watched.Err() == nil {
+			os.Exit(report(c, cause))
+		}
+	}
+	go func() {
+		if err := awaitShortage(watched, memoryLimit()); err != nil {
+			abandon(fmt.Errorf("%w\n%s", err, saveMemory))
+		}
+	}()
+	context.AfterFunc(ctx, func() {
+		time.AfterFunc(patience, func() {
+			c.finishing.Lock()
+			defer c.finishing.Unlock()
+			time.AfterFunc(patience/10, func() { abandon(interrupted(context.Canceled)) })
+		})
+	})
+	return stop
+}
+
+// memoryLimit returns the bytes of the container or the machine, and has the collector keep within them.
+func memoryLimit() uint64 {
+	limit := uint64(math.MaxInt64)
+	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if own, err := provider(); err == nil {
+			limit = min(limit, own)
+		}
+	}
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(limit/5*4)))
+	return limit
+}
+
+// awaitShortage returns an error once the state leaves too little room to grow or be collected, and nil if ctx ends first.
+func awaitShortage(ctx context.Context, limit uint64) error {
+	ticks := time.NewTicker(20 * time.Millisecond)
+	defer ticks.Stop()
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for {
+		if metrics.Read(live); live[0].Value.Uint64() > limit/3*2 {
+			return fmt.Errorf("the job holds %d MB, and would outgrow the %d MB of this machine or container", live[0].Value.Uint64()>>20, limit>>20)
+		}
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

@@ -99,7 +99,8 @@ func TestARateOfVersion2KeepsItsDivisorInTheWindowsThatItHadBegun(t *testing.T) 
 	for i, row := range got {
 		require.Contains(t, []string{before[done+i], after[done+i]}, row)
 	}
-	require.Equal(t, []string{before[done], after[len(after)-1]}, []string{got[0], got[len(got)-1]})
+	require.Equal(t, before[done], got[0])
+	require.Equal(t, after[done+len(got)/2], got[len(got)/2])
 }
 
 func TestStagesOfVersion2GoOn(t *testing.T) {

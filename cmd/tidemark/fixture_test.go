@@ -56,3 +56,25 @@ func TestADamagedCheckpointTouchesNoFile(t *testing.T) {
 		}
 	}
 }
+
+// That release read this file as Windows-1252 by itself, and its calendar days were those of UTC whatever --tz said.
+func TestACheckpointOfVersion2KeepsItsDaysAndTakesAnEncoding(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/checkpoint/local-v2")))
+	arguments := readIn(t, dir, "arguments")
+	refused := tidemarkIn(t, dir, strings.Fields(arguments)...)
+	require.Error(t, refused.Run())
+	require.Contains(t, stderrOf(refused), "--encoding windows-1252")
+
+	finish := func(arguments string) (stderr, out string) {
+		cmd := tidemarkIn(t, dir, strings.Fields(arguments+" --encoding windows-1252")...)
+		stdoutOf(t, cmd)
+		return stderrOf(cmd), strings.ReplaceAll(readIn(t, dir, "out"), "@UTC", "")
+	}
+	resumedSummary, resumed := finish(arguments)
+	require.NoError(t, os.RemoveAll(filepath.Join(dir, "state")))
+	summary, unbroken := finish(strings.Replace(arguments, "calendar:day", "calendar:day@UTC", 1))
+	require.Regexp(t, `^resuming after [1-9]`, resumedSummary)
+	require.Contains(t, resumedSummary, summary)
+	require.Equal(t, unbroken, resumed)
+}

@@ -90,3 +90,19 @@ func TestAFloodOfRowsEndsWithASignalOrAClosedPipe(t *testing.T) {
 		}
 	}
 }
+
+func TestASignalEndsAnAdvanceThatGivesNoRow(t *testing.T) {
+	cmd := floodOfRows(t, "--having=count > 1", "--top=1", "--early=1h")
+	cmd.Stderr = nil
+	stderr, err := cmd.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	notes := bufio.NewReader(stderr)
+	_, err = notes.ReadString('\n') // a hint about --top, so it has begun
+	require.NoError(t, err)
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	rest, err := io.ReadAll(notes)
+	require.NoError(t, err)
+	assert.Error(t, cmd.Wait())
+	assert.Contains(t, string(rest), "interrupted")
+}

@@ -35,7 +35,20 @@ const (
 	End
 )
 
-func (r Role) isEvent() bool { return r == Data || r == Ahead }
+// roleSet lets a loop test roles with no branch that depends on which of a set each is.
+type roleSet uint16
+
+const (
+	eventRoles roleSet = 1<<Data | 1<<Ahead
+	// Rows of timedRoles only need their times judged, and for actingRoles an operator has more to do than to advance.
+	timedRoles  roleSet = 1<<Data | 1<<Marker | 1<<Heartbeat | 1<<Filtered
+	actingRoles roleSet = 1<<Marker | 1<<Early | 1<<Correct | 1<<Refused | 1<<Believe
+)
+
+// count returns 1 if s has r, and otherwise 0.
+func (s roleSet) count(r Role) int { return int(s >> (r & 15) & 1) }
+
+func (r Role) isEvent() bool { return eventRoles.count(r) > 0 }
 
 // Side is one of the two streams of a join. Other jobs have only the first.
 type Side = drive.Side

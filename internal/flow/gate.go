@@ -137,7 +137,7 @@ func (g *Gate[K, V, T]) plainUpTo(b *Batch[K, V, T], from int) (end int) {
 	n, _ := simd.Within(b.Times[from:min(from+most, b.Len())], g.valid.Start, limit)
 	end = from + n
 	for row := from; row < min(end, len(b.Roles)); row++ {
-		if role := b.Roles[row]; role > Heartbeat && role != Filtered {
+		if timedRoles.count(b.Roles[row]) == 0 {
 			end = row
 		}
 	}

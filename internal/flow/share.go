@@ -39,10 +39,9 @@ func (s *share[K, V, R, T]) list(owners []uint8, own uint8) {
 		if at(owners, row) == own {
 			mine = 1
 		}
-		if role := b.Role(row); role.isEvent() {
-			s.rows[n] = int32(row)
-			n += mine
-		} else if role.acts() && (mine == 1 || role != Marker) && (role != Refused || owners == nil) {
+		role := b.Role(row)
+		s.rows[n] = int32(row)
+		if n += mine & eventRoles.count(role); actingRoles.count(role) > 0 && (mine == 1 || role != Marker) && (role != Refused || owners == nil) {
 			s.others = append(s.others, int32(row))
 		}
 	}
@@ -156,6 +155,3 @@ func (s *share[K, V, R, T]) act(op operator[K, V, R], report func(int, Fault)) d
 	}
 	return drive.NoExtra
 }
-
-// acts reports whether an operator has more to do for a row than to advance, though it is no event.
-func (r Role) acts() bool { return r == Marker || r >= Early && r <= Believe && r != Ahead }

@@ -58,6 +58,14 @@ func OfNumber(n number.Value) Cell {
 	return OfFloat(n.Float)
 }
 
+// OfReal returns a cell that holds f, which is an Int if that is surely whole.
+func OfReal(f float64) Cell {
+	if n, ok := number.Whole(f); ok {
+		return OfInt(n)
+	}
+	return OfFloat(f)
+}
+
 // OfText returns a cell that holds text.
 func OfText(text string) Cell { return Cell{Kind: Text, text: text} }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
-	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
 // errMismatch means that an operator cannot take values of these two types.
@@ -202,7 +201,7 @@ func truthOf(c cell.Cell) (cell.Cell, error) {
 func canonical(c cell.Cell) cell.Cell {
 	if c.Kind == cell.Float || c.Kind == cell.Duration {
 		f, _ := floatOf(c)
-		return cell.OfNumber(number.FromFloat(f))
+		return cell.OfReal(f)
 	}
 	return c
 }

@@ -90,7 +90,10 @@ func FuzzParse(f *testing.F) {
 		v, ok := number.Parse([]byte(text), number.Point)
 		if fast, taken := number.Plain([]byte(text), number.Point); taken {
 			require.True(t, ok)
-			require.Equal(t, v, fast)
+			require.Equal(t, v, number.FromFloat(fast))
+		}
+		if short, taken := number.Short(append(make([]byte, 0, 8), text...)); taken {
+			require.Equal(t, number.Value{Int: short, Whole: true}, v)
 		}
 		if other, otherOK := number.Parse([]byte(swapMarks.Replace(text)), number.Comma); otherOK {
 			require.Equal(t, show(v, ok), show(other, true))

@@ -68,15 +68,25 @@ func eightDigits(word uint64) uint64 {
 	return (word*10000 + word>>32) & 0xffffffff
 }
 
-// Plain is the fast path of [Parse]: it reads short numbers such as -12 and
-// 3.25, and declines the rest. A mark of 0 allows integers only.
-func Plain(text []byte, mark Mark) (v Value, ok bool) {
+// Short reads up to eight digits and nothing else, with no branch that depends on how many there are.
+// It declines a text that lacks the room for eight.
+func Short(text []byte) (n int64, ok bool) {
+	if uint(len(text)-1) >= 8 || cap(text) < 8 {
+		return 0, false
+	}
+	word := firstDigits(text[:8], len(text))
+	return int64(eightDigits(word)), nonDigits(word) == 0
+}
+
+// Plain is the fast path of [Parse]: it reads numbers such as -12 and 3.25 that a float
+// holds to the last digit, and declines the rest. A mark of 0 allows integers only.
+func Plain(text []byte, mark Mark) (f float64, ok bool) {
 	sign := int64(1)
 	if len(text) > 0 && text[0] == '-' {
 		sign, text = -1, text[1:]
 	}
 	if len(text) == 0 || len(text) > 18 {
-		return Value{}, false
+		return 0, false
 	}
 	var n int64
 	decimals := 0
@@ -87,23 +97,22 @@ func Plain(text []byte, mark Mark) (v Value, ok bool) {
 		case Mark(c) == mark && mark != 0 && decimals == 0 && i+1 < len(text):
 			decimals = len(text) - i - 1
 		default:
-			return Value{}, false
+			return 0, false
 		}
 	}
-	if decimals == 0 {
-		return Value{Int: sign * n, Whole: true}, true
-	}
-	if n >= 1e15 {
-		return Value{}, false
-	}
 	// Both operands are exact, so the quotient is correctly rounded.
-	return FromFloat(float64(sign*n) / powersOfTen[decimals]), true
+	return float64(sign*n) / powersOfTen[decimals], n < 1e15
+}
+
+// Whole returns f as an integer, and reports whether it is surely one.
+func Whole(f float64) (int64, bool) {
+	return int64(f), -exactFloats < f && f < exactFloats && f == float64(int64(f))
 }
 
 // FromFloat returns f, as an integer if it is surely one.
 func FromFloat(f float64) Value {
-	if -exactFloats < f && f < exactFloats && f == float64(int64(f)) {
-		return Value{Int: int64(f), Whole: true}
+	if n, ok := Whole(f); ok {
+		return Value{Int: n, Whole: true}
 	}
 	return Value{Float: f}
 }

@@ -56,6 +56,9 @@ type Batch struct {
 // Cells returns the values of event i, one for each of Options.Columns.
 func (b *Batch) Cells(i int) []cell.Cell { return b.cells[i*b.width : (i+1)*b.width : (i+1)*b.width] }
 
+// AllCells returns those of one event after the other.
+func (b *Batch) AllCells() []cell.Cell { return b.cells[:len(b.Events)*b.width] }
+
 // Raw returns the record of event i as it was written. It is nil without
 // Options.KeepRaw.
 func (b *Batch) Raw(i int) []byte {

@@ -84,40 +84,64 @@ func (v *valueReader) isStrict() bool { return v.Type == cell.Any && !v.Computed
 
 // read sets a cell for each of some rows. They lie so far apart, and the first is that of row from.
 func (v *valueReader) read(rows []uint8, into []cell.Cell, stride, from int) {
-	fields, mark, strict, whole := v.converter.fields(v.column, rows), v.mark(), v.isStrict(), v.Type == cell.Integer
-	isNumber := v.plainIsNumber && mark != undecidable
-	isText := v.Type == cell.Written && v.borrows
-	for _, row := range rows {
-		f, out := &fields[row], &into[(int(row)-from)*stride]
-		switch text := f.Text; {
-		case isNumber && f.Kind == scan.Int:
-			*out = cell.OfInt(int64(f.Bits))
-			continue
-		case isNumber && f.Kind == scan.Float && !whole:
-			*out = cell.OfNumber(number.FromFloat(math.Float64frombits(f.Bits)))
-			continue
-		case isNumber && f.Kind <= scan.Literal:
-			own := mark
-			if f.Kind == scan.Number {
-				own = number.Point
-			}
-			if n, ok := number.Plain(text, own); ok && (n.Whole || !whole) && (!strict || v.mayBeNumber(f.Kind, text)) {
-				*out = cell.OfNumber(n)
-				continue
-			}
-		case isText && f.Kind == scan.String && len(text) > 0 && text[0] > ' ' && !v.startsNull[text[0]] && isASCII(text):
-			*out = cell.OfText(borrowed(text))
-			continue
+	fields, usual := v.converter.fields(v.column, rows), v.usualNumbers
+	if v.Type == cell.Written {
+		usual = v.usualTexts
+	}
+	for len(rows) > 0 {
+		if rows = rows[usual(fields, rows, into, stride, from):]; len(rows) == 0 {
+			return
 		}
-		if int(row) >= v.converter.end { // it gets another pass
-			*out = cell.Cell{}
-			continue
-		}
+		row, out := rows[0], &into[(int(rows[0])-from)*stride]
 		var err error
-		if *out, err = v.readSlowly(row, f); err != nil {
-			v.blame(row, f, err)
+		if *out, rows = (cell.Cell{}), rows[1:]; int(row) < v.converter.end { // or it gets another pass
+			*out, err = v.readSlowly(row, &fields[row])
+		}
+		if err != nil {
+			v.blame(row, &fields[row], err)
 		}
 	}
+}
+
+// usualNumbers and usualTexts are read for the leading rows that need no thought. They return how many those are.
+func (v *valueReader) usualNumbers(fields *scan.Fields, rows []uint8, into []cell.Cell, stride, from int) int {
+	mark, strict := v.mark(), v.isStrict()
+	if !v.plainIsNumber || mark == undecidable {
+		return 0
+	}
+	for i, row := range rows {
+		f, out := &fields[row], &into[(int(row)-from)*stride]
+		if f.Kind == scan.Int {
+			*out = cell.OfInt(int64(f.Bits))
+			continue
+		} else if strict && !v.mayBeNumber(f.Kind, f.Text) {
+			return i
+		} else if n, ok := number.Short(f.Text); ok {
+			*out = cell.OfInt(n)
+			continue
+		}
+		value, ok := math.Float64frombits(f.Bits), f.Kind == scan.Float
+		if f.Kind == scan.Number {
+			value, ok = number.Plain(f.Text, number.Point)
+		} else if !ok {
+			value, ok = number.Plain(f.Text, mark)
+		}
+		if *out = cell.OfReal(value); !ok || v.Type == cell.Integer && out.Kind != cell.Int {
+			return i
+		}
+	}
+	return len(rows)
+}
+
+func (v *valueReader) usualTexts(fields *scan.Fields, rows []uint8, into []cell.Cell, stride, from int) int {
+	for i, row := range rows {
+		f := &fields[row]
+		if text := f.Text; !v.borrows || f.Kind != scan.String || len(text) == 0 || text[0] <= ' ' || v.startsNull[text[0]] || !isASCII(text) {
+			return i
+		}
+		into[(int(row)-from)*stride] = cell.OfText(borrowed(f.Text))
+	}
+	return len(rows)
 }
 
 func (v *valueReader) blame(row uint8, f *scan.Field, err error) {

@@ -30,13 +30,14 @@ type arrivalOrder struct {
 	done  int // how much of order has been given
 
 	current []place
-	events  []record.Event // of current
+	// These are of current.
+	events []record.Event
+	cells  []cell.Cell
 }
 
 type heldBatch struct {
 	events []record.Event
-	cells  []cell.Cell // width for each event
-	width  int
+	cells  []cell.Cell
 	raw    []byte
 	rawEnd []int
 }
@@ -67,12 +68,14 @@ func (s *arrivalOrder) next(ctx context.Context, _ <-chan time.Time) (batch, err
 	case ctx.Err() != nil && !s.file.input.Live():
 		return batch{}, ErrInterrupted
 	}
-	s.current, s.events = s.order[s.done:min(s.done+sortedBatchSize, len(s.order))], s.events[:0]
+	s.current, s.events, s.cells = s.order[s.done:min(s.done+sortedBatchSize, len(s.order))], s.events[:0], s.cells[:0]
 	s.done += len(s.current)
 	for _, p := range s.current {
-		s.events = append(s.events, s.parts[p.part].events[p.row])
+		part := &s.parts[p.part]
+		width := len(part.cells) / len(part.events)
+		s.events, s.cells = append(s.events, part.events[p.row]), append(s.cells, part.cells[int(p.row)*width:][:width]...)
 	}
-	return batch{s.events, s.blanked, nil, s}, nil
+	return batch{s.events, s.cells, s.blanked, nil, s}, nil
 }
 
 func (s *arrivalOrder) load(ctx context.Context) error {
@@ -94,14 +97,12 @@ func (s *arrivalOrder) load(ctx context.Context) error {
 
 // hold copies b, and reports whether all its rows were readable.
 func (s *arrivalOrder) hold(b batch) (readable bool) {
-	held := heldBatch{events: slices.Clone(b.events), rawEnd: make([]int, 1, len(b.events)+1)}
+	held := heldBatch{events: slices.Clone(b.events), cells: slices.Clone(b.cells), rawEnd: make([]int, 1, len(b.events)+1)}
 	readable = true
 	for i, e := range b.events {
 		if e.Err != nil {
 			e.Arrival, readable = eventtime.MinTime, false
 		}
-		cells := b.Cells(i)
-		held.cells, held.width = append(held.cells, cells...), len(cells)
 		held.raw = append(held.raw, b.Raw(i)...)
 		held.rawEnd = append(held.rawEnd, len(held.raw))
 		s.order = append(s.order, place{e.Arrival, int32(len(s.parts)), int32(i)})
@@ -110,17 +111,8 @@ func (s *arrivalOrder) hold(b batch) (readable bool) {
 	return readable
 }
 
-func (s *arrivalOrder) at(i int) (part *heldBatch, row int) {
-	return &s.parts[s.current[i].part], int(s.current[i].row)
-}
-
-func (s *arrivalOrder) Cells(i int) []cell.Cell {
-	part, row := s.at(i)
-	return part.cells[row*part.width:][:part.width]
-}
-
 func (s *arrivalOrder) Raw(i int) []byte {
-	part, row := s.at(i)
+	part, row := &s.parts[s.current[i].part], s.current[i].row
 	return part.raw[part.rawEnd[row]:part.rawEnd[row+1]]
 }
 

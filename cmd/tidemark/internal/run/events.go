@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/slicer"
@@ -18,9 +19,12 @@ func (r *runner) add(in batch) {
 	r.batch, r.blanked = in, max(r.blanked, in.blanked)
 	for next := 0; next < len(in.events) && r.failure == nil; {
 		b := r.flow.NewBatch()
-		for end := min(next+cached, len(in.events)); next < end; next++ {
-			if r.addRow(b, next); in.events[next].Err != nil && !r.SkipBad {
-				end = next
+		for end := min(next+cached, len(in.events)); next < end; {
+			if next += r.addUsual(b, next, end); next < end {
+				if r.addOdd(b, next); in.events[next].Err != nil && !r.SkipBad {
+					end = next
+				}
+				next++
 			}
 		}
 		if r.flow.NeedsArrivals() {
@@ -31,26 +35,62 @@ func (r *runner) add(in batch) {
 	}
 }
 
-func (r *runner) addRow(b *flow.Batch[string, job.Cells, origin], row int) {
-	e, arrival := &r.batch.events[row], r.batch.events[row].Arrival
-	switch {
-	case e.Err != nil:
-		b.Tell(flow.Refused, 0)
-		b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: e.Err})
-		arrival = eventtime.MinTime
-	case !e.Filtered:
-		b.Add(flow.Data, e.Key, e.Time, r.batch.Cells(row))
-	default: // it still tells the time, if it can
-		if r.filtered++; e.Time == eventtime.MinTime {
-			return
+type flowBatch = flow.Batch[string, job.Cells, origin]
+
+// addUsual adds the leading events that have a time, and returns their number. One that is filtered out still tells that.
+func (r *runner) addUsual(b *flowBatch, from, end int) int {
+	events, filtered := r.batch.events[from:end], 0
+	for i := range events {
+		if e := &events[i]; e.Err != nil || e.Time == eventtime.MinTime {
+			events = events[:i]
+			break
 		}
-		b.Tell(flow.Filtered, e.Time)
+		filtered += count(events[i].Filtered)
 	}
-	if b.Tags = append(b.Tags, origin{line: e.Line, row: row}); r.BySource {
-		b.Sources = append(b.Sources, e.Source)
+	first := b.Len()
+	keys, times, values := b.Extend(len(events))
+	b.Tags = drive.Extend(b.Tags, len(events))
+	tags, width := b.Tags[first:], len(r.Job.Columns)
+	for i := range events {
+		e, at := &events[i], (from+i)*width
+		keys[i], times[i], values[i], tags[i] = e.Key, e.Time, r.batch.cells[at:at+width], origin{line: e.Line, row: from + i}
 	}
-	if r.ByArrival {
-		b.Arrivals = append(b.Arrivals, arrival)
+	if r.filtered += int64(filtered); filtered > 0 {
+		b.SetRole(b.Len()-1, flow.Data)
+		for i := range events {
+			b.Roles[first+i] = flow.Filtered * flow.Role(count(events[i].Filtered))
+		}
+	}
+	r.addOptional(b, events)
+	return len(events)
+}
+
+// count lets a loop go on without a branch that the processor could not predict.
+func count(is bool) (n int) {
+	if is {
+		n = 1
+	}
+	return n
+}
+
+func (r *runner) addOdd(b *flowBatch, row int) {
+	e := &r.batch.events[row]
+	if e.Err == nil {
+		r.filtered++
+		return
+	}
+	b.Tell(flow.Refused, 0)
+	b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: e.Err})
+	b.Tags = append(b.Tags, origin{line: e.Line, row: row})
+	r.addOptional(b, []record.Event{{Arrival: eventtime.MinTime}})
+}
+
+func (r *runner) addOptional(b *flowBatch, events []record.Event) {
+	for i := 0; i < len(events) && r.BySource; i++ {
+		b.Sources = append(b.Sources, events[i].Source)
+	}
+	for i := 0; i < len(events) && r.ByArrival; i++ {
+		b.Arrivals = append(b.Arrivals, events[i].Arrival)
 	}
 }
 

@@ -12,13 +12,13 @@ import (
 // batch is a run of events. It is valid until the next is asked for.
 type batch struct {
 	events  []record.Event
-	blanked int64 // so far
+	cells   []cell.Cell // of one event after the other
+	blanked int64       // so far
 	remarks []string
 	contents
 }
 
 type contents interface {
-	Cells(i int) []cell.Cell
 	Raw(i int) []byte
 	// Position lets a source start just after the batch.
 	Position() []byte
@@ -80,5 +80,5 @@ func (s *fileOrder) received(b *record.Batch) (batch, error) {
 	for _, warning := range b.Warnings {
 		s.note("warning: " + warning)
 	}
-	return batch{b.Events, b.Blanked, b.Remarks, b}, nil
+	return batch{b.Events, b.AllCells(), b.Blanked, b.Remarks, b}, nil
 }

@@ -188,7 +188,15 @@ func (p *parquetScanner) column(field, size int, rows []uint8, into *Fields) {
 	}
 	values, native := l.values[p.next-size:p.next], p.isNative(field)
 	for _, row := range rows {
-		p.read(l, &values[row], native, &into[row])
+		v, f := &values[row], &into[row]
+		switch { // the usual cases of read, without its call
+		case native && !v.IsNull():
+			f.Text, f.Kind, f.Bits = nil, l.nativeKind, l.native(v)
+		case l.kind == String && !v.IsNull():
+			f.Text, f.Kind = v.ByteArray(), String
+		default:
+			p.read(l, v, native, f)
+		}
 	}
 }
 

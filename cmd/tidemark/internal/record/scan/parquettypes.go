@@ -73,26 +73,30 @@ func newLeaf(column parquet.LeafColumn) *leaf {
 	case *format.IntType:
 		if !t.IsSigned && physical == parquet.Int64 {
 			l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendUint(dst, v.Uint64(), 10) }
-			break
 		} else if !t.IsSigned {
-			whole = func(v parquet.Value) int64 { return int64(v.Uint32()) }
+			l.asPhysical(physical, math.MaxUint32)
+		} else {
+			l.asPhysical(physical, -1)
 		}
-		l.asPhysical(physical, whole)
 	default:
-		l.asPhysical(physical, whole)
+		l.asPhysical(physical, -1)
 	}
 	return l
 }
 
 const secondsInDay = 24 * 3600
 
-func (l *leaf) asPhysical(physical parquet.Kind, whole func(parquet.Value) int64) {
+// asPhysical takes the bits that count of an integer of 32, once it is widened with its sign.
+func (l *leaf) asPhysical(physical parquet.Kind, mask32 int64) {
 	switch physical {
 	case parquet.Boolean:
 		l.kind, l.write = Literal, func(dst []byte, v parquet.Value) []byte { return strconv.AppendBool(dst, v.Boolean()) }
 	case parquet.Int32, parquet.Int64:
-		l.nativeKind, l.native = Int, func(v *parquet.Value) uint64 { return uint64(whole(*v)) }
-		l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendInt(dst, whole(v), 10) }
+		l.nativeKind, l.native = Int, func(v *parquet.Value) uint64 { return uint64(v.Int64()) }
+		if physical == parquet.Int32 {
+			l.native = func(v *parquet.Value) uint64 { return uint64(int64(v.Int32()) & mask32) }
+		}
+		l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendInt(dst, int64(l.native(&v)), 10) }
 	case parquet.Float: // by its shortest text, so that 0.1 stays 0.1
 		l.write = func(dst []byte, v parquet.Value) []byte {
 			return strconv.AppendFloat(dst, float64(v.Float()), 'f', -1, 32)

@@ -44,7 +44,7 @@ func (c *console) watch(ctx context.Context, saveMemory string) (stop func()) {
 // memoryLimit returns the bytes of the container or the machine, and has the collector keep within them.
 func memoryLimit() uint64 {
 	limit := uint64(math.MaxInt64)
-	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem, dataLimit} {
 		if own, err := provider(); err == nil {
 			limit = min(limit, own)
 		}
@@ -60,7 +60,7 @@ func awaitShortage(ctx context.Context, limit uint64) error {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for {
 		if metrics.Read(live); live[0].Value.Uint64() > limit/3*2 {
-			return fmt.Errorf("the job holds %d MB, and would outgrow the %d MB of this machine or container", live[0].Value.Uint64()>>20, limit>>20)
+			return fmt.Errorf("the job holds %d MB, and would outgrow the %d MB that this machine or container has room for", live[0].Value.Uint64()>>20, limit>>20)
 		}
 		select {
 		case <-ticks.C:

@@ -54,7 +54,7 @@ func TestWhatHolds(t *testing.T) {
 		`gone == nil`, `n != nil`, `(gone ?? 1) == 1`, `(gone + 1) == nil`, `upper(gone) == nil`, `gone > 1 ? false : true`,
 		`split(gone, "a")[0] == nil`, `zero == 0 || n % zero == 1`, `date("2024-05-01").Year() == 2024`,
 		`zip + zip == 14`, `t >= "2024-05-14"`, `t < "14 May 2024 00:00 UTC"`, `t in ["2024-05-14 01:30"]`, `t startsWith "2024-05-13"`, `paid > t`,
-		`paid - t == 1800`, `paid - t == duration("30m")`, `t + duration("1h") > paid`, `date(t).Hour() == 1`, `date(gone).Hour() == nil`, `paid < "2024-05-14T00:00:01Z"`,
+		`paid - t == 1800`, `abs(t - paid) == 1800`, `paid - t == duration("30m")`, `t + duration("1h") > paid`, `date(t).Hour() == 1`, `date(gone).Hour() == nil`, `paid < "2024-05-14T00:00:01Z"`,
 		`duration(took) > 1`, `duration(took) * 2 == duration("3s")`, `all([1], duration(took) > #)`, `all([1], t >= "2024-05-14")`, `event != 1`,
 		`huge - 1 > 9223372036854775807`, `huge % 2 == 1`, `huge > count`, `price % 1 == 0.5`, `7 / 2 == 3.5`, `2 ** 3 == 8`, `price in [1.5, "x"]`,
 		`let n = n + 1; n == 43`, `(let n = 1; n) + n == 43`,

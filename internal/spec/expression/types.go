@@ -43,7 +43,7 @@ func init() {
 		"string trim trimPrefix trimSuffix upper lower replace repeat": {Text, Text},
 		"len indexOf lastIndexOf hasPrefix hasSuffix":                  {Text, Number},
 		"split splitAfter fromJSON":                                    {Text, Open},
-		"abs ceil floor round min max int float":                       {Number, Open},
+		"abs ceil floor round min max int float":                       {Number, Number},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			signatures[name] = signature
@@ -138,7 +138,9 @@ func (c *compiler) inferArguments(node *ast.Node, call *ast.BuiltinNode) {
 		c.uses[*node].as = Time
 	case takes == Number:
 		for i := range call.Arguments {
-			c.want(Number, &call.Arguments[i])
+			if c.want(Number, &call.Arguments[i]); c.typeOf(call.Arguments[i]) == Duration { // which a division turns into seconds
+				ast.Patch(&call.Arguments[i], &ast.BinaryNode{Operator: "/", Left: call.Arguments[i], Right: &ast.IntegerNode{Value: 1}})
+			}
 		}
 	case takes == Text:
 		c.want(Text, &call.Arguments[0])

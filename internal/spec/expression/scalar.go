@@ -64,7 +64,7 @@ func relate(a, b cell.Cell) relation {
 	x, aIsNumber := floatOf(a)
 	y, bIsNumber := floatOf(b)
 	switch {
-	case a.Kind == b.Kind && a.Kind == cell.Text:
+	case a.Kind == cell.Text && b.Kind == cell.Text:
 		return relationOf(strings.Compare(a.Text(), b.Text()))
 	case a.Kind == b.Kind && a.Kind != cell.Float: // two of Uint have the same top bit
 		return relationOf(cmp.Compare(a.Int(), b.Int()))

@@ -193,7 +193,7 @@ func (c *compiler) comparison(n *ast.BinaryNode) Values {
 			case x.Kind == y.Kind && (x.Kind == cell.Int || x.Kind == cell.Instant):
 				place := 1 + ofBool(x.Int() > y.Int()).Int() - ofBool(x.Int() < y.Int()).Int()
 				out[row] = cell.OfInt(int64(wanted >> (place & 3) & 1))
-			case x.Kind == y.Kind && x.Kind == cell.Text && equates:
+			case x.Kind == cell.Text && y.Kind == cell.Text && equates:
 				out[row] = ofBool(x.Text() == y.Text() == (wanted == equal))
 			case x.Kind == cell.Null || y.Kind == cell.Null:
 				out[row] = cell.Cell{}

@@ -34,9 +34,9 @@ type converter struct {
 	file      string
 	separator byte
 	live      bool
-	// rowsBefore counts those of earlier blocks.
-	rowsBefore int64
-	blanked    int64
+	// These count the rows without and with the present block.
+	rowsBefore, rowsSoFar int64
+	blanked               int64
 
 	pass
 	texts             *interner
@@ -63,6 +63,7 @@ type pass struct {
 
 // openBlock precedes the first pass over a block.
 func (c *converter) openBlock(size int) {
+	c.rowsBefore, c.rowsSoFar = c.rowsSoFar, c.rowsSoFar+int64(size)
 	for _, col := range c.columns {
 		if col.times != nil {
 			col.times.forget(size)
@@ -133,7 +134,6 @@ func (c *converter) convert(block *scan.Block, from int, lineBase int64, events 
 			clear(cells[(row-from)*len(c.values):][:len(c.values)])
 		}
 	}
-	c.rowsBefore += int64(c.end - from)
 	return c.end - from
 }
 

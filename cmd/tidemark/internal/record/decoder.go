@@ -142,7 +142,7 @@ func (l *lessons) agrees(other *lessons) bool {
 
 // Warnings returns the warnings and remarks since the last call.
 func (d *Decoder) Warnings() []string {
-	all := append(d.warnings, d.remarks...)
+	all := slices.Concat(d.warnings, d.remarks)
 	d.warnings, d.remarks = nil, nil
 	return all
 }

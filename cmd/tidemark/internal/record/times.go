@@ -139,9 +139,8 @@ func (t *timeReader) parse(f *scan.Field) (eventtime.Time, error) {
 
 // unfold tells the two readings of a local time apart.
 func (t *timeReader) unfold(row uint8) {
-	c, key, remark := t.converter, "", ""
-	for _, key = range c.each(&c.keys, scan.AllRows[row:][:1]) {
-	}
+	c, remark := t.converter, ""
+	key := c.join(&c.keys, scan.AllRows[row:][:1])
 	if int(row) >= c.end {
 		return
 	}

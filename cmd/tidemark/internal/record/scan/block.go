@@ -40,7 +40,7 @@ func (b *Block) Column(field int, rows []uint8) *Fields {
 	case b.table != nil:
 		b.table.column(field, b.Rows, rows, into)
 	default:
-		b.plain.column(field, rows, into)
+		b.column(field, rows, into)
 	}
 	return &b.columns[field]
 }

@@ -71,12 +71,13 @@ func newLeaf(column parquet.LeafColumn) *leaf {
 			return fmt.Appendf(dst, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 		}
 	case *format.IntType:
-		if !t.IsSigned && physical == parquet.Int64 {
-			l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendUint(dst, v.Uint64(), 10) }
-		} else if !t.IsSigned {
-			l.asPhysical(physical, math.MaxUint32)
-		} else {
+		switch {
+		case t.IsSigned:
 			l.asPhysical(physical, -1)
+		case physical == parquet.Int32:
+			l.asPhysical(physical, math.MaxUint32)
+		default:
+			l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendUint(dst, v.Uint64(), 10) }
 		}
 	default:
 		l.asPhysical(physical, -1)

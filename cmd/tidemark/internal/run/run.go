@@ -163,10 +163,17 @@ func (r *runner) then(next stage.New[string, string, job.Values, job.Values]) er
 }
 
 func (r *runner) complete(ctx context.Context) error {
+	finishing := cmp.Or[sync.Locker](r.Finishing, new(sync.Mutex))
+	// A pipe that is sorted has all its work still to do when a signal ends it.
+	sortsPipe := r.ByArrival && r.Input.Live()
+	if sortsPipe {
+		finishing.Lock()
+		defer finishing.Unlock()
+	}
 	err := r.consume(ctx)
-	if errors.Is(err, ErrInterrupted) && r.Finishing != nil {
-		r.Finishing.Lock()
-		defer r.Finishing.Unlock()
+	if errors.Is(err, ErrInterrupted) && !sortsPipe {
+		finishing.Lock()
+		defer finishing.Unlock()
 	}
 	switch interrupted := errors.Is(err, ErrInterrupted); {
 	case r.failure != nil:

@@ -91,16 +91,9 @@ func TestARateOfVersion2KeepsItsDivisorInTheWindowsThatItHadBegun(t *testing.T) 
 		return prices(t, fn, tidemark.Config{Windows: []windowtypes.Definition{window}, Lateness: 4 * time.Second, EvictAfter: 20 * time.Second})
 	}
 	byLength := aggregate.Map(aggregate.Increase[float64](), func(rise float64) float64 { return rise / length })
-	before, after := roundedRows(t, start(byLength), trades(), -1), roundedRows(t, start(aggregate.Rate[float64]()), trades(), -1)
-	resumed, done := start(aggregate.Rate[float64]()), len(after)/3
+	want, resumed := roundedRows(t, start(byLength), trades(), -1), start(aggregate.Rate[float64]())
 	require.NoError(t, resumed.Restore(bytes.NewReader(fixture.Bytes(t, "v2/series.snapshot", nil))))
-	got := roundedRows(t, resumed, trades()[resumed.Taken():], -1)
-	require.Len(t, got, len(after)-done)
-	for i, row := range got {
-		require.Contains(t, []string{before[done+i], after[done+i]}, row)
-	}
-	require.Equal(t, before[done], got[0])
-	require.Equal(t, after[done+len(got)/2], got[len(got)/2])
+	require.Equal(t, want[len(want)/3:], roundedRows(t, resumed, trades()[resumed.Taken():], -1))
 }
 
 func TestStagesOfVersion2GoOn(t *testing.T) {

@@ -111,7 +111,20 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 		layers = append(layers, bufio.NewReader(delta))
 	}
 	slices.Reverse(layers)
-	return true, read(codec.Layers{Reader: layers[0], Older: layers[1:]})
+	if err = read(codec.Layers{Reader: layers[0], Older: layers[1:]}); err == nil {
+		d.removeOutdated(generation) // which a kill has left
+	}
+	return true, err
+}
+
+// removeOutdated removes the deltas of other generations. One that stays does no harm.
+func (d *Dir) removeOutdated(generation uint64) {
+	names, _ := d.deltaNames()
+	for _, name := range names {
+		if !strings.HasPrefix(name, deltaPrefix(generation)) {
+			os.Remove(filepath.Join(d.path, name))
+		}
+	}
 }
 
 // readGeneration reads a base's first frame. Version 1 of the directory has no such frame, and no deltas.

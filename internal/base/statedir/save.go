@@ -45,10 +45,7 @@ func (d *Dir) saveBase(write func(io.Writer, codec.Layer) error) error {
 		return err
 	}
 	d.generation, d.deltas, d.baseBytes, d.deltaBytes = generation, 0, size, 0
-	outdated, _ := d.deltaNames() // what stays does no harm, and goes with the next base
-	for _, name := range outdated {
-		os.Remove(filepath.Join(d.path, name))
-	}
+	d.removeOutdated(generation)
 	return nil
 }
 

@@ -45,7 +45,8 @@ func TestRecordings(t *testing.T) {
 		t.Run(r.file, func(t *testing.T) {
 			t.Parallel()
 			path := filepath.Join(dir, r.file)
-			events, args := r.read(t, path), []string{path, "--time", r.time, "--value", r.value, "--skip-bad"}
+			// The model believes every time at once, and two of the files jump by hours.
+			events, args := r.read(t, path), []string{path, "--time", r.time, "--value", r.value, "--skip-bad", "--max-ahead", "0"}
 			if r.key != "" {
 				args = append(args, "--key", r.key)
 			}

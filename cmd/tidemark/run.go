@@ -64,7 +64,7 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	}
 	if cfg.Top != nil && (c.Early > 0 || cfg.Job.Config.EmptyWindows > 0) {
 		con.notef("hint: --top ranks the keys that have events in a complete window, so it gives no early or empty rows")
-		cfg.Pacing.Early, cfg.Pacing.EarlyChanged = 0, false
+		cfg.Early, cfg.EarlyChanged = 0, false
 	}
 	options := c.options(cfg.Job)
 	options.KeepRaw, options.KeepPositions = c.Dropped != "", c.Checkpoint != ""

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ func startNATS(t *testing.T, options server.Options) (url string, command []stri
 		t.Setenv(name, "")
 	}
 	options.Host, options.Port, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true
-	options.JetStream, options.StoreDir, options.TLSTimeout, options.AuthTimeout = true, t.TempDir(), 60, 60
+	options.JetStream, options.StoreDir, options.TLSTimeout, options.AuthTimeout = true, cmp.Or(options.StoreDir, t.TempDir()), 60, 60
 	s, err := server.NewServer(&options)
 	require.NoError(t, err)
 	s.Start()

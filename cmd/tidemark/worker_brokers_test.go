@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -47,8 +48,8 @@ func storedMessages(t *testing.T, name string) (messages []storedMessage) {
 	return messages
 }
 
-func onKafka(t *testing.T) testBroker {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "trips", "fares.results", "fares.dead"))
+func onKafka(t *testing.T, options ...kfake.Opt) testBroker {
+	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(1), kfake.SeedTopics(2, "trips", "fares.results", "fares.dead"))...)
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
@@ -82,21 +83,45 @@ func onKafka(t *testing.T) testBroker {
 	}
 }
 
-func onNATS(t *testing.T) testBroker {
-	url, _ := startNATS(t, server.Options{})
+// tripsOnNATS starts a server on what dir holds, if anything. It leaves the group's own stream for the caller or a worker to make.
+func tripsOnNATS(t *testing.T, dir string) (testBroker, jetstream.JetStream) {
+	url, _ := startNATS(t, server.Options{StoreDir: dir})
 	conn, err := nats.Connect(url, nats.Timeout(time.Minute))
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
 	require.NoError(t, err)
-	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "TRIPS", Subjects: []string{"trips.*"}})
+	if _, err = js.Stream(t.Context(), "TRIPS"); errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "TRIPS", Subjects: []string{"trips.*"}})
+	}
 	require.NoError(t, err)
-	output, err := js.CreateStream(t.Context(), jetstream.StreamConfig{
+	var outputs jetstream.Consumer // made on first use, when that stream is there
+	return testBroker{
+		command: []string{"nats", "--server", url, "--subject", "trips", "--partitions", "2"},
+		publish: func(partition int, events ...string) {
+			for _, event := range events {
+				_, err := js.Publish(t.Context(), fmt.Sprint("trips.", partition), []byte(event))
+				require.NoError(t, err)
+			}
+		},
+		next: func() (key, value string) {
+			if outputs == nil {
+				outputs, err = js.CreateConsumer(t.Context(), "TIDEMARK_fares", jetstream.ConsumerConfig{
+					FilterSubjects: []string{"tidemark.fares.results.*", "tidemark.fares.dead.*"}, AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: time.Hour,
+				})
+				require.NoError(t, err)
+			}
+			msg, err := outputs.Next(jetstream.FetchMaxWait(workerPatience))
+			require.NoError(t, err)
+			return "", string(msg.Data())
+		},
+	}, js
+}
+
+func onNATS(t *testing.T) testBroker {
+	b, js := tripsOnNATS(t, t.TempDir())
+	_, err := js.CreateStream(t.Context(), jetstream.StreamConfig{
 		Name: "TIDEMARK_fares", Subjects: []string{"tidemark.fares.results.*", "tidemark.fares.dead.*", "tidemark.fares.checkpoint.*.*"}, AllowAtomicPublish: true, AllowMsgTTL: true,
-	})
-	require.NoError(t, err)
-	outputs, err := output.CreateConsumer(t.Context(), jetstream.ConsumerConfig{
-		FilterSubjects: []string{"tidemark.fares.results.*", "tidemark.fares.dead.*"}, AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: time.Hour,
 	})
 	require.NoError(t, err)
 	store := func(subject string, data []byte) uint64 {
@@ -104,28 +129,16 @@ func onNATS(t *testing.T) testBroker {
 		require.NoError(t, err)
 		return ack.Sequence
 	}
-	return testBroker{
-		command: []string{"nats", "--server", url, "--subject", "trips", "--partitions", "2"},
-		publish: func(partition int, events ...string) {
-			for _, event := range events {
-				store(fmt.Sprint("trips.", partition), []byte(event))
+	b.install = func() {
+		last := uint64(0)
+		for _, m := range storedMessages(t, "v1-nats.jsonl") {
+			for last+1 < m.Sequence {
+				last = store("tidemark.fares.checkpoint.9.filler", nil)
 			}
-		},
-		next: func() (key, value string) {
-			msg, err := outputs.Next(jetstream.FetchMaxWait(workerPatience))
-			require.NoError(t, err)
-			return "", string(msg.Data())
-		},
-		install: func() {
-			last := uint64(0)
-			for _, m := range storedMessages(t, "v1-nats.jsonl") {
-				for last+1 < m.Sequence {
-					last = store("tidemark.fares.checkpoint.9.filler", nil)
-				}
-				last = store(m.Name, m.Value)
-			}
-		},
+			last = store(m.Name, m.Value)
+		}
 	}
+	return b
 }
 
 func onEachBroker(t *testing.T, test func(*testing.T, testBroker)) {

@@ -3,20 +3,14 @@ package main
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tidemark/tidemark/internal/testkit/fixture"
 )
@@ -26,77 +20,14 @@ import (
 
 // kafkaInDir starts a broker on what dir holds, if anything, and stops it at the end of the test. Its next starts at the first output.
 func kafkaInDir(t *testing.T, dir string) testBroker {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.DataDir(dir), kfake.SeedTopics(2, "trips", "fares.results", "fares.dead"),
-		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1"})) // a fixture's records grow old
-	require.NoError(t, err)
-	t.Cleanup(cluster.Close)
-	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.ConsumeTopics("fares.results", "fares.dead"), kgo.FetchMaxWait(50*time.Millisecond))
-	require.NoError(t, err)
-	t.Cleanup(client.Close)
-	return testBroker{
-		command: []string{"kafka", "--brokers", cluster.ListenAddrs()[0], "--topic", "trips"},
-		publish: func(partition int, events ...string) {
-			for _, event := range events {
-				record := &kgo.Record{Topic: "trips", Partition: int32(partition), Key: []byte("k"), Value: []byte(event)}
-				require.NoError(t, client.ProduceSync(t.Context(), record).FirstErr())
-			}
-		},
-		next: func() (key, value string) {
-			ctx, cancel := context.WithTimeout(t.Context(), workerPatience)
-			defer cancel()
-			for { // a poll may come back without a record
-				fetches := client.PollRecords(ctx, 1)
-				require.NoError(t, fetches.Err())
-				if records := fetches.Records(); len(records) > 0 {
-					return string(records[0].Key), string(records[0].Value)
-				}
-			}
-		},
-	}
+	return onKafka(t, kfake.DataDir(dir), kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1"})) // a fixture's records grow old
 }
 
 // natsInDir is kafkaInDir for NATS.
 func natsInDir(t *testing.T, dir string) testBroker {
-	for _, name := range []string{"NATS_CREDS", "NATS_NKEY", "NATS_USER", "NATS_PASSWORD", "NATS_TOKEN"} {
-		t.Setenv(name, "")
-	}
-	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: dir})
-	require.NoError(t, err)
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	require.True(t, s.ReadyForConnections(time.Minute))
-	conn, err := nats.Connect(s.ClientURL(), nats.Timeout(time.Minute))
-	require.NoError(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
-	require.NoError(t, err)
-	if _, err = js.Stream(t.Context(), "TRIPS"); errors.Is(err, jetstream.ErrStreamNotFound) {
-		_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "TRIPS", Subjects: []string{"trips.*"}})
-	}
-	require.NoError(t, err)
-	var outputs jetstream.Consumer // made on first use, since a worker makes its stream
-	return testBroker{
-		// A worker looks for partitions eight times in a session timeout.
-		command: []string{"nats", "--server", s.ClientURL(), "--subject", "trips", "--partitions", "2", "--session-timeout", "2s"},
-		publish: func(partition int, events ...string) {
-			for _, event := range events {
-				_, err := js.Publish(t.Context(), fmt.Sprint("trips.", partition), []byte(event))
-				require.NoError(t, err)
-			}
-		},
-		next: func() (key, value string) {
-			if outputs == nil {
-				outputs, err = js.CreateConsumer(t.Context(), "TIDEMARK_fares", jetstream.ConsumerConfig{
-					FilterSubjects: []string{"tidemark.fares.results.*", "tidemark.fares.dead.*"}, AckPolicy: jetstream.AckNonePolicy, InactiveThreshold: time.Hour,
-				})
-				require.NoError(t, err)
-			}
-			msg, err := outputs.Next(jetstream.FetchMaxWait(workerPatience))
-			require.NoError(t, err)
-			return "", string(msg.Data())
-		},
-	}
+	b, _ := tripsOnNATS(t, dir)
+	b.command = append(b.command, "--session-timeout", "2s") // a worker looks for partitions eight times in that
+	return b
 }
 
 // The release that brought version 2 wrote these groups, so the job and the messages must stay as they are. Partition 0 has

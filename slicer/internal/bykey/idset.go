@@ -28,8 +28,8 @@ var idSeed = maphash.MakeSeed()
 func hashOf(id string) uint32 { return uint32(maphash.String(idSeed, id)) }
 
 // find returns the entry of an id, or nil.
-func (s *idSet) find(id string) *idEntry {
-	hash, mask := hashOf(id), uint32(len(s.slots)-1)
+func (s *idSet) find(id string, hash uint32) *idEntry {
+	mask := uint32(len(s.slots) - 1)
 	for at := hash & mask; len(s.slots) > 0 && s.slots[at] != 0; at = (at + 1) & mask {
 		if entry := &s.entries[uint32(s.slots[at])-1]; uint32(s.slots[at]>>32) == hash && entry.id == id {
 			return entry
@@ -39,9 +39,10 @@ func (s *idSet) find(id string) *idEntry {
 }
 
 func (s *idSet) put(id string, first eventtime.Time) {
-	if known := s.find(id); known != nil {
+	hash := hashOf(id)
+	if known := s.find(id, hash); known != nil {
 		known.first = first
-	} else if s.entries = append(s.entries, idEntry{strings.Clone(id), first, hashOf(id)}); 2*len(s.entries) > len(s.slots) {
+	} else if s.entries = append(s.entries, idEntry{strings.Clone(id), first, hash}); 2*len(s.entries) > len(s.slots) {
 		s.reindex()
 	} else {
 		s.index(len(s.entries) - 1)

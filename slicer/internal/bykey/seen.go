@@ -39,7 +39,7 @@ func (l *Layout) repeats(k *key, eventID string) bool {
 	if k.seen() == nil {
 		return false
 	}
-	known := k.extra.seen.find(eventID)
+	known := k.extra.seen.find(eventID, hashOf(eventID))
 	return known != nil && l.couldTake(k, known.first)
 }
 

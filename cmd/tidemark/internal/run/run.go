@@ -284,13 +284,18 @@ func (r *runner) deliver() {
 		if ready == nil || r.failure != nil {
 			return
 		}
-		// A top gives a row with an error after the ranking that lacks it, which must not be written.
-		if bad := slices.IndexFunc(ready.Runs, func(run drive.Run) bool { return run.Err != nil }); bad >= 0 && r.Top != nil {
-			for i := bad - 1; i >= 0 && ready.Runs[i].Count > 0 && ready.Runs[i].End == ready.Runs[bad].End; i-- {
-				ready.Runs[i].Err = ready.Runs[bad].Err
-			}
+		if r.Top != nil {
+			failRanking(ready.Runs)
 		}
 		r.failure = ready.Deliver(context.Background(), &sink)
+	}
+}
+
+// failRanking gives the first error to the ranking before it. A top gives a row with an error after the ranking that lacks it, which must not be written.
+func failRanking(runs []drive.Run) {
+	bad := slices.IndexFunc(runs, func(run drive.Run) bool { return run.Err != nil })
+	for i := bad - 1; i >= 0 && runs[i].Count > 0 && runs[i].End == runs[bad].End; i-- {
+		runs[i].Err = runs[bad].Err
 	}
 }
 

@@ -17,7 +17,7 @@ func Hasher[K comparable]() func(K) uint64 {
 			return hash
 		}
 	}
-	if codec.For[K]().Layout == "none" {
+	if !codec.Storable[K]() {
 		seed := maphash.MakeSeed()
 		return func(key K) uint64 {
 			// An interface that holds a slice has no hash. Any shard will reject it.

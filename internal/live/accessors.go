@@ -61,7 +61,7 @@ func readColumn[E, T any](into []T, events []E, of func(E) T) {
 
 // leadingData returns how many events come before the first with another role, and that role.
 func (a *Accessors[E]) leadingData(events []E) (int, flow.Role) {
-	if isLeave, isHeartbeat, isMarker := a.IsLeave, a.IsHeartbeat, a.IsMarker; isLeave != nil || isHeartbeat != nil || isMarker != nil {
+	if isLeave, isHeartbeat, isMarker := a.IsLeave, a.IsHeartbeat, a.IsMarker; a.HasRoles() {
 		for i := range events {
 			switch e := &events[i]; {
 			case isLeave != nil && isLeave(*e):
@@ -80,10 +80,7 @@ func (a *Accessors[E]) leadingData(events []E) (int, flow.Role) {
 func ReadOptional[E any, K comparable, V any](a *Accessors[E], b *flow.Batch[K, V, E], events []E) {
 	if a.Source != nil {
 		b.Sources = drive.Extend(b.Sources, len(events))
-		sources, sourceOf := b.Sources[len(b.Sources)-len(events):], a.Source
-		for i := range events {
-			sources[i] = sourceOf(events[i])
-		}
+		readColumn(b.Sources[len(b.Sources)-len(events):], events, a.Source)
 	}
 	for i := 0; i < len(events) && a.Punctuation != nil; i++ {
 		carried := eventtime.MinTime
@@ -96,14 +93,7 @@ func ReadOptional[E any, K comparable, V any](a *Accessors[E], b *flow.Batch[K, 
 
 // ReadOne returns an event's role, and its key and time if it has a use for those.
 func ReadOne[E any, K comparable](a *Accessors[E], keyOf func(E) K, e *E) (role flow.Role, key K, t eventtime.Time) {
-	switch {
-	case a.IsLeave != nil && a.IsLeave(*e):
-		role = flow.Leave
-	case a.IsHeartbeat != nil && a.IsHeartbeat(*e):
-		role = flow.Heartbeat
-	case a.IsMarker != nil && a.IsMarker(*e):
-		role = flow.Marker
-	}
+	_, role = a.leadingData([]E{*e})
 	key, t = readAs(role, a, keyOf, e)
 	return role, key, t
 }

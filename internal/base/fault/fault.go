@@ -22,6 +22,11 @@ var ErrPaused = fmt.Errorf("%w: it was taken with many results still due, so its
 // ErrWatermark is an ErrConfig that says where to look.
 var ErrWatermark = AsConfig(errors.New("bad watermark setting"))
 
+// TooMany returns the ErrLimit that refuses one more of something, such as a key.
+func TooMany(what string, limit int) error {
+	return fmt.Errorf("%w: a new %s would be one more than the %d that may be live", ErrLimit, what, limit)
+}
+
 // AsConfig returns err with the same text, as an ErrConfig too.
 func AsConfig(err error) error { return configError{err} }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/inspect"
 	"github.com/tidemark/tidemark/internal/flow/stage/internal/revise"
 	"github.com/tidemark/tidemark/slicer"
@@ -58,9 +59,9 @@ func (r *revised[K, K2, R, R2]) check(id rowID[K], key K2, at eventtime.Time) er
 	case !r.valid.Contains(at):
 		return fmt.Errorf("%w: %v is not in %v", slicer.ErrTimeRange, at, r.valid)
 	case most.Keys > 0 && r.windows.Keys() >= most.Keys && !r.windows.HasKey(key):
-		return errTooMany("key", most.Keys)
+		return fault.TooMany("key", most.Keys)
 	case most.Slices > 0 && r.held() >= most.Slices && r.open.byID[id] == nil:
-		return errTooMany("slice", most.Slices)
+		return fault.TooMany("slice", most.Slices)
 	}
 	return nil
 }

@@ -1,14 +1,13 @@
 package stage
 
 import (
-	"context"
-	"fmt"
 	"io"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -21,7 +20,6 @@ type settled[K, K2 comparable, R, R2 any] struct {
 	op      drive.Operator[K2, outcome[R], outcome[R2], slicer.Outcome, slicer.Stats]
 	add     func(K2, eventtime.Time, outcome[R]) (slicer.Outcome, error)
 	results changelog.Ready[K2, outcome[R2]]
-	sink    changelog.Sink[K2, outcome[R2]]
 	open    table[K, keyed[K2, R]]
 	limit   int
 }
@@ -38,12 +36,7 @@ func newSettled[K, K2 comparable, R, R2 any](
 	if err != nil {
 		return nil, err
 	}
-	s := &settled[K, K2, R, R2]{pace: p, out: out, op: drive.Of(op), add: op.Add, open: newTable[K, keyed[K2, R]](), limit: cfg.Limits.Slices}
-	s.sink.Result = func(r slicer.Result[K2, outcome[R2]]) error {
-		out.emit(r)
-		return nil
-	}
-	return s, nil
+	return &settled[K, K2, R, R2]{pace: p, out: out, op: drive.Of(op), add: op.Add, open: newTable[K, keyed[K2, R]](), limit: cfg.Limits.Slices}, nil
 }
 
 func (s *settled[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v outcome[R]) {
@@ -51,14 +44,10 @@ func (s *settled[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v ou
 	case !s.pace.revisable():
 		s.settle(key, at, v)
 	case s.open.byID[id] == nil && s.limit > 0 && s.held() >= s.limit:
-		s.out.refuse(key, at, errTooMany("row", s.limit))
+		s.out.refuse(key, at, fault.TooMany("row", s.limit))
 	default:
 		s.open.list(id, at).kept = keyed[K2, R]{key, v}
 	}
-}
-
-func errTooMany(what string, limit int) error {
-	return fmt.Errorf("%w: a new %s would be one more than the %d that may be live", slicer.ErrLimit, what, limit)
 }
 
 func (s *settled[K, K2, R, R2]) settle(key K2, at eventtime.Time, v outcome[R]) {
@@ -93,7 +82,7 @@ func (s *settled[K, K2, R, R2]) advance(w eventtime.Time) (done bool) {
 			s.op.Advance(w, drive.NoExtra, &s.results.Results)
 			moved = true
 		}
-		_ = s.results.Deliver(context.Background(), &s.sink) // which never fails
+		s.results.Drain(s.out.emit, nil)
 	}
 	return true
 }

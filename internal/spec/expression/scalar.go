@@ -42,14 +42,14 @@ func ofBool(is bool) cell.Cell {
 
 func relationOf(order int) relation { return 1 << (order + 1) }
 
-func isInteger(c cell.Cell) bool { return c.Kind == cell.Int || c.Kind == cell.Uint }
+func isInteger(k cell.Kind) bool { return k == cell.Int || k == cell.Uint }
 
 // floatOf takes a duration for its seconds.
 func floatOf(c cell.Cell) (f float64, isNumber bool) {
 	if c.Kind == cell.Duration {
 		return time.Duration(c.Int()).Seconds(), true
 	}
-	return c.Float(), isInteger(c) || c.Kind == cell.Float
+	return c.Float(), isInteger(c.Kind) || c.Kind == cell.Float
 }
 
 func bigOf(c cell.Cell) *big.Int {
@@ -70,7 +70,7 @@ func relate(a, b cell.Cell) relation {
 		return relationOf(cmp.Compare(a.Int(), b.Int()))
 	case !aIsNumber || !bIsNumber:
 		return unlike
-	case isInteger(a) && isInteger(b):
+	case isInteger(a.Kind) && isInteger(b.Kind):
 		return relationOf(bigOf(a).Cmp(bigOf(b)))
 	case math.IsNaN(x) || math.IsNaN(y):
 		return unordered
@@ -129,14 +129,13 @@ func roughly(operator byte, doubled bool, x, y float64) float64 {
 
 // exactKind returns that of a result that is worked out in integers, or else Null.
 func exactKind(operator string, a, b cell.Kind) cell.Kind {
-	integer := func(k cell.Kind) bool { return k == cell.Int || k == cell.Uint }
 	switch sums := operator == "+" || operator == "-"; {
-	case integer(a) && integer(b) && (sums || operator == "*" || operator == "%"):
+	case isInteger(a) && isInteger(b) && (sums || operator == "*" || operator == "%"):
 		return cell.Int
 	case sums && a == cell.Instant && b == cell.Duration, operator == "+" && a == cell.Duration && b == cell.Instant:
 		return cell.Instant
 	case sums && a == cell.Duration && b == a, operator == "-" && a == cell.Instant && b == a,
-		operator == "*" && (a == cell.Duration && integer(b) || integer(a) && b == cell.Duration):
+		operator == "*" && (a == cell.Duration && isInteger(b) || isInteger(a) && b == cell.Duration):
 		return cell.Duration
 	}
 	return cell.Null

@@ -110,10 +110,11 @@ func Alone(zone *time.Location, order Order) func(text string) (eventtime.Time, 
 		trimmed := bytes.TrimSpace([]byte(text))
 		t, err := p.Parse(trimmed)
 		if q, ok := errors.AsType[*doubt.Question](err); ok {
-			if err = q.Err; q.Shows(trimmed).Choice%doubt.Unanswerable != 0 {
-				q.Settle(q.Shows(trimmed).Choice)
+			if shown := q.Shows(trimmed).Choice; shown != 0 && shown != doubt.Unanswerable {
+				q.Settle(shown)
 				return p.Parse(trimmed)
 			}
+			err = q.Err
 		}
 		return t, err
 	}

@@ -28,6 +28,9 @@ const longestStep = 31 * day
 // longestStay is for how long a wrong clock may hold a file away from its time.
 const longestStay = 2 * day
 
+// leapYear has every date, so one without a year is checked in that.
+const leapYear = 2000
+
 const (
 	stray doubt.Choice = 1 + iota
 	lasting
@@ -82,11 +85,10 @@ func (c *civil) isNear(wall int64) bool {
 }
 
 func (p *Parser) giveYear(c *civil) error {
-	const leapYear = 2000
 	if c.year = leapYear; p.cfg.Year == 0 {
 		return errNoYear
-	} else if !c.countDays() || !c.valid() {
-		return errNoDate
+	} else if err := c.checkDate(); err != nil {
+		return err
 	}
 	y, follows := p.State.Years, true
 	switch {
@@ -173,7 +175,7 @@ func (p *Parser) jumpQuestion() error {
 		Waits: true, Hasty: true, Otherwise: lasting, Settle: func(c doubt.Choice) { p.jump = c },
 		Shows: func(text []byte) doubt.Sign {
 			c, ok := p.scan(text)
-			c.year = 2000
+			c.year = leapYear
 			if seen++; seen == 1 || !ok || !c.yearless || c.checkDate() != nil {
 				return doubt.Sign{}
 			} else if p.State.Years.goesOnWith(&c) {

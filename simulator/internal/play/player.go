@@ -2,7 +2,6 @@ package play
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/flow"
-	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -63,7 +61,6 @@ type Player[V, R any] struct {
 
 	study          *Study[V]
 	tape           tape.Tape[V]
-	sink           changelog.Sink[uint32, R]
 	newest, ticked eventtime.Time
 	mover, last    int
 }
@@ -80,8 +77,6 @@ func NewPlayer[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R
 		p.Clock = t.At(0).Time // or all would have been silent for ever
 	}
 	p.ticked = p.Clock
-	advanced := func(w eventtime.Time) error { p.Advanced(w); return nil }
-	p.sink = changelog.Sink[uint32, R]{Result: func(r slicer.Result[uint32, R]) error { p.Emit(r); return nil }, Ended: advanced, Reached: advanced}
 	var err error
 	p.Flow, err = flow.New(flow.Config[uint32, V, R, int]{Function: fn, Operator: job, Timing: timingOf(&t, marks), Taken: p.decide, Missed: p.decide})
 	if err == nil && !t.Arrivals && t.Len > 0 && needsArrivals(marks) {
@@ -103,9 +98,13 @@ func NewCounter[V any](s *Study[V], t tape.Tape[V], job slicer.Config, marks wat
 func timingOf[V any](t *tape.Tape[V], marks watermark.Config) flow.Timing[uint32, int] {
 	stream := flow.Stream[int]{Config: marks}
 	if t.Punctuated {
-		stream.Punctuation = func(position int) eventtime.Time { return cmp.Or(t.Note(position).Watermark, eventtime.MinTime) }
+		stream.Punctuation = func(position int) eventtime.Time { return punctuationAt(t, position) }
 	}
 	return flow.Timing[uint32, int]{Streams: []flow.Stream[int]{stream}, Label: func(position int) int64 { return t.At(position).Line }}
+}
+
+func punctuationAt[V any](t *tape.Tape[V], position int) eventtime.Time {
+	return cmp.Or(t.Note(position).Watermark, eventtime.MinTime)
 }
 
 // fill puts the entry at a position into an empty batch.
@@ -119,7 +118,7 @@ func fill[V any](b *flow.Batch[uint32, V, int], t *tape.Tape[V], position int, s
 		b.Sources = append(b.Sources, source)
 	}
 	if t.Punctuated {
-		b.Punctuation = append(b.Punctuation, cmp.Or(t.Note(position).Watermark, eventtime.MinTime))
+		b.Punctuation = append(b.Punctuation, punctuationAt(t, position))
 	}
 }
 
@@ -170,12 +169,13 @@ func (p *Player[V, R]) offer(position int) {
 	fill(b, &p.tape, position, p.tape.Note(position).Source)
 	p.Flow.Step(b)
 	// Without arrivals the clock is the newest time that is not far ahead. That of the first events may yet be taken back.
-	if front := p.Flow.Front(); !p.tape.Arrivals && p.Flow.Doubts(flow.Left, front) {
+	front := p.Flow.Front()
+	if !p.tape.Arrivals && p.Flow.Doubts(flow.Left, front) {
 		p.Clock = front
 	} else if !p.tape.Arrivals && front > p.Clock {
 		p.setClock(front)
 	}
-	if e := p.tape.At(position); !e.IsHeartbeat() && (e.Time > p.Flow.Front() || p.Flow.Doubts(flow.Left, e.Time)) {
+	if e := p.tape.At(position); !e.IsHeartbeat() && (e.Time > front || p.Flow.Doubts(flow.Left, e.Time)) {
 		p.Ahead = append(p.Ahead, position)
 	}
 	p.deliver(position)
@@ -190,7 +190,7 @@ func (p *Player[V, R]) Advance(w eventtime.Time) {
 
 func (p *Player[V, R]) deliver(mover int) {
 	for ready := p.Flow.Next(true); ready != nil; ready = p.Flow.Next(true) {
-		_ = ready.Deliver(context.Background(), &p.sink) // which never fails
+		ready.Drain(p.Emit, p.Advanced)
 	}
 	if p.credit(p.Flow.Watermark(), mover); !p.Flow.Doubts(flow.Left, p.Flow.Front()) {
 		p.Ahead = p.Ahead[:min(len(p.Ahead), int(p.Flow.FarAhead()))]

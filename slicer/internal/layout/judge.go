@@ -70,10 +70,10 @@ func (s *State) checkEdges(t eventtime.Time) error {
 // CheckLimits refuses an event that needs its key, and so many new slices, beyond the limits.
 func (s *State) CheckLimits(id keys.ID, newSlices int) error {
 	if s.Keys.Live() >= s.MaxKeys && !s.Keys.IsLive(id) {
-		return fmt.Errorf("%w: a new key would be one more than the %d that may be live", fault.ErrLimit, s.MaxKeys)
+		return fault.TooMany("key", s.MaxKeys)
 	}
 	if newSlices > 0 && s.Slices+newSlices > s.MaxSlices {
-		return fmt.Errorf("%w: a new slice would be one more than the %d that may be live", fault.ErrLimit, s.MaxSlices)
+		return fault.TooMany("slice", s.MaxSlices)
 	}
 	return nil
 }

@@ -129,7 +129,7 @@ func TestWhatHasExpiredStaysExpired(t *testing.T) {
 	assert.Equal(t, []eventtime.Time{eventtime.Unix(20), eventtime.MinTime}, from)
 	s.Send(reading{Key: "a", Seconds: 2, Value: 4}, reading{Key: "a", Seconds: 25, Value: 8}, reading{Key: "a", Seconds: 16, Value: 16})
 	s.Flush()
-	assert.Len(t, s.Dropped(), 1)
+	assert.Equal(t, []reading{{Key: "a", Seconds: 2, Value: 4}, {Key: "a", Seconds: 16, Value: 16}}, s.Dropped(), "the second is in no window of 5s")
 	s.Expect("tumbling:10s a [10s, 20s) on_time 2", "tumbling:10s a [10s, 20s) late 18", "tumbling:5s a [25s, 30s) on_time 8", "tumbling:10s a [20s, 30s) on_time 8")
 }
 

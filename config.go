@@ -36,6 +36,10 @@ type Config struct {
 	// CorrectEvery, if positive, gathers corrections: a window's come as one, at most
 	// this often by the clock, and always before it expires. It cannot go with Final.
 	CorrectEvery time.Duration
+	// AlertAfter, if positive, reports each key that has sent nothing for this long by the clock, whatever
+	// the times of its events. The report is a result of the kind [slicer.Silence], and comes once for each silence.
+	// Time in which the pipeline is stopped, or waits for the reader of its results, does not count.
+	AlertAfter time.Duration
 	// OnAdvance, if set, is called like emit after the last result of each advance,
 	// so a sink that commits here never shows a retraction without its replacement.
 	// It is also called after a batch of input that moved the watermark without
@@ -57,7 +61,8 @@ type Config struct {
 	Silent time.Duration
 	// ClosedRight is as in [slicer.Config].
 	ClosedRight bool
-	// EvictAfter is as in [slicer.Config].
+	// EvictAfter is as in [slicer.Config]. With Watermark.PerKey it also ends a key once no event of it has
+	// been taken for this long by the clock: its windows are completed, and its watermark is forgotten.
 	EvictAfter time.Duration
 	// Limits apply to each shard.
 	Limits slicer.Limits
@@ -74,7 +79,7 @@ func jobOf[E any](cfg Config) (live.Job[E], error) {
 			EmptyWindows: cfg.EmptyWindows, Silent: cfg.Silent, ClosedRight: cfg.ClosedRight, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
 		},
 		Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
-		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
+		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery, AlertAfter: cfg.AlertAfter},
 	}, nil
 }
 
@@ -142,6 +147,7 @@ func WithLeave[E any](isLeave func(E) bool) Option[E] {
 
 // WithHeartbeats picks out the events that only tell the time. They move their
 // source's watermark as any event does, and are not aggregated or counted.
+// With a watermark for each key, they move that of their key.
 func WithHeartbeats[E any](isHeartbeat func(E) bool) Option[E] {
 	return Option[E]{func(o *options[E]) { o.IsHeartbeat = isHeartbeat }}
 }
@@ -156,4 +162,13 @@ func WithMarkers[E any](isMarker func(E) bool) Option[E] {
 // an event without one, return the zero time.Time or eventtime.MinTime.
 func WithPunctuation[E any, T Timestamp](carried func(E) T) Option[E] {
 	return Option[E]{func(o *options[E]) { o.Punctuation = asEventTime(carried) }}
+}
+
+// WithZone names the time zone of each event. A [windowtypes.Calendar] window with a nil zone then follows that,
+// so that each tenant is billed by its own day. Each event counts once, in the window of the zone that it names,
+// and a key's windows with equal bounds are one window. An event whose zone is nil or time.Local is rejected with [slicer.ErrZone].
+//
+// Return the same *time.Location for the same zone, rather than load it for each event, which is slow.
+func WithZone[E any](zone func(E) *time.Location) Option[E] {
+	return Option[E]{func(o *options[E]) { o.Zone = zone }}
 }

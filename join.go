@@ -102,6 +102,9 @@ func joinJobs[A, B any, K comparable, RA, RB any](job *live.Job[Either[A, B]], l
 		{Config: a.Config, Source: either[A, B](a.Source, nil, ""), Punctuation: either[A, B](a.Punctuation, nil, eventtime.MinTime)},
 		{Config: b.Config, Source: either[A](nil, b.Source, ""), Punctuation: either[A](nil, b.Punctuation, eventtime.MinTime)},
 	}
+	if job.Zoned = left.own.Zone != nil; job.Zoned != (right.own.Zone != nil) {
+		return fmt.Errorf("%w: the sides of a join share their windows, so both need WithZone or neither", slicer.ErrConfig)
+	}
 	if left.own.dropped != nil || right.own.dropped != nil {
 		job.Dropped = func(e Either[A, B], outcome slicer.Outcome, err error) bool {
 			if e.side == flow.Left {
@@ -116,7 +119,7 @@ func joinJobs[A, B any, K comparable, RA, RB any](job *live.Job[Either[A, B]], l
 // readSides returns what reads a join's events. Each is its own value, of which a side's function reads its half.
 func readSides[A, B any, K comparable, RA, RB any](left *Side[A, K, RA], right *Side[B, K, RB]) live.Read[Either[A, B], K, Either[A, B]] {
 	type event = Either[A, B]
-	optional := live.Accessors[event]{Punctuation: either(left.own.Punctuation, right.own.Punctuation, eventtime.MinTime)}
+	optional := live.Accessors[event]{Punctuation: either(left.own.Punctuation, right.own.Punctuation, eventtime.MinTime), Zone: either(left.own.Zone, right.own.Zone, nil)}
 	if source := either(left.own.Source, right.own.Source, ""); source != nil {
 		optional.Source = func(e event) (name string) {
 			if !e.ends {

@@ -57,7 +57,7 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	if err != nil {
 		return nil, err
 	}
-	if job.Time, job.Streams = o.Time, []flow.Stream[E]{stream}; o.dropped != nil {
+	if job.Time, job.Streams, job.Zoned = o.Time, []flow.Stream[E]{stream}, o.Zone != nil; o.dropped != nil {
 		job.Dropped = o.handle
 	}
 	p, err := live.New(job, live.ReadWith(o.Accessors, keyOf, valueOf), fn)

@@ -6,13 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/simulator/simtest"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
-	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 )
 
 // ruledJob is a job that depends on order or on ids.

@@ -12,6 +12,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/marks"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/snapshot"
@@ -36,6 +38,7 @@ func (d driver[K, V, R]) Adopt(
 		if shards[i][0].Subject != shards[0][0].Subject || len(old.state.All) != stored {
 			return adoption, fmt.Errorf("%w: its shards are of different jobs", snapshot.ErrCorrupt)
 		}
+		old.parts.KeepHorizons()
 		old.parts.Believe(newest)
 		if order, err = old.redefine(d.config.Windows); err != nil {
 			return adoption, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
@@ -63,8 +66,9 @@ func (d driver[K, V, R]) Adopt(
 		heir.sortKeys()
 		for _, old := range olds {
 			heir.state.InheritOwed(&old.state, indexes)
-			heir.parts.InheritUnseen(&old.parts, indexes)
+			heir.parts.Inherit(&old.parts, i == 0)
 		}
+		heir.parts.Adopted()
 		heir.parts.Resume()
 		heirs[i].(driver[K, V, R]).machine = heir.machine
 	}
@@ -74,24 +78,33 @@ func (d driver[K, V, R]) Adopt(
 // loadOther returns a machine of the job that a snapshot is of, if this one can follow that.
 func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], error) {
 	subject := stack[0].Subject
-	config, err := m.otherConfig(subject)
+	settings, perKey := strings.CutSuffix(subject, perKeySubject)
+	config, err := m.otherConfig(settings)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
 	}
-	r := newRestoration(newMachine(m.recipe, config, tuning[K]{allByKey: m.tuning.allByKey}))
+	// It only passes on its keys' watermarks and silences, so their settings may be ours.
+	former := tuning[K]{allByKey: m.tuning.allByKey, Options: drive.Options[K]{Silences: drive.Silences{Show: 1, Alert: 1, Evict: 1}}}
+	if perKey {
+		former.PerKey = cmp.Or(m.tuning.PerKey, new(marks.Rule))
+	}
+	r := newRestoration(newMachine(m.recipe, config, former))
 	err = r.read(stack, subject, func(_ int, text string) (windowtypes.Definition, error) {
 		for _, window := range append(slices.Clip(m.config.Windows), windowtypes.Marker()) {
 			if window.String() == text {
 				return window, nil
 			}
 		}
-		if window, err := windowtypes.Parse(text); err == nil {
+		text, zoned := strings.CutSuffix(text, shape.ZonedSuffix)
+		if window, err := windowtypes.Parse(text); err == nil && zoned {
+			return windowtypes.Definition(shape.Ref(window).Zoned()), nil
+		} else if err == nil {
 			return window, nil
 		}
 		// It has edges of the user's own, and is about to be removed. Any fixed ones can stand in.
 		return windowtypes.Band(0, 1), nil
 	})
-	if err == nil && r.state.Stage != layout.Idle {
+	if err == nil && r.parts.Paused() {
 		err = fault.ErrPaused
 	}
 	return r.machine, err

@@ -29,7 +29,7 @@ func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventti
 func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
 	s := &op.state
 	if op.advance(s.Watermark, emit); s.Stage == layout.Idle && !op.busy {
-		s.Stage, s.Swept = layout.Showing, s.Closed()
+		op.parts.Show()
 		op.proceed(nil, emit)
 	}
 }
@@ -51,12 +51,8 @@ func (m *machine[K, V, R]) proceed(out *drive.Results[K, R], emit func(Result[K,
 	m.outlet.results, m.outlet.emit, m.busy = out, emit, true
 	early, wasOversized := s.Stage == layout.Showing, m.oversized()
 	m.caughtUp().Proceed()
-	switch m.outlet.results, m.outlet.emit, m.busy = nil, nil, false; {
-	case s.Stage != layout.Idle:
-	case !early:
+	if m.outlet.results, m.outlet.emit, m.busy = nil, nil, false; !early && !m.parts.Paused() {
 		m.tidy(wasOversized)
-	case m.stamped != nil:
-		m.stamped.NextRound()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
@@ -51,6 +52,7 @@ type batch[V any] struct {
 	ids    []keys.ID
 	idRoom [keys.MostAtOnce]keys.ID
 	slots  [2][keys.MostAtOnce]column.Slot // in each layout
+	zoned  [][keys.MostAtOnce]column.Slot  // for each zoned definition
 
 	// The events from added up to placed have their slots, but are not in the column yet.
 	times         []eventtime.Time
@@ -60,7 +62,7 @@ type batch[V any] struct {
 
 func (m *machine[K, V, R]) workspace() *batch[V] {
 	if m.batch == nil {
-		m.batch = new(batch[V])
+		m.batch = &batch[V]{zoned: make([][keys.MostAtOnce]column.Slot, len(m.state.Zoned))}
 		m.state.Pool.AddWaiting = m.settle
 	}
 	return m.batch
@@ -78,8 +80,11 @@ func (m *machine[K, V, R]) settle() {
 	b := m.batch
 	if lo, hi := b.added, b.placed; lo < hi {
 		b.added = hi
-		if m.column.AddEach(b.slots[0][lo:hi], b.times[lo:hi], b.values[lo:hi]); m.parts.Both() {
-			m.column.AddEach(b.slots[1][lo:hi], b.times[lo:hi], b.values[lo:hi])
+		for i := range m.parts.Layouts() {
+			m.column.AddEach(b.slots[i][lo:hi], b.times[lo:hi], b.values[lo:hi])
+		}
+		for i := range b.zoned {
+			m.column.AddEach(b.zoned[i][lo:hi], b.times[lo:hi], b.values[lo:hi])
 		}
 	}
 }
@@ -109,7 +114,7 @@ func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next
 }
 
 func (m *machine[K, V, R]) dueBefore(events *drive.Events[K, V], i int) bool {
-	return events.Watermarks != nil && events.Watermarks[i] >= m.state.NextDue
+	return events.Watermarks != nil && events.Watermarks[i] >= m.state.NextDue || m.state.Focus != keys.None
 }
 
 // meet moves the watermark to that of event i.
@@ -123,11 +128,15 @@ func (m *machine[K, V, R]) meet(events *drive.Events[K, V], i int) {
 func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (last Outcome, err error) {
 	b, s := m.batch, &m.state
 	onTime, due := 0, s.NextDue // up to where the events are known to be on time, unless more becomes due
-	for b.placed < n && !last.missed() {
+	for b.placed < n && !last.missed() && s.Focus == keys.None {
 		if onTime <= b.placed || due != s.NextDue {
 			onTime, due = b.placed+m.onTime(events, from+b.placed, from+n), s.NextDue
 		}
-		located := m.parts.LocateEach(b.ids[b.placed:onTime], b.times[b.placed:onTime], b.slots[0][b.placed:onTime], b.slots[1][b.placed:onTime])
+		usual := onTime
+		if len(b.zoned) > 0 {
+			usual = b.placed + m.parts.LocateZoned(b.ids[b.placed:usual], b.times[b.placed:usual], events.Zones[from+b.placed:], b.zoned, b.placed)
+		}
+		located := m.parts.LocateEach(b.ids[b.placed:usual], b.times[b.placed:usual], b.slots[0][b.placed:usual], b.slots[1][b.placed:usual])
 		b.placed, m.outcomes[OnTime] = b.placed+located, m.outcomes[OnTime]+int64(located)
 		if located > 0 {
 			last = OnTime
@@ -147,10 +156,18 @@ func (m *machine[K, V, R]) onTime(events *drive.Events[K, V], from, end int) int
 	if m.busy {
 		return 0
 	}
-	n, _ := simd.Within(times, s.Watermark, eventtime.MaxTime)
+	n := len(times)
+	if s.Watermark != eventtime.MinTime {
+		n, _ = simd.Within(times, s.Watermark, eventtime.MaxTime)
+	}
 	if events.Ahead != nil {
 		if ahead := slices.Index(events.Ahead[from:from+n], true); ahead >= 0 {
 			n = ahead
+		}
+	}
+	for i := 0; i < n && events.Punctuation != nil; i++ {
+		if events.Punctuation[from+i] != eventtime.MinTime {
+			n = i
 		}
 	}
 	if events.Watermarks != nil {
@@ -174,9 +191,24 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 		id = m.table.Find(key) // again, since an earlier event may have made it live
 		b.ids[b.placed] = id   // so that it is marked as changed
 	}
-	outcome, err := m.place(key, id, events.Times[i], events.Values[i], events.Ahead != nil && events.Ahead[i])
-	if slots, both := m.placement.Slots, m.parts.Both(); len(slots) == 1 && !both || len(slots) == 2 && both {
-		b.slots[0][b.placed], b.slots[1][b.placed] = slots[0], slots[len(slots)-1]
+	if m.placement.Slots = m.placement.Slots[:0]; len(b.zoned) > 0 {
+		m.placement.Zone = events.Zones[i]
+	}
+	var outcome Outcome
+	var err error
+	if s.PerKey {
+		outcome, err = m.placeAlone(events, i, id)
+	} else {
+		outcome, err = m.place(key, id, events.Times[i], events.Values[i], events.Ahead != nil && events.Ahead[i])
+	}
+	// An event waits for the loops of settle if it has a slot for each of them.
+	if slots, layouts := m.placement.Slots, m.parts.Layouts(); len(slots) == layouts+len(b.zoned) && (len(b.zoned) == 0 || outcome == OnTime) {
+		for n, slot := range slots[:layouts] {
+			b.slots[n][b.placed] = slot
+		}
+		for n, slot := range slots[layouts:] {
+			b.zoned[n][b.placed] = slot
+		}
 	} else {
 		m.settle()
 		for _, slot := range slots {
@@ -185,5 +217,21 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 		b.added++
 	}
 	b.placed++
+	return outcome, err
+}
+
+// placeAlone is place for an event whose key has a watermark of its own.
+func (m *machine[K, V, R]) placeAlone(events *drive.Events[K, V], i int, id keys.ID) (Outcome, error) {
+	row := marks.Row{Time: events.Times[i], Punctuation: eventtime.MinTime, IsEvent: true}
+	if events.Punctuation != nil {
+		row.Punctuation = events.Punctuation[i]
+	}
+	id, ahead, err := m.see(events.Keys[i], id, row)
+	if err != nil {
+		m.outcomes[Rejected]++
+		return Rejected, err
+	}
+	outcome, err := m.place(events.Keys[i], id, row.Time, events.Values[i], ahead)
+	m.parts.Done()
 	return outcome, err
 }

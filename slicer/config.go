@@ -22,6 +22,8 @@ var (
 	ErrTimeRange = fault.ErrTimeRange
 	// ErrKey rejects an event whose key cannot be looked up again, such as NaN.
 	ErrKey = errors.New("unusable key")
+	// ErrZone rejects an event whose zone is nil, or is the machine's own. See tidemark.WithZone.
+	ErrZone = fault.ErrZone
 	// ErrLimit means that one of the [Limits] would be passed.
 	ErrLimit = fault.ErrLimit
 )
@@ -123,10 +125,10 @@ func (c Config) check(rules column.Rules) error {
 
 // checkCombination refuses settings that would have no effect, or that cannot go together.
 func (c Config) checkCombination(rules column.Rules) error {
-	var fixed, sessions bool
+	var fixed, zoned, sessions bool
 	for _, window := range c.Windows {
 		s := shape.Ref(window).Shape()
-		fixed, sessions = fixed || s.Fixed(), sessions || s.Kind == shape.Session
+		fixed, zoned, sessions = fixed || s.Fixed(), zoned || s.Kind == shape.Zoned, sessions || s.Kind == shape.Session
 	}
 	var fault string
 	switch empties := rules.Fill != column.NoFill || c.Silent > 0; {
@@ -134,7 +136,9 @@ func (c Config) checkCombination(rules column.Rules) error {
 		fault = "a closing event (until) needs a session window"
 	case rules.Gaps && !sessions:
 		fault = "a gap from each event needs a session window"
-	case c.ClosedRight && !fixed:
+	case zoned && (empties || c.EmptyWindows > 0):
+		fault = "an empty window has no event to name its zone, so empty windows cannot go with a zone for each event"
+	case c.ClosedRight && !fixed && !zoned:
 		fault = "only windows with fixed edges can be closed on the right, and there is none"
 	case empties && !fixed:
 		fault = "fill and silent are for empty windows, which only those with fixed edges can be, and there is none"

@@ -10,6 +10,7 @@ import (
 //
 // It reports only windows that it has seen whole: those that start after the
 // newest event so far, of any key, and sessions that start a gap after it.
+// An event in one of the others counts as [Dropped] or [PartlyDropped].
 // It costs O(keys + definitions).
 func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int, err error) {
 	if op.busy {

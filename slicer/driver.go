@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
-	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
 // driver implements drive.Operator.
@@ -24,12 +25,17 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 	switch s := &d.state; {
 	case options.Gather && s.Final:
 		return fmt.Errorf("%w: final results are never corrected, so there are no corrections to gather", ErrConfig)
+	case options.Show > 0 && (s.Final || len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0):
+		return fmt.Errorf("%w: with a watermark for each key, Idle gives a quiet key's open windows as early results, and this job has none, "+
+			"since each of its windows comes only once; EvictAfter completes a quiet key's windows", ErrConfig)
 	case options.Early && s.Rules.Final():
 		return fmt.Errorf("%w: a series function, or a fill from other windows, makes results final, so it cannot go with early results", ErrConfig)
-	case options.Early && len(s.Fixed)+len(s.Sessions) == 0 && len(s.Trailing)+len(s.HeldSessions) > 0:
+	case options.Early && len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0 && len(s.Trailing)+len(s.HeldSessions) > 0:
 		return fmt.Errorf("%w: window %s depends on the order of its events and is emitted once, so it has no early results", ErrConfig, s.InOrder[0].Window)
 	}
-	d.tuning.Options = options
+	if d.tuning.Options = options; options.PerKey != nil {
+		options.PerKey.FirstDue = d.FirstDue
+	}
 	d.machine = d.blank()
 	return nil
 }
@@ -44,7 +50,7 @@ func (d driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
 			if w, ok := s.After(t - 1); ok { // which also holds if it is closed on the right
 				first = min(first, w.End)
 			}
-		case s.InOrderUnder(d.recipe.Rules.HoldSessions()):
+		case s.Kind == shape.Zoned || s.InOrderUnder(d.recipe.Rules.HoldSessions()):
 			first = min(first, t)
 		default:
 			first = min(first, t+s.Size)
@@ -53,37 +59,53 @@ func (d driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
 	return first
 }
 
-func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int) (int, Outcome, error) {
+func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int, out *drive.Results[K, R]) (int, Outcome, error) {
+	d.outlet.results = out
 	return d.fill(events, from, end)
 }
 
-func (d driver[K, V, R]) Mark(key K, t eventtime.Time, birth uint64) (Outcome, error) {
-	d.table.NextBirth = cmp.Or(birth, d.table.NextBirth)
-	return d.Operator.Mark(key, t)
+func (d driver[K, V, R]) Signal(row drive.Signal[K], out *drive.Results[K, R]) (outcome Outcome, err error) {
+	if d.table.NextBirth = cmp.Or(row.Birth, d.table.NextBirth); d.state.PerKey {
+		d.outlet.results = out
+		if _, _, err := d.see(row.Key, d.table.Find(row.Key), marks.Row{Time: row.Time, Punctuation: row.Punctuation}); err != nil {
+			return Rejected, err
+		}
+		defer d.parts.Done()
+	}
+	if row.IsMarker {
+		return d.Mark(row.Key, row.Time)
+	}
+	return OnTime, nil
 }
+
+func (d driver[K, V, R]) Met() eventtime.Time {
+	if d.state.PerKey {
+		return d.parts.Met
+	}
+	return d.state.Watermark
+}
+
+func (d driver[K, V, R]) Listen(listened time.Duration) { d.parts.Listen(listened) }
+func (d driver[K, V, R]) Ring(now eventtime.Time)       { d.parts.Ring(now) }
 
 func (d driver[K, V, R]) Believe(t eventtime.Time) { d.caughtUp().Believe(t) }
 func (d driver[K, V, R]) Newest() eventtime.Time   { return d.caughtUp().Newest }
 func (d driver[K, V, R]) EndAt(t eventtime.Time)   { d.state.Newest = max(d.state.Newest, t) }
 
 func (d driver[K, V, R]) NextDue() eventtime.Time { return d.state.NextDue }
-func (d driver[K, V, R]) Paused() bool            { return d.state.Stage != layout.Idle }
+func (d driver[K, V, R]) Paused() bool            { return d.parts.Paused() }
 
 func (d driver[K, V, R]) Watermarks() (present, before eventtime.Time) {
+	if d.state.PerKey {
+		return d.parts.Common(), eventtime.MinTime
+	}
 	return d.state.Watermark, d.state.Before.Closed
 }
 
 func (d driver[K, V, R]) Advance(w eventtime.Time, extra drive.Extra, out *drive.Results[K, R]) {
-	s := &d.state
-	if s.Correcting = extra == drive.Corrections && s.HasGathered(); extra == drive.Early {
-		s.Stage, s.Swept = layout.Showing, s.Closed()
-	} else if w = max(w, s.Watermark); w >= s.NextDue || s.Correcting {
-		s.Move(w)
-	} else {
-		s.Watermark = w
-		return
+	if d.parts.Advance(w, extra) {
+		d.Proceed(out)
 	}
-	d.Proceed(out)
 }
 
 func (d driver[K, V, R]) Proceed(out *drive.Results[K, R]) { d.proceed(out, nil) }
@@ -100,7 +122,7 @@ func (d driver[K, V, R]) Peek(key K, out *drive.Results[K, R]) error {
 	return d.checkKey(key, id)
 }
 
-func (d driver[K, V, R]) Since(index int) eventtime.Time { return d.state.All[index].FirstStart() }
+func (d driver[K, V, R]) Since(index int) eventtime.Time { return d.parts.FirstStart(index) }
 
 func (d driver[K, V, R]) Save(w io.Writer, layer codec.Layer) error { return d.save(w, layer) }
 

@@ -115,7 +115,7 @@ func (f checkedFunction[V, R]) dropsNothing(s script) {
 		g.do(step)
 	}
 	stats := g.single.Stats()
-	must(stats.Dropped+stats.PartlyDropped == 0, "events are still missed: %+v", stats)
+	must(stats.Dropped+stats.PartlyDropped == g.model.LeftOut() && stats.LatenessNeeded == 0, "events are still missed: %+v", stats)
 }
 
 func (g *game[V, R]) newOperator() *slicer.Operator[int, V, R] {

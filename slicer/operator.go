@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/parts"
@@ -91,9 +92,10 @@ func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t 
 	m.state = layout.NewState(layout.Settings{
 		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
 		EmptyWindows: c.EmptyWindows, Silent: c.Silent, ClosedRight: c.ClosedRight, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
+		PerKey: t.PerKey != nil,
 	}, &m.table.Roster, layout.Function{Accs: m.column, Needs: needs, Rules: recipe.Rules, Bulky: recipe.Bulky})
 	m.state.Gathers = t.Gather
-	m.parts.Init(&m.state, host[K, V, R]{m}, t.allByKey)
+	m.parts.Init(&m.state, host[K, V, R]{m}, parts.Options{PerKey: t.PerKey, Silences: t.Silences, AllByKey: t.allByKey})
 	return m
 }
 
@@ -157,14 +159,32 @@ func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time, v V, ahead
 		m.outcomes[Rejected]++
 		return Rejected, err
 	}
-	if to.Key != id {
-		if m.tuning.CloneKey != nil {
-			key = m.tuning.CloneKey(key)
-		}
-		m.table.Name(key)
-	}
+	m.name(key, id, to.Key)
 	m.outcomes[to.Outcome]++
 	return Outcome(to.Outcome), nil
+}
+
+// name gives a key to the table, if it has become live with a new number.
+func (m *machine[K, V, R]) name(key K, before, id keys.ID) {
+	if id == before {
+		return
+	}
+	if m.tuning.CloneKey != nil {
+		key = m.tuning.CloneKey(key)
+	}
+	m.table.Name(key)
+}
+
+// see shows a row to the watermark of its key, which gets the focus. After an error nothing has changed.
+func (m *machine[K, V, R]) see(key K, id keys.ID, row marks.Row) (live keys.ID, ahead bool, err error) {
+	if err = m.check(key, id); err == nil {
+		live, err = m.parts.Admit(id, row.Time)
+	}
+	if err != nil {
+		return id, false, err
+	}
+	m.name(key, id, live)
+	return live, m.parts.See(live, row), nil
 }
 
 // check refuses a call that would change the state, if it comes from emit or its key is unusable.
@@ -195,9 +215,8 @@ func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 		return Rejected, err
 	}
 	liveID, outcome, err := op.caughtUp().Mark(id, t)
-	if liveID != id {
-		op.table.Name(key)
-	}
+	op.name(key, id, liveID)
+	op.table.Change(liveID)
 	return Outcome(outcome), err
 }
 
@@ -216,6 +235,9 @@ func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, cov
 	if op.recipe.Rules.Series {
 		return value, covered, fmt.Errorf("%w: function %s is a series function, which cannot be queried", ErrConfig, op.recipe.Name)
 	}
+	if op.parts.Layouts() == 0 {
+		return value, covered, fmt.Errorf("%w: windows in the zone of each event keep no slices, so a job that has no others cannot be queried", ErrConfig)
+	}
 	view, covered := op.caughtUp().Query(id, span)
 	value, err = op.column.Result(view)
 	return value, covered, err
@@ -228,7 +250,7 @@ func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.state.Waterm
 func (op *Operator[K, V, R]) Stats() Stats {
 	s := &op.state
 	return Stats{
-		Outcomes: op.outcomes.public(), Watermark: s.Watermark, Keys: s.Keys.Live(), Slices: s.Slices,
-		LatenessNeeded: s.LatenessNeeded(), EmptyGapsCut: s.EmptyGapsCut,
+		Outcomes: op.outcomes.public(), Watermark: op.parts.Common(), Keys: s.Keys.Live(), Slices: s.Slices,
+		LatenessNeeded: s.LatenessNeeded(), EmptyGapsCut: s.EmptyGapsCut, FarAhead: op.parts.FarAhead,
 	}
 }

@@ -1,6 +1,7 @@
 package slicer
 
 import (
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
@@ -67,6 +68,20 @@ func (m *machine[K, V, R]) appendResults(out *drive.Results[K, R], heading drive
 			values[i], err = m.column.Result(view)
 			out.Head(heading, err, 1)
 		}
+	}
+}
+
+// Alert implements parts.Host.
+func (h host[K, V, R]) Alert(id keys.ID, span eventtime.Interval) {
+	out := h.outlet.results
+	h.appendResults(out, drive.Heading{Start: span.Start, End: span.End, Index: NoWindow, Kind: uint8(Silence)}, []keys.ID{id}, nil)
+	h.state.Pausing = len(out.Keys) >= drive.Enough
+}
+
+// Shown implements parts.Host.
+func (h host[K, V, R]) Shown() {
+	if h.stamped != nil {
+		h.stamped.NextRound()
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
-	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -27,7 +26,7 @@ func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if loaded.state.Stage != layout.Idle || loaded.state.HasGathered() {
+	if loaded.parts.Paused() || loaded.state.HasGathered() {
 		return fmt.Errorf("%w: it is part of a pipeline's", snapshot.ErrOtherJob)
 	}
 	op.machine = loaded
@@ -162,7 +161,7 @@ func (r *restoration[K, V, R]) decodeHead(d *codec.Decoder, version int) {
 		r.nextBirth = r.state.Keys.NextBirth
 	}
 	if version > 2 {
-		r.parts.DecodeUnseen(d)
+		r.parts.DecodeHead(d)
 	}
 }
 

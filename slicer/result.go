@@ -47,9 +47,15 @@ const (
 	Partial
 	// Early shows a window that is not complete yet.
 	Early
+	// Silence says that a key has sent nothing from Start to End, which are times on the clock. It is no
+	// window, and belongs in no table: it has no Window or Value. See tidemark.Config.AlertAfter.
+	Silence
 )
 
-// String returns on_time, late, retract, partial or early.
+// NoWindow is the Index of a [Silence].
+const NoWindow = -1
+
+// String returns on_time, late, retract, partial, early or silence.
 func (k Kind) String() string { return nameOf(k, kindNames) }
 
 // MarshalText returns the text of [Kind.String], which is also k's form in JSON.
@@ -66,9 +72,9 @@ const (
 	OnTime Outcome = iota
 	// Late means that it was behind the watermark, but no window missed it.
 	Late
-	// PartlyDropped means that some of its windows took it, and others had expired.
+	// PartlyDropped means that some of its windows took it, and others had expired, or were open before their definition was added.
 	PartlyDropped
-	// Dropped means that all of its windows had expired.
+	// Dropped means that all of its windows missed it in one of these ways.
 	Dropped
 	// Rejected comes with an error, which names the cause.
 	Rejected
@@ -88,7 +94,7 @@ func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil 
 func (o *Outcome) UnmarshalText(text []byte) error { return setByName(o, outcomeNames, text) }
 
 var (
-	kindNames    = []string{"on_time", "late", "retract", "partial", "early"}
+	kindNames    = []string{"on_time", "late", "retract", "partial", "early", "silence"}
 	outcomeNames = []string{"on_time", "late", "partly_dropped", "dropped", "rejected", "duplicate"}
 )
 

@@ -56,7 +56,7 @@ func (m *machine[K, V, R]) subjectWith(window func(index int) windowtypes.Defini
 		windows[i] = window(i).String()
 	}
 	return m.subjectHead() + strings.Join(windows, ", ") +
-		fmt.Sprintf(subjectTail, eventtime.FormatDuration(c.Lateness), c.Final, c.EmptyWindows, eventtime.FormatDuration(c.EvictAfter)) + c.rareSettings()
+		fmt.Sprintf(subjectTail, eventtime.FormatDuration(c.Lateness), c.Final, c.EmptyWindows, eventtime.FormatDuration(c.EvictAfter)) + c.rareSettings() + m.ownTime()
 }
 
 // rareSettings ends a subject. It is empty for the jobs that version 1 had.
@@ -70,13 +70,23 @@ func (c Config) rareSettings() (text string) {
 	return text
 }
 
+// perKeySubject ends the subject of a job in which each key has its own watermark.
+const perKeySubject = "; per key"
+
+func (m *machine[K, V, R]) ownTime() string {
+	if m.state.PerKey {
+		return perKeySubject
+	}
+	return ""
+}
+
 func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	roster := m.state.Keys
 	if layer != codec.Alone {
 		defer roster.Track()
 	}
 	return codec.Write(w, m.subject(), formatVersion, func(e *codec.Encoder) {
-		m.caughtUp()
+		defer m.caughtUp().Suspend()()
 		m.encodeHead(e)
 		written, delta := roster.Each, layer == codec.Delta && roster.Tracking()
 		if e.Bool(delta); delta {
@@ -109,7 +119,7 @@ func (m *machine[K, V, R]) encodeHead(to *codec.Encoder) {
 		e.Bool(d.Removed)
 	}
 	m.state.EncodeCounters(e, m.outcomes[:])
-	m.parts.EncodeUnseen(e)
+	m.parts.EncodeHead(e)
 	head, _ := e.Finish() // these cannot fail
 	to.Bytes(head)
 }

@@ -79,7 +79,8 @@ func TestAVersion1SnapshotOpens(t *testing.T) {
 	op := everyKindOfWindow()
 	require.NoError(t, op.Restore(bytes.NewReader(saved)))
 	got := finish(op)
-	require.Equal(t, finish(midStream(t)), got)
+	// That release counted the two events that its added definitions had left out as late.
+	require.Equal(t, strings.Replace(finish(midStream(t)), "Late:0 PartlyDropped:4", "Late:2 PartlyDropped:2", 1), got)
 	for _, kind := range []string{"retract", "late", "partial"} {
 		require.Contains(t, got, kind)
 	}

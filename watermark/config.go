@@ -23,8 +23,15 @@ type Config struct {
 	// Strategy gives each source its watermark.
 	Strategy Strategy
 
+	// PerKey gives each key a watermark of its own, for keys that do not share a clock, such as devices
+	// that go offline. A key then gets the outcomes and results that it would get if it were alone in the job.
+	// Only its own events close its windows, so set Idle and tidemark.Config.EvictAfter for the keys that fall quiet.
+	// It needs a pipeline, and cannot go with [ClockLag] or with sources.
+	PerKey bool
+
 	// Idle is how long the whole input may be quiet before event time moves on
-	// with the clock, so that the last windows close.
+	// with the clock, so that the last windows close. With PerKey it is how long a key may be quiet
+	// before its open windows come as early results. Its watermark stays, so what it sends later is still on time.
 	Idle time.Duration
 
 	// Sources are waited for from the start. Others join with their first event.
@@ -63,6 +70,12 @@ func (c Config) check() error {
 		if setting.value < 0 {
 			return fmt.Errorf("%w: %s is negative", fault.ErrWatermark, setting.name)
 		}
+	}
+	switch {
+	case c.PerKey && c.Strategy.kind == clockLag:
+		return fmt.Errorf("%w: %s follows the machine's clock, which is the same for all keys, so it cannot go with PerKey", fault.ErrWatermark, c.Strategy)
+	case c.PerKey && (len(c.Sources) > 0 || c.SourceIdle > 0):
+		return fault.ErrKeysAreSources
 	}
 	if c.Confirm != 0 && (c.Confirm < 2 || c.Confirm > maxConfirm) {
 		return fmt.Errorf("%w: Confirm is %d, and must be from 2 to %d", fault.ErrWatermark, c.Confirm, maxConfirm)

@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
@@ -26,6 +27,20 @@ func (d *driver) Configure(firstDue func(eventtime.Time) eventtime.Time, punctua
 	}
 }
 
+func (d *driver) KeyRule() *marks.Rule {
+	cfg, s := &d.tracker.cfg, d.tracker.cfg.Strategy
+	rule := &marks.Rule{Delay: s.delay, MaxDelay: s.maxDelay, Quantile: s.quantile, MaxAhead: cfg.MaxAhead, Confirm: cfg.Confirm}
+	if s.kind == punctuated {
+		rule.Delay, rule.Punctuated = eventtime.Forever, true
+	}
+	if !d.on {
+		rule.MaxAhead = eventtime.Forever
+	}
+	return rule
+}
+
+func (d *driver) CheckClock(at, now eventtime.Time) error { return d.guard().checkClock(at, now) }
+
 func (d *driver) See(s *drive.Sighting) (drive.Verdict, error) {
 	if err := d.guard().checkClock(s.Time, s.Now); err != nil {
 		return drive.Verdict{}, err
@@ -40,8 +55,8 @@ func (g *Guard) stride() (stride uint64, ok bool) {
 		return math.MaxUint64, true
 	case g.tracker.cfg.MaxAhead > 0:
 		stride = uint64(g.tracker.cfg.MaxAhead)
-	case g.pace.brisk():
-		stride = uint64(shortStep)
+	case g.pace.Brisk():
+		stride = uint64(marks.ShortStep)
 	}
 	return stride, !g.opening.open && len(g.suspects) == 0
 }
@@ -87,7 +102,7 @@ func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
 		if src.front = max(src.front, at); src.disorder != nil {
 			src.adapt(src.front, at)
 		}
-		if src.mark = max(src.mark, behind(src.front, src.delay)); rows.Punctuation != nil {
+		if src.mark = max(src.mark, marks.Behind(src.front, src.delay)); rows.Punctuation != nil {
 			src.mark = max(src.mark, rows.Punctuation[i])
 		}
 		if t.unsettled(src) {
@@ -113,7 +128,7 @@ func (d *driver) followAlone(src *source, stride uint64, times, after []eventtim
 		newest := simd.Latest(eventtime.MinTime, times[:n])
 		t.hear(src, newest)
 		d.front, src.front = max(d.front, newest), max(src.front, newest)
-		t.raise(src, max(src.mark, behind(src.front, src.delay)))
+		t.raise(src, max(src.mark, marks.Behind(src.front, src.delay)))
 	}
 	return n
 }
@@ -128,7 +143,7 @@ func (src *source) followAdapting(stride uint64, times, after []eventtime.Time, 
 		}
 		front = next
 		src.adapt(front, at)
-		src.mark = max(src.mark, behind(front, src.delay))
+		src.mark = max(src.mark, marks.Behind(front, src.delay))
 		after[i] = max(least, src.mark)
 	}
 	return len(times)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
 // mostInARow events far ahead prove a jump, whoever sends them.
@@ -34,7 +35,7 @@ type port = drive.GuardPort
 type guardState struct {
 	on    bool           `tidemark:"1"`
 	front eventtime.Time `tidemark:"2"` // the greatest time that is believed
-	pace  pace           `tidemark:"3"`
+	pace  marks.Pace     `tidemark:"3"`
 	// keys has the different ones of the believed events since the last jump, up to Confirm.
 	keys    []uint64 `tidemark:"4"`
 	opening opening  `tidemark:"5"`
@@ -73,7 +74,7 @@ func newGuardState(on bool) guardState {
 
 // guards reports whether the rule is on. By default it is wherever a time can move the watermark.
 func (c *Config) guards() bool {
-	moves := c.Strategy.kind != punctuated && c.Strategy.delay != eventtime.Forever || c.Idle > 0
+	moves := c.Strategy.kind != punctuated && c.Strategy.delay != eventtime.Forever || c.Idle > 0 && !c.PerKey
 	return c.MaxAhead != eventtime.Forever && (moves || c.MaxAhead > 0)
 }
 
@@ -134,7 +135,7 @@ func (g *Guard) Leave(source string) {
 }
 
 // limit returns how far a time may be ahead.
-func (g *Guard) limit() time.Duration { return cmp.Or(g.tracker.cfg.MaxAhead, g.pace.limit()) }
+func (g *Guard) limit() time.Duration { return cmp.Or(g.tracker.cfg.MaxAhead, g.pace.Limit()) }
 
 func (g *Guard) far(at eventtime.Time) bool {
 	// Idleness, the clock or punctuation may have taken the watermark beyond the events.
@@ -169,7 +170,7 @@ func (g *Guard) believe(s *suspect) {
 	t := g.tracker
 	if s.at > g.front {
 		if g.front != eventtime.MinTime {
-			g.pace.step(s.at.Sub(g.front))
+			g.pace.Step(s.at.Sub(g.front))
 		}
 		g.front = s.at
 	}

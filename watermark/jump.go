@@ -2,10 +2,10 @@ package watermark
 
 import (
 	"slices"
-	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
 // suspect is a row whose time has yet to be believed.
@@ -56,7 +56,7 @@ func (g *Guard) doubt(s *suspect) {
 	persists := src.strays >= t.cfg.Confirm && (src.front == eventtime.MinTime || g.front > src.strayedAt.Add(g.limit()))
 	if isNew || persists || src.claim != eventtime.MinTime {
 		t.hearOf(src)
-		t.stand(src, max(src.claim, behind(s.at, t.cfg.Strategy.delay)))
+		t.stand(src, max(src.claim, marks.Behind(s.at, t.cfg.Strategy.delay)))
 		t.settle()
 	}
 	g.suspect(suspect{src.name, s.at, s.punctuation, s.witness, s.key, s.label})
@@ -113,8 +113,8 @@ func (g *Guard) jump() {
 			times = times[len(times)/2:]
 		}
 		// Two long steps in a row are a new pace, such as that of one event a day.
-		if g.pace.step(times[0].Sub(g.front)); len(times) > 1 {
-			g.pace.step(times[1].Sub(times[0]))
+		if g.pace.Step(times[0].Sub(g.front)); len(times) > 1 {
+			g.pace.Step(times[1].Sub(times[0]))
 		}
 		g.front, g.keys = max(g.front, times[0]), g.keys[:0]
 		g.dismiss()
@@ -139,35 +139,4 @@ func (g *Guard) judgeAgain(suspects []suspect) {
 			g.believe(s)
 		}
 	}
-}
-
-// pace is how far the last few events that were the newest have each moved the stream on.
-type pace struct {
-	steps [8]time.Duration `tidemark:"1"` // the latest first; 0 for a short one
-}
-
-const (
-	leastLimit = 10 * time.Minute
-	paceFactor = 10
-	// shortStep is the longest that has no bearing on the limit.
-	shortStep = leastLimit / paceFactor
-)
-
-func (p *pace) step(d time.Duration) {
-	if copy(p.steps[1:], p.steps[:]); d <= shortStep {
-		d = 0
-	}
-	p.steps[0] = d
-}
-
-// brisk reports whether short steps leave it as it is.
-func (p *pace) brisk() bool { return *p == pace{} }
-
-// limit goes by the second longest step, so that one gap changes nothing.
-func (p *pace) limit() time.Duration {
-	var longest, second time.Duration
-	for _, step := range p.steps {
-		longest, second = max(longest, step), max(second, min(longest, step))
-	}
-	return max(leastLimit, min(second, eventtime.Forever/paceFactor)*paceFactor)
 }

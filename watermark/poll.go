@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
 // Poll reads the clock, and applies Config.Idle, Config.SourceIdle and
@@ -51,7 +52,7 @@ func (t *Tracker) hearOf(src *source) {
 
 func (t *Tracker) tick(now time.Time) {
 	if t.cfg.Strategy.kind == clockLag {
-		t.watermark = max(t.watermark, behind(eventtime.FromTime(now), t.cfg.Strategy.delay))
+		t.watermark = max(t.watermark, marks.Behind(eventtime.FromTime(now), t.cfg.Strategy.delay))
 	}
 	for _, src := range t.heard {
 		if src.heard { // unless it has left

@@ -67,11 +67,8 @@ func (src *source) encode(e *codec.Encoder) {
 	e.Time(src.claim)
 	e.Time(src.strayedAt)
 	e.Int(int64(src.strays))
-	if d := src.disorder; d != nil {
-		e.Len(len(d.recent))
-		for _, bucket := range slices.Concat(d.recent[d.oldest:], d.recent[:d.oldest]) {
-			e.Uint(uint64(bucket))
-		}
+	if src.disorder != nil {
+		src.disorder.Encode(e)
 	}
 }
 
@@ -80,13 +77,8 @@ func (src *source) decode(d *codec.Decoder, version uint32, wasAdaptive bool) (a
 	if version > 2 {
 		src.claim, src.strayedAt, src.strays = d.Time(), d.Time(), int(d.Int())
 	}
-	if wasAdaptive {
-		for range d.Len() {
-			if bucket := d.Uint(); d.Check(bucket < bucketCount, "a delay is out of range") && src.disorder != nil {
-				src.disorder.add(uint16(bucket))
-				src.delay = min(max(src.disorder.delay(), src.least), src.most)
-			}
-		}
+	if wasAdaptive && src.disorder.Decode(d) {
+		src.delay = min(max(src.disorder.Delay(), src.least), src.most)
 	}
 	return awaited
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
 // source is what a tracker knows of one partition, device or other origin.
@@ -23,7 +24,7 @@ type source struct {
 	place            int            // in the heap of awaited sources, or idle
 	queued           *list.Element  // in the tracker's bySilence, or nil
 	// An adaptive delay follows the disorder, between these bounds.
-	disorder    *disorder
+	disorder    *marks.Disorder
 	least, most time.Duration
 }
 
@@ -34,7 +35,7 @@ func newSource(name string, s Strategy) *source {
 	if src.delay = eventtime.Forever; s.kind == bounded {
 		src.delay = s.delay
 	} else if s.kind == adaptive {
-		src.disorder, src.least, src.most = newDisorder(s.quantile), s.delay, s.maxDelay
+		src.disorder, src.least, src.most = marks.NewDisorder(s.quantile), s.delay, s.maxDelay
 	}
 	return src
 }
@@ -44,20 +45,13 @@ func (src *source) observe(at eventtime.Time) eventtime.Time {
 	if src.front = max(src.front, at); src.disorder != nil {
 		src.adapt(src.front, at)
 	}
-	return behind(src.front, src.delay)
+	return marks.Behind(src.front, src.delay)
 }
 
 func (src *source) adapt(front, at eventtime.Time) {
-	if src.disorder.add(bucketOf(time.Duration(min(uint64(front-at), uint64(eventtime.Forever))))) {
-		src.delay = min(max(src.disorder.delay(), src.least), src.most)
+	if src.disorder.Add(front, at) {
+		src.delay = min(max(src.disorder.Delay(), src.least), src.most)
 	}
-}
-
-func behind(t eventtime.Time, delay time.Duration) eventtime.Time {
-	if delay == eventtime.Forever {
-		return eventtime.MinTime
-	}
-	return t.Add(-delay)
 }
 
 // holds returns the time at which the source holds the watermark back.

@@ -36,7 +36,7 @@ type Tracker struct {
 	highest   *eventtime.Time // of all their watermarks
 }
 
-// NewTracker returns a tracker at minus infinity, or an [ErrConfig].
+// NewTracker returns a tracker at minus infinity, or an [ErrConfig]. It keeps one watermark, whatever cfg.PerKey says.
 func NewTracker(cfg Config, clock eventtime.Clock) (*Tracker, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package windowtypes
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"sort"
@@ -54,7 +53,7 @@ func (u Unit) String() string {
 }
 
 // Calendar returns the hours, days or longer periods of a zone's local time.
-// A nil zone is UTC. time.Local is refused, since the results would depend on
+// A nil zone is that of tidemark.WithZone, or else UTC. time.Local is refused, since the results would depend on
 // the machine.
 //
 // A day or longer period starts when the local clock first reaches its
@@ -67,11 +66,14 @@ func (u Unit) String() string {
 //
 // The zone is consulted for each window, not for each event.
 func Calendar(unit Unit, zone *time.Location) Definition {
-	return define(calendar{unit: unit, zone: cmp.Or(zone, time.UTC)}.moved(0))
+	return define(calendar{unit: unit, zone: zone}.moved(0))
 }
 
 func (c calendar) moved(offset time.Duration) shape.Shape {
 	s := shape.Shape{Kind: shape.Tiled, Text: "calendar:" + c.unit.String() + offsetText(offset), Moved: c.moved}
+	if c.zone == nil {
+		c.zone, s.In = time.UTC, func(zone *time.Location) *shape.Shape { return new(calendar{unit: c.unit, zone: zone}.moved(offset)) }
+	}
 	if name := zones.Name(c.zone); name != "UTC" {
 		s.Text += "@" + name
 	}

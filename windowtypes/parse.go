@@ -118,7 +118,7 @@ func parseSession(args string) (Definition, error) {
 
 func parseCalendar(args string) (d Definition, err error) {
 	name, zoneName, hasZone := strings.Cut(args, "@")
-	zone := time.UTC
+	var zone *time.Location
 	if hasZone {
 		if zone, err = zones.Parse(zoneName); err != nil {
 			return d, err

@@ -110,7 +110,7 @@ type jobFlags struct {
 	Dedupe             string   `group:"The job" placeholder:"COL" help:"Column of an event's id. Only the first arrival of each key and id counts."`
 	Closed             string   `group:"The job" placeholder:"SIDE" help:"right puts an event on an edge in the window that ends there. Default left."`
 	Lateness           duration `group:"Late events" placeholder:"D" help:"How long after its end a window still takes events, and is corrected. Default 0; may be forever."`
-	EvictAfter         duration `group:"The job" placeholder:"D" help:"Forget a key's place in its count windows, and its last value for increase and the like, after this much event time without an event. Default: never."`
+	EvictAfter         duration `group:"The job" placeholder:"D" help:"Forget a key's place in its count windows, and its last value for increase and the like, after this much event time without an event. With --per-key, also complete and forget a key after this long by the clock. Default: never."`
 	MaxKeys            int      `group:"Limits" placeholder:"N" help:"Most live keys. Default 50000000."`
 	MaxSlices          int      `group:"Limits" placeholder:"N" help:"Most live slices. Default 200000000."`
 	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"Most windows of one definition that may overlap. Default 10000000."`
@@ -133,13 +133,15 @@ func (f *jobFlags) job(fields *fieldFlags, fill string) (*job.Job, error) {
 type watermarkFlags struct {
 	Delay           *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the largest event time. Default: it moves only at the end of the input."`
 	Watermark       string    `group:"Late events" placeholder:"S" help:"adaptive:p99 makes the delay follow that percentile of the recent disorder; adaptive:p99/1s..1m bounds it."`
+	PerKey          bool      `group:"Late events" help:"Give each key a watermark of its own, for devices that do not share a clock. A key then gets the rows that it would get alone."`
+	AlertAfter      duration  `group:"Output" placeholder:"D" help:"Give a row of the kind silence when a key has sent nothing for this long, whatever the times of its events."`
 	SourceIdle      duration  `group:"Late events" placeholder:"D" help:"Go on without a --source that has been silent this long. Default: wait for it."`
 	MaxAhead        *duration `group:"Late events" placeholder:"D" help:"An event this far ahead of the stream moves the watermark only once the stream follows it. 0 turns that off. Default: ten times the usual step in time, and at least 10m."`
 	MaxAheadOfClock duration  `group:"Late events" placeholder:"D" help:"Reject an event that is this far ahead of its --arrival, or without that, of this machine's clock."`
 }
 
 func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
-	cfg.MaxAheadOfClock, cfg.SourceIdle = time.Duration(f.MaxAheadOfClock), time.Duration(f.SourceIdle)
+	cfg.MaxAheadOfClock, cfg.SourceIdle, cfg.PerKey = time.Duration(f.MaxAheadOfClock), time.Duration(f.SourceIdle), f.PerKey
 	if f.MaxAhead != nil {
 		cfg.MaxAhead = cmp.Or(time.Duration(*f.MaxAhead), eventtime.Forever)
 	}
@@ -161,7 +163,7 @@ type streamFlags struct {
 	watermarkFlags `embed:""`
 	keyFlags       `embed:""`
 
-	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock."`
+	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock. With --per-key, give a quiet key's open windows as early rows."`
 	Having       string   `group:"Output" placeholder:"EXPR" help:"Give only the rows whose aggregates meet this, such as 'count >= 10 && errors > 0.05'. A correction that fails it retracts the row."`
 	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
 	Empty        bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
@@ -174,7 +176,7 @@ type streamFlags struct {
 }
 
 func (f *streamFlags) pacing() flow.Pacing {
-	return flow.Pacing{Early: time.Duration(f.Early), EarlyChanged: f.EarlyChanged, CorrectEvery: time.Duration(f.CorrectEvery)}
+	return flow.Pacing{Early: time.Duration(f.Early), EarlyChanged: f.EarlyChanged, CorrectEvery: time.Duration(f.CorrectEvery), AlertAfter: time.Duration(f.AlertAfter)}
 }
 
 // having returns nil if none is asked for.

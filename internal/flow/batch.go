@@ -1,12 +1,14 @@
 package flow
 
 import (
+	"time"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Role says what a row is for. Snapshots and the workers' packs store the values up to Believe.
+// Role says what a row is for. Snapshots and the workers' packs store the values up to Ring.
 type Role uint8
 
 // The roles.
@@ -25,6 +27,11 @@ const (
 	// Ahead is Data that is far ahead of the stream. Believe says that the stream has followed such events up to its time.
 	Ahead
 	Believe
+	// Pulse is the heartbeat of one key, where each has its own watermark.
+	Pulse
+	// Listen and Ring are a tick, for the keys that fall silent. Their times are its Listened and its Now.
+	Listen
+	Ring
 
 	// Filtered is a heartbeat for an event that was left out, and may have a wrong clock. It is never reported.
 	Filtered
@@ -42,7 +49,9 @@ const (
 	eventRoles roleSet = 1<<Data | 1<<Ahead
 	// Rows of timedRoles only need their times judged, and for actingRoles an operator has more to do than to advance.
 	timedRoles  roleSet = 1<<Data | 1<<Marker | 1<<Heartbeat | 1<<Filtered
-	actingRoles roleSet = 1<<Marker | 1<<Early | 1<<Correct | 1<<Refused | 1<<Believe
+	actingRoles roleSet = 1<<Marker | 1<<Early | 1<<Correct | 1<<Refused | 1<<Believe | 1<<Pulse | 1<<Listen | 1<<Ring
+	// Only the shard of its key plays a row of keyedRoles.
+	keyedRoles roleSet = 1<<Marker | 1<<Pulse
 )
 
 // count returns 1 if s has r, and otherwise 0.
@@ -84,6 +93,8 @@ type Batch[K comparable, V, T any] struct {
 	Sides   []Side
 	// Punctuation has the watermark that each row carries, or MinTime.
 	Punctuation []eventtime.Time
+	// Zones has the zone of each event, if the job is Zoned.
+	Zones []*time.Location
 	// Arrivals, which never fall, say when the rows came. Without them all came Now, which only MaxAheadOfClock needs.
 	Arrivals []eventtime.Time
 	Now      eventtime.Time
@@ -139,11 +150,29 @@ func (b *Batch[K, V, T]) Reset() { b.Truncate(0) }
 func (b *Batch[K, V, T]) Truncate(n int) {
 	b.Keys, b.Times, b.Values, b.Tags = upTo(b.Keys, n), upTo(b.Times, n), upTo(b.Values, n), upTo(b.Tags, n)
 	b.Sources, b.Sides, b.Punctuation, b.Arrivals = upTo(b.Sources, n), upTo(b.Sides, n), upTo(b.Punctuation, n), upTo(b.Arrivals, n)
-	b.Roles, b.Faults = upTo(b.Roles, n), upTo(b.Faults, n)
+	b.Roles, b.Faults, b.Zones = upTo(b.Roles, n), upTo(b.Faults, n), upTo(b.Zones, n)
 }
 
-func (b *Batch[K, V, T]) report(row int, fault Fault) Report[T] {
-	return Report[T]{at(b.Tags, row), row < len(b.Tags), b.Times[row], b.Watermarks[row], fault}
+// fate is what has become of a row, and the watermark that it met.
+type fate struct {
+	row int
+	met eventtime.Time
+	Fault
+}
+
+func (b *Batch[K, V, T]) report(f fate) Report[T] {
+	return Report[T]{at(b.Tags, f.row), f.row < len(b.Tags), b.Times[f.row], f.met, f.Fault}
+}
+
+// refusal returns the fate of a row that is Refused.
+func (b *Batch[K, V, T]) refusal(row int) fate { return fate{row, b.Watermarks[row], b.Faults[row]} }
+
+// carried returns the watermark that a row carries, or MinTime.
+func (b *Batch[K, V, T]) carried(row int) eventtime.Time {
+	if row < len(b.Punctuation) {
+		return b.Punctuation[row]
+	}
+	return eventtime.MinTime
 }
 
 // belief is a Believe row that is to go before another.
@@ -160,6 +189,9 @@ func (b *Batch[K, V, T]) insert(beliefs []belief) {
 	}
 	if len(b.Tags) > 0 {
 		b.Tags = spread(padded(b.Tags, b.Len()), beliefs, 0)
+	}
+	if len(b.Zones) > 0 {
+		b.Zones = spread(padded(b.Zones, b.Len()), beliefs, 0)
 	}
 	b.Keys, b.Times, b.Values = spread(b.Keys, beliefs, 0), spread(b.Times, beliefs, 0), spread(b.Values, beliefs, 0)
 	b.Roles, b.Watermarks = spread(b.Roles, beliefs, 0), spread(b.Watermarks, beliefs, 1)

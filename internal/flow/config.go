@@ -2,12 +2,17 @@ package flow
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
+	"github.com/tidemark/tidemark/windowtypes"
 )
 
 // Config describes a job. T is the type of the events' tags. None of its functions may call the flow, but for Stats.
@@ -16,6 +21,8 @@ type Config[K comparable, V, R, T any] struct {
 	Operator slicer.Config
 	Timing[K, T]
 	Pacing
+	// Zoned says that the batches have Zones, which the calendar windows that name none then follow.
+	Zoned bool
 	// Shards, if above 1, is the number of operators. They work on goroutines of their own.
 	Shards int
 
@@ -70,6 +77,8 @@ type Pacing struct {
 	EarlyChanged bool
 	// CorrectEvery, if positive, gathers corrections, and is how often a tick brings them.
 	CorrectEvery time.Duration
+	// AlertAfter, if positive, is for how long a key must have sent nothing before a tick brings its slicer.Silence.
+	AlertAfter time.Duration
 }
 
 func (p Pacing) check() error {
@@ -79,10 +88,52 @@ func (p Pacing) check() error {
 		fault = "the time between early results is negative"
 	case p.CorrectEvery < 0:
 		fault = "the time between corrections is negative"
+	case p.AlertAfter < 0:
+		fault = "the silence after which a key is reported is negative"
 	case p.EarlyChanged && p.Early == 0:
 		fault = "EarlyChanged needs Early, which says how often"
 	default:
 		return nil
 	}
 	return fmt.Errorf("%w: %s", slicer.ErrConfig, fault)
+}
+
+// PerKey reports whether each key has a watermark of its own.
+func (t *Timing[K, T]) PerKey() bool {
+	return slices.ContainsFunc(t.Streams, func(s Stream[T]) bool { return s.PerKey })
+}
+
+func (t *Timing[K, T]) checkPerKey() error {
+	switch {
+	case !t.PerKey():
+	case len(t.Streams) > 1:
+		return fmt.Errorf("%w: a join follows the lesser of its two streams' watermarks, so each stream needs one for all its keys, and cannot have PerKey", slicer.ErrConfig)
+	case t.Streams[0].Source != nil:
+		return fault.ErrKeysAreSources
+	}
+	return nil
+}
+
+// silences returns what the operator does about keys that send nothing.
+func (c *Config[K, V, R, T]) silences() drive.Silences {
+	if !c.PerKey() {
+		return drive.Silences{Alert: c.AlertAfter}
+	}
+	return drive.Silences{Show: c.Streams[0].Idle, Alert: c.AlertAfter, Evict: c.Operator.EvictAfter}
+}
+
+// operatorConfig returns Operator as the operators need it.
+func (c *Config[K, V, R, T]) operatorConfig() (slicer.Config, error) {
+	op := c.Operator
+	if op.MergeSlices = true; !c.Zoned {
+		return op, nil
+	}
+	op.Windows = slices.Clone(op.Windows)
+	for i, window := range op.Windows {
+		op.Windows[i] = windowtypes.Definition(shape.Ref(window).Zoned())
+	}
+	if slices.Equal(op.Windows, c.Operator.Windows) {
+		return op, fmt.Errorf("%w: a zone for each event has no effect, since only a calendar window that names no zone follows it, and there is none", slicer.ErrConfig)
+	}
+	return op, nil
 }

@@ -45,6 +45,7 @@ type Flow[K comparable, V, R, T any] struct {
 	operators []operator[K, V, R]
 	player    player[K, V, R, T]
 	routines  [2]routine
+	silences  drive.Silences
 	ready     changelog.Ready[K, R]
 	spare     []*Batch[K, V, T]
 }
@@ -52,22 +53,30 @@ type Flow[K comparable, V, R, T any] struct {
 // New returns a flow that has had no input.
 func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (_ *Flow[K, V, R, T], err error) {
 	f := &Flow[K, V, R, T]{cfg: cfg, routines: [...]routine{{role: Correct, period: cfg.CorrectEvery}, {role: Early, period: cfg.Early}}}
-	cfg.Operator.MergeSlices, f.ready.Windows = true, cfg.Operator.Windows
+	f.ready.Windows, f.silences = cfg.Operator.Windows, cfg.silences()
+	job, err := cfg.operatorConfig()
+	if err = cmp.Or(err, cfg.check()); err != nil {
+		return nil, err
+	}
 	for range max(cfg.Shards, 1) {
-		op, err := slicer.New[K](cfg.Function, cfg.Operator)
+		op, err := slicer.New[K](cfg.Function, job)
 		if err != nil {
-			return nil, err
-		}
-		options := drive.Options[K]{CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, Early: cfg.Early > 0, ChangedOnly: cfg.EarlyChanged, Births: cfg.Shards > 1}
-		if err := cmp.Or(cfg.check(), drive.Of(op).Configure(options)); err != nil {
 			return nil, err
 		}
 		f.operators = append(f.operators, drive.Of(op))
 	}
+	if f.Gate, err = NewGate[K, V](cfg.Timing, f.operators[0]); err != nil {
+		return nil, err
+	}
+	for _, op := range f.operators {
+		err = cmp.Or(err, op.Configure(drive.Options[K]{
+			CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, Early: cfg.Early > 0, ChangedOnly: cfg.EarlyChanged, Births: cfg.Shards > 1,
+			PerKey: f.keyRule(), Silences: f.silences,
+		}))
+	}
 	if f.player = newSingle(f); cfg.Shards > 1 {
 		f.player = newGroup(f)
 	}
-	f.Gate, err = NewGate[K, V](cfg.Timing, f.operators[0])
 	return f, err
 }
 
@@ -94,7 +103,9 @@ func (f *Flow[K, V, R, T]) Step(b *Batch[K, V, T]) {
 		f.recycle(b)
 		return
 	}
-	f.Judge(b)
+	if f.Judge(b); f.cfg.Zoned {
+		b.Zones = padded(b.Zones, b.Len())
+	}
 	f.player.take(b)
 }
 

@@ -18,6 +18,7 @@ import (
 type Gate[K comparable, V, T any] struct {
 	Timing[K, T]
 	streams   []stream[K]
+	perKey    bool
 	valid     eventtime.Interval
 	watermark eventtime.Time
 	rejected  int64
@@ -49,6 +50,10 @@ type Geometry interface {
 // NewGate returns a gate that has had no row. The windows may be nil.
 func NewGate[K comparable, V, T any](timing Timing[K, T], windows Geometry) (*Gate[K, V, T], error) {
 	g := &Gate[K, V, T]{Timing: timing, valid: shape.AnyTime(), watermark: eventtime.MinTime, recorded: eventtime.MinTime, hash: Hasher[K](), keys: inspect.KeysOf[K]()}
+	if err := timing.checkPerKey(); err != nil {
+		return nil, err
+	}
+	g.perKey = timing.PerKey()
 	var firstDue func(eventtime.Time) eventtime.Time
 	if windows != nil {
 		g.valid = windows.Valid()
@@ -83,7 +88,10 @@ func (noClock) Now() time.Time { return time.Time{} }
 func (g *Gate[K, V, T]) Judge(b *Batch[K, V, T]) {
 	n := b.Len()
 	b.Watermarks = drive.Extend(b.Watermarks[:0], n+1)
-	b.Watermarks[0] = g.watermark
+	if b.Watermarks[0] = g.watermark; g.perKey {
+		g.judgePerKey(b)
+		return
+	}
 	g.countOffers(b)
 	for row, end := 0, 0; row < n; {
 		if end <= row {
@@ -288,7 +296,7 @@ var witnesses = [...]drive.Witness{Data: drive.Event, Marker: drive.Marker, Hear
 // limit will reject still tells the time. Otherwise a full operator would never expire anything, and stay full.
 func (g *Gate[K, V, T]) see(s *stream[K], b *Batch[K, V, T], row int) (met eventtime.Time) {
 	role, key := b.Role(row), b.Keys[row]
-	seen := drive.Sighting{Source: at(b.Sources, row), Time: b.Times[row], Punctuation: eventtime.MinTime, Now: g.arrival(b, row), Witness: witnesses[role]}
+	seen := drive.Sighting{Source: at(b.Sources, row), Time: b.Times[row], Punctuation: b.carried(row), Now: g.arrival(b, row), Witness: witnesses[role]}
 	switch {
 	case role <= Marker && !g.valid.Contains(seen.Time): // the operator rejects it
 		return eventtime.MinTime
@@ -297,9 +305,6 @@ func (g *Gate[K, V, T]) see(s *stream[K], b *Batch[K, V, T], row int) (met event
 		return eventtime.MinTime
 	case role <= Marker:
 		seen.Key = g.hash(key)
-	}
-	if len(b.Punctuation) > 0 {
-		seen.Punctuation = b.Punctuation[row]
 	}
 	if g.Label != nil {
 		seen.Label = g.Label(at(b.Tags, row))
@@ -349,6 +354,9 @@ func (g *Gate[K, V, T]) tick(t Tick) {
 
 // Hear tells the streams the time. If that changes anything, it appends a row to b, which must be judged next.
 func (g *Gate[K, V, T]) Hear(t Tick, b *Batch[K, V, T]) {
+	if g.perKey {
+		return
+	}
 	g.tick(t)
 	if newest := g.proof(); newest != eventtime.MinTime || g.least() > g.watermark {
 		b.Tell(Believe, newest)
@@ -383,7 +391,7 @@ func (g *Gate[K, V, T]) Offered(side Side) int64 { return g.streams[side].offere
 
 // Count adds the gate's counters to those of the windows.
 func (g *Gate[K, V, T]) Count(stats slicer.Stats) slicer.Stats {
-	stats.Rejected, stats.FarAhead = stats.Rejected+g.rejected, g.FarAhead()
+	stats.Rejected, stats.FarAhead = stats.Rejected+g.rejected, stats.FarAhead+g.FarAhead()
 	if len(g.streams) == 1 && g.watermark == eventtime.MinTime {
 		stats.Watermark = g.streams[Left].Status().Shown
 	}

@@ -52,6 +52,12 @@ func (g *Gate[K, V, T]) Load(r io.Reader, adopt bool, held *Batch[K, V, T]) (err
 			err = stored.Each(func(d *codec.Decoder) { g.decodeHeld(d, stored.Layout, Side(side), adopt, held) })
 		}
 	}
+	if err == nil && g.perKey { // what a shared watermark knew of its sources would be stale by the time that it is used again
+		var fresh *Gate[K, V, T]
+		if fresh, err = NewGate[K, V](g.Timing, nil); err == nil {
+			g.streams = fresh.streams
+		}
+	}
 	return err
 }
 

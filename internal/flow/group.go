@@ -47,13 +47,8 @@ type part[K comparable, V, R, T any] struct {
 	share[K, V, R, T]
 	owners []uint8
 	begun  bool
-	misses []miss
+	misses []fate
 	_      cpu.CacheLinePad
-}
-
-type miss struct {
-	row int
-	Fault
 }
 
 func newGroup[K comparable, V, R, T any](f *Flow[K, V, R, T]) *group[K, V, R, T] {
@@ -85,12 +80,12 @@ func (g *group[K, V, R, T]) take(b *Batch[K, V, T]) {
 	}
 	for i := range p.parts {
 		own := &p.parts[i]
-		own.reset(b, p.first)
+		own.reset(b, p.first, g.flow.perKey)
 		own.owners, own.begun, own.misses = p.owners, false, own.misses[:0]
 	}
-	for row, fault := range b.Faults {
+	for row := range b.Faults {
 		if b.Role(row) == Refused { // no shard has anything to do for it
-			p.parts[0].misses = append(p.parts[0].misses, miss{row, fault})
+			p.parts[0].misses = append(p.parts[0].misses, b.refusal(row))
 		}
 	}
 	g.number, g.parcels = g.number+uint64(b.Len()), append(g.parcels, p)
@@ -104,7 +99,9 @@ func (g *group[K, V, R, T]) send() {
 			if g.sent > 0 {
 				return
 			}
-			g.shareNewest(p.batch)
+			if !g.flow.perKey {
+				g.shareNewest(p.batch)
+			}
 		}
 		for i, s := range g.shards {
 			s.give(&p.parts[i])
@@ -154,7 +151,7 @@ func (g *group[K, V, R, T]) finish(out *changelog.Ready[K, R]) {
 	}
 	for _, m := range p.misses() {
 		if g.flow.cfg.Missed != nil {
-			g.flow.cfg.Missed(p.batch.report(m.row, m.Fault))
+			g.flow.cfg.Missed(p.batch.report(m))
 		}
 	}
 	if g.flow.recycle(p.batch); len(g.spare) <= depth {
@@ -162,11 +159,11 @@ func (g *group[K, V, R, T]) finish(out *changelog.Ready[K, R]) {
 	}
 }
 
-func (p *parcel[K, V, R, T]) misses() (all []miss) {
+func (p *parcel[K, V, R, T]) misses() (all []fate) {
 	for i := range p.parts {
 		all = append(all, p.parts[i].misses...)
 	}
-	slices.SortFunc(all, func(a, b miss) int { return a.row - b.row })
+	slices.SortFunc(all, func(a, b fate) int { return a.row - b.row })
 	return all
 }
 
@@ -186,6 +183,7 @@ func (g *group[K, V, R, T]) stats() slicer.Stats {
 		sum.Dropped += s.stats.Dropped
 		sum.Rejected += s.stats.Rejected
 		sum.Duplicate += s.stats.Duplicate
+		sum.FarAhead += s.stats.FarAhead
 		sum.Keys += s.stats.Keys
 		sum.Slices += s.stats.Slices
 		sum.EmptyGapsCut += s.stats.EmptyGapsCut

@@ -72,7 +72,7 @@ func (s *stored[K, V, R, T]) loadShards(from io.Reader, shards int) error {
 			d.Time()
 			for range shards {
 				s.decodeShard(d)
-				s.rows = append(s.rows, decodeRows[K, V, T](d)...)
+				s.rows = append(s.rows, decodeRows[K, V, T](d, 2)...)
 			}
 		}
 	}
@@ -93,7 +93,7 @@ func (s *stored[K, V, R, T]) decodeShard(d *codec.Decoder) {
 		made.Add(r)
 		phase, birth := d.Uint(), d.Uint()
 		labels, made.Births = append(labels, label{phase, d.Time(), d.Time()}), append(made.Births, birth)
-		d.Check(r.Index >= 0, "a result is of no known window")
+		d.Check(r.Index >= 0 || r.Kind == slicer.Silence, "a result is of no known window")
 	}
 	s.shards = append(s.shards, storedShard[K, R]{&chunk[K, R]{Results: made.Results, labels: labels}, d.Uint()})
 }
@@ -116,7 +116,7 @@ func (g *group[K, V, R, T]) resume(s *stored[K, V, R, T], unread *Batch[K, V, T]
 		}
 	}
 	for number := g.number + 1; number <= s.number; number++ {
-		row := storedRow[K, V, T]{role: Heartbeat, then: eventtime.MinTime}
+		row := storedRow[K, V, T]{role: Heartbeat, then: eventtime.MinTime, carried: eventtime.MinTime}
 		for ; len(s.rows) > 0 && s.rows[0].number == number; s.rows = s.rows[1:] {
 			then := max(row.then, s.rows[0].then)
 			if s.rows[0].role != Heartbeat {

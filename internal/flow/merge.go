@@ -49,8 +49,7 @@ func (g *group[K, V, R, T]) findFirst() {
 		}
 		order := 0
 		if len(g.tied) > 0 {
-			a, b := s.heading(), g.tied[0].heading()
-			order = cmp.Or(cmp.Compare(s.reading.labels[s.run].phase, g.tied[0].reading.labels[g.tied[0].run].phase), cmp.Compare(a.End, b.End), cmp.Compare(a.Index, b.Index))
+			order = g.compare(s, g.tied[0])
 		}
 		if order < 0 {
 			g.tied = g.tied[:0]
@@ -59,6 +58,15 @@ func (g *group[K, V, R, T]) findFirst() {
 			g.tied = append(g.tied, s)
 		}
 	}
+}
+
+// compare orders the next results of two shards. Keys with their own watermarks come one after the other.
+func (g *group[K, V, R, T]) compare(a, b *shard[K, V, R, T]) int {
+	first, second := &a.reading.labels[a.run], &b.reading.labels[b.run]
+	if g.flow.perKey {
+		return cmp.Compare(first.number(), second.number())
+	}
+	return cmp.Or(cmp.Compare(first.phase, second.phase), cmp.Compare(a.heading().End, b.heading().End), cmp.Compare(a.heading().Index, b.heading().Index))
 }
 
 // mergeTied appends their results by the births of the keys, until one has come to the end of its run.

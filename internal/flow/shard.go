@@ -131,7 +131,7 @@ func (s *shard[K, V, R, T]) fill(p *part[K, V, R, T], c *chunk[K, R]) {
 		p.gather(p.owners, s.index)
 		p.skipTo(int(min(max(s.number+1, p.first)-p.first, uint64(p.batch.Len())))) // after a restore, it may have done some
 	}
-	report := func(row int, fault Fault) { p.misses = append(p.misses, miss{row, fault}) }
+	report := func(f fate) { p.misses = append(p.misses, f) }
 	for len(c.Keys) < drive.Enough && (s.op.Paused() || !p.done()) {
 		if c.Seal(); s.op.Paused() {
 			s.op.Proceed(&c.Results)

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
@@ -17,16 +18,17 @@ type share[K comparable, V, R, T any] struct {
 	events drive.Events[K, V]
 	rows   []int32 // of the events, or empty if they are the whole batch
 	others []int32
+	perKey bool
 
 	// These are the next row, event and other row.
 	row, event, other int
 }
 
 // reset makes s a share of b, which it has yet to gather.
-func (s *share[K, V, R, T]) reset(b *Batch[K, V, T], first uint64) {
+func (s *share[K, V, R, T]) reset(b *Batch[K, V, T], first uint64, perKey bool) {
 	e := &s.events
-	*s = share[K, V, R, T]{batch: b, first: first, rows: s.rows[:0], others: s.others[:0], events: drive.Events[K, V]{
-		Keys: e.Keys[:0], Times: e.Times[:0], Values: e.Values[:0], Watermarks: e.Watermarks[:0], Births: e.Births,
+	*s = share[K, V, R, T]{batch: b, first: first, perKey: perKey, rows: s.rows[:0], others: s.others[:0], events: drive.Events[K, V]{
+		Keys: e.Keys[:0], Times: e.Times[:0], Values: e.Values[:0], Watermarks: e.Watermarks[:0], Births: e.Births, Zones: e.Zones[:0],
 	}}
 }
 
@@ -41,7 +43,7 @@ func (s *share[K, V, R, T]) list(owners []uint8, own uint8) {
 		}
 		role := b.Role(row)
 		s.rows[n] = int32(row)
-		if n += mine & eventRoles.count(role); actingRoles.count(role) > 0 && (mine == 1 || role != Marker) && (role != Refused || owners == nil) {
+		if n += mine & eventRoles.count(role); actingRoles.count(role) > 0 && (mine == 1 || keyedRoles.count(role) == 0) && (role != Refused || owners == nil) {
 			s.others = append(s.others, int32(row))
 		}
 	}
@@ -59,11 +61,32 @@ func (s *share[K, V, R, T]) gather(owners []uint8, own uint8) {
 			e.Births[i] = s.first + uint64(row)
 		}
 	}
-	if slices.Contains(b.Roles, Ahead) {
+	if len(b.Zones) > 0 {
+		e.Zones = pick(e.Zones, b.Zones, s.rows)
+	}
+	if s.perKey && len(b.Punctuation) > 0 {
+		e.Punctuation = pick(nil, b.Punctuation, s.rows)
+	}
+	if s.dropWatermarks(); slices.Contains(b.Roles, Ahead) {
 		e.Ahead = make([]bool, len(s.rows))
 		for i, row := range s.rows {
 			e.Ahead[i] = b.Role(int(row)) == Ahead
 		}
+	}
+}
+
+// borrow is gather for a batch that has only events, all of them its own. It copies nothing.
+func (s *share[K, V, R, T]) borrow(b *Batch[K, V, T], perKey bool) {
+	*s = share[K, V, R, T]{batch: b, perKey: perKey, events: drive.Events[K, V]{Keys: b.Keys, Times: b.Times, Values: b.Values, Watermarks: b.Watermarks, Zones: b.Zones}}
+	if s.dropWatermarks(); perKey && len(b.Punctuation) > 0 {
+		s.events.Punctuation = b.Punctuation
+	}
+}
+
+// dropWatermarks spares the operator a column that says nothing, where the keys have their own.
+func (s *share[K, V, R, T]) dropWatermarks() {
+	if all := s.batch.Watermarks; s.perKey && all[0] == all[len(all)-1] {
+		s.events.Watermarks = nil
 	}
 }
 
@@ -104,7 +127,7 @@ func (s *share[K, V, R, T]) skipTo(row int) {
 
 // play goes on through the rows, up to one whose advance may have results. It gives report
 // each row that is missed. With every set, it takes one event at most, and reports that too.
-func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R], every bool, report func(row int, fault Fault)) {
+func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R], every bool, report func(fate)) {
 	b, other, extra := s.batch, s.batch.Len(), drive.NoExtra
 	if s.other < len(s.others) {
 		other = int(s.others[s.other])
@@ -116,13 +139,13 @@ func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R],
 			end = s.eventsBefore(other)
 		}
 		var fault Fault
-		s.event, fault.Outcome, fault.Err = op.Fill(&s.events, s.event, end)
+		s.event, fault.Outcome, fault.Err = op.Fill(&s.events, s.event, end, out)
 		if s.row = s.rowOf(s.event - 1); every || isMiss(fault.Outcome) {
-			report(s.row, fault)
+			report(fate{s.row, op.Met(), fault})
 		}
 	case other:
 		s.other++
-		extra = s.act(op, report)
+		extra = s.act(op, out, report)
 	default: // these rows are not its own, and only the first that makes something due needs an advance
 		notDue, _ := simd.Within(b.Watermarks[s.row+1:min(event, other)], eventtime.MinTime, op.NextDue())
 		if s.row += notDue; notDue > 0 {
@@ -134,7 +157,7 @@ func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R],
 }
 
 // act takes a row that is no event, and says what its advance is to give.
-func (s *share[K, V, R, T]) act(op operator[K, V, R], report func(int, Fault)) drive.Extra {
+func (s *share[K, V, R, T]) act(op operator[K, V, R], out *drive.Results[K, R], report func(fate)) drive.Extra {
 	switch b, row := s.batch, s.row; b.Role(row) {
 	case Early:
 		return drive.Early
@@ -143,14 +166,18 @@ func (s *share[K, V, R, T]) act(op operator[K, V, R], report func(int, Fault)) d
 	case Believe:
 		op.Believe(b.Times[row])
 	case Refused:
-		report(row, b.Faults[row])
-	case Marker:
-		birth := s.first
-		if birth > 0 {
-			birth += uint64(row)
+		report(b.refusal(row))
+	case Listen:
+		op.Listen(time.Duration(b.Times[row]))
+	case Ring:
+		op.Ring(b.Times[row])
+	case Marker, Pulse:
+		signal := drive.Signal[K]{Key: b.Keys[row], Time: b.Times[row], Punctuation: b.carried(row), IsMarker: b.Role(row) == Marker}
+		if s.first > 0 {
+			signal.Birth = s.first + uint64(row)
 		}
-		if outcome, err := op.Mark(b.Keys[row], b.Times[row], birth); isMiss(outcome) {
-			report(row, Fault{outcome, err})
+		if outcome, err := op.Signal(signal, out); isMiss(outcome) {
+			report(fate{row, op.Met(), Fault{outcome, err}})
 		}
 	}
 	return drive.NoExtra

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/fifo"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
@@ -76,21 +75,21 @@ func (s *single[K, V, R, T]) conclude(out *changelog.Ready[K, R]) {
 
 func (s *single[K, V, R, T]) open(b *Batch[K, V, T]) {
 	if len(b.Roles) == 0 {
-		s.share = share[K, V, R, T]{batch: b, events: drive.Events[K, V]{Keys: b.Keys, Times: b.Times, Values: b.Values, Watermarks: b.Watermarks}}
+		s.share.borrow(b, s.flow.perKey)
 		return
 	}
-	s.gathered.reset(b, 0)
+	s.gathered.reset(b, 0, s.flow.perKey)
 	s.gathered.gather(nil, 0)
 	s.share = s.gathered
 }
 
-func (s *single[K, V, R, T]) report(row int, fault Fault) {
+func (s *single[K, V, R, T]) report(f fate) {
 	b, tell := s.share.batch, s.flow.cfg.Missed
-	if !isMiss(fault.Outcome) && b.Role(row) != Refused {
+	if !isMiss(f.Outcome) && b.Role(f.row) != Refused {
 		tell = s.flow.cfg.Taken
 	}
 	if tell != nil {
-		tell(b.report(row, fault))
+		tell(b.report(f))
 	}
 }
 

@@ -46,7 +46,7 @@ func (f *Flow[K, V, R, T]) loadHead(from io.Reader, shards int, adopt bool) (*st
 	decoder := func(version int) func(*codec.Decoder) {
 		return func(d *codec.Decoder) {
 			if s.version, s.rejected = version, d.Int(); version > 1 {
-				s.rows = decodeRows[K, V, T](d)
+				s.rows = decodeRows[K, V, T](d, version)
 			}
 		}
 	}

@@ -2,34 +2,41 @@ package flow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/zones"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
 
 // storedRow is a row that the gate has judged, and that no operator has played.
 type storedRow[K comparable, V, T any] struct {
-	number uint64 // 0 without shards
-	role   Role
-	key    K
-	time   eventtime.Time
-	value  V
-	tag    T
-	tagged bool
-	then   eventtime.Time // the watermark after it
-	fault  Fault
+	number  uint64 // 0 without shards
+	role    Role
+	key     K
+	time    eventtime.Time
+	value   V
+	tag     T
+	tagged  bool
+	then    eventtime.Time // the watermark after it
+	fault   Fault
+	carried eventtime.Time
+	zone    *time.Location
 }
 
 // each yields the rows from one on, and reports whether it came to their end.
 func (b *Batch[K, V, T]) each(from int, first uint64, yield func(storedRow[K, V, T]) bool) bool {
 	for row := from; row < b.Len(); row++ {
-		r := storedRow[K, V, T]{0, b.Role(row), b.Keys[row], b.Times[row], b.Values[row], at(b.Tags, row), row < len(b.Tags), b.Watermarks[row+1], at(b.Faults, row)}
+		r := storedRow[K, V, T]{0, b.Role(row), b.Keys[row], b.Times[row], b.Values[row], at(b.Tags, row), row < len(b.Tags), b.Watermarks[row+1], at(b.Faults, row), eventtime.MinTime, at(b.Zones, row)}
+		if len(b.Punctuation) == b.Len() { // or the gate has used it, and inserted rows
+			r.carried = b.carried(row)
+		}
 		if first > 0 {
 			r.number = first + uint64(row)
 		}
-		if r.role > Believe { // all that is left of it is its advance
+		if r.role > Ring { // all that is left of it is its advance
 			r.role = Heartbeat
 		}
 		if !yield(r) {
@@ -48,6 +55,7 @@ func (b *Batch[K, V, T]) restore(r *storedRow[K, V, T]) {
 	if r.tagged {
 		b.Tags = append(padded(b.Tags, row), r.tag)
 	}
+	b.Punctuation, b.Zones = append(b.Punctuation, r.carried), append(b.Zones, r.zone)
 	b.Watermarks = append(b.Watermarks, max(b.Watermarks[row], r.then))
 }
 
@@ -85,17 +93,20 @@ func (f *Flow[K, V, R, T]) encodeRows(e *codec.Encoder) {
 		e.Time(r.then)
 		e.Uint(uint64(r.fault.Outcome))
 		changelog.EncodeError(e, r.fault.Err)
+		e.Time(r.carried)
+		zones.Encode(e, r.zone)
 		e.Spill()
 	}
 }
 
 // decodeRows leaves out tags of another type, so that a change to the user's events strands no snapshot.
-func decodeRows[K comparable, V, T any](d *codec.Decoder) (rows []storedRow[K, V, T]) {
+func decodeRows[K comparable, V, T any](d *codec.Decoder, version int) (rows []storedRow[K, V, T]) {
 	n := d.Len()
 	if n == 0 {
 		return nil
 	}
 	keys, values, tags, tagLayout := codec.For[K](), codec.For[V](), codec.For[T](), ""
+	var known zones.Cache
 	if d.Layout("keys and values", keys.Layout+" "+values.Layout); d.Bool() {
 		tagLayout = d.String()
 	}
@@ -106,7 +117,10 @@ func decodeRows[K comparable, V, T any](d *codec.Decoder) (rows []storedRow[K, V
 		values.Decode(d, &r.value)
 		r.tagged = decodeTag(d, tags, tagLayout, &r.tag)
 		r.then, r.fault = d.Time(), Fault{slicer.Outcome(d.Uint()), changelog.DecodeError(d)}
-		d.Check(r.role <= Believe && r.fault.Outcome <= slicer.Rejected, "a row is of no known kind")
+		if r.carried = eventtime.MinTime; version > 2 {
+			r.carried, r.zone = d.Time(), known.Decode(d)
+		}
+		d.Check(r.role <= Ring && r.fault.Outcome <= slicer.Rejected, "a row is of no known kind")
 		rows = append(rows, r)
 	}
 	return rows

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
 )
 
 // Tick is a reading of the clock. It is an input like a batch, so the same inputs always give the same output.
@@ -51,15 +52,19 @@ func (f *Flow[K, V, R, T]) Tick(t Tick) {
 			b.Tell(r.role, 0)
 		}
 	}
+	if f.silences != (drive.Silences{}) {
+		b.Tell(Listen, eventtime.Time(t.Listened))
+		b.Tell(Ring, eventtime.FromTime(t.Now))
+	}
 	f.Step(b)
 }
 
 // PollEvery returns how often a tick is needed, or 0 if it never is.
 func (f *Flow[K, V, R, T]) PollEvery() time.Duration {
 	period := f.Gate.PollEvery()
-	for _, r := range f.routines {
-		if r.period > 0 {
-			period = min(cmp.Or(period, 100*time.Millisecond), max(r.period/4, time.Millisecond))
+	for _, span := range [...]time.Duration{f.cfg.Early, f.cfg.CorrectEvery, f.silences.Show, f.silences.Alert, f.silences.Evict} {
+		if span > 0 {
+			period = min(cmp.Or(period, 100*time.Millisecond), max(span/4, time.Millisecond))
 		}
 	}
 	return period

@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
@@ -15,6 +16,9 @@ type Accessors[E any] struct {
 	Time, Punctuation              func(E) eventtime.Time
 	Source                         func(E) string
 	IsMarker, IsHeartbeat, IsLeave func(E) bool
+	Zone                           func(E) *time.Location
+	// keyedHeartbeats says that a heartbeat speaks for its key.
+	keyedHeartbeats bool
 }
 
 // Stream returns the stream that they read, unless it has settings for sources that would have no effect.
@@ -22,6 +26,7 @@ func (a *Accessors[E]) Stream(marks watermark.Config) (flow.Stream[E], error) {
 	if a.Source == nil && (len(marks.Sources) > 0 || marks.SourceIdle > 0 || a.IsLeave != nil) {
 		return flow.Stream[E]{}, fmt.Errorf("%w: there are settings for sources, but no WithSource to tell an event's source", slicer.ErrConfig)
 	}
+	a.keyedHeartbeats = marks.PerKey
 	return flow.Stream[E]{Config: marks, Source: a.Source, Punctuation: a.Punctuation}, nil
 }
 
@@ -76,11 +81,19 @@ func (a *Accessors[E]) leadingData(events []E) (int, flow.Role) {
 	return len(events), flow.Data
 }
 
-// ReadOptional appends the sources and the punctuation of the last events of a batch.
+// ReadOptional appends the sources, the zones and the punctuation of the last events of a batch.
 func ReadOptional[E any, K comparable, V any](a *Accessors[E], b *flow.Batch[K, V, E], events []E) {
 	if a.Source != nil {
 		b.Sources = drive.Extend(b.Sources, len(events))
 		readColumn(b.Sources[len(b.Sources)-len(events):], events, a.Source)
+	}
+	if first := len(b.Zones); a.Zone != nil {
+		b.Zones = drive.Extend(b.Zones, len(events))
+		for i := range events {
+			if b.Role(first+i) == flow.Data {
+				b.Zones[first+i] = a.Zone(events[i])
+			}
+		}
 	}
 	for i := 0; i < len(events) && a.Punctuation != nil; i++ {
 		carried := eventtime.MinTime
@@ -102,7 +115,7 @@ func readAs[E any, K comparable](role flow.Role, a *Accessors[E], keyOf func(E) 
 	if role != flow.Leave {
 		t = a.Time(*e)
 	}
-	if role <= flow.Marker {
+	if role <= flow.Marker || role == flow.Heartbeat && a.keyedHeartbeats {
 		key = keyOf(*e)
 	}
 	return key, t

@@ -61,7 +61,7 @@ type Read[E any, K comparable, V any] func(b *flow.Batch[K, V, E], events []E)
 
 func newFeeder[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggregate.Function[V, R], missed func(flow.Report[E])) (engine[E, K, R], error) {
 	f, err := flow.New(flow.Config[K, V, R, E]{
-		Function: fn, Operator: job.Operator, Timing: flow.Timing[K, E]{Streams: job.Streams}, Pacing: job.Pacing, Shards: job.Shards,
+		Function: fn, Operator: job.Operator, Timing: flow.Timing[K, E]{Streams: job.Streams}, Pacing: job.Pacing, Shards: job.Shards, Zoned: job.Zoned,
 		Missed: missed, KeepsTags: job.Dropped != nil,
 	})
 	return engine[E, K, R]{&feeder[E, K, V, R]{f, job, read}, f, f, f.Adopt}, err

@@ -17,6 +17,7 @@ type Job[E any] struct {
 	Streams []flow.Stream[E]
 	flow.Pacing
 	Shards int
+	Zoned  bool
 	Time   func(E) eventtime.Time
 
 	// The rest is optional. Dropped reports whether it has handled the event, which is otherwise logged.

@@ -59,7 +59,7 @@ type state[E any, K comparable, R any] struct {
 
 // New returns a pipeline that is not running.
 func New[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{rows: stage.RowsOf(job.Operator, column.Ref[V, R](fn)), newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error) {
+	template := Pipeline[E, K, R]{rows: stage.RowsOf(job.Operator, column.Ref[V, R](fn)).Timed(job.Streams[0].PerKey, job.Pacing), newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error) {
 		return newFeeder(job, read, fn, missed)
 	}}
 	return template.With(job)

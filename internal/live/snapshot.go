@@ -191,6 +191,8 @@ func (e *ending[K, R]) reindex(indexes []int) error {
 	for i := range e.results {
 		r := &e.results[i]
 		switch {
+		case r.Kind == slicer.Silence:
+			continue
 		case r.Index < 0 || r.Index >= len(indexes):
 			return fmt.Errorf("%w: a result is of window %d", snapshot.ErrCorrupt, r.Index)
 		case indexes[r.Index] < 0:

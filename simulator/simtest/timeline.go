@@ -59,7 +59,7 @@ func (l *Timeline[K, R]) Results() []slicer.Result[K, R] {
 // as in "tumbling:10s a [0s, 10s) on_time 5". The key and the value are as %v
 // prints them. A time within a year of the Unix epoch is a duration from it,
 // and any other is RFC 3339 in UTC. A count window has #SEQ after its bounds. A
-// retraction has no value, and an empty key leaves no gap.
+// retraction has no value, and an empty key leaves no gap. The alert of a silent key is "KEY silence".
 func (l *Timeline[K, R]) Expect(results ...string) {
 	l.t.Helper()
 	var got []string
@@ -83,6 +83,9 @@ func (l *Timeline[K, R]) String() string {
 }
 
 func line[K comparable, R any](r slicer.Result[K, R]) string {
+	if r.Kind == slicer.Silence {
+		return strings.TrimSpace(fmt.Sprintf("%v %v", r.Key, r.Kind))
+	}
 	parts := []string{r.Window.String(), fmt.Sprint(r.Key), "[" + scenario.FormatTime(r.Start) + ", " + scenario.FormatTime(r.End) + ")"}
 	if shape.Ref(r.Window).Shape().Kind == shape.Count {
 		parts = append(parts, fmt.Sprint("#", r.Seq))

@@ -5,9 +5,11 @@ package drive
 
 import (
 	"io"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
 // Events are some events, as columns of equal length.
@@ -25,6 +27,25 @@ type Events[K comparable, V any] struct {
 	// Births has the birth that each event would give its key. Results that tie come in order
 	// of birth, so shards that are given births from one series can be merged.
 	Births []uint64
+	// Punctuation has the watermark that each event carries for its key, or MinTime.
+	Punctuation []eventtime.Time
+	// Zones has the zone of each event, if any definition follows that.
+	Zones []*time.Location
+}
+
+// Signal is a row that has a key and is no event: a marker, or else a heartbeat of that key.
+type Signal[K comparable] struct {
+	Key               K
+	Time, Punctuation eventtime.Time
+	IsMarker          bool
+	// Birth, unless it is 0, is that of the key, should that be new.
+	Birth uint64
+}
+
+// Silences are the times on the clock after which something is done about a key that has sent nothing. 0 is never.
+type Silences struct {
+	// Show gives its open windows as early results, Alert gives a result that reports it, and Evict ends it.
+	Show, Alert, Evict time.Duration
 }
 
 // Options are the settings that the operator's Config does not have.
@@ -37,6 +58,9 @@ type Options[K comparable] struct {
 	Early, ChangedOnly bool
 	// Births has the results say when their keys were born.
 	Births bool
+	// PerKey, if set, gives each key a watermark of its own. The one that Advance moves is then the least that any key has.
+	PerKey *marks.Rule
+	Silences
 }
 
 // Extra says what an advance gives beside the results that are due.
@@ -64,9 +88,16 @@ type Operator[K comparable, V, R, O, S any] interface {
 	// the first, it stops before an event whose watermark makes something due, and
 	// after one that is missed. It returns the outcome and the error of the last.
 	// If it stops before end, the next Fill must go on from there, with the same events.
-	Fill(events *Events[K, V], from, end int) (next int, last O, err error)
-	// Mark adds a marker. Unless birth is 0, it is that of its key, should that be new.
-	Mark(key K, t eventtime.Time, birth uint64) (O, error)
+	// With a watermark for each key it also stops after an event that makes something due, and an Advance must
+	// follow. It appends the results, if any, that were waiting for that event to confirm its key's first times.
+	Fill(events *Events[K, V], from, end int, out *Results[K, R]) (next int, last O, err error)
+	// Signal is Fill for a row that is no event.
+	Signal(row Signal[K], out *Results[K, R]) (O, error)
+	// Met returns the watermark that the last row met.
+	Met() eventtime.Time
+	// Listen says that so much more time has passed on the clock. Ring has the next Advance deal with the keys that are then silent.
+	Listen(time.Duration)
+	Ring(now eventtime.Time)
 	// Believe says that the events up to a time are no longer far ahead.
 	Believe(eventtime.Time)
 	// Newest returns the time of the newest event that is not far ahead. EndAt takes

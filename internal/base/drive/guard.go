@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
 // Guard is what only this module may ask of a watermark's guard.
@@ -13,6 +14,11 @@ type Guard interface {
 	// Configure must come before any event. firstDue is as in Operator, and peer is
 	// the guard of the other stream of a join. Either may be nil. Punctuated says that rows may carry a watermark.
 	Configure(firstDue func(eventtime.Time) eventtime.Time, punctuated bool, peer Guard)
+
+	// KeyRule returns the configuration as the rule of a watermark for each key, still without its FirstDue.
+	KeyRule() *marks.Rule
+	// CheckClock is the part of See that rejects a time ahead of the clock.
+	CheckClock(at, now eventtime.Time) error
 
 	// See takes the time of any row.
 	See(*Sighting) (Verdict, error)

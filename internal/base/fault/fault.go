@@ -14,6 +14,7 @@ var (
 	ErrConfig    = errors.New("bad configuration")
 	ErrLimit     = errors.New("limit reached")
 	ErrTimeRange = errors.New("event time out of range")
+	ErrZone      = errors.New("unusable time zone")
 )
 
 // ErrPaused refuses to adopt a snapshot that holds unfinished work of its own job.
@@ -21,6 +22,9 @@ var ErrPaused = fmt.Errorf("%w: it was taken with many results still due, so its
 
 // ErrWatermark is an ErrConfig that says where to look.
 var ErrWatermark = AsConfig(errors.New("bad watermark setting"))
+
+// ErrKeysAreSources refuses sources in a job that has a watermark for each key.
+var ErrKeysAreSources = fmt.Errorf("%w: with a watermark for each key, no key waits for another or for a source, so sources cannot be named too", ErrWatermark)
 
 // TooMany returns the ErrLimit that refuses one more of something, such as a key.
 func TooMany(what string, limit int) error {

@@ -16,6 +16,7 @@ const (
 	Cumulative
 	Tiled // calendar units and users' edges
 	Band
+	Zoned // calendar units in the zone that each event names
 	Session
 	Count
 	Marker
@@ -40,6 +41,7 @@ type Shape struct {
 
 	Around func(eventtime.Time) eventtime.Interval // Tiled
 	Moved  func(offset time.Duration) Shape        // a calendar unit, with another offset
+	In     func(*time.Location) *Shape             // a calendar unit that names no zone, in a given one
 	Bounds eventtime.Interval                      // Band
 
 	// Right says that these are the half-open forms of windows closed on the right.
@@ -56,6 +58,17 @@ func Wrap(s *Shape) Ref { return Ref{s} }
 // Shape returns what r refers to, or nil for the zero Ref.
 func (r Ref) Shape() *Shape { return r.shape }
 
+// ZonedSuffix ends the text of a Zoned shape.
+const ZonedSuffix = "@key"
+
+// Zoned returns r in the zone of each event, if it is a calendar unit that names none. Otherwise it returns r.
+func (r Ref) Zoned() Ref {
+	if r.shape == nil || r.shape.In == nil || r.shape.Err != nil {
+		return r
+	}
+	return Wrap(&Shape{Kind: Zoned, Text: r.shape.Text + ZonedSuffix, Size: r.shape.Size, In: r.shape.In})
+}
+
 // Fixed reports whether the edges are known without the events.
 func (s *Shape) Fixed() bool { return s.Kind <= Band }
 
@@ -67,7 +80,7 @@ func (s *Shape) InOrderUnder(heldSessions bool) bool {
 // Stepped reports whether a window ends at every Slide.
 func (s *Shape) Stepped() bool { return s.Kind <= Cumulative }
 
-// ClosedRight returns a fixed shape with (start, end] in place of [start, end).
+// ClosedRight returns a fixed or zoned shape with (start, end] in place of [start, end).
 // In whole nanoseconds that is [start+1, end+1), so nothing else has to know.
 func (s *Shape) ClosedRight() *Shape {
 	right := *s
@@ -79,6 +92,8 @@ func (s *Shape) ClosedRight() *Shape {
 		right.Offset = (s.Offset + 1) % s.Size
 	case Tiled:
 		right.Around = func(t eventtime.Time) eventtime.Interval { return shifted(s.Around(t.Add(-1)), 1) }
+	case Zoned:
+		right.In = func(zone *time.Location) *Shape { return s.In(zone).ClosedRight() }
 	}
 	return &right
 }
@@ -106,7 +121,7 @@ func (s *Shape) ValidTimes() eventtime.Interval {
 	switch s.Kind {
 	case Regular, Cumulative, Session, Trailing:
 		reach = max(s.Size, s.Slide)
-	case Tiled:
+	case Tiled, Zoned:
 		reach = eventtime.Time(2 * 366 * 24 * time.Hour)
 	}
 	return eventtime.Interval{Start: AnyTime().Start + 2*reach, End: AnyTime().End - reach}

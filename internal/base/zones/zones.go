@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
 var errMachine = errors.New("the machine's own zone would make results depend on the machine: name one, such as Europe/Berlin")
@@ -65,4 +67,44 @@ func offsetName(offset int) string {
 		sign, offset = '-', -offset
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%c%02d:%02d:%02d", sign, offset/3600, offset/60%60, offset%60), ":00")
+}
+
+// Cache is Parse for the zones of many events, which name the same few. The zero value is empty.
+type Cache struct{ known map[string]*time.Location }
+
+// Parse keeps no reference to text.
+func (c *Cache) Parse(text string) (*time.Location, error) {
+	const most = 4096
+	if zone, ok := c.known[text]; ok {
+		return zone, nil
+	}
+	text = strings.Clone(text)
+	zone, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if c.known == nil || len(c.known) >= most {
+		c.known = map[string]*time.Location{}
+	}
+	c.known[text] = zone
+	return zone, nil
+}
+
+// Encode writes a zone by its name. One that is nil or the machine's own is read back as nil.
+func Encode(e *codec.Encoder, zone *time.Location) {
+	if zone == nil || Check(zone) != nil {
+		e.String("")
+	} else {
+		e.String(Name(zone))
+	}
+}
+
+// Decode reads it.
+func (c *Cache) Decode(d *codec.Decoder) (zone *time.Location) {
+	if name := d.String(); name != "" {
+		var err error
+		zone, err = c.Parse(name)
+		d.Fail(err)
+	}
+	return zone
 }

@@ -97,7 +97,7 @@ func (s *Sink[K, R]) advance(run *drive.Run) error {
 
 func (r *Ready[K, R]) resultOf(run *drive.Run) slicer.Result[K, R] {
 	result := slicer.Result[K, R]{Index: int(run.Index), Start: run.Start, End: run.End, Seq: run.Seq, Kind: slicer.Kind(run.Kind), Empty: run.Empty, Err: run.Err}
-	if result.Index < len(r.Windows) {
+	if uint(result.Index) < uint(len(r.Windows)) {
 		result.Window = r.Windows[result.Index]
 	}
 	return result

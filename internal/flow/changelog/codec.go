@@ -57,6 +57,9 @@ func DecodeResults[K comparable, R any](d *codec.Decoder) (results []slicer.Resu
 func NameWindows[K comparable, R any](results []slicer.Result[K, R], windows []windowtypes.Definition) error {
 	for i := range results {
 		index := results[i].Index
+		if results[i].Kind == slicer.Silence {
+			continue
+		}
 		if index < 0 || index >= len(windows) {
 			return fmt.Errorf("%w: a result is of window %d", snapshot.ErrCorrupt, index)
 		}
@@ -66,7 +69,7 @@ func NameWindows[K comparable, R any](results []slicer.Result[K, R], windows []w
 }
 
 // causes are what errors.Is still finds in a stored error. Snapshots store their positions, from 1.
-var causes = []error{aggregate.ErrOverflow, slicer.ErrLimit, slicer.ErrTimeRange, slicer.ErrKey, slicer.ErrConfig, watermark.ErrAhead}
+var causes = []error{aggregate.ErrOverflow, slicer.ErrLimit, slicer.ErrTimeRange, slicer.ErrKey, slicer.ErrConfig, watermark.ErrAhead, slicer.ErrZone}
 
 // Fault is an error as plain data. The zero value is none.
 type Fault struct {

@@ -42,6 +42,10 @@ func (f *filter[K, R]) Rows() Rows { return f.in }
 func (f *filter[K, R]) Held() int  { return len(f.shown.byID) }
 
 func (f *filter[K, R]) Take(r slicer.Result[K, R]) error {
+	if r.Kind == slicer.Silence {
+		f.out.Add(r)
+		return nil
+	}
 	kept := r.Kind != slicer.Retract
 	if kept && (r.Err == nil || f.lasting) {
 		var err error
@@ -49,11 +53,16 @@ func (f *filter[K, R]) Take(r slicer.Result[K, R]) error {
 			kept, r.Err = true, err
 		}
 	}
+	// No watermark says when the rows of a key with its own have settled. So only its early rows are listed,
+	// until their windows are complete, and a revision that fails is retracted whether or not it was shown.
+	unlisted := f.in.PerKey && r.Kind != slicer.Early
 	switch {
-	case !kept && f.shown.remove(idOf(&r)) == nil:
+	case !kept && f.shown.remove(idOf(&r)) == nil && (!unlisted || r.Kind != slicer.Correction && r.Kind != slicer.Retract):
 		return nil
 	case !kept:
 		r.Kind, r.Value, r.Empty = slicer.Retract, *new(R), false
+	case unlisted:
+		f.shown.remove(idOf(&r))
 	case (!f.lasting || shapeOf(r.Window).Kind == shape.Session) && (f.revisable() || r.Kind == slicer.Early):
 		f.shown.list(idOf(&r), f.lastInstant(r.Window, r.End))
 	}

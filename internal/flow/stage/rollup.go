@@ -48,6 +48,9 @@ func Rollup[K, K2 comparable, R, R2 any](keyOf func(K) K2, fn aggregate.Function
 		if err := checkRollup(in, keyOf != nil, windows); err != nil {
 			return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
 		}
+		if err := in.checkAcrossKeys("roll-up"); err != nil {
+			return nil, err
+		}
 		in.Final = in.Final || in.anyInOrder()
 		s := &rollup[K, K2, R, R2]{keyOf: keyOf, fn: fn, out: out}
 		return s, s.start(in, windows)

@@ -15,6 +15,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
@@ -58,12 +59,31 @@ type Rows struct {
 	Limits       slicer.Limits
 	// Staged says that a roll-up has written them.
 	Staged bool
+	// PerKey says that each key has its own watermark, and Alerts that there are rows of the kind slicer.Silence.
+	PerKey, Alerts bool
+}
+
+// Timed returns r for a job with a watermark and a pacing.
+func (r Rows) Timed(perKey bool, pacing flow.Pacing) Rows {
+	r.PerKey, r.Alerts = perKey, pacing.AlertAfter > 0
+	return r
+}
+
+// checkAcrossKeys refuses the input of a stage that combines the rows of different keys.
+func (r Rows) checkAcrossKeys(stage string) error {
+	switch {
+	case r.PerKey:
+		return fmt.Errorf("%w: a %s combines the keys of a window once that is complete for all of them, and with a watermark for each key there is no such time", slicer.ErrConfig, stage)
+	case r.Alerts:
+		return fmt.Errorf("%w: a %s reads windows, and would lose the alerts of silent keys; watch for those in a job of its own", slicer.ErrConfig, stage)
+	}
+	return nil
 }
 
 // RowsOf describes the results of an operator.
 func RowsOf[V, R any](cfg slicer.Config, fn column.Ref[V, R]) Rows {
 	rules := fn.Recipe().Rules
-	return Rows{cfg.Windows, cfg.Lateness, cfg.Final || rules.Final(), cfg.ClosedRight, rules.HoldSessions(), cfg.Limits, false}
+	return Rows{cfg.Windows, cfg.Lateness, cfg.Final || rules.Final(), cfg.ClosedRight, rules.HoldSessions(), cfg.Limits, false, false, false}
 }
 
 // Indexes returns those of the definitions, for a Reindex that changes none.

@@ -37,6 +37,9 @@ func newTop[K comparable, R any](in Rows, n int, compare func(a, b slicer.Result
 	case compare == nil:
 		return nil, fmt.Errorf("%w: a top needs a function that compares results", slicer.ErrConfig)
 	}
+	if err := in.checkAcrossKeys("top"); err != nil {
+		return nil, err
+	}
 	for _, window := range in.Windows {
 		if !shapeOf(window).Fixed() {
 			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs fixed edges, and with %s each key has its own", slicer.ErrConfig, window)

@@ -33,6 +33,10 @@ func (d *definition) stated(w eventtime.Interval) eventtime.Interval { return d.
 
 // containing returns the windows that contain t, of those that start after the definition came.
 func (d *definition) containing(t eventtime.Time) []eventtime.Interval {
+	return slices.DeleteFunc(d.allContaining(t), func(w eventtime.Interval) bool { return d.since != eventtime.MinTime && w.Start <= d.since })
+}
+
+func (d *definition) allContaining(t eventtime.Time) []eventtime.Interval {
 	if d.right {
 		t--
 	}
@@ -40,7 +44,7 @@ func (d *definition) containing(t eventtime.Time) []eventtime.Interval {
 	for i, w := range all {
 		all[i] = d.shifted(w, 1)
 	}
-	return slices.DeleteFunc(all, func(w eventtime.Interval) bool { return d.since != eventtime.MinTime && w.Start <= d.since })
+	return all
 }
 
 func (d *definition) halfOpen(t eventtime.Time) (all []eventtime.Interval) {

@@ -34,6 +34,7 @@ type Model[K comparable, V, R any] struct {
 
 	latest        time.Duration // the most that an event was behind the watermark
 	sessionMissed bool
+	leftOut       int64
 }
 
 type definition struct {
@@ -198,6 +199,9 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 	}
 	m.hold(k, e, &v)
 	m.noteLateness(t, v)
+	if hidden, shown := m.leavesOut(k, t); hidden {
+		v.missed, v.taken, m.leftOut = true, shown, m.leftOut+1
+	}
 
 	switch {
 	case v.missed && v.taken:

@@ -93,7 +93,7 @@ func (s *sessions) incomplete(now progress) (rows []row) {
 
 // emit leaves out a session that events from before the definition might belong to.
 func (s *sessions) emit(rows []row, one *session, kind slicer.Kind) []row {
-	if s.since != eventtime.MinTime && one.Start < s.since+s.Size {
+	if !s.sawSession(one.Start) {
 		return rows
 	}
 	one.emitted = true

@@ -32,7 +32,7 @@ func (s *settled) add(e event, now progress, _ *verdict) {
 func (s *settled) due(now progress) (rows []row) {
 	for s.done < len(s.events) {
 		bounds, events, final := s.session()
-		whole := s.since == eventtime.MinTime || bounds.Start >= s.since+s.Size
+		whole := s.sawSession(bounds.Start)
 		if s.Kind == shape.Trailing {
 			bounds, events, final = s.trailing()
 			whole = bounds.Start >= s.since

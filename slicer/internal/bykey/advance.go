@@ -1,11 +1,8 @@
 package bykey
 
 import (
-	"unsafe"
-
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/timers"
@@ -27,11 +24,12 @@ func (l *Layout) List() {
 	}
 	l.ordered.List() // first, since it may give the fixed windows events
 	l.takeVisits()
-	l.Whole.WarmKeys(l.round.visited)
 	for _, id := range l.round.visited {
-		l.open(id)
+		k := l.open(id)
 		l.Keys.Change(id)
-		l.listSessions(id)
+		if l.listSessions(id); l.PerKey && l.hasFixed {
+			layout.ListHolding(l.State, &k.slices.Tree, id, l.Before.Closed, layout.Complete)
+		}
 	}
 }
 
@@ -56,7 +54,12 @@ func (l *Layout) Expire() eventtime.Time {
 // Each loop starts to fetch what the next one needs, so that the waits for memory overlap.
 func (l *Layout) takeVisits() {
 	a, closed := &l.round, l.Closed()
-	a.popped, a.visited = a.popped[:0], a.visited[:0]
+	if a.popped, a.visited = a.popped[:0], a.visited[:0]; l.PerKey {
+		if l.Has(l.Focus) {
+			a.visited = append(a.visited, l.Focus)
+		}
+		return
+	}
 	for l.visits.Due(l.Watermark) {
 		timer := l.visits.Pop()
 		a.popped, a.visited = append(a.popped, timer), append(a.visited, timer.ID)
@@ -69,10 +72,11 @@ func (l *Layout) takeVisits() {
 		case c.alone && c.within.End > closed:
 			l.visitAt(timer.ID, l.ClosesAt(c.within.End))
 		default:
-			simd.Claim(unsafe.Slice(c.key, 1))
+			l.claim(timer.ID)
 			a.visited = append(a.visited, timer.ID)
 		}
 	}
+	l.Whole.WarmKeys(a.visited)
 }
 
 // View implements layout.Layout.
@@ -88,13 +92,16 @@ func (l *Layout) View(w *layout.Due) column.Slot {
 // listHolding opens a key, and lists its fixed windows as early, unless they lack the events that are held.
 func (l *Layout) listHolding(id keys.ID, after eventtime.Time) {
 	if k := l.open(id); l.hasFixed && !l.Rules.Series {
-		layout.ListHolding(l.State, &k.slices.Tree, id, after)
+		layout.ListHolding(l.State, &k.slices.Tree, id, after, layout.Early)
 	}
 }
 
 // ListEarly implements layout.Layout.
 func (l *Layout) ListEarly() {
-	for id := range l.each {
+	for id := range l.Concerned {
+		if !l.Has(id) {
+			continue
+		}
 		l.listHolding(id, l.Swept)
 		l.eachSession(id, l.Swept, func(d *layout.Definition, list *sessionList, s *session) { l.show(id, d, list, s, layout.Early) })
 	}

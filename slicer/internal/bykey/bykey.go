@@ -1,16 +1,17 @@
 // Package bykey is the layout in which each key has its own slices. Sessions and the windows
 // of package inorder need that, since their edges differ from key to key. Windows with fixed edges
 // are here only under a function whose accumulators cannot be merged a stripe at a time.
-// The ids that Dedupe remembers are here too.
+// The ids that Dedupe remembers are here too. Where each key has its own time, a second such layout takes the place of the one by time.
 package bykey
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/tidemark/tidemark/aggstore"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/slicer/internal/inorder"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
@@ -22,8 +23,8 @@ import (
 type Layout struct {
 	*layout.State
 	// Fixed hides that of the state, and is empty if those definitions are in the other layout.
-	Fixed    []*layout.Definition
-	hasFixed bool
+	Fixed               []*layout.Definition
+	hasFixed, hasOthers bool
 
 	shortcuts []shortcut // by key; may be shorter than the roster
 	ordered   *inorder.Windows
@@ -39,23 +40,43 @@ type Layout struct {
 	shortestGap eventtime.Time       // or 0
 	noShortcuts bool                 // every event needs more than its slot
 
-	round     round
-	staleCuts []eventtime.Time // former session starts of the key at hand
-	parts     []column.Slot
-	spareKeys []*key
+	round       round
+	staleCuts   []eventtime.Time // former session starts of the key at hand
+	parts       []column.Slot
+	spareKeys   []*key
+	nothingElse rest // is shared by all keys, unless hasOthers
 }
 
 // key is the state of one key.
 type key struct {
-	slices   series
+	slices      series
+	firstSlices [2]slice // most keys need no more room than this, and so lie in one piece
+	*rest
+}
+
+// rest is the part of a key that fixed windows need only for the sweep, which a key with its own time is not in.
+type rest struct {
 	sessions []sessionList
 	armed    uint64 // bit i: the key is in the armed list of definition i
 	extra    *extra
 
-	// Most keys need no more room than this, and so lie in one piece.
-	firstSlices   [2]slice
 	firstList     [1]sessionList
 	firstSessions [2]session
+}
+
+// wholeKey keeps the two side by side.
+type wholeKey struct {
+	key  key
+	rest rest
+}
+
+// claim starts to fetch a key's state.
+func (l *Layout) claim(id keys.ID) {
+	size := unsafe.Sizeof(key{})
+	if l.hasOthers {
+		size = unsafe.Sizeof(wholeKey{})
+	}
+	simd.Claim(unsafe.Slice((*byte)(unsafe.Pointer(l.key(id))), size))
 }
 
 // extra is the state that only some jobs need.
@@ -77,9 +98,9 @@ func (l *Layout) hasOnlySlices(id keys.ID) bool {
 	return !l.ordered.Has(id) && !slices.ContainsFunc(k.sessions, sessionList.matters)
 }
 
-// New returns a layout that has no keys yet. It serves the windows with fixed edges only if asked to.
-func New(s *layout.State, hasFixed bool) *Layout {
-	l := &Layout{State: s, hasFixed: hasFixed}
+// New returns a layout that has no keys yet. It serves the windows with fixed edges, or all others, or both.
+func New(s *layout.State, hasFixed, hasOthers bool) *Layout {
+	l := &Layout{State: s, hasFixed: hasFixed, hasOthers: hasOthers}
 	l.ordered = inorder.New(s, l)
 	l.arrange()
 	return l
@@ -101,8 +122,11 @@ func (l *Layout) each(yield func(keys.ID) bool) {
 func (l *Layout) newKey() (k *key) {
 	if n := len(l.spareKeys); n > 0 {
 		k, l.spareKeys = l.spareKeys[n-1], l.spareKeys[:n-1]
+	} else if l.hasOthers {
+		whole := new(wholeKey)
+		k, whole.key.rest = &whole.key, &whole.rest
 	} else {
-		k = new(key)
+		k = &key{rest: &l.nothingElse}
 	}
 	k.slices.Tree, k.sessions = aggstore.TreeIn(k.firstSlices[:]), k.firstList[:0]
 	for i := range l.sessionDefs {
@@ -129,7 +153,7 @@ func (l *Layout) admit(id keys.ID) {
 func (l *Layout) forget(id keys.ID) {
 	const mostSpare = 1024
 	if k := l.key(id); len(l.spareKeys) < mostSpare {
-		*k, l.spareKeys = key{}, append(l.spareKeys, k)
+		*k.rest, *k, l.spareKeys = rest{}, key{rest: k.rest}, append(l.spareKeys, k)
 	}
 	l.shortcuts[id] = noShortcut(nil, unset)
 	l.wakes.Cancel(id)
@@ -137,16 +161,18 @@ func (l *Layout) forget(id keys.ID) {
 }
 
 func (l *Layout) arrange() {
-	if l.sessionDefs, l.shortestGap = l.Sessions, 0; l.hasFixed {
+	if l.shortestGap = 0; l.hasFixed {
 		l.Fixed = l.State.Fixed
 	}
-	l.noShortcuts = l.Needs.Views || l.Holds() || l.Rules.IDs
+	if l.hasOthers {
+		l.sessionDefs, l.noShortcuts = l.Sessions, l.Needs.Views || l.Holds() || l.Rules.IDs
+	}
 	l.fixedSet = make([]uint64, (len(l.All)+63)/64)
 	l.armed = append(l.armed, make([]armedKeys, len(l.All)-len(l.armed))...)
 	for _, d := range l.Fixed {
 		l.fixedSet[d.Index/64] |= 1 << (d.Index % 64)
 	}
-	for i, d := range l.Sessions {
+	for i, d := range l.sessionDefs {
 		if i == 0 || d.Shape.Size < l.shortestGap {
 			l.shortestGap = d.Shape.Size
 		}
@@ -166,7 +192,7 @@ func (l *Layout) Redefine(d *layout.Definition) {
 		switch k := l.key(id); {
 		case d.Removed:
 			l.remove(id, d, position)
-		case d.Shape.Kind == shape.Session && !d.InOrder:
+		case slices.Contains(l.sessionDefs, d):
 			k.sessions = append(k.sessions, sessionList{expiredEnd: eventtime.MinTime})
 		}
 		if l.Has(id) {
@@ -196,9 +222,15 @@ func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 func (l *Layout) Resume() {
 	closed, _ := l.Settled()
 	l.ordered.Resume()
-	for id := range l.each {
+	for id := range l.Concerned {
+		if !l.Has(id) {
+			continue
+		}
 		if l.Stage == layout.Closing {
 			l.round.visited = append(l.round.visited, id)
+		}
+		if l.visitAt(id, nextAdvance); l.PerKey {
+			return
 		}
 		k := l.key(id)
 		for _, d := range l.Fixed {
@@ -209,7 +241,6 @@ func (l *Layout) Resume() {
 		if next := k.slices.Ceil(closed.Add(1)); next != nil && l.hasIdle(k) {
 			l.wakeAt(id, next.Start)
 		}
-		l.visitAt(id, nextAdvance)
 	}
 }
 

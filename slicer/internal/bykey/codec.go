@@ -15,7 +15,9 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	encodeOrdered := l.ordered.Encoder(ids)
 	return func(e *codec.Encoder, nth int) {
 		k := l.open(ids[nth])
-		l.encodeSeries(e, &k.slices)
+		if l.encodeSeries(e, &k.slices); !l.hasOthers {
+			return
+		}
 		more := !l.hasOnlySlices(ids[nth]) || k.seen() != nil
 		if e.Bool(more); more {
 			for i := range k.sessions {
@@ -28,7 +30,9 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 				l.encodeSeen(e, k)
 			}
 		}
-		l.learn(ids[nth])
+		if !l.PerKey { // or only the focus can learn
+			l.learn(ids[nth])
+		}
 	}
 }
 
@@ -56,7 +60,7 @@ func (l *Layout) Reindex(order []int32) {
 func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID, decodeEmpty func()) {
 	l.admit(id)
 	k := l.key(id)
-	if l.decodeSeries(d, version, &k.slices); d.Bool() {
+	if l.decodeSeries(d, version, &k.slices); l.hasOthers && d.Bool() {
 		for i, def := range l.sessionDefs {
 			l.decodeSessions(d, version, k, &k.sessions[i], def)
 		}
@@ -119,7 +123,7 @@ func (list *sessionList) encode(e *codec.Encoder) {
 }
 
 func (l *Layout) decodeSessions(d *codec.Decoder, version int, k *key, list *sessionList, def *layout.Definition) {
-	_, expired := l.Settled()
+	expired := l.SurelyExpired()
 	list.expiredEnd = d.Time()
 	for free := list.expiredEnd; d.Bool(); {
 		start, s := d.Time(), sessionEnd{end: d.Time(), shown: d.Bool(), revised: d.Bool()}

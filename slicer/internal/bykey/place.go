@@ -1,11 +1,8 @@
 package bykey
 
 import (
-	"unsafe"
-
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
@@ -22,12 +19,13 @@ func (l *Layout) Judge(id keys.ID, j *layout.Judgement, eventID string) (repeats
 }
 
 func (l *Layout) needsSlice(j *layout.Judgement) bool {
-	return l.hasFixed && j.Fixed.Taken || j.Sessions.Taken
+	return l.hasFixed && l.Keeps(j) || l.hasOthers && j.Sessions.Taken
 }
 
 // Take follows Judge, and appends the slots of an event that some window of the job takes.
 func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
-	if !l.needsSlice(j) && !j.Held.Taken && to.ID == "" {
+	holds, remembers := l.hasOthers && j.Held.Taken, l.hasOthers && to.ID != ""
+	if !l.needsSlice(j) && !holds && !remembers {
 		return
 	}
 	if l.admit(id); l.needsSlice(j) {
@@ -35,10 +33,10 @@ func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 		series.Touch(s.Start)
 		to.Slots = series.views.take(append(to.Slots, s.Partial), s.Start)
 	}
-	if j.Held.Taken {
+	if holds {
 		l.ordered.Hold(id, j.Time, to)
 	}
-	if to.ID != "" {
+	if remembers {
 		l.see(id, to.ID, j.Time)
 	}
 	l.learn(id)
@@ -47,7 +45,7 @@ func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 // LastSlots implements inorder.Fixed.
 func (l *Layout) LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot {
 	for _, id := range ids {
-		simd.Claim(unsafe.Slice(l.key(id), 1))
+		l.claim(id)
 	}
 	for _, id := range ids {
 		if last := l.key(id).slices.Last(); last != nil {
@@ -74,7 +72,7 @@ func (l *Layout) Mark(id keys.ID, t eventtime.Time) {
 
 // NewSlices follows Judge, and says how many Take would add.
 func (l *Layout) NewSlices(id keys.ID, j *layout.Judgement) (n int) {
-	if j.Held.Taken {
+	if l.hasOthers && j.Held.Taken {
 		n = l.ordered.SlotsHeld()
 	}
 	if l.needsSlice(j) && (!l.Has(id) || !l.hasSliceFor(l.key(id), j.Time)) {
@@ -140,7 +138,9 @@ func (l *Layout) opened(id keys.ID, start eventtime.Time, bin *grid.Bin) {
 	if !bin.Covered() {
 		return
 	}
-	if closed, _ := l.Settled(); start <= closed {
+	if closed, _ := l.Settled(); l.PerKey {
+		l.DueAt(l.ClosesAt(max(bin.FirstEnd, closed+1)))
+	} else if start <= closed {
 		l.arm(id, start, closed)
 	} else if l.hasIdle(l.key(id)) {
 		l.wakeAt(id, start)

@@ -1,6 +1,8 @@
 package bykey
 
 import (
+	"slices"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
@@ -16,7 +18,7 @@ func (l *Layout) Retains(id keys.ID) eventtime.Time {
 	if l.Has(id) {
 		from = min(from, l.key(id).firstSessionStart())
 	}
-	for _, d := range l.Sessions {
+	for _, d := range l.sessionDefs {
 		from = min(from, max(l.Horizon(), d.Since.Add(1)))
 	}
 	return from
@@ -24,7 +26,7 @@ func (l *Layout) Retains(id keys.ID) eventtime.Time {
 
 // Query implements layout.Layout.
 func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
-	k := new(key)
+	k := &key{rest: &l.nothingElse}
 	if l.Has(id) {
 		k = l.open(id)
 	}
@@ -75,4 +77,14 @@ func (l *Layout) EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Inter
 			visit(id, eventtime.Interval{Start: at, End: at + 1})
 		}
 	}
+}
+
+// SessionAround returns the bounds of a key's unexpired session that contains t.
+func (l *Layout) SessionAround(id keys.ID, d *layout.Definition, t eventtime.Time) (eventtime.Interval, bool) {
+	if l.Has(id) {
+		if s := l.key(id).sessions[slices.Index(l.sessionDefs, d)].around(t); s != nil {
+			return boundsOf(s), true
+		}
+	}
+	return eventtime.Interval{}, false
 }

@@ -17,6 +17,10 @@ const (
 // visitAt sets the watermark at which a session may be due, or state may expire.
 // This timer lies in the key's shortcut, which a visit needs anyway.
 func (l *Layout) visitAt(id keys.ID, w eventtime.Time) {
+	if l.PerKey {
+		l.DueAt(w)
+		return
+	}
 	timer := &l.shortcuts[id].visitAt
 	if w = max(w, nextAdvance); *timer != unset && *timer <= w {
 		return

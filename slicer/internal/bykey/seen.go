@@ -28,7 +28,7 @@ func (k *key) seen() *seen {
 // couldTake reports whether any window would take an event of an opened key. Once false, that stays so.
 func (l *Layout) couldTake(k *key, t eventtime.Time) bool {
 	horizon := l.Horizon()
-	if l.Holds() && t >= horizon || l.judgeSessions(k, t).Taken {
+	if l.Holds() && t >= horizon || l.judgeSessions(k, t).Taken || l.ZonedReach > 0 && t.Add(l.ZonedReach) > horizon && !l.Rules.Series {
 		return true
 	}
 	bin := l.TrailingBin(t)
@@ -65,6 +65,9 @@ func (l *Layout) awaitSeen(id keys.ID) {
 	}
 	if l.Holds() && s.newest >= l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(s.newest+1))
+	}
+	if end := s.newest.Add(l.ZonedReach); l.ZonedReach > 0 && end > l.Horizon() {
+		l.visitAt(id, l.ExpiresAt(end))
 	}
 	if end := l.TrailingBin(s.newest).LastEnd; end > l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(end))

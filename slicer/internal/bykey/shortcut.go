@@ -1,8 +1,6 @@
 package bykey
 
 import (
-	"unsafe"
-
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/simd"
@@ -46,7 +44,7 @@ func (l *Layout) learn(id keys.ID) {
 	if l.noShortcuts {
 		return
 	}
-	k, within, alone := l.key(id), l.Valid, len(l.Fixed) == 0
+	k, within, alone := l.key(id), l.Usual, len(l.Fixed) == 0
 	last := k.slices.Last()
 	if last == nil {
 		return
@@ -54,7 +52,7 @@ func (l *Layout) learn(id keys.ID) {
 	for i := range k.sessions {
 		list := &k.sessions[i]
 		s := list.live.Last()
-		if s == nil || s.Partial.shown {
+		if s == nil || s.Partial.shown || !isWhole(l.sessionDefs[i], s) {
 			return
 		}
 		within = eventtime.Interval{Start: max(within.Start, s.Start), End: min(within.End, s.Partial.end)}
@@ -125,7 +123,7 @@ func (l *Layout) Reached(id keys.ID, t eventtime.Time) {
 func (l *Layout) WarmSlow(ids []keys.ID, times []eventtime.Time) {
 	for i, id := range ids {
 		if l.Has(id) && !l.noShortcuts && !l.shortcuts[id].within.Contains(times[i]) {
-			simd.Claim(unsafe.Slice(l.key(id), 1))
+			l.claim(id)
 		}
 	}
 }

@@ -135,7 +135,7 @@ func (l *Layout) deliverInTurn(ids []keys.ID, views []column.Slot) {
 // ListEarly implements layout.Layout. One entry stands for all keys, and is for Show.
 func (l *Layout) ListEarly() {
 	l.mend()
-	layout.ListHolding(l.State, &l.slices, keys.None, l.Swept)
+	layout.ListHolding(l.State, &l.slices, keys.None, l.Swept, layout.Early)
 }
 
 // Show emits such an entry. It leaves the sweep's readers where they are.

@@ -94,12 +94,6 @@ func (l *Layout) count(id keys.ID, change int32) {
 	l.Slices += int(change)
 }
 
-// Keeps reports whether an event goes into a slice. One that only a session takes does
-// if it lies between two unexpired windows, since a query of that time reads these slices.
-func (l *Layout) Keeps(j *layout.Judgement) bool {
-	return j.Fixed.Taken || j.Sessions.Taken && j.Bin.LastEnd > l.Horizon()
-}
-
 // boundsFor returns those of an event's slice. Between windows, the slices of a removed definition may still cut time.
 func (l *Layout) boundsFor(j *layout.Judgement) eventtime.Interval {
 	bounds := l.Bounds(j.Time, &j.Bin)
@@ -132,8 +126,8 @@ func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 	}
 	if l.slices.Shares(bounds.Start) {
 		l.unmended.Add(id, bounds.Start)
-	} else if t >= l.Watermark && !to.Ahead && !l.routes.near(t).leads(t) {
-		l.routes.learn(t, eventtime.Interval{Start: max(bounds.Start, l.Valid.Start), End: min(bounds.End, l.Valid.End)}, slice, &l.stripes.all[slice])
+	} else if t >= max(l.Watermark, l.Usual.Start) && !to.Ahead && !l.routes.near(t).leads(t) {
+		l.routes.learn(t, eventtime.Interval{Start: max(bounds.Start, l.Usual.Start), End: min(bounds.End, l.Valid.End)}, slice, &l.stripes.all[slice])
 	}
 }
 

@@ -39,7 +39,7 @@ func (l *Layout) Peek(id keys.ID) {
 			own.Insert(slice.Start, slot)
 		}
 	}
-	layout.ListHolding(l.State, &own, id, l.Horizon())
+	layout.ListHolding(l.State, &own, id, l.Horizon(), layout.Early)
 	l.PeekListed(func(w *layout.Due) {
 		if l.All[w.Index].Slides() {
 			l.slots = own.Slide(l.Pool, int(w.Index), w.Interval, l.slots[:0])

@@ -31,22 +31,30 @@ func (w *Windows) schedule(id keys.ID) {
 			at = min(at, w.ClosesAt(next.End))
 		}
 	}
-	if at < eventtime.MaxTime && w.visits.Set(id, at) {
-		w.DueAt(at)
+	if at < eventtime.MaxTime {
+		w.VisitAt(&w.visits, id, at)
 	}
 }
 
 // List implements layout.Part.
 func (w *Windows) List() {
 	if w.Watermark == eventtime.MaxTime {
-		for id := range w.each {
+		for id := range w.eachConcerned {
 			w.visit(id)
 		}
 		return
 	}
-	for timer, ok := w.visits.Ring(w.Watermark); ok; timer, ok = w.visits.Ring(w.Watermark) {
-		w.visit(timer.ID)
-		w.schedule(timer.ID)
+	w.Visits(&w.visits, w.Has, func(id keys.ID) {
+		w.visit(id)
+		w.schedule(id)
+	})
+}
+
+func (w *Windows) eachConcerned(yield func(keys.ID) bool) {
+	for id := range w.Concerned {
+		if w.Has(id) && !yield(id) {
+			return
+		}
 	}
 }
 
@@ -119,7 +127,7 @@ func (w *Windows) silentUntil(d *layout.Definition, h *hole) eventtime.Time {
 // Expire implements layout.Part.
 func (w *Windows) Expire() eventtime.Time {
 	if w.Watermark == eventtime.MaxTime {
-		for id := range w.each {
+		for id := range w.eachConcerned {
 			for index := range w.tracks[id] {
 				w.drop(id, index)
 			}

@@ -6,6 +6,7 @@
 package empty
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -61,9 +62,14 @@ func (w *Windows) track(id keys.ID, index int32) *track {
 // Warm says that events of some keys are about to come.
 func (w *Windows) Warm(ids []keys.ID) { simd.Prefetch(w.recent, ids) }
 
+// Knows reports whether NoteOnTime would make nothing due.
+func (w *Windows) Knows(id keys.ID, t eventtime.Time) bool {
+	return uint(id) < uint(len(w.recent)) && w.recent[id].span.Contains(t)
+}
+
 // NoteOnTime is Note for an event that was on time, and is not far ahead.
 func (w *Windows) NoteOnTime(id keys.ID, t eventtime.Time) {
-	if uint(id) < uint(len(w.recent)) && w.recent[id].span.Contains(t) {
+	if w.Knows(id, t) {
 		r := &w.recent[id]
 		r.oldest, r.newest = min(r.oldest, t), max(r.newest, t)
 		return
@@ -119,7 +125,11 @@ func (w *Windows) fill(id keys.ID, t, horizon eventtime.Time, ahead bool) eventt
 
 // Believe ends the wait for the events that were far ahead, up to a time.
 func (w *Windows) Believe(t eventtime.Time) {
-	for id := range w.doubted {
+	doubted := maps.Keys(w.doubted)
+	if w.PerKey {
+		doubted = w.eachConcerned
+	}
+	for id := range doubted {
 		w.catchUp(id)
 		w.believe(id, t)
 		w.schedule(id)
@@ -186,11 +196,7 @@ func (w *Windows) drop(id keys.ID, index int) {
 func (w *Windows) Renumber(n keys.Renumbering) {
 	w.recent, w.tracks = keys.Reorder(w.recent, n), keys.Reorder(w.tracks, n)
 	w.visits.Renumber(n)
-	doubted := make(map[keys.ID]struct{}, len(w.doubted))
-	for id := range w.doubted {
-		doubted[n.New[id]] = struct{}{}
-	}
-	w.doubted = doubted
+	w.doubted = keys.Rekey(w.doubted, n)
 }
 
 // Blocks implements layout.Part.

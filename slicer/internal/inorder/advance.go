@@ -10,15 +10,14 @@ import (
 
 const nextAdvance = eventtime.MinTime
 
-func (w *Windows) visitAt(id keys.ID, at eventtime.Time) {
-	if w.visits.Set(id, at) {
-		w.DueAt(at)
-	}
-}
+func (w *Windows) visitAt(id keys.ID, at eventtime.Time) { w.VisitAt(&w.visits, id, at) }
 
 // Resume follows the decoding of the keys, and sets their timers.
 func (w *Windows) Resume() {
-	for id := range w.each {
+	for id := range w.Concerned {
+		if !w.Has(id) {
+			continue
+		}
 		if w.visitAt(id, nextAdvance); w.Stage == layout.Closing {
 			w.visit(id)
 		}
@@ -37,6 +36,9 @@ func (w *Windows) visit(id keys.ID) *key {
 // List releases the events that the horizon has reached, and lists the windows that are then final.
 func (w *Windows) List() {
 	horizon := w.Horizon()
+	if w.Has(w.Focus) {
+		w.visit(w.Focus)
+	}
 	for w.takeReleased(horizon) {
 		w.warmReleased()
 		for i := range w.released {
@@ -72,9 +74,10 @@ func (w *Windows) List() {
 
 func (w *Windows) takeReleased(horizon eventtime.Time) bool {
 	w.released, w.ids = w.released[:0], w.ids[:0]
-	for h := w.held.first(); h != nil && w.releasedAt(h.t) <= horizon && len(w.ids) < atOnce; h = w.held.first() {
+	queue := w.queueOf(w.Focus)
+	for h := queue.first(); h != nil && w.releasedAt(h.t) <= horizon && len(w.ids) < atOnce; h = queue.first() {
 		w.released, w.ids = append(w.released, *h), append(w.ids, h.id)
-		w.held.drop(h)
+		queue.drop(h)
 	}
 	return len(w.ids) > 0
 }
@@ -129,6 +132,7 @@ func (w *Windows) follow(k *key, h *held) {
 	if h.twin != layout.NoSlot {
 		w.Links.Follow(h.twin, k.memory)
 	}
+	w.Whole.Follow(h.id, h.arrival, k.memory)
 	w.Links.Follow(k.memory, max(h.leaf, h.twin))
 }
 
@@ -172,7 +176,7 @@ func (w *Windows) Expire(gone []keys.ID) []keys.ID {
 
 // NextDue returns the least watermark at which there may be more to do.
 func (w *Windows) NextDue() eventtime.Time {
-	if h := w.held.first(); h != nil {
+	if h := w.queueOf(w.Focus).first(); h != nil {
 		return min(w.dueAt(h), w.visits.Next())
 	}
 	return w.visits.Next()

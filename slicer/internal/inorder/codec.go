@@ -26,7 +26,7 @@ func (w *Windows) Encoder(ids []keys.ID) func(*codec.Encoder, keys.ID) {
 		}
 	}
 	grouped := make([]*held, total)
-	for h := range w.held.each {
+	for h := range w.eachHeld {
 		if end := &ends[h.id]; *end > 0 {
 			grouped[*end], *end = h, *end+1
 		}
@@ -138,11 +138,11 @@ func (w *Windows) decodeLeaf(d *codec.Decoder) column.Slot {
 }
 
 func (w *Windows) holdDecoded(d *codec.Decoder, h held) {
-	_, expired := w.Settled()
+	expired := w.SurelyExpired()
 	inRange := shape.AnyTime().Contains(h.t) && (h.twin == layout.NoSlot || w.Valid.Start <= h.t && expired <= h.t && h.t <= w.Furthest())
 	if d.Check(inRange && h.gap >= 0, "a held event is out of range") {
 		w.waiting[h.id]++
-		w.held.push(h)
+		w.queueOf(h.id).push(h)
 	}
 }
 

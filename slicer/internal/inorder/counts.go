@@ -18,11 +18,9 @@ func (w *Windows) nextCountEdge(k *key) rank {
 
 // listCounts lists the count windows that the last event has filled.
 func (w *Windows) listCounts(id keys.ID, k *key, h *held) {
-	if h.t <= w.countsSince {
-		for _, d := range w.Counts {
-			if h.t <= d.Since {
-				k.lanes[d.Lane].first = k.count
-			}
+	for _, d := range w.Counts {
+		if h.t <= d.Since {
+			k.lanes[d.Lane].first = k.count
 		}
 	}
 	if !h.counted {

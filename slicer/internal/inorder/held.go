@@ -54,9 +54,39 @@ func (w *Windows) enqueue(h held) {
 		w.open(h.id)
 	}
 	w.waiting[h.id]++
-	w.held.push(h)
+	w.queueOf(h.id).push(h)
 	w.Keys.Change(h.id)
 	w.DueAt(w.dueAt(&h))
+}
+
+// queueOf returns the queue that has the events of a key, which may be keys.None.
+func (w *Windows) queueOf(id keys.ID) *heldQueue {
+	if w.PerKey && w.Has(id) {
+		return w.byKey[id].held
+	}
+	return &w.held
+}
+
+func (w *Windows) queues(yield func(*heldQueue) bool) {
+	if !w.PerKey {
+		yield(&w.held)
+		return
+	}
+	for _, k := range w.each {
+		if !yield(k.held) {
+			return
+		}
+	}
+}
+
+func (w *Windows) eachHeld(yield func(*held) bool) {
+	for queue := range w.queues {
+		for h := range queue.each {
+			if !yield(h) {
+				return
+			}
+		}
+	}
 }
 
 // dueAt returns the watermark at which an event is released.

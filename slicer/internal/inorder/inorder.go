@@ -22,17 +22,16 @@ type Windows struct {
 	*layout.State
 	fixed Fixed
 
-	held    heldQueue
-	byKey   []*key  // nil for a key that has nothing here; may be shorter than the roster
-	waiting []int32 // how many of held are a key's; as long as byKey
+	held    heldQueue // of all keys, unless each has its own time
+	byKey   []*key    // nil for a key that has nothing here; may be shorter than the roster
+	waiting []int32   // how many of held are a key's; as long as byKey
 	visits  timers.Alarms
 	visited []keys.ID
 
-	countsSince eventtime.Time // the latest Since of the count definitions
-	parts       []column.Slot
-	released    []held
-	ids         []keys.ID // theirs
-	spare       []*key
+	parts    []column.Slot
+	released []held
+	ids      []keys.ID // theirs
+	spare    []*key
 }
 
 // Fixed is the windows with fixed edges, which get the events of a series function once those are in order.
@@ -68,7 +67,8 @@ type key struct {
 	origin              rank
 	lastEvent, lastSeen eventtime.Time
 
-	firstLane [1]lane // so that most keys lie in one piece
+	held      *heldQueue // if it has its own time
+	firstLane [1]lane    // so that most keys lie in one piece
 }
 
 // slice is the events from a rank up to that of the next slice.
@@ -89,21 +89,10 @@ type lane struct {
 }
 
 // New returns the windows of a state that has no keys here yet.
-func New(s *layout.State, fixed Fixed) *Windows {
-	w := &Windows{State: s, fixed: fixed}
-	w.arrange()
-	return w
-}
-
-func (w *Windows) arrange() {
-	w.countsSince = eventtime.MinTime
-	for _, d := range w.Counts {
-		w.countsSince = max(w.countsSince, d.Since)
-	}
-}
+func New(s *layout.State, fixed Fixed) *Windows { return &Windows{State: s, fixed: fixed} }
 
 // Has reports whether a key has state here.
-func (w *Windows) Has(id keys.ID) bool { return int(id) < len(w.byKey) && w.byKey[id] != nil }
+func (w *Windows) Has(id keys.ID) bool { return uint(id) < uint(len(w.byKey)) && w.byKey[id] != nil }
 
 func (w *Windows) each(yield func(keys.ID, *key) bool) {
 	for id, k := range w.byKey {
@@ -124,6 +113,9 @@ func (w *Windows) open(id keys.ID) *key {
 		k = new(key)
 	}
 	k.instant, k.lastEvent, k.lastSeen, k.lanes = never, never, never, k.firstLane[:0]
+	if w.PerKey {
+		k.held = new(heldQueue)
+	}
 	for range w.InOrder {
 		k.lanes = append(k.lanes, lane{start: never})
 	}
@@ -144,7 +136,7 @@ func (w *Windows) forget(id keys.ID) {
 
 // Redefine follows the addition or the removal of a definition.
 func (w *Windows) Redefine(d *layout.Definition) {
-	if w.arrange(); d.InOrder && d.Removed && !w.Ranks() {
+	if d.InOrder && d.Removed && !w.Ranks() {
 		w.uncount()
 	}
 	for id, k := range w.each {
@@ -172,14 +164,16 @@ func (w *Windows) remove(k *key, d *layout.Definition) {
 
 // uncount drops what is held for definitions that are gone.
 func (w *Windows) uncount() {
-	old := w.held
-	w.held = heldQueue{}
-	for h := range old.each {
-		if h.counted = false; !h.isMarker() && w.Holds() {
-			w.held.push(*h)
-		} else {
-			w.waiting[h.id]--
-			w.free(h.leaf)
+	for queue := range w.queues {
+		old := *queue
+		*queue = heldQueue{}
+		for h := range old.each {
+			if h.counted = false; !h.isMarker() && w.Holds() {
+				queue.push(*h)
+			} else {
+				w.waiting[h.id]--
+				w.free(h.leaf)
+			}
 		}
 	}
 }
@@ -197,7 +191,7 @@ func (w *Windows) Reindex(order []int) {
 // Renumber follows that of the keys.
 func (w *Windows) Renumber(n keys.Renumbering) {
 	w.byKey, w.waiting = keys.Reorder(w.byKey, n), keys.Reorder(w.waiting, n)
-	for h := range w.held.each {
+	for h := range w.eachHeld {
 		h.id = n.New[h.id]
 	}
 	w.visits.Renumber(n)
@@ -205,7 +199,7 @@ func (w *Windows) Renumber(n keys.Renumbering) {
 
 // EachHeld yields the key and the time of each held event, in no order.
 func (w *Windows) EachHeld(yield func(keys.ID, eventtime.Time) bool) {
-	for h := range w.held.each {
+	for h := range w.eachHeld {
 		if !yield(h.id, h.t) {
 			return
 		}
@@ -220,7 +214,7 @@ func (w *Windows) Blocks(blocks []column.Block) []column.Block {
 		}
 	}
 	w.held.heap = slices.Clone(w.held.heap)
-	for h := range w.held.each {
+	for h := range w.eachHeld {
 		keep(&h.leaf)
 		keep(&h.twin)
 	}

@@ -67,7 +67,7 @@ func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time 
 	if w.ClosedRight {
 		last = lapse
 	}
-	until := w.NeededUntil(min(last, w.Valid.End-1))
+	until := max(w.NeededUntil(min(last, w.Valid.End-1)), last.Add(w.ZonedReach))
 	for _, d := range w.Trailing {
 		until = max(until, lapse.Add(d.Length()))
 	}

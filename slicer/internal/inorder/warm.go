@@ -32,6 +32,9 @@ func (w *Windows) warm(ids []keys.ID) {
 }
 
 func (w *Windows) warmReleased() {
+	if w.PerKey { // they are of one key, which has just had an event
+		return
+	}
 	w.parts = w.parts[:0]
 	for i := range w.released {
 		w.parts = append(w.parts, w.released[i].leaf, w.released[i].twin)

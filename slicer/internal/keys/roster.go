@@ -115,6 +115,15 @@ func Reorder[T any](byOld []T, n Renumbering) []T {
 	return byNew
 }
 
+// Rekey is Reorder for what is kept for a few keys.
+func Rekey[T any](byOld map[ID]T, n Renumbering) map[ID]T {
+	byNew := make(map[ID]T, len(byOld))
+	for id, item := range byOld {
+		byNew[n.New[id]] = item
+	}
+	return byNew
+}
+
 // Append adds what is kept for a new key. It doubles the room, where the steps of
 // append would copy a million keys five times over.
 func Append[T any](list []T, item T) []T {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
@@ -151,13 +152,25 @@ func NextHolding[P any](slices *aggstore.Tree[P], d *Definition, t eventtime.Tim
 	}
 }
 
-// ListHolding lists as Early the fixed windows that end after a time and have one of the slices.
-func ListHolding[P any](s *State, slices *aggstore.Tree[P], id keys.ID, after eventtime.Time) {
+// ListHolding lists the fixed windows that end after a time and have one of the slices. It lists them all as Early.
+// As Complete it lists those that are closed, and has the key visited when the next one is.
+func ListHolding[P any](s *State, slices *aggstore.Tree[P], id keys.ID, after eventtime.Time, kind Kind) {
+	upTo := eventtime.MaxTime
+	if kind == Complete {
+		upTo = s.Closed()
+	}
 	for _, d := range s.Fixed {
-		for w, ok := NextHolding(slices, d, after); ok; {
-			until := max(w.End, d.Windows.Bin(slices.Floor(w.End-1).Start).LastEnd)
-			s.Agenda.Listed.Add(id, d, w, Early).Until = until
+		w, ok := NextHolding(slices, d, after)
+		for ok && w.End <= upTo {
+			until := w.End
+			if d.Slides() || d.Shape.Kind == shape.Cumulative {
+				until = min(max(until, d.Windows.Bin(slices.Floor(w.End-1).Start).LastEnd), upTo)
+			}
+			s.Agenda.Listed.Add(id, d, w, kind).Until = until
 			w, ok = NextHolding(slices, d, until)
+		}
+		if ok {
+			s.DueAt(s.ClosesAt(w.End))
 		}
 	}
 }

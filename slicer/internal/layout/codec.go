@@ -62,9 +62,7 @@ func (s *State) DecodeCounters(d *codec.Decoder, version int, outcomes []int64) 
 	}
 	emitted, expired := s.Settled()
 	d.Check(stage <= uint64(Showing) && s.LeastHorizon <= s.Watermark && expired <= min(emitted, s.Horizon()) && emitted <= s.Closed(), "an advance is out of order")
-	if d.Check(s.MergedTo <= expired && s.MergedTo < shape.AnyTime().End, "slices are merged too far") {
-		s.listStarts()
-	}
+	d.Check(s.MergedTo <= expired && s.MergedTo < shape.AnyTime().End, "slices are merged too far")
 }
 
 // EncodeSlice writes one slice of a list.
@@ -122,8 +120,7 @@ func (s *State) EncodeOwed(e *codec.Encoder) {
 		e.Uint(s.Keys.Birth(t.Key))
 		e.Time(t.At)
 	}
-	s.gathered.Sort() // which is a heap too, and the same bytes each time
-	for _, list := range []List{s.Retracted, s.gathered.List, s.Agenda.remaining()} {
+	for _, list := range []List{s.Retracted, s.allGathered(), s.Agenda.remaining()} {
 		e.Len(len(list))
 		for _, w := range list {
 			e.Uint(s.Keys.Birth(w.Key))

@@ -28,7 +28,7 @@ type Definition struct {
 // Slides reports whether a window overlaps the next.
 func (d *Definition) Slides() bool { return d.Shape.Size > d.Shape.Slide && d.Shape.Slide > 0 }
 
-// Length returns the gap of a session, or the length of a trailing window.
+// Length returns the gap of a session, or the usual length of a window.
 func (d *Definition) Length() time.Duration { return time.Duration(d.Shape.Size) }
 
 // After returns the first fixed window that ends after t, which may be any time.
@@ -56,7 +56,7 @@ func (d *Definition) FirstStart() eventtime.Time {
 type Definitions struct {
 	All []*Definition // by index, with those that were removed
 
-	Fixed, Sessions, InOrder []*Definition
+	Fixed, Zoned, Sessions, InOrder []*Definition
 	// These are the kinds in InOrder.
 	Counts, HeldSessions, Trailing []*Definition
 	Marker                         *Definition
@@ -65,10 +65,56 @@ type Definitions struct {
 	// Valid are the times that an event may have.
 	Valid     eventtime.Interval
 	hasCustom bool
+	// ZonedReach is longer than any zoned window, or 0 if there is none.
+	ZonedReach time.Duration
+	Cuts
+}
 
+// Cuts is what depends on when the definitions were added.
+type Cuts struct {
 	// Events come at the leading edge of time and slices expire at the trailing
 	// one. With a grid for each, neither has far to move.
 	Grid, trailingGrid *grid.Grid
+	// Usual is Valid, less the times of the windows that an added definition leaves out.
+	// Which sessions and zoned windows it leaves out depends on the key, and then HidesByKey is set.
+	Usual      eventtime.Interval
+	HidesByKey bool
+}
+
+// SetSince changes when a definition was added. Recut must follow.
+func (d *Definition) SetSince(since eventtime.Time) {
+	if d.Since = since; d.Shape.Fixed() {
+		d.Windows = grid.NewWindows(int(d.Index), d.Shape, since)
+	}
+}
+
+// hidesUntil returns the time from which no event lies in a window that an added definition leaves out, as far as that is the same for all keys.
+func (d *Definition) hidesUntil() eventtime.Time {
+	switch {
+	case d.Shape.Kind == shape.Trailing:
+		return d.Since + d.Shape.Size
+	case !d.Shape.Fixed():
+		return d.FirstStart()
+	}
+	if open, ok := d.Shape.Latest(d.Since); ok {
+		return open.End
+	}
+	return eventtime.MinTime
+}
+
+// Recut makes the Cuts anew.
+func (ds *Definitions) Recut() {
+	windows := make([]grid.Windows, len(ds.Fixed))
+	for i, d := range ds.Fixed {
+		windows[i] = d.Windows
+	}
+	ds.Cuts = Cuts{Grid: grid.New(windows), trailingGrid: grid.New(windows), Usual: ds.Valid}
+	for _, d := range ds.All {
+		if !d.Removed && d.Since != eventtime.MinTime {
+			ds.Usual.Start = max(ds.Usual.Start, d.hidesUntil())
+			ds.HidesByKey = ds.HidesByKey || d.Shape.Kind == shape.Session || d.Shape.Kind == shape.Zoned
+		}
+	}
 }
 
 // Ranks reports whether there is a count or marker definition.
@@ -84,8 +130,8 @@ func (ds *Definitions) TrailingBin(t eventtime.Time) *grid.Bin { return ds.trail
 
 // Define adds a checked definition. The caller then calls Arrange.
 func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*Definition, error) {
-	d := &Definition{Window: window, Shape: shape.Ref(window).Shape(), Index: int32(len(s.All)), Since: since}
-	if s.ClosedRight && d.Shape.Fixed() {
+	d := &Definition{Window: window, Shape: shape.Ref(window).Shape(), Index: int32(len(s.All))}
+	if s.ClosedRight && d.Shape.Kind <= shape.Zoned {
 		d.Shape = d.Shape.ClosedRight()
 	}
 	d.InOrder = d.Shape.InOrderUnder(s.Rules.HoldSessions())
@@ -98,9 +144,7 @@ func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*De
 			return nil, fmt.Errorf("%w: window %s is too long for an event at %v", fault.ErrConfig, window, t)
 		}
 	}
-	if d.Shape.Fixed() {
-		d.Windows = grid.NewWindows(len(s.All), d.Shape, since)
-	}
+	d.SetSince(since)
 	s.All = append(s.All, d)
 	return d, nil
 }
@@ -108,7 +152,6 @@ func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*De
 // Arrange follows a change of the definitions.
 func (s *State) Arrange() {
 	ds := Definitions{All: s.All, Valid: shape.AnyTime()}
-	var windows []grid.Windows
 	for _, d := range ds.All {
 		valid := d.Shape.ValidTimes()
 		ds.Valid = eventtime.Interval{Start: max(ds.Valid.Start, valid.Start), End: min(ds.Valid.End, valid.End)}
@@ -119,8 +162,10 @@ func (s *State) Arrange() {
 		switch kind := d.Shape.Kind; {
 		case d.Removed:
 		case d.Shape.Fixed():
-			ds.Fixed, windows = append(ds.Fixed, d), append(windows, d.Windows)
+			ds.Fixed = append(ds.Fixed, d)
 			ds.hasCustom = ds.hasCustom || kind == shape.Tiled && d.Shape.Size == 0
+		case kind == shape.Zoned:
+			ds.Zoned, ds.ZonedReach = append(ds.Zoned, d), max(ds.ZonedReach, 2*d.Length())
 		case kind == shape.Trailing:
 			ds.Trailing = append(ds.Trailing, d)
 		case kind == shape.Session && d.InOrder:
@@ -133,7 +178,7 @@ func (s *State) Arrange() {
 			ds.Marker = d
 		}
 	}
-	ds.Grid, ds.trailingGrid = grid.New(windows), grid.New(windows)
+	ds.Recut()
 	s.Definitions, s.NextDue = ds, eventtime.MinTime
 	s.planMerging()
 }

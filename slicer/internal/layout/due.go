@@ -19,6 +19,7 @@ const (
 	Retract
 	Partial
 	Early
+	Silence
 )
 
 // Due is a result without its value.
@@ -53,8 +54,10 @@ func (a *Due) Compare(b *Due) int {
 		return cmp.Compare(a.Index, b.Index)
 	case a.Key != b.Key:
 		return cmp.Compare(a.Key, b.Key)
+	case a.Seq != b.Seq:
+		return cmp.Compare(a.Seq, b.Seq)
 	}
-	return cmp.Compare(a.Seq, b.Seq)
+	return cmp.Compare(a.Start, b.Start)
 }
 
 // List is results to come.

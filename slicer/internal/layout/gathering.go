@@ -1,6 +1,9 @@
 package layout
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
@@ -11,9 +14,11 @@ type Gathering struct {
 	// Correcting makes the present advance emit them all.
 	Correcting bool
 	gathered   Queue
+	// parked has those of the keys that have a time of their own, and not the focus.
+	parked map[keys.ID]Queue
 }
 
-// Gather holds back the corrections of some fixed windows, or a reminder of a session's.
+// Gather holds back the corrections of some fixed windows, or a reminder of another window's.
 func (s *State) Gather(w Due) {
 	if s.gathered.push(w); s.All[w.Index].Shape.Fixed() {
 		s.gathered.join()
@@ -23,8 +28,53 @@ func (s *State) Gather(w Due) {
 // HasGathered reports whether any correction is held back.
 func (g *Gathering) HasGathered() bool { return len(g.gathered.List) > 0 }
 
+// Unpark gives the key that has got the focus its gathered corrections.
+func (s *State) Unpark() {
+	if queue, ok := s.parked[s.Focus]; ok {
+		s.gathered = queue
+		delete(s.parked, s.Focus)
+	}
+}
+
+// Park puts all gathered corrections aside, each with its key.
+func (s *State) Park() {
+	switch {
+	case !s.HasGathered():
+	case s.Focus != keys.None:
+		s.parked[s.Focus] = s.gathered
+	default:
+		for _, w := range s.gathered.List {
+			queue := s.parked[w.Key]
+			queue.push(w)
+			s.parked[w.Key] = queue
+		}
+	}
+	s.gathered = Queue{}
+}
+
+// Parked returns the keys that have some, in order.
+func (g *Gathering) Parked() []keys.ID { return slices.Sorted(maps.Keys(g.parked)) }
+
+// allGathered returns the corrections of all keys, in order. That is a heap too.
+func (g *Gathering) allGathered() List {
+	all := slices.Clone(g.gathered.List)
+	for _, queue := range g.parked {
+		all = append(all, queue.List...)
+	}
+	all.Sort()
+	return all
+}
+
+// changeGathered replaces the corrections of all keys, of which none may have the focus.
+func (s *State) changeGathered(change func(List) List) {
+	s.gathered.List = change(s.allGathered())
+	if clear(s.parked); s.PerKey {
+		s.Park()
+	}
+}
+
 // Release lists the corrections that must wait no longer, and passes on such reminders.
-func (s *State) Release(session func(*Due)) {
+func (s *State) Release(remind func(*Due)) {
 	upTo := eventtime.MaxTime
 	if s.Gathers && !s.Correcting {
 		upTo = s.Horizon()
@@ -34,7 +84,7 @@ func (s *State) Release(session func(*Due)) {
 		*w = s.gathered.pop()
 		d := s.All[w.Index]
 		if !d.Shape.Fixed() {
-			session(w)
+			remind(w)
 			continue
 		}
 		if later, ok := d.After(upTo); ok && later.End <= w.Until {
@@ -57,9 +107,11 @@ func (s *State) nextRelease() eventtime.Time {
 }
 
 // RenumberGathered follows that of the keys, which keeps their order.
-func (g *Gathering) RenumberGathered(n keys.Renumbering) {
-	for i := range g.gathered.List {
-		w := &g.gathered.List[i]
-		w.Key = n.New[w.Key]
-	}
+func (s *State) RenumberGathered(n keys.Renumbering) {
+	s.changeGathered(func(all List) List {
+		for i := range all {
+			all[i].Key = n.New[all[i].Key]
+		}
+		return all
+	})
 }

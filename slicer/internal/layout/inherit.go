@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
@@ -11,9 +10,6 @@ func (s *State) InheritTime(old *State) {
 	s.Watermark, s.Newest, s.LeastHorizon = old.Watermark, max(s.Newest, old.Newest), old.Horizon()
 	s.Stage, s.Swept, s.Before.Closed, s.Before.Horizon = Moved, old.Closed(), old.Closed(), old.Horizon()
 	s.Ahead, s.Arrivals, s.MergedTo = max(s.Ahead, old.Ahead), max(s.Arrivals, old.Arrivals), max(s.MergedTo, old.MergedTo)
-	if s.MergedTo != eventtime.MinTime {
-		s.listStarts()
-	}
 }
 
 // InheritCounters adds those of such a shard.
@@ -40,7 +36,7 @@ func (s *State) InheritOwed(old *State, indexes []int) {
 		}
 	}
 	inherit(old.Retracted, func(w Due) { s.Retracted = append(s.Retracted, w) })
-	inherit(old.gathered.List, s.gathered.push)
+	inherit(old.allGathered(), s.gathered.push)
 }
 
 // Picked returns the items at some positions, and the zero value for one beyond the end.

@@ -19,13 +19,23 @@ func (v *Verdict) Record(taken bool) { v.Taken, v.Missed = v.Taken || taken, v.M
 
 // Judgement is what all windows make of an event.
 type Judgement struct {
-	Time                  eventtime.Time
-	Bin                   grid.Bin
-	Fixed, Sessions, Held Verdict
+	Time                         eventtime.Time
+	Bin                          grid.Bin
+	Fixed, Sessions, Held, Zoned Verdict
+	// ZonedEnd is the earliest end of its zoned windows.
+	ZonedEnd eventtime.Time
 }
 
 // Taken reports whether any window takes the event.
-func (j *Judgement) Taken() bool { return j.Fixed.Taken || j.Sessions.Taken || j.Held.Taken }
+func (j *Judgement) Taken() bool {
+	return j.Fixed.Taken || j.Sessions.Taken || j.Held.Taken || j.Zoned.Taken
+}
+
+// Keeps reports whether an event goes into a slice of the fixed windows. One that only a session takes does
+// if it lies between two unexpired windows, since a query of that time reads these slices.
+func (s *State) Keeps(j *Judgement) bool {
+	return j.Fixed.Taken || j.Sessions.Taken && j.Bin.LastEnd > s.Horizon()
+}
 
 // CheckTime rejects a time whose windows might not fit.
 func (s *State) CheckTime(t eventtime.Time) error {
@@ -98,7 +108,8 @@ func (m *Misses) LatenessNeeded() time.Duration {
 // Conclude returns the outcome of an event that is not rejected, and notes the
 // corrections that it makes due.
 func (s *State) Conclude(id keys.ID, j *Judgement) Outcome {
-	if j.Time >= s.Watermark {
+	missed := j.Fixed.Missed || j.Sessions.Missed || j.Held.Missed || j.Zoned.Missed
+	if j.Time >= s.Watermark && !missed {
 		return OnTime
 	}
 	if closed := s.Closed(); j.Fixed.Taken && closed >= j.Bin.FirstEnd && closed > s.Horizon() {
@@ -109,7 +120,7 @@ func (s *State) Conclude(id keys.ID, j *Judgement) Outcome {
 		s.noteMisses(j)
 	}
 	switch {
-	case !j.Fixed.Missed && !j.Sessions.Missed && !j.Held.Missed:
+	case !missed:
 		return Late
 	case j.Taken():
 		return PartlyDropped
@@ -122,6 +133,9 @@ func (s *State) noteMisses(j *Judgement) {
 	s.latest, s.bySession = max(s.latest, behind), s.bySession || j.Sessions.Missed
 	if j.Fixed.Missed {
 		s.needed = max(s.needed, s.Watermark.Sub(j.Bin.FirstEnd-1))
+	}
+	if j.Zoned.Missed {
+		s.needed = max(s.needed, s.Watermark.Sub(j.ZonedEnd-1))
 	}
 	if j.Held.Missed {
 		s.needed = max(s.needed, behind)

@@ -6,6 +6,8 @@
 package layout
 
 import (
+	"time"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
@@ -58,6 +60,8 @@ type Whole interface {
 	Deliver(w *Due, ids []keys.ID, views []column.Slot)
 	// Abandon follows a part's last use of a key, which is forgotten unless another part has it.
 	Abandon(id keys.ID)
+	// Follow shows a held event to the series functions of its zoned windows, after the key's last, which is in memory.
+	Follow(id keys.ID, arrival uint64, memory column.Slot)
 	// WarmKeys starts to fetch what Deliver needs of some keys.
 	WarmKeys(ids []keys.ID)
 }
@@ -77,9 +81,10 @@ const (
 
 // Placement says where an event's value goes.
 type Placement struct {
-	// These two are set beforehand. Ahead says that the time is far ahead of the stream.
+	// These three are set beforehand. Ahead says that the time is far ahead of the stream.
 	column.Note
 	Ahead bool
+	Zone  *time.Location
 
 	Key     keys.ID // new if the event made its key live
 	Slots   []column.Slot

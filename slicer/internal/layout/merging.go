@@ -19,6 +19,7 @@ type Merging struct {
 	// Before MergedTo, slices are cut only at the starts of windows that end after it.
 	MergedTo eventtime.Time
 	starts   []eventtime.Time
+	listedTo eventtime.Time // the MergedTo of starts
 	period   eventtime.Time // 0 if nothing is merged
 }
 
@@ -43,11 +44,11 @@ func (s *State) planMerging() {
 	if period := 2 * starts * float64(s.Grid.Width()); s.MergeSlices && mixed && 4*period < longest {
 		s.period = eventtime.Time(period)
 	}
-	s.listStarts()
+	s.listedTo = eventtime.MinTime
 }
 
 func (s *State) listStarts() {
-	s.starts = s.starts[:0]
+	s.starts, s.listedTo = s.starts[:0], s.MergedTo
 	for _, d := range s.Fixed {
 		for w, ok := d.After(s.MergedTo); ok && w.Start < s.MergedTo; w, ok = d.Windows.Next(w) {
 			s.starts = append(s.starts, w.Start)
@@ -79,7 +80,6 @@ func (s *State) moveMergedTo() {
 	}
 	if to := s.periodStart(s.Horizon()); to > s.Before.Horizon && s.Valid.Contains(to) {
 		s.MergedTo = max(s.MergedTo, s.TrailingBin(to).Start)
-		s.listStarts()
 	}
 }
 
@@ -87,6 +87,9 @@ func (s *State) moveMergedTo() {
 func (s *State) Bounds(t eventtime.Time, bin *grid.Bin) eventtime.Interval {
 	bounds := eventtime.Interval{Start: max(bin.Start, s.MergedTo), End: bin.End}
 	if t < s.MergedTo {
+		if s.listedTo != s.MergedTo {
+			s.listStarts()
+		}
 		bounds = eventtime.Interval{Start: eventtime.MinTime, End: s.MergedTo}
 		n, _ := slices.BinarySearch(s.starts, t+1)
 		if n > 0 {

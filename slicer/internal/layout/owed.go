@@ -58,8 +58,8 @@ func (ts *Touches) Take() []Touch {
 func (s *State) Disown() {
 	s.Touched.entries = slices.DeleteFunc(s.Touched.entries, func(t Touch) bool { return !s.Keys.IsLive(t.Key) })
 	disowned := func(w Due) bool { return s.All[w.Index].Removed || !s.Keys.IsLive(w.Key) }
-	s.Retracted, s.gathered.List = slices.DeleteFunc(s.Retracted, disowned), slices.DeleteFunc(s.gathered.List, disowned)
-	s.gathered.Sort()
+	s.Retracted = slices.DeleteFunc(s.Retracted, disowned)
+	s.changeGathered(func(all List) List { return slices.DeleteFunc(all, disowned) })
 }
 
 // ListCorrections lists or gathers each closed, unexpired fixed window that was touched, once.

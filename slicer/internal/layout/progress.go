@@ -32,6 +32,9 @@ type Progress struct {
 func (s *State) Move(w eventtime.Time) {
 	s.Before.Closed, s.Before.Horizon = s.Closed(), s.Horizon()
 	s.Stage, s.Swept, s.Watermark = Moved, s.Before.Closed, w
+	if s.PerKey {
+		s.NextDue = eventtime.MaxTime // each part visits the key, and says again what is due
+	}
 }
 
 // Settled returns the times up to which windows have been emitted, and have
@@ -43,6 +46,14 @@ func (s *State) Settled() (emitted, expired eventtime.Time) {
 	return s.Closed(), s.Horizon()
 }
 
+// SurelyExpired returns a time up to which the windows of every key have expired, for the checks of a decoder.
+func (s *State) SurelyExpired() eventtime.Time {
+	if _, expired := s.Settled(); !s.PerKey {
+		return expired
+	}
+	return eventtime.MinTime
+}
+
 // EndAdvance ends an advance whose results are out.
 func (s *State) EndAdvance(parts []Part) {
 	s.Agenda.Clear()
@@ -51,6 +62,9 @@ func (s *State) EndAdvance(parts []Part) {
 	next := min(s.NextMerge(eventtime.MinTime), s.nextRelease())
 	for _, part := range parts {
 		next = min(next, part.Expire())
+	}
+	if s.PerKey {
+		next = min(next, s.NextDue)
 	}
 	s.NextDue = next
 }

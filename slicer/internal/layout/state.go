@@ -7,14 +7,17 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // Settings are as in slicer.Config.
 type Settings struct {
 	Lateness, EvictAfter, Silent    time.Duration
 	Final, MergeSlices, ClosedRight bool
-	EmptyWindows                    int
-	MaxKeys, MaxSlices              int
+	// PerKey gives each key its own time.
+	PerKey             bool
+	EmptyWindows       int
+	MaxKeys, MaxSlices int
 }
 
 // Function is the part of the aggregate function that needs no type.
@@ -26,7 +29,11 @@ type Function struct {
 }
 
 // State is what all parts of an operator share.
+//
+// With PerKey its times are those of one key, the Focus, and an advance visits only that key. So the
+// parts need no timers then: what they pass to DueAt is kept with the key. While no key has the focus, the times are the least that any has.
 type State struct {
+	Focus     keys.ID
 	Watermark eventtime.Time
 	NextDue   eventtime.Time // no advance to an earlier watermark has anything to do
 	// Newest is the greatest time of the events that were not rejected, and Ahead that of the
@@ -65,9 +72,10 @@ func NewState(settings Settings, roster *keys.Roster, fn Function) State {
 	links.Watch(frame)
 	settings.Final = settings.Final || fn.Rules.Final()
 	return State{
-		LeastHorizon: eventtime.MinTime,
-		Watermark:    eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Ahead: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
-		Settings: settings, Keys: roster, Function: fn, Frame: frame, Links: links, Pool: pool, Scratch: pool.Alloc(0),
+		Focus: keys.None, LeastHorizon: eventtime.MinTime,
+		Watermark: eventtime.MinTime, NextDue: eventtime.MinTime, Newest: eventtime.MinTime, Ahead: eventtime.MinTime, Merging: Merging{MergedTo: eventtime.MinTime},
+		Gathering: Gathering{parked: map[keys.ID]Queue{}},
+		Settings:  settings, Keys: roster, Function: fn, Frame: frame, Links: links, Pool: pool, Scratch: pool.Alloc(0),
 	}
 }
 
@@ -98,6 +106,32 @@ func (s *State) Holds() bool { return len(s.InOrder) > 0 || s.Rules.Series }
 
 // DueAt makes sure that an advance to a watermark, or beyond, looks for work.
 func (s *State) DueAt(w eventtime.Time) { s.NextDue = min(s.NextDue, w) }
+
+// VisitAt has an advance to a watermark, or beyond, visit a key. A part finds such keys with [State.Visits].
+func (s *State) VisitAt(alarms *timers.Alarms, id keys.ID, w eventtime.Time) {
+	if s.PerKey || alarms.Set(id, w) {
+		s.DueAt(w)
+	}
+}
+
+// Visits calls visit for the keys of a part that are due in the present advance.
+func (s *State) Visits(alarms *timers.Alarms, has func(keys.ID) bool, visit func(keys.ID)) {
+	if has(s.Focus) {
+		visit(s.Focus)
+	}
+	for timer, ok := alarms.Ring(s.Watermark); ok; timer, ok = alarms.Ring(s.Watermark) {
+		visit(timer.ID)
+	}
+}
+
+// Concerned yields the keys that the present times are those of: the Focus, or else all.
+func (s *State) Concerned(yield func(keys.ID) bool) {
+	if !s.PerKey {
+		s.Keys.Each(yield)
+	} else if s.Focus != keys.None {
+		yield(s.Focus)
+	}
+}
 
 // Horizon is the time up to which windows have expired.
 func (s *State) Horizon() eventtime.Time {

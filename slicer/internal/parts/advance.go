@@ -3,23 +3,23 @@ package parts
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Proceed goes on with an advance, or with early results, until the end or a pause.
-func (s *Set) Proceed() {
+// proceedStage goes on with an advance, or with early results, until the end or a pause.
+func (s *Set) proceedStage() {
 	if s.Stage == layout.Moved {
 		s.list()
 		s.Stage = layout.Closing
 	}
 	switch {
-	case s.Stage == layout.Closing && (s.fixed == nil || s.fixed.Sweep()) && s.EmitListedUpTo(eventtime.MaxTime):
+	case s.Stage == layout.Closing && (s.fixed == nil || s.PerKey || s.fixed.Sweep()) && s.EmitListedUpTo(eventtime.MaxTime):
 		s.EndAdvance(s.all)
 	case s.Stage == layout.Showing && s.showEarly():
 		s.Stage = layout.Idle
 	}
-	s.Pausing = false
 }
 
 func (s *Set) list() {
@@ -28,11 +28,19 @@ func (s *Set) list() {
 		part.List()
 	}
 	if s.HasGathered() {
-		s.Release(s.byKey.ReleaseSession)
+		s.Release(s.remind)
 	}
 	s.Correcting = false
 	s.emitRetractions()
 	s.Agenda.Listed.Sort()
+}
+
+func (s *Set) remind(w *layout.Due) {
+	if s.All[w.Index].Shape.Kind == shape.Zoned {
+		s.zoned.Release(w)
+	} else {
+		s.byKey.ReleaseSession(w)
+	}
 }
 
 func (s *Set) emitRetractions() {
@@ -47,6 +55,9 @@ func (s *Set) emitRetractions() {
 func (s *Set) showEarly() (done bool) {
 	for _, l := range s.layouts {
 		l.ListEarly()
+	}
+	if s.zoned != nil {
+		s.zoned.ListEarly()
 	}
 	if s.emitRetractions(); s.byTime != nil {
 		defer s.byTime.EndEarly()
@@ -64,6 +75,8 @@ func (s *Set) Emit(w *layout.Due) {
 		s.view[0] = s.empty.View(w)
 	case s.All[w.Index].Shape.Fixed():
 		s.view[0] = s.fixed.View(w)
+	case s.All[w.Index].Shape.Kind == shape.Zoned:
+		s.view[0] = s.zoned.View(w)
 	default:
 		s.view[0] = s.byKey.View(w)
 	}
@@ -72,14 +85,21 @@ func (s *Set) Emit(w *layout.Due) {
 
 // Deliver implements layout.Whole.
 func (s *Set) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot) {
+	if len(s.unseen) > 0 {
+		ids, views = layout.Filter(ids, views, func(i int) bool { return s.seesWhole(ids[i], s.All[w.Index], w.Interval) })
+	}
 	if s.Links != nil && views != nil {
 		if s.empty != nil && !w.Empty {
 			s.empty.Remember(w, ids, views)
 		}
 		s.Frame.Window, s.Frame.Empty = s.All[w.Index].Shape.Stated(w.Interval), w.Empty
 	}
-	if len(s.unseen) > 0 {
-		ids, views = layout.Filter(ids, views, func(i int) bool { return s.seesWhole(ids[i], w) })
-	}
 	s.host.Deliver(w, ids, views)
+}
+
+// Follow implements layout.Whole.
+func (s *Set) Follow(id keys.ID, arrival uint64, memory column.Slot) {
+	if s.zoned != nil {
+		s.zoned.Follow(id, arrival, memory)
+	}
 }

@@ -12,6 +12,15 @@ func (s *Set) Encoder(ids []keys.ID) func(e *codec.Encoder, nth int) {
 	byTime, byKey := func(e *codec.Encoder, _ int) { e.Len(0) }, (func(*codec.Encoder, int))(nil)
 	if s.byTime != nil {
 		byTime = s.byTime.Encoder(ids)
+	} else if s.ownFixed != nil {
+		none, own := byTime, s.ownFixed.Encoder(ids)
+		byTime = func(e *codec.Encoder, nth int) {
+			if s.ownFixed.Has(ids[nth]) {
+				own(e, nth)
+			} else {
+				none(e, nth)
+			}
+		}
 	}
 	if s.byKey != nil {
 		byKey = s.byKey.Encoder(ids)
@@ -25,6 +34,7 @@ func (s *Set) Encoder(ids []keys.ID) func(e *codec.Encoder, nth int) {
 		if s.empty != nil {
 			s.empty.Encode(e, ids[nth])
 		}
+		s.encodeSections(e, ids[nth])
 	}
 }
 
@@ -37,7 +47,11 @@ func (s *Set) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 	if ahead := *d; ahead.Len() == 0 {
 		d.Len()
 	} else if d.Check(s.fixedByTime, "slices are in the wrong layout") {
-		s.timeLayout().DecodeKey(d, version, id)
+		if s.fixedLayout(); s.PerKey {
+			s.ownFixed.DecodeKey(d, version, id, nil)
+		} else {
+			s.byTime.DecodeKey(d, version, id)
+		}
 	}
 	if d.Bool() {
 		s.keyLayout().DecodeKey(d, version, id, nil)
@@ -45,6 +59,7 @@ func (s *Set) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 	if s.empty != nil {
 		s.empty.Decode(d, version, id)
 	}
+	s.decodeSections(d, id)
 }
 
 // decodeShared reads versions 1 and 2, in which all definitions share a key's slices. Each layout gets a copy.
@@ -68,23 +83,22 @@ func (s *Set) decodeShared(d *codec.Decoder, version int, id keys.ID) {
 
 // Resume follows the last key and their renumbering.
 func (s *Set) Resume() {
+	if s.watch != nil {
+		s.watch.Resume()
+	}
+	if s.PerKey {
+		s.Disown() // which parks the gathered corrections
+		s.awaitCommon()
+	}
+	s.resumeTour()
 	for id := range s.Keys.Each {
 		s.Abandon(id)
 	}
 	for _, part := range s.all {
 		part.Resume()
 	}
-	s.Disown()
-}
-
-// EncodeUnseen writes what added definitions have not seen.
-func (s *Set) EncodeUnseen(e *codec.Encoder) { codec.For[map[uint64][]unseen]().Encode(e, &s.unseen) }
-
-// DecodeUnseen reads it.
-func (s *Set) DecodeUnseen(d *codec.Decoder) {
-	codec.For[map[uint64][]unseen]().Decode(d, &s.unseen)
-	for _, list := range s.unseen {
-		d.Check(!slices.ContainsFunc(list, func(u unseen) bool { return uint(u.Index) >= uint(len(s.All)) }), "an unseen time is of no definition")
+	if !s.PerKey {
+		s.Disown()
 	}
 }
 
@@ -97,4 +111,27 @@ func (s *Set) Reindex(order []int32) {
 	if s.empty != nil {
 		s.empty.Reindex(order)
 	}
+	if s.zoned != nil {
+		s.zoned.Reindex(order)
+	}
+	for id, list := range s.unseen {
+		s.unseen[id] = reindexed(list, order, func(u *unseen) *int32 { return &u.Index })
+	}
+	for id, list := range s.own.since {
+		s.own.since[id] = reindexed(list, order, func(own *since) *int32 { return &own.Index })
+	}
+}
+
+// reindexed gives the items of a list the new indexes of their definitions, and drops those of the removed ones.
+func reindexed[T any](list []T, order []int32, indexOf func(*T) *int32) (kept []T) {
+	for _, item := range list {
+		index := indexOf(&item)
+		if position := slices.Index(order, *index); position >= 0 {
+			*index = int32(position)
+		} else if *index != expiredAlone {
+			continue
+		}
+		kept = append(kept, item)
+	}
+	return kept
 }

@@ -1,4 +1,4 @@
-// Package parts joins the two layouts and the empty windows into one operator, still without types.
+// Package parts joins the layouts, the zoned and the empty windows into one operator, still without types.
 //
 // Each definition has its layout. Windows with fixed edges lie by time, unless the function rules
 // that out, and all others lie by key. An event updates one slice in each layout that is in use.
@@ -10,31 +10,45 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/bytime"
 	"github.com/tidemark/tidemark/slicer/internal/empty"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/silence"
+	"github.com/tidemark/tidemark/slicer/internal/zoned"
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
 // Set is the parts of one operator.
 type Set struct {
 	*layout.State
-	// Each of these three is nil until something needs it.
-	byTime *bytime.Layout
-	byKey  *bykey.Layout
-	empty  *empty.Windows
+	// Each of these is nil until something needs it. ownFixed takes the place of byTime where each key has its own time.
+	byTime          *bytime.Layout
+	byKey, ownFixed *bykey.Layout
+	zoned           *zoned.Windows
+	empty           *empty.Windows
 	// These are the same, but nil while no definition gives them events.
-	timeTakes *bytime.Layout
-	keyTakes  *bykey.Layout
+	timeTakes          *bytime.Layout
+	keyTakes, ownTakes *bykey.Layout
 
 	all         []layout.Part
 	layouts     []layout.Layout
 	fixed       layout.Layout // the one with the fixed windows, if there are any
 	fixedByTime bool
-	unseen      map[uint64][]unseen // by birth
+	unseen      map[keys.ID][]unseen
+	nextSweep   eventtime.Time // of unseen
 	host        Host
+
+	own    ownTimes
+	watch  *silence.Watch // nil unless silence has any effect
+	tour   tour
+	stored storedTour // while a snapshot is written or read
+	// With PerKey, Met is the watermark that the last row met, and FarAhead is as in slicer.Stats.
+	Met      eventtime.Time
+	FarAhead int64
 
 	id   [1]keys.ID
 	view [1]column.Slot
@@ -44,44 +58,73 @@ type Set struct {
 type Host interface {
 	Deliver(w *layout.Due, ids []keys.ID, views []column.Slot)
 	WarmKeys(ids []keys.ID)
+	// Alert reports that a key has been silent for a span of the clock.
+	Alert(id keys.ID, span eventtime.Interval)
+	// Shown follows the early results of all keys.
+	Shown()
 }
 
-// Init readies a set for a state that has no definitions yet. Tests may ask for all of them to lie by key.
-func (s *Set) Init(state *layout.State, host Host, allByKey bool) {
-	*s = Set{State: state, host: host, unseen: map[uint64][]unseen{}, fixedByTime: state.Needs == column.Needs{} && !state.Rules.Series && !allByKey}
+// Options are as in drive.Options. Tests may ask for all definitions to lie by key.
+type Options struct {
+	PerKey *marks.Rule
+	drive.Silences
+	AllByKey bool
+}
+
+// Init readies a set for a state that has no definitions yet.
+func (s *Set) Init(state *layout.State, host Host, o Options) {
+	*s = Set{
+		State: state, host: host, fixedByTime: state.Needs == column.Needs{} && !state.Rules.Series && !o.AllByKey,
+		unseen: map[keys.ID][]unseen{}, nextSweep: eventtime.MinTime,
+		own: ownTimes{rule: o.PerKey, since: map[keys.ID][]since{}}, watch: silence.New(o.Silences, state.Keys),
+	}
 	state.Whole = s
 }
 
 // Arrange follows a change of the definitions, and makes the parts that they need.
 func (s *Set) Arrange() {
 	s.State.Arrange()
-	s.timeTakes, s.keyTakes = nil, nil
-	if len(s.Fixed) > 0 && s.fixedByTime {
-		s.timeTakes = s.timeLayout()
+	s.timeTakes, s.ownTakes, s.keyTakes = nil, nil, nil
+	apart := len(s.Fixed) > 0 && s.fixedByTime
+	if apart {
+		s.fixedLayout()
+		s.timeTakes, s.ownTakes = s.byTime, s.ownFixed
 	}
-	if s.timeTakes == nil || len(s.Sessions) > 0 || s.Holds() || s.Rules.IDs {
+	if !apart && (len(s.Fixed) > 0 || len(s.Zoned) == 0) || len(s.Sessions) > 0 || s.Holds() || s.Rules.IDs {
 		s.keyTakes = s.keyLayout()
+	}
+	if len(s.Zoned) > 0 && s.zoned == nil {
+		s.zoned = zoned.New(s.State)
+		s.all = append(s.all, s.zoned)
+	}
+	if s.PerKey {
+		s.awaitCommon()
 	}
 	if s.EmptyWindows > 0 && s.empty == nil {
 		if s.fixedByTime {
-			s.timeLayout()
+			s.fixedLayout()
 		}
 		s.empty = empty.New(s.State, s.fixed)
 		s.all = append(s.all, s.empty)
 	}
 }
 
-func (s *Set) timeLayout() *bytime.Layout {
-	if s.byTime == nil {
+// fixedLayout makes the layout of the fixed windows, where they lie apart from the others.
+func (s *Set) fixedLayout() {
+	switch {
+	case s.fixed != nil:
+	case s.PerKey:
+		s.ownFixed = bykey.New(s.State, true, false)
+		s.use(s.ownFixed, true)
+	default:
 		s.byTime = bytime.New(s.State)
-		s.use(s.byTime, s.fixedByTime)
+		s.use(s.byTime, true)
 	}
-	return s.byTime
 }
 
 func (s *Set) keyLayout() *bykey.Layout {
 	if s.byKey == nil {
-		s.byKey = bykey.New(s.State, !s.fixedByTime)
+		s.byKey = bykey.New(s.State, !s.fixedByTime, true)
 		s.use(s.byKey, !s.fixedByTime)
 	}
 	return s.byKey
@@ -97,12 +140,22 @@ func (s *Set) use(l layout.Layout, hasFixed bool) {
 
 // Abandon implements layout.Whole.
 func (s *Set) Abandon(id keys.ID) {
-	for _, part := range s.all {
-		if part.Has(id) {
-			return
-		}
+	if s.own.has(id) || s.watch != nil && s.watch.Has(id) || s.anyPartHas(id) {
+		return
+	}
+	if len(s.unseen) > 0 {
+		delete(s.unseen, id)
 	}
 	s.Keys.Forget(id)
+}
+
+func (s *Set) anyPartHas(id keys.ID) bool {
+	for _, part := range s.all {
+		if part.Has(id) {
+			return true
+		}
+	}
+	return false
 }
 
 // WarmKeys implements layout.Whole.
@@ -114,6 +167,7 @@ func (s *Set) Add(window windowtypes.Definition) (index int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	s.addOwn(d)
 	s.hideAhead(d)
 	s.redefine(d)
 	return int(d.Index), nil
@@ -143,6 +197,10 @@ func (s *Set) Renumber(n keys.Renumbering) {
 		part.Renumber(n)
 	}
 	s.RenumberGathered(n)
+	s.own.renumber(n)
+	if s.unseen = keys.Rekey(s.unseen, n); s.watch != nil {
+		s.watch.Renumber(n)
+	}
 }
 
 // Pack gives back the memory of the slots that are not in use.
@@ -158,14 +216,23 @@ func (s *Set) Pack() {
 // Query reads the layout that has all events of span. If both do, that by time has the finer slices.
 func (s *Set) Query(id keys.ID, span eventtime.Interval) (view column.Slot, covered eventtime.Interval) {
 	s.Frame.Empty = false
-	if s.timeTakes != nil && (s.keyTakes == nil || s.RetainedFrom() <= max(span.Start, s.keyTakes.Retains(id))) {
-		return s.timeTakes.Query(id, span)
+	s.Enter(id)
+	defer s.Leave()
+	if s.hasFixedApart() && (s.keyTakes == nil || s.RetainedFrom() <= max(span.Start, s.keyTakes.Retains(id))) {
+		return s.fixed.Query(id, span)
 	}
 	return s.keyTakes.Query(id, span)
 }
 
-// Peek emits a key's unexpired sessions and fixed windows, those of one layout after those of the other.
+func (s *Set) hasFixedApart() bool { return s.timeTakes != nil || s.ownTakes != nil }
+
+// Peek emits a key's unexpired sessions and fixed and zoned windows, those of one layout after those of the other.
 func (s *Set) Peek(id keys.ID) {
+	s.Enter(id)
+	defer s.Leave()
+	if s.zoned != nil {
+		s.zoned.Peek(id)
+	}
 	for _, l := range s.layouts {
 		if l.Has(id) {
 			l.Peek(id)

@@ -2,11 +2,13 @@ package parts
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
@@ -14,23 +16,42 @@ import (
 // Slots has an event's slot in each layout that takes events. With only one, the two are the same.
 type Slots [2]column.Slot
 
-// Both reports whether the two layouts take events.
-func (s *Set) Both() bool { return s.timeTakes != nil && s.keyTakes != nil }
+// Layouts returns how many take events. That is none if all windows are zoned.
+func (s *Set) Layouts() (n int) {
+	if s.hasFixedApart() {
+		n++
+	}
+	if s.keyTakes != nil {
+		n++
+	}
+	return n
+}
 
 // Warm says that events of some keys are about to come. The layout by time overlaps its waits unaided.
 func (s *Set) Warm(ids []keys.ID, times []eventtime.Time) {
-	if s.keyTakes != nil {
-		s.keyTakes.Warm(ids)
-		s.keyTakes.WarmSlow(ids, times)
+	if s.PerKey {
+		simd.Prefetch(s.own.keys, ids)
+	}
+	for _, l := range [...]*bykey.Layout{s.keyTakes, s.ownTakes} {
+		if l != nil {
+			l.Warm(ids)
+			l.WarmSlow(ids, times)
+		}
 	}
 	if s.empty != nil {
 		s.empty.Warm(ids)
 	}
 }
 
+// isWary reports whether some of a key's windows may be hidden, although those of other keys are not.
+func (s *Set) isWary(id keys.ID) bool { return len(s.unseen) > 0 && s.unseen[id] != nil }
+
 // Locate is Place for the usual event, which is on time, is not far ahead, and needs nothing but its slots.
 // It may decline any event, and then nothing has changed. The key's number may be keys.None.
 func (s *Set) Locate(id keys.ID, t eventtime.Time) (first, second column.Slot, ok bool) {
+	if s.isWary(id) {
+		return 0, 0, false
+	}
 	if s.keyTakes == nil {
 		if first, ok = s.timeTakes.Locate(id, t); ok && s.empty == nil {
 			s.Newest = max(s.Newest, t)
@@ -48,11 +69,35 @@ func (s *Set) Locate(id keys.ID, t eventtime.Time) (first, second column.Slot, o
 	return first, second, ok
 }
 
-// LocateEach is Locate for events that are all on time. It says how many leading
-// ones it took, and stops after one that makes something due. The second slots count only if Both.
+// LocateZoned precedes LocateEach in a job with zoned windows, and may leave it fewer events. It is as in package zoned.
+func (s *Set) LocateZoned(ids []keys.ID, times []eventtime.Time, zones []*time.Location, slots [][keys.MostAtOnce]column.Slot, from int) int {
+	n := s.zoned.LocateEach(ids, times, zones, slots, from)
+	for i := 0; i < n && len(s.unseen) > 0; i++ {
+		if s.isWary(ids[i]) {
+			return i
+		}
+	}
+	return n
+}
+
+// LocateEach is Locate for events that are all on time. It says how many leading ones it took,
+// and stops after one that makes something due. Only so many lists of slots count as there are Layouts.
 func (s *Set) LocateEach(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
-	if s.keyTakes == nil && s.empty == nil {
-		n = s.timeTakes.LocateEach(ids, times, first)
+	n = s.locateEach(ids, times, first, second)
+	for i := 0; i < n && s.watch != nil; i++ {
+		s.watch.Hear(ids[i], true)
+	}
+	return n
+}
+
+func (s *Set) locateEach(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
+	if s.PerKey {
+		return s.locateOwn(ids, times, first, second)
+	}
+	if s.keyTakes == nil && (s.timeTakes == nil || s.empty == nil && len(s.unseen) == 0) {
+		if n = len(times); s.timeTakes != nil {
+			n = s.timeTakes.LocateEach(ids, times, first)
+		}
 		s.Newest = simd.Latest(s.Newest, times[:n])
 		return n
 	}
@@ -67,7 +112,7 @@ func (s *Set) LocateEach(ids []keys.ID, times []eventtime.Time, first, second []
 // Reach returns a span round t, in which Locate would give the same slots to a key's events that are on time.
 // The span may be empty, and holds while nothing but Locate is called.
 func (s *Set) Reach(id keys.ID, t eventtime.Time) (slots Slots, span eventtime.Interval) {
-	if s.empty != nil {
+	if s.empty != nil || s.isWary(id) {
 		return slots, span
 	}
 	if s.timeTakes != nil {
@@ -84,7 +129,12 @@ func (s *Set) Reach(id keys.ID, t eventtime.Time) (slots Slots, span eventtime.I
 
 // Reached stands for the Locate of such events, given the latest.
 func (s *Set) Reached(id keys.ID, t eventtime.Time) {
-	if s.Newest = max(s.Newest, t); s.keyTakes != nil {
+	s.Newest = max(s.Newest, t)
+	s.reached(id, t)
+}
+
+func (s *Set) reached(id keys.ID, t eventtime.Time) {
+	if s.keyTakes != nil {
 		s.keyTakes.Reached(id, t)
 	}
 	if s.empty != nil {
@@ -96,26 +146,68 @@ func (s *Set) Reached(id keys.ID, t eventtime.Time) {
 // The key's number may be keys.None, or that of a forgotten key.
 func (s *Set) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
 	var j layout.Judgement
-	if err := s.Judge(t, &j); err != nil {
+	horizon, repeats, err := s.judge(id, t, to, &j)
+	if err != nil {
 		return err
 	}
-	repeats := s.keyTakes != nil && s.keyTakes.Judge(id, &j, to.ID)
-	if j.Taken() && !repeats {
+	taken := j.Taken() && !repeats
+	if taken {
 		if err := s.CheckLimits(id, s.newSlices(id, &j)); err != nil {
 			return err
 		}
 		id = s.admit(id)
-		s.take(id, &j, to)
+		s.take(id, &j, horizon, to)
 	}
 	if to.Ahead {
 		s.Ahead = max(s.Ahead, t)
 	} else {
 		s.Newest = max(s.Newest, t)
 	}
-	if to.Key, to.Outcome = id, layout.Duplicate; !repeats {
-		to.Outcome = s.Conclude(id, &j)
+	if to.Key, to.Outcome = s.hear(id, taken), layout.Duplicate; !repeats {
+		to.Outcome = s.conclude(id, &j)
 	}
 	return nil
+}
+
+// judge returns the horizon that it has gone by, which is the key's own if that is further on.
+func (s *Set) judge(id keys.ID, t eventtime.Time, to *layout.Placement, j *layout.Judgement) (horizon eventtime.Time, repeats bool, err error) {
+	merged, least := eventtime.MinTime, s.LeastHorizon
+	if s.isWary(id) {
+		merged, horizon = s.ownPast(id)
+		s.LeastHorizon = max(least, horizon)
+	}
+	if err = s.Judge(t, j); err == nil && len(s.Zoned) > 0 {
+		err = s.zoned.Judge(to.Zone, j)
+	}
+	repeats = err == nil && s.keyTakes != nil && s.keyTakes.Judge(id, j, to.ID)
+	if t < merged && j.Fixed.Taken { // no slice could take it in order of time
+		j.Fixed = layout.Verdict{Missed: true}
+	}
+	horizon, s.LeastHorizon = s.Horizon(), least
+	return horizon, repeats, err
+}
+
+func (s *Set) conclude(id keys.ID, j *layout.Judgement) layout.Outcome {
+	outcome := s.Conclude(id, j)
+	if !s.mayHide(id, j.Time) {
+		return outcome
+	}
+	switch v := s.judgeHidden(id, j); {
+	case !v.Missed:
+		return outcome
+	case v.Taken:
+		return layout.PartlyDropped
+	}
+	return layout.Dropped
+}
+
+// hear ends a key's silence. A key whose rows are all missed is not silent, so it becomes live if there is room.
+func (s *Set) hear(id keys.ID, taken bool) keys.ID {
+	if s.watch != nil && s.CheckLimits(id, 0) == nil {
+		id = s.admit(id)
+		s.watch.Hear(id, taken)
+	}
+	return id
 }
 
 func (s *Set) admit(id keys.ID) keys.ID {
@@ -126,47 +218,60 @@ func (s *Set) admit(id keys.ID) keys.ID {
 }
 
 func (s *Set) newSlices(id keys.ID, j *layout.Judgement) (n int) {
-	const mostForAnEvent = 3
-	if s.Slices+mostForAnEvent <= s.MaxSlices { // so they need no counting
+	const mostInLayouts = 4
+	if s.Slices+mostInLayouts+len(s.Zoned) <= s.MaxSlices { // so they need no counting
 		return 0
 	}
 	if s.keyTakes != nil {
 		n = s.keyTakes.NewSlices(id, j)
 	}
-	if s.timeTakes != nil && s.timeTakes.Keeps(j) && !s.timeTakes.HasSlot(id, j) {
+	if s.timeTakes != nil && s.Keeps(j) && !s.timeTakes.HasSlot(id, j) {
 		n++
+	}
+	if s.ownTakes != nil {
+		n += s.ownTakes.NewSlices(id, j)
+	}
+	if len(s.Zoned) > 0 {
+		n += s.zoned.NewSlices(id)
 	}
 	return n
 }
 
-func (s *Set) take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
-	if s.timeTakes != nil && s.timeTakes.Keeps(j) {
+func (s *Set) take(id keys.ID, j *layout.Judgement, horizon eventtime.Time, to *layout.Placement) {
+	if s.timeTakes != nil && s.Keeps(j) {
 		s.timeTakes.Take(id, j, to)
+	}
+	if s.ownTakes != nil {
+		s.ownTakes.Take(id, j, to)
 	}
 	if s.keyTakes != nil {
 		s.keyTakes.Take(id, j, to)
 	}
+	if len(s.Zoned) > 0 {
+		s.zoned.Take(id, to)
+	}
 	if s.empty != nil {
-		s.empty.Note(id, j.Time, s.Horizon(), to.Ahead)
+		s.empty.Note(id, j.Time, horizon, to.Ahead)
 	}
 }
 
 // Mark holds a marker. It returns the key's number, which is new if the marker made it live.
 func (s *Set) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, error) {
+	_, expired := s.ownPast(id)
 	err := s.CheckTime(t)
 	switch {
 	case err != nil:
 	case s.Marker == nil:
 		err = fmt.Errorf("%w: there is no marker window", fault.ErrConfig)
-	case t <= s.Horizon():
-		return id, layout.Dropped, nil
+	case t <= max(s.Horizon(), expired):
+		return s.hear(id, false), layout.Dropped, nil
 	default:
 		err = s.CheckLimits(id, 1)
 	}
 	if err != nil {
 		return id, layout.Rejected, err
 	}
-	id = s.admit(id)
+	id = s.hear(s.admit(id), true)
 	if s.keyTakes.Mark(id, t); t < s.Watermark {
 		return id, layout.Late, nil
 	}

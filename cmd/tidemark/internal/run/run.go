@@ -155,7 +155,7 @@ func (r *runner) start() (err error) {
 }
 
 func (r *runner) then(next stage.New[string, string, job.Values, job.Values]) error {
-	chain, err := stage.Then(r.results, stage.RowsOf(r.Job.Config, column.Ref[job.Cells, job.Values](r.Job.Function)), next)
+	chain, err := stage.Then(r.results, stage.RowsOf(r.Job.Config, column.Ref[job.Cells, job.Values](r.Job.Function)).Timed(r.Watermark.PerKey, r.Pacing), next)
 	if err == nil {
 		r.results, chain.SavedLast = chain, true
 	}

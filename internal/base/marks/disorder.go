@@ -1,9 +1,13 @@
-package watermark
+package marks
 
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
 // Durations fall into buckets that are at most 1/16 wide.
@@ -23,8 +27,8 @@ func bucketTop(bucket int) time.Duration {
 	return time.Duration(uint64(bucket-shift<<precisionBits+1)<<shift - 1)
 }
 
-// disorder follows a quantile of how far behind the last few events were.
-type disorder struct {
+// Disorder follows a quantile of how far behind the last few events were.
+type Disorder struct {
 	quantile float64
 	size     int
 	recent   []uint16 // buckets; a ring once it has its size
@@ -35,12 +39,17 @@ type disorder struct {
 	covered  int32 // the events in buckets up to the cursor
 }
 
-func newDisorder(quantile float64) *disorder {
-	return &disorder{quantile: quantile, size: int(min(max(math.Round(20/(1-quantile)), 1000), 100_000))}
+// NewDisorder returns one that has had no event.
+func NewDisorder(quantile float64) *Disorder {
+	return &Disorder{quantile: quantile, size: int(min(max(math.Round(20/(1-quantile)), 1000), 100_000))}
 }
 
-// add reports whether the delay may have changed.
-func (d *disorder) add(bucket uint16) bool {
+// Add takes the time of an event, and the greatest so far. It reports whether the delay may have changed.
+func (d *Disorder) Add(front, at eventtime.Time) bool {
+	return d.add(bucketOf(time.Duration(min(uint64(front-at), uint64(eventtime.Forever)))))
+}
+
+func (d *Disorder) add(bucket uint16) bool {
 	if len(d.recent) < d.size {
 		d.recent = append(d.recent, bucket)
 		d.wanted = int32(math.Ceil(d.quantile * float64(len(d.recent))))
@@ -71,11 +80,31 @@ func (d *disorder) add(bucket uint16) bool {
 	return true
 }
 
-func (d *disorder) count(bucket uint16, change int32) {
+func (d *Disorder) count(bucket uint16, change int32) {
 	d.counts[bucket] += change
 	if int(bucket) <= d.cursor {
 		d.covered += change
 	}
 }
 
-func (d *disorder) delay() time.Duration { return bucketTop(d.cursor) }
+// Delay returns the one that would have kept the quantile of the recent events on time.
+func (d *Disorder) Delay() time.Duration { return bucketTop(d.cursor) }
+
+// Encode writes the recent events, the oldest first.
+func (d *Disorder) Encode(e *codec.Encoder) {
+	e.Len(len(d.recent))
+	for _, bucket := range slices.Concat(d.recent[d.oldest:], d.recent[:d.oldest]) {
+		e.Uint(uint64(bucket))
+	}
+}
+
+// Decode adds those events, and reports whether there were any. A nil d only skips them.
+func (d *Disorder) Decode(from *codec.Decoder) (added bool) {
+	for range from.Len() {
+		if bucket := from.Uint(); from.Check(bucket < bucketCount, "a delay is out of range") && d != nil {
+			d.add(uint16(bucket))
+			added = true
+		}
+	}
+	return added
+}

@@ -1,0 +1,245 @@
+// Package marks is the arithmetic of watermarks. Package watermark builds the one that all keys share on it,
+// and [Key] is the watermark of a single key, small enough to have millions.
+package marks
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Behind returns t less a delay, which may be eventtime.Forever.
+func Behind(t eventtime.Time, delay time.Duration) eventtime.Time {
+	if delay == eventtime.Forever {
+		return eventtime.MinTime
+	}
+	return t.Add(-delay)
+}
+
+// Rule says how the watermarks of a job's keys move. It is a watermark.Config, laid open.
+type Rule struct {
+	// Delay is eventtime.Forever if only punctuation moves a watermark, which Punctuated then says.
+	// With a Quantile it is the least of an adaptive delay.
+	Delay, MaxDelay time.Duration
+	Quantile        float64
+	Punctuated      bool
+	// MaxAhead is eventtime.Forever if every time is believed, and 0 if the limit follows the key's pace.
+	MaxAhead time.Duration
+	Confirm  int
+	// FirstDue returns a watermark before which an event brings no result.
+	FirstDue func(eventtime.Time) eventtime.Time
+}
+
+func (r *Rule) guards() bool { return r.MaxAhead != eventtime.Forever }
+
+// Row is what a key's watermark needs of an event, a marker or a heartbeat.
+type Row struct {
+	Time eventtime.Time `tidemark:"1"`
+	// Punctuation is the watermark that it carries, or MinTime.
+	Punctuation eventtime.Time `tidemark:"2"`
+	IsEvent     bool           `tidemark:"3"`
+}
+
+// Key is the watermark that a watermark.Guard would give a stream with only this key and no named source.
+// Such a stream proves a jump in time by Confirm rows in a row, since nobody else could.
+type Key struct {
+	mark  eventtime.Time // hidden during the opening
+	front eventtime.Time // the greatest time that is believed
+	// Newest is that of the events alone.
+	Newest eventtime.Time
+	// Due is a watermark before which the key has no result. Its owner keeps it up to date once it is not Opening.
+	Due  eventtime.Time
+	rare *rare
+
+	// A key's first rows have nothing to be compared with, so a row far behind them can still overrule them.
+	// That opening has had so many rows and events.
+	rows, events uint16
+	Opening      bool
+	// Used is false of the zero Key.
+	Used bool
+}
+
+// rare is the state that a key with frequent events, a steady clock and a fixed delay does not need.
+type rare struct {
+	pace     Pace
+	suspects []Row // the rows far ahead since the last that was not
+	disorder *Disorder
+}
+
+// NewKey returns the watermark of a key that has had no row.
+func (r *Rule) NewKey() Key {
+	k := Key{mark: eventtime.MinTime, front: eventtime.MinTime, Newest: eventtime.MinTime, Due: eventtime.MaxTime, Opening: r.guards(), Used: true}
+	if r.Quantile > 0 {
+		k.rare = &rare{disorder: NewDisorder(r.Quantile)}
+	}
+	return k
+}
+
+// Watermark returns the key's.
+func (k *Key) Watermark() eventtime.Time {
+	if k.Opening {
+		return eventtime.MinTime
+	}
+	return k.mark
+}
+
+// Usual reports whether an event is on time, makes nothing due, and changes so little that Follow can
+// stand in for See. The event must lie in a slice or a session that an earlier one has opened.
+func (r *Rule) Usual(k *Key, t eventtime.Time) bool {
+	front, stride := max(k.front, t), uint64(cmp.Or(r.MaxAhead, ShortStep))
+	if k.Opening && (t <= k.mark || uint64(front-t) > stride) {
+		return false
+	}
+	return k.rare == nil && t >= k.mark && uint64(front-k.front) <= stride && Behind(front, r.Delay) < k.Due
+}
+
+// Follow takes an event that is usual.
+func (r *Rule) Follow(k *Key, t eventtime.Time) {
+	k.front, k.Newest = max(k.front, t), max(k.Newest, t)
+	if k.mark = max(k.mark, Behind(k.front, r.Delay)); k.Opening {
+		k.rows, k.events = k.rows+1, k.events+1
+		k.Opening = int(k.rows) < r.Confirm
+	}
+}
+
+// Verdict is what a key's watermark makes of a row.
+type Verdict struct {
+	Ahead bool
+	// Met is the watermark before the row. It may be new, since a key's first rows count only now.
+	Met eventtime.Time
+	// Proof is the newest event that was far ahead and is now believed, or MinTime.
+	Proof eventtime.Time
+	// Strays is the change in the number of events that count as far ahead.
+	Strays int
+}
+
+// See takes any row.
+func (r *Rule) See(k *Key, row Row) Verdict {
+	v := Verdict{Proof: eventtime.MinTime}
+	if k.Opening && row.Time.Add(r.limit(k)) < k.front {
+		due := k.Due
+		v.Strays, *k = int(k.events), r.NewKey() // a watermark that is too low loses no event, so the earlier time wins
+		k.Due = due
+	}
+	met := k.mark
+	if r.far(k, row.Time) {
+		r.doubt(k, row, &v)
+		if len(k.rare.suspects) >= r.Confirm {
+			r.jump(k, &v)
+		}
+	} else if r.believe(k, row); k.Opening {
+		r.open(k, row, met, &v)
+	}
+	if x := k.rare; x != nil && x.pace.Brisk() && len(x.suspects) == 0 && x.disorder == nil {
+		k.rare = nil
+	}
+	v.Ahead, v.Met = k.Opening || r.guards() && row.Time > k.front, min(met, k.Watermark())
+	return v
+}
+
+// Reach says that the watermark of all keys was moved by hand, or that the key has ended if w is MaxTime.
+func (r *Rule) Reach(k *Key, w eventtime.Time) Verdict {
+	v := Verdict{Proof: eventtime.MinTime}
+	// One event has no pace by which later ones could be far ahead, and no more will come to prove them.
+	if w == eventtime.MaxTime && k.Opening && k.rows == 1 && k.rare != nil && len(k.rare.suspects) > 1 {
+		r.jump(k, &v)
+	}
+	if k.endOpening(&v); w != eventtime.MaxTime && !k.Opening {
+		k.front = max(k.front, w)
+	}
+	return v
+}
+
+func (r *Rule) limit(k *Key) time.Duration {
+	if k.rare == nil {
+		return cmp.Or(r.MaxAhead, leastLimit)
+	}
+	return cmp.Or(r.MaxAhead, k.rare.pace.Limit())
+}
+
+func (r *Rule) far(k *Key, t eventtime.Time) bool {
+	reached := max(k.front, k.mark) // punctuation may have taken the watermark beyond the events
+	if !r.Punctuated {
+		reached = max(k.front, k.mark.Add(r.Delay))
+	}
+	return r.guards() && reached != eventtime.MinTime && t > reached.Add(r.limit(k))
+}
+
+func (k *Key) ensureRare() *rare {
+	if k.rare == nil {
+		k.rare = new(rare)
+	}
+	return k.rare
+}
+
+func (r *Rule) doubt(k *Key, row Row, v *Verdict) {
+	if k.ensureRare().suspects = append(k.ensureRare().suspects, row); row.IsEvent {
+		v.Strays++
+	}
+}
+
+func (r *Rule) step(k *Key, d time.Duration) {
+	if r.MaxAhead == 0 && (k.rare != nil || d > ShortStep) {
+		k.ensureRare().pace.Step(d)
+	}
+}
+
+func (r *Rule) believe(k *Key, row Row) {
+	if row.Time > k.front && k.front != eventtime.MinTime {
+		r.step(k, row.Time.Sub(k.front))
+	}
+	if k.front = max(k.front, row.Time); row.IsEvent {
+		k.Newest = max(k.Newest, row.Time)
+	}
+	delay := r.Delay
+	if x := k.rare; x != nil {
+		if x.suspects = nil; x.disorder != nil {
+			x.disorder.Add(k.front, row.Time)
+			delay = min(max(x.disorder.Delay(), r.Delay), r.MaxDelay)
+		}
+	}
+	k.mark = max(k.mark, Behind(k.front, delay), row.Punctuation)
+}
+
+// jump takes the key to the earliest of its suspects, since the others may still be wrong, and judges them again.
+func (r *Rule) jump(k *Key, v *Verdict) {
+	k.endOpening(v)
+	suspects, times := k.rare.suspects, make([]eventtime.Time, len(k.rare.suspects))
+	for i, row := range suspects {
+		times[i] = row.Time
+	}
+	slices.Sort(times)
+	times = slices.Compact(times)
+	// Two long steps in a row are a new pace, such as that of one event a day.
+	if r.step(k, times[0].Sub(k.front)); len(times) > 1 {
+		r.step(k, times[1].Sub(times[0]))
+	}
+	k.front, k.rare.suspects = max(k.front, times[0]), nil
+	for _, row := range suspects {
+		if r.far(k, row.Time) {
+			k.rare.suspects = append(k.rare.suspects, row)
+		} else if r.believe(k, row); row.IsEvent {
+			v.Proof, v.Strays = max(v.Proof, row.Time), v.Strays-1
+		}
+	}
+}
+
+// open adds a believed row to the opening. That ends once the rows can no longer be overruled,
+// or earlier if they agree and a result depends on it.
+func (r *Rule) open(k *Key, row Row, met eventtime.Time, v *Verdict) {
+	if k.rows, k.Due = k.rows+1, min(k.Due, r.FirstDue(row.Time)); row.IsEvent {
+		k.events++
+	}
+	agreed := int(k.rows) >= max(r.Confirm-1, 2)
+	if int(k.rows) >= r.Confirm || agreed && (row.Time < met || k.mark >= k.Due) || row.Punctuation != eventtime.MinTime && row.Punctuation >= k.Due {
+		k.endOpening(v)
+	}
+}
+
+func (k *Key) endOpening(v *Verdict) {
+	if k.Opening && k.rows > 0 {
+		k.Opening, v.Proof = false, max(v.Proof, k.Newest)
+	}
+}

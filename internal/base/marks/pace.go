@@ -1,0 +1,39 @@
+package marks
+
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+)
+
+// Pace is how far the last few events that were the newest have each moved the stream on.
+type Pace struct {
+	steps [8]time.Duration `tidemark:"1"` // the latest first; 0 for a short one
+}
+
+const (
+	leastLimit = 10 * time.Minute
+	paceFactor = 10
+	// ShortStep is the longest that has no bearing on the limit.
+	ShortStep = leastLimit / paceFactor
+)
+
+// Step takes the latest.
+func (p *Pace) Step(d time.Duration) {
+	if copy(p.steps[1:], p.steps[:]); d <= ShortStep {
+		d = 0
+	}
+	p.steps[0] = d
+}
+
+// Brisk reports whether short steps leave it as it is.
+func (p *Pace) Brisk() bool { return *p == Pace{} }
+
+// Limit returns how far a time may be ahead. It goes by the second longest step, so that one gap changes nothing.
+func (p *Pace) Limit() time.Duration {
+	var longest, second time.Duration
+	for _, step := range p.steps {
+		longest, second = max(longest, step), max(second, min(longest, step))
+	}
+	return max(leastLimit, min(second, eventtime.Forever/paceFactor)*paceFactor)
+}

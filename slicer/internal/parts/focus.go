@@ -1,0 +1,263 @@
+package parts
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/marks"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+	"github.com/tidemark/tidemark/slicer/internal/silence"
+)
+
+// Where each key has its own time, the parts still know only one watermark. It is that of the key in
+// focus: Enter puts the key's times into the state, an event or an advance is dealt with as ever, and Leave puts them back.
+
+// ownTimes is the time of each key.
+type ownTimes struct {
+	rule *marks.Rule
+	keys []marks.Key
+	// These two are rare. since has the key's Since for the definitions that were added in its life.
+	past  []past
+	since map[keys.ID][]since
+
+	// These are the state's, while a key has the focus.
+	common     times
+	commonCuts layout.Cuts
+	displaced  []since
+}
+
+type times struct{ watermark, newest, leastHorizon, mergedTo eventtime.Time }
+
+// past is a key's MergedTo and LeastHorizon, each less MinTime, so that the zero value is none.
+type past struct{ mergedTo, leastHorizon eventtime.Time }
+
+// flipped turns a time into such a field, and back.
+func flipped(t eventtime.Time) eventtime.Time { return t ^ eventtime.MinTime }
+
+type since struct {
+	Index int32          `tidemark:"1"`
+	At    eventtime.Time `tidemark:"2"`
+}
+
+func (o *ownTimes) has(id keys.ID) bool { return uint(id) < uint(len(o.keys)) && o.keys[id].Used }
+
+func (o *ownTimes) pastOf(id keys.ID) past {
+	if int(id) < len(o.past) {
+		return o.past[id]
+	}
+	return past{}
+}
+
+func (o *ownTimes) setPast(id keys.ID, p past) {
+	if p != o.pastOf(id) {
+		o.past = keys.Reach(o.past, id)
+		o.past[id] = p
+	}
+}
+
+func (o *ownTimes) set(id keys.ID, key marks.Key) {
+	o.keys = keys.Reach(o.keys, id)
+	o.keys[id] = key
+}
+
+func (o *ownTimes) renumber(n keys.Renumbering) {
+	o.keys, o.past, o.since = keys.Reorder(o.keys, n), keys.Reorder(o.past, n), keys.Rekey(o.since, n)
+}
+
+// Enter gives a key the focus, if it has a time of its own. Leave must follow.
+func (s *Set) Enter(id keys.ID) {
+	o := &s.own
+	if !o.has(id) {
+		return
+	}
+	key, past, floor := &o.keys[id], o.pastOf(id), s.Watermark
+	if s.tour.kind == advancing {
+		floor = s.tour.time
+	}
+	s.Focus, o.common = id, times{s.Watermark, s.Newest, s.LeastHorizon, s.MergedTo}
+	s.Watermark, s.Newest, s.NextDue = max(floor, key.Watermark()), max(s.Newest, key.Newest), key.Due
+	s.LeastHorizon, s.MergedTo = max(s.LeastHorizon, flipped(past.leastHorizon)), max(s.MergedTo, flipped(past.mergedTo))
+	if s.Gathers {
+		s.Unpark()
+	}
+	if len(o.since) > 0 && o.since[id] != nil {
+		for _, own := range o.since[id] {
+			d := s.All[own.Index]
+			o.displaced = append(o.displaced, since{own.Index, d.Since})
+			d.SetSince(max(d.Since, own.At))
+		}
+		o.commonCuts = s.Cuts
+		s.Recut()
+	}
+}
+
+// Leave ends the focus, if a key has it.
+func (s *Set) Leave() {
+	o, id := &s.own, s.Focus
+	if id == keys.None {
+		return
+	}
+	if key := &o.keys[id]; !key.Opening {
+		key.Due = s.NextDue
+	}
+	if s.MergedTo > o.common.mergedTo {
+		o.setPast(id, past{flipped(s.MergedTo), o.pastOf(id).leastHorizon})
+	}
+	if len(o.displaced) > 0 {
+		for _, common := range o.displaced {
+			s.All[common.Index].SetSince(common.At)
+		}
+		s.Cuts, o.displaced = o.commonCuts, o.displaced[:0]
+	}
+	s.Park()
+	s.Focus, s.Ahead = keys.None, s.Furthest()
+	s.Watermark, s.Newest, s.LeastHorizon, s.MergedTo = o.common.watermark, o.common.newest, o.common.leastHorizon, o.common.mergedTo
+	s.awaitCommon()
+}
+
+// awaitCommon makes any rise of the common watermark due, since that concerns all keys.
+func (s *Set) awaitCommon() { s.NextDue = min(s.Watermark, eventtime.MaxTime-1) + 1 }
+
+// Common returns the watermark that holds for all keys.
+func (s *Set) Common() eventtime.Time {
+	if s.Focus != keys.None {
+		return s.own.common.watermark
+	}
+	return s.Watermark
+}
+
+// Admit makes a key live for its watermark's sake, unless it is. That needs a valid time, and room for the key.
+func (s *Set) Admit(id keys.ID, t eventtime.Time) (keys.ID, error) {
+	if err := cmp.Or(s.CheckTime(t), s.CheckLimits(id, 0)); err != nil {
+		return id, err
+	}
+	if id = s.admit(id); !s.own.has(id) {
+		s.own.set(id, s.own.rule.NewKey())
+	}
+	return id, nil
+}
+
+// See gives the focus to a key that was admitted, and shows its watermark a row. It leaves the state at the watermark that
+// the row meets, and reports whether the row is far ahead. If the row confirms the key's first ones, their results may come now.
+func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
+	s.Enter(id)
+	s.Keys.Change(id)
+	key := &s.own.keys[id]
+	verdict := s.own.rule.See(key, row)
+	if s.heed(verdict); verdict.Met > s.Watermark && verdict.Met >= s.NextDue {
+		s.Pool.Settle()
+		for s.Move(verdict.Met); s.Stage != layout.Idle; s.Pausing = false {
+			s.proceedStage()
+		}
+		s.DueAt(eventtime.MinTime) // so that the batch stops here
+	}
+	s.Watermark = max(s.Watermark, verdict.Met)
+	if s.Met = s.Watermark; s.watch != nil {
+		s.watch.Hear(id, !row.IsEvent && row.Time >= s.Watermark)
+	}
+	return verdict.Ahead
+}
+
+func (s *Set) heed(v marks.Verdict) {
+	s.FarAhead += int64(v.Strays)
+	if s.DueAt(s.own.keys[s.Focus].Due); v.Proof != eventtime.MinTime {
+		s.Believe(v.Proof)
+	}
+}
+
+// Done follows the row. The key keeps the focus if its watermark makes something due, and Advance must then follow.
+func (s *Set) Done() {
+	if max(s.Watermark, s.own.keys[s.Focus].Watermark()) < s.NextDue {
+		s.Leave()
+	}
+}
+
+// locateOwn is LocateEach for events that have yet to be shown to their keys' watermarks.
+func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
+	o := &s.own
+	for ; n < len(times) && o.has(ids[n]); n++ {
+		id, t, ok := ids[n], times[n], true
+		key := &o.keys[id]
+		if !o.rule.Usual(key, t) || s.empty != nil && !s.empty.Knows(id, t) || s.isWary(id) {
+			break
+		}
+		if s.keyTakes != nil {
+			second[n], ok = s.keyTakes.Locate(id, t)
+		}
+		if first[n] = second[n]; ok && s.ownTakes != nil {
+			first[n], ok = s.ownTakes.Locate(id, t)
+		}
+		if !ok {
+			break
+		}
+		s.Met, s.Ahead = max(s.Watermark, key.Watermark()), max(s.Ahead, t)
+		o.rule.Follow(key, t)
+		s.reached(id, t)
+	}
+	return n
+}
+
+// addOwn notes from when a definition has seen the events of each key.
+func (s *Set) addOwn(d *layout.Definition) {
+	for id, key := range s.own.keys {
+		if key.Used && key.Newest > d.Since {
+			s.own.since[keys.ID(id)] = append(s.own.since[keys.ID(id)], since{d.Index, key.Newest})
+		}
+	}
+}
+
+// forgetPast follows an advance of the focus, and drops what its windows no longer need.
+func (s *Set) forgetPast() {
+	if len(s.unseen) > 0 {
+		s.forgetUnseen(s.Focus)
+	}
+	if o := &s.own; len(o.displaced) > 0 {
+		o.since[s.Focus] = slices.DeleteFunc(o.since[s.Focus], func(own since) bool {
+			d := s.All[own.Index]
+			return s.mattersUntil(d, max(own.At, d.FirstStart()).Add(1)) <= s.Horizon()
+		})
+		if len(o.since[s.Focus]) == 0 {
+			delete(o.since, s.Focus)
+		}
+	}
+}
+
+// end forgets the time of a key whose windows are all out.
+func (s *Set) end(id keys.ID) {
+	s.own.keys[id] = marks.Key{}
+	s.own.setPast(id, past{})
+	delete(s.own.since, id)
+	if s.watch != nil && s.Watermark == eventtime.MaxTime {
+		s.watch.Drop(id, silence.Alert)
+	}
+	if s.watch != nil {
+		s.watch.Drop(id, silence.Show|silence.Evict)
+	}
+	s.Abandon(id)
+}
+
+// KeepHorizons stores where each key's windows have expired, for a job with another lateness or watermark.
+func (s *Set) KeepHorizons() {
+	for id := range s.Keys.Each {
+		if s.Enter(id); s.Focus == id {
+			s.own.setPast(id, past{flipped(s.MergedTo), flipped(s.Horizon())})
+			s.Leave()
+		}
+	}
+}
+
+// FirstStart returns the earliest start of a definition's windows that no key has hidden for its Since.
+func (s *Set) FirstStart(index int) eventtime.Time {
+	latest := *s.All[index]
+	for _, added := range s.own.since {
+		for _, own := range added {
+			if own.Index == latest.Index && own.At > latest.Since {
+				latest.SetSince(own.At)
+			}
+		}
+	}
+	return latest.FirstStart()
+}

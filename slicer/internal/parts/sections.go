@@ -1,0 +1,205 @@
+package parts
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/marks"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
+)
+
+// What only some jobs or keys have comes last in a key's record, as sections that each start with a tag.
+// So a job can read the keys of another that has other sections. Snapshots store these values.
+const (
+	timeSection = iota + 1
+	silenceSection
+	zonedSection
+	unseenSection
+)
+
+var unseenCodec, sinceCodec = codec.For[[]unseen](), codec.For[[]since]()
+
+func (s *Set) encodeSections(e *codec.Encoder, id keys.ID) {
+	if o := &s.own; o.has(id) {
+		e.Uint(timeSection)
+		o.keys[id].Encode(e)
+		e.Uint(uint64(o.pastOf(id).mergedTo))
+		e.Uint(uint64(o.pastOf(id).leastHorizon))
+		if e.Bool(o.since[id] != nil); o.since[id] != nil {
+			sinceCodec.Encode(e, new(o.since[id]))
+		}
+	}
+	if s.watch != nil && s.watch.Knows(id) {
+		e.Uint(silenceSection)
+		s.watch.Encode(e, id)
+	}
+	if s.zoned != nil && s.zoned.Has(id) {
+		e.Uint(zonedSection)
+		s.zoned.Encode(e, id)
+	}
+	if s.isWary(id) {
+		e.Uint(unseenSection)
+		unseenCodec.Encode(e, new(s.unseen[id]))
+	}
+}
+
+func (s *Set) decodeSections(d *codec.Decoder, id keys.ID) {
+	for d.More() && d.OK() {
+		switch tag := d.Uint(); {
+		case tag == timeSection:
+			s.decodeTime(d, id)
+		case tag == silenceSection:
+			s.watch.Decode(d, id)
+		case tag == zonedSection && s.zoned != nil:
+			s.zoned.Decode(d, id)
+		case d.Check(tag == unseenSection, "a key has state that no window needs"):
+			var list []unseen
+			unseenCodec.Decode(d, &list)
+			s.addUnseen(d, id, list...)
+		}
+	}
+}
+
+func (s *Set) addUnseen(d *codec.Decoder, id keys.ID, list ...unseen) {
+	for _, u := range list {
+		if d.Check(expiredAlone <= u.Index && int(u.Index) < len(s.All) && u.End > eventtime.MinTime+1, "an unseen time is of no definition") {
+			s.unseen[id] = append(s.unseen[id], u)
+		}
+	}
+}
+
+// decodeTime reads a key's own time. A job with one watermark keeps of it which windows must not come, or come back.
+func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
+	key := cmp.Or(s.own.rule, new(marks.Rule)).Decode(d)
+	past, added := past{eventtime.Time(d.Uint()), eventtime.Time(d.Uint())}, []since(nil)
+	if d.Bool() {
+		sinceCodec.Decode(d, &added)
+	}
+	for _, own := range added {
+		if !d.Check(uint(own.Index) < uint(len(s.All)) && s.Valid.Contains(own.At), "an unseen time is of no definition") {
+			return
+		}
+		if s.PerKey {
+			s.own.since[id] = append(s.own.since[id], own)
+		} else {
+			s.addUnseen(d, id, unseen{own.Index, eventtime.MinTime, reachOf(s.All[own.Index], own.At+1)})
+		}
+	}
+	if s.PerKey {
+		s.own.set(id, key)
+		s.own.setPast(id, past)
+	} else if expired := flipped(past.leastHorizon); expired > s.LeastHorizon {
+		s.addUnseen(d, id, unseen{expiredAlone, flipped(past.mergedTo), expired})
+	}
+}
+
+// storedTour is a tour in a snapshot, with the advance of the focus. Keys go by their births.
+type storedTour struct {
+	Kind tourKind       `tidemark:"1"`
+	Time eventtime.Time `tidemark:"2"`
+	// Next is the first key that it has yet to visit, and Focus is one more than that of the focus, or 0.
+	Next  uint64 `tidemark:"3"`
+	Focus uint64 `tidemark:"4"`
+
+	Stage     layout.Stage   `tidemark:"5"`
+	Watermark eventtime.Time `tidemark:"6"`
+	Closed    eventtime.Time `tidemark:"7"`
+	Horizon   eventtime.Time `tidemark:"8"`
+	Swept     eventtime.Time `tidemark:"9"`
+}
+
+var tourCodec = codec.For[storedTour]()
+
+// Suspend takes the focus away for a snapshot, and returns what gives it back.
+func (s *Set) Suspend() (resume func()) {
+	t, focus, due := &s.tour, s.Focus, s.NextDue
+	s.stored = storedTour{Kind: t.kind, Time: t.time, Next: math.MaxUint64}
+	if t.kind == noTour {
+		s.stored = storedTour{}
+	} else if rest := slices.IndexFunc(t.ids[t.next:], s.Keys.IsLive); rest >= 0 {
+		s.stored.Next = s.Keys.Birth(t.ids[t.next+rest])
+	}
+	if focus == keys.None {
+		return func() {}
+	}
+	s.stored.Focus, s.stored.Stage, s.stored.Watermark = s.Keys.Birth(focus)+1, s.Stage, s.Watermark
+	s.stored.Closed, s.stored.Horizon, s.stored.Swept = s.Before.Closed, s.Before.Horizon, s.Swept
+	s.Leave()
+	s.Stage = layout.Idle
+	return func() {
+		s.Enter(focus)
+		s.Stage, s.Watermark, s.NextDue = s.stored.Stage, s.stored.Watermark, due
+	}
+}
+
+// EncodeHead writes what belongs to no key, if the job has any. Suspend must precede it.
+func (s *Set) EncodeHead(e *codec.Encoder) {
+	if !s.PerKey && s.watch == nil && s.FarAhead == 0 {
+		return
+	}
+	e.Int(s.FarAhead)
+	e.Int(int64(s.watch.Uptime()))
+	tourCodec.Encode(e, &s.stored)
+}
+
+// DecodeHead reads it.
+func (s *Set) DecodeHead(d *codec.Decoder) {
+	if !d.More() {
+		return
+	}
+	s.FarAhead = d.Int()
+	s.watch.SetUptime(time.Duration(d.Int()))
+	tourCodec.Decode(d, &s.stored)
+	t := &s.stored
+	possible := t.Kind == noTour || t.Kind == ringing && s.watch != nil || t.Kind < ringing && s.PerKey
+	if d.Check(possible && (t.Focus == 0 || s.PerKey && t.Stage <= layout.Showing), "an advance is out of order") && t.Focus != 0 {
+		s.Stage = t.Stage
+	}
+}
+
+// resumeTour goes on with the stored one. No key must have been forgotten since the last renumbering.
+func (s *Set) resumeTour() {
+	t := &s.stored
+	if t.Kind != noTour {
+		s.begin(t.Kind, t.Time)
+		s.tour.ids = slices.DeleteFunc(s.tour.ids, func(id keys.ID) bool { return t.Kind != ringing && s.Keys.Birth(id) < t.Next })
+	}
+	if t.Focus == 0 {
+		return
+	}
+	id, found := s.Keys.Born(t.Focus - 1)
+	if !found || !s.own.has(id) { // as only a damaged snapshot has it
+		s.Stage = layout.Idle
+		s.Agenda.Clear()
+		return
+	}
+	s.Enter(id)
+	s.Watermark, s.NextDue, s.Before.Closed, s.Before.Horizon, s.Swept = t.Watermark, eventtime.MinTime, t.Closed, t.Horizon, t.Swept
+}
+
+// Inherit takes on what belongs to no key, from a shard of another job. The counters go to only one heir.
+func (s *Set) Inherit(old *Set, counters bool) {
+	if s.watch.SetUptime(old.watch.Uptime()); counters {
+		s.FarAhead += old.FarAhead
+	}
+}
+
+// Adopted follows the keys of another job, and precedes Resume. Each is watched from now on, and has a time if it is to.
+func (s *Set) Adopted() {
+	for id := range s.Keys.Each {
+		if s.PerKey && !s.own.has(id) && s.anyPartHas(id) {
+			s.own.set(id, s.own.rule.NewKey())
+		}
+		if s.watch != nil && !s.watch.Knows(id) {
+			s.watch.Hear(id, true)
+		}
+	}
+	if s.PerKey { // the advance that InheritTime has begun is made for each key
+		s.Stage, s.stored = layout.Idle, storedTour{Kind: adopting}
+	}
+}

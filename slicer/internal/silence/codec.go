@@ -1,0 +1,54 @@
+package silence
+
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/slicer/internal/keys"
+)
+
+// Uptime returns all the time that has passed, which is none for a nil w.
+func (w *Watch) Uptime() time.Duration {
+	if w == nil {
+		return 0
+	}
+	return w.uptime
+}
+
+// SetUptime takes on that of a snapshot, unless w is nil.
+func (w *Watch) SetUptime(uptime time.Duration) {
+	if w != nil {
+		w.uptime = min(max(w.uptime, uptime), eventtime.Forever-1)
+	}
+}
+
+// Knows reports whether a key has had a row, even if it is owed nothing.
+func (w *Watch) Knows(id keys.ID) bool { return int(id) < len(w.stamps) && w.stamps[id].known }
+
+// Encode writes the state of a key that it knows.
+func (w *Watch) Encode(e *codec.Encoder, id keys.ID) {
+	s := &w.stamps[id]
+	e.Int(int64(s.heardAt))
+	e.Int(int64(s.takenAt))
+	e.Uint(uint64(w.steps &^ s.owed))
+	e.Bool(s.heard)
+	e.Bool(s.taken)
+}
+
+// Decode reads it, also if another job wrote it. The key is owed each of this job's steps that it has not had. A nil w only skips it.
+func (w *Watch) Decode(d *codec.Decoder, id keys.ID) {
+	s := stamp{time.Duration(d.Int()), time.Duration(d.Int()), ^Step(d.Uint()), d.Bool(), d.Bool(), true}
+	if w != nil && d.Check(min(s.heardAt, s.takenAt) >= 0, "a silence is out of range") {
+		s.owed &= w.steps
+		w.stamps = keys.Reach(w.stamps, id)
+		w.stamps[id] = s
+	}
+}
+
+// Resume follows the decoding of the keys and their renumbering.
+func (w *Watch) Resume() {
+	for id := range keys.ID(len(w.stamps)) {
+		w.schedule(id)
+	}
+}

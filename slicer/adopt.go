@@ -25,12 +25,13 @@ import (
 func (d driver[K, V, R]) Adopt(
 	shards []codec.Stack, believed eventtime.Time, heirs []drive.Operator[K, V, R, Outcome, Stats], heirOf func(K) int,
 ) (adoption drive.Adoption, err error) {
-	olds, newest := make([]*machine[K, V, R], len(shards)), believed
+	olds, newest, ahead := make([]*machine[K, V, R], len(shards)), believed, eventtime.MinTime
 	for i, stack := range shards {
 		if olds[i], err = d.loadOther(stack); err != nil {
 			return adoption, err
 		}
 		newest, adoption.NextBirth = max(newest, olds[i].state.Newest), max(adoption.NextBirth, olds[i].table.NextBirth)
+		ahead = max(ahead, olds[i].state.Ahead)
 	}
 	var order []int32
 	stored := len(olds[0].state.All)
@@ -38,6 +39,7 @@ func (d driver[K, V, R]) Adopt(
 		if shards[i][0].Subject != shards[0][0].Subject || len(old.state.All) != stored {
 			return adoption, fmt.Errorf("%w: its shards are of different jobs", snapshot.ErrCorrupt)
 		}
+		old.state.Ahead = ahead // so that what a new definition hides does not depend on the shards
 		old.parts.KeepHorizons()
 		old.parts.Believe(newest)
 		if order, err = old.redefine(d.config.Windows); err != nil {

@@ -43,6 +43,9 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 func (d driver[K, V, R]) Valid() eventtime.Interval { return d.state.Valid }
 
 func (d driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
+	if rules := d.recipe.Rules; rules.Series && rules.IDs { // its id is forgotten once its order is settled
+		return t
+	}
 	first := eventtime.MaxTime
 	for _, window := range d.config.Windows {
 		switch s := shape.Ref(window).Shape(); {

@@ -29,17 +29,20 @@ type (
 )
 
 type row struct {
-	role     flow.Role
-	key, tag int
-	at       eventtime.Time
-	value    int64
-	source   string
+	role       flow.Role
+	key, tag   int
+	at         eventtime.Time
+	value      int64
+	source     string
+	zone       *time.Location
+	punctuates bool // it carries a watermark a little behind its time
 }
 
-// act is some rows, and then a tick unless the pause is 0.
+// act is some rows, then a tick unless the pause is 0, and then a change of the job if there is one.
 type act struct {
-	rows  []row
-	pause time.Duration
+	rows   []row
+	pause  time.Duration
+	change func(*wholeConfig)
 }
 
 func randomScript(random *rand.Rand) (cfg wholeConfig, script []act) {
@@ -118,17 +121,28 @@ type performance struct {
 	now     time.Time
 
 	output, missed []string
+	results        []slicer.Result[int, int64]
+	outcomes       map[int]slicer.Outcome // of the missed rows, by their tags
 	unended        bool
 }
 
 func perform(t *testing.T, cfg wholeConfig, script []act, trouble *rand.Rand) *performance {
-	p := &performance{t: t, cfg: cfg, trouble: trouble}
-	p.cfg.KeepsTags, p.cfg.Missed = true, func(r flow.Report[int]) { p.missed = append(p.missed, fmt.Sprint(r.Tag, r.Outcome, r.Err)) }
+	p := &performance{t: t, cfg: cfg, trouble: trouble, now: time.Unix(0, 0), outcomes: map[int]slicer.Outcome{}}
+	p.cfg.KeepsTags, p.cfg.Missed = true, func(r flow.Report[int]) {
+		p.missed, p.outcomes[r.Tag] = append(p.missed, fmt.Sprint(r.Tag, r.Outcome, r.Err)), r.Outcome
+	}
 	p.renew()
 	for _, a := range script {
 		b := p.flow.NewBatch()
 		for _, r := range a.rows {
-			b.Add(r.role, r.key, r.at, r.value)
+			if b.Add(r.role, r.key, r.at, r.value); cfg.Zoned {
+				b.Zones = append(b.Zones, r.zone)
+			}
+			if r.punctuates {
+				b.Punctuation = append(b.Punctuation, r.at-5)
+			} else if cfg.Streams[0].Punctuation != nil {
+				b.Punctuation = append(b.Punctuation, eventtime.MinTime)
+			}
 			if b.Tags, b.Sources = append(b.Tags, r.tag), append(b.Sources, r.source); !p.troubled(9, 10) {
 				p.flow.Step(b)
 				b = p.flow.NewBatch()
@@ -139,6 +153,9 @@ func perform(t *testing.T, cfg wholeConfig, script []act, trouble *rand.Rand) *p
 		}
 		if p.pull(); p.troubled(1, 3) {
 			p.interrupt()
+		}
+		if a.change != nil {
+			p.adopt(a.change)
 		}
 	}
 	p.flow.Do(flow.Advance, eventtime.MaxTime)
@@ -166,7 +183,27 @@ func (p *performance) tick(pause time.Duration) {
 	if p.cfg.Early > 0 && pause%4 == 0 {
 		b.Tell(flow.Early, 0)
 	}
+	if p.cfg.AlertAfter > 0 { // without it, no key is idle or evicted by the clock either
+		b.Tell(flow.Listen, eventtime.Time(pause))
+		b.Tell(flow.Ring, eventtime.FromTime(p.now))
+	}
 	p.flow.Step(b)
+}
+
+func (p *performance) adopt(change func(*wholeConfig)) {
+	for p.pull(); p.flow.Pending(); {
+		p.pull()
+	}
+	var saved bytes.Buffer
+	require.NoError(p.t, p.flow.Save(&saved, codec.Alone))
+	shards := max(p.cfg.Shards, 1)
+	p.cfg.Streams, p.layers = slices.Clone(p.cfg.Streams), nil
+	if change(&p.cfg); p.trouble != nil {
+		p.cfg.Shards = 1 + p.trouble.IntN(3)
+	}
+	p.renew()
+	_, err := p.flow.Adopt(codec.Layers{Reader: &saved}, shards)
+	require.NoError(p.t, err)
 }
 
 func (p *performance) renew() {
@@ -179,6 +216,7 @@ func (p *performance) pull() {
 	sink := changelog.Sink[int, int64]{
 		Result: func(r slicer.Result[int, int64]) error {
 			p.output, p.unended = append(p.output, fmt.Sprint(r)), true
+			p.results = append(p.results, r)
 			return nil
 		},
 		Ended: func(w eventtime.Time) error {
@@ -214,28 +252,48 @@ func (p *performance) interrupt() {
 	}
 }
 
-var seeds = flag.Uint64("stops.seeds", 60, "how many random jobs to stop; a quarter of them with -short")
+var (
+	seeds     = flag.Uint64("stops.seeds", 60, "how many random jobs to stop; a quarter of them with -short")
+	firstSeed = flag.Uint64("stops.first", 0, "the seed of the first")
+)
 
-func TestBatchesShardsStopsAndDeltasChangeNothing(t *testing.T) {
+func eachSeed(stream uint64, test func(seed uint64, random *rand.Rand)) {
 	n := *seeds
 	if testing.Short() {
 		n /= 4
 	}
 	for seed := range n {
-		random := rand.New(rand.NewPCG(seed, 1))
-		cfg, script := randomScript(random)
-		want := perform(t, cfg, script, nil)
-		for _, cfg.Shards = range []int{1, 3} {
-			got := perform(t, cfg, script, random)
-			for i := range min(len(want.output), len(got.output)) {
-				if want.output[i] != got.output[i] {
-					require.Equal(t, want.output[i], got.output[i], "seed %d, %d shards, row %d of %v", seed, cfg.Shards, i, cfg.Operator)
-				}
-			}
-			require.Equal(t, len(want.output), len(got.output), "seed %d", seed)
-			require.Equal(t, want.missed, got.missed, "seed %d", seed)
-			require.Equal(t, want.flow.Stats().Outcomes, got.flow.Stats().Outcomes, "seed %d", seed)
-			require.Equal(t, want.flow.Stats().FarAhead, got.flow.Stats().FarAhead, "seed %d", seed)
+		test(*firstSeed+seed, rand.New(rand.NewPCG(*firstSeed+seed, stream)))
+	}
+}
+
+func requireSameLines(t *testing.T, want, got []string, about ...any) {
+	for i := range min(len(want), len(got)) {
+		if want[i] != got[i] {
+			require.Equal(t, want[max(i-3, 0):min(i+3, len(want))], got[max(i-3, 0):min(i+3, len(got))], "line %d of %v", i, about)
 		}
 	}
+	require.Equal(t, want[min(len(want), len(got)):], got[min(len(want), len(got)):], "the last lines of %v", about)
+}
+
+// requireTroubleChangesNothing returns the performance without trouble.
+func requireTroubleChangesNothing(t *testing.T, seed uint64, cfg wholeConfig, script []act, random *rand.Rand) *performance {
+	want := perform(t, cfg, script, nil)
+	for _, cfg.Shards = range []int{1, 3} {
+		got := perform(t, cfg, script, random)
+		requireSameLines(t, want.output, got.output, "seed", seed, cfg.Shards, "shards", cfg.Operator, cfg.Streams[0].Config, cfg.Pacing)
+		require.Equal(t, want.missed, got.missed, "seed %d", seed)
+		require.Equal(t, want.flow.Stats().Outcomes, got.flow.Stats().Outcomes, "seed %d", seed)
+		require.Equal(t, want.flow.Stats().FarAhead, got.flow.Stats().FarAhead, "seed %d", seed)
+		require.Zero(t, got.flow.Stats().Keys+got.flow.Stats().Slices, "seed %d: the flush has left something", seed)
+	}
+	return want
+}
+
+func TestBatchesShardsStopsAndDeltasChangeNothing(t *testing.T) {
+	eachSeed(1, func(seed uint64, random *rand.Rand) {
+		cfg, script := randomScript(random)
+		cfg.AlertAfter = time.Duration(seed % 3 * 15)
+		requireTroubleChangesNothing(t, seed, cfg, script, random)
+	})
 }

@@ -92,7 +92,7 @@ func (r *Rule) Usual(k *Key, t eventtime.Time) bool {
 	if k.Opening && (t <= k.mark || uint64(front-t) > stride) {
 		return false
 	}
-	return k.rare == nil && t >= k.mark && uint64(front-k.front) <= stride && Behind(front, r.Delay) < k.Due
+	return k.rare == nil && t >= k.mark && uint64(front-k.front) <= stride && max(k.mark, Behind(front, r.Delay)) < k.Due
 }
 
 // Follow takes an event that is usual.
@@ -141,7 +141,7 @@ func (r *Rule) See(k *Key, row Row) Verdict {
 
 // Reach says that the watermark of all keys was moved by hand, or that the key has ended if w is MaxTime.
 func (r *Rule) Reach(k *Key, w eventtime.Time) Verdict {
-	v := Verdict{Proof: eventtime.MinTime}
+	v := Verdict{Met: eventtime.MinTime, Proof: eventtime.MinTime}
 	// One event has no pace by which later ones could be far ahead, and no more will come to prove them.
 	if w == eventtime.MaxTime && k.Opening && k.rows == 1 && k.rare != nil && len(k.rare.suspects) > 1 {
 		r.jump(k, &v)

@@ -123,5 +123,5 @@ func (j *Job) NewOperator() (*Operator, error) { return slicer.New[string](j.Fun
 
 // IsCount reports whether the window at index is a count window, whose rows have a seq.
 func (j *Job) IsCount(index int) bool {
-	return shape.Ref(j.Config.Windows[index]).Shape().Kind == shape.Count
+	return index != slicer.NoWindow && shape.Ref(j.Config.Windows[index]).Shape().Kind == shape.Count
 }

@@ -56,6 +56,8 @@ var options = []option{
 	}},
 	{"Adaptive", func(v *variant) { v.Watermark.Strategy = watermark.Adaptive(0.99, jobDelay, time.Minute) }},
 	{"Idle", func(v *variant) { v.Watermark.Idle = time.Minute }},
+	{"PerKey", func(v *variant) { v.Watermark.PerKey = true }},
+	{"AlertAfter", func(v *variant) { v.AlertAfter = time.Minute }},
 	{"MaxAhead", func(v *variant) { v.Watermark.MaxAhead = time.Minute }},
 	{"MaxAheadOfClock", func(v *variant) { v.Watermark.MaxAheadOfClock = time.Minute }},
 	{"sources", with(tidemark.WithSource(purchase.source))},

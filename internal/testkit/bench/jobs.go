@@ -62,9 +62,13 @@ func (o Options) users(key func(int64, uint64) int32) source {
 	return s
 }
 
+// skewed picks among a million keys, and passing among users who come and go.
+func skewed(_ int64, random uint64) int32 {
+	return int32(math.Pow(1e6, float64(random>>11)*0x1p-53)) - 1
+}
+func passing(i int64, random uint64) int32 { return int32(i/20) + int32(random%20_000) }
+
 func jobGroups(o Options) []Group {
-	skewed := func(_ int64, random uint64) int32 { return int32(math.Pow(1e6, float64(random>>11)*0x1p-53)) - 1 }
-	passing := func(i int64, random uint64) int32 { return int32(i/20) + int32(random%20_000) }
 	job := func(key func(int64, uint64) int32, s geometry, t targets) []Trial {
 		return userJob[summary]{o.users(key), s.window(), summarize, summary.weight, s.byHand, t}.trials()
 	}

@@ -61,6 +61,9 @@ func (d *definition) halfOpen(t eventtime.Time) (all []eventtime.Interval) {
 			all = append(all, eventtime.Interval{Start: start, End: start + size})
 		}
 	case shape.Tiled:
+		if d.zone != nil {
+			return append(all, d.In(d.zone).Around(t))
+		}
 		all = append(all, d.Around(t))
 	case shape.Band:
 		if d.Bounds.Contains(t) {
@@ -88,6 +91,9 @@ func (d *definition) following(w eventtime.Interval) eventtime.Interval {
 }
 
 func (f *fixed) takes(t eventtime.Time, now progress) bool {
+	if f.zone != nil { // in any zone
+		return t > f.since && !now.expired(t+2*f.Size)
+	}
 	return slices.ContainsFunc(f.containing(t), func(w eventtime.Interval) bool { return !now.expired(w.End) })
 }
 

@@ -28,8 +28,8 @@ type Function[V, R any] struct {
 type Window[V any] struct {
 	eventtime.Interval
 	Events []Event[V]
-	// Earlier has all that the key has had before.
-	Earlier []Event[V]
+	// Earlier has all that the key has had before. All also has the later ones.
+	Earlier, All []Event[V]
 	// Lasts is how long a key's last value is kept.
 	Lasts time.Duration
 }
@@ -81,6 +81,7 @@ func (m *Model[K, V, R]) valueOf(k *keyState[K], r row) R {
 		if len(r.events) > 0 {
 			first = slices.MinFunc(r.events, byRank)
 		}
+		w.All = m.inOrder(k.held)
 		w.Earlier = m.inOrder(slices.DeleteFunc(slices.Clone(k.held), func(e event) bool { return byRank(e, first) >= 0 }))
 	}
 	return m.fn.Reduce(w)

@@ -46,6 +46,8 @@ type definition struct {
 	since eventtime.Time
 	// right: its windows are kept as [start+1, end+1), and stated as (start, end].
 	right bool
+	// zone is that of the event at hand, if the job has a zone for each.
+	zone *time.Location
 }
 
 type event struct {
@@ -198,7 +200,9 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 		k.stored = append(k.stored, e)
 	}
 	m.hold(k, e, &v)
-	m.noteLateness(t, v)
+	if m.noteLateness(t, v); !v.taken && m.fn.ID != nil {
+		delete(k.ids, m.fn.ID(value)) // a window in another zone might have taken it
+	}
 	if hidden, shown := m.leavesOut(k, t); hidden {
 		v.missed, v.taken, m.leftOut = true, shown, m.leftOut+1
 	}
@@ -228,6 +232,16 @@ func (m *Model[K, V, R]) hold(k *keyState[K], e event, v *verdict) {
 			k.ranking.held = append(k.ranking.held, e)
 		}
 	}
+}
+
+// AddIn is Add for a job whose calendar windows that name no zone follow that of each event.
+func (m *Model[K, V, R]) AddIn(zone *time.Location, key K, t eventtime.Time, value V) slicer.Outcome {
+	for _, d := range m.definitions {
+		if d.In != nil {
+			d.zone = zone
+		}
+	}
+	return m.Add(key, t, value)
 }
 
 // Reject counts an event that the operator refused, and that so has no other effect.

@@ -19,7 +19,7 @@ type round struct {
 
 // List implements layout.Part.
 func (l *Layout) List() {
-	if l.Gathers {
+	if l.Gathers && l.hasOthers {
 		l.withholdRetractions()
 	}
 	l.ordered.List() // first, since it may give the fixed windows events

@@ -28,8 +28,13 @@ func (k *key) seen() *seen {
 // couldTake reports whether any window would take an event of an opened key. Once false, that stays so.
 func (l *Layout) couldTake(k *key, t eventtime.Time) bool {
 	horizon := l.Horizon()
-	if l.Holds() && t >= horizon || l.judgeSessions(k, t).Taken || l.ZonedReach > 0 && t.Add(l.ZonedReach) > horizon && !l.Rules.Series {
+	if l.Holds() && t >= horizon || l.judgeSessions(k, t).Taken {
 		return true
+	}
+	for _, d := range l.Zoned { // in any zone
+		if t > d.Since && t.Add(d.Reach()) > horizon && !l.Rules.Series {
+			return true
+		}
 	}
 	bin := l.TrailingBin(t)
 	return !l.Rules.Series && bin.Covered() && bin.LastEnd > horizon
@@ -66,8 +71,10 @@ func (l *Layout) awaitSeen(id keys.ID) {
 	if l.Holds() && s.newest >= l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(s.newest+1))
 	}
-	if end := s.newest.Add(l.ZonedReach); l.ZonedReach > 0 && end > l.Horizon() {
-		l.visitAt(id, l.ExpiresAt(end))
+	for _, d := range l.Zoned {
+		if end := s.newest.Add(d.Reach()); end > l.Horizon() {
+			l.visitAt(id, l.ExpiresAt(end))
+		}
 	}
 	if end := l.TrailingBin(s.newest).LastEnd; end > l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(end))

@@ -67,7 +67,10 @@ func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time 
 	if w.ClosedRight {
 		last = lapse
 	}
-	until := max(w.NeededUntil(min(last, w.Valid.End-1)), last.Add(w.ZonedReach))
+	until := w.NeededUntil(min(last, w.Valid.End-1))
+	for _, d := range w.Zoned {
+		until = max(until, last.Add(d.Reach()))
+	}
 	for _, d := range w.Trailing {
 		until = max(until, lapse.Add(d.Length()))
 	}

@@ -31,6 +31,9 @@ func (d *Definition) Slides() bool { return d.Shape.Size > d.Shape.Slide && d.Sh
 // Length returns the gap of a session, or the usual length of a window.
 func (d *Definition) Length() time.Duration { return time.Duration(d.Shape.Size) }
 
+// Reach returns a time that no zoned or trailing window is longer than.
+func (d *Definition) Reach() time.Duration { return 2 * d.Length() }
+
 // After returns the first fixed window that ends after t, which may be any time.
 func (d *Definition) After(t eventtime.Time) (eventtime.Interval, bool) {
 	return d.Windows.After(max(t, d.Shape.ValidTimes().Start-1))
@@ -65,8 +68,6 @@ type Definitions struct {
 	// Valid are the times that an event may have.
 	Valid     eventtime.Interval
 	hasCustom bool
-	// ZonedReach is longer than any zoned window, or 0 if there is none.
-	ZonedReach time.Duration
 	Cuts
 }
 
@@ -165,7 +166,7 @@ func (s *State) Arrange() {
 			ds.Fixed = append(ds.Fixed, d)
 			ds.hasCustom = ds.hasCustom || kind == shape.Tiled && d.Shape.Size == 0
 		case kind == shape.Zoned:
-			ds.Zoned, ds.ZonedReach = append(ds.Zoned, d), max(ds.ZonedReach, 2*d.Length())
+			ds.Zoned = append(ds.Zoned, d)
 		case kind == shape.Trailing:
 			ds.Trailing = append(ds.Trailing, d)
 		case kind == shape.Session && d.InOrder:

@@ -147,25 +147,29 @@ func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 	s.Keys.Change(id)
 	key := &s.own.keys[id]
 	verdict := s.own.rule.See(key, row)
-	if s.heed(verdict); verdict.Met > s.Watermark && verdict.Met >= s.NextDue {
-		s.Pool.Settle()
-		for s.Move(verdict.Met); s.Stage != layout.Idle; s.Pausing = false {
-			s.proceedStage()
-		}
-		s.DueAt(eventtime.MinTime) // so that the batch stops here
-	}
-	s.Watermark = max(s.Watermark, verdict.Met)
+	s.heed(verdict)
 	if s.Met = s.Watermark; s.watch != nil {
 		s.watch.Hear(id, !row.IsEvent && row.Time >= s.Watermark)
 	}
 	return verdict.Ahead
 }
 
+// heed takes the state to the watermark that a row meets. If the row has confirmed earlier ones, it emits what
+// those have made due. That cannot pause, since the row is half done.
 func (s *Set) heed(v marks.Verdict) {
 	s.FarAhead += int64(v.Strays)
 	if s.DueAt(s.own.keys[s.Focus].Due); v.Proof != eventtime.MinTime {
 		s.Believe(v.Proof)
 	}
+	met := max(s.Watermark, v.Met)
+	if met >= s.NextDue && (met > s.Watermark || v.Proof != eventtime.MinTime) {
+		s.Pool.Settle()
+		for s.Move(met); s.Stage != layout.Idle; s.Pausing = false {
+			s.proceedStage()
+		}
+		s.DueAt(eventtime.MinTime) // so that the batch stops here
+	}
+	s.Watermark = met
 }
 
 // Done follows the row. The key keeps the focus if its watermark makes something due, and Advance must then follow.
@@ -216,8 +220,7 @@ func (s *Set) forgetPast() {
 	}
 	if o := &s.own; len(o.displaced) > 0 {
 		o.since[s.Focus] = slices.DeleteFunc(o.since[s.Focus], func(own since) bool {
-			d := s.All[own.Index]
-			return s.mattersUntil(d, max(own.At, d.FirstStart()).Add(1)) <= s.Horizon()
+			return s.mattersUntil(s.All[own.Index], own.At+1) <= s.Horizon()
 		})
 		if len(o.since[s.Focus]) == 0 {
 			delete(o.since, s.Focus)
@@ -227,7 +230,7 @@ func (s *Set) forgetPast() {
 
 // end forgets the time of a key whose windows are all out.
 func (s *Set) end(id keys.ID) {
-	s.own.keys[id] = marks.Key{}
+	s.own.set(id, marks.Key{})
 	s.own.setPast(id, past{})
 	delete(s.own.since, id)
 	if s.watch != nil && s.Watermark == eventtime.MaxTime {

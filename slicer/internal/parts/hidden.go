@@ -30,7 +30,10 @@ func (s *Set) hideAhead(d *layout.Definition) {
 		if s.PerKey && span.Start <= s.own.keys[id].Newest {
 			return
 		}
-		end, list := reachOf(d, min(span.End, s.Ahead+1)), s.unseen[id]
+		if span.End >= s.Valid.End { // an endless slice
+			span.End = s.Ahead + 1
+		}
+		end, list := reachOf(d, span.End), s.unseen[id]
 		if n := len(list) - 1; n >= 0 && list[n].Index == d.Index && list[n].Start <= span.Start && span.Start <= list[n].End {
 			list[n].End = max(list[n].End, end)
 		} else {
@@ -69,14 +72,15 @@ func (s *Set) seesWhole(id keys.ID, d *layout.Definition, w eventtime.Interval) 
 	})
 }
 
-// ownPast returns the bounds of a key's entry with the index expiredAlone, or MinTime twice.
+// ownPast returns the greatest bounds of a key's entries with the index expiredAlone, or MinTime twice.
 func (s *Set) ownPast(id keys.ID) (merged, expired eventtime.Time) {
+	merged, expired = eventtime.MinTime, eventtime.MinTime
 	for _, u := range s.unseen[id] {
 		if u.Index == expiredAlone {
-			return u.Start, u.End
+			merged, expired = max(merged, u.Start), max(expired, u.End)
 		}
 	}
-	return eventtime.MinTime, eventtime.MinTime
+	return merged, expired
 }
 
 func (s *Set) mayHide(id keys.ID, t eventtime.Time) bool {
@@ -140,9 +144,10 @@ func (s *Set) forgetUnseen(id keys.ID) (next eventtime.Time) {
 func (s *Set) mattersUntil(d *layout.Definition, t eventtime.Time) eventtime.Time {
 	switch {
 	case d.Shape.Fixed():
-		return s.NeededUntil(t - 1)
+		last, _ := d.Shape.Latest(t - 1)
+		return max(last.End, s.NeededUntil(t-1))
 	case d.Shape.Kind == shape.Zoned || d.Shape.Kind == shape.Trailing:
-		return t.Add(2 * d.Length())
+		return t.Add(d.Reach())
 	}
 	return eventtime.MaxTime // they have no greatest length
 }

@@ -151,7 +151,10 @@ func (s *Set) visitNext() {
 		return
 	}
 	t.next++
-	if s.Enter(id); s.Focus != id {
+	if s.Enter(id); s.Focus != id { // it was evicted, and is still to be reported as silent
+		if to == eventtime.MaxTime && s.Keys.IsLive(id) {
+			s.end(id)
+		}
 		return
 	}
 	switch key := &s.own.keys[id]; t.kind {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/slicer"
 )
 
 // Options say what the rows hold. Only Job is required.
@@ -35,6 +36,8 @@ type Encoder struct {
 	options    Options
 	start, end timeColumn
 	hasSeq     bool
+	// windows has their names, after an empty one for the alert of a silent key.
+	windows []string
 	// The JSON that stands first, for each window, and before each part of the key and each value.
 	windowFields, keyFields, valueFields [][]byte
 	scratch                              []byte
@@ -44,9 +47,10 @@ type Encoder struct {
 func NewEncoder(o Options) *Encoder {
 	times := timeColumn{zone: cmp.Or(o.Zone, time.UTC)}
 	e := &Encoder{options: o, start: times, end: times}
-	for i, name := range o.Job.Windows {
+	e.windows = append([]string{""}, o.Job.Windows...)
+	for i, name := range e.windows {
 		e.windowFields = append(e.windowFields, job.AppendString([]byte(`"window":`), name))
-		e.hasSeq = e.hasSeq || o.Job.IsCount(i)
+		e.hasSeq = e.hasSeq || o.Job.IsCount(i+slicer.NoWindow)
 	}
 	for _, name := range o.KeyNames {
 		e.keyFields = append(e.keyFields, append(job.AppendString([]byte(","), name), ':'))
@@ -91,7 +95,7 @@ func (e *Encoder) eachCell(step int, r job.Result, put func(text []byte, kind ce
 	if e.options.Steps {
 		built(strconv.AppendInt(e.scratch, int64(step), 10), number)
 	}
-	built(append(e.scratch, e.options.Job.Windows[r.Index]...), userText)
+	built(append(e.scratch, e.windows[r.Index-slicer.NoWindow]...), userText)
 	switch {
 	case e.keyFields != nil:
 		for _, part := range job.SplitKey(r.Key, len(e.keyFields)) {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/slicer"
 )
 
 // AppendJSON appends r as one JSON object, with no newline.
@@ -13,7 +14,7 @@ func (e *Encoder) AppendJSON(dst []byte, r job.Result) []byte {
 
 // appendFields appends all of r's object but the opening brace.
 func (e *Encoder) appendFields(dst []byte, r job.Result) []byte {
-	dst = append(dst, e.windowFields[r.Index]...)
+	dst = append(dst, e.windowFields[r.Index-slicer.NoWindow]...)
 	if e.keyFields == nil {
 		dst = e.AppendKey(append(dst, `,"key":`...), r.Key)
 	} else {

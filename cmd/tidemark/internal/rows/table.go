@@ -24,6 +24,7 @@ var kindColors = map[string]string{
 	slicer.Retract.String():    "31",
 	slicer.Partial.String():    "36",
 	slicer.Early.String():      "2",
+	slicer.Silence.String():    "35",
 }
 
 // table aligns rows a block at a time. Columns only ever widen.

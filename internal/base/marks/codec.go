@@ -14,18 +14,19 @@ func (k *Key) times() [4]*eventtime.Time {
 }
 
 // Encode writes a key's watermark.
-func (k *Key) Encode(e *codec.Encoder) {
+func (r *Rule) Encode(e *codec.Encoder, k *Key) {
 	for _, t := range k.times() {
 		e.Time(*t)
 	}
-	if e.Bool(k.Opening); k.Opening {
-		e.Uint(uint64(k.rows))
+	if e.Bool(k.Opening()); k.Opening() {
+		e.Uint(uint64(k.opened()))
 		e.Uint(uint64(k.events))
 	}
-	if e.Bool(k.rare != nil); k.rare != nil {
-		paces.Encode(e, &k.rare.pace)
-		rows.Encode(e, &k.rare.suspects)
-		cmp.Or(k.rare.disorder, &noDisorder).Encode(e)
+	if e.Bool(k.rare != 0); k.rare != 0 {
+		x := r.of(k)
+		paces.Encode(e, &x.pace)
+		rows.Encode(e, &x.suspects)
+		cmp.Or(x.disorder, &noDisorder).Encode(e)
 	}
 }
 
@@ -37,13 +38,14 @@ func (r *Rule) Decode(d *codec.Decoder) Key {
 	for _, t := range k.times() {
 		*t = d.Time()
 	}
-	if k.Opening = d.Bool(); k.Opening {
-		k.rows, k.events = uint16(d.Uint()), uint16(d.Uint())
+	if k.rows = settled; d.Bool() {
+		k.rows, k.events = uint16(min(d.Uint(), settled-1)+1), uint16(d.Uint())
 	}
 	if d.Bool() {
-		paces.Decode(d, &k.ensureRare().pace)
-		rows.Decode(d, &k.rare.suspects)
-		k.rare.disorder.Decode(d)
+		x := r.ensure(&k)
+		paces.Decode(d, &x.pace)
+		rows.Decode(d, &x.suspects)
+		x.disorder.Decode(d)
 	}
 	return k
 }

@@ -4,6 +4,7 @@ package marks
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -19,6 +20,7 @@ func Behind(t eventtime.Time, delay time.Duration) eventtime.Time {
 }
 
 // Rule says how the watermarks of a job's keys move. It is a watermark.Config, laid open.
+// It also holds some of their state, so give each set of keys its own copy of an unused one.
 type Rule struct {
 	// Delay is eventtime.Forever if only punctuation moves a watermark, which Punctuated then says.
 	// With a Quantile it is the least of an adaptive delay.
@@ -30,6 +32,8 @@ type Rule struct {
 	Confirm  int
 	// FirstDue returns a watermark before which an event brings no result.
 	FirstDue func(eventtime.Time) eventtime.Time
+
+	rares
 }
 
 func (r *Rule) guards() bool { return r.MaxAhead != eventtime.Forever }
@@ -51,35 +55,45 @@ type Key struct {
 	Newest eventtime.Time
 	// Due is a watermark before which the key has no result. Its owner keeps it up to date once it is not Opening.
 	Due  eventtime.Time
-	rare *rare
+	rare int32 // its place among the rule's, or 0
 
 	// A key's first rows have nothing to be compared with, so a row far behind them can still overrule them.
-	// That opening has had so many rows and events.
+	// That opening has had so many rows and events. It has ended once rows is settled.
 	rows, events uint16
-	Opening      bool
-	// Used is false of the zero Key.
-	Used bool
 }
 
-// rare is the state that a key with frequent events, a steady clock and a fixed delay does not need.
-type rare struct {
-	pace     Pace
-	suspects []Row // the rows far ahead since the last that was not
-	disorder *Disorder
-}
+// settled is more rows than Confirm can ask for. An opening counts its rows from 1, so that the zero Key is none.
+const settled = math.MaxUint16
+
+// Used is false of the zero Key.
+func (k *Key) Used() bool { return k.rows != 0 }
+
+// Opening reports whether the key's first rows may still be overruled.
+func (k *Key) Opening() bool { return k.rows != settled }
+
+func (k *Key) opened() int { return int(k.rows) - 1 }
 
 // NewKey returns the watermark of a key that has had no row.
 func (r *Rule) NewKey() Key {
-	k := Key{mark: eventtime.MinTime, front: eventtime.MinTime, Newest: eventtime.MinTime, Due: eventtime.MaxTime, Opening: r.guards(), Used: true}
+	k := Key{mark: eventtime.MinTime, front: eventtime.MinTime, Newest: eventtime.MinTime, Due: eventtime.MaxTime, rows: settled}
+	if r.guards() {
+		k.rows = 1
+	}
 	if r.Quantile > 0 {
-		k.rare = &rare{disorder: NewDisorder(r.Quantile)}
+		r.ensure(&k).disorder = NewDisorder(r.Quantile)
 	}
 	return k
 }
 
+// Forget makes k the zero Key.
+func (r *Rule) Forget(k *Key) {
+	r.release(k)
+	*k = Key{}
+}
+
 // Watermark returns the key's.
 func (k *Key) Watermark() eventtime.Time {
-	if k.Opening {
+	if k.Opening() {
 		return eventtime.MinTime
 	}
 	return k.mark
@@ -89,18 +103,23 @@ func (k *Key) Watermark() eventtime.Time {
 // stand in for See. The event must lie in a slice or a session that an earlier one has opened.
 func (r *Rule) Usual(k *Key, t eventtime.Time) bool {
 	front, stride := max(k.front, t), uint64(cmp.Or(r.MaxAhead, ShortStep))
-	if k.Opening && (t <= k.mark || uint64(front-t) > stride) {
+	if k.Opening() && (t <= k.mark || uint64(front-t) > stride) || k.rare != 0 && !r.of(k).onlyPace() {
 		return false
 	}
-	return k.rare == nil && t >= k.mark && uint64(front-k.front) <= stride && max(k.mark, Behind(front, r.Delay)) < k.Due
+	return t >= k.mark && uint64(front-k.front) <= stride && max(k.mark, Behind(front, r.Delay)) < k.Due
 }
 
 // Follow takes an event that is usual.
 func (r *Rule) Follow(k *Key, t eventtime.Time) {
+	if k.rare != 0 && t > k.front {
+		r.step(k, 0)
+		r.tidy(k)
+	}
 	k.front, k.Newest = max(k.front, t), max(k.Newest, t)
-	if k.mark = max(k.mark, Behind(k.front, r.Delay)); k.Opening {
-		k.rows, k.events = k.rows+1, k.events+1
-		k.Opening = int(k.rows) < r.Confirm
+	if k.mark = max(k.mark, Behind(k.front, r.Delay)); k.Opening() {
+		if k.rows, k.events = k.rows+1, k.events+1; k.opened() >= r.Confirm {
+			k.rows = settled
+		}
 	}
 }
 
@@ -118,24 +137,23 @@ type Verdict struct {
 // See takes any row.
 func (r *Rule) See(k *Key, row Row) Verdict {
 	v := Verdict{Proof: eventtime.MinTime}
-	if k.Opening && row.Time.Add(r.limit(k)) < k.front {
+	if k.Opening() && row.Time.Add(r.limit(k)) < k.front {
 		due := k.Due
+		r.release(k)
 		v.Strays, *k = int(k.events), r.NewKey() // a watermark that is too low loses no event, so the earlier time wins
 		k.Due = due
 	}
 	met := k.mark
 	if r.far(k, row.Time) {
 		r.doubt(k, row, &v)
-		if len(k.rare.suspects) >= r.Confirm {
+		if len(r.of(k).suspects) >= r.Confirm {
 			r.jump(k, &v)
 		}
-	} else if r.believe(k, row); k.Opening {
+	} else if r.believe(k, row); k.Opening() {
 		r.open(k, row, met, &v)
 	}
-	if x := k.rare; x != nil && x.pace.Brisk() && len(x.suspects) == 0 && x.disorder == nil {
-		k.rare = nil
-	}
-	v.Ahead, v.Met = k.Opening || r.guards() && row.Time > k.front, min(met, k.Watermark())
+	r.tidy(k)
+	v.Ahead, v.Met = k.Opening() || r.guards() && row.Time > k.front, min(met, k.Watermark())
 	return v
 }
 
@@ -143,23 +161,26 @@ func (r *Rule) See(k *Key, row Row) Verdict {
 func (r *Rule) Reach(k *Key, w eventtime.Time) Verdict {
 	v := Verdict{Met: eventtime.MinTime, Proof: eventtime.MinTime}
 	// One event has no pace by which later ones could be far ahead, and no more will come to prove them.
-	if w == eventtime.MaxTime && k.Opening && k.rows == 1 && k.rare != nil && len(k.rare.suspects) > 1 {
+	if w == eventtime.MaxTime && k.Opening() && k.opened() == 1 && k.rare != 0 && len(r.of(k).suspects) > 1 {
 		r.jump(k, &v)
 	}
-	if k.endOpening(&v); w != eventtime.MaxTime && !k.Opening {
+	if k.endOpening(&v); w != eventtime.MaxTime && !k.Opening() {
 		k.front = max(k.front, w)
 	}
 	return v
 }
 
 func (r *Rule) limit(k *Key) time.Duration {
-	if k.rare == nil {
+	if k.rare == 0 {
 		return cmp.Or(r.MaxAhead, leastLimit)
 	}
-	return cmp.Or(r.MaxAhead, k.rare.pace.Limit())
+	return cmp.Or(r.MaxAhead, r.of(k).pace.Limit())
 }
 
 func (r *Rule) far(k *Key, t eventtime.Time) bool {
+	if t <= k.front.Add(cmp.Or(r.MaxAhead, leastLimit)) {
+		return false
+	}
 	reached := max(k.front, k.mark) // punctuation may have taken the watermark beyond the events
 	if !r.Punctuated {
 		reached = max(k.front, k.mark.Add(r.Delay))
@@ -167,22 +188,16 @@ func (r *Rule) far(k *Key, t eventtime.Time) bool {
 	return r.guards() && reached != eventtime.MinTime && t > reached.Add(r.limit(k))
 }
 
-func (k *Key) ensureRare() *rare {
-	if k.rare == nil {
-		k.rare = new(rare)
-	}
-	return k.rare
-}
-
 func (r *Rule) doubt(k *Key, row Row, v *Verdict) {
-	if k.ensureRare().suspects = append(k.ensureRare().suspects, row); row.IsEvent {
+	x := r.ensure(k)
+	if x.suspects = append(x.suspects, row); row.IsEvent {
 		v.Strays++
 	}
 }
 
 func (r *Rule) step(k *Key, d time.Duration) {
-	if r.MaxAhead == 0 && (k.rare != nil || d > ShortStep) {
-		k.ensureRare().pace.Step(d)
+	if r.MaxAhead == 0 && (k.rare != 0 || d > ShortStep) {
+		r.ensure(k).pace.Step(d)
 	}
 }
 
@@ -194,7 +209,8 @@ func (r *Rule) believe(k *Key, row Row) {
 		k.Newest = max(k.Newest, row.Time)
 	}
 	delay := r.Delay
-	if x := k.rare; x != nil {
+	if k.rare != 0 {
+		x := r.of(k)
 		if x.suspects = nil; x.disorder != nil {
 			x.disorder.Add(k.front, row.Time)
 			delay = min(max(x.disorder.Delay(), r.Delay), r.MaxDelay)
@@ -206,7 +222,7 @@ func (r *Rule) believe(k *Key, row Row) {
 // jump takes the key to the earliest of its suspects, since the others may still be wrong, and judges them again.
 func (r *Rule) jump(k *Key, v *Verdict) {
 	k.endOpening(v)
-	suspects, times := k.rare.suspects, make([]eventtime.Time, len(k.rare.suspects))
+	suspects, times := r.of(k).suspects, make([]eventtime.Time, len(r.of(k).suspects))
 	for i, row := range suspects {
 		times[i] = row.Time
 	}
@@ -216,10 +232,10 @@ func (r *Rule) jump(k *Key, v *Verdict) {
 	if r.step(k, times[0].Sub(k.front)); len(times) > 1 {
 		r.step(k, times[1].Sub(times[0]))
 	}
-	k.front, k.rare.suspects = max(k.front, times[0]), nil
+	k.front, r.of(k).suspects = max(k.front, times[0]), nil
 	for _, row := range suspects {
 		if r.far(k, row.Time) {
-			k.rare.suspects = append(k.rare.suspects, row)
+			r.of(k).suspects = append(r.of(k).suspects, row)
 		} else if r.believe(k, row); row.IsEvent {
 			v.Proof, v.Strays = max(v.Proof, row.Time), v.Strays-1
 		}
@@ -232,14 +248,14 @@ func (r *Rule) open(k *Key, row Row, met eventtime.Time, v *Verdict) {
 	if k.rows, k.Due = k.rows+1, min(k.Due, r.FirstDue(row.Time)); row.IsEvent {
 		k.events++
 	}
-	agreed := int(k.rows) >= max(r.Confirm-1, 2)
-	if int(k.rows) >= r.Confirm || agreed && (row.Time < met || k.mark >= k.Due) || row.Punctuation != eventtime.MinTime && row.Punctuation >= k.Due {
+	agreed := k.opened() >= max(r.Confirm-1, 2)
+	if k.opened() >= r.Confirm || agreed && (row.Time < met || k.mark >= k.Due) || row.Punctuation != eventtime.MinTime && row.Punctuation >= k.Due {
 		k.endOpening(v)
 	}
 }
 
 func (k *Key) endOpening(v *Verdict) {
-	if k.Opening && k.rows > 0 {
-		k.Opening, v.Proof = false, max(v.Proof, k.Newest)
+	if k.Opening() && k.opened() > 0 {
+		k.rows, v.Proof = settled, max(v.Proof, k.Newest)
 	}
 }

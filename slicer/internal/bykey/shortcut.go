@@ -127,3 +127,17 @@ func (l *Layout) WarmSlow(ids []keys.ID, times []eventtime.Time) {
 		}
 	}
 }
+
+// Claim follows Warm for a key with its own time. If its event needs more than the shortcut, or is known to be slow,
+// it starts to fetch the key, appends its last slot, and reports so.
+func (l *Layout) Claim(id keys.ID, t eventtime.Time, slow bool, slots *[]column.Slot) bool {
+	if !l.Has(id) {
+		return false
+	}
+	c := &l.shortcuts[id]
+	if slow = slow || !c.within.Contains(t) || !c.last.Contains(t); slow {
+		l.claim(id)
+		*slots = append(*slots, c.slot)
+	}
+	return slow
+}

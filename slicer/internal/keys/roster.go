@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
 // ID numbers a key from when it becomes live until it is forgotten. Numbers rise
@@ -47,6 +49,9 @@ func (r *Roster) Forget(id ID) {
 func (r *Roster) IsLive(id ID) bool {
 	return uint(id) < uint(len(r.births)) && r.births[id] != forgotten
 }
+
+// Warm starts to fetch what IsLive and Birth need of some keys.
+func (r *Roster) Warm(ids []ID) { simd.Prefetch(r.births, ids) }
 
 // Birth returns a live key's birth.
 func (r *Roster) Birth(id ID) uint64 { return r.births[id] }

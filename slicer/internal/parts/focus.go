@@ -7,6 +7,8 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/marks"
+	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/silence"
@@ -17,11 +19,14 @@ import (
 
 // ownTimes is the time of each key.
 type ownTimes struct {
-	rule *marks.Rule
+	rule marks.Rule
 	keys []marks.Key
 	// These two are rare. since has the key's Since for the definitions that were added in its life.
 	past  []past
 	since map[keys.ID][]since
+
+	slow  []keys.ID // for warmOwn, like slots
+	slots []column.Slot
 
 	// These are the state's, while a key has the focus.
 	common     times
@@ -42,7 +47,7 @@ type since struct {
 	At    eventtime.Time `tidemark:"2"`
 }
 
-func (o *ownTimes) has(id keys.ID) bool { return uint(id) < uint(len(o.keys)) && o.keys[id].Used }
+func (o *ownTimes) has(id keys.ID) bool { return uint(id) < uint(len(o.keys)) && o.keys[id].Used() }
 
 func (o *ownTimes) pastOf(id keys.ID) past {
 	if int(id) < len(o.past) {
@@ -100,7 +105,7 @@ func (s *Set) Leave() {
 	if id == keys.None {
 		return
 	}
-	if key := &o.keys[id]; !key.Opening {
+	if key := &o.keys[id]; !key.Opening() {
 		key.Due = s.NextDue
 	}
 	if s.MergedTo > o.common.mergedTo {
@@ -179,6 +184,42 @@ func (s *Set) Done() {
 	}
 }
 
+// warmOwn is Warm where the keys have their own times. Each event may then end a window, so it fetches all that its key would need.
+// Each loop starts to fetch what the next one needs, so that the waits for memory overlap.
+func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
+	const cached = 1 << 12
+	if s.Keys.Top() < cached {
+		return
+	}
+	o, layouts := &s.own, [...]*bykey.Layout{s.keyTakes, s.ownTakes}
+	simd.Prefetch(o.keys, ids)
+	for _, l := range layouts {
+		if l != nil {
+			l.Warm(ids)
+		}
+	}
+	o.slow, o.slots = o.slow[:0], o.slots[:0]
+	for i, id := range ids {
+		if !o.has(id) {
+			continue
+		}
+		key := &o.keys[id]
+		o.rule.Warm(key)
+		slow := marks.Behind(times[i], o.rule.Delay) >= key.Due
+		for _, l := range layouts {
+			if l != nil && l.Claim(id, times[i], slow, &o.slots) {
+				slow = true
+			}
+		}
+		if slow {
+			o.slow = append(o.slow, id)
+		}
+	}
+	s.Keys.Warm(o.slow)
+	s.host.WarmKeys(o.slow)
+	s.Accs.Warm(o.slots)
+}
+
 // locateOwn is LocateEach for events that have yet to be shown to their keys' watermarks.
 func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
 	o := &s.own
@@ -207,7 +248,7 @@ func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []c
 // addOwn notes from when a definition has seen the events of each key.
 func (s *Set) addOwn(d *layout.Definition) {
 	for id, key := range s.own.keys {
-		if key.Used && key.Newest > d.Since {
+		if key.Used() && key.Newest > d.Since {
 			s.own.since[keys.ID(id)] = append(s.own.since[keys.ID(id)], since{d.Index, key.Newest})
 		}
 	}
@@ -230,7 +271,9 @@ func (s *Set) forgetPast() {
 
 // end forgets the time of a key whose windows are all out.
 func (s *Set) end(id keys.ID) {
-	s.own.set(id, marks.Key{})
+	if s.own.has(id) {
+		s.own.rule.Forget(&s.own.keys[id])
+	}
 	s.own.setPast(id, past{})
 	delete(s.own.since, id)
 	if s.watch != nil && s.Watermark == eventtime.MaxTime {

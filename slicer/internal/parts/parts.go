@@ -6,6 +6,7 @@
 package parts
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -76,7 +77,7 @@ func (s *Set) Init(state *layout.State, host Host, o Options) {
 	*s = Set{
 		State: state, host: host, fixedByTime: state.Needs == column.Needs{} && !state.Rules.Series && !o.AllByKey,
 		unseen: map[keys.ID][]unseen{}, nextSweep: eventtime.MinTime,
-		own: ownTimes{rule: o.PerKey, since: map[keys.ID][]since{}}, watch: silence.New(o.Silences, state.Keys),
+		own: ownTimes{rule: *cmp.Or(o.PerKey, new(marks.Rule)), since: map[keys.ID][]since{}}, watch: silence.New(o.Silences, state.Keys),
 	}
 	state.Whole = s
 }

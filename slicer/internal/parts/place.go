@@ -8,7 +8,6 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/simd"
-	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
@@ -30,13 +29,10 @@ func (s *Set) Layouts() (n int) {
 // Warm says that events of some keys are about to come. The layout by time overlaps its waits unaided.
 func (s *Set) Warm(ids []keys.ID, times []eventtime.Time) {
 	if s.PerKey {
-		simd.Prefetch(s.own.keys, ids)
-	}
-	for _, l := range [...]*bykey.Layout{s.keyTakes, s.ownTakes} {
-		if l != nil {
-			l.Warm(ids)
-			l.WarmSlow(ids, times)
-		}
+		s.warmOwn(ids, times)
+	} else if s.keyTakes != nil {
+		s.keyTakes.Warm(ids)
+		s.keyTakes.WarmSlow(ids, times)
 	}
 	if s.empty != nil {
 		s.empty.Warm(ids)

@@ -1,14 +1,12 @@
 package parts
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
@@ -27,7 +25,7 @@ var unseenCodec, sinceCodec = codec.For[[]unseen](), codec.For[[]since]()
 func (s *Set) encodeSections(e *codec.Encoder, id keys.ID) {
 	if o := &s.own; o.has(id) {
 		e.Uint(timeSection)
-		o.keys[id].Encode(e)
+		o.rule.Encode(e, &o.keys[id])
 		e.Uint(uint64(o.pastOf(id).mergedTo))
 		e.Uint(uint64(o.pastOf(id).leastHorizon))
 		if e.Bool(o.since[id] != nil); o.since[id] != nil {
@@ -75,7 +73,7 @@ func (s *Set) addUnseen(d *codec.Decoder, id keys.ID, list ...unseen) {
 
 // decodeTime reads a key's own time. A job with one watermark keeps of it which windows must not come, or come back.
 func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
-	key := cmp.Or(s.own.rule, new(marks.Rule)).Decode(d)
+	key := s.own.rule.Decode(d)
 	past, added := past{eventtime.Time(d.Uint()), eventtime.Time(d.Uint())}, []since(nil)
 	if d.Bool() {
 		sinceCodec.Decode(d, &added)
@@ -93,7 +91,10 @@ func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
 	if s.PerKey {
 		s.own.set(id, key)
 		s.own.setPast(id, past)
-	} else if expired := flipped(past.leastHorizon); expired > s.LeastHorizon {
+		return
+	}
+	s.own.rule.Forget(&key)
+	if expired := flipped(past.leastHorizon); expired > s.LeastHorizon {
 		s.addUnseen(d, id, unseen{expiredAlone, flipped(past.mergedTo), expired})
 	}
 }

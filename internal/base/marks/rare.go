@@ -1,0 +1,59 @@
+package marks
+
+import "github.com/tidemark/tidemark/internal/base/simd"
+
+// rare is the state that a key with frequent events, a steady clock and a fixed delay does not need.
+type rare struct {
+	pace     Pace
+	suspects []Row // the rows far ahead since the last that was not
+	disorder *Disorder
+}
+
+func (x *rare) onlyPace() bool { return len(x.suspects) == 0 && x.disorder == nil }
+
+// rares holds that for the keys that have it. So a Key needs no pointer, and the collector does not read millions of them.
+type rares struct {
+	all  []rare // from place 1 on
+	free []int32
+}
+
+// of returns that of a key that has some. It holds until the next ensure.
+func (rs *rares) of(k *Key) *rare { return &rs.all[k.rare-1] }
+
+func (rs *rares) ensure(k *Key) *rare {
+	switch n := len(rs.free); {
+	case k.rare != 0:
+	case n > 0:
+		k.rare, rs.free = rs.free[n-1], rs.free[:n-1]
+	default:
+		rs.all = append(rs.all, rare{})
+		k.rare = int32(len(rs.all))
+	}
+	return rs.of(k)
+}
+
+func (rs *rares) release(k *Key) {
+	const mostUnused = 1024
+	if k.rare == 0 {
+		return
+	}
+	*rs.of(k) = rare{}
+	rs.free, k.rare = append(rs.free, k.rare), 0
+	if len(rs.free) == len(rs.all) && len(rs.all) > mostUnused {
+		*rs = rares{}
+	}
+}
+
+// tidy releases what says nothing.
+func (rs *rares) tidy(k *Key) {
+	if k.rare != 0 && rs.of(k).onlyPace() && rs.of(k).pace.Brisk() {
+		rs.release(k)
+	}
+}
+
+// Warm starts to fetch what See will need of a key.
+func (rs *rares) Warm(k *Key) {
+	if k.rare != 0 {
+		simd.Claim(rs.all[k.rare-1:][:1])
+	}
+}

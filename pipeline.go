@@ -167,7 +167,8 @@ func (p *Pipeline[E, K, R]) Restore(r io.Reader) error {
 // Adopt is [Pipeline.Restore] from a job with another watermark, lateness, number of
 // shards or set of windows. The watermark does not go back, and what has expired stays
 // expired. A definition that both have keeps its windows, wherever it is in the list.
-// A new one starts at [Pipeline.CompleteFrom]. What the change makes due comes with the next run.
+// A new one has not seen the earlier events, so it leaves out the windows that are open: see [Pipeline.CompleteFrom].
+// Later events in those count as dropped or partly dropped. What the change makes due comes with the next run.
 //
 // The key type, the function, Final, EmptyWindows, Silent and ClosedRight cannot change. Nor can the
 // later stages, the definition that a [Rollup] reads, or whether that has a lateness. The error is then
@@ -176,5 +177,5 @@ func (p *Pipeline[E, K, R]) Adopt(r io.Reader) error { return p.inner().Adopt(co
 
 // CompleteFrom returns, for each of Config.Windows, the time from which it has had all
 // events. No window that starts earlier is emitted. It is eventtime.MinTime unless
-// the definition came with [Pipeline.Adopt].
+// the definition came with [Pipeline.Adopt]. With a watermark for each key, each key has its own such time, and this is the latest.
 func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time { return p.inner().CompleteFrom() }

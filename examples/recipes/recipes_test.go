@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
+	_ "time/tzdata" // for a machine without zones
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/aggstore/aggregate"
@@ -106,4 +108,42 @@ func Example_processingTime() {
 	check(show(s.Results()[0]))
 	// Output:
 	// jobs [0,60) on_time 1
+}
+
+func Example_fleet() {
+	cfg := perMinute
+	cfg.Watermark.PerKey, cfg.Lateness, cfg.AlertAfter, cfg.EvictAfter = true, 0, 5*time.Minute, 30*24*time.Hour
+	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), cfg))
+	s := simtest.Pipeline(exampleT{}, p)
+	s.Send(Event{86400, "online", 1}, Event{86470, "online", 2})
+	s.Wait(4 * time.Minute)
+	s.Send(Event{10, "offline", 3}, Event{70, "offline", 4}) // a day behind, and on time
+	s.Wait(2 * time.Minute)
+	for _, r := range s.Results() {
+		if r.Kind == slicer.Silence {
+			fmt.Println(r.Key, "is silent")
+		} else {
+			check(show(r))
+		}
+	}
+	// Output:
+	// online [86400,86460) on_time 1
+	// offline [0,60) on_time 3
+	// online is silent
+}
+
+func Example_billing() {
+	zones := map[string]*time.Location{"osaka": must(time.LoadLocation("Asia/Tokyo")), "lima": must(time.LoadLocation("America/Lima"))}
+	cfg := perMinute
+	cfg.Windows = []windowtypes.Definition{windowtypes.Calendar(windowtypes.Day, nil)}
+	zoneOf := tidemark.WithZone(func(e Event) *time.Location { return zones[e.Key()] })
+	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), cfg, zoneOf))
+	evening := time.Date(2024, time.May, 1, 20, 0, 0, 0, time.UTC).Unix()
+	for r, err := range p.Results(context.Background(), tidemark.FromSeq(slices.Values([]Event{{evening, "osaka", 7}, {evening, "lima", 9}}))) {
+		check(err)
+		fmt.Println(r.Key, r.Start.Time().In(zones[r.Key]).Format(time.DateOnly), r.Value)
+	}
+	// Output:
+	// lima 2024-05-01 9
+	// osaka 2024-05-02 7
 }

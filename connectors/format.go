@@ -16,7 +16,7 @@ type decoder[K comparable, V any] func(Record) (Event[K, V], error)
 
 func (decode decoder[K, V]) Decode(from int, m *partition.Message) (partition.Event[K, V], error) {
 	e, err := decode(Record{Message: Message{Key: m.Key, Value: m.Value}, Time: m.Time, Partition: from, Position: m.Position, headers: m.Headers})
-	event := partition.Event[K, V]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source}
+	event := partition.Event[K, V]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source, Zone: e.Zone}
 	if e.Marker {
 		event.Role = flow.Marker
 	}
@@ -38,13 +38,15 @@ type jsonRow[K comparable, R any] struct {
 }
 
 func encodeJSON[K comparable, R any](r slicer.Result[K, R]) (Message, error) {
-	row := jsonRow[K, R]{Window: r.Window.String(), Key: r.Key, Start: r.Start.String(), End: r.End.String(), Kind: r.Kind.String()}
-	if shape.Ref(r.Window).Shape().Kind == shape.Count {
-		row.Seq = &r.Seq
+	row := jsonRow[K, R]{Key: r.Key, Start: r.Start.String(), End: r.End.String(), Kind: r.Kind.String()}
+	if r.Kind != slicer.Silence {
+		if row.Window = r.Window.String(); shape.Ref(r.Window).Shape().Kind == shape.Count {
+			row.Seq = &r.Seq
+		}
 	}
 	if r.Err != nil {
 		row.Error = r.Err.Error()
-	} else if r.Kind != slicer.Retract {
+	} else if r.Kind != slicer.Retract && r.Kind != slicer.Silence {
 		row.Value = &r.Value
 	}
 	value, err := json.Marshal(row)

@@ -62,8 +62,10 @@ type Event[K comparable, V any] struct {
 	Time  eventtime.Time
 	Value V
 	// Source names the producer, for a watermark that waits for the slowest
-	// one in each partition. See watermark.Config.
+	// one in each partition. See watermark.Config. It counts for nothing with PerKey.
 	Source string
+	// Zone is the time zone of the event, for Config.Zoned.
+	Zone *time.Location
 	// Marker makes this no event, but the end of its key's marker windows.
 	Marker bool
 }
@@ -82,6 +84,11 @@ type Config struct {
 	// CorrectEvery, if positive, gathers corrections: a window's come as one, at
 	// most this often, and always before it expires.
 	CorrectEvery time.Duration
+	// AlertAfter, if positive, publishes a result of the kind slicer.Silence when a key has sent nothing for this long.
+	// Like Idle, it counts only the time in which the partition has no backlog.
+	AlertAfter time.Duration
+	// Zoned makes the calendar windows that name no zone follow Event.Zone, as tidemark.WithZone does.
+	Zoned bool
 
 	// Repartition, if positive, first regroups the events by key into so many partitions, at most
 	// 1,000, through the broker. The values must then be plain data, as the keys must. Watermark

@@ -23,8 +23,8 @@ func NewPlan[K comparable, V, R any](fn aggregate.Function[V, R], decode func(Re
 		return Plan[K, R]{}, fmt.Errorf("%w: the decode function is nil", slicer.ErrConfig)
 	}
 	inner, err := partition.NewPlan(partition.Spec[K, V, R]{
-		Function: fn, Operator: cfg.Operator, Watermark: cfg.Watermark,
-		Pacing:     flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery},
+		Function: fn, Operator: cfg.Operator, Watermark: cfg.Watermark, Zoned: cfg.Zoned,
+		Pacing:     flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery, AlertAfter: cfg.AlertAfter},
 		NewDecoder: func() (partition.Decoder[K, V], error) { return decoder[K, V](decode), nil },
 		Settings: partition.Settings{
 			Repartition: cfg.Repartition, PerPartition: cfg.PerPartition, StopOnLoss: cfg.StopOnLoss,

@@ -136,6 +136,9 @@ func (b *Batch[K, V, T]) SetRole(row int, role Role) {
 	b.Roles[row] = role
 }
 
+// Zone returns that of a row, or nil.
+func (b *Batch[K, V, T]) Zone(row int) *time.Location { return at(b.Zones, row) }
+
 // Refuse makes a row one that is only reported, in its turn.
 func (b *Batch[K, V, T]) Refuse(row int, fault Fault) {
 	b.SetRole(row, Refused)

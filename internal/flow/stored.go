@@ -29,7 +29,7 @@ type storedRow[K comparable, V, T any] struct {
 // each yields the rows from one on, and reports whether it came to their end.
 func (b *Batch[K, V, T]) each(from int, first uint64, yield func(storedRow[K, V, T]) bool) bool {
 	for row := from; row < b.Len(); row++ {
-		r := storedRow[K, V, T]{0, b.Role(row), b.Keys[row], b.Times[row], b.Values[row], at(b.Tags, row), row < len(b.Tags), b.Watermarks[row+1], at(b.Faults, row), eventtime.MinTime, at(b.Zones, row)}
+		r := storedRow[K, V, T]{0, b.Role(row), b.Keys[row], b.Times[row], b.Values[row], at(b.Tags, row), row < len(b.Tags), b.Watermarks[row+1], at(b.Faults, row), eventtime.MinTime, b.Zone(row)}
 		if len(b.Punctuation) == b.Len() { // or the gate has used it, and inserted rows
 			r.carried = b.carried(row)
 		}

@@ -42,7 +42,7 @@ func (d *direct[K, V, R]) take(messages []Message) (int, error) {
 
 // decodeAll appends the rows of some messages of the input.
 func decodeAll[K comparable, V any](p *Processor, decoder Decoder[K, V], messages []Message, b *flow.Batch[K, V, origin]) {
-	named := false
+	named, zoned := false, false
 	for i := range messages {
 		m := &messages[i]
 		e, err := decoder.Decode(p.task.Index, m)
@@ -55,6 +55,10 @@ func decodeAll[K comparable, V any](p *Processor, decoder Decoder[K, V], message
 			b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: err})
 		}
 		b.Tags, b.Sources, named = append(b.Tags, m.origin()), append(b.Sources, e.Source), named || e.Source != ""
+		b.Zones, zoned = append(b.Zones, e.Zone), zoned || e.Zone != nil
+	}
+	if !zoned {
+		b.Zones = b.Zones[:0]
 	}
 	if b.Now = eventtime.FromTime(p.now); !named {
 		b.Sources = b.Sources[:0]

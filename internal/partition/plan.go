@@ -3,6 +3,7 @@ package partition
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
@@ -22,6 +23,8 @@ type Spec[K comparable, V, R any] struct {
 	Operator  slicer.Config
 	Watermark watermark.Config
 	flow.Pacing
+	// Zoned is as in flow.Config.
+	Zoned bool
 	// NewDecoder is called for each lease of each partition of the input.
 	NewDecoder func() (Decoder[K, V], error)
 	// CloneKey is as in flow.Config.
@@ -36,6 +39,7 @@ type Event[K comparable, V any] struct {
 	Value  V
 	Source string
 	Role   flow.Role
+	Zone   *time.Location
 }
 
 // Decoder reads one partition's messages.
@@ -71,13 +75,17 @@ func NewPlan[K comparable, V, R any](spec Spec[K, V, R]) (*Plan[K, R], error) {
 	if spec.Watermark.Strategy == (watermark.Strategy{}) && spec.Watermark.Idle == 0 {
 		return nil, fmt.Errorf("%w: a broker's input has no end, so without a watermark strategy no result would ever come", slicer.ErrConfig)
 	}
+	if spec.Watermark.PerKey && spec.Repartition > 0 {
+		return nil, fmt.Errorf("%w: a key's own watermark needs its events in the order in which they were sent, and a repartition mixes those "+
+			"of several partitions; have the producer keep each key in one partition, and do without the repartition", slicer.ErrConfig)
+	}
 	if _, err := slicer.New[K](spec.Function, spec.Operator); err != nil {
 		return nil, err
 	}
 	if err := storable[K](); err != nil {
 		return nil, err
 	}
-	p := &Plan[K, R]{settings: spec.Settings, rows: stage.RowsOf(spec.Operator, column.Ref[V, R](spec.Function)), last: spec.newDirect}
+	p := &Plan[K, R]{settings: spec.Settings, rows: stage.RowsOf(spec.Operator, column.Ref[V, R](spec.Function)).Timed(spec.Watermark.PerKey, spec.Pacing), last: spec.newDirect}
 	if spec.Repartition > 0 {
 		if err := storable[V](); err != nil {
 			return nil, fmt.Errorf("a repartition sends the values through the broker: %w", err)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/zones"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/watermark"
@@ -18,6 +19,7 @@ type regrouped[K comparable, V, R any] struct {
 	entries eventCodec[K, V]
 	event   Event[K, V] // on the heap once, for the codec
 	routers []report
+	zones   zones.Cache
 	// quietFrom is the watermark when a router was last heard that was not idle.
 	quietFrom eventtime.Time
 }
@@ -29,7 +31,7 @@ type routed struct {
 }
 
 func (spec Spec[K, V, R]) newRegrouped(p *Processor) (changelog.Source[K, R], error) {
-	g := &regrouped[K, V, R]{entries: newEventCodec[K, V](), routers: make([]report, p.task.feeders), quietFrom: eventtime.MinTime}
+	g := &regrouped[K, V, R]{entries: newEventCodec[K, V](spec.Zoned), routers: make([]report, p.task.feeders), quietFrom: eventtime.MinTime}
 	for i := range g.routers {
 		g.routers[i].watermark = eventtime.MinTime
 	}
@@ -70,7 +72,9 @@ func (g *regrouped[K, V, R]) take(messages []Message) (int, error) {
 		default:
 			e.Time = met + d.Time()
 			g.entries.keys.Decode(d, &e.Key)
-			g.entries.values.Decode(d, &e.Value)
+			if g.entries.values.Decode(d, &e.Value); g.entries.zoned {
+				b.Zones = append(append(b.Zones, make([]*time.Location, b.Len()-len(b.Zones))...), g.zones.Decode(d))
+			}
 			g.latest = routed{from, origin{d.Bytes(), d.Bytes(), d.Int()}}
 		}
 		if d.Check(e.Role <= flow.Marker || e.Role == flow.Ahead || e.Role == flow.Believe, "an entry is of no known kind") {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/zones"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -50,17 +51,24 @@ type report struct {
 type eventCodec[K comparable, V any] struct {
 	keys   codec.Of[K]
 	values codec.Of[V]
+	zoned  bool // a zone follows
 }
 
-func newEventCodec[K comparable, V any]() eventCodec[K, V] {
-	return eventCodec[K, V]{codec.For[K](), codec.For[V]()}
+func newEventCodec[K comparable, V any](zoned bool) eventCodec[K, V] {
+	return eventCodec[K, V]{codec.For[K](), codec.For[V](), zoned}
 }
 
-func (c eventCodec[K, V]) subject() string { return "events " + c.keys.Layout + " " + c.values.Layout }
+func (c eventCodec[K, V]) subject() string {
+	subject := "events " + c.keys.Layout + " " + c.values.Layout
+	if c.zoned {
+		subject += " zone"
+	}
+	return subject
+}
 
 func (spec Spec[K, V, R]) newRouter(p *Processor) (err error) {
 	r := &router[K, V]{
-		p: p, idle: spec.Watermark.Idle, hash: flow.Hasher[K](), entries: newEventCodec[K, V](),
+		p: p, idle: spec.Watermark.Idle, hash: flow.Hasher[K](), entries: newEventCodec[K, V](spec.Zoned),
 		watermark: eventtime.MinTime, told: report{watermark: eventtime.MinTime},
 	}
 	if r.decoder, err = spec.NewDecoder(); err != nil {
@@ -119,7 +127,9 @@ func (r *router[K, V]) send(row int) {
 	e.Time(r.watermark)
 	e.Time(b.Times[row] - r.watermark) // short; if it wraps, so does the sum
 	r.entries.keys.Encode(e, &b.Keys[row])
-	r.entries.values.Encode(e, &b.Values[row])
+	if r.entries.values.Encode(e, &b.Values[row]); r.entries.zoned {
+		zones.Encode(e, b.Zone(row))
+	}
 	e.Bytes(b.Tags[row].key)
 	e.Bytes(b.Tags[row].value)
 	e.Int(b.Tags[row].position)

@@ -22,7 +22,7 @@ type windower[K comparable, V, R, T any] struct {
 func (w *windower[K, V, R, T]) start(p *Processor, spec Spec[K, V, R], marks watermark.Config) (err error) {
 	w.p = p
 	w.Flow, err = flow.New(flow.Config[K, V, R, T]{
-		Function: spec.Function, Operator: spec.Operator, Pacing: spec.Pacing, Missed: w.miss, KeepsTags: true,
+		Function: spec.Function, Operator: spec.Operator, Pacing: spec.Pacing, Zoned: spec.Zoned, Missed: w.miss, KeepsTags: true,
 		Timing: flow.Timing[K, T]{Streams: []flow.Stream[T]{{Config: marks}}, CloneKey: spec.CloneKey},
 	})
 	return err

@@ -38,7 +38,7 @@ func (b *Block) Column(field int, rows []uint8) *Fields {
 	switch into := &b.columns[field]; {
 	case len(b.added) > 0:
 	case b.table != nil:
-		b.table.column(field, b.Rows, rows, into)
+		b.table.column(field, rows, into[:])
 	default:
 		b.column(field, rows, into)
 	}

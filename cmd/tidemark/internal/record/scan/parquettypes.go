@@ -27,92 +27,113 @@ func isInterval(file *parquet.File, column parquet.LeafColumn) bool {
 	return converted.Valid && converted.V == deprecated.Interval
 }
 
-// newLeaf returns a column that knows how to give its values.
-func newLeaf(column parquet.LeafColumn) *leaf {
-	l, physical := &leaf{index: column.ColumnIndex, kind: Number}, column.Node.Type().Kind()
+// valueType says how the bytes of a column's values become fields.
+type valueType struct {
+	// write appends the text of a value. A String needs none.
+	kind  Kind
+	write func(dst, value []byte) []byte
+	// nativeKind is Absent if the values have only text. Otherwise words gives their Bits, or native if that is zero.
+	nativeKind Kind
+	words      scaling
+	native     func(value []byte) uint64
+}
+
+func typeOf(column parquet.Type) valueType {
 	var logical format.LogicalTypeValue
-	if t := column.Node.Type().LogicalType(); t != nil {
+	if t := column.LogicalType(); t != nil {
 		logical = t.Value
-	}
-	whole := parquet.Value.Int64
-	if physical == parquet.Int32 {
-		whole = func(v parquet.Value) int64 { return int64(v.Int32()) }
 	}
 	switch t := logical.(type) {
 	case *format.TimestampType:
 		unit := t.Unit.Value.Duration()
-		l.asTime(t.IsAdjustedToUTC, func(v parquet.Value) time.Time { return timeOf(v.Int64(), unit) })
-		limit := math.MaxInt64 / int64(unit)
-		l.native = func(v *parquet.Value) uint64 {
-			if count := v.Int64(); -limit <= count && count <= limit {
-				return uint64(count * int64(unit))
-			}
-			return math.MaxInt64 // which is out of range
-		}
+		stamp := timeType(t.IsAdjustedToUTC, func(v []byte) time.Time { return timeOf(signed(v), unit) })
+		stamp.words = scaling{int64(unit), -math.MaxInt64 / int64(unit), math.MaxInt64 / int64(unit)}
+		return stamp
 	case *format.DateType:
-		l.asTime(false, func(v parquet.Value) time.Time { return time.Unix(whole(v)*secondsInDay, 0) })
-		l.write = func(dst []byte, v parquet.Value) []byte {
-			return time.Unix(whole(v)*secondsInDay, 0).UTC().AppendFormat(dst, time.DateOnly)
-		}
+		midnight := func(v []byte) time.Time { return time.Unix(signed(v)*secondsInDay, 0) }
+		date := timeType(false, midnight)
+		date.write = func(dst, v []byte) []byte { return midnight(v).UTC().AppendFormat(dst, time.DateOnly) }
+		return date
 	case *format.TimeType:
-		l.kind, l.write = Literal, func(dst []byte, v parquet.Value) []byte {
-			return timeOf(whole(v), t.Unit.Value.Duration()).UTC().AppendFormat(dst, "15:04:05.999999999")
-		}
+		return valueType{kind: Literal, write: func(dst, v []byte) []byte {
+			return timeOf(signed(v), t.Unit.Value.Duration()).UTC().AppendFormat(dst, "15:04:05.999999999")
+		}}
 	case *format.DecimalType:
-		l.write = func(dst []byte, v parquet.Value) []byte { return appendDecimal(dst, v, whole, int(t.Scale)) }
+		return valueType{kind: Number, write: func(dst, v []byte) []byte { return appendDecimal(dst, v, column.Kind(), int(t.Scale)) }}
 	case *format.Float16Type:
-		l.nativeKind, l.native = Float, func(v *parquet.Value) uint64 {
-			return math.Float64bits(float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32()))
-		}
-		l.write = func(dst []byte, v parquet.Value) []byte { return AppendFloat(dst, math.Float64frombits(l.native(&v))) }
+		return floatType(func(v []byte) float64 { return float64(float16.Frombits(binary.LittleEndian.Uint16(v)).Float32()) })
 	case *format.UUIDType:
-		l.kind, l.write = Literal, func(dst []byte, v parquet.Value) []byte {
-			b := v.ByteArray()
-			return fmt.Appendf(dst, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-		}
+		return valueType{kind: Literal, write: func(dst, v []byte) []byte {
+			return fmt.Appendf(dst, "%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
+		}}
 	case *format.IntType:
-		switch {
-		case t.IsSigned:
-			l.asPhysical(physical, -1)
-		case physical == parquet.Int32:
-			l.asPhysical(physical, math.MaxUint32)
-		default:
-			l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendUint(dst, v.Uint64(), 10) }
+		if !t.IsSigned && column.Kind() == parquet.Int32 {
+			return intType(func(v []byte) int64 { return int64(binary.NativeEndian.Uint32(v)) })
+		} else if !t.IsSigned {
+			return valueType{kind: Number, write: func(dst, v []byte) []byte { return strconv.AppendUint(dst, uint64(signed(v)), 10) }}
 		}
-	default:
-		l.asPhysical(physical, -1)
 	}
-	return l
+	return physicalType(column.Kind())
 }
 
 const secondsInDay = 24 * 3600
 
-// asPhysical takes the bits that count of an integer of 32, once it is widened with its sign.
-func (l *leaf) asPhysical(physical parquet.Kind, mask32 int64) {
+func physicalType(physical parquet.Kind) (t valueType) {
 	switch physical {
 	case parquet.Boolean:
-		l.kind, l.write = Literal, func(dst []byte, v parquet.Value) []byte { return strconv.AppendBool(dst, v.Boolean()) }
-	case parquet.Int32, parquet.Int64:
-		l.nativeKind, l.native = Int, func(v *parquet.Value) uint64 { return uint64(v.Int64()) }
-		if physical == parquet.Int32 {
-			l.native = func(v *parquet.Value) uint64 { return uint64(int64(v.Int32()) & mask32) }
-		}
-		l.write = func(dst []byte, v parquet.Value) []byte { return strconv.AppendInt(dst, int64(l.native(&v)), 10) }
+		return valueType{kind: Literal, write: func(dst, v []byte) []byte { return strconv.AppendBool(dst, v[0] != 0) }}
+	case parquet.Int32:
+		return intType(signed)
+	case parquet.Int64:
+		t = intType(signed)
 	case parquet.Float: // by its shortest text, so that 0.1 stays 0.1
-		l.write = func(dst []byte, v parquet.Value) []byte {
-			return strconv.AppendFloat(dst, float64(v.Float()), 'f', -1, 32)
-		}
+		return valueType{kind: Number, write: func(dst, v []byte) []byte {
+			return strconv.AppendFloat(dst, float64(math.Float32frombits(binary.NativeEndian.Uint32(v))), 'f', -1, 32)
+		}}
 	case parquet.Double:
-		l.nativeKind, l.native = Float, func(v *parquet.Value) uint64 { return math.Float64bits(v.Double()) }
-		l.write = func(dst []byte, v parquet.Value) []byte { return AppendFloat(dst, v.Double()) }
+		t = floatType(func(v []byte) float64 { return math.Float64frombits(binary.NativeEndian.Uint64(v)) })
 	case parquet.Int96: // the timestamp of Impala and Spark: nanoseconds, and a Julian day
 		const epochDay = 2_440_588
-		l.asTime(true, func(v parquet.Value) time.Time {
-			b := v.ByteArray()
-			return time.Unix((int64(binary.LittleEndian.Uint32(b[8:]))-epochDay)*secondsInDay, int64(binary.LittleEndian.Uint64(b)))
+		return timeType(true, func(v []byte) time.Time {
+			return time.Unix((int64(binary.LittleEndian.Uint32(v[8:]))-epochDay)*secondsInDay, int64(binary.LittleEndian.Uint64(v)))
 		})
 	default:
-		l.kind, l.write = String, func(dst []byte, v parquet.Value) []byte { return append(dst, v.ByteArray()...) }
+		return valueType{kind: String}
+	}
+	t.words = unscaled
+	return t
+}
+
+// signed reads an integer of 32 or 64 bits.
+func signed(v []byte) int64 {
+	if len(v) == 4 {
+		return int64(int32(binary.NativeEndian.Uint32(v)))
+	}
+	return int64(binary.NativeEndian.Uint64(v))
+}
+
+func intType(read func([]byte) int64) valueType {
+	return valueType{
+		kind: Number, write: func(dst, v []byte) []byte { return strconv.AppendInt(dst, read(v), 10) },
+		nativeKind: Int, native: func(v []byte) uint64 { return uint64(read(v)) },
+	}
+}
+
+func floatType(read func([]byte) float64) valueType {
+	return valueType{
+		kind: Number, write: func(dst, v []byte) []byte { return AppendFloat(dst, read(v)) },
+		nativeKind: Float, native: func(v []byte) uint64 { return math.Float64bits(read(v)) },
+	}
+}
+
+func timeType(isInstant bool, read func([]byte) time.Time) valueType {
+	kind, layout := Wall, localLayout
+	if isInstant {
+		kind, layout = Instant, time.RFC3339Nano
+	}
+	return valueType{
+		kind: Literal, write: func(dst, v []byte) []byte { return read(v).UTC().AppendFormat(dst, layout) },
+		nativeKind: kind, native: func(v []byte) uint64 { return uint64(eventtime.FromTime(read(v))) },
 	}
 }
 
@@ -121,25 +142,14 @@ func timeOf(count int64, unit time.Duration) time.Time {
 	return time.Unix(count/perSecond, count%perSecond*int64(unit))
 }
 
-func (l *leaf) asTime(isInstant bool, read func(parquet.Value) time.Time) {
-	kind, layout := Wall, localLayout
-	if isInstant {
-		kind, layout = Instant, time.RFC3339Nano
-	}
-	l.nativeKind, l.kind = kind, Literal
-	l.native = func(v *parquet.Value) uint64 { return uint64(eventtime.FromTime(read(*v))) }
-	l.write = func(dst []byte, v parquet.Value) []byte { return read(v).UTC().AppendFormat(dst, layout) }
-}
-
-func appendDecimal(dst []byte, v parquet.Value, whole func(parquet.Value) int64, scale int) []byte {
+func appendDecimal(dst, v []byte, physical parquet.Kind, scale int) []byte {
 	var digits string
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		digits = strconv.FormatInt(whole(v), 10)
+	if physical == parquet.Int32 || physical == parquet.Int64 {
+		digits = strconv.FormatInt(signed(v), 10)
 	} else {
-		b := v.ByteArray()
-		n := new(big.Int).SetBytes(b)
-		if len(b) > 0 && b[0] >= 0x80 { // two's complement
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+		n := new(big.Int).SetBytes(v)
+		if len(v) > 0 && v[0] >= 0x80 { // two's complement
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(v))))
 		}
 		digits = n.String()
 	}

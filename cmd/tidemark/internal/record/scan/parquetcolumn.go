@@ -1,0 +1,78 @@
+package scan
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// leaf is a column of the file.
+type leaf struct {
+	index   int
+	defined byte // the definition level of a row that is not null
+	valueType
+
+	pages *pageReader
+	page  page
+	// places says which of the page's values each row of the present block has, or is -1 for null.
+	places [BlockRows]int32
+}
+
+func (l *leaf) turnPage() error {
+	parquet.Release(l.page.source)
+	l.page = l.pages.next()
+	return l.page.err
+}
+
+// readBits sets the fields of some rows to their native values.
+func (l *leaf) readBits(rows []uint8, into []Field) {
+	data, kind, words := l.page.data, l.nativeKind, l.words
+	for _, row := range rows {
+		switch f, place := &into[row], l.places[row]; {
+		case place < 0:
+			f.Text, f.Kind = nil, Null
+		case words.factor != 0:
+			f.Text, f.Kind, f.Bits = nil, kind, words.scale(int64(binary.NativeEndian.Uint64(data[8*int(place):][:8])))
+		default:
+			f.Text, f.Kind, f.Bits = nil, kind, l.native(l.page.at(place))
+		}
+	}
+}
+
+// readStrings gives text that shares memory with the page.
+func (l *leaf) readStrings(rows []uint8, into []Field) {
+	values := &l.page.values
+	for _, row := range rows {
+		if f, place := &into[row], l.places[row]; place < 0 {
+			f.Text, f.Kind = nil, Null
+		} else {
+			f.Text, f.Kind = values.at(place), String
+		}
+	}
+}
+
+// readWritten appends the text of the values to room, and returns that.
+func (l *leaf) readWritten(rows []uint8, into []Field, room []byte) []byte {
+	for _, row := range rows {
+		if f, place, start := &into[row], l.places[row], len(room); place < 0 {
+			f.Text, f.Kind = nil, Null
+		} else {
+			room = l.write(room, l.page.at(place))
+			f.Text, f.Kind = room[start:], l.kind
+		}
+	}
+	return room
+}
+
+// scaling turns a value of 64 bits into its native form without a call. It multiplies those from low to high.
+type scaling struct{ factor, low, high int64 }
+
+var unscaled = scaling{1, math.MinInt64, math.MaxInt64}
+
+func (s scaling) scale(n int64) uint64 {
+	if n < s.low || n > s.high {
+		return math.MaxInt64 // which is out of range for a time
+	}
+	return uint64(n * s.factor)
+}

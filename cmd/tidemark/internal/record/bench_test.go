@@ -64,7 +64,7 @@ func BenchmarkRead(b *testing.B) {
 			for b.Loop() {
 				r, events := open(b, bytes.NewReader(input), tkv()), 0
 				for batch := range r.Batches() {
-					events += len(batch.Events)
+					events += batch.Len()
 				}
 				require.NoError(b, r.Err())
 				require.Equal(b, benchRows, events)

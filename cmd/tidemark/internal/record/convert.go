@@ -2,11 +2,10 @@ package record
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
-	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/doubt"
 	"github.com/tidemark/tidemark/internal/spec/expression"
 	"github.com/tidemark/tidemark/internal/spec/intake"
@@ -98,79 +97,83 @@ func (c *converter) clearFaults() {
 	}
 }
 
-// convert makes one pass. The first of events and of cells are those of row from.
-// It returns how many rows it has done. If any are left, c.question says why.
-func (c *converter) convert(block *scan.Block, from int, lineBase int64, events []Event, cells []cell.Cell) int {
-	rows := c.begin(block, from)
+// convert makes one pass, and appends an event for each row that it has done. It returns how many those are.
+// If any are left, c.question says why.
+func (c *converter) convert(block *scan.Block, from int, lineBase int64, into *Events) int {
+	rows, first := c.begin(block, from), into.Len()
 	// A row that is filtered out still tells the time if it can, so a fault there has to wait.
 	for _, t := range c.times {
 		t.read(rows)
 		c.clearFaults()
 	}
-	c.startEvents(from, lineBase, events[:block.Rows-from])
 	kept := rows
 	for _, condition := range c.conditions {
 		kept = condition.Filter(kept)
 	}
-	for _, row := range kept {
-		events[int(row)-from].Filtered = false
-	}
-	c.readSources(rows, from, events)
-	c.blameTimes(rows, from, events)
+	c.startEvents(from, lineBase, kept, into)
+	c.readSources(rows, from, into)
+	c.blameTimes(rows, first-from, into)
+	cells := extend(&into.cells, (block.Rows-from)*into.width)
 	for i, v := range c.values {
-		v.read(kept, cells[i:], len(c.values), from)
+		v.read(kept, cells[i:], into.width, from)
 	}
-	if len(c.keys.columns) > 0 {
-		for row, key := range c.each(&c.keys, kept) {
-			events[int(row)-from].Key = key
-		}
-	}
+	c.readTexts(&c.keys, kept, extend(&into.Keys, block.Rows-from), from)
 	for row := from; row < c.end && (c.troubled || len(rows) < block.Rows-from); row++ {
 		if fault := block.Row(row).Fault; fault != nil {
 			c.fail(uint8(row), c.rowError(uint8(row), fault))
 		}
 		if c.blanked += int64(c.blanks[row]); c.faults[row] != nil {
-			events[row-from] = Event{Line: events[row-from].Line, Err: c.faults[row]}
-			clear(cells[(row-from)*len(c.values):][:len(c.values)])
+			into.fail(first+row-from, c.faults[row])
 		}
+	}
+	if c.end < block.Rows {
+		into.Truncate(first + c.end - from)
 	}
 	return c.end - from
 }
 
-func (c *converter) startEvents(from int, lineBase int64, events []Event) {
-	times, first := c.times[0].times[from:][:len(events)], lineBase+c.block.Row(from).Line
-	for i := range events {
-		events[i] = Event{Line: first + int64(i), Time: times[i], Filtered: true}
+// startEvents appends the lines and the times of the rows from one on, and whether they are filtered out.
+func (c *converter) startEvents(from int, lineBase int64, kept []uint8, into *Events) {
+	end := c.block.Rows
+	c.block.Lines(from, lineBase, extend(&into.Lines, end-from))
+	if into.Times = append(into.Times, c.times[0].times[from:end]...); len(c.times) > 1 {
+		into.Arrivals = append(into.Arrivals, c.times[1].times[from:end]...)
 	}
-	for i := 0; i < len(events) && !c.block.Regular(); i++ {
-		events[i].Line = lineBase + c.block.Row(from+i).Line
+	filtered := extend(&into.Filtered, end-from)
+	if len(kept) == len(filtered) {
+		clear(filtered)
+		return
 	}
-	for i := 0; i < len(events) && len(c.times) > 1; i++ {
-		events[i].Arrival = c.times[1].times[from+i]
+	copy(filtered, allTrue)
+	for _, row := range kept {
+		filtered[int(row)-from] = false
 	}
 }
 
-func (c *converter) readSources(rows []uint8, from int, events []Event) {
+var allTrue = slices.Repeat([]bool{true}, scan.BlockRows)
+
+func (c *converter) readSources(rows []uint8, from int, into *Events) {
 	if len(c.source.columns) == 0 {
 		return
 	}
-	before := c.faults
-	for row, name := range c.each(&c.source, rows) {
-		e := &events[int(row)-from]
-		if e.Source = name; e.Filtered && c.faults[row] != before[row] {
-			e.Time, e.Arrival, c.faults[row] = eventtime.MinTime, eventtime.MinTime, nil
+	before, first := c.faults, len(into.Sources)
+	c.readTexts(&c.source, rows, extend(&into.Sources, c.block.Rows-from), from)
+	for i := 0; i < len(rows) && c.troubled; i++ {
+		if row, event := rows[i], first+int(rows[i])-from; into.Filtered[event] && c.faults[row] != before[row] {
+			into.dropTimes(event)
+			c.faults[row] = nil
 		}
 	}
 }
 
-// blameTimes gives the faults of the times to the rows that are kept.
-func (c *converter) blameTimes(rows []uint8, from int, events []Event) {
+// blameTimes gives the faults of the times to the rows that are kept. A row's number plus offset is that of its event.
+func (c *converter) blameTimes(rows []uint8, offset int, into *Events) {
 	for _, t := range c.times {
 		for i := 0; i < len(rows) && t.troubled; i++ {
-			switch row, e := rows[i], &events[int(rows[i])-from]; {
+			switch row := rows[i]; {
 			case t.faults[row] == nil:
-			case e.Filtered:
-				e.Time, e.Arrival = eventtime.MinTime, eventtime.MinTime
+			case into.Filtered[int(row)+offset]:
+				into.dropTimes(int(row) + offset)
 			default:
 				c.fail(row, t.faults[row])
 			}

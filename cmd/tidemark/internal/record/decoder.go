@@ -22,8 +22,7 @@ type Decoder struct {
 	supplied []supplied
 	row      scan.Row
 	block    scan.Block
-	event    [1]Event
-	cells    []cell.Cell
+	events   Events
 
 	given, known, scratch lessons
 	agreed                int
@@ -47,7 +46,7 @@ func NewDecoder(o Options) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{converter: conv, cells: make([]cell.Cell, len(o.Columns)), row: scan.Row{Fields: make([]scan.Field, len(conv.read))}}
+	d := &Decoder{converter: conv, events: Events{width: len(o.Columns)}, row: scan.Row{Fields: make([]scan.Field, len(conv.read))}}
 	for _, col := range d.read {
 		if column := brokerColumnNamed(col.name, !col.asText); column != nil {
 			d.supplied = append(d.supplied, supplied{column: column})
@@ -90,7 +89,7 @@ func (d *Decoder) Decode(from int, m *partition.Message) (event Event, cells []c
 		d.agreed = 1
 	}
 	d.known, d.scratch = d.scratch, d.known
-	return d.event[0], d.cells, nil
+	return d.events.At(0), d.events.Cells(0), nil
 }
 
 func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
@@ -109,12 +108,13 @@ func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
 	}
 	d.block.Reset(len(d.row.Fields))
 	d.block.Add(&d.row)
-	for d.openBlock(1); d.convert(&d.block, 0, 0, d.event[:], d.cells) == 0; {
+	d.events.Truncate(0)
+	for d.openBlock(1); d.convert(&d.block, 0, 0, &d.events) == 0; {
 		if bad := d.settle(func() *scan.Block { return nil }); bad != nil {
 			return bad
 		}
 	}
-	return d.event[0].Err
+	return d.events.errs[0]
 }
 
 func (d *Decoder) note(l *lessons) {

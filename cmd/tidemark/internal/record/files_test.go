@@ -212,9 +212,9 @@ func TestArrivalHasItsOwnFormat(t *testing.T) {
 	o := record.Options{Time: "t", TimeFormat: "unix_ms", Arrival: "at", KeepRaw: true}
 	const first, second = `{"t":5,"at":1626992741.06217}`, "{\"t\":6,\"at\":\"é\"}"
 	b := <-open(t, strings.NewReader(first+"\n"+second), o).Batches()
-	require.Len(t, b.Events, 2)
-	assert.Equal(t, record.Event{Line: 1, Time: 5e6, Arrival: 1626992741_062170000}, b.Events[0])
-	assert.ErrorContains(t, b.Events[1].Err, "--arrival-format")
+	require.Equal(t, 2, b.Len())
+	assert.Equal(t, record.Event{Line: 1, Time: 5e6, Arrival: 1626992741_062170000}, b.At(0))
+	assert.ErrorContains(t, b.At(1).Err, "--arrival-format")
 	assert.Equal(t, first, string(b.Raw(0)))
 	assert.Equal(t, `{"t":6,"at":"é"}`, string(b.Raw(1)))
 }

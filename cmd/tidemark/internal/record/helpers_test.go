@@ -60,7 +60,8 @@ func showEvent(e record.Event, cells []cell.Cell) string {
 
 func (got *reading) add(b *record.Batch) {
 	got.warnings = append(got.warnings, slices.Concat(b.Warnings, b.Remarks)...)
-	for i, e := range b.Events {
+	for i := range b.Len() {
+		e := b.At(i)
 		got.rows, got.lines = append(got.rows, showEvent(e, b.Cells(i))), append(got.lines, e.Line)
 	}
 }

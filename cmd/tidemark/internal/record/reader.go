@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
-	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
@@ -198,7 +197,7 @@ func (r *Reader) readSource(in *intake.Input) error {
 		if err := r.addBlock(); err != nil {
 			return err
 		}
-		if r.blocks.err == nil && (len(r.batch.Events)+scan.BlockRows > batchEvents || r.volume >= batchBytes) {
+		if r.blocks.err == nil && (r.batch.Len()+scan.BlockRows > batchEvents || r.volume >= batchBytes) {
 			r.deliver()
 		}
 	}
@@ -211,12 +210,11 @@ func (r *Reader) addBlock() error {
 	r.noteNames(block)
 	r.lastLine, r.volume = block.Row(block.Rows-1).Line, r.volume+block.Length
 	for from := 0; ; {
-		b, n := r.batch, len(r.batch.Events)
-		done := r.convert(block, from, r.lineBase, b.Events[n:cap(b.Events)], b.cells[n*b.width:])
+		done := r.convert(block, from, r.lineBase, &r.batch.Events)
 		for i := 0; i < done && r.scanCfg.KeepRaw; i++ {
-			b.addRaw(block.Row(from + i).Text)
+			r.batch.addRaw(block.Row(from + i).Text)
 		}
-		if b.Events, from = b.Events[:n+done], from+done; from == block.Rows {
+		if from += done; from == block.Rows {
 			return nil
 		}
 		if err := r.settleAhead(); err != nil {
@@ -266,7 +264,7 @@ func (r *Reader) settleAhead() error {
 func (r *Reader) deliver() {
 	b := r.batch
 	b.Warnings, b.Remarks, r.warnings, r.remarks = r.warnings, r.remarks, nil, nil
-	if len(b.Events)+len(b.Warnings)+len(b.Remarks) == 0 {
+	if b.Len()+len(b.Warnings)+len(b.Remarks) == 0 {
 		return
 	}
 	if r.scanner != nil && r.keepsPositions && !r.Live() {
@@ -283,9 +281,6 @@ func (r *Reader) deliver() {
 
 func (r *Reader) nextBatch() {
 	b := &r.ring[r.sent%len(r.ring)]
-	if b.Events == nil {
-		b.Events, b.cells = make([]Event, 0, batchEvents), make([]cell.Cell, batchEvents*b.width)
-	}
 	b.reset()
 	r.batch, r.volume = b, 0
 }

@@ -244,7 +244,7 @@ func TestRowsAllocateNothing(t *testing.T) {
 		allocations := testing.AllocsPerRun(1, func() {
 			r := open(t, strings.NewReader(text), o)
 			for b := range r.Batches() {
-				require.Nil(t, b.Events[0].Err)
+				require.Nil(t, b.At(0).Err)
 			}
 		})
 		assert.Less(t, allocations, rows/25.0, "%.70s", text)
@@ -266,7 +266,7 @@ func TestEverNewKeysDoNotGrowTheHeap(t *testing.T) {
 	batches := open(t, io.MultiReader(strings.NewReader(header), &newKeys{}), tkv()).Batches()
 	heapAfter := func(rows int) int {
 		for rows > 0 {
-			rows -= len((<-batches).Events)
+			rows -= (<-batches).Len()
 		}
 		runtime.GC()
 		var stats runtime.MemStats

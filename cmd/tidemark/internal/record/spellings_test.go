@@ -198,7 +198,8 @@ func TestEverySpellingOfATableGivesTheSameRowsForAnyExpression(t *testing.T) {
 			var got []string
 			r := open(t, strings.NewReader(text), o)
 			for b := range r.Batches() {
-				for i, e := range b.Events {
+				for i := range b.Len() {
+					e := b.At(i)
 					if !e.Filtered {
 						got = append(got, showEvent(e, b.Cells(i)[:1]))
 					}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"iter"
 	"math"
 	"strconv"
 	"time"
@@ -35,17 +34,19 @@ type textReader struct {
 	ends    [scan.BlockRows]int32
 }
 
-// each yields the text of each of some rows. Those share one string, since among
-// many keys, copying one is several times as fast as finding an earlier copy.
-func (c *converter) each(r *textReader, rows []uint8) iter.Seq2[uint8, string] {
-	return func(yield func(uint8, string) bool) {
-		all, start := c.join(r, rows), int32(0)
-		for _, row := range rows {
-			if !yield(row, all[start:r.ends[row]]) {
-				return
-			}
-			start = r.ends[row]
-		}
+// readTexts sets the text of some rows, and clears the rest. The first is that of row from. They share
+// one string, since among many keys, copying one is several times as fast as finding an earlier copy.
+func (c *converter) readTexts(r *textReader, rows []uint8, into []string, from int) {
+	if len(rows) < len(into) || len(r.columns) == 0 {
+		clear(into)
+	}
+	if len(r.columns) == 0 {
+		return
+	}
+	all, start := c.join(r, rows), int32(0)
+	for _, row := range rows {
+		end := r.ends[row]
+		into[int(row)-from], start = all[start:end], end
 	}
 }
 
@@ -61,11 +62,13 @@ func (c *converter) join(r *textReader, rows []uint8) string {
 				joined = append(joined, job.KeySeparator...)
 			}
 			f := &fields[row]
-			text := f.Text
-			if f.Kind != scan.String || !isASCII(text) {
-				text = c.keyText(r.columns[i], row, f)
+			if word, ok := shortASCII(f.Text); ok && f.Kind == scan.String {
+				joined = binary.LittleEndian.AppendUint64(joined, word)[:len(joined)+len(f.Text)]
+			} else if f.Kind == scan.String && isASCII(f.Text) {
+				joined = append(joined, f.Text...)
+			} else {
+				joined = append(joined, c.keyText(r.columns[i], row, f)...)
 			}
-			joined = append(joined, text...)
 		}
 		r.ends[row] = int32(len(joined))
 	}
@@ -133,6 +136,15 @@ func compact(kind scan.Kind, text []byte) []byte {
 // borrowed and borrowedBytes spare a copy of text that nobody changes while its block is read.
 func borrowed(text []byte) string      { return unsafe.String(unsafe.SliceData(text), len(text)) }
 func borrowedBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// shortASCII returns a text of under eight bytes as one word, if it is ASCII and has the room to be read so.
+func shortASCII(text []byte) (word uint64, ok bool) {
+	if len(text) >= 8 || cap(text) < 8 {
+		return 0, false
+	}
+	word = binary.LittleEndian.Uint64(text[:8]) & (1<<(8*len(text)&63) - 1)
+	return word, word&0x8080808080808080 == 0
+}
 
 func isASCII(text []byte) bool {
 	var all uint64

@@ -65,7 +65,7 @@ func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
 }
 
 type event struct {
-	*record.Event
+	record.Event
 	cells []cell.Cell
 }
 
@@ -101,8 +101,8 @@ func (l *loader) yieldBatch(batch *record.Batch, yield func(event) bool) (more b
 		l.Note(warning)
 	}
 	l.file.Blanked = batch.Blanked
-	for i := range batch.Events {
-		switch e := &batch.Events[i]; {
+	for i := range batch.Len() {
+		switch e := batch.At(i); {
 		case e.Err == nil:
 			if e.Filtered {
 				l.file.Filtered++

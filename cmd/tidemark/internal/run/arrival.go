@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
 const sortedBatchSize = 4096
@@ -30,14 +29,11 @@ type arrivalOrder struct {
 	done  int // how much of order has been given
 
 	current []place
-	// These are of current.
-	events []record.Event
-	cells  []cell.Cell
+	events  record.Events // of current
 }
 
 type heldBatch struct {
-	events []record.Event
-	cells  []cell.Cell
+	events *record.Events
 	raw    []byte
 	rawEnd []int
 }
@@ -68,14 +64,13 @@ func (s *arrivalOrder) next(ctx context.Context, _ <-chan time.Time) (batch, err
 	case ctx.Err() != nil && !s.file.input.Live():
 		return batch{}, ErrInterrupted
 	}
-	s.current, s.events, s.cells = s.order[s.done:min(s.done+sortedBatchSize, len(s.order))], s.events[:0], s.cells[:0]
+	s.current = s.order[s.done:min(s.done+sortedBatchSize, len(s.order))]
+	s.events.Truncate(0)
 	s.done += len(s.current)
 	for _, p := range s.current {
-		part := &s.parts[p.part]
-		width := len(part.cells) / len(part.events)
-		s.events, s.cells = append(s.events, part.events[p.row]), append(s.cells, part.cells[int(p.row)*width:][:width]...)
+		s.events.Append(s.parts[p.part].events, int(p.row))
 	}
-	return batch{s.events, s.cells, s.blanked, nil, s}, nil
+	return batch{s.events, s.blanked, nil, s}, nil
 }
 
 func (s *arrivalOrder) load(ctx context.Context) error {
@@ -97,9 +92,10 @@ func (s *arrivalOrder) load(ctx context.Context) error {
 
 // hold copies b, and reports whether all its rows were readable.
 func (s *arrivalOrder) hold(b batch) (readable bool) {
-	held := heldBatch{events: slices.Clone(b.events), cells: slices.Clone(b.cells), rawEnd: make([]int, 1, len(b.events)+1)}
+	held := heldBatch{events: b.Clone(), rawEnd: make([]int, 1, b.Len()+1)}
 	readable = true
-	for i, e := range b.events {
+	for i := range b.Len() {
+		e := b.At(i)
 		if e.Err != nil {
 			e.Arrival, readable = eventtime.MinTime, false
 		}

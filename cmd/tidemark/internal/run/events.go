@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/eventtime"
@@ -17,11 +18,11 @@ import (
 func (r *runner) add(in batch) {
 	const cached = 1024
 	r.batch, r.blanked = in, max(r.blanked, in.blanked)
-	for next := 0; next < len(in.events) && r.failure == nil; {
+	for next := 0; next < in.Len() && r.failure == nil; {
 		b := r.flow.NewBatch()
-		for end := min(next+cached, len(in.events)); next < end; {
+		for end := min(next+cached, in.Len()); next < end; {
 			if next += r.addUsual(b, next, end); next < end {
-				if r.addOdd(b, next); in.events[next].Err != nil && !r.SkipBad {
+				if r.addOdd(b, next); in.At(next).Err != nil && !r.SkipBad {
 					end = next
 				}
 				next++
@@ -39,30 +40,34 @@ type flowBatch = flow.Batch[string, job.Cells, origin]
 
 // addUsual adds the leading events that have a time, and returns their number. One that is filtered out still tells that.
 func (r *runner) addUsual(b *flowBatch, from, end int) int {
-	events, filtered := r.batch.events[from:end], 0
-	for i := range events {
-		if e := &events[i]; e.Err != nil || e.Time == eventtime.MinTime {
-			events = events[:i]
-			break
-		}
-		filtered += count(events[i].Filtered)
+	in := &r.batch.Events
+	if odd := slices.Index(in.Times[from:end], eventtime.MinTime); odd >= 0 {
+		end = from + odd
 	}
-	first := b.Len()
-	keys, times, values := b.Extend(len(events))
-	b.Tags = drive.Extend(b.Tags, len(events))
-	tags, width := b.Tags[first:], len(r.Job.Columns)
-	for i := range events {
-		e, at := &events[i], (from+i)*width
-		keys[i], times[i], values[i], tags[i] = e.Key, e.Time, r.batch.cells[at:at+width], origin{line: e.Line, row: from + i}
+	first, n := b.Len(), end-from
+	keys, times, values := b.Extend(n)
+	copy(keys, in.Keys[from:end])
+	copy(times, in.Times[from:end])
+	b.Tags = drive.Extend(b.Tags, n)
+	tags := b.Tags[first:][:n]
+	for i, line := range in.Lines[from:end] {
+		values[i], tags[i] = in.Cells(from+i), origin{line: line, row: from + i}
 	}
-	if r.filtered += int64(filtered); filtered > 0 {
+	if filtered := in.Filtered[from:end]; slices.Contains(filtered, true) {
 		b.SetRole(b.Len()-1, flow.Data)
-		for i := range events {
-			b.Roles[first+i] = flow.Filtered * flow.Role(count(events[i].Filtered))
-		}
+		r.filtered += int64(setRoles(b.Roles[first:], filtered))
 	}
-	r.addOptional(b, events)
-	return len(events)
+	r.addOptional(b, from, end)
+	return n
+}
+
+// setRoles returns how many rows are filtered out.
+func setRoles(roles []flow.Role, filtered []bool) (n int) {
+	roles = roles[:len(filtered)]
+	for i, is := range filtered {
+		roles[i], n = flow.Filtered*flow.Role(count(is)), n+count(is)
+	}
+	return n
 }
 
 // count lets a loop go on without a branch that the processor could not predict.
@@ -74,7 +79,7 @@ func count(is bool) (n int) {
 }
 
 func (r *runner) addOdd(b *flowBatch, row int) {
-	e := &r.batch.events[row]
+	e := r.batch.At(row)
 	if e.Err == nil {
 		r.filtered++
 		return
@@ -82,15 +87,15 @@ func (r *runner) addOdd(b *flowBatch, row int) {
 	b.Tell(flow.Refused, 0)
 	b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: e.Err})
 	b.Tags = append(b.Tags, origin{line: e.Line, row: row})
-	r.addOptional(b, []record.Event{{Arrival: eventtime.MinTime}})
+	r.addOptional(b, row, row+1)
 }
 
-func (r *runner) addOptional(b *flowBatch, events []record.Event) {
-	for i := 0; i < len(events) && r.BySource; i++ {
-		b.Sources = append(b.Sources, events[i].Source)
+func (r *runner) addOptional(b *flowBatch, from, end int) {
+	if r.BySource {
+		b.Sources = append(b.Sources, r.batch.Sources[from:end]...)
 	}
-	for i := 0; i < len(events) && r.ByArrival; i++ {
-		b.Arrivals = append(b.Arrivals, events[i].Arrival)
+	if r.ByArrival {
+		b.Arrivals = append(b.Arrivals, r.batch.Arrivals[from:end]...)
 	}
 }
 

@@ -235,7 +235,7 @@ func (r *runner) consume(ctx context.Context) (err error) {
 // step takes a batch, which is empty on a tick, and does what is then due.
 func (r *runner) step(b batch) error {
 	// The directory belongs to this run from its first row on, and not to one with a mistyped flag.
-	if r.saver != nil && !r.saver.begun && len(b.events) > 0 && b.events[0].Err == nil {
+	if r.saver != nil && !r.saver.begun && b.Len() > 0 && b.At(0).Err == nil {
 		if err := r.save(); err != nil {
 			return err
 		}
@@ -251,7 +251,7 @@ func (r *runner) step(b batch) error {
 		return err
 	}
 	switch {
-	case r.saver != nil && len(b.events) > 0:
+	case r.saver != nil && b.Len() > 0:
 		// The batch before a fatal error has no position to resume from.
 		if r.position = b.Position(); r.position != nil && r.saver.due() {
 			return r.save()

@@ -6,14 +6,12 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
-	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
 // batch is a run of events. It is valid until the next is asked for.
 type batch struct {
-	events  []record.Event
-	cells   []cell.Cell // of one event after the other
-	blanked int64       // so far
+	record.Events
+	blanked int64 // so far
 	remarks []string
 	contents
 }
@@ -80,5 +78,5 @@ func (s *fileOrder) received(b *record.Batch) (batch, error) {
 	for _, warning := range b.Warnings {
 		s.note("warning: " + warning)
 	}
-	return batch{b.Events, b.AllCells(), b.Blanked, b.Remarks, b}, nil
+	return batch{b.Events, b.Blanked, b.Remarks, b}, nil
 }

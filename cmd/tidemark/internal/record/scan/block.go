@@ -56,6 +56,19 @@ func (b *Block) Row(i int) Row {
 	return Row{Line: b.line + int64(i), Text: b.text[b.bounds[i*b.stride] : b.bounds[(i+1)*b.stride-1]-1]}
 }
 
+// Lines sets the line of each row from one on, counted from a base.
+func (b *Block) Lines(from int, base int64, lines []int64) {
+	if !b.Regular() {
+		for i := range lines {
+			lines[i] = base + b.added[from+i].Line
+		}
+		return
+	}
+	for i, first := 0, base+b.line+int64(from); i < len(lines); i++ {
+		lines[i] = first + int64(i)
+	}
+}
+
 // Regular reports whether the rows are on one line after the other, and none has a Fault.
 func (b *Block) Regular() bool { return len(b.added) == 0 }
 

@@ -1,0 +1,121 @@
+package record
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/spec/cell"
+)
+
+// Event is one record of the input.
+type Event struct {
+	// Line is where the record starts, from 1. It counts on through several inputs: see Reader.Locate.
+	Line          int64
+	Time, Arrival eventtime.Time
+	// Key is the text of the key column, or of several: see job.SplitKey. It shares its
+	// memory with the keys round it, so whoever keeps it for long should copy it.
+	Key string
+	// Source is the text of that column. A filtered record has it too.
+	Source string
+	// Filtered says that --where leaves it out. It then has no key or cells, and its Time is MinTime if that cannot be read.
+	Filtered bool
+	// Err, if set, says why the record cannot be read. The rest of the input may be fine.
+	Err *Error
+}
+
+// Events holds a run of them as one column for each field. They go from one core
+// to another, which takes time for each byte, and so a column that is not used stays out of it.
+type Events struct {
+	Lines []int64
+	// Times has MinTime for an event with an Err.
+	Times    []eventtime.Time
+	Keys     []string
+	Filtered []bool
+	// These two may be empty if the options name no such column.
+	Arrivals []eventtime.Time
+	Sources  []string
+
+	errs  map[int]*Error
+	cells []cell.Cell // of one event after the other
+	width int
+}
+
+// Len returns the number of events.
+func (s *Events) Len() int { return len(s.Times) }
+
+// At returns event i.
+func (s *Events) At(i int) Event {
+	if s.Times[i] == eventtime.MinTime && s.errs[i] != nil {
+		return Event{Line: s.Lines[i], Err: s.errs[i]}
+	}
+	e := Event{Line: s.Lines[i], Time: s.Times[i], Key: s.Keys[i], Filtered: s.Filtered[i]}
+	if len(s.Arrivals) > 0 {
+		e.Arrival = s.Arrivals[i]
+	}
+	if len(s.Sources) > 0 {
+		e.Source = s.Sources[i]
+	}
+	return e
+}
+
+// Cells returns the values of event i, one for each of Options.Columns.
+func (s *Events) Cells(i int) []cell.Cell { return s.cells[i*s.width : (i+1)*s.width : (i+1)*s.width] }
+
+// Append adds a copy of event i of others, which have the same columns.
+func (s *Events) Append(others *Events, i int) {
+	at := s.Len()
+	s.Lines, s.Times, s.Keys = append(s.Lines, others.Lines[i]), append(s.Times, others.Times[i]), append(s.Keys, others.Keys[i])
+	s.Filtered, s.cells, s.width = append(s.Filtered, others.Filtered[i]), append(s.cells, others.Cells(i)...), others.width
+	if len(others.Arrivals) > 0 {
+		s.Arrivals = append(s.Arrivals, others.Arrivals[i])
+	}
+	if len(others.Sources) > 0 {
+		s.Sources = append(s.Sources, others.Sources[i])
+	}
+	if err := others.errs[i]; err != nil {
+		s.fail(at, err)
+	}
+}
+
+// Clone returns a copy that has its own memory.
+func (s *Events) Clone() *Events {
+	return &Events{
+		slices.Clone(s.Lines), slices.Clone(s.Times), slices.Clone(s.Keys), slices.Clone(s.Filtered),
+		slices.Clone(s.Arrivals), slices.Clone(s.Sources), maps.Clone(s.errs), slices.Clone(s.cells), s.width,
+	}
+}
+
+// Truncate leaves the first n events, and keeps the memory.
+func (s *Events) Truncate(n int) {
+	s.Lines, s.Times, s.Keys, s.Filtered, s.cells = s.Lines[:n], s.Times[:n], s.Keys[:n], s.Filtered[:n], s.cells[:n*s.width]
+	s.Arrivals, s.Sources = s.Arrivals[:min(n, len(s.Arrivals))], s.Sources[:min(n, len(s.Sources))]
+	if len(s.errs) > 0 {
+		maps.DeleteFunc(s.errs, func(i int, _ *Error) bool { return i >= n })
+	}
+}
+
+// fail makes event i a record that cannot be read.
+func (s *Events) fail(i int, err *Error) {
+	if s.errs == nil {
+		s.errs = map[int]*Error{}
+	}
+	s.errs[i], s.Keys[i], s.Filtered[i] = err, "", false
+	s.dropTimes(i)
+	if clear(s.Cells(i)); len(s.Sources) > 0 {
+		s.Sources[i] = ""
+	}
+}
+
+func (s *Events) dropTimes(i int) {
+	if s.Times[i] = eventtime.MinTime; len(s.Arrivals) > 0 {
+		s.Arrivals[i] = eventtime.MinTime
+	}
+}
+
+// extend adds n items to a column, and returns them for the caller to set.
+func extend[T any](column *[]T, n int) []T {
+	first := len(*column)
+	*column = slices.Grow(*column, n)[:first+n]
+	return (*column)[first:]
+}

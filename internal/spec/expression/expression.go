@@ -1,7 +1,7 @@
 // Package expression evaluates expr-lang's language over blocks of rows, with a missing value acting as SQL's NULL.
 //
 // Compile first works out as what type each column is read (types.go). Comparisons, arithmetic, logic and "in"
-// then run a column at a time, over a selection of the rows (vector.go). Whatever else the language has, such as
+// then run a column at a time, over a selection of the rows (vector.go, truth.go). Whatever else the language has, such as
 // its functions, goes to expr's own machine, a row at a time (machine.go). Both use the operators of scalar.go.
 package expression
 
@@ -39,6 +39,10 @@ type Scope struct {
 	Column func(name string, as Type) Values
 	// Fail reports a row that cannot be computed. Its value is then missing.
 	Fail func(Row, error)
+	// Entries returns what gives a column's dictionary in the present block. It may be nil. Otherwise
+	// Troubled reports whether any cell of that block has failed or is in doubt so far.
+	Entries  func(name string) func() cell.Entries
+	Troubled func() bool
 	// Zone is the one in which a time has its hour and day, and ReadTime reads one from text.
 	Zone     *time.Location
 	ReadTime func(text string) (eventtime.Time, error)
@@ -46,9 +50,10 @@ type Scope struct {
 
 // Expression is compiled. It is for one goroutine.
 type Expression struct {
-	// Values gives true and false as 1 and 0.
+	// Values gives true and false as 1 and 0. A condition has Filter in its place.
 	Values Values
 	Type   Type
+	test   test
 	kept   [MostRows]Row
 }
 
@@ -57,7 +62,9 @@ type compiler struct {
 	Scope
 	source file.Source
 	uses   map[ast.Node]*use
-	err    error
+	// remembering says that the node at hand is part of a test that is remembered.
+	remembering bool
+	err         error
 }
 
 // Compile returns the expression that text states.
@@ -88,7 +95,7 @@ func compile(text string, scope Scope, isCondition bool) (*Expression, error) {
 	ast.Walk(root, visitor(c.bind))
 	e := &Expression{Type: c.typeOf(*root)}
 	if isCondition {
-		e.Values = c.truth(*root)
+		e.test = c.test(*root)
 	} else {
 		e.Values = c.values(*root)
 	}
@@ -96,7 +103,7 @@ func compile(text string, scope Scope, isCondition bool) (*Expression, error) {
 }
 
 // Filter returns those of some rows for which a condition holds. They are valid until its next call.
-func (e *Expression) Filter(rows []Row) []Row { return pick(&e.kept, rows, e.Values(rows), 1, true) }
+func (e *Expression) Filter(rows []Row) []Row { return pick(&e.kept, rows, e.test(rows), yes, true) }
 
 // explain puts expr's error, which draws its place under the text, on one line.
 func (c *compiler) explain(err error) error {

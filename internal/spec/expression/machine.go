@@ -43,7 +43,7 @@ func (c *compiler) config() *conf.Config {
 
 // constant returns the value of a node that reads no column.
 func (c *compiler) constant(node ast.Node) (_ cell.Cell, ok bool) {
-	if ast.Find(node, func(inner ast.Node) bool { return c.uses[inner] != nil }) != nil {
+	if !c.isConstant(node) {
 		return cell.Cell{}, false
 	}
 	program := c.program(node, nil)
@@ -55,6 +55,10 @@ func (c *compiler) constant(node ast.Node) (_ cell.Cell, ok bool) {
 		c.err = c.explain(err)
 	}
 	return cellOf(result), true
+}
+
+func (c *compiler) isConstant(node ast.Node) bool {
+	return ast.Find(node, func(inner ast.Node) bool { return c.uses[inner] != nil }) == nil
 }
 
 // onMachine compiles a node for expr's machine. Each column under it is read for all the rows first.

@@ -159,8 +159,10 @@ func (p *planner) compile(compile func(string, expression.Scope) (*expression.Ex
 	c := p.converter
 	e, err := compile(text, expression.Scope{
 		Zone: p.zone, ReadTime: stamp.Alone(p.zone, p.order),
-		TypeOf: func(name string) expression.Type { return p.typeOf(p.column(name, scope)) },
-		Column: func(name string, as expression.Type) expression.Values { return p.operand(p.column(name, scope), as) },
+		TypeOf:   func(name string) expression.Type { return p.typeOf(p.column(name, scope)) },
+		Column:   func(name string, as expression.Type) expression.Values { return p.operand(p.column(name, scope), as) },
+		Entries:  func(name string) func() cell.Entries { return c.entries(p.column(name, scope)) },
+		Troubled: func() bool { return c.troubled || c.question != nil || c.surveying },
 		Fail: func(row uint8, err error) {
 			c.fail(row, c.rowError(row, fmt.Errorf("%s %w", flag, err)))
 		},
@@ -191,6 +193,14 @@ func (p *planner) operand(col *column, as expression.Type) expression.Values {
 	}
 }
 
+// entries returns what gives the dictionary of a column in the present block.
+func (c *converter) entries(col *column) func() cell.Entries {
+	if col.computed != nil {
+		return func() cell.Entries { return cell.Entries{} }
+	}
+	return func() cell.Entries { return c.block.Entries(col.field) }
+}
+
 // computed is the present block's values of a --let. They are read as those of the input are, so it can be a time, a key or a value.
 type computed struct {
 	*expression.Expression
@@ -201,11 +211,21 @@ type computed struct {
 // rowSet marks the rows of a block that need no more work.
 type rowSet struct {
 	has  [scan.BlockRows]bool
+	used bool
 	room [scan.BlockRows]uint8
 }
 
-// others returns those of some rows that it lacks.
+func (s *rowSet) reset(size int) {
+	clear(s.has[:size])
+	s.used = false
+}
+
+// others returns those of some rows that it lacks, for the caller to mark.
 func (s *rowSet) others(rows []uint8) []uint8 {
+	if !s.used {
+		s.used = true
+		return rows
+	}
 	others := s.room[:0]
 	for _, row := range rows {
 		if !s.has[row] {
@@ -224,7 +244,11 @@ func (c *converter) fields(col *column, rows []uint8) *scan.Fields {
 	rows = let.done.others(rows)
 	values := let.Values(rows)
 	for _, row := range rows {
-		setField(&let.fields[row], &values[row])
+		if f, value := &let.fields[row], &values[row]; value.Kind <= cell.Float {
+			f.Text, f.Kind, f.Bits = nil, kindsOfFields[value.Kind], value.Uint()
+		} else {
+			setField(f, value)
+		}
 		let.done.has[row] = c.faults[row] == nil // or each use must fail again
 	}
 	return &let.fields

@@ -76,7 +76,7 @@ func (c *converter) begin(block *scan.Block, from int) []uint8 {
 	c.clearFaults()
 	for _, col := range c.columns {
 		if col.computed != nil {
-			clear(col.computed.done.has[:block.Rows])
+			col.computed.done.reset(block.Rows)
 		}
 	}
 	if block.Regular() {

@@ -61,7 +61,7 @@ func (p *planner) timeReader(col *column, flag, format string) *timeReader {
 func (t *timeReader) place() *Error { return t.converter.cellError(t.column, t.row, t.field, nil) }
 
 func (t *timeReader) forget(size int) {
-	if clear(t.done.has[:size]); t.troubled {
+	if t.done.reset(size); t.troubled {
 		t.troubled, t.faults = false, [scan.BlockRows]*Error{}
 	}
 }
@@ -72,34 +72,53 @@ func (t *timeReader) read(rows []uint8) {
 		return
 	}
 	fields := c.fields(t.column, rows)
-	for _, row := range rows {
-		if int(row) >= c.end {
-			return
+	for len(rows) > 0 && int(rows[0]) < c.end {
+		run := rows // unless each row has to be looked at
+		if c.troubled || c.question != nil || t.folds.Keys != nil {
+			run = rows[:1]
 		}
+		usual := t.readUsual(fields, run)
+		if usual > 0 && c.faults[rows[0]] != nil {
+			usual = 0
+		}
+		if usual == 0 {
+			t.readSlowly(rows[0], &fields[rows[0]])
+		}
+		if row := rows[0]; t.folds.Keys != nil && t.faults[row] == nil && t.done.has[row] {
+			t.folds.Pass(t.times[row])
+		}
+		rows = rows[max(usual, 1):]
+	}
+}
+
+// readUsual reads the leading rows that need no thought, and returns how many those are.
+func (t *timeReader) readUsual(fields *scan.Fields, rows []uint8) int {
+	parser := t.Parser
+	for i, row := range rows {
+		var at eventtime.Time
 		var ok bool
 		switch f := &fields[row]; f.Kind {
 		case scan.Int:
-			t.times[row], ok = t.QuickEpoch(f.Bits)
+			at, ok = parser.QuickEpoch(f.Bits)
 		case scan.Instant:
-			t.times[row], ok = eventtime.Time(f.Bits), f.Bits-1<<63+1 > 1 // it is neither end of time
+			at, ok = eventtime.Time(f.Bits), f.Bits-1<<63+1 > 1 // it is neither end of time
 		case scan.Wall:
-			t.times[row], ok = t.QuickLocal(eventtime.Time(f.Bits))
+			at, ok = parser.QuickLocal(eventtime.Time(f.Bits))
 		default:
-			t.times[row], ok = t.Quick(f.Text)
+			at, ok = parser.Quick(f.Text)
 		}
-		if t.done.has[row] = true; !ok || c.faults[row] != nil {
-			t.readSlowly(row, &fields[row])
+		if !ok {
+			return i
 		}
-		if t.folds.Keys != nil && t.faults[row] == nil && t.done.has[row] {
-			t.folds.Pass(t.times[row])
-		}
+		t.times[row], t.done.has[row] = at, true
 	}
+	return len(rows)
 }
 
 func (t *timeReader) readSlowly(row uint8, f *scan.Field) {
 	c := t.converter
 	if t.row, t.field, t.NearFold = row, f, (stamp.NearFold{}); c.faults[row] != nil {
-		t.faults[row], t.troubled = c.faults[row], true
+		t.faults[row], t.troubled, t.done.has[row] = c.faults[row], true, true
 		return
 	}
 	at, err := t.parse(f)

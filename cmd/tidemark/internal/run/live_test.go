@@ -38,7 +38,11 @@ func startLive(t *testing.T, cfg Config) *live {
 	require.NoError(t, err)
 	j.Config.Lateness = 3600 * cfg.CorrectEvery
 	pipe, input := io.Pipe()
-	cfg.Input, err = record.NewReader("pipe", pipe, record.Options{Time: "t", TimeFormat: "unix"})
+	options := record.Options{Time: "t", TimeFormat: "unix"}
+	if cfg.ByArrival {
+		options.Arrival = "t"
+	}
+	cfg.Input, err = record.NewReader("pipe", pipe, options)
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	l := &live{t: t, input: input, stop: stop}

@@ -3,6 +3,8 @@ package scan
 import (
 	"bytes"
 	"slices"
+
+	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
 // BlockRows is the most rows that a block has.
@@ -43,6 +45,15 @@ func (b *Block) Column(field int, rows []uint8) *Fields {
 		b.column(field, rows, into)
 	}
 	return &b.columns[field]
+}
+
+// Entries returns the dictionary of a field, if it has one.
+func (b *Block) Entries(field int) cell.Entries {
+	if !b.Regular() || b.table == nil || b.table.sources[field] == nil {
+		return cell.Entries{}
+	}
+	l := b.table.sources[field]
+	return cell.Entries{Dictionary: l.page.dictionary, OfRow: &l.places}
 }
 
 // Row returns all of a record but its fields.

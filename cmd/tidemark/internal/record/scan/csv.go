@@ -14,7 +14,7 @@ type csvScanner struct {
 	cfg Config
 	layout
 
-	cells     []cell // of the last record that was split
+	cells     []cellSpan // of the last record that was split
 	unescaped []byte
 	nested    *nested
 	lack      error // to end with, if the header lacks a column

@@ -27,11 +27,11 @@ var (
 
 // looksLikeNote reports whether the record just split has words where its time should be.
 func (c *csvScanner) looksLikeNote(record []byte, rec splitRecord) bool {
-	text := func(at cell) []byte { return record[at.start:at.end] }
+	text := func(at cellSpan) []byte { return record[at.start:at.end] }
 	if place := c.places[0]; place < len(c.cells) && len(text(c.cells[place])) > 0 {
 		return c.picks == nil && holdsWords(text(c.cells[place]))
 	}
-	first := slices.IndexFunc(c.cells, func(at cell) bool { return at.end > at.start })
+	first := slices.IndexFunc(c.cells, func(at cellSpan) bool { return at.end > at.start })
 	if first < 0 {
 		return false
 	}

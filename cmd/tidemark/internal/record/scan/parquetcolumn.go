@@ -27,15 +27,26 @@ func (l *leaf) turnPage() error {
 
 // readBits sets the fields of some rows to their native values.
 func (l *leaf) readBits(rows []uint8, into []Field) {
+	if l.words.factor != 0 {
+		l.readWords(rows, into)
+		return
+	}
+	for _, row := range rows {
+		if f, place := &into[row], l.places[row]; place < 0 {
+			f.Text, f.Kind = nil, Null
+		} else {
+			f.Text, f.Kind, f.Bits = nil, l.nativeKind, l.native(l.page.at(place))
+		}
+	}
+}
+
+// readWords is readBits for values of 64 bits. A loop without a call keeps its state in registers.
+func (l *leaf) readWords(rows []uint8, into []Field) {
 	data, kind, words := l.page.data, l.nativeKind, l.words
 	for _, row := range rows {
-		switch f, place := &into[row], l.places[row]; {
-		case place < 0:
-			f.Text, f.Kind = nil, Null
-		case words.factor != 0:
-			f.Text, f.Kind, f.Bits = nil, kind, words.scale(int64(binary.NativeEndian.Uint64(data[8*int(place):][:8])))
-		default:
-			f.Text, f.Kind, f.Bits = nil, kind, l.native(l.page.at(place))
+		f, at := &into[row], 8*int(l.places[row])
+		if f.Text, f.Kind = nil, Null; at >= 0 {
+			f.Kind, f.Bits = kind, words.scale(int64(binary.NativeEndian.Uint64(data[at:at+8:at+8])))
 		}
 	}
 }

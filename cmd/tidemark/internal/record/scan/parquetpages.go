@@ -6,6 +6,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
+
+	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
 var errPageShort = errors.New("a page has fewer values than rows")
@@ -30,6 +32,7 @@ type values struct {
 	offsets        []uint32
 	width          int
 	count, longest int
+	dictionary     *cell.Dictionary // nil for those of a page
 }
 
 func (v *values) at(i int32) []byte {
@@ -178,6 +181,7 @@ func (r *pageReader) findValues(p *page, present int) (err error) {
 	if dictionary != r.dictionary {
 		r.dictionary = dictionary
 		r.entries, err = valuesOf(dictionary.Page().Data())
+		r.entries.dictionary = &cell.Dictionary{Len: r.entries.count}
 	}
 	if p.values, p.indexes = r.entries, decoded.Int32(); len(p.indexes) < present {
 		return errPageShort

@@ -14,8 +14,8 @@ var (
 	errAfterQuote = errors.New(`text follows a closing quote; within quotes, a quote is written twice, as ""`)
 )
 
-// cell is a place in a record, inside any quotes and spaces.
-type cell struct {
+// cellSpan is a place in a record, inside any quotes and spaces.
+type cellSpan struct {
 	start, end int
 	escaped    bool
 }
@@ -36,7 +36,7 @@ type splitRecord struct {
 func (c *csvScanner) split(separator byte) (rec splitRecord, err error) {
 	c.cells = c.cells[:0]
 	for i := 0; ; i++ {
-		var next cell
+		var next cellSpan
 		if i, err = c.skipBlanks(i, separator); err == nil && c.buf.Unread()[i] == '"' {
 			var fault error
 			open := i
@@ -72,7 +72,7 @@ func (c *csvScanner) skipBlanks(i int, separator byte) (int, error) {
 }
 
 // bareCell reads an unquoted cell, and returns the index of the byte after it.
-func (c *csvScanner) bareCell(start int, separator byte) (found cell, i int, err error) {
+func (c *csvScanner) bareCell(start int, separator byte) (found cellSpan, i int, err error) {
 	data := c.buf.Unread()
 	for i = start; err == nil; data = c.buf.Unread() {
 		for i < len(data) && data[i] != separator && !isLineEnd(data[i]) {
@@ -87,11 +87,11 @@ func (c *csvScanner) bareCell(start int, separator byte) (found cell, i int, err
 	for end > start && (data[end-1] == ' ' || data[end-1] == '\t') {
 		end--
 	}
-	return cell{start: start, end: end}, i, err
+	return cellSpan{start: start, end: end}, i, err
 }
 
 // quotedCell reads the cell whose opening quote is at index open, and returns the index of the byte after it.
-func (c *csvScanner) quotedCell(open int, separator byte) (found cell, i int, fault, err error) {
+func (c *csvScanner) quotedCell(open int, separator byte) (found cellSpan, i int, fault, err error) {
 	found, err = c.closeQuote(open)
 	switch tooLong := c.buf.TooLong(found.end); {
 	case tooLong != nil:
@@ -107,8 +107,8 @@ func (c *csvScanner) quotedCell(open int, separator byte) (found cell, i int, fa
 	return found, i, fault, err
 }
 
-func (c *csvScanner) closeQuote(open int) (cell, error) {
-	found := cell{start: open + 1, end: open + 1}
+func (c *csvScanner) closeQuote(open int) (cellSpan, error) {
+	found := cellSpan{start: open + 1, end: open + 1}
 	for {
 		data := c.buf.Unread()
 		i := bytes.IndexByte(data[found.end:], '"')
@@ -146,7 +146,7 @@ func (c *csvScanner) pass(rec splitRecord) {
 }
 
 // text returns the content of a cell of record.
-func (c *csvScanner) text(record []byte, at cell) []byte {
+func (c *csvScanner) text(record []byte, at cellSpan) []byte {
 	text := record[at.start:at.end]
 	if !at.escaped {
 		return text

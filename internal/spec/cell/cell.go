@@ -47,6 +47,9 @@ func OfUint(n uint64) Cell {
 // OfFloat returns a cell that holds f.
 func OfFloat(f float64) Cell { return Cell{Kind: Float, bits: math.Float64bits(f)} }
 
+// OfBits returns the number whose Kind and Uint are these.
+func OfBits(kind Kind, bits uint64) Cell { return Cell{Kind: kind, bits: bits} }
+
 // OfNumber returns the cell that holds n most exactly.
 func OfNumber(n number.Value) Cell {
 	switch {

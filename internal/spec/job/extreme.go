@@ -9,27 +9,25 @@ import (
 )
 
 // extreme is the least or the greatest of some numbers. Nearly every value wins
-// or loses by one comparison of floats, and only the rest need an exact one.
+// or loses by one comparison of ranks, and only the rest need an exact one.
 type extreme struct {
-	near  float64 // the best, as a float
-	whole int64   // the best, if it is an integer
-	kind  cell.Kind
+	// rank is that of the best, and has its kind in the lowest bits. It is 0 if there is none.
+	rank uint64
+	bits uint64
 }
 
-func (e *extreme) cell() cell.Cell {
-	switch e.kind {
-	case cell.Int:
-		return cell.OfInt(e.whole)
-	case cell.Uint:
-		return cell.OfUint(uint64(e.whole))
-	case cell.Float:
-		return cell.OfFloat(e.near)
-	}
-	return cell.Cell{}
-}
+const kindBits = 7
+
+func (e *extreme) cell() cell.Cell { return cell.OfBits(cell.Kind(e.rank&kindBits), e.bits) }
 
 // direction is 1 for a maximum, and -1 for a minimum.
 type direction float64
+
+// rank returns an integer that is never less for a better number. Equal numbers, and some that are close, differ only in kindBits.
+func (d direction) rank(c cell.Cell) uint64 {
+	bits := math.Float64bits(float64(d)*c.Float() + 0) // the addition turns -0 into 0
+	return (bits^(uint64(int64(bits)>>63)|1<<63))&^kindBits | uint64(c.Kind)
+}
 
 func (d direction) better(a, b cell.Cell) int {
 	if d > 0 {
@@ -43,27 +41,44 @@ func (d direction) offer(e *extreme, c cell.Cell) {
 	if c.Kind == cell.Null {
 		return
 	}
-	if e.kind != cell.Null {
-		wins := d.better(c, e.cell())
-		if wins < 0 || wins == 0 && (e.kind != cell.Float || c.Kind == cell.Float && math.Signbit(c.Float()) == (d > 0)) {
+	if best := e.cell(); best.Kind != cell.Null {
+		wins := d.better(c, best)
+		if wins < 0 || wins == 0 && (best.Kind != cell.Float || c.Kind == cell.Float && math.Signbit(c.Float()) == (d > 0)) {
 			return
 		}
 	}
-	*e = extreme{near: c.Float(), whole: c.Int(), kind: c.Kind}
+	if *e = (extreme{d.rank(c), c.Uint()}); isNaN(c) { // which beats all
+		e.rank |= math.MaxUint64 &^ kindBits
+	}
 }
 
 func (d direction) addEach(at []extreme, slots []column.Slot, events []Cells, index int) {
-	for i, slot := range slots {
-		e, c := &at[slot], &events[i][index]
-		f := c.Float()
-		switch lead := float64(d) * (f - e.near); {
-		case lead < 0 && e.kind != cell.Null:
-		case lead > 0 && c.Kind != cell.Null:
-			*e = extreme{near: f, whole: c.Int(), kind: c.Kind}
-		default:
-			d.offer(e, *c)
+	for i := 0; i < len(slots); i++ {
+		if i += d.addClear(at, slots[i:], events[i:], index); i < len(slots) {
+			d.offer(&at[slots[i]], events[i][index])
 		}
 	}
+}
+
+// addClear adds the leading values whose ranks decide, and returns their number. It has no
+// branch on whether one wins, since with few events for each key that cannot be predicted.
+func (d direction) addClear(at []extreme, slots []column.Slot, events []Cells, index int) int {
+	events = events[:len(slots)]
+	for i, slot := range slots {
+		e, c := &at[slot], events[i][index]
+		if c.Kind == cell.Null {
+			continue
+		}
+		best, rank, bits := *e, d.rank(c), c.Uint()
+		if rank^best.rank <= kindBits && (rank != best.rank || bits != best.bits) || math.IsNaN(c.Float()) {
+			return i
+		}
+		if rank < best.rank {
+			bits = best.bits
+		}
+		e.rank, e.bits = max(rank, best.rank), bits
+	}
+	return len(slots)
 }
 
 // ofExtreme stores its accumulator as bounds, of which it needs one.

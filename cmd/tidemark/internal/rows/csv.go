@@ -29,6 +29,9 @@ func (e *Encoder) appendCSV(dst []byte, step int, r job.Result) []byte {
 }
 
 func (e *Encoder) appendCSVText(dst, text []byte) []byte {
+	if isBare(text) {
+		return append(dst, text...)
+	}
 	if e.options.Terminal {
 		text = []byte(plain.Safe(string(text)))
 	}
@@ -49,6 +52,16 @@ func (e *Encoder) appendCSVText(dst, text []byte) []byte {
 		}
 	}
 	return append(dst, '"')
+}
+
+// isBare reports whether text is such as most keys are, which need no quotes, escapes or guard.
+func isBare(text []byte) bool {
+	for _, b := range text {
+		if b <= ',' || b == ';' || b > '~' {
+			return false
+		}
+	}
+	return len(text) == 0 || text[0] != '-' && text[0] != '=' && text[0] != '@'
 }
 
 // isFormula reports whether a spreadsheet would compute text. A signed number is harmless.

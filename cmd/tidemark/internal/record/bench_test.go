@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark/tidemark/internal/partition"
 )
 
 const benchRows = 500_000
@@ -71,6 +73,18 @@ func BenchmarkRead(b *testing.B) {
 			}
 			reportPerRow(b)
 		})
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	d, messages := newDecoder(b, tkv()), bytes.SplitN(epochJSON(), []byte("\n"), 1001)[:1000]
+	b.ReportAllocs()
+	var m partition.Message
+	for i := 0; b.Loop(); i++ {
+		m.Value = messages[i%len(messages)]
+		if _, _, err := d.Decode(0, &m); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

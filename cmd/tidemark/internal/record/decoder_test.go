@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark/tidemark/internal/testkit/fixture"
 )
 
-func newDecoder(t *testing.T, o record.Options) *record.Decoder {
+func newDecoder(t testing.TB, o record.Options) *record.Decoder {
 	t.Helper()
 	d, err := record.NewDecoder(o)
 	require.NoError(t, err)

@@ -95,6 +95,12 @@ func (s *Events) Truncate(n int) {
 	}
 }
 
+// reserve spares an empty run the garbage of growing to n events.
+func (s *Events) reserve(n int) {
+	s.Lines, s.Times, s.Keys = make([]int64, 0, n), make([]eventtime.Time, 0, n), make([]string, 0, n)
+	s.Filtered, s.cells = make([]bool, 0, n), make([]cell.Cell, 0, n*s.width)
+}
+
 // fail makes event i a record that cannot be read.
 func (s *Events) fail(i int, err *Error) {
 	if s.errs == nil {

@@ -281,6 +281,9 @@ func (r *Reader) deliver() {
 
 func (r *Reader) nextBatch() {
 	b := &r.ring[r.sent%len(r.ring)]
+	if b.Times == nil {
+		b.reserve(batchEvents)
+	}
 	b.reset()
 	r.batch, r.volume = b, 0
 }

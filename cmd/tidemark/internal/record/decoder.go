@@ -106,8 +106,7 @@ func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
 		*f = s.column(from, m, s.room[:0])
 		s.room = f.Text
 	}
-	d.block.Reset(len(d.row.Fields))
-	d.block.Add(&d.row)
+	d.block.Borrow(&d.row)
 	d.events.Truncate(0)
 	for d.openBlock(1); d.convert(&d.block, 0, 0, &d.events) == 0; {
 		if bad := d.settle(func() *scan.Block { return nil }); bad != nil {
@@ -118,7 +117,7 @@ func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
 }
 
 func (d *Decoder) note(l *lessons) {
-	if l.schema = d.appendSchema(l.schema[:0]); d.messages != nil {
+	if l.schema = d.schemaIn(l.schema); d.messages != nil {
 		l.spellings = d.messages.AppendLearned(l.spellings[:0])
 	}
 }

@@ -43,13 +43,17 @@ type format struct {
 	folds stamp.Folds `tidemark:"3"`
 }
 
-func (c *converter) appendSchema(schema []format) []format {
-	for _, col := range c.columns {
-		f := format{mark: col.mark}
-		if col.times != nil {
-			f.time, f.folds = col.times.State, col.times.folds
+// schemaIn returns the formats of the columns. It overwrites an earlier result, unless that is nil.
+func (c *converter) schemaIn(schema []format) []format {
+	if schema == nil {
+		schema = make([]format, len(c.columns))
+	}
+	for i, col := range c.columns {
+		f := &schema[i]
+		if f.mark = col.mark; col.times != nil {
+			f.time = col.times.State
+			f.folds = col.times.folds
 		}
-		schema = append(schema, f)
 	}
 	return schema
 }

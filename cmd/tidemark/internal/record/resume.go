@@ -21,7 +21,7 @@ type resumption struct {
 
 func (r *Reader) position() position {
 	return position{
-		at: r.scanner.Cursor(), schema: r.appendSchema(nil), earlierMark: r.earlierMark, blanked: r.blanked, linesBefore: r.linesBefore, had: r.had,
+		at: r.scanner.Cursor(), schema: r.schemaIn(nil), earlierMark: r.earlierMark, blanked: r.blanked, linesBefore: r.linesBefore, had: r.had,
 	}
 }
 

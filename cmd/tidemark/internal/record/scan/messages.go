@@ -72,12 +72,13 @@ func (m *Messages) fits(message []byte, row *Row) bool {
 	if t.holes == nil || len(message) > math.MaxInt32/2 || m.json.buf.TooLong(len(message)) != nil {
 		return false
 	}
-	m.line = append(append(m.line[:0], message...), "\n\n"...) // a template is of lines, and looks past their ends
+	m.line = append(append(m.line[:0], message...), "\n\n\n\n\n\n\n\n"...) // a template is of lines, and short fields are read as words
 	if t.fit(m.line, 0, m.bounds) != len(message) {
 		return false
 	}
 	for i, place := range t.places {
-		row.Fields[i] = Field{Text: message[m.bounds[place] : m.bounds[place+1]-1], Kind: t.kinds[i]}
+		f := &row.Fields[i]
+		f.Text, f.Kind = m.line[m.bounds[place]:m.bounds[place+1]-1], t.kinds[i]
 	}
 	row.Text, row.Fault, t.idle = message, nil, 0
 	return true

@@ -28,17 +28,16 @@ func (p *plain) column(field int, rows []uint8, into *Fields) {
 		clear(into[:])
 		return
 	}
-	text, bounds, stride, wrapped, kind := p.text, p.bounds[p.places[field]:], p.stride, p.wrapped, String
+	text, bounds, stride, kind := p.text, p.bounds[p.places[field]:], p.stride, String
 	if p.kinds != nil {
 		kind = p.kinds[field]
 	}
 	for _, row := range rows {
-		at := bounds[int(row)*stride:][:2]
-		cell := text[at[0] : at[1]-1]
-		if wrapped {
-			cell = unwrap(cell)
-		}
-		into[row].Text, into[row].Kind = cell, kind
+		f, at := &into[row], int(row)*stride
+		f.Text, f.Kind = text[bounds[at]:bounds[at+1]-1], kind
+	}
+	for i := 0; i < len(rows) && p.wrapped; i++ { // apart, since a call would slow the loop above
+		into[rows[i]].Text = unwrap(into[rows[i]].Text)
 	}
 }
 

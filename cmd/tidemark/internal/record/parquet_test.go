@@ -104,15 +104,14 @@ func TestParquetGivesItsValuesHoweverTheyAreStored(t *testing.T) {
 		rows := make([][3]parquet.Value, random.IntN(1500)+1)
 		for i := range rows {
 			value, text := stored.value(random.IntN(distinct) - distinct/2)
-			key, number := fmt.Sprintf("%q", text), text
 			if random.Float64() < nullShare {
-				value, key, number = parquet.Value{}, "null", "null"
+				value, text = parquet.Value{}, "null"
 			} else if !stored.isNumber {
-				number = key
+				text = fmt.Sprintf("%q", text)
 			}
 			at, kept := opening.UnixMilli()+int64(i), random.IntN(3)
 			rows[i] = [3]parquet.Value{parquet.Int64Value(at), parquet.Int32Value(int32(kept)), value}
-			fmt.Fprintf(&lines, `{"t":%d,"u":%d,"v":%s}`+"\n", at, kept, number)
+			fmt.Fprintf(&lines, `{"t":%d,"u":%d,"v":%s}`+"\n", at, kept, text)
 		}
 		file := writeTable(t, random, parquet.Group{
 			"t": drawEncoding(random, parquet.Timestamp(parquet.Millisecond)), "u": drawEncoding(random, parquet.Int(32)), "v": node,
@@ -137,12 +136,16 @@ func TestAFilterGivesTheSameWithADictionaryAsWithout(t *testing.T) {
 	}
 	for seed := range uint64(10 * len(conditions)) {
 		random := rand.New(rand.NewPCG(seed, 3))
-		texts := slices.Concat([]string{"0", "1", "2", "7", "", "NA"}, oneOf(random, nil, []string{"bad"}, []string{"1,500", "2,5"}))
+		usual, rare := []string{"0", "1", "2", "7", "", "NA"}, oneOf(random, []string{"8"}, []string{"bad"}, []string{"1,500", "2,5", "2,5"})
 		rows := make([][3]parquet.Value, 1200)
 		for i := range rows {
 			rows[i] = [3]parquet.Value{parquet.Int64Value(opening.Unix()), parquet.Int32Value(random.Int32N(2))}
-			if random.IntN(9) > 0 { // the last texts are rare, so that some blocks have none
-				rows[i][2] = parquet.ByteArrayValue([]byte(texts[random.IntN(oneOf(random, slices.Insert(slices.Repeat([]int{6}, 30), 0, len(texts))...))]))
+			texts := usual
+			if random.IntN(100) == 0 { // so that some blocks have none
+				texts = rare
+			}
+			if random.IntN(9) > 0 {
+				rows[i][2] = parquet.ByteArrayValue([]byte(oneOf(random, texts...)))
 			}
 		}
 		o := record.Options{Time: "t", Keys: []string{"v"}, Lets: []string{"x=v * u"}, Where: []string{conditions[int(seed)%len(conditions)]}, NullBad: random.IntN(2) == 0}

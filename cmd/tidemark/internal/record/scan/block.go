@@ -3,6 +3,8 @@ package scan
 import (
 	"bytes"
 	"slices"
+
+	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
 // BlockRows is the most rows that a block has.
@@ -38,11 +40,20 @@ func (b *Block) Column(field int, rows []uint8) *Fields {
 	switch into := &b.columns[field]; {
 	case len(b.added) > 0:
 	case b.table != nil:
-		b.table.column(field, b.Rows, rows, into)
+		b.table.column(field, rows, into[:])
 	default:
 		b.column(field, rows, into)
 	}
 	return &b.columns[field]
+}
+
+// Entries returns the dictionary of a field, if it has one.
+func (b *Block) Entries(field int) cell.Entries {
+	if !b.Regular() || b.table == nil || b.table.sources[field] == nil {
+		return cell.Entries{}
+	}
+	l := b.table.sources[field]
+	return cell.Entries{Dictionary: l.page.dictionary, OfRow: &l.places}
 }
 
 // Row returns all of a record but its fields.
@@ -54,6 +65,19 @@ func (b *Block) Row(i int) Row {
 		return Row{Line: b.line + int64(i)}
 	}
 	return Row{Line: b.line + int64(i), Text: b.text[b.bounds[i*b.stride] : b.bounds[(i+1)*b.stride-1]-1]}
+}
+
+// Lines sets the line of each row from one on, counted from a base.
+func (b *Block) Lines(from int, base int64, lines []int64) {
+	if !b.Regular() {
+		for i := range lines {
+			lines[i] = base + b.added[from+i].Line
+		}
+		return
+	}
+	for i, first := 0, base+b.line+int64(from); i < len(lines); i++ {
+		lines[i] = first + int64(i)
+	}
 }
 
 // Regular reports whether the rows are on one line after the other, and none has a Fault.
@@ -70,6 +94,17 @@ func (b *Block) Add(row *Row) {
 		}
 	}
 	b.Rows, b.Length = b.Rows+1, len(b.room)
+}
+
+// Borrow makes b the block of one sound row, whose memory it shares.
+func (b *Block) Borrow(row *Row) {
+	b.Reset(len(row.Fields))
+	b.Rows, b.added = 1, append(b.added, Row{})
+	b.added[0].Line, b.added[0].Text = row.Line, row.Text
+	for field := range row.Fields {
+		from, into := &row.Fields[field], &b.columns[field][0]
+		into.Text, into.Kind, into.Bits = from.Text, from.Kind, from.Bits
+	}
 }
 
 func (b *Block) keep(text []byte) []byte {

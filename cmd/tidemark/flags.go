@@ -116,11 +116,12 @@ type jobFlags struct {
 	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"Most windows of one definition that may overlap. Default 10000000."`
 }
 
-func (f *jobFlags) job(fields *fieldFlags, fill string) (*job.Job, error) {
-	j, err := job.Parse(job.Spec{
-		Windows: f.Window, Aggregates: f.Agg, Value: f.Value, Until: f.Until, Gap: f.Gap, Dedupe: f.Dedupe, Closed: f.Closed, Fill: fill,
-		Zone: fields.TZ.Location, DateOrder: record.Order(fields.DateOrder),
-	})
+// job takes a spec with the parts that only some commands have.
+func (f *jobFlags) job(fields *fieldFlags, spec job.Spec) (*job.Job, error) {
+	spec.Windows, spec.Aggregates, spec.Value, spec.Closed = f.Window, f.Agg, f.Value, f.Closed
+	spec.Until, spec.Gap, spec.Dedupe = f.Until, f.Gap, f.Dedupe
+	spec.Zone, spec.DateOrder = fields.TZ.Location, record.Order(fields.DateOrder)
+	j, err := job.Parse(spec)
 	if err != nil {
 		return nil, usageError(err)
 	}
@@ -163,6 +164,7 @@ type streamFlags struct {
 	watermarkFlags `embed:""`
 	keyFlags       `embed:""`
 
+	ZoneColumn   string   `group:"The job" placeholder:"COL" help:"Column of each event's time zone, such as Asia/Tokyo or +05:30. Calendar windows that name no zone follow it."`
 	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock. With --per-key, give a quiet key's open windows as early rows."`
 	Having       string   `group:"Output" placeholder:"EXPR" help:"Give only the rows whose aggregates meet this, such as 'count >= 10 && errors > 0.05'. A correction that fails it retracts the row."`
 	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
@@ -192,7 +194,10 @@ func (f *streamFlags) streamJob(fields *fieldFlags) (*job.Job, watermark.Config,
 	if f.EarlyChanged && f.Early == 0 {
 		return nil, watermark.Config{}, usageError(errors.New("--early-changed needs --early D, which says how often"))
 	}
-	j, err := f.job(fields, f.Fill)
+	if f.PerKey && fields.Source != "" {
+		return nil, watermark.Config{}, usageError(errors.New("give --per-key or --source, not both: with --per-key no key waits for another, so there is no least watermark to follow"))
+	}
+	j, err := f.job(fields, job.Spec{Fill: f.Fill, Zoned: f.ZoneColumn != ""})
 	if err != nil {
 		return nil, watermark.Config{}, err
 	}

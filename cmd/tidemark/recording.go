@@ -49,7 +49,7 @@ type study struct {
 }
 
 func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error) {
-	j, err := f.job(&f.fieldFlags, "")
+	j, err := f.job(&f.fieldFlags, job.Spec{})
 	if err != nil {
 		return nil, err
 	}

@@ -67,11 +67,14 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 		cfg.Early, cfg.EarlyChanged = 0, false
 	}
 	options := c.options(cfg.Job)
-	options.KeepRaw, options.KeepPositions = c.Dropped != "", c.Checkpoint != ""
+	options.KeepRaw, options.KeepPositions, options.ZoneColumn = c.Dropped != "", c.Checkpoint != "", c.ZoneColumn
 	if cfg.Input, err = record.Open(c.Files, options); err != nil {
 		return err
 	}
 	defer cfg.Input.Close()
+	if c.AlertAfter > 0 && (!cfg.Input.Live() || c.Arrival != "") {
+		return usageError(errors.New("--alert-after goes by the clock, so it needs a pipe that is read as it comes; for a recording, give it to tidemark replay, with --arrival COL"))
+	}
 	if cfg.Input.Live() {
 		if c.Checkpoint != "" {
 			return usageError(errors.New("--checkpoint needs a file as the input: a pipe cannot be read again"))
@@ -111,7 +114,7 @@ func (c *runCmd) config() (run.Config, error) {
 	output, err := c.rowOptions(j, &c.fieldFlags)
 	output.Unguarded = c.NoCSVGuard
 	return run.Config{
-		Job: j, Having: having, Top: top, TimeColumn: c.Time, ByArrival: c.Arrival != "", BySource: c.Source != "", SkipBad: c.SkipBad,
+		Job: j, Having: having, Top: top, TimeColumn: c.Time, ByArrival: c.Arrival != "", BySource: c.Source != "", Zoned: c.ZoneColumn != "", SkipBad: c.SkipBad,
 		Watermark: marks, Pacing: c.pacing(),
 		Out: c.outFile(), Dropped: c.Dropped, Rows: output,
 		Checkpoint: run.Checkpoint{Dir: c.Checkpoint, Every: time.Duration(c.CheckpointEvery)},

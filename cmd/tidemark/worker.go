@@ -64,6 +64,7 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 		return nil, usageError(errors.New("a broker's input has no end, so results need --delay, such as --delay 5s"))
 	}
 	input := f.options(j)
+	input.ZoneColumn = f.ZoneColumn
 	output, err := f.rowOptions(j, &f.fieldFlags)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 		return nil, usageError(errors.New("--top gives no early or empty rows, so it cannot go with --early, --empty, --fill or --silent"))
 	}
 	plan, err := partition.NewPlan(partition.Spec[string, job.Cells, job.Values]{
-		Function: j.Function, Operator: j.Config, Watermark: marks, Pacing: f.pacing(), CloneKey: strings.Clone,
+		Function: j.Function, Operator: j.Config, Watermark: marks, Pacing: f.pacing(), Zoned: f.ZoneColumn != "", CloneKey: strings.Clone,
 		NewDecoder: func() (messages.Decoder, error) { return messages.NewDecoder(input, log) },
 		Settings: partition.Settings{
 			Repartition: f.Repartition, PerPartition: f.PerPartition, StopOnLoss: f.StopOnLoss,

@@ -225,3 +225,15 @@ func TestRecordKeysAndTheBrokersColumns(t *testing.T) {
 		require.JSONEq(t, `{"window":"1s","key":["k","é"],"start":"2024-05-01T12:00:01Z","end":"2024-05-01T12:00:02Z","kind":"early","count":1}`, value)
 	}
 }
+
+func TestEachKeyHasItsOwnTimeAndZone(t *testing.T) {
+	b := onKafka(t)
+	b.publish(0,
+		`{"t":"2025-05-01T10:00:00Z","tenant":"ahead","zone":"UTC"}`,
+		`{"t":"2024-05-01T14:59:00Z","tenant":"tokyo","zone":"Asia/Tokyo"}`,
+		`{"t":"2024-05-01T15:01:00Z","tenant":"tokyo","zone":"Asia/Tokyo"}`)
+	startWorker(t, b.command, strings.Fields("--group fares --time t --key tenant --window calendar:day --zone-column zone --per-key --delay 1s --commit-every 20ms"))
+	require.Equal(t, []string{
+		`{"window":"calendar:day","key":"tokyo","start":"2024-04-30T15:00:00Z","end":"2024-05-01T15:00:00Z","kind":"on_time","count":1}`,
+	}, b.values(1))
+}

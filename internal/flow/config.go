@@ -39,7 +39,7 @@ type Timing[K comparable, T any] struct {
 	// Streams has one, or one for each Side of a join. The job follows the least of their watermarks.
 	Streams []Stream[T]
 	// Recorded says that no tick comes, and that a source's silence is measured by the recording: by its
-	// batches' Arrivals, or else by the newest event time.
+	// batches' Arrivals, or else by the newest event time. A key's silence is then not measured.
 	Recorded bool
 
 	// Shared says that the watermark also closes the windows of other streams, as that of a join does.
@@ -116,7 +116,7 @@ func (t *Timing[K, T]) checkPerKey() error {
 
 // silences returns what the operator does about keys that send nothing.
 func (c *Config[K, V, R, T]) silences() drive.Silences {
-	if !c.PerKey() {
+	if !c.PerKey() || c.Recorded {
 		return drive.Silences{Alert: c.AlertAfter}
 	}
 	return drive.Silences{Show: c.Streams[0].Idle, Alert: c.AlertAfter, Evict: c.Operator.EvictAfter}

@@ -47,7 +47,9 @@ type Spec struct {
 	// Fill is previous, linear or a number.
 	Fill string
 	// Zone is that of calendar windows and of times that name none. It may be nil, for UTC.
-	Zone      *time.Location
+	Zone *time.Location
+	// Zoned says that each event names the zone of those windows.
+	Zoned     bool
 	DateOrder stamp.Order
 }
 
@@ -75,7 +77,7 @@ func Parse(spec Spec) (*Job, error) {
 	spec.Zone = cmp.Or(spec.Zone, time.UTC)
 	j := &Job{scope: expression.Scope{Zone: spec.Zone, ReadTime: stamp.Alone(spec.Zone, spec.DateOrder)}, Config: slicer.Config{MergeSlices: true, ClosedRight: spec.Closed == "right"}}
 	for _, text := range spec.Windows {
-		window, err := parseWindow(text, spec.Zone)
+		window, err := spec.parseWindow(text)
 		if err != nil {
 			return nil, err
 		}
@@ -106,12 +108,12 @@ func Parse(spec Spec) (*Job, error) {
 }
 
 // parseWindow puts a calendar window that names no zone in the job's.
-func parseWindow(text string, zone *time.Location) (windowtypes.Definition, error) {
+func (spec *Spec) parseWindow(text string) (windowtypes.Definition, error) {
 	inUTC, err := windowtypes.Parse(text)
-	if err != nil || !strings.HasPrefix(inUTC.String(), "calendar:") || strings.Contains(text, "@") {
+	if err != nil || spec.Zoned || !strings.HasPrefix(inUTC.String(), "calendar:") || strings.Contains(text, "@") {
 		return inUTC, err
 	}
-	local, err := windowtypes.Parse(inUTC.String() + "@" + zones.Name(zone))
+	local, err := windowtypes.Parse(inUTC.String() + "@" + zones.Name(spec.Zone))
 	if err == nil {
 		shape.Ref(local).Shape().Formerly = shape.Ref(inUTC).Shape()
 	}

@@ -45,6 +45,9 @@ func NewDecoder(input record.Options, log *slog.Logger) (Decoder, error) {
 	if input.Source != "" {
 		fields += ", source " + input.Source
 	}
+	if input.ZoneColumn != "" {
+		fields += ", zone " + input.ZoneColumn
+	}
 	if len(input.Lets)+len(input.Where) > 0 {
 		fields += fmt.Sprintf(", let %q, where %q", input.Lets, input.Where)
 	}
@@ -64,7 +67,7 @@ func (f *jsonDecoder) Decode(from int, m *partition.Message) (jsonEvent, error) 
 		f.cells = make(job.Cells, 0, 256*len(cells))
 	}
 	f.cells = append(f.cells, cells...)
-	return jsonEvent{Key: event.Key, Time: event.Time, Source: event.Source, Value: f.cells[len(f.cells)-len(cells):]}, err
+	return jsonEvent{Key: event.Key, Time: event.Time, Source: event.Source, Zone: event.Zone, Value: f.cells[len(f.cells)-len(cells):]}, err
 }
 
 func (f *jsonDecoder) State() []byte {

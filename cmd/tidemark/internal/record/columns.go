@@ -87,6 +87,9 @@ func (p *planner) plan() {
 	if o.Source != "" {
 		p.source.columns = append(p.source.columns, p.textColumn(o.Source))
 	}
+	if o.ZoneColumn != "" {
+		p.zoneColumn = p.textColumn(o.ZoneColumn)
+	}
 	for _, text := range o.Where {
 		p.conditions = append(p.conditions, p.compile(expression.CompileCondition, "--where", text, all))
 	}

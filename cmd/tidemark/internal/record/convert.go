@@ -1,11 +1,13 @@
 package record
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
+	"github.com/tidemark/tidemark/internal/base/zones"
 	"github.com/tidemark/tidemark/internal/spec/doubt"
 	"github.com/tidemark/tidemark/internal/spec/expression"
 	"github.com/tidemark/tidemark/internal/spec/intake"
@@ -22,6 +24,8 @@ type converter struct {
 	keys, source  textReader
 	values        []*valueReader
 	conditions    []*expression.Expression
+	zoneColumn    *column // or nil
+	knownZones    zones.Cache
 
 	zone      *time.Location
 	nullBad   bool
@@ -118,6 +122,9 @@ func (c *converter) convert(block *scan.Block, from int, lineBase int64, into *E
 		v.read(kept, cells[i:], into.width, from)
 	}
 	c.readTexts(&c.keys, kept, extend(&into.Keys, block.Rows-from), from)
+	if c.zoneColumn != nil {
+		c.readZones(kept, extend(&into.Zones, block.Rows-from), from)
+	}
 	for row := from; row < c.end && (c.troubled || len(rows) < block.Rows-from); row++ {
 		if fault := block.Row(row).Fault; fault != nil {
 			c.fail(uint8(row), c.rowError(uint8(row), fault))
@@ -162,6 +169,21 @@ func (c *converter) readSources(rows []uint8, from int, into *Events) {
 		if row, event := rows[i], first+int(rows[i])-from; into.Filtered[event] && c.faults[row] != before[row] {
 			into.dropTimes(event)
 			c.faults[row] = nil
+		}
+	}
+}
+
+var errNoZone = errors.New("not a known time zone; want a name such as Europe/Berlin, or an offset such as +05:30")
+
+// readZones sets the zones of some rows, and clears the rest. The first is that of row from.
+func (c *converter) readZones(rows []uint8, into []*time.Location, from int) {
+	clear(into)
+	fields := c.fields(c.zoneColumn, rows)
+	for _, row := range rows {
+		f := &fields[row]
+		zone, err := c.knownZones.Parse(borrowed(bytes.TrimSpace(c.textOf(f))))
+		if into[int(row)-from] = zone; err != nil {
+			c.fail(row, c.cellError(c.zoneColumn, row, f, errNoZone))
 		}
 	}
 }

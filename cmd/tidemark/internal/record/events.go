@@ -3,6 +3,7 @@ package record
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
@@ -18,6 +19,8 @@ type Event struct {
 	Key string
 	// Source is the text of that column. A filtered record has it too.
 	Source string
+	// Zone is the one that its column names, or nil without that.
+	Zone *time.Location
 	// Filtered says that --where leaves it out. It then has no key or cells, and its Time is MinTime if that cannot be read.
 	Filtered bool
 	// Err, if set, says why the record cannot be read. The rest of the input may be fine.
@@ -32,9 +35,10 @@ type Events struct {
 	Times    []eventtime.Time
 	Keys     []string
 	Filtered []bool
-	// These two may be empty if the options name no such column.
+	// These three may be empty if the options name no such column.
 	Arrivals []eventtime.Time
 	Sources  []string
+	Zones    []*time.Location
 
 	errs  map[int]*Error
 	cells []cell.Cell // of one event after the other
@@ -56,6 +60,9 @@ func (s *Events) At(i int) Event {
 	if len(s.Sources) > 0 {
 		e.Source = s.Sources[i]
 	}
+	if len(s.Zones) > 0 {
+		e.Zone = s.Zones[i]
+	}
 	return e
 }
 
@@ -73,6 +80,9 @@ func (s *Events) Append(others *Events, i int) {
 	if len(others.Sources) > 0 {
 		s.Sources = append(s.Sources, others.Sources[i])
 	}
+	if len(others.Zones) > 0 {
+		s.Zones = append(s.Zones, others.Zones[i])
+	}
 	if err := others.errs[i]; err != nil {
 		s.fail(at, err)
 	}
@@ -82,14 +92,14 @@ func (s *Events) Append(others *Events, i int) {
 func (s *Events) Clone() *Events {
 	return &Events{
 		slices.Clone(s.Lines), slices.Clone(s.Times), slices.Clone(s.Keys), slices.Clone(s.Filtered),
-		slices.Clone(s.Arrivals), slices.Clone(s.Sources), maps.Clone(s.errs), slices.Clone(s.cells), s.width,
+		slices.Clone(s.Arrivals), slices.Clone(s.Sources), slices.Clone(s.Zones), maps.Clone(s.errs), slices.Clone(s.cells), s.width,
 	}
 }
 
 // Truncate leaves the first n events, and keeps the memory.
 func (s *Events) Truncate(n int) {
 	s.Lines, s.Times, s.Keys, s.Filtered, s.cells = s.Lines[:n], s.Times[:n], s.Keys[:n], s.Filtered[:n], s.cells[:n*s.width]
-	s.Arrivals, s.Sources = s.Arrivals[:min(n, len(s.Arrivals))], s.Sources[:min(n, len(s.Sources))]
+	s.Arrivals, s.Sources, s.Zones = s.Arrivals[:min(n, len(s.Arrivals))], s.Sources[:min(n, len(s.Sources))], s.Zones[:min(n, len(s.Zones))]
 	if len(s.errs) > 0 {
 		maps.DeleteFunc(s.errs, func(i int, _ *Error) bool { return i >= n })
 	}

@@ -33,6 +33,7 @@ type Options struct {
 	Time, Arrival string
 	Keys          []string
 	Source        string
+	ZoneColumn    string
 	Columns       []cell.Column
 	// Zone is that of times that name none. The default is UTC.
 	Zone *time.Location

@@ -94,6 +94,9 @@ func (r *runner) addOptional(b *flowBatch, from, end int) {
 	if r.BySource {
 		b.Sources = append(b.Sources, r.batch.Sources[from:end]...)
 	}
+	if r.Zoned {
+		b.Zones = append(b.Zones, r.batch.Zones[from:end]...)
+	}
 	if r.ByArrival {
 		b.Arrivals = append(b.Arrivals, r.batch.Arrivals[from:end]...)
 	}

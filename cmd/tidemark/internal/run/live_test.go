@@ -111,6 +111,31 @@ func TestIdleClosesTheLastWindow(t *testing.T) {
 	})
 }
 
+func TestAQuietKeyIsShownAndKeepsItsWatermark(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Second, PerKey: true}})
+		l.send("5")
+		assert.Equal(t, []string{"early,1"}, l.after(time.Hour))
+		l.send("6")
+		l.send("10")
+		assert.Equal(t, []string{"on_time,2"}, l.after(0))
+	})
+}
+
+func TestASilenceIsARow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Pacing: flow.Pacing{AlertAfter: time.Minute}})
+		l.send("5")
+		<-time.After(time.Hour)
+		l.input.Close()
+		l.ended.Wait()
+		assert.Equal(t, `window,key,start,end,kind,count
+,,2000-01-01T00:00:00Z,2000-01-01T00:01:00Z,silence,
+10s,,1970-01-01T00:00:00Z,1970-01-01T00:00:10Z,on_time,1
+`, l.output.String())
+	})
+}
+
 func TestASlowReaderIsNotIdleness(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Second}})

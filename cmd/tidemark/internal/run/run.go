@@ -45,8 +45,8 @@ type Config struct {
 	TimeColumn string
 	// ByArrival reads the whole input first, and sorts it by arrival.
 	ByArrival bool
-	// BySource says that the events name their sources.
-	BySource bool
+	// BySource and Zoned say that the events name their sources, and their zones.
+	BySource, Zoned bool
 	// SkipBad counts a row that cannot be read or taken as rejected, and goes on.
 	SkipBad bool
 
@@ -137,11 +137,11 @@ func Run(ctx context.Context, cfg Config) (Summary, error) {
 
 func (r *runner) start() (err error) {
 	r.flow, err = flow.New(flow.Config[string, job.Cells, job.Values, origin]{
-		Function: r.Job.Function, Operator: r.Job.Config, Pacing: r.Pacing, Missed: r.missed,
+		Function: r.Job.Function, Operator: r.Job.Config, Pacing: r.Pacing, Zoned: r.Zoned, Missed: r.missed,
 		Timing: flow.Timing[string, origin]{
 			Streams: []flow.Stream[origin]{{Config: r.Watermark}}, CloneKey: strings.Clone, Label: func(o origin) int64 { return o.line },
-			// How fast a file is read says nothing of a source's silence.
-			Recorded: r.Watermark.SourceIdle > 0 && (r.ByArrival || !r.Input.Live()),
+			// How fast a file is read says nothing of the silence of a source or a key.
+			Recorded: (r.Watermark.SourceIdle > 0 || r.Watermark.PerKey) && (r.ByArrival || !r.Input.Live()),
 		},
 	})
 	r.results = r.flow

@@ -22,6 +22,7 @@ type Summary struct {
 	LatenessNeeded time.Duration
 	EmptyGapsCut   int64
 	// FarAhead counts the events that were far ahead of the stream. The first is on a line of a file, which has no name if it is the only one.
+	// The line is 0 where each key has its own watermark.
 	FarAhead, AheadLine int64
 	AheadFile           string
 	// Commonest tells of the commonest cause of the rows that were skipped, and Remarks of what was decided about the input.
@@ -37,7 +38,7 @@ func (r *runner) summary() Summary {
 		needed += short
 	}
 	s := Summary{stats.Outcomes, r.unreadable, r.written, r.filtered, r.blanked, needed, stats.EmptyGapsCut, stats.FarAhead, 0, "", r.causes.Commonest(), r.remarks}
-	if s.FarAhead > 0 {
+	if s.FarAhead > 0 && !r.Watermark.PerKey {
 		if s.AheadFile, s.AheadLine = r.Input.Locate(r.flow.FirstAhead()); !r.Input.Several() {
 			s.AheadFile = ""
 		}
@@ -93,6 +94,9 @@ func (s Summary) suggestion() string {
 }
 
 func (s Summary) describeAhead() string {
+	if s.AheadLine == 0 {
+		return plural(s.FarAhead, "event") + " came far ahead of the same key's others; such an event counts in its own windows, and does not move the watermark"
+	}
 	where := fmt.Sprint("on line ", s.AheadLine)
 	if s.AheadFile != "" {
 		where += " of " + plain.Safe(s.AheadFile)

@@ -119,6 +119,7 @@ linters:
             - github.com/tidemark/tidemark/aggstore
             - github.com/tidemark/tidemark/slicer
             - github.com/tidemark/tidemark/watermark
+            - github.com/tidemark/tidemark/internal/flow$
             - github.com/tidemark/tidemark/internal/spec
         simulator:
           list-mode: lax

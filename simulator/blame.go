@@ -7,19 +7,23 @@ import (
 )
 
 // blame finds the watermark under which most events were dropped.
-type blame struct{ latest, heaviest drops }
+type blame struct {
+	latest   []drops // by lane
+	heaviest drops
+}
 
 type drops struct {
 	mover int
 	count int64
 }
 
-func (b *blame) add(mover int) {
-	if mover != b.latest.mover {
-		b.latest = drops{mover: mover}
+func (b *blame) add(lane uint32, mover int) {
+	latest := &b.latest[lane]
+	if mover != latest.mover {
+		*latest = drops{mover: mover}
 	}
-	if b.latest.count++; b.latest.count > b.heaviest.count {
-		b.heaviest = b.latest
+	if latest.count++; latest.count > b.heaviest.count {
+		b.heaviest = *latest
 	}
 }
 
@@ -30,7 +34,7 @@ func culpritOf[K comparable, V any](rec *Recording[K, V], d drops, stats slicer.
 		return nil
 	}
 	e := rec.event(d.mover)
-	if e.Time.Sub(rec.tape.TimeAfter(d.mover)) <= stats.LatenessNeeded/2 || rec.tape.Arrivals && e.Time <= e.Arrival {
+	if e.Time.Sub(rec.tape.TimesAfter()(d.mover)) <= stats.LatenessNeeded/2 || rec.tape.Arrivals && e.Time <= e.Arrival {
 		return nil
 	}
 	return &prose.Culprit{Event: e.told(), Dropped: d.count}

@@ -18,7 +18,10 @@ type Config struct {
 	// holds no markers. Empty windows are never emitted, so a fill only makes results final.
 	Operator slicer.Config
 	// Watermark's settings that read the clock need arrival times, but for SourceIdle.
+	// With PerKey, Operator.EvictAfter also ends a key by the clock, if there are arrival times.
 	Watermark watermark.Config
+	// AlertAfter is as in tidemark.Config, and needs arrival times. It changes no window, so only [Replay] reads it.
+	AlertAfter time.Duration
 
 	// Zone is that of the times in texts and reports. The default is UTC.
 	Zone *time.Location
@@ -26,7 +29,7 @@ type Config struct {
 	// recording, from 1, and the share of it that is done.
 	Progress func(pass int, share float64)
 	// Pace is called by [Replay] before its virtual clock moves on to a time.
-	// It may sleep.
+	// It may sleep. Keys that have their own watermarks and no arrival times share no clock, so then it is never called.
 	Pace func(eventtime.Time)
 }
 

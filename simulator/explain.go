@@ -24,6 +24,8 @@ type Explanation[K comparable] struct {
 	// there. Mover is nil if the watermark had not moved, or if the clock moved it.
 	Met   eventtime.Time
 	Mover *Event[K]
+	// Evicted says that the clock had ended the event's key, and so its own watermark, since its last event.
+	Evicted bool `json:",omitempty"`
 	// Fates has an item for each definition, unless the event was rejected or a duplicate.
 	Fates []Fate
 	// Shortfall is the least, in whole milliseconds, by which either the delay or
@@ -73,7 +75,7 @@ func ExplainFunction[K comparable, V, R any](ctx context.Context, rec *Recording
 	if err != nil {
 		return nil, err
 	}
-	position := 0
+	rec, position := rec.under(cfg), 0
 	for position < rec.tape.Len && rec.tape.At(position).Line != line {
 		position++
 	}
@@ -88,7 +90,7 @@ func ExplainFunction[K comparable, V, R any](ctx context.Context, rec *Recording
 		return nil, err
 	}
 	e := &Explanation[K]{
-		Event: rec.event(position), Position: position + 1, Outcome: d.Outcome, Err: d.Err, Met: d.Watermark,
+		Event: rec.event(position), Position: position + 1, Outcome: d.Outcome, Err: d.Err, Met: d.Watermark, Evicted: d.Evicted,
 		cfg: cfg, geometry: s.Geometry, arrivals: rec.tape.Arrivals,
 	}
 	if d.Watermark != eventtime.MinTime && d.Mover != play.ByClock {

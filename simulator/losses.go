@@ -3,6 +3,7 @@ package simulator
 import (
 	"time"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 	"github.com/tidemark/tidemark/simulator/internal/play"
 	"github.com/tidemark/tidemark/simulator/internal/tally"
@@ -20,7 +21,7 @@ type losses[V any] struct {
 	tape   tape.Tape[V]
 	events int64 // that are not rejected
 	// needs has the hold of each event that needs one. That is the whole answer,
-	// unless sessions merge or duplicates are dropped: then it bounds a search.
+	// unless sessions merge, duplicates are dropped or the clock evicts keys: then it bounds a search.
 	needs    tally.Tally[time.Duration]
 	searches bool
 	neediest tally.Podium[int] // positions
@@ -40,14 +41,19 @@ type losses[V any] struct {
 }
 
 func newLosses[V any](s *play.Study[V], t tape.Tape[V]) (*losses[V], error) {
+	evicts := s.EvictsAfter(&t) > 0
 	l := &losses[V]{
-		study: s, tape: t, searches: s.Merges() || s.Rules.IDs, rejected: map[int]bool{},
+		study: s, tape: t, searches: s.Merges() || s.Rules.IDs || evicts, rejected: map[int]bool{},
 		neediest: tally.Podium[int]{Size: mostOutliers + 1}, furthest: tally.Podium[int]{Size: mostOutliers + 1},
 	}
-	if l.searches && !s.Rules.IDs {
+	if l.searches && !s.Rules.IDs && !evicts {
 		l.met = make([]lateness.Event, 0, t.Len)
 	}
-	p, err := l.player(watermark.Bounded(0), 0, true)
+	var allowed time.Duration
+	if evicts {
+		allowed = eventtime.Forever // a drop would bring its key's eviction forward, and the advice is to drop nothing
+	}
+	p, err := l.player(watermark.Bounded(0), allowed, true)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +102,7 @@ func (l *losses[V]) marks(strategy watermark.Strategy) watermark.Config {
 }
 
 func (l *losses[V]) follow(marks watermark.Config, bySource bool, visit func(*play.Passage[V]) bool) error {
-	return play.Follow(l.study.Ctx, l.study.Windows, &l.tape, l.rejected, marks, bySource, visit)
+	return play.Follow(l.study.Ctx, l.study.Windows, &l.tape, l.rejected, marks, l.study.EvictsAfter(&l.tape), bySource, visit)
 }
 
 // at returns the number of events that are dropped or partly dropped. It may

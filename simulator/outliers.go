@@ -70,21 +70,21 @@ func (l *losses[V]) stragglers(neediest tally.Podium[int]) (positions []int, by 
 // runaways returns the few events that lie over limit ahead both of those
 // before them and of most that follow, and the least lead among them. One that had happened when it arrived is none.
 func (l *losses[V]) runaways(limit time.Duration) (positions []int, by time.Duration) {
-	newest, by := eventtime.MinTime, eventtime.Forever
-	for i := range l.tape.Len {
-		t := l.tape.At(i).Time
+	lanes, timeAfter, by := l.tape.ForLanes(eventtime.MinTime), l.tape.TimesAfter(), eventtime.Forever
+	for i, e := range l.tape.Timed {
+		t, newest := e.Time, lanes[l.tape.Lane(e)]
 		if t <= newest || l.rejected[i] {
 			continue
 		}
-		if t.Sub(newest) > limit && (!l.tape.Arrivals || t > l.tape.At(i).Arrival) {
-			if lead := t.Sub(max(newest, l.tape.TimeAfter(i))); lead > limit {
+		if t.Sub(newest) > limit && (!l.tape.Arrivals || t > e.Arrival) {
+			if lead := t.Sub(max(newest, timeAfter(i))); lead > limit {
 				if positions, by = append(positions, i), min(by, lead); len(positions) > l.few() {
 					return nil, 0
 				}
 				continue
 			}
 		}
-		newest = t
+		lanes[l.tape.Lane(e)] = t
 	}
 	return positions, by
 }

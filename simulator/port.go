@@ -56,6 +56,8 @@ func PortTo[K comparable, V any](ctx context.Context, system string, rec *Record
 		return nil, fmt.Errorf("%w: the system %q is not flink, kafka-streams, spark or beam", slicer.ErrConfig, system)
 	case advice == nil || len(advice.Candidates) == 0:
 		return nil, fmt.Errorf("%w: a port needs the result of Tune", ErrNoEvents)
+	case advice.cfg.Watermark.PerKey:
+		return nil, fmt.Errorf("%w: %s has no watermark for each key, so advice for one would not hold there", slicer.ErrConfig, systems.All[place].Name)
 	}
 	p := porter{System: &systems.All[place], Geometry: advice.geometry, definitions: advice.cfg.Operator.Windows}
 	if p.Follows == systems.SlowestPartition {
@@ -90,7 +92,7 @@ func meet[V any](ctx context.Context, p *porter, t *tape.Tape[V], rejected map[i
 	newest, keys := map[string]*eventtime.Time{}, map[tape.Origin]uint32{}
 	p.events, p.keys = make([]lateness.Event, 0, t.Len), t.Keys
 	marks := watermark.Config{Strategy: watermark.Bounded(0), SourceIdle: p.idle, MaxAhead: eventtime.Forever} // it believes every time
-	return play.Follow(ctx, nil, t, rejected, marks, bySource, func(s *play.Passage[V]) bool {
+	return play.Follow(ctx, nil, t, rejected, marks, 0, bySource, func(s *play.Passage[V]) bool {
 		e := lateness.Event{Time: wholeMillis(s.Time), Met: wholeMillis(s.Met), Key: s.Key}
 		switch {
 		case p.Follows == systems.Clock && t.Arrivals:

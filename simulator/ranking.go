@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/simulator/internal/judge"
@@ -31,7 +32,7 @@ func ReplayTop[K comparable, V, R any](
 	if compare != nil {
 		ranker.compare = func(a, b rankedRow[R]) int { return compare(r.named(a), r.named(b)) }
 	}
-	rows := stage.RowsOf(r.study.Operator, column.Ref[V, R](play.Unfilled(fn)))
+	rows := stage.RowsOf(r.study.Operator, column.Ref[V, R](play.Unfilled(fn))).Timed(cfg.Watermark.PerKey, flow.Pacing{AlertAfter: cfg.AlertAfter})
 	played, err := newTop(rows, n, ranker.compare, func(row rankedRow[R]) {
 		ranker.hear(row)
 		r.emitted(row)

@@ -35,7 +35,10 @@ type Stamp struct {
 	// Watermark is the one that it carries, if not zero. See watermark.Punctuated.
 	Watermark eventtime.Time
 	// Heartbeat says that it only moves the watermark. It is in no window, and is not counted.
+	// With a watermark for each key, it moves that of its key.
 	Heartbeat bool `json:",omitempty"`
+	// Filtered says that the job leaves the event out. It is like a Heartbeat, but moves no key's own watermark.
+	Filtered bool `json:",omitempty"`
 }
 
 // Event names one event of a recording.
@@ -66,11 +69,16 @@ func Record[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, 
 				return nil, fmt.Errorf("line %d: %w: %v", stamp.Line, slicer.ErrKey, key)
 			}
 		}
-		if r.tape.Len == math.MaxInt32 {
-			return nil, fmt.Errorf("%w: a recording holds at most %d events", slicer.ErrLimit, math.MaxInt32)
+		if r.tape.Len == math.MaxInt32 || len(r.keys) > tape.MostKeys {
+			return nil, fmt.Errorf("%w: a recording holds at most %d events and %d keys", slicer.ErrLimit, math.MaxInt32, tape.MostKeys)
+		}
+		if stamp.Filtered {
+			number |= tape.Heartbeat | tape.Filtered
+		} else if stamp.Heartbeat {
+			number |= tape.Heartbeat
 		}
 		e := tape.Entry[V]{Time: stamp.Time, Arrival: stamp.Arrival, Line: stamp.Line, Key: number, Value: value}
-		r.tape.Append(e, tape.Note{Source: stamp.Source, Watermark: stamp.Watermark}, stamp.Heartbeat)
+		r.tape.Append(e, tape.Note{Source: stamp.Source, Watermark: stamp.Watermark})
 	}
 	r.tape.Keys = len(r.keys)
 	r.tape.SortByArrival()
@@ -80,7 +88,16 @@ func Record[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, 
 // Len returns the number of events.
 func (r *Recording[K, V]) Len() int { return r.tape.Len - r.tape.Heartbeats }
 
+// under returns the recording as a job with cfg's watermark sees it. The two share their events.
+func (r *Recording[K, V]) under(cfg Config) *Recording[K, V] {
+	view := *r
+	view.tape.PerKey = cfg.Watermark.PerKey
+	return &view
+}
+
 func (r *Recording[K, V]) event(i int) Event[K] {
 	e, note := r.tape.At(i), r.tape.Note(i)
-	return Event[K]{r.keys[e.KeyNumber()], Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line, Source: note.Source, Watermark: note.Watermark, Heartbeat: e.IsHeartbeat()}}
+	return Event[K]{r.keys[e.KeyNumber()], Stamp{
+		Time: e.Time, Arrival: e.Arrival, Line: e.Line, Source: note.Source, Watermark: note.Watermark, Heartbeat: e.IsHeartbeat(), Filtered: e.IsFiltered(),
+	}}
 }

@@ -22,6 +22,7 @@ import (
 //
 // It costs a sort of the events and two runs of the job. Beside 4 bytes an
 // event, it holds only the windows that have not expired, and under slicer.Dedupe every id.
+// With a watermark for each key it holds each window's results until the end, since no time has passed for all keys before then.
 func Replay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, emit func(slicer.Result[K, R])) (*Summary[K, R], error) {
 	r, err := newReplay(ctx, rec, fn, cfg, emit)
 	if err != nil {
@@ -35,20 +36,21 @@ func newReplay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V]
 	if err != nil {
 		return nil, err
 	}
+	rec = rec.under(cfg)
 	r := &replay[K, V, R]{
-		rec: rec, study: s, cfg: cfg, emit: emit,
+		rec: rec, study: s, cfg: cfg, emit: emit, blame: blame{latest: make([]drops, rec.tape.Lanes())},
 		keys:  make([]keyTally, len(rec.keys)),
 		worst: tally.Podium[WrongWindow[K, R]]{Size: listed},
 	}
 	r.judge = judge.New(s.Rules.Series, errorBetween[R], r.ruled)
-	if r.player, err = play.NewPlayer(s, rec.tape, judge.WithCount(s, fn), s.Operator, s.Watermark); err != nil {
+	if r.player, err = play.NewPlayer(s, rec.tape, judge.WithCount(s, fn), s.Operator, s.Watermark, cfg.AlertAfter); err != nil {
 		return nil, err
 	}
 	if r.truth, err = play.NewTruth(s, rec.tape, judge.WithCount(s, fn), r.judge.Rule); err != nil {
 		return nil, err
 	}
 	r.sketch = drawing.NewSketch(&rec.tape, func(key uint32) string { return prose.KeyText(rec.keys[key]) })
-	r.player.Decided, r.player.Emit, r.player.Pace = r.decided, r.emitted, cfg.Pace
+	r.player.Decided, r.player.Emit, r.player.Alerted, r.player.Pace = r.decided, r.emitted, r.alerted, cfg.Pace
 	return r, nil
 }
 
@@ -78,24 +80,37 @@ type replay[K comparable, V, R any] struct {
 	worst    tally.Podium[WrongWindow[K, R]]
 	rejected prose.Rejection
 	blame    blame
+	alerts   []Alert[K]
+	returns  int64
 }
 
 type keyTally struct {
 	events, late, dropped int32
-	behind                time.Duration
+	// alert numbers, from 1, the one that the key's next event will end.
+	alert  int32
+	behind time.Duration
 }
 
 func (r *replay[K, V, R]) decided(d play.Decision, e *tape.Entry[V]) {
-	r.sketch.Event(d, drawing.Point{Clock: r.player.Clock, Time: e.Time, Line: e.Line, Key: e.Key})
-	if d.Outcome != slicer.Rejected {
+	point := drawing.Point{Clock: e.Arrival, Time: e.Time, Line: e.Line, Key: e.Key}
+	if !r.rec.tape.Arrivals {
+		point.Clock = r.player.ClockOf(e.Key)
+	}
+	if r.sketch.Event(d, point); d.Outcome != slicer.Rejected {
 		key := &r.keys[e.Key]
+		if key.alert > 0 {
+			r.alerts[key.alert-1].Until, key.alert = e.Arrival, 0
+		}
+		if d.Evicted {
+			r.returns++
+		}
 		key.events++
 		key.behind = max(key.behind, d.Behind)
 		if d.Outcome == slicer.Late {
 			key.late++
 		} else if d.Dropped() {
 			key.dropped++
-			r.blame.add(d.Mover)
+			r.blame.add(r.rec.tape.Lane(e), d.Mover)
 		}
 	} else if r.rejected.Cause == nil {
 		r.rejected = prose.Rejection{Line: e.Line, Cause: d.Err}
@@ -106,12 +121,19 @@ func (r *replay[K, V, R]) decided(d play.Decision, e *tape.Entry[V]) {
 }
 
 func (r *replay[K, V, R]) emitted(result slicer.Result[uint32, judge.Counted[R]]) {
-	at := r.player.Clock
+	at := r.player.ClockOf(result.Key)
 	if r.player.Ended {
 		at = eventtime.MaxTime
 	}
 	r.judge.Hear(result, at)
 	if r.emit != nil {
+		r.emit(r.named(result))
+	}
+}
+
+func (r *replay[K, V, R]) alerted(result slicer.Result[uint32, judge.Counted[R]]) {
+	r.alerts = append(r.alerts, Alert[K]{Key: r.rec.keys[result.Key], Since: result.Start, At: result.End})
+	if r.keys[result.Key].alert = int32(len(r.alerts)); r.emit != nil {
 		r.emit(r.named(result))
 	}
 }
@@ -134,8 +156,9 @@ func (r *replay[K, V, R]) catchUp() {
 
 // drain flushes. It first raises the watermark in steps, so that a job whose
 // watermark has hardly moved does not put all of its results in memory at once.
+// Where each key has its own watermark, every step would visit every key, so there are none.
 func (r *replay[K, V, R]) drain() error {
-	for byTime, i := r.truth.Tape, r.truth.Next; i < byTime.Len; i += tape.ChunkSize {
+	for byTime, i := r.truth.Tape, r.truth.Next; i < byTime.Len && !byTime.PerKey; i += tape.ChunkSize {
 		if err := r.study.Ctx.Err(); err != nil {
 			return err
 		}
@@ -166,12 +189,16 @@ func (r *replay[K, V, R]) ruled(w *judge.Ruling[R]) {
 
 func (r *replay[K, V, R]) summary() *Summary[K, R] {
 	j, stats := r.judge, r.player.Flow.Stats()
+	firstAhead := r.player.Flow.FirstAhead()
+	if r.rec.tape.PerKey && len(r.player.Ahead) > 0 {
+		firstAhead = r.rec.tape.At(r.player.Ahead[0]).Line
+	}
 	return &Summary[K, R]{
 		Outcomes: stats.Outcomes, LatenessNeeded: lateness.CeilMillis(stats.LatenessNeeded),
-		FarAhead: stats.FarAhead, FirstAheadLine: r.player.Flow.FirstAhead(),
+		FarAhead: stats.FarAhead, FirstAheadLine: firstAhead,
 		Windows: j.Windows, Missing: j.Missing, Extra: j.Extra,
 		First: accuracyOf(&j.FirstErrors, &j.FirstWaits, j.Missing), Final: accuracyOf(&j.FinalErrors, &j.FinalWaits, j.Missing),
-		Corrections: j.Corrections, Retractions: j.Retractions,
+		Corrections: j.Corrections, Retractions: j.Retractions, Early: j.Early, Returns: r.returns, Alerts: r.alerts,
 		PeakKeys: r.player.PeakKeys, PeakSlices: r.player.PeakSlices,
 		Worst: r.worst.Items, Latest: r.latestKeys(),
 		cfg: r.cfg, keys: len(r.keys), arrivals: r.rec.tape.Arrivals, sketch: r.sketch, rejected: r.rejected,

@@ -44,6 +44,7 @@ func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary
 		page.Charts.AllowedLateness = report.Milliseconds(settings.Lateness)
 	}
 	page.Charts.Completeness = report.Completeness{Curve: advice.curve, Safe: advice.safeCurve, Events: advice.Events, Target: advice.Target, Marks: marks}
+	page.Charts.PerKey = replay.cfg.Watermark.PerKey
 	page.Title, page.Tiles = title, toldReplay.Tiles()
 	page.Document = report.Document{Warnings: advised.Warnings, Verdict: first.Verdict, Lead: first.Lead, Sections: slices.Concat(first.Sections, second.Sections)}
 	page.AsideTitle, page.Aside = aside, append([]string{second.Verdict}, second.Lead...)

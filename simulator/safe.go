@@ -22,6 +22,7 @@ type Safe[K comparable] struct {
 	// Late is how many events are behind the watermark at that delay, and so the most that it drops alone.
 	Late int64
 	// OutOfOrder counts the events behind the newest before them, and Disorder is how far the furthest was.
+	// With a watermark for each key, only the same key's events count as before.
 	OutOfOrder int64
 	Disorder   time.Duration
 	// Trade is what the settings cost on this recording.
@@ -131,17 +132,17 @@ func (l *losses[V]) trust(target float64) (Trust, error) {
 
 func (l *losses[V]) partOf(position int) int { return int(int64(position) * parts / int64(l.tape.Len)) }
 
-// span is the time from the first arrival to the last. Event times stand in for those that are missing.
-func (l *losses[V]) span() time.Duration {
-	first, last := eventtime.MaxTime, eventtime.MinTime
-	for i := range l.tape.Len {
-		if e := l.tape.At(i); !l.rejected[i] {
-			t := e.Time
+// span is the time from the first arrival to the last. Without those, it is the longest that one lane's event times cover.
+func (l *losses[V]) span() (longest time.Duration) {
+	first, last := l.tape.ForLanes(eventtime.MaxTime), l.tape.ForLanes(eventtime.MinTime)
+	for i, e := range l.tape.Timed {
+		if t, lane := e.Time, l.tape.Lane(e); !l.rejected[i] {
 			if l.tape.Arrivals {
-				t = e.Arrival
+				t, lane = e.Arrival, 0
 			}
-			first, last = min(first, t), max(last, t)
+			first[lane], last[lane] = min(first[lane], t), max(last[lane], t)
+			longest = max(longest, last[lane].Sub(first[lane]))
 		}
 	}
-	return last.Sub(first)
+	return longest
 }

@@ -30,6 +30,12 @@ type Summary[K comparable, R any] struct {
 	First, Final Accuracy
 	// Corrections and Retractions count the results of those kinds.
 	Corrections, Retractions int64
+	// Early counts the results that Idle brought for quiet keys with their own watermarks. First and Final leave them out.
+	Early int64 `json:",omitempty"`
+	// Returns counts the events that came after the clock had evicted their key. A window that spans such a silence is split, and so wrong.
+	Returns int64 `json:",omitempty"`
+	// Alerts has all those of Config.AlertAfter, in order.
+	Alerts []Alert[K] `json:",omitempty"`
 	// PeakKeys and PeakSlices are the most that were live at once.
 	PeakKeys, PeakSlices int
 
@@ -47,6 +53,13 @@ type Summary[K comparable, R any] struct {
 	sketch   *drawing.Sketch
 	rejected prose.Rejection
 	culprit  *prose.Culprit
+}
+
+// Alert says that a key fell silent. Its times are those of arrival.
+type Alert[K comparable] struct {
+	Key K
+	// Since is when the key was last heard, and At when the alert came. Until is when its next event came, or 0 if none did.
+	Since, At, Until eventtime.Time
 }
 
 // Accuracy says how right and how prompt results were.
@@ -78,7 +91,8 @@ type LateKey[K comparable] struct {
 	Key K
 	// Dropped includes the partly dropped events.
 	Events, Late, Dropped int64
-	// Behind is the furthest that one of them lay behind the newest event of any key.
+	// Behind is the furthest that one of them lay behind the newest event of any key,
+	// or of its own key if each has a watermark.
 	Behind time.Duration
 }
 
@@ -90,6 +104,9 @@ func (s *Summary[K, R]) settings() (Settings, bool) {
 
 // Waits describes the time on the virtual clock from a window's end to a
 // result. Results that only the end of the input brought out are left out.
+//
+// A key with its own watermark also has its own clock: the time of arrival, less the time that its
+// quickest event so far took to arrive. So a clock that is a year off makes no wait a year long.
 type Waits struct {
 	// Results is how many were measured.
 	Results int64

@@ -33,7 +33,10 @@ func each[From, To any](list []From, convert func(From) To) []To {
 }
 
 func (c Config) told(arrivals bool) prose.Job {
-	return prose.Job{Strategy: c.Watermark.Strategy, Lateness: c.Operator.Lateness, MaxAhead: c.Watermark.MaxAhead, MaxAheadOfClock: c.Watermark.MaxAheadOfClock, Zone: c.Zone, Arrivals: arrivals}
+	return prose.Job{
+		Strategy: c.Watermark.Strategy, PerKey: c.Watermark.PerKey, Lateness: c.Operator.Lateness, EvictAfter: c.Operator.EvictAfter, AlertAfter: c.AlertAfter,
+		MaxAhead: c.Watermark.MaxAhead, MaxAheadOfClock: c.Watermark.MaxAheadOfClock, Zone: c.Zone, Arrivals: arrivals,
+	}
 }
 
 func (e Event[K]) told() prose.Event {
@@ -45,9 +48,14 @@ func (s *Summary[K, R]) told() *prose.Replay {
 		Job: s.cfg.told(s.arrivals), Outcomes: s.Outcomes, LatenessNeeded: s.LatenessNeeded, Ahead: prose.Ahead{Events: s.FarAhead, Line: s.FirstAheadLine},
 		Windows: s.Windows, Missing: s.Missing, Extra: s.Extra, First: s.First.told(), Final: s.Final.told(),
 		Corrections: s.Corrections, Retractions: s.Retractions, PeakKeys: s.PeakKeys, PeakSlices: s.PeakSlices,
+		Early: s.Early, Returns: s.Returns, Alerts: each(s.Alerts, Alert[K].told),
 		Worst: each(s.Worst, WrongWindow[K, R].told), Latest: each(s.Latest, LateKey[K].told), Ranking: s.Ranking.told(),
 		Keys: s.keys, Moved: s.sketch != nil && s.sketch.HasWatermark(), Rejection: s.rejected, Culprit: s.culprit,
 	}
+}
+
+func (a Alert[K]) told() prose.Alert {
+	return prose.Alert{Key: prose.KeyText(a.Key), Since: a.Since, At: a.At, Until: a.Until}
 }
 
 func (a Accuracy) told() prose.Accuracy {
@@ -81,7 +89,7 @@ func (w WrongRanking[K]) told() prose.WrongRanking {
 func (e *Explanation[K]) told() *prose.Explanation {
 	told := &prose.Explanation{
 		Job: e.cfg.told(e.arrivals), Event: e.Event.told(), Position: e.Position, Outcome: e.Outcome, Err: e.Err,
-		Met: e.Met, Shortfall: e.Shortfall, Dedupes: e.geometry.Rules.IDs,
+		Met: e.Met, Evicted: e.Evicted, Shortfall: e.Shortfall, Dedupes: e.geometry.Rules.IDs,
 		Fates: each(e.Fates, func(f Fate) prose.Fate {
 			return prose.Fate{Window: f.Window, Took: prose.WindowRun(f.Took), Missed: prose.WindowRun(f.Missed), Refused: f.Refused, InOrder: e.geometry.InOrder(shape.Ref(f.Window).Shape())}
 		}),

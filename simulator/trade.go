@@ -74,7 +74,7 @@ func (l *losses[V]) tryWithoutLateness(t *Trade) (time.Duration, error) {
 	var waits tally.Tally[time.Duration]
 	p.Emit = func(r slicer.Result[uint32, int64]) {
 		if !p.Ended {
-			waits.Add(p.Clock.Sub(r.End))
+			waits.Add(p.ClockOf(r.Key).Sub(r.End))
 		}
 	}
 	err = p.Play()

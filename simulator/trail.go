@@ -17,6 +17,7 @@ import (
 
 // trail is the events of one key, without its duplicates, each with the watermark that it
 // met. Keys and definitions are independent, so it is enough to replay any one of them.
+// If the clock evicts the key, the trail has only the events between the two evictions round its subject.
 type trail struct {
 	play.Geometry
 	job     slicer.Config
@@ -40,10 +41,19 @@ func trailOf[V any](s *play.Study[V], t tape.Tape[V], position int) (found play.
 	tr = &trail{Geometry: s.Geometry, job: play.Unlimited(job)}
 	key := t.At(position).Key
 	p.Decided = func(d play.Decision, e *tape.Entry[V]) {
+		if e.Key != key {
+			return
+		}
+		if d.Evicted && d.Position > position {
+			p.Stopped = true
+			return
+		} else if d.Evicted {
+			tr.steps = nil
+		}
 		if d.Position == position {
 			found, tr.subject = d, len(tr.steps)
 		}
-		if e.Key == key && d.Outcome != slicer.Rejected && d.Outcome != slicer.Duplicate {
+		if d.Outcome != slicer.Rejected && d.Outcome != slicer.Duplicate {
 			note := s.NoteOf(e.Value)
 			tr.steps = append(tr.steps, step{e.Time, d.Watermark, note.Gap, note.Closes, d.Position == position})
 		}

@@ -18,7 +18,7 @@ import (
 // 0.999, is missed by no window, and the lateness that then loses nothing: once
 // for use, wherever the window edges fall, and once exactly for this recording. It
 // takes the place of cfg's strategy and lateness, ignores its limits on keys
-// and slices, and obeys the rest.
+// and slices, and obeys the rest. With PerKey, disorder is measured within each key.
 //
 // It makes about 20 passes over the recording, which only count. With sessions
 // it also searches, for which it holds 24 bytes an event.
@@ -36,6 +36,7 @@ func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K,
 	if err != nil {
 		return nil, err
 	}
+	rec = rec.under(cfg)
 	all, err := newLosses(s, rec.tape)
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K,
 		return nil, ErrNoEvents
 	}
 	a := &Advice[K]{Target: target, Events: all.events, Rejected: all.rejectedCount, cfg: cfg, geometry: s.Geometry, arrivals: rec.tape.Arrivals}
-	a.sourced, a.warnings = rec.tape.Sourced, rec.Warnings()
+	a.sourced, a.warnings = rec.tape.Sourced, rec.WarningsFor(cfg)
 	if a.Candidates, err = all.candidates(target); err != nil {
 		return nil, err
 	}

@@ -24,9 +24,15 @@ type Warning struct {
 
 // Warnings looks, by rule of thumb, for signs that the recording is not one: that its
 // order is not that of arrival, that its two times are swapped, or that a source's clock or some dates are off.
-func (r *Recording[K, V]) Warnings() []Warning {
+func (r *Recording[K, V]) Warnings() []Warning { return r.WarningsFor(Config{}) }
+
+// WarningsFor is Warnings for a job. With a watermark for each key, only the order of each key's own events matters.
+func (r *Recording[K, V]) WarningsFor(cfg Config) []Warning {
 	const remedy = " Name the time of arrival with --arrival, or record the stream as it comes, as tidemark capture does."
-	t := &r.tape
+	t, events := &r.under(cfg).tape, "events"
+	if t.PerKey {
+		events = "events of each key"
+	}
 	if t.Len == 0 {
 		return nil
 	}
@@ -45,18 +51,18 @@ func (r *Recording[K, V]) Warnings() []Warning {
 		return []Warning{{"sorted", "Every event arrived at the instant that it happened, so --arrival has only sorted them by time, and they can show no disorder. Name the time at which they were received."}}
 	case t.Arrivals:
 	case share >= 0.8:
-		return []Warning{{"newest_first", "The events are sorted newest first, so nearly all of them look late." + remedy}}
+		return []Warning{{"newest_first", "The " + events + " are sorted newest first, so nearly all of them look late." + remedy}}
 	case share >= 0.2 && t.Len >= 30:
-		return []Warning{{"unordered", "The order of the events hardly follows their times, as if they were shuffled or sorted by another column." + remedy}}
+		return []Warning{{"unordered", "The order of the " + events + " hardly follows their times, as if they were shuffled or sorted by another column." + remedy}}
 	case sorted:
-		return []Warning{{"sorted", "The events are sorted by time. If that was done after they came, as by a query, their disorder is hidden." + remedy}}
+		return []Warning{{"sorted", "The " + events + " are sorted by time. If that was done after they came, as by a query, their disorder is hidden." + remedy}}
 	}
-	return r.wrongClocks()
+	return r.wrongClocks(t.PerKey)
 }
 
 // wrongClocks names the origins whose transit differs from the usual one by far more than either varies.
-func (r *Recording[K, V]) wrongClocks() (warnings []Warning) {
-	transits := r.tape.Transits()
+func (r *Recording[K, V]) wrongClocks(perKey bool) (warnings []Warning) {
+	transits := r.under(Config{}).tape.Transits() // a clock is wrong beside those of other keys
 	if len(transits) < 2 {
 		return nil
 	}
@@ -76,6 +82,9 @@ func (r *Recording[K, V]) wrongClocks() (warnings []Warning) {
 		name, remedy := "source "+prose.KeyCell(prose.KeyText(t.Origin.Source)), "Mend it: no delay puts its events into the right windows."
 		if !r.tape.Sourced {
 			name, remedy = "key "+prose.KeyCell(prose.KeyText(r.keys[t.Origin.Key])), "Mend it, or see what a watermark for each device does, with --source."
+		}
+		if perKey {
+			remedy = "That harms no other key, but its own windows are off by as much."
 		}
 		how := "slow, unless its events really take that much longer to arrive"
 		if offset(t) < 0 {

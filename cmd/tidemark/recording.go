@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record"
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/recording"
+	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/simulator"
@@ -42,7 +43,6 @@ type (
 // study is a loaded recording, and the job to try on it.
 type study struct {
 	recording.Output
-	cfg   simulator.Config
 	top   *job.Top // or nil
 	flags *recordingFlags
 	con   *console
@@ -65,6 +65,9 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 	if _, err := j.NewOperator(); err != nil {
 		return nil, err
 	}
+	if f.PerKey && f.Source != "" {
+		return nil, fault.ErrKeysAreSources
+	}
 	if f.isInput(f.Report) {
 		return nil, usageError(fmt.Errorf("--report %s would overwrite the input", f.Report))
 	}
@@ -86,11 +89,14 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 	if file.Unreadable > 0 {
 		con.notef("unreadable rows left out: %s; %s", plain.Number(file.Unreadable), file.Causes.Commonest())
 	}
-	if file.Filtered > 0 {
+	if file.Filtered > 0 && f.PerKey {
+		con.notef("rows left out by --where: %s. They move no key's watermark", plain.Number(file.Filtered))
+	} else if file.Filtered > 0 {
 		con.notef("rows left out by --where: %s. They still move the watermark", plain.Number(file.Filtered))
 	}
 	zone := cmp.Or(f.TZ.Location, time.UTC)
-	return &study{recording.Output{Job: j, Zone: zone, File: file}, simulator.Config{Operator: j.Config, Watermark: marks, Zone: zone}, top, f, con}, nil
+	cfg := simulator.Config{Operator: j.Config, Watermark: marks, AlertAfter: time.Duration(f.AlertAfter), Zone: zone}
+	return &study{recording.Output{Job: j, Zone: zone, File: file, Config: cfg}, top, f, con}, nil
 }
 
 func interrupted(err error) error {
@@ -104,7 +110,7 @@ func interrupted(err error) error {
 func watched[T any](s *study, label string, passes int, work func(simulator.Config) (T, error)) (T, error) {
 	const perPass = 1000
 	var done atomic.Int64
-	cfg := s.cfg
+	cfg := s.Config
 	cfg.Progress = func(pass int, share float64) { done.Store(int64((float64(pass-1) + share) * perPass)) }
 	defer s.con.progressOf(label, func() (int64, int64) { return done.Load(), int64(passes) * perPass })()
 	found, err := work(cfg)
@@ -113,7 +119,7 @@ func watched[T any](s *study, label string, passes int, work func(simulator.Conf
 
 func (s *study) replay(ctx context.Context) (*replayed, error) {
 	passes := 1
-	if s.cfg.Watermark.MaxAheadOfClock > 0 {
+	if s.Config.Watermark.MaxAheadOfClock > 0 {
 		passes++
 	}
 	return watched(s, "replaying", passes, func(cfg simulator.Config) (*replayed, error) {
@@ -130,7 +136,7 @@ func (s *study) replayWith(ctx context.Context, cfg simulator.Config, emit func(
 
 func (s *study) tune(ctx context.Context) (*advised, error) {
 	passes := 20
-	if s.flags.Dedupe != "" {
+	if s.flags.Dedupe != "" || s.flags.PerKey && s.flags.EvictAfter > 0 && s.flags.Arrival != "" {
 		passes = 100
 	}
 	return watched(s, "tuning", passes, func(cfg simulator.Config) (*advised, error) {

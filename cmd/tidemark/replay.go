@@ -19,7 +19,7 @@ type replayCmd struct {
 
 	keyFlags `embed:""`
 
-	Idle    duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. Needs --arrival."`
+	Idle    duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. With --per-key, give a quiet key's open windows as early rows. Needs --arrival."`
 	Explain *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, counted on through several, in place of the summary."`
 	Speed   speed    `group:"Output" placeholder:"60x" help:"Replay this many times as fast as it was recorded, and print each result as it comes. Default: at once, without results."`
 }
@@ -33,6 +33,10 @@ Examples:
   tidemark replay trips.csv --time pickup --arrival dropoff --key zone --window 1h \
       --delay 20m --lateness 30m --report replay.html
 
+  # Devices with clocks of their own. Which fell silent for ten minutes?
+  tidemark replay fleet.csv --time time --arrival received --key device --window 1m \
+      --per-key --delay 5s --alert-after 10m
+
   # What became of the event on line 812, and why?
   tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812`
 }
@@ -43,17 +47,21 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 		return usageError(errors.New("--explain tells one event's story, so it cannot go with --speed, --report or --output csv"))
 	case c.Idle > 0 && c.Arrival == "":
 		return usageError(errors.New("--idle needs --arrival, which sets the virtual clock"))
+	case c.AlertAfter > 0 && c.Arrival == "":
+		return usageError(errors.New("--alert-after needs --arrival, since a silence is measured by when events arrive"))
+	case c.PerKey && c.Speed > 0 && c.Arrival == "":
+		return usageError(errors.New("--speed with --per-key needs --arrival, since the keys' own times give no one clock to keep pace with"))
 	}
 	defer con.watch(ctx, holdsRecording)()
 	s, err := c.load(ctx, con)
 	if err != nil {
 		return err
 	}
-	s.cfg.Watermark.Idle = time.Duration(c.Idle)
-	if s.cfg.Watermark.Strategy == watermark.Punctuated() && c.Idle == 0 {
+	s.Config.Watermark.Idle = time.Duration(c.Idle)
+	if s.Config.Watermark.Strategy == watermark.Punctuated() && (c.Idle == 0 || c.PerKey) {
 		con.notef("hint: without --delay nothing can be late; try one such as --delay 5s, or let tidemark tune find it")
 	}
-	for _, warning := range s.File.Warnings() {
+	for _, warning := range s.File.WarningsFor(s.Config) {
 		if warning.Kind != "sorted" { // a replay of such a file misleads nobody about what it did
 			con.notef("warning: %s", warning.Text)
 		}
@@ -112,7 +120,7 @@ func (s *study) replayPaced(ctx context.Context, factor speed, keys *keyFlags) (
 	}
 	var began time.Time
 	var origin eventtime.Time
-	cfg := s.cfg
+	cfg := s.Config
 	cfg.Pace = func(now eventtime.Time) {
 		if began.IsZero() {
 			began, origin = time.Now(), now

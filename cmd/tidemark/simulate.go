@@ -36,6 +36,8 @@ func (*simulateCmd) Help() string {
     - {at: 4s, key: a, value: 3, outcome: late}
     - flush: true
 
+With delay, events move the watermark as in tidemark run. Then per_key, idle and alert_after work as those flags do, and a step such as "wait: 5m" moves the clock.
+
 Examples:
 
   tidemark simulate late.yaml

@@ -26,13 +26,21 @@ Examples:
 
   tidemark tune clicks.jsonl --time ts --key user --window session:30m --target 99% --report tune.html
 
+  # Devices that go offline, or whose clocks differ
+  tidemark tune fleet.csv --time time --arrival received --key device --window 1m --per-key
+
   # Settings for another system, which has a watermark for each partition
   tidemark tune orders.jsonl --time ts --arrival received --source partition --window 1m --for flink`
 }
 
 func (c *tuneCmd) Run(ctx context.Context, con *console) error {
-	if c.For != "" && c.Output == "csv" {
+	switch {
+	case c.For != "" && c.Output == "csv":
 		return usageError(errors.New("--for prints code, so it cannot go with --output csv"))
+	case c.For != "" && c.PerKey:
+		return usageError(errors.New("--for cannot go with --per-key: Flink, Kafka Streams, Spark and Beam have no watermark for each key"))
+	case c.AlertAfter > 0:
+		return usageError(errors.New("--alert-after changes no advice, so tune does not take it; tidemark replay shows the alerts"))
 	}
 	defer con.watch(ctx, holdsRecording)()
 	s, err := c.load(ctx, con)
@@ -62,7 +70,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 	}
 	if s.top != nil {
 		delay := advice.Delay
-		s.cfg.Watermark.Strategy, s.cfg.Operator.Lateness = watermark.Bounded(delay), 0
+		s.Config.Watermark.Strategy, s.Config.Operator.Lateness = watermark.Bounded(delay), 0
 		if inWords { // the words are about the safe advice, and these fields about the exact one
 			delay = advice.Safe.Delay
 			s.follow(advice.Safe, 0)
@@ -86,5 +94,5 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 }
 
 func (s *study) follow(safe simulator.Safe[recording.Key], lateness time.Duration) {
-	s.cfg.Watermark.Strategy, s.cfg.Watermark.SourceIdle, s.cfg.Operator.Lateness = watermark.Bounded(safe.Delay), safe.SourceIdle, lateness
+	s.Config.Watermark.Strategy, s.Config.Watermark.SourceIdle, s.Config.Operator.Lateness = watermark.Bounded(safe.Delay), safe.SourceIdle, lateness
 }

@@ -55,6 +55,7 @@ func newScript[E any, K comparable, R any](t T, original *live.Pipeline[E, K, R]
 // scripted returns a job that has the script's clock, and tells it what is dropped.
 func (s *PipelineScript[E, K, R]) scripted(job live.Job[E]) live.Job[E] {
 	handle := job.Dropped
+	s.perKey = job.Streams[0].PerKey
 	job.Clock, job.Dropped = &s.clock, func(e E, outcome slicer.Outcome, err error) bool {
 		s.dropped = append(s.dropped, e)
 		s.notef("    event %+v is %s", e, outcomeText(outcome, err))

@@ -22,6 +22,7 @@ type Timeline[K comparable, R any] struct {
 	lines     []string
 	unseen    []slicer.Result[K, R]
 	watermark eventtime.Time
+	perKey    bool // so the watermark is only the least that a key can have
 	muted     bool // nobody will read the lines
 }
 
@@ -68,8 +69,11 @@ func (l *Timeline[K, R]) Expect(results ...string) {
 	}
 	missing, unexpected := without(results, got), without(got, results)
 	if len(missing) > 0 || len(unexpected) > 0 {
-		l.t.Fatalf("the results differ\nexpected, and did not come:%s\ncame, and was not expected:%s\nthe watermark is at %s\n%s",
-			indented(missing), indented(unexpected), scenario.FormatTime(l.watermark), l)
+		standing := "the watermark is at " + scenario.FormatTime(l.watermark)
+		if l.perKey && l.watermark != eventtime.MaxTime {
+			standing = "each key has its own watermark, which the events of other keys do not move"
+		}
+		l.t.Fatalf("the results differ\nexpected, and did not come:%s\ncame, and was not expected:%s\n%s\n%s", indented(missing), indented(unexpected), standing, l)
 	}
 }
 

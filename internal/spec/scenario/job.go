@@ -3,10 +3,12 @@ package scenario
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/watermark"
 )
 
 // maxEmpty bounds a run of empty windows, since a step keeps all its rows.
@@ -45,6 +47,33 @@ func readJob(root *yaml.Node, top fields) (*job.Job, error) {
 		cfg.EmptyWindows = maxEmpty
 	}
 	return j, err
+}
+
+// liveSettings are those that only a pipeline has.
+type liveSettings struct {
+	watermark  watermark.Config
+	alertAfter time.Duration
+}
+
+// readLive returns nil if there are none, and only the steps move the watermark.
+func readLive(top fields) (*liveSettings, error) {
+	var live liveSettings
+	var delay time.Duration
+	err := cmp.Or(
+		readInto(&delay, top["delay"], readDuration), readInto(&live.watermark.PerKey, top["per_key"], readBool),
+		readInto(&live.watermark.Idle, top["idle"], readDuration), readInto(&live.alertAfter, top["alert_after"], readDuration),
+	)
+	switch {
+	case err != nil:
+		return nil, err
+	case top["delay"] != nil && !isNull(top["delay"]):
+		live.watermark.Strategy = watermark.Bounded(delay)
+	case live.watermark.PerKey:
+		return nil, errorAt(top["per_key"], "per_key needs a delay, such as delay: 0s, by which each key's watermark follows its events")
+	case live.watermark.Idle == 0 && live.alertAfter == 0:
+		return nil, nil
+	}
+	return &live, nil
 }
 
 func readInto[T any](into *T, n *yaml.Node, read func(*yaml.Node) (T, error)) (err error) {

@@ -81,14 +81,14 @@ func (s *Scenario) readTest(field string, n *yaml.Node, at *place) (_ test, err 
 		at.end, err = readTime(n)
 		return func(r *job.Result) bool { return r.End == at.end }, err
 	case "kind":
-		kind, err := readName(n, slicer.Early)
+		kind, err := readName(n, slicer.Silence)
 		return func(r *job.Result) bool { return r.Kind == kind }, err
 	case "seq":
 		seq, err := strconv.ParseInt(n.Value, 10, 64)
 		if err != nil {
-			return nil, errorAt(n, "want a whole number, not %s", flow(n))
+			return nil, errorAt(n, "want a whole number, not %s", oneLine(n))
 		}
-		return func(r *job.Result) bool { return s.Job.IsCount(r.Index) && r.Seq == seq }, nil
+		return func(r *job.Result) bool { return r.Kind != slicer.Silence && s.Job.IsCount(r.Index) && r.Seq == seq }, nil
 	}
 	index := slices.Index(s.Job.Aggregates, field)
 	return func(r *job.Result) bool {

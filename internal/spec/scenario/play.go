@@ -38,7 +38,7 @@ type effect struct {
 
 // Play takes all the steps, and gives emit each row with its step, from 1.
 func (s *Scenario) Play(ctx context.Context, emit func(step int, r job.Result)) (Report, error) {
-	op, err := s.Job.NewOperator()
+	run, err := s.newRunner()
 	if err != nil {
 		return Report{}, err
 	}
@@ -48,7 +48,7 @@ func (s *Scenario) Play(ctx context.Context, emit func(step int, r job.Result)) 
 			return report, err
 		}
 		st := &s.steps[i]
-		got := st.take(op, func(r job.Result) { emit(i+1, r) })
+		got := st.take(run, func(r job.Result) { emit(i+1, r) })
 		if st.outcome != nil {
 			report.Checks++
 		}
@@ -56,37 +56,39 @@ func (s *Scenario) Play(ctx context.Context, emit func(step int, r job.Result)) 
 			report.Checks++
 		}
 		if faults := st.outcomeFault(got) + s.rowFaults(st, got); faults != "" {
-			report.Failures = append(report.Failures, fmt.Sprintf("step %d, line %d: %s\n%s  watermark: %s",
-				i+1, st.node.Line, st, faults, FormatTime(got.watermark)))
+			report.Failures = append(report.Failures, fmt.Sprintf("step %d, line %d: %s\n%s%s", i+1, st.node.Line, st, faults, s.watermarkLine(st, got)))
 		}
 	}
-	report.Outcomes = op.Stats().Outcomes
+	report.Outcomes = run.Stats().Outcomes
 	return report, nil
 }
 
-func (st *step) take(op *job.Operator, emit func(job.Result)) (got effect) {
-	keep := func(r job.Result) {
+func (st *step) take(run runner, emit func(job.Result)) effect {
+	var rows []job.Result
+	count := 0
+	got := run.take(st, func(r job.Result) {
 		emit(r)
-		if got.rowCount++; got.rowCount <= len(st.expect)+spareRows {
-			got.rows = append(got.rows, r)
+		if count++; count <= len(st.expect)+spareRows {
+			rows = append(rows, r)
 		}
-	}
-	switch st.action {
-	case "at":
-		got.outcome, got.rejection = op.Add(st.key, st.time, st.cells)
-	case "watermark":
-		op.Advance(st.time, keep)
-	case "flush":
-		op.Flush(keep)
-	case "early":
-		op.Early(keep)
-	}
-	got.watermark = op.Watermark()
+	})
+	got.rows, got.rowCount = rows, count
 	return got
 }
 
+// watermarkLine ends the text of a failure.
+func (s *Scenario) watermarkLine(st *step, got effect) string {
+	switch {
+	case s.live != nil && st.action == "at":
+		return "  the watermark that it met: " + FormatTime(got.watermark)
+	case s.live != nil && s.live.watermark.PerKey:
+		return "  each key has its own watermark"
+	}
+	return "  watermark: " + FormatTime(got.watermark)
+}
+
 // String returns the step without its expected rows.
-func (st *step) String() string { return flow(withField(st.node, "expect", nil)) }
+func (st *step) String() string { return oneLine(withField(st.node, "expect", nil)) }
 
 func (st *step) outcomeFault(got effect) string {
 	switch {
@@ -120,8 +122,8 @@ func (s *Scenario) rowFaults(st *step, got effect) string {
 			fmt.Fprintf(&text, "    and %s more\n", plain.Number(int64(count-shownRows)))
 		}
 	}
-	list("expected, and did not come", len(missing), func(i int) string { return flow(missing[i].node) })
-	list("came, and was not expected", len(unexpected)+got.rowCount-len(got.rows), func(i int) string { return flow(s.rowNode(unexpected[i])) })
+	list("expected, and did not come", len(missing), func(i int) string { return oneLine(missing[i].node) })
+	list("came, and was not expected", len(unexpected)+got.rowCount-len(got.rows), func(i int) string { return oneLine(s.rowNode(unexpected[i])) })
 	if matched := len(st.expect) - len(missing); matched > 0 {
 		fmt.Fprintf(&text, "  as expected: %d more\n", matched)
 	}

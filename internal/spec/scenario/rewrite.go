@@ -12,27 +12,28 @@ import (
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/slicer"
 )
 
 // Rewrite returns the file with the expectations that fail put right, and an
 // expect on each advance that has none; or nil, if there is nothing to change.
 // Comments stay, and aliases are written out. The scenario is spent afterwards.
 func (s *Scenario) Rewrite() ([]byte, error) {
-	op, err := s.Job.NewOperator()
+	run, err := s.newRunner()
 	if err != nil {
 		return nil, err
 	}
 	changed := false
 	for i := range s.steps {
 		st := &s.steps[i]
-		got := st.take(op, func(job.Result) {})
+		got := st.take(run, func(job.Result) {})
 		if got.rowCount > len(got.rows) {
 			return nil, fmt.Errorf("step %d emits %d rows, which are too many to write down", i+1, got.rowCount)
 		}
 		if st.outcomeFault(got) != "" {
 			*st.node, changed = *withField(st.node, "outcome", bare(got.outcome.String())), true
 		}
-		if s.rowFaults(st, got) != "" || !st.hasExpect && st.action != "at" {
+		if s.rowFaults(st, got) != "" || !st.hasExpect && (st.action != "at" || len(got.rows) > 0) {
 			list := &yaml.Node{Kind: yaml.SequenceNode}
 			for _, r := range got.rows {
 				list.Content = append(list.Content, s.rowNode(r))
@@ -78,12 +79,15 @@ func withField(n *yaml.Node, name string, value *yaml.Node) *yaml.Node {
 func (s *Scenario) rowNode(r job.Result) *yaml.Node {
 	row := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
 	add := func(name string, value *yaml.Node) { row.Content = append(row.Content, quoted(name), value) }
-	add("window", quoted(s.Job.Windows[r.Index]))
+	isWindow := r.Kind != slicer.Silence
+	if isWindow {
+		add("window", quoted(s.Job.Windows[r.Index]))
+	}
 	add("key", quoted(r.Key))
 	add("start", quoted(FormatTime(r.Start)))
 	add("end", quoted(FormatTime(r.End)))
 	add("kind", quoted(r.Kind.String()))
-	if s.Job.IsCount(r.Index) {
+	if isWindow && s.Job.IsCount(r.Index) {
 		add("seq", bare(strconv.FormatInt(r.Seq, 10)))
 	}
 	for i, v := range r.Value {
@@ -106,8 +110,8 @@ func valueNode(v job.Value) *yaml.Node {
 	return bare(v.String())
 }
 
-// flow returns n on one line, for a message.
-func flow(n *yaml.Node) string {
+// oneLine returns n on one line, for a message.
+func oneLine(n *yaml.Node) string {
 	if n.Kind == yaml.ScalarNode {
 		if n.ShortTag() == "!!str" && (n.Value == "" || strings.ContainsAny(n.Value, ` ,[]{}#"'`) || plain.Safe(n.Value) != n.Value || bare(n.Value).ShortTag() != "!!str") {
 			return string(job.AppendString(nil, n.Value))
@@ -116,7 +120,7 @@ func flow(n *yaml.Node) string {
 	}
 	var parts []string
 	for _, child := range n.Content {
-		parts = append(parts, flow(child))
+		parts = append(parts, oneLine(child))
 	}
 	if n.Kind == yaml.SequenceNode {
 		return "[" + strings.Join(parts, ", ") + "]"

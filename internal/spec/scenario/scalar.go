@@ -26,7 +26,7 @@ func optional[T any](n *yaml.Node, read func(*yaml.Node) (T, error)) (value T, e
 // readScalar returns the text as written, so 007 and no stay what they are.
 func readScalar(n *yaml.Node) (string, error) {
 	if n.Kind != yaml.ScalarNode {
-		return "", errorAt(n, "want a single value, not %s", flow(n))
+		return "", errorAt(n, "want a single value, not %s", oneLine(n))
 	}
 	return n.Value, nil
 }
@@ -54,7 +54,7 @@ func readBool(n *yaml.Node) (bool, error) {
 	case "false", "no", "off":
 		return false, nil
 	}
-	return false, errorAt(n, "want true or false, not %s", flow(n))
+	return false, errorAt(n, "want true or false, not %s", oneLine(n))
 }
 
 // readName reads an outcome or a kind, of which last is the highest.
@@ -68,7 +68,7 @@ func readName[T interface {
 			return value, nil
 		}
 	}
-	return 0, errorAt(n, "want one of %s, not %s", strings.Join(names, ", "), flow(n))
+	return 0, errorAt(n, "want one of %s, not %s", strings.Join(names, ", "), oneLine(n))
 }
 
 func readDuration(n *yaml.Node) (time.Duration, error) {
@@ -102,7 +102,7 @@ func readTime(n *yaml.Node) (eventtime.Time, error) {
 	}
 	t, err := parser.Parse([]byte(text))
 	if err != nil {
-		return 0, errorAt(n, "want a time from 1678 to 2262, such as 90s or 2024-05-01T12:00:00Z, not %s", flow(n))
+		return 0, errorAt(n, "want a time from 1678 to 2262, such as 90s or 2024-05-01T12:00:00Z, not %s", oneLine(n))
 	}
 	return t, nil
 }
@@ -128,14 +128,14 @@ func readCell(n *yaml.Node, column cell.Column) (cell.Cell, error) {
 			c = cell.OfText(text)
 		}
 		if c, err = cell.SpanOf(c); err != nil {
-			return c, errorAt(n, "%s is %v", flow(n), err)
+			return c, errorAt(n, "%s is %v", oneLine(n), err)
 		}
 	case reads == cell.Written, reads == cell.Any && (!isNumber || n.ShortTag() == "!!str" || isLabel(text, c, column)):
 		return cell.OfText(text), nil
 	case !isNumber:
-		return c, errorAt(n, "want a number, such as 1234.5, not %s", flow(n))
+		return c, errorAt(n, "want a number, such as 1234.5, not %s", oneLine(n))
 	case reads == cell.Integer && c.Kind == cell.Float:
-		return c, errorAt(n, "want a whole number, not %s", flow(n))
+		return c, errorAt(n, "want a whole number, not %s", oneLine(n))
 	}
 	return c, nil
 }

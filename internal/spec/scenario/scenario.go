@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -17,17 +18,19 @@ import (
 // Scenario is a job, and the steps to take it through.
 type Scenario struct {
 	Job   *job.Job
+	live  *liveSettings // or nil
 	steps []step
 
 	document *yaml.Node
 	isJSON   bool
 }
 
-// step has one of the actions at, watermark, flush and early.
+// step has one of the actions at, watermark, flush, early and wait.
 type step struct {
 	node   *yaml.Node
 	action string
 	time   eventtime.Time
+	wait   time.Duration
 	key    string
 	cells  job.Cells
 
@@ -44,12 +47,15 @@ func Read(r io.Reader, limits Limits) (*Scenario, error) {
 	}
 	root := document.Content[0]
 	top, err := fieldsOf(root, "a scenario", "name", "about", "windows", "aggregates", "lateness", "final", "steps",
-		"until", "gap", "dedupe", "closed", "empty", "fill", "silent", "evict_after")
+		"until", "gap", "dedupe", "closed", "empty", "fill", "silent", "evict_after", "delay", "per_key", "idle", "alert_after")
 	if err != nil {
 		return nil, err
 	}
 	s := &Scenario{document: document, isJSON: isJSON}
 	if s.Job, err = readJob(root, top); err != nil {
+		return nil, err
+	}
+	if s.live, err = readLive(top); err != nil {
 		return nil, err
 	}
 	steps := top["steps"]
@@ -110,6 +116,10 @@ func (s *Scenario) readStep(n *yaml.Node) (st step, err error) {
 		err = s.readEvent(&st, f)
 	case "watermark":
 		st.time, err = readTime(f[action])
+	case "wait":
+		if st.wait, err = readDuration(f[action]); err == nil && s.live == nil {
+			err = errorAt(n, "a scenario has a clock to wait on only if it sets delay, idle or alert_after")
+		}
 	default:
 		var wanted bool
 		if wanted, err = readBool(f[action]); err == nil && !wanted {
@@ -123,11 +133,15 @@ func (s *Scenario) readStep(n *yaml.Node) (st step, err error) {
 }
 
 func actionOf(n *yaml.Node) (action string, err error) {
-	actions := []string{"at", "watermark", "flush", "early"}
+	actions := []string{"at", "watermark", "flush", "early", "wait"}
 	var names []string
 	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 		name := n.Content[i].Value
 		if names = append(names, fmt.Sprintf("%q", name)); !slices.Contains(actions, name) {
+			continue
+		}
+		if both := action + " " + name; both == "at wait" || both == "wait at" { // an event may have a column of that name
+			action = "at"
 			continue
 		}
 		if action != "" {

@@ -135,6 +135,24 @@ func TestAFailureTellsTheStepWhatWasExpectedWhatCameAndTheWatermark(t *testing.T
 	assert.Contains(t, report.Failures[2], "rejected: event time out of range")
 }
 
+func TestAnEventMayHaveAColumnNamedWait(t *testing.T) {
+	report, keys := play(t, "windows: [10s]\naggregates: [sum(wait)]\nsteps:\n- {wait: 2, at: 1s, key: a}\n- {at: 1s, key: a, wait: 3}\n- {flush: true, expect: [{sum(wait): 5}]}")
+	assert.Empty(t, report.Failures)
+	assert.Equal(t, []string{"a"}, keys)
+}
+
+func TestAFailureTellsTheWatermarkOfTheEventsOwnKey(t *testing.T) {
+	report, _ := play(t, "delay: 1s\nper_key: true\n"+header+`- {at: 5s, key: a}
+- {at: 20s, key: a}
+- {at: 90s, key: b}
+- {at: 2s, key: a, outcome: late}
+- {early: true, expect: [{key: a, end: 30s, kind: early}, {key: b, kind: early}]}
+- {watermark: 30s, expect: []}`)
+	require.Len(t, report.Failures, 2)
+	assert.Contains(t, report.Failures[0], "the watermark that it met: 19s")
+	assert.Contains(t, report.Failures[1], "each key has its own watermark")
+}
+
 func TestBadFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                               "empty",
@@ -154,6 +172,8 @@ func TestBadFiles(t *testing.T) {
 		"```yaml\n" + header:                             "line 1: remove the ```",
 		"lateness:\u00a01s\n" + header:                   "line 1: this is a no-break space",
 		header + "- flush":                               "needs one of the fields",
+		header + "- {wait: 1s}":                          "only if it sets delay",
+		"per_key: true\n" + header:                       "line 1: per_key needs a delay",
 		header + "- {flush: false}":                      "only be true",
 		header + "- {at: 1s, flush: true}":               "both at and flush",
 		header + "- {at: 1s, valu: 1}":                   `step 1, line 4: unknown field "valu"`,
@@ -218,6 +238,19 @@ steps:
   - flush: true
     expect:
       - {window: 10s, key: "1", start: 0s, end: 10s, kind: on_time, sum: 4}
+`,
+		"windows: [10s]\ndelay: 0s\nalert_after: 1m\nsteps:\n  - {at: 1s, key: a}\n  - {at: 10s, key: a}\n  - wait: 90s\n": `windows: [10s]
+delay: 0s
+alert_after: 1m
+steps:
+  - {at: 1s, key: a}
+  - at: 10s
+    key: a
+    expect:
+      - {window: 10s, key: a, start: 0s, end: 10s, kind: on_time, count: 1}
+  - wait: 90s
+    expect:
+      - {key: a, start: 0s, end: 1m, kind: silence}
 `,
 		`{"windows":["10s"],"aggregates":["max"],"steps":[{"at":"1s","value":"NaN"},{"flush":true}]}`: `{
   "windows": ["10s"],

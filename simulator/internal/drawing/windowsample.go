@@ -43,11 +43,11 @@ type sampledWindow struct {
 }
 
 func newWindowSample[V any](t *tape.Tape[V]) windowSample {
-	disorder, newest := make([]float64, t.Keys), eventtime.MinTime
-	for i := range t.Len {
-		e := t.At(i)
-		if newest = max(newest, e.Time); !e.IsHeartbeat() {
-			disorder[e.Key] += float64(newest.Sub(e.Time))
+	disorder, newest := make([]float64, t.Keys), t.ForLanes(eventtime.MinTime)
+	for _, e := range t.Timed {
+		lane := t.Lane(e)
+		if newest[lane] = max(newest[lane], e.Time); !e.IsHeartbeat() {
+			disorder[e.Key] += float64(newest[lane].Sub(e.Time))
 		}
 	}
 	latest := tally.Podium[uint32]{Size: mostKeysDrawn}

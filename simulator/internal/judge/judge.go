@@ -82,6 +82,7 @@ type Judge[R any] struct {
 
 	Windows, Missing, Extra  int64
 	Corrections, Retractions int64
+	Early                    int64
 	FirstErrors, FinalErrors tally.Tally[float64]
 	FirstWaits, FinalWaits   tally.Tally[time.Duration]
 }
@@ -94,18 +95,22 @@ func New[R any](series bool, errorBetween func(got, want R) float64, ruled func(
 // Hear takes a result of the replay.
 func (j *Judge[R]) Hear(r slicer.Result[uint32, Counted[R]], at eventtime.Time) {
 	id := IDOf(r)
-	if r.Kind == slicer.Retract {
+	switch r.Kind {
+	case slicer.Early:
+		j.Early++
+		return
+	case slicer.Retract:
 		j.Retractions++
 		delete(j.open, id)
 		return
-	}
-	var h history[R]
-	if r.Kind == slicer.Correction {
+	case slicer.Correction:
 		j.Corrections++
-		if before, known := j.open[id]; known {
-			if h.first = before.first; h.first == nil {
-				h.first = new(before.final)
-			}
+	}
+	// A window is also completed twice, if its key comes back after an eviction.
+	var h history[R]
+	if before, known := j.open[id]; known {
+		if h.first = before.first; h.first == nil {
+			h.first = new(before.final)
 		}
 	}
 	h.final = emission[R]{r.Value, at}

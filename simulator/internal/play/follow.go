@@ -2,6 +2,7 @@ package play
 
 import (
 	"context"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/flow"
@@ -14,18 +15,26 @@ type Passage[V any] struct {
 	*tape.Entry[V]
 	Position int
 	Source   string
-	// Met is the watermark before the event, and left the one after it.
+	// Met is the watermark before the event, and Left the one after it. Clock is as in Player.ClockOf.
 	Met, Left, Clock eventtime.Time
 }
 
 // Follow runs a watermark alone over the events that are not rejected, for as long as
 // visit says so. Unless bySource, they all count as from one source. Without windows, any time is valid.
-func Follow[V any](ctx context.Context, windows flow.Geometry, t *tape.Tape[V], rejected map[int]bool, marks watermark.Config, bySource bool, visit func(*Passage[V]) bool) error {
+// evictAfter is as in Study.EvictsAfter, for a job that takes every event.
+func Follow[V any](
+	ctx context.Context, windows flow.Geometry, t *tape.Tape[V], rejected map[int]bool,
+	marks watermark.Config, evictAfter time.Duration, bySource bool, visit func(*Passage[V]) bool,
+) error {
 	if !bySource {
 		marks.Sources, marks.SourceIdle = nil, 0
 	}
 	gate, err := flow.NewGate[uint32, V](timingOf(t, marks), windows)
 	if err != nil || t.Len == 0 {
+		return err
+	}
+	own, err := newKeyTimes(t, marks, windows, evictAfter)
+	if err != nil {
 		return err
 	}
 	var b flow.Batch[uint32, V, int]
@@ -55,12 +64,17 @@ func Follow[V any](ctx context.Context, windows flow.Geometry, t *tape.Tape[V], 
 			poll()
 		}
 		fill(&b, t, i, s.Source)
-		gate.Judge(&b)
-		if s.Met = b.Watermarks[b.Len()-1]; !t.Arrivals {
-			s.Clock = gate.Front()
+		if gate.Judge(&b); own == nil {
+			if s.Met = b.Watermarks[b.Len()-1]; !t.Arrivals {
+				s.Clock = gate.Front()
+			}
+			poll()
+			s.Left = gate.Watermark()
+		} else if role := b.Role(0); role == flow.Data || role == flow.Pulse {
+			s.Met = own.see(i, true).Watermark
+			s.Left, s.Clock = own.keys[s.KeyNumber()].Watermark(), own.clock(s.KeyNumber(), s.Arrival)
 		}
-		poll()
-		if s.Left = gate.Watermark(); !s.IsHeartbeat() && !visit(&s) {
+		if b.Reset(); !s.IsHeartbeat() && !visit(&s) {
 			break
 		}
 	}

@@ -27,9 +27,11 @@ type Decision struct {
 	// event that put it there.
 	Watermark eventtime.Time
 	Mover     int
-	// Behind is how far the event lay behind the newest before it. It is
+	// Behind is how far the event lay behind the newest before it in its lane. It is
 	// negative if the event is now the newest.
 	Behind time.Duration
+	// Evicted says that the clock had ended the event's key since its last event.
+	Evicted bool
 }
 
 // Dropped reports whether any window missed the event.
@@ -40,17 +42,18 @@ func (d Decision) Dropped() bool {
 // Player makes one pass over a tape, through a real operator and watermark
 // strategy, on a clock of its own.
 type Player[V, R any] struct {
-	// These may be set before Play.
+	// These may be set before Play. Alerted must be, if the job has alerts, and has those in place of Emit.
 	Decided  func(Decision, *tape.Entry[V])
 	Emit     func(slicer.Result[uint32, R])
+	Alerted  func(slicer.Result[uint32, R])
 	Advanced func(eventtime.Time)
 	Pace     func(eventtime.Time)
 
 	Flow *flow.Flow[uint32, V, R, int]
-	// Watermark is the one that the results so far have come to.
+	// Watermark is the one that the results so far have come to, for all keys.
 	Clock, Watermark     eventtime.Time
 	PeakKeys, PeakSlices int
-	// Ahead has the positions of the events that were far ahead of the stream, and that it has not followed.
+	// Ahead has the positions of the events that were far ahead of the stream, and that it has not followed. It is whole after Feed.
 	Ahead []int
 	// Ended says that results now come from the end of the input, not from the strategy.
 	Ended bool
@@ -63,10 +66,13 @@ type Player[V, R any] struct {
 	tape           tape.Tape[V]
 	newest, ticked eventtime.Time
 	mover, last    int
+	alarms         []alarm
+	// own is nil if the keys share a watermark.
+	own *keyTimes[V]
 }
 
 // NewPlayer returns one that has not started, and whose hooks do nothing.
-func NewPlayer[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config) (*Player[V, R], error) {
+func NewPlayer[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config, alertAfter time.Duration) (*Player[V, R], error) {
 	p := &Player[V, R]{
 		Decided: func(Decision, *tape.Entry[V]) {}, Emit: func(slicer.Result[uint32, R]) {}, Advanced: func(eventtime.Time) {},
 		study: s, tape: t, Clock: eventtime.MinTime, newest: eventtime.MinTime, Watermark: eventtime.MinTime, Polls: 1000,
@@ -76,11 +82,22 @@ func NewPlayer[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R
 	} else if marks.SourceIdle > 0 && t.Len > 0 {
 		p.Clock = t.At(0).Time // or all would have been silent for ever
 	}
-	p.ticked = p.Clock
+	p.ticked, p.alarms = p.Clock, []alarm{{after: alertAfter}, {after: s.EvictsAfter(&t)}}
+	if marks.PerKey {
+		p.alarms = append(p.alarms, alarm{after: marks.Idle})
+	}
 	var err error
-	p.Flow, err = flow.New(flow.Config[uint32, V, R, int]{Function: fn, Operator: job, Timing: timingOf(&t, marks), Taken: p.decide, Missed: p.decide})
-	if err == nil && !t.Arrivals && t.Len > 0 && needsArrivals(marks) {
+	p.Flow, err = flow.New(flow.Config[uint32, V, R, int]{
+		Function: fn, Operator: job, Timing: timingOf(&t, marks), Pacing: flow.Pacing{AlertAfter: alertAfter}, Taken: p.decide, Missed: p.decide,
+	})
+	switch clockless := !t.Arrivals && t.Len > 0; {
+	case err != nil:
+	case clockless && needsArrivals(marks):
 		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", fault.ErrWatermark)
+	case clockless && alertAfter > 0:
+		err = fmt.Errorf("%w: AlertAfter reads the clock, and the recording has no arrival times", slicer.ErrConfig)
+	default:
+		p.own, err = newKeyTimes(&p.tape, marks, s.Windows, s.EvictsAfter(&t))
 	}
 	return p, err
 }
@@ -92,11 +109,17 @@ func needsArrivals(marks watermark.Config) bool {
 
 // NewCounter returns a player for a pass in which the values do not matter.
 func NewCounter[V any](s *Study[V], t tape.Tape[V], job slicer.Config, marks watermark.Config) (*Player[V, int64], error) {
-	return NewPlayer(s, t, RuledBy(s.Rules, s.describe, aggregate.Count[V]()), job, marks)
+	if marks.PerKey {
+		marks.Idle = 0 // it would only bring early results
+	}
+	return NewPlayer(s, t, RuledBy(s.Rules, s.describe, aggregate.Count[V]()), job, marks, 0)
 }
 
 func timingOf[V any](t *tape.Tape[V], marks watermark.Config) flow.Timing[uint32, int] {
 	stream := flow.Stream[int]{Config: marks}
+	if t.Sourced {
+		stream.Source = func(position int) string { return t.Note(position).Source }
+	}
 	if t.Punctuated {
 		stream.Punctuation = func(position int) eventtime.Time { return punctuationAt(t, position) }
 	}
@@ -110,10 +133,12 @@ func punctuationAt[V any](t *tape.Tape[V], position int) eventtime.Time {
 // fill puts the entry at a position into an empty batch.
 func fill[V any](b *flow.Batch[uint32, V, int], t *tape.Tape[V], position int, source string) {
 	e, role := t.At(position), flow.Data
-	if e.IsHeartbeat() {
+	if t.PerKey && e.IsHeartbeat() && !e.IsFiltered() {
+		role = flow.Heartbeat
+	} else if e.IsHeartbeat() {
 		role = flow.Filtered
 	}
-	b.Add(role, e.Key, e.Time, e.Value)
+	b.Add(role, e.KeyNumber(), e.Time, e.Value)
 	if b.Tags, b.Now = append(b.Tags, position), e.Arrival; source != "" {
 		b.Sources = append(b.Sources, source)
 	}
@@ -142,6 +167,9 @@ func (p *Player[V, R]) Play() error {
 func (p *Player[V, R]) Feed() error {
 	*p.study.passes++
 	period := p.Flow.PollEvery()
+	if p.own != nil && !p.tape.Arrivals {
+		period = 0 // there is no clock to evict by
+	}
 	for i := 0; i < p.tape.Len && !p.Stopped; i++ {
 		if i%tape.ChunkSize == 0 || p.Pace != nil {
 			if err := p.study.Ctx.Err(); err != nil {
@@ -159,7 +187,9 @@ func (p *Player[V, R]) Feed() error {
 			p.poll()
 		}
 	}
-	p.Ended = true
+	if p.Ended = true; p.own != nil {
+		p.Ahead = p.own.ahead()
+	}
 	return nil
 }
 
@@ -167,7 +197,17 @@ func (p *Player[V, R]) Feed() error {
 func (p *Player[V, R]) offer(position int) {
 	b := p.Flow.NewBatch()
 	fill(b, &p.tape, position, p.tape.Note(position).Source)
-	p.Flow.Step(b)
+	if p.Flow.Step(b); p.own == nil {
+		p.followFront(position)
+	} else if b.Role(0) == flow.Pulse {
+		p.own.see(position, true)
+	}
+	p.deliver(position)
+	p.last = position
+}
+
+// followFront notes whether the stream believes an entry.
+func (p *Player[V, R]) followFront(position int) {
 	// Without arrivals the clock is the newest time that is not far ahead. That of the first events may yet be taken back.
 	front := p.Flow.Front()
 	if !p.tape.Arrivals && p.Flow.Doubts(flow.Left, front) {
@@ -178,8 +218,15 @@ func (p *Player[V, R]) offer(position int) {
 	if e := p.tape.At(position); !e.IsHeartbeat() && (e.Time > front || p.Flow.Doubts(flow.Left, e.Time)) {
 		p.Ahead = append(p.Ahead, position)
 	}
-	p.deliver(position)
-	p.last = position
+}
+
+// ClockOf returns the time by which a key's results are prompt or not. Where
+// the key has its own watermark that is its own clock, which may be years off.
+func (p *Player[V, R]) ClockOf(key uint32) eventtime.Time {
+	if p.own == nil {
+		return p.Clock
+	}
+	return p.own.clock(key, p.Clock)
 }
 
 // Advance moves the watermark, whatever the strategy says.
@@ -190,21 +237,36 @@ func (p *Player[V, R]) Advance(w eventtime.Time) {
 
 func (p *Player[V, R]) deliver(mover int) {
 	for ready := p.Flow.Next(true); ready != nil; ready = p.Flow.Next(true) {
-		ready.Drain(p.Emit, p.Advanced)
+		ready.Drain(p.emit, p.Advanced)
 	}
 	if p.credit(p.Flow.Watermark(), mover); !p.Flow.Doubts(flow.Left, p.Flow.Front()) {
 		p.Ahead = p.Ahead[:min(len(p.Ahead), int(p.Flow.FarAhead()))]
 	}
 }
 
-// waitUntil polls as a live pipeline would, but takes longer steps in a long silence.
+func (p *Player[V, R]) emit(r slicer.Result[uint32, R]) {
+	if r.Kind == slicer.Silence {
+		p.Alerted(r)
+	} else {
+		p.Emit(r)
+	}
+}
+
+// waitUntil polls as a live pipeline would. A shared watermark that reads the clock is polled
+// in longer steps in a long silence, and silent keys only on the ticks that may find one.
 func (p *Player[V, R]) waitUntil(arrival eventtime.Time, period time.Duration) {
 	if period == 0 {
 		p.setClock(arrival)
 		return
 	}
-	for step := max(period, arrival.Sub(p.Clock)/time.Duration(p.Polls)); p.Clock < arrival; p.poll() {
-		p.setClock(min(max(p.Clock, eventtime.MinTime+1).Add(step), arrival))
+	step := eventtime.Forever
+	if p.own == nil && p.Flow.Gate.PollEvery() > 0 {
+		step = max(period, arrival.Sub(p.Clock)/time.Duration(p.Polls))
+	}
+	for ; p.Clock < arrival; p.poll() {
+		now := max(p.Clock, eventtime.MinTime+1)
+		beforeAlarm := (nextAlarm(p.alarms, &p.tape, now).Sub(now) - 1).Truncate(period)
+		p.setClock(min(now.Add(step), now.Add(beforeAlarm).Add(period), arrival))
 	}
 }
 
@@ -228,8 +290,29 @@ func (p *Player[V, R]) credit(w eventtime.Time, mover int) {
 }
 
 func (p *Player[V, R]) decide(r flow.Report[int]) {
+	var d Decision
+	e := p.tape.At(r.Tag)
+	switch {
+	case e.IsHeartbeat():
+		return
+	case p.own == nil:
+		d = p.placeInStream(r)
+	case r.Outcome != slicer.Rejected:
+		d = p.own.see(r.Tag, r.Outcome <= slicer.PartlyDropped)
+		d.Watermark = r.Watermark
+	default:
+		d = p.own.standing(e)
+	}
+	d.Position, d.Outcome, d.Err = r.Tag, r.Outcome, r.Err
+	stats := p.Flow.Stats()
+	p.PeakKeys, p.PeakSlices = max(p.PeakKeys, stats.Keys), max(p.PeakSlices, stats.Slices)
+	p.Decided(d, e)
+}
+
+// placeInStream says where an event stood beside the watermark that all keys share.
+func (p *Player[V, R]) placeInStream(r flow.Report[int]) Decision {
 	p.credit(r.Watermark, p.last) // a stream's first events move it only now
-	d, front := Decision{Position: r.Tag, Outcome: r.Outcome, Err: r.Err, Watermark: r.Watermark, Mover: p.mover}, p.Flow.Front()
+	d, front := Decision{Watermark: r.Watermark, Mover: p.mover}, p.Flow.Front()
 	if p.newest > front {
 		p.newest = eventtime.MinTime
 	}
@@ -239,7 +322,5 @@ func (p *Player[V, R]) decide(r flow.Report[int]) {
 	if r.Outcome != slicer.Rejected && r.Time <= front {
 		p.newest = max(p.newest, r.Time)
 	}
-	stats := p.Flow.Stats()
-	p.PeakKeys, p.PeakSlices = max(p.PeakKeys, stats.Keys), max(p.PeakSlices, stats.Slices)
-	p.Decided(d, p.tape.At(r.Tag))
+	return d
 }

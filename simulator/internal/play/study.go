@@ -4,12 +4,14 @@ package play
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
@@ -50,6 +52,14 @@ func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job sl
 		s.Shapes = append(s.Shapes, form)
 	}
 	return s, nil
+}
+
+// EvictsAfter returns for how long on the clock a key of t may have no event taken before the job ends it, or 0 for ever.
+func (s *Study[V]) EvictsAfter(t *tape.Tape[V]) time.Duration {
+	if s.Watermark.PerKey && t.Arrivals {
+		return s.Operator.EvictAfter
+	}
+	return 0
 }
 
 // Unfilled returns fn without its fill, since a study has no empty windows.

@@ -44,7 +44,9 @@ func neverCounted[V any](s *Study[V], t tape.Tape[V]) (positions []int, err erro
 	if job.Lateness = 0; s.Rules.IDs {
 		job.Lateness, job.Final = eventtime.Forever, true
 	}
-	p, err := NewCounter(s, t, job, s.Watermark)
+	marks := s.Watermark
+	marks.PerKey = false // or an evicted key would forget its ids
+	p, err := NewCounter(s, t, job, marks)
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func (a *Advice) Document() report.Document {
 		Sections: []report.Section{a.pasteSection(), a.candidateSection(), a.trustSection(true), a.tradeSection()},
 	}
 	if o := a.Safe.Outliers; o != nil {
-		finding, remedy := outlierSentences(o)
+		finding, remedy := a.outlierSentences(o)
 		if o.Ahead {
 			// Nobody should wait a year for one wrong date, so that comes first.
 			d.Verdict, d.Lead = finding, []string{remedy, "For the recording as it stands: " + d.Verdict}
@@ -85,7 +85,7 @@ func (a *Advice) Document() report.Document {
 			d.Lead = append(d.Lead, finding+" "+remedy)
 		}
 	}
-	d.Lead = slices.DeleteFunc(slices.Concat(d.Lead, a.Ahead.sentences(), a.caveats()), func(sentence string) bool { return sentence == "" })
+	d.Lead = slices.DeleteFunc(slices.Concat(d.Lead, a.Ahead.sentences(a.Job), a.Job.evictionSentences(), a.caveats()), func(sentence string) bool { return sentence == "" })
 	return d
 }
 
@@ -94,12 +94,14 @@ func (a *Advice) TargetText() string { return plain.Percent(a.Target, 12) }
 
 func (a *Advice) verdict() string {
 	switch {
+	case a.Safe.OutOfOrder == 0 && a.Safe.hold() == 0 && a.Job.PerKey:
+		return "With a watermark for each key, no delay is needed for these events."
 	case a.Safe.OutOfOrder == 0 && a.Safe.hold() == 0:
 		return "No delay is needed for these events."
 	case a.Sourced:
 		return "Use " + a.Safe.words() + " for each source, and go on without one that is silent for " + exact(a.Safe.SourceIdle) + "."
 	}
-	return "Use " + a.Safe.words() + "."
+	return "Use " + a.Safe.words() + a.Job.forEachKey() + "."
 }
 
 func (a *Advice) keepsSentence() string {
@@ -115,11 +117,14 @@ func (a *Advice) keepsSentence() string {
 }
 
 func (a *Advice) disorderSentence() string {
-	s := a.Safe
-	if s.OutOfOrder == 0 {
-		return "Of " + plain.Count(a.Events, "event") + ", none came out of order."
+	s, order := a.Safe, "out of order"
+	if a.Job.PerKey {
+		order += " within a key"
 	}
-	return fmt.Sprintf("In all, %s (%s) came out of order, by up to %s.", plain.Count(s.OutOfOrder, "event"), plain.Share(s.OutOfOrder, a.Events), length(s.Disorder))
+	if s.OutOfOrder == 0 {
+		return "Of " + plain.Count(a.Events, "event") + ", none came " + order + "."
+	}
+	return fmt.Sprintf("In all, %s (%s) came %s, by up to %s.", plain.Count(s.OutOfOrder, "event"), plain.Share(s.OutOfOrder, a.Events), order, length(s.Disorder))
 }
 
 // candidateNames go with Advice.Candidates.
@@ -161,6 +166,9 @@ func (a *Advice) flags(c Candidate) string {
 	if delay, ok := lateness.DelayOf(c.Strategy); ok {
 		flags = "--delay " + exact(delay)
 	}
+	if a.Job.PerKey {
+		flags = "--per-key " + flags
+	}
 	if flags += " --lateness " + exact(c.Lateness); c.SourceIdle > 0 {
 		flags += " --source-idle " + exact(c.SourceIdle)
 	}
@@ -176,6 +184,9 @@ func (a *Advice) flags(c Candidate) string {
 func (a *Advice) pasteSection() report.Section {
 	s := a.Safe
 	fields := "Strategy: watermark.Bounded(" + goDuration(s.Delay) + ")"
+	if a.Job.PerKey {
+		fields += ", PerKey: true"
+	}
 	if s.SourceIdle > 0 {
 		fields += ", SourceIdle: " + goDuration(lateness.CeilMillis(s.SourceIdle))
 	}
@@ -210,7 +221,7 @@ func (a *Advice) candidateSection() report.Section {
 	section := report.Section{
 		Title: "Strategies under which " + a.TargetText() + " of the events are on time",
 		Table: &report.Table{Text: []int{0, 1}, Head: []string{"", "watermark", "on time", "mean\nwait", "longest\nwait", "lateness\nfor all"}},
-		Note:  "The wait is how far the watermark trails the clock." + clockNote(a.Job.Arrivals),
+		Note:  "The wait is how far the watermark trails the clock." + a.Job.clockNote(),
 	}
 	for row, c := range a.Candidates {
 		name, text := candidateNames[row].short, strings.TrimPrefix(c.Strategy.String(), "adaptive:")
@@ -232,7 +243,7 @@ func (a *Advice) candidateSection() report.Section {
 			}
 		}
 	}
-	if !a.Sourced {
+	if !a.Sourced && !a.Job.PerKey {
 		section.Note += " With --source, a watermark for each partition or device is tried too."
 	}
 	return section
@@ -265,7 +276,7 @@ func (a *Advice) tradeSection() report.Section {
 	return section
 }
 
-func outlierSentences(o *Outliers) (finding, remedy string) {
+func (a *Advice) outlierSentences(o *Outliers) (finding, remedy string) {
 	n := int64(len(o.Lines))
 	var lines []string
 	for _, line := range o.Lines {
@@ -273,7 +284,7 @@ func outlierSentences(o *Outliers) (finding, remedy string) {
 	}
 	finding = fmt.Sprintf("Just %s the advice: %s %s", plain.Choose(n, "one event drives", plain.Number(n)+" events drive"), plain.Choose(n, "line", "lines"), plain.List(lines))
 	if o.Ahead {
-		finding += fmt.Sprintf(", dated %s%s ahead of the stream, which makes what follows late.", plain.Choose(n, "", "at least "), plain.About(o.By))
+		finding += fmt.Sprintf(", dated %s%s ahead of %s, which makes what follows late.", plain.Choose(n, "", "at least "), plain.About(o.By), a.Job.stream(n))
 	} else {
 		finding += ", far behind the rest."
 	}

@@ -22,6 +22,7 @@ type Explanation struct {
 	Err       error
 	Met       eventtime.Time
 	Mover     *Event
+	Evicted   bool
 	Fates     []Fate
 	Shortfall time.Duration
 	// Dedupes says that the job drops repeated ids.
@@ -45,9 +46,13 @@ type WindowRun struct {
 
 // Document tells the story.
 func (e *Explanation) Document() report.Document {
-	d := report.Document{Verdict: e.verdict(), Sections: []report.Section{
+	watermark := "the watermark"
+	if e.Job.PerKey {
+		watermark = "its key's watermark"
+	}
+	d := report.Document{Verdict: e.verdict(), Lead: e.Job.evictionSentences(), Sections: []report.Section{
 		{Title: "When it came", Sentences: []string{e.coming()}},
-		{Title: "Where the watermark stood", Sentences: []string{e.standing()}},
+		{Title: "Where " + watermark + " stood", Sentences: []string{e.standing()}},
 	}}
 	if len(e.Fates) > 0 {
 		windows := report.Section{Title: "Its windows"}
@@ -89,6 +94,9 @@ func relative(t, to eventtime.Time, after, before, same string) string {
 }
 
 func (e *Explanation) standing() string {
+	if e.Evicted && e.Met == eventtime.MinTime {
+		return "It had been forgotten, as no event of the key had been taken for " + exact(e.Job.EvictAfter) + " or more. The key started afresh, with empty windows."
+	}
 	if e.Met == eventtime.MinTime {
 		return "It had not moved yet, so no event could be late."
 	}

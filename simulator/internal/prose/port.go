@@ -40,7 +40,7 @@ func (p *Port) Document(a *Advice) report.Document {
 		Sections: []report.Section{p.section("To keep every event", p.All)},
 	}
 	if o := a.Safe.Outliers; o != nil {
-		finding, _ := outlierSentences(o)
+		finding, _ := a.outlierSentences(o)
 		d.Lead = append(d.Lead, finding+" Tune without them to see what the rest need.")
 	}
 	if p.All.Lateness > 0 {

@@ -2,6 +2,7 @@ package prose
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -28,6 +29,8 @@ type Replay struct {
 	Windows, Missing, Extra  int64
 	First, Final             Accuracy
 	Corrections, Retractions int64
+	Early, Returns           int64
+	Alerts                   []Alert
 	PeakKeys, PeakSlices     int
 	Worst                    []WrongWindow
 	Latest                   []LateKey
@@ -85,6 +88,9 @@ func (s *Replay) Document() report.Document {
 	d := report.Document{Verdict: s.verdict(), Lead: s.lead(), Sections: []report.Section{s.eventsSection(), s.resultsSection()}}
 	if s.Ranking != nil && len(s.Ranking.Wrong) > 0 {
 		d.Sections = append(d.Sections, s.Ranking.section(s.Job))
+	}
+	if len(s.Alerts) > 0 {
+		d.Sections = append(d.Sections, s.alertSection())
 	}
 	if len(s.Worst) > 0 {
 		d.Sections = append(d.Sections, s.worstSection())
@@ -147,7 +153,11 @@ func (s *Replay) lead() (sentences []string) {
 			sentences = append(sentences, fmt.Sprintf("Some were more than %s behind the watermark, so a clock may be wrong.", exact(plain.MostLateness)))
 		}
 	}
-	sentences = append(sentences, s.Ahead.sentences()...)
+	if s.Returns > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s came after --evict-after had ended %s. The key then starts afresh, so a window with events from before and after is split, and ends wrong.",
+			plain.Count(s.Returns, "event"), plain.Choose(s.Returns, "its key", "their keys")))
+	}
+	sentences = slices.Concat(sentences, s.Job.evictionSentences(), s.Ahead.sentences(s.Job), s.alertSentences())
 	if s.Rejected > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s %s rejected, the first on line %d: %v.",
 			plain.Count(s.Rejected, "event"), plain.Choose(s.Rejected, "was", "were"), s.Rejection.Line, s.Rejection.Cause))
@@ -191,6 +201,8 @@ func (s *Replay) resultsSection() report.Section {
 	if cause := "a drop moved their bounds"; s.Extra > 0 {
 		if s.Ranking != nil {
 			cause = "a drop held other keys back"
+		} else if s.Returns > 0 {
+			cause = "a drop or an eviction moved their bounds"
 		}
 		truth += fmt.Sprintf(" The replay has %s that the truth does not, as %s.", plain.Count(s.Extra, s.unit()), cause)
 	}
@@ -198,9 +210,12 @@ func (s *Replay) resultsSection() report.Section {
 		truth += " The table is of the true ones."
 	}
 	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
-		clockNote(s.Job.Arrivals), plain.Choose(s.Corrections, "was", "were"),
+		s.Job.clockNote(), plain.Choose(s.Corrections, "was", "were"),
 		plain.Count(s.Corrections, "correction"), plain.Count(s.Retractions, "retraction"),
 		plain.Count(int64(s.PeakSlices), "slice"), plain.Count(int64(s.PeakKeys), "key"))
+	if s.Early > 0 {
+		note += " Quiet keys also gave " + plain.Count(s.Early, "early result") + ", which the table leaves out."
+	}
 	return report.Section{Title: "How right and how prompt the results were", Sentences: []string{truth}, Table: table, Note: note}
 }
 
@@ -218,7 +233,11 @@ func (s *Replay) latestSection() report.Section {
 	for _, key := range s.Latest {
 		table.Add(KeyCell(key.Key), plain.Number(key.Events), plain.Number(key.Late), plain.Number(key.Dropped), plain.About(key.Behind))
 	}
-	return report.Section{Title: "The latest keys", Table: table}
+	section := report.Section{Title: "The latest keys", Table: table}
+	if s.Job.PerKey {
+		section.Note = "Each event is compared with the newest of its own key."
+	}
+	return section
 }
 
 // Tiles returns the figures that head a report.
@@ -231,11 +250,15 @@ func (s *Replay) Tiles() []report.Tile {
 	if s.Extra > 0 {
 		spurious = " or spurious"
 	}
-	return []report.Tile{
+	tiles := []report.Tile{
 		{Value: plain.Share(s.OnTime+s.Late, s.Total()-s.Duplicate), Label: "of " + plain.Count(s.Total()-s.Duplicate, "event") + " kept"},
 		{Value: plain.Number(s.Final.Wrong + s.Extra), Label: "of " + plain.Count(s.Windows+s.Extra, s.unit()) + " wrong" + spurious},
 		{Value: wait, Label: "median wait for a result"},
 		{Value: plain.Number(s.Corrections + s.Retractions), Label: "revisions of results"},
 		{Value: plain.Number(int64(s.PeakSlices)), Label: "slices held at the peak"},
 	}
+	if n := int64(len(s.Alerts)); s.Job.AlertAfter > 0 {
+		tiles = append(tiles, report.Tile{Value: plain.Number(n), Label: plain.Choose(n, "alert", "alerts") + " of silence"})
+	}
+	return tiles
 }

@@ -18,6 +18,8 @@ import (
 type Job struct {
 	Strategy                            watermark.Strategy
 	Lateness, MaxAhead, MaxAheadOfClock time.Duration
+	EvictAfter, AlertAfter              time.Duration
+	PerKey                              bool
 	Zone                                *time.Location
 	// Arrivals says that the recording has arrival times.
 	Arrivals bool
@@ -88,9 +90,33 @@ func (s Settings) words() string {
 // words returns what follows "With" in a sentence about the settings.
 func (j Job) words() string {
 	if delay, ok := lateness.DelayOf(j.Strategy); ok {
-		return Settings{delay, j.Lateness}.words()
+		return Settings{delay, j.Lateness}.words() + j.forEachKey()
 	}
-	return "the watermark " + j.Strategy.String() + " and " + amount("lateness", j.Lateness)
+	return "the watermark " + j.Strategy.String() + " and " + amount("lateness", j.Lateness) + j.forEachKey()
+}
+
+// forEachKey follows the settings of a watermark.
+func (j Job) forEachKey() string {
+	if j.PerKey {
+		return " for each key"
+	}
+	return ""
+}
+
+// stream is what an event can be far ahead of.
+func (j Job) stream(events int64) string {
+	if j.PerKey {
+		return plain.Choose(events, "its key's other events", "their keys' other events")
+	}
+	return "the stream"
+}
+
+// evictionSentences speak up if a setting had less effect than it would have had live.
+func (j Job) evictionSentences() []string {
+	if !j.PerKey || j.EvictAfter == 0 || j.Arrivals {
+		return nil
+	}
+	return []string{"As there are no arrival times, no key was evicted by the clock: --evict-after counted only event time. Name them with --arrival."}
 }
 
 func (j Job) time(t eventtime.Time) string { return plain.Time(t, j.Zone) }
@@ -128,8 +154,13 @@ func waitCells(w Waits) []string {
 	return []string{plain.About(w.Median), plain.About(w.P99), plain.About(w.Max)}
 }
 
-func clockNote(arrivals bool) string {
-	if arrivals {
+func (j Job) clockNote() string {
+	switch {
+	case j.PerKey && j.Arrivals:
+		return " Each key is timed by its own clock, as set by its quickest event."
+	case j.PerKey:
+		return " As there are no arrival times, each key's newest event time stands in for its clock."
+	case j.Arrivals:
 		return ""
 	}
 	return " As there are no arrival times, the newest event time stands in for the clock."
@@ -138,10 +169,14 @@ func clockNote(arrivals bool) string {
 // Ahead counts the events that were far ahead of the stream, and has the line of the first.
 type Ahead struct{ Events, Line int64 }
 
-func (a Ahead) sentences() []string {
+func (a Ahead) sentences(j Job) []string {
 	if a.Events == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s far ahead of the stream, %s line %d, so a clock may be wrong. Such an event counts in its own windows, and does not move the watermark.",
-		plain.Count(a.Events, "event")+plain.Choose(a.Events, " was", " were"), plain.Choose(a.Events, "on", "the first on"), a.Line)}
+	cause := "a clock may be wrong"
+	if j.PerKey {
+		cause += ", or a key sent new events before its backlog"
+	}
+	return []string{fmt.Sprintf("%s far ahead of %s, %s line %d, so %s. Such an event counts in its own windows, and does not move the watermark.",
+		plain.Count(a.Events, "event")+plain.Choose(a.Events, " was", " were"), j.stream(a.Events), plain.Choose(a.Events, "on", "the first on"), a.Line, cause)}
 }

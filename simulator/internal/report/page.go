@@ -33,6 +33,8 @@ type Tile struct{ Value, Label string }
 type Charts struct {
 	// ByLine says that there are no arrival times.
 	ByLine bool `json:"byLine"`
+	// PerKey says that each key has its own watermark and its own newest event time.
+	PerKey bool `json:"perKey,omitzero"`
 	// AllowedLateness is 0 if it is endless.
 	AllowedLateness float64 `json:"allowedLateness"`
 	// Origin is the time from which dots count.

@@ -22,12 +22,11 @@ func (t *Tape[V]) Extremes() (first, last *Entry[V]) {
 	return first, last
 }
 
-// CompareTimes counts the events dated after and before their arrival, and reports whether all are in order of time.
+// CompareTimes counts the events dated after and before their arrival, and reports whether each lane is in order of time.
 func (t *Tape[V]) CompareTimes() (ahead, behind int, sorted bool) {
-	sorted = true
-	for i := range t.Len {
-		e := t.At(i)
-		if sorted = sorted && (i == 0 || t.At(i-1).Time <= e.Time); e.Time > e.Arrival {
+	sorted, last := true, t.ForLanes(eventtime.MinTime)
+	for _, e := range t.Timed {
+		if sorted, last[t.Lane(e)] = sorted && last[t.Lane(e)] <= e.Time, e.Time; e.Time > e.Arrival {
 			ahead++
 		} else if e.Time < e.Arrival {
 			behind++
@@ -38,6 +37,9 @@ func (t *Tape[V]) CompareTimes() (ahead, behind int, sorted bool) {
 
 // BackwardShare returns the share of pairs, among evenly spread events of different times, in which the later is the older.
 func (t *Tape[V]) BackwardShare() float64 {
+	if t.PerKey {
+		return t.backwardShareByKey()
+	}
 	times := make([]eventtime.Time, min(t.Len, 256))
 	var backward, pairs float64
 	for i := range times {
@@ -49,6 +51,22 @@ func (t *Tape[V]) BackwardShare() float64 {
 			if earlier > times[i] {
 				backward++
 			}
+		}
+	}
+	return backward / max(pairs, 1)
+}
+
+// backwardShareByKey pairs each event with the first of its key, since a sample would hold few of any one key.
+func (t *Tape[V]) backwardShareByKey() float64 {
+	first := t.ForLanes(eventtime.MinTime)
+	var backward, pairs float64
+	for _, e := range t.Timed {
+		if own := &first[t.Lane(e)]; *own == eventtime.MinTime {
+			*own = e.Time
+		} else if e.Time < *own {
+			backward, pairs = backward+1, pairs+1
+		} else if e.Time > *own {
+			pairs++
 		}
 	}
 	return backward / max(pairs, 1)
@@ -69,7 +87,7 @@ type Origin struct {
 // Transits has those of the origins with enough events in a sample. Without arrival times, the times of an event's neighbours stand in.
 func (t *Tape[V]) Transits() (transits []Transit) {
 	const sample, fewest = 50_000, 10
-	samples := map[Origin][]time.Duration{}
+	samples, timeAfter := map[Origin][]time.Duration{}, t.TimesAfter()
 	// Runs of neighbours, since a stride could fall into step with sources that take turns.
 	for i, skipped := 0, t.Len/sample*100; i < t.Len; i++ {
 		e := t.At(i)
@@ -78,7 +96,7 @@ func (t *Tape[V]) Transits() (transits []Transit) {
 			from.Key = e.Key
 		}
 		if !t.Arrivals {
-			arrival = t.TimeAfter(i)
+			arrival = timeAfter(i)
 		}
 		if arrival != eventtime.MaxTime && (t.Sourced || !e.IsHeartbeat()) {
 			samples[from] = append(samples[from], arrival.Sub(e.Time))
@@ -98,17 +116,35 @@ func (t *Tape[V]) Transits() (transits []Transit) {
 	return transits
 }
 
-// TimeAfter returns the median time of the events that follow position i, or
-// MaxTime if none does.
-func (t *Tape[V]) TimeAfter(i int) eventtime.Time {
-	var buffer [21]eventtime.Time // so that ten wild dates do not move it
-	times := buffer[:min(len(buffer), t.Len-1-i)]
-	if len(times) == 0 {
-		return eventtime.MaxTime
+// TimesAfter returns a function that gives the median time of the events that follow a position
+// in its lane, or MaxTime if none does.
+func (t *Tape[V]) TimesAfter() func(position int) eventtime.Time {
+	next := t.successors()
+	return func(i int) eventtime.Time {
+		var buffer [21]eventtime.Time // so that ten wild dates do not move it
+		times := buffer[:0]
+		for i = next(i); i < t.Len && len(times) < len(buffer); i = next(i) {
+			times = append(times, t.At(i).Time)
+		}
+		if len(times) == 0 {
+			return eventtime.MaxTime
+		}
+		slices.Sort(times)
+		return times[(len(times)-1)/2]
 	}
-	for n := range times {
-		times[n] = t.At(i + 1 + n).Time
+}
+
+// successors returns a function that gives the next position in the same lane, or Len.
+func (t *Tape[V]) successors() func(position int) int {
+	if !t.PerKey {
+		return func(i int) int { return i + 1 }
 	}
-	slices.Sort(times)
-	return times[(len(times)-1)/2]
+	next, upcoming := make([]int32, t.Len), slices.Repeat([]int32{int32(t.Len)}, t.Keys)
+	for i := t.Len - 1; i >= 0; i-- {
+		e := t.At(i)
+		if next[i] = upcoming[t.Lane(e)]; !e.IsFiltered() {
+			upcoming[t.Lane(e)] = int32(i)
+		}
+	}
+	return func(i int) int { return int(next[i]) }
 }

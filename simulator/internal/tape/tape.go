@@ -19,6 +19,8 @@ type Tape[V any] struct {
 	Heartbeats int // as recorded
 	// These say whether any event has an arrival time, a watermark, and a source.
 	Arrivals, Punctuated, Sourced bool
+	// PerKey says that each key has a watermark of its own, so that only its own events are compared in time.
+	PerKey bool
 }
 
 // Entry is one event, whose Key is a number.
@@ -29,14 +31,23 @@ type Entry[V any] struct {
 	Value         V
 }
 
-// heartbeatBit is in an entry's key, since a field would make all entries larger.
-const heartbeatBit = 1 << 31
+// These flags are in an entry's key, since a field would make all entries larger.
+const (
+	Heartbeat = 1 << 31
+	// Filtered goes with Heartbeat, and says that the entry does not speak for its key.
+	Filtered = 1 << 30
+	// MostKeys is how many can be numbered beside the flags.
+	MostKeys = Filtered
+)
 
 // IsHeartbeat reports whether e only moves the watermark.
-func (e *Entry[V]) IsHeartbeat() bool { return e.Key >= heartbeatBit }
+func (e *Entry[V]) IsHeartbeat() bool { return e.Key >= Heartbeat }
+
+// IsFiltered reports whether e is a heartbeat of no key.
+func (e *Entry[V]) IsFiltered() bool { return e.Key&Filtered != 0 }
 
 // KeyNumber is Key, also for a heartbeat.
-func (e *Entry[V]) KeyNumber() uint32 { return e.Key &^ heartbeatBit }
+func (e *Entry[V]) KeyNumber() uint32 { return e.Key % MostKeys }
 
 // Note holds what most recordings lack.
 type Note struct {
@@ -48,14 +59,13 @@ type Note struct {
 const ChunkSize = 1 << 12
 
 // Append adds an event after the others.
-func (t *Tape[V]) Append(e Entry[V], n Note, heartbeat bool) {
+func (t *Tape[V]) Append(e Entry[V], n Note) {
 	chunk, place := t.Len/ChunkSize, t.Len%ChunkSize
 	if place == 0 {
 		t.chunks, t.notes = append(t.chunks, make([]Entry[V], ChunkSize)), append(t.notes, nil)
 	}
 	t.chunks[chunk][place] = e
-	if heartbeat {
-		t.chunks[chunk][place].Key |= heartbeatBit
+	if e.IsHeartbeat() {
 		t.Heartbeats++
 	}
 	if n != (Note{}) {
@@ -88,6 +98,36 @@ func (t *Tape[V]) Note(i int) Note {
 		return notes[n%ChunkSize]
 	}
 	return Note{}
+}
+
+// Lane returns the number of the watermark that e meets: that of its key, or 0 if all share one.
+func (t *Tape[V]) Lane(e *Entry[V]) uint32 {
+	if t.PerKey {
+		return e.KeyNumber()
+	}
+	return 0
+}
+
+// Lanes returns how many watermarks there are.
+func (t *Tape[V]) Lanes() int {
+	if t.PerKey {
+		return t.Keys
+	}
+	return 1
+}
+
+// Timed yields the entries whose times count for a watermark, with their positions.
+func (t *Tape[V]) Timed(yield func(int, *Entry[V]) bool) {
+	for i := range t.Len {
+		if e := t.At(i); !(t.PerKey && e.IsFiltered()) && !yield(i, e) {
+			return
+		}
+	}
+}
+
+// ForLanes returns a time for each lane, all the same.
+func (t *Tape[V]) ForLanes(at eventtime.Time) []eventtime.Time {
+	return slices.Repeat([]eventtime.Time{at}, t.Lanes())
 }
 
 // SortByArrival follows the last Append.

@@ -21,6 +21,7 @@ type Advice struct {
 	// Rankings are those of the advised delay, with no lateness.
 	Rankings
 
+	PerKey       bool        `json:"per_key,omitzero"`
 	SafeDelay    duration    `json:"safe_delay"`
 	SafeLateness duration    `json:"safe_lateness"`
 	SafeIdle     duration    `json:"safe_source_idle,omitzero"`
@@ -112,7 +113,7 @@ func (o Output) Advice(a *simulator.Advice[Key]) Advice {
 		settings: settingsOf(a.Settings), Target: a.Target, Completeness: completeness(a.Events, a.Dropped),
 		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered, FarAhead: a.FarAhead,
 		Outliers: o.outliers(a.Outliers), SafeOutliers: o.outliers(safe.Outliers),
-		SafeDelay: duration(safe.Delay), SafeLateness: duration(safe.Lateness), SafeIdle: duration(safe.SourceIdle), SafeLate: safe.Late,
+		PerKey: o.Config.Watermark.PerKey, SafeDelay: duration(safe.Delay), SafeLateness: duration(safe.Lateness), SafeIdle: duration(safe.SourceIdle), SafeLate: safe.Late,
 		SafeTrade:  tradeOf(safe.Trade, a.Events, new(duration(safe.Delay))),
 		OutOfOrder: safe.OutOfOrder, MaxDisorder: duration(safe.Disorder),
 		Trust: trust{t.TooShort, t.EventsNeeded, duration(t.Span), duration(t.SpanNeeded), each(t.Parts, func(p simulator.Part) part {
@@ -121,7 +122,7 @@ func (o Output) Advice(a *simulator.Advice[Key]) Advice {
 		Strategies: each(a.Candidates, func(c simulator.Candidate) candidate {
 			return candidate{c.Strategy.String(), c.BySource, duration(c.SourceIdle), duration(c.Lateness), c.Late, duration(c.Wait), duration(c.LongestWait), c.Recommended}
 		}),
-		Warnings: each(o.File.Warnings(), func(w simulator.Warning) warning { return warning(w) }),
+		Warnings: each(o.File.WarningsFor(o.Config), func(w simulator.Warning) warning { return warning(w) }),
 	}
 	for _, t := range a.Trades {
 		out.Trades = append(out.Trades, tradeOf(t, a.Events, new(duration(t.Delay))))

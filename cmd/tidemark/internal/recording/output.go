@@ -21,6 +21,8 @@ type Output struct {
 	Job  *job.Job
 	Zone *time.Location
 	File *File
+	// Config is the job that is tried.
+	Config simulator.Config
 }
 
 // duration prints as a flag takes it.

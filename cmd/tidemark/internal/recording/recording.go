@@ -52,7 +52,7 @@ func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
 	l := loader{Options: o, file: &File{Function: aggregate.Map(aggregate.Over(table.cells, o.Job.Function), named)}}
 	var err error
 	l.file.Recording, err = simulator.Record(l.events(ctx, input), func(e event) (Key, Row, simulator.Stamp) {
-		stamp := simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line, Source: e.Source, Heartbeat: e.Filtered}
+		stamp := simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line, Source: e.Source, Filtered: e.Filtered}
 		if e.Filtered {
 			return Key{"", o.Keys}, 0, stamp
 		}

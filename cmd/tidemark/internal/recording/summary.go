@@ -44,6 +44,12 @@ type Summary struct {
 	PeakKeys    int   `json:"peak_keys"`
 	PeakSlices  int   `json:"peak_slices"`
 
+	PerKey     bool    `json:"per_key,omitzero"`
+	Early      int64   `json:"early,omitzero"`
+	Returns    int64   `json:"returns_after_eviction,omitzero"`
+	AlertCount *int    `json:"alerts,omitzero"`
+	Alerts     []alert `json:"silences,omitzero"`
+
 	WorstWindows []wrongWindow `json:"worst_windows"`
 	LatestKeys   []lateKey     `json:"latest_keys"`
 	Rankings
@@ -87,6 +93,21 @@ type wrongWindow struct {
 	Error  float64 `json:"error"`
 }
 
+type alert struct {
+	Key   Key     `json:"key"`
+	Since string  `json:"since"`
+	At    string  `json:"alert_at"`
+	Until *string `json:"until"`
+}
+
+func (o Output) alert(a simulator.Alert[Key]) alert {
+	out := alert{Key: a.Key, Since: o.time(a.Since), At: o.time(a.At)}
+	if a.Until != 0 {
+		out.Until = new(o.time(a.Until))
+	}
+	return out
+}
+
 type lateKey struct {
 	Key     Key      `json:"key"`
 	Events  int64    `json:"events"`
@@ -105,7 +126,7 @@ func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 		ErrorMedian: s.Final.MedianError, ErrorMax: s.Final.MaxError,
 		FirstWrong: s.First.Wrong, FirstErrorMedian: s.First.MedianError, FirstErrorMax: s.First.MaxError,
 		Corrections: s.Corrections, Retractions: s.Retractions, PeakKeys: s.PeakKeys, PeakSlices: s.PeakSlices,
-		Rankings: o.Rankings(s.Ranking),
+		PerKey: o.Config.Watermark.PerKey, Early: s.Early, Returns: s.Returns, Rankings: o.Rankings(s.Ranking),
 		WorstWindows: each(s.Worst, func(w simulator.WrongWindow[Key, Values]) wrongWindow {
 			return wrongWindow{o.window(w.Window), w.Key, o.time(w.Start), o.time(w.End), w.First, w.Final, w.True, w.Error}
 		}),
@@ -115,6 +136,9 @@ func (o Output) Summary(s *simulator.Summary[Key, Values]) Summary {
 	}
 	if column.Ref[Row, Values](o.File.Function).Recipe().Rules.IDs {
 		out.Duplicate = &s.Duplicate
+	}
+	if o.Config.AlertAfter > 0 {
+		out.AlertCount, out.Alerts = new(len(s.Alerts)), each(s.Alerts, o.alert)
 	}
 	if s.LatenessNeeded > 0 {
 		out.LatenessNeeded = new(duration(s.LatenessNeeded))
@@ -132,6 +156,7 @@ type Explanation struct {
 	Reason    string       `json:"reason,omitempty"`
 	Watermark string       `json:"watermark"`
 	MovedBy   *eventFields `json:"moved_by"`
+	Evicted   bool         `json:"evicted,omitzero"`
 	Windows   []fate       `json:"windows"`
 	Shortfall duration     `json:"shortfall"`
 }
@@ -153,7 +178,7 @@ type span struct {
 func (o Output) Explanation(e *simulator.Explanation[Key]) Explanation {
 	out := Explanation{
 		eventFields: o.event(e.Event), Position: e.Position, Outcome: e.Outcome.String(),
-		Watermark: o.time(e.Met), Shortfall: duration(e.Shortfall),
+		Watermark: o.time(e.Met), Evicted: e.Evicted, Shortfall: duration(e.Shortfall),
 		Windows: each(e.Fates, func(f simulator.Fate) fate {
 			return fate{o.window(f.Window), f.Refused, o.span(f.Took), o.span(f.Missed)}
 		}),

@@ -15,6 +15,8 @@ const OUTCOMES = [
   { label: "duplicate", color: GREY, shape: "diamond", size: 2.6 },
 ];
 
+const BEHIND = data.perKey ? "behind its key's newest event" : "behind the newest event";
+
 const dotOf = ([clock, age, height, line, key, events]) => ({ clock: data.origin + clock, age, height, line, key, events });
 const across = (p) => (data.byLine ? p.line : p.clock);
 
@@ -38,8 +40,8 @@ function drawEvents(id, label, byOutcome, watermarkHeight) {
     label, color, shape: "line", stroke: 1.2, level: 1.5, x: line.map(across), y: line.map((p) => scale(watermarkHeight(p) + further)),
     tip: (i) => [`${label} ${timeText(line[i].clock - line[i].age - further)}`, data.byLine ? "at line " + line[i].line : "at " + timeText(line[i].clock)],
   });
-  layers.push(rule("watermark", INK, 0));
-  if (data.allowedLateness > 0) layers.push(rule("watermark − lateness", GREY, data.allowedLateness));
+  if (watermarkHeight) layers.push(rule("watermark", INK, 0));
+  if (watermarkHeight && data.allowedLateness > 0) layers.push(rule("watermark − lateness", GREY, data.allowedLateness));
   chart(byId(id), { layers, x: data.byLine ? numberAxis("line, as there are no arrival times") : timeAxis("arrival time"), y: axis });
 }
 
@@ -58,7 +60,7 @@ function drawLateness() {
   const powers = Array.from({ length: Math.floor(top) + 1 }, (_, p) => [p, numberText(10 ** p)]);
   chart(byId("lateness"), {
     layers, y: listedAxis("events (log scale)", powers, [-0.3, top + 0.2]),
-    x: listedAxis("behind the newest event, by up to", bins.map((bin, i) => [i, bin.label]), [-0.7, bins.length - 0.3]),
+    x: listedAxis(BEHIND + ", by up to", bins.map((bin, i) => [i, bin.label]), [-0.7, bins.length - 0.3]),
   });
 }
 
@@ -125,8 +127,9 @@ function offerKeys() {
   offer("key", [...trouble].sort((a, b) => b[1] - a[1]).map(([k]) => [k, data.keys[k] || "(empty)"]));
 }
 
-drawEvents("behind", "behind the newest event", data.behind, (p) => p.height);
-if (!data.byLine) drawEvents("transit", "from event to arrival", data.transit, (p) => p.age);
+drawEvents("behind", BEHIND, data.behind, (p) => p.height);
+// The watermarks of keys with different clocks make no one line beside the arrival times.
+if (!data.byLine) drawEvents("transit", "from event to arrival", data.transit, data.perKey ? null : (p) => p.age);
 drawLateness();
 drawCompleteness();
 offer("definition", [...data.definitions.entries()].filter(([d]) => data.windows.some((w) => w.d === d)));

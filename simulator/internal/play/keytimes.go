@@ -1,0 +1,142 @@
+package play
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/marks"
+	"github.com/tidemark/tidemark/internal/flow"
+	"github.com/tidemark/tidemark/simulator/internal/tape"
+	"github.com/tidemark/tidemark/watermark"
+)
+
+// keyTimes follows each key's watermark by the operator's own rule. It tells what the operator
+// does not keep: which event moved a watermark, which were far ahead, and what a key's clock shows.
+type keyTimes[V any] struct {
+	tape       *tape.Tape[V]
+	rule       *marks.Rule
+	valid      eventtime.Interval
+	evictAfter time.Duration
+	keys       []keyTime
+}
+
+type keyTime struct {
+	marks.Key
+	// lead is how far the key's clock is ahead of the arrival times, judged by its quickest row so far.
+	lead    time.Duration
+	takenAt eventtime.Time // an arrival
+	// evicted says that only heartbeats have come since the key's last eviction.
+	evicted bool
+	mover   int
+	// doubted has the positions of the events that are not believed. So many of them are strays, which count
+	// as far ahead. The others are the key's first, which wait to be confirmed.
+	doubted []int
+	strays  int
+}
+
+// newKeyTimes returns nil if the keys share a watermark.
+func newKeyTimes[V any](t *tape.Tape[V], cfg watermark.Config, windows flow.Geometry, evictAfter time.Duration) (*keyTimes[V], error) {
+	if !cfg.PerKey {
+		return nil, nil
+	}
+	tracker, err := watermark.NewTracker(cfg, stillClock{})
+	if err != nil {
+		return nil, err
+	}
+	guard := drive.OfGuard(watermark.NewGuard(tracker))
+	guard.Configure(nil, t.Punctuated, nil)
+	k := &keyTimes[V]{tape: t, rule: guard.KeyRule(), valid: windows.Valid(), evictAfter: evictAfter, keys: make([]keyTime, t.Keys)}
+	k.rule.FirstDue = windows.FirstDue
+	return k, nil
+}
+
+type stillClock struct{}
+
+func (stillClock) Now() time.Time { return time.Time{} }
+
+// standing says where a row stands beside its key's watermark, and changes nothing.
+func (k *keyTimes[V]) standing(e *tape.Entry[V]) Decision {
+	key, d := &k.keys[e.KeyNumber()], Decision{Watermark: eventtime.MinTime}
+	if d.Evicted = key.Used && k.evictAfter > 0 && e.Arrival.Sub(key.takenAt) >= k.evictAfter; key.Used && !d.Evicted {
+		if d.Watermark, d.Mover = key.Watermark(), key.mover; key.Newest != eventtime.MinTime {
+			d.Behind = key.Newest.Sub(e.Time)
+		}
+	}
+	return d
+}
+
+// see shows the row at a position to its key's watermark, and says where it stood.
+func (k *keyTimes[V]) see(position int, taken bool) Decision {
+	e := k.tape.At(position)
+	key, d := &k.keys[e.KeyNumber()], k.standing(e)
+	if !k.valid.Contains(e.Time) {
+		return d
+	}
+	if d.Evicted || !key.Used {
+		k.end(key)
+		key.Key, key.lead, key.takenAt = k.rule.NewKey(), -eventtime.Forever, e.Arrival
+	}
+	before, isEvent := key.Key, !e.IsHeartbeat()
+	d.Evicted = d.Evicted || key.evicted
+	key.evicted = d.Evicted && !isEvent
+	verdict := k.rule.See(&key.Key, marks.Row{Time: e.Time, Punctuation: punctuationAt(k.tape, position), IsEvent: isEvent})
+	if d.Watermark = verdict.Met; provisional(key.Key) != provisional(before) {
+		key.mover = position
+	}
+	if key.Newest < before.Newest { // this row has overruled the key's first ones
+		key.lead, d.Behind = -eventtime.Forever, 0
+	}
+	if !verdict.Ahead || e.Time <= key.Newest {
+		key.lead = max(key.lead, e.Time.Sub(e.Arrival))
+	}
+	if taken && (isEvent || e.Time >= verdict.Met) {
+		key.takenAt = e.Arrival
+	}
+	if verdict.Ahead && isEvent {
+		key.doubted = append(key.doubted, position)
+	}
+	k.heed(key, verdict)
+	return d
+}
+
+// provisional returns a key's watermark, even while its first rows may yet be overruled.
+func provisional(key marks.Key) eventtime.Time {
+	key.Opening = false
+	return key.Watermark()
+}
+
+// heed stops doubting the events that a verdict has proved.
+func (k *keyTimes[V]) heed(key *keyTime, v marks.Verdict) {
+	key.strays += v.Strays
+	for i := len(key.doubted) - 1; i >= 0 && !key.Opening && len(key.doubted) > key.strays; i-- {
+		if k.tape.At(key.doubted[i]).Time <= key.Newest {
+			key.doubted = slices.Delete(key.doubted, i, i+1)
+		}
+	}
+}
+
+func (k *keyTimes[V]) end(key *keyTime) {
+	if key.Used {
+		k.heed(key, k.rule.Reach(&key.Key, eventtime.MaxTime))
+	}
+}
+
+// ahead ends all keys, and returns the positions of the events that stayed far ahead.
+func (k *keyTimes[V]) ahead() (positions []int) {
+	for i := range k.keys {
+		k.end(&k.keys[i])
+		positions = append(positions, k.keys[i].doubted...)
+	}
+	slices.Sort(positions)
+	return positions
+}
+
+// clock returns what a key's own clock shows at a time of arrival. Without those, that is its newest time.
+func (k *keyTimes[V]) clock(key uint32, now eventtime.Time) eventtime.Time {
+	if !k.tape.Arrivals {
+		now = 0
+	}
+	return now.Add(k.keys[key].lead)
+}

@@ -1,0 +1,52 @@
+package prose
+
+import (
+	"fmt"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/plain"
+	"github.com/tidemark/tidemark/simulator/internal/report"
+)
+
+// Alert is a simulator.Alert.
+type Alert struct {
+	Key              string
+	Since, At, Until eventtime.Time
+}
+
+func (s *Replay) alertSentences() []string {
+	switch after, n := exact(s.Job.AlertAfter), int64(len(s.Alerts)); {
+	case s.Job.AlertAfter == 0:
+		return nil
+	case n == 0:
+		return []string{"No key was silent for " + after + ", so there was no alert."}
+	default:
+		var lasting int64
+		for _, a := range s.Alerts {
+			if a.Until == 0 {
+				lasting++
+			}
+		}
+		return []string{fmt.Sprintf("There %s %s for a key that had been silent for %s. At the end of the recording, %s still silent.",
+			plain.Choose(n, "was", "were"), plain.Count(n, "alert"), after, plain.Count(lasting, "key")+plain.Choose(lasting, " was", " were"))}
+	}
+}
+
+func (s *Replay) alertSection() report.Section {
+	const listed = 10
+	section := report.Section{
+		Title: "The keys that fell silent", Note: "These are times of arrival.",
+		Table: &report.Table{Head: []string{"key", "last heard", "alert", "silent"}, Text: []int{0, 1, 2, 3}},
+	}
+	for _, a := range s.Alerts[:min(len(s.Alerts), listed)] {
+		length := "to the end"
+		if a.Until != 0 {
+			length = plain.About(a.Until.Sub(a.Since))
+		}
+		section.Table.Add(KeyCell(a.Key), s.Job.time(a.Since), s.Job.time(a.At), length)
+	}
+	if len(s.Alerts) > listed {
+		section.Note += fmt.Sprintf(" The table has the first %d alerts, and --output json has all.", listed)
+	}
+	return section
+}

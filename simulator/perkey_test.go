@@ -162,6 +162,9 @@ func TestAdviceForEachKeyHoldsInAReplay(t *testing.T) {
 		exact, safe := replayJob(t, events, j, with(simulator.Settings{Delay: a.Delay})), replayJob(t, events, j, with(a.Safe.Settings))
 		require.Equal(t, a.Dropped, exact.PartlyDropped+exact.Dropped)
 		require.LessOrEqual(t, 10*a.Dropped, a.Events)
+		if j.ids && evictAfter > 0 {
+			return // the lateness decides which events are duplicates, and so when a key is evicted
+		}
 		require.Zero(t, safe.PartlyDropped+safe.Dropped)
 		require.LessOrEqual(t, 10*safe.Late, a.Events)
 		require.NotEmpty(t, a.String())

@@ -158,7 +158,7 @@ func (r *replay[K, V, R]) catchUp() {
 // watermark has hardly moved does not put all of its results in memory at once.
 // Where each key has its own watermark, every step would visit every key, so there are none.
 func (r *replay[K, V, R]) drain() error {
-	for byTime, i := r.truth.Tape, r.truth.Next; i < byTime.Len && !byTime.PerKey; i += tape.ChunkSize {
+	for byTime, i := r.truth.Tape, r.truth.Next+tape.ChunkSize; i < byTime.Len && !byTime.PerKey; i += tape.ChunkSize {
 		if err := r.study.Ctx.Err(); err != nil {
 			return err
 		}

@@ -270,7 +270,7 @@ func TestAlertsAreListedWithAnyWatermark(t *testing.T) {
 			{Key: "a", Since: eventtime.Unix(50), At: eventtime.Unix(80)},
 		}, got.Alerts)
 		assert.Equal(t, []int64{3, 0, 0}, []int64{got.Windows, got.Final.Wrong, got.Extra})
-		assert.Contains(t, sentences(got.String()), "3 alerts for a key that had been silent for 30s. At the end of the recording, 2 keys were still silent.")
+		assert.Contains(t, sentences(got.String()), "3 alerts that a key had been silent for 30s. At the end of the recording, 2 keys were still silent.")
 
 		_, err := simulator.Replay(t.Context(), record(t, []event{at(1, 0)}), aggregate.Sum[int64](), cfg, nil)
 		assert.ErrorContains(t, err, "the recording has no arrival times")

@@ -49,6 +49,7 @@ type PortedWindow struct {
 
 // PortTo restates the advice that [Tune] gave on rec for flink, kafka-streams, spark or beam,
 // by that system's own rules. It takes the recording's sources for the partitions of a topic.
+// It refuses advice for a watermark for each key, which none of them has.
 func PortTo[K comparable, V any](ctx context.Context, system string, rec *Recording[K, V], advice *Advice[K]) (*Port, error) {
 	place := slices.IndexFunc(systems.All, func(s systems.System) bool { return s.Flag == system })
 	switch {

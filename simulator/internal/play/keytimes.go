@@ -26,12 +26,12 @@ type keyTime struct {
 	marks.Key
 	// lead is how far the key's clock is ahead of the arrival times, judged by its quickest row so far.
 	lead    time.Duration
-	takenAt eventtime.Time // an arrival
+	takenAt eventtime.Time // when its last row that was taken arrived
 	// evicted says that only heartbeats have come since the key's last eviction.
 	evicted bool
 	mover   int
-	// doubted has the positions of the events that are not believed. So many of them are strays, which count
-	// as far ahead. The others are the key's first, which wait to be confirmed.
+	// doubted has the positions of the events that are not believed. strays is how many of them count
+	// as far ahead. The others are the key's first events, which wait to be confirmed.
 	doubted []int
 	strays  int
 }

@@ -27,8 +27,11 @@ func (s *Replay) alertSentences() []string {
 				lasting++
 			}
 		}
-		return []string{fmt.Sprintf("There %s %s for a key that had been silent for %s. At the end of the recording, %s still silent.",
-			plain.Choose(n, "was", "were"), plain.Count(n, "alert"), after, plain.Count(lasting, "key")+plain.Choose(lasting, " was", " were"))}
+		end := "Every such key was heard again."
+		if lasting > 0 {
+			end = "At the end of the recording, " + plain.Count(lasting, "key") + plain.Choose(lasting, " was", " were") + " still silent."
+		}
+		return []string{fmt.Sprintf("There %s %s that a key had been silent for %s. %s", plain.Choose(n, "was", "were"), plain.Count(n, "alert"), after, end)}
 	}
 }
 

@@ -123,7 +123,18 @@ func TestEachKeyIsExplainedAsIfAlone(t *testing.T) {
 		require.Equal(t, want.Fates, got.Fates)
 		if subject.Time < got.Met {
 			require.Equal(t, want.Met, got.Met)
-			require.Equal(t, subject.key, got.Mover.Key)
+		}
+	})
+}
+
+func TestTheNewestEventOfItsKeyMovedTheWatermarkThatAnEventMet(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events, s := drawEvents(t), drawSettings(t)
+		got, err := simulator.Explain(t.Context(), record(t, events), perKey(windows(t, "10ms"), s), rapid.SampledFrom(events).Draw(t, "subject").Line)
+		require.NoError(t, err)
+		if got.Met != eventtime.MinTime {
+			require.Equal(t, got.Key, got.Mover.Key)
+			require.Equal(t, got.Met, got.Mover.Time.Add(-s.Delay))
 		}
 	})
 }

@@ -59,7 +59,7 @@ func (stillClock) Now() time.Time { return time.Time{} }
 // standing says where a row stands beside its key's watermark, and changes nothing.
 func (k *keyTimes[V]) standing(e *tape.Entry[V]) Decision {
 	key, d := &k.keys[e.KeyNumber()], Decision{Watermark: eventtime.MinTime}
-	if d.Evicted = key.Used && k.evictAfter > 0 && e.Arrival.Sub(key.takenAt) >= k.evictAfter; key.Used && !d.Evicted {
+	if d.Evicted = key.Used() && k.evictAfter > 0 && e.Arrival.Sub(key.takenAt) >= k.evictAfter; key.Used() && !d.Evicted {
 		if d.Watermark, d.Mover = key.Watermark(), key.mover; key.Newest != eventtime.MinTime {
 			d.Behind = key.Newest.Sub(e.Time)
 		}
@@ -74,15 +74,17 @@ func (k *keyTimes[V]) see(position int, taken bool) Decision {
 	if !k.valid.Contains(e.Time) {
 		return d
 	}
-	if d.Evicted || !key.Used {
+	if d.Evicted || !key.Used() {
 		k.end(key)
+		k.rule.Forget(&key.Key)
 		key.Key, key.lead, key.takenAt = k.rule.NewKey(), -eventtime.Forever, e.Arrival
 	}
 	before, isEvent := key.Key, !e.IsHeartbeat()
 	d.Evicted = d.Evicted || key.evicted
 	key.evicted = d.Evicted && !isEvent
-	verdict := k.rule.See(&key.Key, marks.Row{Time: e.Time, Punctuation: punctuationAt(k.tape, position), IsEvent: isEvent})
-	if d.Watermark = verdict.Met; provisional(key.Key) != provisional(before) {
+	row := marks.Row{Time: e.Time, Punctuation: punctuationAt(k.tape, position), IsEvent: isEvent}
+	verdict := k.rule.See(&key.Key, row)
+	if d.Watermark = verdict.Met; k.moved(&before, &key.Key, row) {
 		key.mover = position
 	}
 	if key.Newest < before.Newest { // this row has overruled the key's first ones
@@ -101,16 +103,19 @@ func (k *keyTimes[V]) see(position int, taken bool) Decision {
 	return d
 }
 
-// provisional returns a key's watermark, even while its first rows may yet be overruled.
-func provisional(key marks.Key) eventtime.Time {
-	key.Opening = false
-	return key.Watermark()
+// moved reports whether a row has set its key's watermark. That of the key's first rows shows only once they are confirmed.
+func (k *keyTimes[V]) moved(before, after *marks.Key, row marks.Row) bool {
+	if !before.Opening() {
+		return after.Watermark() != before.Watermark()
+	}
+	isNewest := after.Newest != before.Newest || !row.IsEvent && row.Time > after.Newest
+	return row.Punctuation != eventtime.MinTime || isNewest && !k.rule.Punctuated
 }
 
 // heed stops doubting the events that a verdict has proved.
 func (k *keyTimes[V]) heed(key *keyTime, v marks.Verdict) {
 	key.strays += v.Strays
-	for i := len(key.doubted) - 1; i >= 0 && !key.Opening && len(key.doubted) > key.strays; i-- {
+	for i := len(key.doubted) - 1; i >= 0 && !key.Opening() && len(key.doubted) > key.strays; i-- {
 		if k.tape.At(key.doubted[i]).Time <= key.Newest {
 			key.doubted = slices.Delete(key.doubted, i, i+1)
 		}
@@ -118,7 +123,7 @@ func (k *keyTimes[V]) heed(key *keyTime, v marks.Verdict) {
 }
 
 func (k *keyTimes[V]) end(key *keyTime) {
-	if key.Used {
+	if key.Used() {
 		k.heed(key, k.rule.Reach(&key.Key, eventtime.MaxTime))
 	}
 }

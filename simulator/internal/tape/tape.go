@@ -119,7 +119,7 @@ func (t *Tape[V]) Lanes() int {
 // Timed yields the entries whose times count for a watermark, with their positions.
 func (t *Tape[V]) Timed(yield func(int, *Entry[V]) bool) {
 	for i := range t.Len {
-		if e := t.At(i); !(t.PerKey && e.IsFiltered()) && !yield(i, e) {
+		if e := t.At(i); (!t.PerKey || !e.IsFiltered()) && !yield(i, e) {
 			return
 		}
 	}

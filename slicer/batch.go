@@ -7,9 +7,9 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/internal/base/simd"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // AddColumns adds events of any keys, with the same effect as [Operator.Add] on

@@ -9,9 +9,9 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/internal/base/shape"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // driver implements drive.Operator.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/snapshot"
 	"github.com/tidemark/tidemark/windowtypes"
 )

@@ -3,9 +3,9 @@ package bykey
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/internal/base/timers"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // round is the working state of one advance. State.Agenda has all its results but the

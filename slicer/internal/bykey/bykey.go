@@ -11,12 +11,12 @@ import (
 	"github.com/tidemark/tidemark/aggstore"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/internal/base/timers"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 	"github.com/tidemark/tidemark/slicer/internal/inorder"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // Layout implements layout.Layout.

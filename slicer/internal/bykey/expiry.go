@@ -2,7 +2,7 @@ package bykey
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // expire frees what no window of an opened key needs any more, and the key

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 

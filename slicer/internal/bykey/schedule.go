@@ -2,8 +2,8 @@ package bykey
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
+	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
 // A key has two timers. Setting one only ever moves it earlier; whoever handles

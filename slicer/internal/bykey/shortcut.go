@@ -3,8 +3,8 @@ package bykey
 import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/simd"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // shortcut is all that a key's usual event, and its usual timer, need: one cache line.

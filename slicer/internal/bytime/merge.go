@@ -2,7 +2,7 @@ package bytime
 
 import (
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // Merge implements aggstore.Merger. Each key's accumulators are merged from left

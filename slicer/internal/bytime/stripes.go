@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // stripe is one accumulator for each of some keys, in a block of slots.

@@ -2,7 +2,7 @@ package inorder
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 

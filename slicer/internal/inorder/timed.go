@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 

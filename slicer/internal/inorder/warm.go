@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/simd"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 const (

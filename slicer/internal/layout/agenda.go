@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/shape"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // Queue is a binary heap, in the order of emission. Package container/heap would allocate for each result.

@@ -6,8 +6,8 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/shape"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // docs/snapshots.md gives the format. A checksum shows that a snapshot is as it

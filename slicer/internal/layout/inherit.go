@@ -1,7 +1,7 @@
 package layout
 
 import (
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // InheritTime takes on the time of an idle shard of another job. It begins an advance,

@@ -6,9 +6,9 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/fault"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // Verdict says whether any window of some kind takes an event, and whether any misses it.

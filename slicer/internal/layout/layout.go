@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // Part keeps some of each key's state. The two layouts are parts, and so is the search for empty windows.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/slicer/internal/grid"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
 )
 
 // Owed is what late events have made due at the next advance.

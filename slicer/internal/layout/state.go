@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
+	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
 // Settings are as in slicer.Config.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // Encoder returns what writes the state of each of some live keys, which are in order.

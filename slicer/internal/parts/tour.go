@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/silence"
 )

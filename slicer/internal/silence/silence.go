@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
+	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
 // Step is what is done about a silent key, once for each silence. Snapshots store these values.

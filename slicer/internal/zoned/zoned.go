@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/internal/base/timers"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
 )
 
 // Windows implements layout.Part.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/timers"
+	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
 func TestTimersPopAsFromASortedList(t *testing.T) {

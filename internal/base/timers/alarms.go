@@ -2,7 +2,7 @@ package timers
 
 import (
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/slicer/internal/keys"
+	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
 // Alarms is one timer for each key. Setting a timer only ever moves it earlier, and

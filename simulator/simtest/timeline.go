@@ -22,6 +22,7 @@ type Timeline[K comparable, R any] struct {
 	lines     []string
 	unseen    []slicer.Result[K, R]
 	watermark eventtime.Time
+	perKey    bool // so the watermark is only the least that a key can have
 	muted     bool // nobody will read the lines
 }
 
@@ -59,7 +60,7 @@ func (l *Timeline[K, R]) Results() []slicer.Result[K, R] {
 // as in "tumbling:10s a [0s, 10s) on_time 5". The key and the value are as %v
 // prints them. A time within a year of the Unix epoch is a duration from it,
 // and any other is RFC 3339 in UTC. A count window has #SEQ after its bounds. A
-// retraction has no value, and an empty key leaves no gap.
+// retraction has no value, and an empty key leaves no gap. The alert of a silent key is "KEY silence".
 func (l *Timeline[K, R]) Expect(results ...string) {
 	l.t.Helper()
 	var got []string
@@ -68,8 +69,11 @@ func (l *Timeline[K, R]) Expect(results ...string) {
 	}
 	missing, unexpected := without(results, got), without(got, results)
 	if len(missing) > 0 || len(unexpected) > 0 {
-		l.t.Fatalf("the results differ\nexpected, and did not come:%s\ncame, and was not expected:%s\nthe watermark is at %s\n%s",
-			indented(missing), indented(unexpected), scenario.FormatTime(l.watermark), l)
+		standing := "the watermark is at " + scenario.FormatTime(l.watermark)
+		if l.perKey && l.watermark != eventtime.MaxTime {
+			standing = "each key has its own watermark, which the events of other keys do not move"
+		}
+		l.t.Fatalf("the results differ\nexpected, and did not come:%s\ncame, and was not expected:%s\n%s\n%s", indented(missing), indented(unexpected), standing, l)
 	}
 }
 
@@ -83,6 +87,9 @@ func (l *Timeline[K, R]) String() string {
 }
 
 func line[K comparable, R any](r slicer.Result[K, R]) string {
+	if r.Kind == slicer.Silence {
+		return strings.TrimSpace(fmt.Sprintf("%v %v", r.Key, r.Kind))
+	}
 	parts := []string{r.Window.String(), fmt.Sprint(r.Key), "[" + scenario.FormatTime(r.Start) + ", " + scenario.FormatTime(r.End) + ")"}
 	if shape.Ref(r.Window).Shape().Kind == shape.Count {
 		parts = append(parts, fmt.Sprint("#", r.Seq))

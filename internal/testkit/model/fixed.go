@@ -33,6 +33,10 @@ func (d *definition) stated(w eventtime.Interval) eventtime.Interval { return d.
 
 // containing returns the windows that contain t, of those that start after the definition came.
 func (d *definition) containing(t eventtime.Time) []eventtime.Interval {
+	return slices.DeleteFunc(d.allContaining(t), func(w eventtime.Interval) bool { return d.since != eventtime.MinTime && w.Start <= d.since })
+}
+
+func (d *definition) allContaining(t eventtime.Time) []eventtime.Interval {
 	if d.right {
 		t--
 	}
@@ -40,7 +44,7 @@ func (d *definition) containing(t eventtime.Time) []eventtime.Interval {
 	for i, w := range all {
 		all[i] = d.shifted(w, 1)
 	}
-	return slices.DeleteFunc(all, func(w eventtime.Interval) bool { return d.since != eventtime.MinTime && w.Start <= d.since })
+	return all
 }
 
 func (d *definition) halfOpen(t eventtime.Time) (all []eventtime.Interval) {
@@ -57,6 +61,9 @@ func (d *definition) halfOpen(t eventtime.Time) (all []eventtime.Interval) {
 			all = append(all, eventtime.Interval{Start: start, End: start + size})
 		}
 	case shape.Tiled:
+		if d.zone != nil {
+			return append(all, d.In(d.zone).Around(t))
+		}
 		all = append(all, d.Around(t))
 	case shape.Band:
 		if d.Bounds.Contains(t) {
@@ -84,6 +91,9 @@ func (d *definition) following(w eventtime.Interval) eventtime.Interval {
 }
 
 func (f *fixed) takes(t eventtime.Time, now progress) bool {
+	if f.zone != nil { // in any zone
+		return t > f.since && !now.expired(t+2*f.Size)
+	}
 	return slices.ContainsFunc(f.containing(t), func(w eventtime.Interval) bool { return !now.expired(w.End) })
 }
 

@@ -31,6 +31,11 @@ func (l *Layout) couldTake(k *key, t eventtime.Time) bool {
 	if l.Holds() && t >= horizon || l.judgeSessions(k, t).Taken {
 		return true
 	}
+	for _, d := range l.Zoned { // in any zone
+		if t > d.Since && t.Add(d.Reach()) > horizon && !l.Rules.Series {
+			return true
+		}
+	}
 	bin := l.TrailingBin(t)
 	return !l.Rules.Series && bin.Covered() && bin.LastEnd > horizon
 }
@@ -65,6 +70,11 @@ func (l *Layout) awaitSeen(id keys.ID) {
 	}
 	if l.Holds() && s.newest >= l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(s.newest+1))
+	}
+	for _, d := range l.Zoned {
+		if end := s.newest.Add(d.Reach()); end > l.Horizon() {
+			l.visitAt(id, l.ExpiresAt(end))
+		}
 	}
 	if end := l.TrailingBin(s.newest).LastEnd; end > l.Horizon() {
 		l.visitAt(id, l.ExpiresAt(end))

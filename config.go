@@ -40,6 +40,8 @@ type Config struct {
 	// the times of its events. The report is a result of the kind [slicer.Silence], and comes once for each silence.
 	// Time in which the pipeline is stopped, or waits for the reader of its results, does not count.
 	AlertAfter time.Duration
+	// AnswersOnly leaves out the results of trailing windows, for a job that wants only the answers of [Service.PushAndQuery].
+	AnswersOnly bool
 	// OnAdvance, if set, is called like emit after the last result of each advance,
 	// so a sink that commits here never shows a retraction without its replacement.
 	// It is also called after a batch of input that moved the watermark without
@@ -78,7 +80,7 @@ func jobOf[E any](cfg Config) (live.Job[E], error) {
 			Windows: slices.Clone(cfg.Windows), Lateness: cfg.Lateness, Final: cfg.Final,
 			EmptyWindows: cfg.EmptyWindows, Silent: cfg.Silent, ClosedRight: cfg.ClosedRight, EvictAfter: cfg.EvictAfter, Limits: cfg.Limits,
 		},
-		Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance,
+		Shards: cmp.Or(cfg.Shards, 1), Clock: cfg.Clock, OnAdvance: cfg.OnAdvance, AnswersOnly: cfg.AnswersOnly,
 		Pacing: flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery, AlertAfter: cfg.AlertAfter},
 	}, nil
 }

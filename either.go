@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark/tidemark/internal/live"
 )
 
-// Either is an event of one of the two streams of a [Join].
+// Either is an event of one of the two streams of a join.
 type Either[A, B any] struct {
 	left  A         `tidemark:"1"`
 	right B         `tidemark:"2"`
@@ -54,7 +54,7 @@ func either[A, B, T any](left func(A) T, right func(B) T, none T) func(Either[A,
 	}
 }
 
-// FromBoth reads the two streams of a [Join]. Once one has ended, the watermark stops waiting for it.
+// FromBoth reads the two streams of a join. Once one has ended, the watermark stops waiting for it.
 //
 // Two iterators are read in step: the next event is the earlier of their next ones. So the
 // results do not depend on timing, and neither runs ahead to fill the memory, but one that blocks holds up

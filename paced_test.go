@@ -131,15 +131,17 @@ func TestPeekShowsWhatAFlushWouldLeaveOfTheUnexpiredWindows(t *testing.T) {
 		}
 		key, now := readings[len(readings)-1].Key, s.Stats().Watermark
 		open := s.Peek(key)
+		given := s.Results()
 		s.Flush()
-		require.Equal(t, want.Results, s.Results(), "a peek changes nothing")
+		require.Equal(t, want.Results, append(given, s.Results()...), "a peek changes nothing")
 
-		unexpired := slices.DeleteFunc(want.Results, func(r result) bool {
-			return r.Key != key || r.Window == someWindows[5] || r.Window == someWindows[6]
-		})
-		final := table{}.apply(t, unexpired...)
-		for _, r := range unexpired {
-			if r.End.Add(cfg.Lateness) <= now {
+		final := table{}.apply(t, want.Results...)
+		for i, r := range want.Results {
+			expired := r.End.Add(cfg.Lateness) <= now
+			if r.Window == someWindows[5] || r.Window == someWindows[6] {
+				expired = i < len(given)
+			}
+			if expired || r.Key != key {
 				delete(final, rowKey(r))
 			}
 		}

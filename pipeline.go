@@ -24,6 +24,8 @@ var (
 	ErrFinished = live.ErrFinished
 	// ErrStopped means that a [Service] takes no more events.
 	ErrStopped = live.ErrStopped
+	// ErrNoAnswer means that [Service.PushAndQuery] has pushed its event, so that to repeat the call would push it twice.
+	ErrNoAnswer = live.ErrNoAnswer
 	// ErrPanicked means that a function of the caller's panicked in a run. The
 	// error gives the value and the stack. Only Restore and Adopt work after that.
 	ErrPanicked = live.ErrPanicked

@@ -3,6 +3,7 @@ package tidemark
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/live"
@@ -13,7 +14,7 @@ import (
 // One goroutine of its own holds the state, and calls emit, OnAdvance and OnDropped.
 // Those must not call the service, which would wait for them.
 //
-// After Stop, Finish or the end of Serve's context it still answers Peek, Query and
+// After Stop, Finish or the end of Serve's context it still answers Peek, Query, Ranking and
 // Checkpoint, in the last case even if their own context has ended too. After a failure, each of its methods returns an error that wraps the cause.
 type Service[E any, K comparable, R any] live.Service[E, K, R]
 
@@ -41,19 +42,53 @@ func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
 	return s.inner().Push(ctx, events)
 }
 
-// Peek returns the present value of a key's unexpired windows, in order of end, with
-// every event pushed before. Those that are still to be emitted have the kind Early.
-// It changes nothing. It leaves out the windows that depend on the order of their
-// events, which is not settled yet. After [Top] or [Rollup] it is an error, as is Query.
+// PushAndQuery pushes one event, and returns the exact aggregate of its key's events so far in (t - length, t],
+// where t is the event's time. The event is among them, and none that is pushed after it is. It does not wait for the
+// watermark, and needs O(log events) merges. The job needs a [windowtypes.Trailing] definition that is at least as long,
+// no series function and no later stage. Config.AnswersOnly turns that definition's results off.
+//
+// An error that is an [ErrNoAnswer] came after the push, and wraps its cause: ctx has ended, or the event was rejected,
+// or it was too late, which is a [slicer.ErrNotRetained]. After any other error the event was not pushed.
+func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length time.Duration) (R, error) {
+	return s.inner().PushAndQuery(ctx, event, length)
+}
+
+// Peek returns the present value of a key's unexpired windows, in order of end, with every event
+// pushed before. Those that are still to be emitted have the kind Early. It changes nothing.
+//
+// Windows that depend on the order of their events, and the rows of a join of events, are as they would
+// be if the input ended now. That takes a pass over all held events. After [Top] it gives the key's
+// rows among the present leaders. After Top or [Rollup] it reads the windows of all keys.
+// Held events and a roll-up are read from a copy, so their types must be fit for [Pipeline.Snapshot].
 func (s *Service[E, K, R]) Peek(ctx context.Context, key K) ([]slicer.Result[K, R], error) {
 	return s.inner().Peek(ctx, key)
 }
 
 // Query returns the aggregate of a key's events in any span of time, with every event
 // pushed before. It says what it covered: span, widened to the edges of the slices and
-// narrowed to the time that unexpired windows retain. See [slicer.Operator.Query].
+// narrowed to the time that unexpired windows retain. If that leaves nothing, the error is a [slicer.ErrNotRetained].
+// See [slicer.Operator.Query]. A top, a roll-up and a join of events cannot be queried.
 func (s *Service[E, K, R]) Query(ctx context.Context, key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	return s.inner().Query(ctx, key, span)
+}
+
+// Ranked is a row of a ranking.
+type Ranked[K comparable, R any] struct {
+	slicer.Result[K, R]
+	// Rank is 1 for the greatest of its window. Equal rows share a rank, as in 1, 2, 2, 4. It is 0 for a row with an error.
+	Rank int
+}
+
+// Ranking returns the present leaders of each unexpired window of a [Top], with every event pushed before. The windows
+// come in order of end, and each has its greatest row first. Rows of an incomplete window have the kind Early.
+// It changes nothing. It reads the windows of all keys, and events wait meanwhile.
+func (s *Service[E, K, R]) Ranking(ctx context.Context) ([]Ranked[K, R], error) {
+	rows, ranks, err := s.inner().Ranking(ctx)
+	ranking := make([]Ranked[K, R], len(rows))
+	for i := range rows {
+		ranking[i] = Ranked[K, R]{rows[i], ranks[i]}
+	}
+	return ranking, err
 }
 
 // Checkpoint writes a snapshot for [Pipeline.Restore] that holds exactly the first taken

@@ -60,19 +60,27 @@ func byValueThenKey(a, b result) int {
 	return cmp.Or(cmp.Compare(a.Value%13, b.Value%13), cmp.Compare(b.Key, a.Key))
 }
 
-func topStage(n int, windows []windowtypes.Definition, closedRight bool) laterStage {
-	compute := func(rows []result) []result {
-		return slices.DeleteFunc(slices.Clone(rows), func(r result) bool {
-			greater := 0
-			for _, other := range rows {
-				if other.Index == r.Index && other.End == r.End && byValueThenKey(other, r) > 0 {
-					greater++
-				}
-			}
-			return greater >= n
-		})
+func byRemainder(a, b result) int { return cmp.Compare(a.Value%13, b.Value%13) }
+
+// greaterThan counts the rows of r's window that rank before it.
+func greaterThan(r result, rows []result, compare func(a, b result) int) (n int) {
+	for _, other := range rows {
+		if other.Index == r.Index && other.End == r.End && compare(other, r) > 0 {
+			n++
+		}
 	}
-	return laterStage{func(p *sums) (*sums, error) { return tidemark.Top(p, n, byValueThenKey) }, compute, windows, true, closedRight}
+	return n
+}
+
+func topStage(n int, ties bool, windows []windowtypes.Definition, closedRight bool) laterStage {
+	top, compare := tidemark.Top[reading, string, int64], byValueThenKey
+	if ties {
+		top, compare = tidemark.TopWithTies, byRemainder
+	}
+	compute := func(rows []result) []result {
+		return slices.DeleteFunc(slices.Clone(rows), func(r result) bool { return greaterThan(r, rows, compare) >= n })
+	}
+	return laterStage{func(p *sums) (*sums, error) { return top(p, n, compare) }, compute, windows, true, closedRight}
 }
 
 type twinFunction struct {
@@ -173,7 +181,7 @@ func drawStagedJob(t *rapid.T) (job stagedJob) {
 	}
 	job.first = ruledJob{cfg, fn}
 	for windows, closedRight := cfg.Windows, cfg.ClosedRight; count > 0; count-- {
-		next := topStage(rapid.IntRange(1, 4).Draw(t, "n"), windows, closedRight)
+		next := topStage(rapid.IntRange(1, 4).Draw(t, "n"), rapid.Bool().Draw(t, "ties"), windows, closedRight)
 		if len(windows) == 1 && (!isAmong(fixedWindows...)(windows[0]) || rapid.Bool().Draw(t, "rollup")) {
 			next = drawRollup(t, windows[0], closedRight, count == 1)
 		}
@@ -256,7 +264,7 @@ func filled[E any](events []E) tidemark.Input[E] {
 	return tidemark.FromChan(in)
 }
 
-func TestStagesTakeGatheredCorrectionsAndIgnoreEarlyResults(t *testing.T) {
+func TestGatheredCorrectionsAndEarlyResultsLeaveTheStagesTheSameTable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		job, readings := drawStagedJob(t), drawReadings(t)
 		first := simtest.Pipeline(t, job.pipeline(t, 0))
@@ -272,5 +280,82 @@ func TestStagesTakeGatheredCorrectionsAndIgnoreEarlyResults(t *testing.T) {
 		first.Flush()
 		whole.Flush()
 		require.Equal(t, job.expect(t, standing{}.apply(t, first.Results()...), eventtime.MaxTime), table{}.apply(t, whole.Results()...))
+	})
+}
+
+func TestPeekAfterStagesShowsWhatAFlushWouldLeave(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		job, readings := drawStagedJob(t), drawReadings(t)
+		job.first.cfg.Shards = rapid.IntRange(1, 2).Draw(t, "shards")
+		if !job.first.cfg.Final && !isAmong(heldWindows...)(job.first.cfg.Windows[0]) && rapid.Bool().Draw(t, "gathers") {
+			job.first.cfg.CorrectEvery = time.Minute
+		}
+		s := simtest.Pipeline(t, job.pipeline(t, len(job.stages)))
+		s.Send(readings...)
+		shown, open := table{}.apply(t, s.Results()...), table{}
+		for key := range 12 {
+			open.apply(t, s.Peek(fmt.Sprint(key))...)
+		}
+		s.Flush()
+		last := s.Results()
+		final := maps.Clone(shown).apply(t, last...)
+		for id, value := range open {
+			require.Contains(t, final, id)
+			require.Equal(t, final[id], value, id)
+		}
+		for _, r := range last {
+			if _, stands := final[rowKey(r)]; stands && !r.Empty {
+				require.Contains(t, open, rowKey(r), "what is still to come is open")
+			}
+		}
+	})
+}
+
+func TestATopIsRankedAtAnyMomentAndEarly(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cfg, readings, n := drawConfig(t), drawReadings(t), rapid.IntRange(1, 4).Draw(t, "n")
+		cfg.Windows, cfg.Final, cfg.EmptyWindows, cfg.Shards = drawWindows(t, 2, fixedWindows), false, 0, rapid.IntRange(1, 2).Draw(t, "shards")
+		top := rapid.SampledFrom([]func(*sums, int, func(a, b result) int) (*sums, error){tidemark.Top[reading, string, int64], tidemark.TopWithTies[reading, string, int64]}).Draw(t, "top")
+		start := func(cfg tidemark.Config) *simtest.PipelineScript[reading, string, int64] {
+			p, err := top(newSums(t, cfg), n, byRemainder)
+			require.NoError(t, err)
+			return simtest.Pipeline(t, p)
+		}
+		counts, unpaced := simtest.Pipeline(t, newSums(t, cfg)), start(cfg)
+		cfg.Early, cfg.EarlyChanged = time.Second, rapid.Bool().Draw(t, "only changed")
+		s, shown := start(cfg), table{}
+		for some := range slices.Chunk(readings, 15) {
+			for _, script := range []*simtest.PipelineScript[reading, string, int64]{counts, unpaced, s} {
+				script.Send(some...)
+			}
+			var all []result
+			for key := range 12 {
+				all = append(all, counts.Peek(fmt.Sprint(key))...)
+			}
+			s.Wait(time.Second)
+			shown.apply(t, s.Results()...)
+			ranking, places := s.Ranking(), map[string]int{}
+			for i, r := range ranking {
+				require.Equal(t, 1+greaterThan(r.Result, all, byRemainder), r.Rank)
+				require.LessOrEqual(t, r.Rank, n)
+				require.True(t, slices.ContainsFunc(all, func(own result) bool { return own == r.Result }), "%v is its key's present row", r)
+				require.Contains(t, shown, rowKey(r.Result), "the early ranking has it too")
+				require.Equal(t, shown[rowKey(r.Result)], r.Value)
+				if places[fmt.Sprint(r.Index, r.End)]++; places[fmt.Sprint(r.Index, r.End)] > 1 {
+					require.GreaterOrEqual(t, r.Rank, ranking[i-1].Rank)
+				}
+			}
+			for _, r := range all {
+				if _, stands := shown[rowKey(r)]; !slices.ContainsFunc(ranking, func(own tidemark.Ranked[string, int64]) bool { return own.Result == r }) {
+					require.False(t, stands, "%v is no leader", r)
+					require.GreaterOrEqual(t, places[fmt.Sprint(r.Index, r.End)], n, "%v could have a place", r)
+				}
+			}
+			s.Checkpoint()
+			s.Restart()
+		}
+		s.Flush()
+		unpaced.Flush()
+		require.Equal(t, table{}.apply(t, unpaced.Results()...), shown.apply(t, s.Results()...), "early rankings change no final one")
 	})
 }

@@ -250,8 +250,8 @@ func TestStagesRefuseWhatTheyCannotCompute(t *testing.T) {
 		assert.ErrorContains(t, err, cause)
 	}
 	svc, _ := serve(t, topOf(t, over(tenSeconds), 1))
-	_, err := svc.Peek(t.Context(), "a")
-	assert.ErrorContains(t, err, "cannot be peeked at")
+	_, _, err := svc.Query(t.Context(), "a", eventtime.Interval{End: 1})
+	assert.ErrorContains(t, err, "cannot be queried")
 	require.NoError(t, svc.Stop(t.Context()))
 }
 

@@ -59,7 +59,7 @@ func ReplayTop[K comparable, V, R any](
 
 // top is that stage, for rows that are pushed. It is never full.
 type top[R any] struct {
-	stage stage.Stage[uint32, judge.Counted[R]]
+	stage stage.Stage[uint32, uint32, judge.Counted[R], judge.Counted[R]]
 	out   changelog.Ready[uint32, judge.Counted[R]]
 	emit  func(rankedRow[R])
 }

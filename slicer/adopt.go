@@ -23,7 +23,7 @@ import (
 // Adopt restores each shard as the job that it was, and adds and removes definitions
 // there. Then its keys go to their heirs, in the form that a snapshot gives them.
 func (d driver[K, V, R]) Adopt(
-	shards []codec.Stack, believed eventtime.Time, heirs []drive.Operator[K, V, R, Outcome, Stats], heirOf func(K) int,
+	shards []codec.Stack, believed eventtime.Time, heirs []drive.Core[K, V, R, Outcome, Stats], heirOf func(K) int,
 ) (adoption drive.Adoption, err error) {
 	olds, newest, ahead := make([]*machine[K, V, R], len(shards)), believed, eventtime.MinTime
 	for i, stack := range shards {

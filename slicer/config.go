@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -24,6 +25,8 @@ var (
 	ErrKey = errors.New("unusable key")
 	// ErrZone rejects an event whose zone is nil, or is the machine's own. See tidemark.WithZone.
 	ErrZone = fault.ErrZone
+	// ErrNotRetained means that a query asks only for a time whose events are no longer kept.
+	ErrNotRetained = errors.New("the time is no longer retained")
 	// ErrLimit means that one of the [Limits] would be passed.
 	ErrLimit = fault.ErrLimit
 )
@@ -84,12 +87,9 @@ type Limits struct {
 	WindowsPerEvent int
 }
 
-// maxSlices leaves room for spare slots and partials within 31 bits.
-const maxSlices = 200_000_000
-
 func (c Config) withDefaults() Config {
-	c.Limits.Keys = cmp.Or(c.Limits.Keys, 50_000_000)
-	c.Limits.Slices = cmp.Or(c.Limits.Slices, maxSlices)
+	c.Limits.Keys = cmp.Or(c.Limits.Keys, drive.DefaultKeys)
+	c.Limits.Slices = cmp.Or(c.Limits.Slices, drive.MostSlices)
 	c.Limits.WindowsPerEvent = cmp.Or(c.Limits.WindowsPerEvent, 10_000_000)
 	return c
 }
@@ -109,8 +109,8 @@ func (c Config) check(rules column.Rules) error {
 		fault = "the time for which a silent key's windows go on is negative"
 	case min(c.Limits.Keys, c.Limits.Slices, c.Limits.WindowsPerEvent) < 0:
 		fault = "a limit is negative"
-	case c.Limits.Slices > maxSlices:
-		fault = fmt.Sprintf("the limit on slices is over %d", maxSlices)
+	case c.Limits.Slices > drive.MostSlices:
+		fault = fmt.Sprintf("the limit on slices is over %d", drive.MostSlices)
 	}
 	if fault != "" {
 		return fmt.Errorf("%w: %s", ErrConfig, fault)

@@ -28,6 +28,8 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 	case options.Show > 0 && (s.Final || len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0):
 		return fmt.Errorf("%w: with a watermark for each key, Idle gives a quiet key's open windows as early results, and this job has none, "+
 			"since each of its windows comes only once; EvictAfter completes a quiet key's windows", ErrConfig)
+	case options.AnswersOnly && (len(s.Trailing) == 0 || s.Rules.Series):
+		return fmt.Errorf("%w: AnswersOnly leaves only the answers of PushAndQuery, which needs a trailing window and no series function", ErrConfig)
 	case options.Early && s.Rules.Final():
 		return fmt.Errorf("%w: a series function, or a fill from other windows, makes results final, so it cannot go with early results", ErrConfig)
 	case options.Early && len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0 && len(s.Trailing)+len(s.HeldSessions) > 0:
@@ -115,14 +117,6 @@ func (d driver[K, V, R]) Proceed(out *drive.Results[K, R]) { d.proceed(out, nil)
 
 func (d driver[K, V, R]) Keys(yield func(K) bool) {
 	d.table.Each(func(id keys.ID) bool { return yield(d.table.Key(id)) })
-}
-
-func (d driver[K, V, R]) Peek(key K, out *drive.Results[K, R]) error {
-	id := d.table.Find(key)
-	d.outlet.results = out
-	d.caughtUp().Peek(id)
-	d.outlet.results, d.state.Pausing = nil, false
-	return d.checkKey(key, id)
 }
 
 func (d driver[K, V, R]) Since(index int) eventtime.Time { return d.parts.FirstStart(index) }

@@ -80,8 +80,15 @@ func (g *game[V, R]) query(op *slicer.Operator[int, V, R], key int, span eventti
 		must(errors.Is(err, slicer.ErrConfig), "a query of a series function gave %v", err)
 		return got, covered
 	}
+	if covered.Start == covered.End && span.Start < span.End {
+		must(errors.Is(err, slicer.ErrNotRetained), "a query that covered nothing gave %v", err)
+		return got, covered
+	}
 	succeed(err)
 	want := g.model.Query(key, covered)
+	if held := g.model.QueryHeld(key, covered); g.model.Holds() && g.near(got, held) {
+		want = held // the contract leaves it to the operator which windows reach further back
+	}
 	must(covered.Start <= covered.End && g.near(got, want), "a query of key %d gave %v for %d, want %v", key, got, covered, want)
 	return got, covered
 }

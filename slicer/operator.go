@@ -92,7 +92,7 @@ func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t 
 	m.state = layout.NewState(layout.Settings{
 		Lateness: c.Lateness, EvictAfter: c.EvictAfter, Final: c.Final, MergeSlices: c.MergeSlices,
 		EmptyWindows: c.EmptyWindows, Silent: c.Silent, ClosedRight: c.ClosedRight, MaxKeys: c.Limits.Keys, MaxSlices: c.Limits.Slices,
-		PerKey: t.PerKey != nil,
+		PerKey: t.PerKey != nil, AnswersOnly: t.AnswersOnly,
 	}, &m.table.Roster, layout.Function{Accs: m.column, Needs: needs, Rules: recipe.Rules, Bulky: recipe.Bulky})
 	m.state.Gathers = t.Gather
 	m.parts.Init(&m.state, host[K, V, R]{m}, parts.Options{PerKey: t.PerKey, Silences: t.Silences, AllByKey: t.allByKey})
@@ -218,29 +218,6 @@ func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 	op.name(key, id, liveID)
 	op.table.Change(liveID)
 	return Outcome(outcome), err
-}
-
-// Query returns the aggregate of a key's events in any span of time, whatever
-// the windows, with O(log slices) merges.
-//
-// It says what it covered: span, widened to the edges of the slices and
-// narrowed to the time that sessions and windows with fixed edges retain. If
-// that leaves nothing, Start equals End. Events in no such window are not kept.
-// A series function has no value until the order is settled, and gives an ErrConfig.
-func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
-	id := op.table.Find(key)
-	if err := op.checkKey(key, id); err != nil {
-		return value, covered, err
-	}
-	if op.recipe.Rules.Series {
-		return value, covered, fmt.Errorf("%w: function %s is a series function, which cannot be queried", ErrConfig, op.recipe.Name)
-	}
-	if op.parts.Layouts() == 0 {
-		return value, covered, fmt.Errorf("%w: windows in the zone of each event keep no slices, so a job that has no others cannot be queried", ErrConfig)
-	}
-	view, covered := op.caughtUp().Query(id, span)
-	value, err = op.column.Result(view)
-	return value, covered, err
 }
 
 // Watermark returns the watermark, which starts at eventtime.MinTime.

@@ -87,7 +87,7 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	}
 	return codec.Write(w, m.subject(), formatVersion, func(e *codec.Encoder) {
 		defer m.caughtUp().Suspend()()
-		m.encodeHead(e)
+		e.Bytes(m.head()) // after its length, so that a reader can skip it
 		written, delta := roster.Each, layer == codec.Delta && roster.Tracking()
 		if e.Bool(delta); delta {
 			written = roster.EachChanged
@@ -109,8 +109,8 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	})
 }
 
-// encodeHead writes what belongs to no key, after its length, so that a reader can skip it.
-func (m *machine[K, V, R]) encodeHead(to *codec.Encoder) {
+// head returns what belongs to no key.
+func (m *machine[K, V, R]) head() []byte {
 	e := new(codec.Encoder)
 	e.Len(len(m.state.All))
 	for _, d := range m.state.All {
@@ -121,7 +121,7 @@ func (m *machine[K, V, R]) encodeHead(to *codec.Encoder) {
 	m.state.EncodeCounters(e, m.outcomes[:])
 	m.parts.EncodeHead(e)
 	head, _ := e.Finish() // these cannot fail
-	to.Bytes(head)
+	return head
 }
 
 // eachRecord gives take each of some keys and its state, as bytes that hold until it returns.

@@ -62,9 +62,8 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	if err != nil {
 		return err
 	}
-	if cfg.Top != nil && (c.Early > 0 || cfg.Job.Config.EmptyWindows > 0) {
-		con.notef("hint: --top ranks the keys that have events in a complete window, so it gives no early or empty rows")
-		cfg.Early, cfg.EarlyChanged = 0, false
+	if cfg.Top != nil && cfg.Job.Config.EmptyWindows > 0 {
+		con.notef("hint: --top ranks the keys that have events in a window, so it gives no empty rows")
 	}
 	options := c.options(cfg.Job)
 	options.KeepRaw, options.KeepPositions, options.ZoneColumn = c.Dropped != "", c.Checkpoint != "", c.ZoneColumn

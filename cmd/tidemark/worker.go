@@ -74,8 +74,8 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 	if err := cmp.Or(havingErr, err); err != nil {
 		return nil, err
 	}
-	if top != nil && (f.Early > 0 || j.Config.EmptyWindows > 0) {
-		return nil, usageError(errors.New("--top gives no early or empty rows, so it cannot go with --early, --empty, --fill or --silent"))
+	if top != nil && j.Config.EmptyWindows > 0 {
+		return nil, usageError(errors.New("--top gives no empty rows, so it cannot go with --empty, --fill or --silent"))
 	}
 	plan, err := partition.NewPlan(partition.Spec[string, job.Cells, job.Values]{
 		Function: j.Function, Operator: j.Config, Watermark: marks, Pacing: f.pacing(), Zoned: f.ZoneColumn != "", CloneKey: strings.Clone,

@@ -101,6 +101,8 @@ type Batch[K comparable, V, T any] struct {
 	// These may also be short, and end with the last row that is not Data, or that is Refused.
 	Roles  []Role
 	Faults []Fault
+	// questions may be short too. Each is called once, with what has become of its row. See Flow.Ask.
+	questions []func(Fault)
 
 	// Watermarks is the gate's work. It has the one that each row meets, and one more for after the last.
 	Watermarks []eventtime.Time
@@ -153,7 +155,7 @@ func (b *Batch[K, V, T]) Reset() { b.Truncate(0) }
 func (b *Batch[K, V, T]) Truncate(n int) {
 	b.Keys, b.Times, b.Values, b.Tags = upTo(b.Keys, n), upTo(b.Times, n), upTo(b.Values, n), upTo(b.Tags, n)
 	b.Sources, b.Sides, b.Punctuation, b.Arrivals = upTo(b.Sources, n), upTo(b.Sides, n), upTo(b.Punctuation, n), upTo(b.Arrivals, n)
-	b.Roles, b.Faults, b.Zones = upTo(b.Roles, n), upTo(b.Faults, n), upTo(b.Zones, n)
+	b.Roles, b.Faults, b.Zones, b.questions = upTo(b.Roles, n), upTo(b.Faults, n), upTo(b.Zones, n), upTo(b.questions, n)
 }
 
 // fate is what has become of a row, and the watermark that it met.
@@ -187,15 +189,8 @@ type belief struct {
 // insert adds such rows. It moves only the columns that are read after the gate.
 func (b *Batch[K, V, T]) insert(beliefs []belief) {
 	b.Roles = padded(b.Roles, b.Len())
-	if len(b.Faults) > 0 {
-		b.Faults = spread(padded(b.Faults, b.Len()), beliefs, 0)
-	}
-	if len(b.Tags) > 0 {
-		b.Tags = spread(padded(b.Tags, b.Len()), beliefs, 0)
-	}
-	if len(b.Zones) > 0 {
-		b.Zones = spread(padded(b.Zones, b.Len()), beliefs, 0)
-	}
+	b.Faults, b.Tags = spreadOptional(b.Faults, b.Len(), beliefs), spreadOptional(b.Tags, b.Len(), beliefs)
+	b.Zones, b.questions = spreadOptional(b.Zones, b.Len(), beliefs), spreadOptional(b.questions, b.Len(), beliefs)
 	b.Keys, b.Times, b.Values = spread(b.Keys, beliefs, 0), spread(b.Times, beliefs, 0), spread(b.Values, beliefs, 0)
 	b.Roles, b.Watermarks = spread(b.Roles, beliefs, 0), spread(b.Watermarks, beliefs, 1)
 	for i, belief := range beliefs {
@@ -214,6 +209,14 @@ func spread[T any](column []T, beliefs []belief, offset int) []T {
 		column[from+i], end = *new(T), from
 	}
 	return column
+}
+
+// spreadOptional is spread for a column of n rows that may be short or empty.
+func spreadOptional[T any](column []T, n int, beliefs []belief) []T {
+	if len(column) == 0 {
+		return column
+	}
+	return spread(padded(column, n), beliefs, 0)
 }
 
 func at[T any](column []T, row int) (item T) {

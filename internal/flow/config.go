@@ -19,6 +19,11 @@ import (
 type Config[K comparable, V, R, T any] struct {
 	Function aggregate.Function[V, R]
 	Operator slicer.Config
+	// NewOperator, if set, makes the operators of a join of events. Function, Pacing and Zoned are then unused, and
+	// Operator only names the Windows of the results. Those must come in order of end and then of birth, however the advances are cut.
+	NewOperator func(births bool) Operator[K, V, R]
+	// AnswersOnly is as in drive.Options.
+	AnswersOnly bool
 	Timing[K, T]
 	Pacing
 	// Zoned says that the batches have Zones, which the calendar windows that name none then follow.

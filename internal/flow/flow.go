@@ -13,7 +13,6 @@ package flow
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
@@ -21,7 +20,12 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-type operator[K comparable, V, R any] = drive.Operator[K, V, R, slicer.Outcome, slicer.Stats]
+type (
+	// Operator computes a job's results from the events of some keys.
+	Operator[K comparable, V, R any] = drive.Core[K, V, R, slicer.Outcome, slicer.Stats]
+	// windower is the Operator of all jobs but the joins of events.
+	windower[K comparable, V, R any] = drive.Operator[K, V, R, slicer.Outcome, slicer.Stats]
+)
 
 // player is one operator, or several that act as one.
 type player[K comparable, V, R, T any] interface {
@@ -42,7 +46,8 @@ type player[K comparable, V, R, T any] interface {
 type Flow[K comparable, V, R, T any] struct {
 	*Gate[K, V, T]
 	cfg       Config[K, V, R, T]
-	operators []operator[K, V, R]
+	operators []Operator[K, V, R]
+	windowers []windower[K, V, R] // the same, unless the job is a join of events
 	player    player[K, V, R, T]
 	routines  [2]routine
 	silences  drive.Silences
@@ -54,30 +59,53 @@ type Flow[K comparable, V, R, T any] struct {
 func New[K comparable, V, R, T any](cfg Config[K, V, R, T]) (_ *Flow[K, V, R, T], err error) {
 	f := &Flow[K, V, R, T]{cfg: cfg, routines: [...]routine{{role: Correct, period: cfg.CorrectEvery}, {role: Early, period: cfg.Early}}}
 	f.ready.Windows, f.silences = cfg.Operator.Windows, cfg.silences()
-	job, err := cfg.operatorConfig()
-	if err = cmp.Or(err, cfg.check()); err != nil {
+	if cfg.NewOperator != nil {
+		err = f.startJoin()
+	} else {
+		err = f.startWindows()
+	}
+	if err != nil {
 		return nil, err
-	}
-	for range max(cfg.Shards, 1) {
-		op, err := slicer.New[K](cfg.Function, job)
-		if err != nil {
-			return nil, err
-		}
-		f.operators = append(f.operators, drive.Of(op))
-	}
-	if f.Gate, err = NewGate[K, V](cfg.Timing, f.operators[0]); err != nil {
-		return nil, err
-	}
-	for _, op := range f.operators {
-		err = cmp.Or(err, op.Configure(drive.Options[K]{
-			CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, Early: cfg.Early > 0, ChangedOnly: cfg.EarlyChanged, Births: cfg.Shards > 1,
-			PerKey: f.keyRule(), Silences: f.silences,
-		}))
 	}
 	if f.player = newSingle(f); cfg.Shards > 1 {
 		f.player = newGroup(f)
 	}
-	return f, err
+	return f, nil
+}
+
+func (f *Flow[K, V, R, T]) startJoin() (err error) {
+	for range max(f.cfg.Shards, 1) {
+		f.operators = append(f.operators, f.cfg.NewOperator(f.cfg.Shards > 1))
+	}
+	if f.Gate, err = NewGate[K, V](f.cfg.Timing, nil); err == nil {
+		f.valid = f.operators[0].Valid()
+	}
+	return err
+}
+
+func (f *Flow[K, V, R, T]) startWindows() error {
+	cfg := &f.cfg
+	job, err := cfg.operatorConfig()
+	if err = cmp.Or(err, cfg.check()); err != nil {
+		return err
+	}
+	for range max(cfg.Shards, 1) {
+		op, err := slicer.New[K](cfg.Function, job)
+		if err != nil {
+			return err
+		}
+		f.operators, f.windowers = append(f.operators, drive.Of(op)), append(f.windowers, drive.Of(op))
+	}
+	if f.Gate, err = NewGate[K, V](cfg.Timing, f.windowers[0]); err != nil {
+		return err
+	}
+	for _, op := range f.windowers {
+		err = cmp.Or(err, op.Configure(drive.Options[K]{
+			CloneKey: cfg.CloneKey, Gather: cfg.CorrectEvery > 0, Early: cfg.Early > 0, ChangedOnly: cfg.EarlyChanged, Births: cfg.Shards > 1,
+			AnswersOnly: cfg.AnswersOnly, PerKey: f.keyRule(), Silences: f.silences,
+		}))
+	}
+	return err
 }
 
 // NewBatch returns an empty batch, for Step.
@@ -91,6 +119,7 @@ func (f *Flow[K, V, R, T]) NewBatch() (b *Batch[K, V, T]) {
 
 func (f *Flow[K, V, R, T]) recycle(b *Batch[K, V, T]) {
 	const mostRows, mostSpare = 1 << 15, 2 * depth
+	b.dismissQuestions()
 	if b.Reset(); cap(b.Times) <= mostRows && len(f.spare) < mostSpare {
 		f.spare = append(f.spare, b)
 	}
@@ -136,23 +165,6 @@ func (f *Flow[K, V, R, T]) Rest() { f.player.rest() }
 
 // Stats implements changelog.Source.
 func (f *Flow[K, V, R, T]) Stats() slicer.Stats { return f.Count(f.player.stats()) }
-
-// Peek returns the present value of a key's unexpired sessions and fixed windows. No work must be pending.
-func (f *Flow[K, V, R, T]) Peek(key K) (open []slicer.Result[K, R], err error) {
-	found := changelog.Ready[K, R]{Windows: f.ready.Windows}
-	err = f.operators[f.player.shardOf(key)].Peek(key, &found.Results)
-	found.Drain(func(r slicer.Result[K, R]) { open = append(open, r) }, nil)
-	slices.SortStableFunc(open, func(a, b slicer.Result[K, R]) int { return cmp.Or(cmp.Compare(a.End, b.End), a.Index-b.Index) })
-	return open, err
-}
-
-// Query is the operator's. No work must be pending.
-func (f *Flow[K, V, R, T]) Query(key K, span eventtime.Interval) (R, eventtime.Interval, error) {
-	return f.operators[f.player.shardOf(key)].Query(key, span)
-}
-
-// Since returns the earliest start of a definition's windows if it came with Adopt, or else MinTime.
-func (f *Flow[K, V, R, T]) Since(index int) eventtime.Time { return f.operators[0].Since(index) }
 
 // Cause returns the tag of the row whose advance gave the last Ready, if it has one. There must be no shards.
 func (f *Flow[K, V, R, T]) Cause() (tag T, ok bool) {

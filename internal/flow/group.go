@@ -54,7 +54,7 @@ type part[K comparable, V, R, T any] struct {
 func newGroup[K comparable, V, R, T any](f *Flow[K, V, R, T]) *group[K, V, R, T] {
 	g := &group[K, V, R, T]{flow: f, hash: Hasher[K](), told: eventtime.MinTime}
 	for i, op := range f.operators {
-		g.shards = append(g.shards, newShard[K, V, R, T](uint8(i), op))
+		g.shards = append(g.shards, newShard[K, V, R, T](uint8(i), op, f.windowers == nil))
 	}
 	return g
 }
@@ -118,11 +118,11 @@ func (g *group[K, V, R, T]) shareNewest(b *Batch[K, V, T]) {
 			newest = max(newest, b.Times[row])
 		}
 	}
-	for _, s := range g.shards {
-		newest = max(newest, s.op.Newest())
+	for _, op := range g.flow.windowers {
+		newest = max(newest, op.Newest())
 	}
-	for _, s := range g.shards {
-		s.op.EndAt(newest)
+	for _, op := range g.flow.windowers {
+		op.EndAt(newest)
 	}
 }
 

@@ -18,7 +18,9 @@ const mostAhead = 32 * drive.Enough
 // shard is an operator with a goroutine, which lasts for as long as it has something to do.
 type shard[K comparable, V, R, T any] struct {
 	index uint8
-	op    operator[K, V, R]
+	op    Operator[K, V, R]
+	// oneOrder says that the order of its results does not depend on the advances, so that those of a batch can count as one.
+	oneOrder bool
 	// number is that of the last row that it has begun. It is the goroutine's, like op.
 	number uint64
 	_      cpu.CacheLinePad
@@ -67,8 +69,8 @@ func groupOf(kind slicer.Kind) uint64 {
 	return 1
 }
 
-func newShard[K comparable, V, R, T any](index uint8, op operator[K, V, R]) *shard[K, V, R, T] {
-	s := &shard[K, V, R, T]{index: index, op: op, stats: op.Stats()}
+func newShard[K comparable, V, R, T any](index uint8, op Operator[K, V, R], oneOrder bool) *shard[K, V, R, T] {
+	s := &shard[K, V, R, T]{index: index, op: op, oneOrder: oneOrder, stats: op.Stats()}
 	s.changed.L = &s.lock
 	return s
 }
@@ -139,9 +141,13 @@ func (s *shard[K, V, R, T]) fill(p *part[K, V, R, T], c *chunk[K, R]) {
 			p.play(s.op, &c.Results, false, report)
 			s.number = p.first + uint64(p.row) - 1
 		}
+		number := s.number
+		if s.oneOrder {
+			number = 1
+		}
 		for len(c.labels) < len(c.Runs) {
 			w, before := s.op.Watermarks()
-			c.labels = append(c.labels, label{s.number<<2 | groupOf(slicer.Kind(c.Runs[len(c.labels)].Kind)), w, before})
+			c.labels = append(c.labels, label{number<<2 | groupOf(slicer.Kind(c.Runs[len(c.labels)].Kind)), w, before})
 		}
 	}
 	if c.last = p.done() && !s.op.Paused(); c.last {

@@ -127,7 +127,7 @@ func (s *share[K, V, R, T]) skipTo(row int) {
 
 // play goes on through the rows, up to one whose advance may have results. It gives report
 // each row that is missed. With every set, it takes one event at most, and reports that too.
-func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R], every bool, report func(fate)) {
+func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R], every bool, report func(fate)) {
 	b, other, extra := s.batch, s.batch.Len(), drive.NoExtra
 	if s.other < len(s.others) {
 		other = int(s.others[s.other])
@@ -135,11 +135,17 @@ func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R],
 	switch event := s.rowOf(s.event); s.row {
 	case event:
 		end := s.event + 1
-		if !every {
+		if len(b.questions) > 0 {
+			op.(windower[K, V, R]).ExpectRecent()
+		} else if !every {
 			end = s.eventsBefore(other)
 		}
 		var fault Fault
 		s.event, fault.Outcome, fault.Err = op.Fill(&s.events, s.event, end, out)
+		if question := at(b.questions, event); question != nil {
+			question(fault)
+			b.questions[event] = nil
+		}
 		if s.row = s.rowOf(s.event - 1); every || isMiss(fault.Outcome) {
 			report(fate{s.row, op.Met(), fault})
 		}
@@ -157,8 +163,13 @@ func (s *share[K, V, R, T]) play(op operator[K, V, R], out *drive.Results[K, R],
 }
 
 // act takes a row that is no event, and says what its advance is to give.
-func (s *share[K, V, R, T]) act(op operator[K, V, R], out *drive.Results[K, R], report func(fate)) drive.Extra {
-	switch b, row := s.batch, s.row; b.Role(row) {
+func (s *share[K, V, R, T]) act(core Operator[K, V, R], out *drive.Results[K, R], report func(fate)) drive.Extra {
+	b, row := s.batch, s.row
+	op, hasWindows := core.(windower[K, V, R])
+	if !hasWindows && b.Role(row) != Refused {
+		return drive.NoExtra
+	}
+	switch b.Role(row) {
 	case Early:
 		return drive.Early
 	case Correct:

@@ -12,7 +12,7 @@ import (
 // single is the player that is one operator, on the caller's goroutine.
 type single[K comparable, V, R, T any] struct {
 	flow    *Flow[K, V, R, T]
-	op      operator[K, V, R]
+	op      Operator[K, V, R]
 	waiting fifo.Queue[*Batch[K, V, T]]
 	// share is the batch being played, unless that is nil. For one that has only events, it uses the
 	// batch's own columns. Otherwise it is gathered.

@@ -114,11 +114,12 @@ func (f *Flow[K, V, R, T]) resume(s *stored[K, V, R, T]) error {
 	w := unread.Watermarks[unread.Len()]
 	for _, op := range f.operators {
 		present, _ := op.Watermarks()
-		if w = max(w, present); s.version < 3 {
-			f.recount(op.Keys)
-		}
+		w = max(w, present)
 	}
-	if f.Resume(w, s.rejected); unread.Len() > 0 || f.operators[0].Paused() || len(s.shards) > 0 {
+	for i := 0; i < len(f.windowers) && s.version < 3; i++ {
+		f.recount(f.windowers[i].Keys)
+	}
+	if f.Resume(w, s.rejected); unread.Len() > 0 || slices.ContainsFunc(f.operators, Operator[K, V, R].Paused) || len(s.shards) > 0 {
 		f.player.take(unread)
 	}
 	f.valid = f.operators[0].Valid()

@@ -3,7 +3,6 @@ package live
 import (
 	"time"
 
-	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
@@ -17,13 +16,20 @@ type engine[E any, K comparable, R any] struct {
 	output changelog.Source[K, R]
 	reads  Reads[K, R]
 	adopt  func(from codec.Layers, shards int) (indexes []int, err error)
+	asker  asker[E, R] // nil after a stage
 }
 
-// Reads is what can be asked of a job's windows.
+// Reads is what can be asked of a job's windows. The methods are as in flow.Flow.
 type Reads[K comparable, R any] interface {
 	Since(index int) eventtime.Time
-	Peek(K) ([]slicer.Result[K, R], error)
+	Peek(*K) ([]slicer.Result[K, R], error)
 	Query(K, eventtime.Interval) (R, eventtime.Interval, error)
+}
+
+// asker puts questions about the last event of one of its input's queues, as flow.Flow does.
+type asker[E, R any] interface {
+	CheckQuestion(length time.Duration) error
+	askIn(q queue[E], length time.Duration, answer func(R, error))
 }
 
 // input is the side of a flow that is the same whatever its last stage gives.
@@ -59,12 +65,17 @@ type feeder[E any, K comparable, V, R any] struct {
 // Read appends events to a batch, all columns but the tags.
 type Read[E any, K comparable, V any] func(b *flow.Batch[K, V, E], events []E)
 
-func newFeeder[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggregate.Function[V, R], missed func(flow.Report[E])) (engine[E, K, R], error) {
-	f, err := flow.New(flow.Config[K, V, R, E]{
-		Function: fn, Operator: job.Operator, Timing: flow.Timing[K, E]{Streams: job.Streams}, Pacing: job.Pacing, Shards: job.Shards, Zoned: job.Zoned,
-		Missed: missed, KeepsTags: job.Dropped != nil,
-	})
-	return engine[E, K, R]{&feeder[E, K, V, R]{f, job, read}, f, f, f.Adopt}, err
+// newFeeder takes a configuration that has only the Function, or NewOperator.
+func newFeeder[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], cfg flow.Config[K, V, R, E], missed func(flow.Report[E])) (engine[E, K, R], error) {
+	cfg.Operator, cfg.Streams, cfg.Pacing, cfg.Shards = job.Operator, job.Streams, job.Pacing, job.Shards
+	cfg.Zoned, cfg.AnswersOnly, cfg.Missed, cfg.KeepsTags = job.Zoned, job.AnswersOnly, missed, job.Dropped != nil
+	f, err := flow.New(cfg)
+	in := &feeder[E, K, V, R]{f, job, read}
+	return engine[E, K, R]{in, f, f, f.Adopt, in}, err
+}
+
+func (f *feeder[E, K, V, R]) askIn(q queue[E], length time.Duration, answer func(R, error)) {
+	f.Ask(q.(*batchQueue[E, K, V, R]).batch, length, answer)
 }
 
 func (f *feeder[E, K, V, R]) Add(events []E) {

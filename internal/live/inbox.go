@@ -30,10 +30,10 @@ type inbox[E any] struct {
 	due   []*request
 }
 
-// push adds events, once there is room.
-func (in *inbox[E]) push(ctx context.Context, events []E) error {
+// push adds events, once there is room. It then calls also with their queue, unless that is nil.
+func (in *inbox[E]) push(ctx context.Context, events []E, also func(queue[E])) error {
 	for ctx.Err() == nil {
-		room, err := in.tryPush(events)
+		room, err := in.tryPush(events, also)
 		if room == nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func (in *inbox[E]) push(ctx context.Context, events []E) error {
 	return context.Cause(ctx)
 }
 
-func (in *inbox[E]) tryPush(events []E) (room <-chan struct{}, err error) {
+func (in *inbox[E]) tryPush(events []E, also func(queue[E])) (room <-chan struct{}, err error) {
 	in.lock.Lock()
 	defer in.lock.Unlock()
 	switch {
@@ -55,7 +55,9 @@ func (in *inbox[E]) tryPush(events []E) (room <-chan struct{}, err error) {
 		if in.events.Len() == 0 {
 			signal(in.ready)
 		}
-		in.events.Append(events)
+		if in.events.Append(events); also != nil {
+			also(in.events)
+		}
 		return nil, nil
 	case in.room == nil:
 		in.room = make(chan struct{})

@@ -17,8 +17,9 @@ type Job[E any] struct {
 	Streams []flow.Stream[E]
 	flow.Pacing
 	Shards int
-	Zoned  bool
-	Time   func(E) eventtime.Time
+	// These two are as in flow.Config.
+	Zoned, AnswersOnly bool
+	Time               func(E) eventtime.Time
 
 	// The rest is optional. Dropped reports whether it has handled the event, which is otherwise logged.
 	Clock     eventtime.Clock

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
@@ -24,6 +25,7 @@ var (
 	ErrRunning  = errors.New("the pipeline is running")
 	ErrFinished = errors.New("the pipeline's input has ended")
 	ErrStopped  = errors.New("the service has stopped")
+	ErrNoAnswer = errors.New("the event was pushed, but its query has no answer")
 	ErrPanicked = errors.New("a panic has left the pipeline's state incomplete")
 )
 
@@ -59,8 +61,19 @@ type state[E any, K comparable, R any] struct {
 
 // New returns a pipeline that is not running.
 func New[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{rows: stage.RowsOf(job.Operator, column.Ref[V, R](fn)).Timed(job.Streams[0].PerKey, job.Pacing), newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error) {
-		return newFeeder(job, read, fn, missed)
+	rows := stage.RowsOf(job.Operator, column.Ref[V, R](fn)).Timed(job.Streams[0].PerKey, job.Pacing)
+	return newPipeline(job, read, rows, flow.Config[K, V, R, E]{Function: fn})
+}
+
+// NewJoin is New for a join of events, whose rows each come once. The job's Operator only describes those.
+func NewJoin[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], newOperator func(births bool) flow.Operator[K, V, R]) (*Pipeline[E, K, R], error) {
+	rows := stage.Rows{Windows: job.Operator.Windows, Lateness: job.Operator.Lateness, Final: true, Limits: job.Operator.Limits}
+	return newPipeline(job, read, rows, flow.Config[K, V, R, E]{NewOperator: newOperator})
+}
+
+func newPipeline[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], rows stage.Rows, cfg flow.Config[K, V, R, E]) (*Pipeline[E, K, R], error) {
+	template := Pipeline[E, K, R]{rows: rows, newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error) {
+		return newFeeder(job, read, cfg, missed)
 	}}
 	return template.With(job)
 }
@@ -183,6 +196,19 @@ func (p *Pipeline[E, K, R]) publish() slicer.Stats {
 
 // Advance moves the watermark by hand. Only a Reader's Wait may call it.
 func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.input.Do(flow.Advance, w) }
+
+// Ask is like Advance, and adds an event. It has answer called as a service's PushAndQuery would return.
+func (p *Pipeline[E, K, R]) Ask(event E, length time.Duration, answer func(R, error)) {
+	if err := checkQuestion(p.asker, length); err != nil {
+		answer(*new(R), err)
+		return
+	}
+	q := p.input.NewQueue()
+	q.Append([]E{event})
+	p.asker.askIn(q, length, answer)
+	q.Step()
+	p.taken++
+}
 
 // Correct is like Advance, and emits the gathered corrections.
 func (p *Pipeline[E, K, R]) Correct() {

@@ -1,12 +1,14 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/slicer"
@@ -18,6 +20,7 @@ var errAsked = errors.New("the service was asked to stop")
 // Service is a run on a goroutine of its own, which other goroutines feed and ask.
 type Service[E any, K comparable, R any] struct {
 	pipeline *Pipeline[E, K, R]
+	asker    asker[E, R] // the pipeline's, which a Restore after the end may replace
 	inbox    inbox[E]
 	ctx      context.Context // the one that was given to Serve
 	ended    chan struct{}
@@ -30,7 +33,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 	if err := p.acquire(); err != nil {
 		return nil, err
 	}
-	s := &Service[E, K, R]{pipeline: p, ctx: ctx, ended: make(chan struct{})}
+	s := &Service[E, K, R]{pipeline: p, asker: p.asker, ctx: ctx, ended: make(chan struct{})}
 	ctx, cancel := context.WithCancelCause(ctx)
 	s.inbox.ready, s.inbox.settle = make(chan struct{}, 1), p.settle
 	s.inbox.events, s.inbox.taken = p.input.NewQueue(), p.input.NewQueue()
@@ -63,7 +66,48 @@ func (s *Service[E, K, R]) Pipeline() *Pipeline[E, K, R] { return s.pipeline }
 
 // Push queues all of events, or none.
 func (s *Service[E, K, R]) Push(ctx context.Context, events []E) error {
-	return s.inbox.push(ctx, events)
+	return s.inbox.push(ctx, events, nil)
+}
+
+// PushAndQuery queues an event, and waits for the aggregate of its key's events over a length of time up to it.
+func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length time.Duration) (value R, err error) {
+	if err := checkQuestion(s.asker, length); err != nil {
+		return value, err
+	}
+	type answer struct {
+		value R
+		err   error
+	}
+	answered := make(chan answer, 1)
+	err = s.inbox.push(ctx, []E{event}, func(q queue[E]) {
+		s.asker.askIn(q, length, func(value R, err error) { answered <- answer{value, err} })
+	})
+	if err != nil {
+		return value, err
+	}
+	var a answer
+	select {
+	case a = <-answered:
+	case <-ctx.Done():
+		a.err = context.Cause(ctx)
+	case <-s.ended:
+		select {
+		case a = <-answered:
+		default:
+			a.err = cmp.Or(s.err, ErrStopped)
+		}
+	}
+	if a.err != nil {
+		return value, fmt.Errorf("%w: %w", ErrNoAnswer, a.err)
+	}
+	return a.value, nil
+}
+
+func checkQuestion[E, R any](a asker[E, R], length time.Duration) error {
+	if a == nil {
+		return fmt.Errorf("%w: PushAndQuery gives the aggregate of a trailing window, so the job cannot have a later stage", slicer.ErrConfig)
+	}
+	return a.CheckQuestion(length)
 }
 
 // Stop ends the service once all that was pushed has had its effects.
@@ -161,7 +205,7 @@ func (s *Service[E, K, R]) askLate(ctx context.Context, work func() error) error
 // Peek returns a key's unexpired windows.
 func (s *Service[E, K, R]) Peek(ctx context.Context, key K) (open []slicer.Result[K, R], err error) {
 	err = s.ask(ctx, func() (err error) {
-		open, err = s.pipeline.peek(key)
+		open, err = s.pipeline.peek(&key)
 		return err
 	})
 	return open, err
@@ -174,6 +218,15 @@ func (s *Service[E, K, R]) Query(ctx context.Context, key K, span eventtime.Inte
 		return err
 	})
 	return value, covered, err
+}
+
+// Ranking is the pipeline's, while it runs.
+func (s *Service[E, K, R]) Ranking(ctx context.Context) (rows []slicer.Result[K, R], ranks []int, err error) {
+	err = s.ask(ctx, func() (err error) {
+		rows, ranks, err = s.pipeline.ranking()
+		return err
+	})
+	return rows, ranks, err
 }
 
 // Save is the pipeline's, while it runs.

@@ -11,9 +11,9 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Then returns a new pipeline of p's job and one more stage. The stage's reads follow from those of the job.
+// Then returns a new pipeline of p's job and one more stage. reads may change what can be asked of that, and may be nil.
 func Then[E any, K, K2 comparable, R, R2 any](
-	p *Pipeline[E, K, R], newStage stage.New[K, K2, R, R2], reads func(Reads[K, R]) Reads[K2, R2],
+	p *Pipeline[E, K, R], newStage stage.New[K, K2, R, R2], reads func(Staged[K, K2, R, R2]) Reads[K2, R2],
 ) (*Pipeline[E, K2, R2], error) {
 	in, newFlow := p.rows, p.newFlow
 	rows, err := stage.RowsAfter(in, newStage)
@@ -29,43 +29,63 @@ func Then[E any, K, K2 comparable, R, R2 any](
 		adopt := func(from codec.Layers, shards int) ([]int, error) {
 			return chain.Adopt(from, func() ([]int, error) { return before.adopt(from, shards) })
 		}
-		return engine[E, K2, R2]{before.input, chain, reads(before.reads), adopt}, err
+		staged := Staged[K, K2, R, R2]{before.reads, chain}
+		after := engine[E, K2, R2]{input: before.input, output: chain, reads: staged, adopt: adopt}
+		if reads != nil {
+			after.reads = reads(staged)
+		}
+		return after, err
 	}}
 	return template.With(p.job)
 }
 
-// Unreadable is the Reads of a stage whose open windows have no value, since that depends on rows still to come.
-type Unreadable[K comparable, R any] struct {
-	// SinceOf may be nil, if the stage has had all events.
-	SinceOf func(index int) eventtime.Time
+// Staged is the Reads of a stage that combines keys. So even the windows of one key need those of all its input's.
+type Staged[K, K2 comparable, R, R2 any] struct {
+	before Reads[K, R]
+	chain  *stage.Chain[K, K2, R, R2]
 }
 
-var errUnreadable = fmt.Errorf("%w: a top or a roll-up has no value until its windows are complete, so it cannot be peeked at or queried", slicer.ErrConfig)
-
 // Peek implements Reads.
-func (Unreadable[K, R]) Peek(K) ([]slicer.Result[K, R], error) { return nil, errUnreadable }
+func (s Staged[K, K2, R, R2]) Peek(key *K2) ([]slicer.Result[K2, R2], error) {
+	input, err := s.before.Peek(nil)
+	if err != nil {
+		return nil, err
+	}
+	open, err := s.chain.Peek(input)
+	return slices.DeleteFunc(open, func(r slicer.Result[K2, R2]) bool { return key != nil && r.Key != *key }), err
+}
 
 // Query implements Reads.
-func (Unreadable[K, R]) Query(K, eventtime.Interval) (value R, covered eventtime.Interval, err error) {
-	return value, covered, errUnreadable
+func (Staged[K, K2, R, R2]) Query(K2, eventtime.Interval) (value R2, covered eventtime.Interval, err error) {
+	return value, covered, fmt.Errorf("%w: a top or a roll-up has values only for its windows, so it cannot be queried; Peek gives those", slicer.ErrConfig)
+}
+
+// Since implements Reads. A stage with windows of its own has had all events.
+func (Staged[K, K2, R, R2]) Since(int) eventtime.Time { return eventtime.MinTime }
+
+// Ranked is the Reads of a top.
+type Ranked[K comparable, R any] struct {
+	Staged[K, K, R, R]
+	Compare func(a, b slicer.Result[K, R]) int
 }
 
 // Since implements Reads.
-func (u Unreadable[K, R]) Since(index int) eventtime.Time {
-	if u.SinceOf == nil {
-		return eventtime.MinTime
-	}
-	return u.SinceOf(index)
+func (r Ranked[K, R]) Since(index int) eventtime.Time { return r.before.Since(index) }
+
+// Filtered returns the Reads of a stage that keeps some rows, and looks at each by itself.
+func Filtered[K comparable, R any](s Staged[K, K, R, R]) Reads[K, R] {
+	return filtered[K, R]{s.before, s.chain}
 }
 
-// Filtered is the Reads of a stage that keeps some rows.
-type Filtered[K comparable, R any] struct {
+type filtered[K comparable, R any] struct {
 	Reads[K, R]
-	Keep func(R) bool
+	chain *stage.Chain[K, K, R, R]
 }
 
-// Peek implements Reads.
-func (f Filtered[K, R]) Peek(key K) ([]slicer.Result[K, R], error) {
-	open, err := f.Reads.Peek(key)
-	return slices.DeleteFunc(open, func(r slicer.Result[K, R]) bool { return !f.Keep(r.Value) }), err
+func (f filtered[K, R]) Peek(key *K) ([]slicer.Result[K, R], error) {
+	input, err := f.Reads.Peek(key)
+	if err != nil {
+		return nil, err
+	}
+	return f.chain.Peek(input)
 }

@@ -126,6 +126,9 @@ func Having[K comparable, R any](p *Plan[K, R], name string, keep func(R) (bool,
 
 // Top adds the stage of that name.
 func Top[K comparable, R any](p *Plan[K, R], n int, compare func(a, b slicer.Result[K, R]) int) (_ *Plan[K, R], err error) {
+	if p.rows.Early {
+		return nil, fmt.Errorf("%w: the workers' top gives no early rankings, since each partition has its own clock, so it cannot go with --early (in Go, Config.Early)", slicer.ErrConfig)
+	}
 	top := stage.Top(n, compare)
 	if !p.gathered {
 		// The greatest of all are among the greatest of each partition, so only those need be gathered.

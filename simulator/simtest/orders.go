@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -121,7 +122,8 @@ type rowID[K comparable] struct {
 	seq        int64
 }
 
-type table[K comparable, R any] map[rowID[K]]slicer.Result[K, R]
+// table has one row for each id, but for a join of events. The Seq of those depends on the order of arrival, and is left out.
+type table[K comparable, R any] map[rowID[K]][]slicer.Result[K, R]
 
 func (c *orderCheck[E, K, R]) finalRows(order []int) table[K, R] {
 	s := newScript(c.t, c.pipeline, c.job)
@@ -132,19 +134,31 @@ func (c *orderCheck[E, K, R]) finalRows(order []int) table[K, R] {
 	})
 	rows := table[K, R]{}
 	for _, r := range s.Results() {
-		if id := (rowID[K]{r.Key, r.Index, r.Start, r.End, r.Seq}); r.Kind == slicer.Retract {
+		switch id := (rowID[K]{r.Key, r.Index, r.Start, r.End, r.Seq}); {
+		case r.Kind == slicer.Retract:
 			delete(rows, id)
-		} else {
-			rows[id] = r
+		case shape.Ref(r.Window).Shape().Kind == shape.Pairs:
+			id.seq = 0
+			rows[id] = append(rows[id], r)
+		default:
+			rows[id] = []slicer.Result[K, R]{r}
 		}
 	}
 	return rows
 }
 
 func (c *orderCheck[E, K, R]) unmatched(rows, others table[K, R]) (lines []string) {
-	for id, r := range rows {
-		if other, ok := others[id]; !ok || !near(r.Value, other.Value, c.tolerance) || (r.Err == nil) != (other.Err == nil) {
-			lines = append(lines, line(r))
+	for id := range rows {
+		left := slices.Clone(others[id])
+		for _, r := range rows[id] {
+			alike := func(other slicer.Result[K, R]) bool {
+				return near(r.Value, other.Value, c.tolerance) && (r.Err == nil) == (other.Err == nil)
+			}
+			if i := slices.IndexFunc(left, alike); i >= 0 {
+				left = slices.Delete(left, i, i+1)
+			} else {
+				lines = append(lines, line(r))
+			}
 		}
 	}
 	slices.Sort(lines)

@@ -2,6 +2,7 @@ package simtest
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/eventtime"
@@ -28,6 +29,27 @@ func (s *PipelineScript[E, K, R]) Query(key K, span eventtime.Interval) (value R
 	value, covered, err := s.pipeline.Query(key, span)
 	s.check(err)
 	return value, covered
+}
+
+// SendAndQuery is Send for one event, and returns what [tidemark.Service.PushAndQuery] would. An error ends the test.
+func (s *PipelineScript[E, K, R]) SendAndQuery(event E, length time.Duration) (value R) {
+	s.t.Helper()
+	s.notef("send %+v, and query the last %s", event, eventtime.FormatDuration(length))
+	var err error
+	s.once(func() { s.pipeline.Ask(event, length, func(answer R, cause error) { value, err = answer, cause }) })
+	s.check(err)
+	return value
+}
+
+// Ranking returns the present leaders of a top, as [tidemark.Service.Ranking] does.
+func (s *PipelineScript[E, K, R]) Ranking() (ranking []tidemark.Ranked[K, R]) {
+	s.t.Helper()
+	rows, ranks, err := s.pipeline.Ranking()
+	s.check(err)
+	for i, row := range rows {
+		ranking = append(ranking, tidemark.Ranked[K, R]{Result: row, Rank: ranks[i]})
+	}
+	return ranking
 }
 
 // Stop does what [tidemark.Service.Stop] would: the gathered corrections come,

@@ -58,6 +58,8 @@ type Options[K comparable] struct {
 	Early, ChangedOnly bool
 	// Births has the results say when their keys were born.
 	Births bool
+	// AnswersOnly leaves out the results of trailing windows.
+	AnswersOnly bool
 	// PerKey, if set, gives each key a watermark of its own. The one that Advance moves is then the least that any key has.
 	PerKey *marks.Rule
 	Silences
@@ -75,35 +77,25 @@ const (
 	Early
 )
 
-// Operator turns events into results. Outcomes are of type O, and counters of type S.
-type Operator[K comparable, V, R, O, S any] interface {
-	// Configure must come before any event.
-	Configure(Options[K]) error
+// The defaults of the limits. MostSlices is also the most, and leaves room for spare slots and partials within 31 bits.
+const (
+	DefaultKeys = 50_000_000
+	MostSlices  = 200_000_000
+)
+
+// Core turns events into results. Outcomes are of type O, and counters of type S. It is all that a join of events has.
+type Core[K comparable, V, R, O, S any] interface {
 	// Valid returns the times that are not rejected as out of range.
 	Valid() eventtime.Interval
-	// FirstDue returns a watermark before which an event at t brings no result. It reads no state.
-	FirstDue(t eventtime.Time) eventtime.Time
 
-	// Fill adds the events from a position on, and moves the watermark along. After
-	// the first, it stops before an event whose watermark makes something due, and
-	// after one that is missed. It returns the outcome and the error of the last.
+	// Fill adds the events from a position on, and moves the watermark along. After the first, it stops before
+	// an event that an advance must precede, and after one that is missed. It returns the outcome and the error of the last.
 	// If it stops before end, the next Fill must go on from there, with the same events.
 	// With a watermark for each key it also stops after an event that makes something due, and an Advance must
 	// follow. It appends the results, if any, that were waiting for that event to confirm its key's first times.
 	Fill(events *Events[K, V], from, end int, out *Results[K, R]) (next int, last O, err error)
-	// Signal is Fill for a row that is no event.
-	Signal(row Signal[K], out *Results[K, R]) (O, error)
 	// Met returns the watermark that the last row met.
 	Met() eventtime.Time
-	// Listen says that so much more time has passed on the clock. Ring has the next Advance deal with the keys that are then silent.
-	Listen(time.Duration)
-	Ring(now eventtime.Time)
-	// Believe says that the events up to a time are no longer far ahead.
-	Believe(eventtime.Time)
-	// Newest returns the time of the newest event that is not far ahead. EndAt takes
-	// that of all shards, before a flush, which adds no empty window after it.
-	Newest() eventtime.Time
-	EndAt(eventtime.Time)
 
 	// NextDue returns a watermark before which no advance has a result.
 	NextDue() eventtime.Time
@@ -116,21 +108,70 @@ type Operator[K comparable, V, R, O, S any] interface {
 	Watermarks() (present, before eventtime.Time)
 
 	Stats() S
-	// Keys yields the live keys.
-	Keys(yield func(K) bool)
-	// Peek appends the present value of a key's unexpired windows, in any order, and changes nothing.
-	Peek(key K, out *Results[K, R]) error
-	Query(key K, span eventtime.Interval) (R, eventtime.Interval, error)
-	// Since returns the earliest start of a definition's windows, if it was added later, or MinTime.
-	Since(index int) eventtime.Time
+	// Peek appends the present value of the unexpired windows of a key, or of all if that is nil. It changes nothing.
+	// Results that differ only in their keys come in order of birth.
+	Peek(key *K, out *Results[K, R]) error
 
 	// Save writes a snapshot. Deltas see the events of Fill, and markers, but no other.
 	Save(io.Writer, codec.Layer) error
 	// Load is Restore for what Save wrote.
 	Load(codec.Layers) error
 	// Adopt shares out the state of some shards of a like job among heirs, which are unused operators of this
-	// one's job, once it has believed a time. It leaves them paused. After an error they are of no use.
-	Adopt(shards []codec.Stack, believed eventtime.Time, heirs []Operator[K, V, R, O, S], heirOf func(K) int) (Adoption, error)
+	// one's job, once it has believed a time. It may leave them paused. After an error they are of no use.
+	Adopt(shards []codec.Stack, believed eventtime.Time, heirs []Core[K, V, R, O, S], heirOf func(K) int) (Adoption, error)
+}
+
+// Operator is the Core that computes windows.
+type Operator[K comparable, V, R, O, S any] interface {
+	Core[K, V, R, O, S]
+	// Configure must come before any event.
+	Configure(Options[K]) error
+	// FirstDue returns a watermark before which an event at t brings no result. It reads no state.
+	FirstDue(t eventtime.Time) eventtime.Time
+
+	// Signal is Fill for a row that is no event.
+	Signal(row Signal[K], out *Results[K, R]) (O, error)
+	// Listen says that so much more time has passed on the clock. Ring has the next Advance deal with the keys that are then silent.
+	Listen(time.Duration)
+	Ring(now eventtime.Time)
+	// Believe says that the events up to a time are no longer far ahead.
+	Believe(eventtime.Time)
+	// Newest returns the time of the newest event that is not far ahead. EndAt takes
+	// that of all shards, before a flush, which adds no empty window after it.
+	Newest() eventtime.Time
+	EndAt(eventtime.Time)
+
+	// Keys yields the live keys.
+	Keys(yield func(K) bool)
+	Query(key K, span eventtime.Interval) (R, eventtime.Interval, error)
+	// Recent returns the aggregate of a key's events in (t-length, t], between the Fill of one at t and the
+	// next Advance. ExpectRecent should precede that Fill. Some trailing definition must be at least that long.
+	Recent(key K, t eventtime.Time, length time.Duration) (R, error)
+	ExpectRecent()
+	// Since returns the earliest start of a definition's windows, if it was added later, or MinTime.
+	Since(index int) eventtime.Time
+}
+
+// Foresee flushes a copy of an operator, and appends the results that it is to keep, under another kind.
+func Foresee[K comparable, V, R, O, S any](fork Core[K, V, R, O, S], out *Results[K, R], kind uint8, keep func(*Run) bool) {
+	var made Results[K, R]
+	for fork.Advance(eventtime.MaxTime, NoExtra, &made); ; fork.Proceed(&made) {
+		from := 0
+		for i := range made.Runs {
+			run := &made.Runs[i]
+			if end := from + run.Count; keep(run) {
+				out.Keys, out.Values = append(out.Keys, made.Keys[from:end]...), append(out.Values, made.Values[from:end]...)
+				if run.Kind = kind; len(made.Births) > 0 {
+					out.Births = append(out.Births, made.Births[from:end]...)
+				}
+				out.Head(run.Heading, run.Err, run.Count)
+			}
+			from += run.Count
+		}
+		if made.Reset(); !fork.Paused() {
+			return
+		}
+	}
 }
 
 // Adoption says how state was carried over.

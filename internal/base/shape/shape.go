@@ -21,6 +21,7 @@ const (
 	Count
 	Marker
 	Trailing
+	Pairs // the rows of a join of events
 )
 
 // Shape is a window definition, laid open.
@@ -34,6 +35,7 @@ type Shape struct {
 	// Regular: window k is [Offset + k*Slide, +Size), with 0 <= Offset < Slide.
 	// Cumulative: windows start at Offset + k*Size, with 0 <= Offset < Size, and grow by Slide.
 	// Count: as Regular, in ranks. Session: Size is the gap. Trailing: Size is the length.
+	// Pairs: Size is the most by which a row's end lies after its start.
 	// Tiled: Size is about a window's length, or 0 if that is not known.
 	Size, Slide, Offset eventtime.Time
 

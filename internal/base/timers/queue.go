@@ -100,7 +100,15 @@ func (q *Queue) Next() eventtime.Time {
 // Due reports whether a timer is set for limit or earlier.
 func (q *Queue) Due(limit eventtime.Time) bool { return q.len > 0 && q.Next() <= limit }
 
-// Pop removes the earliest timer, of which there must be one.
+// First returns the earliest timer, of which there must be one. Its time then counts as popped.
+func (q *Queue) First() Timer {
+	if q.now.head == nil {
+		q.promote()
+	}
+	return q.now.head.timers[q.now.head.lo]
+}
+
+// Pop removes it.
 func (q *Queue) Pop() Timer {
 	if q.now.head == nil {
 		q.promote()

@@ -13,7 +13,7 @@ import (
 // Chain is a source, and the stage that reads it. It implements changelog.Source.
 type Chain[K, K2 comparable, R, R2 any] struct {
 	before changelog.Source[K, R]
-	last   Stage[K, R]
+	last   Stage[K, K2, R, R2]
 	rows   Rows // of before
 	sink   changelog.Sink[K, R]
 	in     *changelog.Ready[K, R]
@@ -62,6 +62,11 @@ func (c *Chain[K, K2, R, R2]) Next(wait bool) *changelog.Ready[K2, R2] {
 		_ = c.in.Deliver(context.Background(), &c.sink) // it fails only to say that out is full
 	}
 	return &c.out
+}
+
+// Peek is the stage's. No work must be pending.
+func (c *Chain[K, K2, R, R2]) Peek(input []slicer.Result[K, R]) ([]slicer.Result[K2, R2], error) {
+	return c.last.Peek(input)
 }
 
 // Pending implements changelog.Source.

@@ -33,7 +33,7 @@ func Having[K comparable, R any](name string, keep func(R) (bool, error)) New[K,
 }
 
 func newFilter[K comparable, R any](name string, lasting bool, keep func(R) (bool, error)) New[K, K, R, R] {
-	return func(in Rows, out *changelog.Ready[K, R]) (Stage[K, R], error) {
+	return func(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, R, R], error) {
 		return &filter[K, R]{pace: newPace(in), name: name, keep: keep, lasting: lasting, out: out, shown: newTable[K, struct{}]()}, nil
 	}
 }
@@ -46,13 +46,7 @@ func (f *filter[K, R]) Take(r slicer.Result[K, R]) error {
 		f.out.Add(r)
 		return nil
 	}
-	kept := r.Kind != slicer.Retract
-	if kept && (r.Err == nil || f.lasting) {
-		var err error
-		if kept, err = f.keep(r.Value); err != nil {
-			kept, r.Err = true, err
-		}
-	}
+	kept := r.Kind != slicer.Retract && f.passes(&r)
 	// No watermark says when the rows of a key with its own have settled. So only its early rows are listed,
 	// until their windows are complete, and a revision that fails is retracted whether or not it was shown.
 	unlisted := f.in.PerKey && r.Kind != slicer.Early
@@ -78,6 +72,27 @@ func (f *filter[K, R]) Advance(w eventtime.Time) error {
 	}
 	f.out.End(w)
 	return nil
+}
+
+func (f *filter[K, R]) Peek(input []slicer.Result[K, R]) (kept []slicer.Result[K, R], _ error) {
+	for _, r := range input {
+		if f.passes(&r) {
+			kept = append(kept, r)
+		}
+	}
+	return kept, nil
+}
+
+// passes judges a row that is no retraction. It gives it the error of the condition, if there is one.
+func (f *filter[K, R]) passes(r *slicer.Result[K, R]) bool {
+	if r.Err != nil && !f.lasting {
+		return true
+	}
+	kept, err := f.keep(r.Value)
+	if err != nil {
+		r.Err = err
+	}
+	return kept || err != nil
 }
 
 func (f *filter[K, R]) Save(w io.Writer, _ *changelog.Ready[K, R]) error {

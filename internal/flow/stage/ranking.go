@@ -17,9 +17,9 @@ import (
 type contest[K comparable, R any] struct {
 	size    int
 	compare func(a, b slicer.Result[K, R]) int
-	// keepsAll says that a correction may bring any row to the top.
-	keepsAll bool
-	held     int
+	// keepsAll says that a correction may bring any row to the top. withTies also shows the followers that equal the last leader.
+	keepsAll, withTies bool
+	held               int
 }
 
 // ranking holds the rows of one window. Most windows are never corrected, so until
@@ -41,6 +41,8 @@ type ranking[K comparable, R any] struct {
 	followers pile[K, R]
 
 	moved []*entrant[K, R]
+	// bar is the last leader's row when the output last got rows, if ties are shown and all places were taken.
+	bar *slicer.Result[K, R]
 
 	// Once the limit has refused a row, the window takes no new key. The rows in refused are only passed on.
 	overflowed bool
@@ -121,13 +123,21 @@ func (w *ranking[K, R]) add(r *slicer.Result[K, R]) {
 		w.lose(r, w.arrivals)
 		return
 	}
-	w.lose(&last.row, last.arrival)
+	ousted, arrival := last.row, last.arrival
 	last.row, last.arrival = *r, w.arrivals
-	heap.Fix(&w.leaders, 0)
+	if heap.Fix(&w.leaders, 0); !w.keepsAll && len(w.losers) > 0 && !w.ties(&ousted) { // they were all equal to it
+		w.rows, w.held, w.losers = w.rows-len(w.losers), w.held-len(w.losers), w.losers[:0]
+	}
+	w.lose(&ousted, arrival)
+}
+
+// ties reports whether a row that is no leader is shown all the same.
+func (w *ranking[K, R]) ties(r *slicer.Result[K, R]) bool {
+	return w.withTies && w.compare(*r, w.leaders.entrants[0].row) == 0
 }
 
 func (w *ranking[K, R]) lose(r *slicer.Result[K, R], arrival int) {
-	if w.keepsAll {
+	if w.keepsAll || w.ties(r) {
 		w.losers = append(w.losers, loser[K, R]{r.Key, r.Value, arrival})
 		w.count()
 	}
@@ -144,10 +154,25 @@ func (w *ranking[K, R]) entrants() []*entrant[K, R] {
 	}
 	all := slices.Concat(w.leaders.entrants, w.failed)
 	for _, l := range w.losers {
-		row := slicer.Result[K, R]{Key: l.key, Window: w.window, Index: w.index, Start: w.start, End: w.end, Value: l.value}
-		all = append(all, &entrant[K, R]{row: row, arrival: l.arrival})
+		all = append(all, &entrant[K, R]{row: *w.rowOf(l), arrival: l.arrival})
 	}
 	return all
+}
+
+// rowOf is for a window that has leaders, whose kind a loser's row has too.
+func (w *ranking[K, R]) rowOf(l loser[K, R]) *slicer.Result[K, R] {
+	row := w.leaders.entrants[0].row
+	row.Key, row.Value = l.key, l.value
+	return &row
+}
+
+// sortByArrival puts rows in the order in which their keys came here. The others go last.
+func (w *ranking[K, R]) sortByArrival(rows []slicer.Result[K, R]) {
+	sinceLast := make(map[K]int, w.rows)
+	for _, e := range w.entrants() {
+		sinceLast[e.row.Key] = e.arrival - w.arrivals - 1
+	}
+	slices.SortStableFunc(rows, func(a, b slicer.Result[K, R]) int { return sinceLast[a.Key] - sinceLast[b.Key] })
 }
 
 // arrange makes all rows ready for corrections, in O(rows).
@@ -176,6 +201,10 @@ func (w *ranking[K, R]) revise(r *slicer.Result[K, R]) {
 		w.count()
 	} else if e.pile != nil {
 		heap.Remove(e.pile, e.place)
+	}
+	if e.row.Kind == slicer.Early && r.Kind == slicer.Complete { // so that the final ties do not depend on the clock
+		w.arrivals++
+		e.arrival = w.arrivals
 	}
 	if e.row, e.stale = *r, true; e.ranks() {
 		heap.Push(&w.followers, e)
@@ -208,10 +237,41 @@ func (w *ranking[K, R]) move(e *entrant[K, R]) {
 	}
 }
 
-func (w *ranking[K, R]) shows(e *entrant[K, R]) bool { return e.pile == &w.leaders || e.row.Err != nil }
+func (w *ranking[K, R]) shows(e *entrant[K, R]) bool {
+	return e.pile == &w.leaders || e.row.Err != nil || e.pile != nil && w.ties(&e.row)
+}
+
+// moveTies finds the followers that have begun or ceased to tie since the last leader changed. It costs in proportion to those.
+func (w *ranking[K, R]) moveTies() {
+	if w.byKey == nil && slices.ContainsFunc(w.losers, func(l loser[K, R]) bool { return w.ties(w.rowOf(l)) }) {
+		w.arrange(w.entrants())
+	}
+	lower := w.bar
+	if w.bar = nil; w.leaders.Len() < w.size {
+		return
+	}
+	w.bar = new(w.leaders.entrants[0].row)
+	if lower != nil && w.compare(*lower, *w.bar) == 0 {
+		return
+	} else if lower == nil || w.compare(*lower, *w.bar) > 0 {
+		lower = w.bar
+	}
+	var visit func(place int)
+	visit = func(place int) {
+		if all := w.followers.entrants; place < len(all) && w.compare(all[place].row, *lower) >= 0 {
+			w.move(all[place])
+			visit(2*place + 1)
+			visit(2*place + 2)
+		}
+	}
+	visit(0)
+}
 
 // retract emits the retractions that it owes, in order of arrival.
 func (w *ranking[K, R]) retract(emit func(slicer.Result[K, R])) {
+	if w.withTies {
+		w.moveTies()
+	}
 	slices.SortFunc(w.moved, func(a, b *entrant[K, R]) int { return cmp.Compare(a.arrival, b.arrival) })
 	w.moved = slices.DeleteFunc(w.moved, func(e *entrant[K, R]) bool {
 		if e.moved = false; e.shown && !w.shows(e) {
@@ -227,8 +287,10 @@ func (w *ranking[K, R]) show(emit func(slicer.Result[K, R])) {
 	slices.SortFunc(w.moved, func(a, b *entrant[K, R]) int { return w.order(b, a) })
 	for _, e := range w.moved {
 		row := e.row
-		if e.shown, e.stale, row.Kind = true, false, slicer.Complete; w.late {
+		if e.shown, e.stale = true, false; w.late {
 			row.Kind = slicer.Correction
+		} else if row.Kind != slicer.Early {
+			row.Kind = slicer.Complete
 		}
 		emit(row)
 	}
@@ -274,6 +336,9 @@ func (w *ranking[K, R]) resume(window windowtypes.Definition) {
 	w.promote(func(*entrant[K, R]) {})
 	for i := 0; i < len(all) && w.listed; i++ {
 		w.move(all[i])
+	}
+	if w.withTies && w.leaders.Len() == w.size {
+		w.bar = new(w.leaders.entrants[0].row)
 	}
 }
 

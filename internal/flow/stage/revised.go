@@ -113,6 +113,14 @@ func (r *revised[K, K2, R, R2]) retractRefusal(id rowID[K]) {
 	}
 }
 
+func (r *revised[K, K2, R, R2]) reopen() {
+	for id := range r.open.byID {
+		r.retract(id)
+	}
+	r.refused, r.refusals = newTable[K, K2](), map[refusal[K2]]int{}
+	r.windows.Reopen(r.pace.horizonAt(r.pace.closed))
+}
+
 func (r *revised[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 	if done = r.windows.CloseTo(closed, r.settle); done {
 		r.settle(closed)

@@ -2,10 +2,12 @@ package stage
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
@@ -19,14 +21,17 @@ import (
 )
 
 // rollup takes each row as an event, under a new key.
-type rollup[K, K2 comparable, R, R2 any] struct {
+type rollup[K, K2 comparable, R, V, R2 any] struct {
 	pace
 	rows    Rows
 	subject string
-	keyOf   func(K) K2
-	windows windower[K, K2, R]
+	keyOf   func(K, R) K2
+	valueOf func(R) V
+	windows windower[K, K2, V]
 	out     *changelog.Ready[K2, R2]
-	fn      aggregate.Function[R, R2]
+	fn      aggregate.Function[V, R2]
+	// behind is by how much a row may count before its end. A row of a join of events counts at its start.
+	behind time.Duration
 }
 
 // windower has a roll-up's windows.
@@ -37,6 +42,8 @@ type windower[K, K2 comparable, R any] interface {
 	retract(rowID[K])
 	// closeTo emits what is due once all rows before a time have come, unless the output is full. It must then be repeated.
 	closeTo(closed eventtime.Time) (done bool)
+	// reopen takes back each row that may still be revised, and has every unexpired window emitted again.
+	reopen()
 	held() int
 	save(io.Writer) error
 	load(io.Reader) error
@@ -44,20 +51,35 @@ type windower[K, K2 comparable, R any] interface {
 
 // Rollup returns the stage that applies fn to the rows of each new key and window.
 func Rollup[K, K2 comparable, R, R2 any](keyOf func(K) K2, fn aggregate.Function[R, R2], windows []windowtypes.Definition) New[K, K2, R, R2] {
-	return func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, R], error) {
-		if err := checkRollup(in, keyOf != nil, windows); err != nil {
+	var ofRow func(K, R) K2
+	if keyOf != nil {
+		ofRow = func(key K, _ R) K2 { return keyOf(key) }
+	}
+	return RollupBy(ofRow, func(value R) R { return value }, fn, windows)
+}
+
+// RollupBy is Rollup with a key and a value that are read from each row.
+func RollupBy[K, K2 comparable, R, V, R2 any](
+	keyOf func(K, R) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows []windowtypes.Definition,
+) New[K, K2, R, R2] {
+	return func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, K2, R, R2], error) {
+		if err := checkRollup(in, keyOf != nil, valueOf != nil, windows); err != nil {
 			return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
 		}
 		if err := in.checkAcrossKeys("roll-up"); err != nil {
 			return nil, err
 		}
 		in.Final = in.Final || in.anyInOrder()
-		s := &rollup[K, K2, R, R2]{keyOf: keyOf, fn: fn, out: out}
+		s := &rollup[K, K2, R, V, R2]{keyOf: keyOf, valueOf: valueOf, fn: fn, out: out}
+		if form := shapeOf(in.Windows[0]); form.Kind == shape.Pairs {
+			s.behind = time.Duration(form.Size)
+			in.Lateness += min(s.behind, eventtime.Forever-in.Lateness)
+		}
 		return s, s.start(in, windows)
 	}
 }
 
-func (s *rollup[K, K2, R, R2]) start(in Rows, windows []windowtypes.Definition) error {
+func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definition) error {
 	s.pace = newPace(in)
 	anyFixed := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d) != nil && shapeOf(d).Fixed() })
 	cfg := slicer.Config{Windows: windows, ClosedRight: in.ClosedRight && anyFixed, MergeSlices: true, Limits: in.Limits}
@@ -70,9 +92,9 @@ func (s *rollup[K, K2, R, R2]) start(in Rows, windows []windowtypes.Definition) 
 		return err
 	}
 	valid := settled.op.Valid()
-	s.rows, s.windows = RowsOf(cfg, column.Ref[R, R2](s.fn)), settled
+	s.rows, s.windows = RowsOf(cfg, column.Ref[V, R2](s.fn)), settled
 	s.rows.Lateness, s.rows.Final, s.rows.ClosedRight, s.rows.Staged = in.Lateness, true, in.ClosedRight, true
-	if recipe := column.Ref[outcome[R], outcome[R2]](function).Recipe(); !s.revisable() {
+	if recipe := column.Ref[outcome[V], outcome[R2]](function).Recipe(); !s.revisable() {
 		s.rows.Final = in.Final
 	} else if !s.rows.anyInOrder() && !recipe.Rules.NeedOperator() {
 		s.rows.Final, s.windows = false, newRevised[K](recipe, cfg, valid, &s.pace, s)
@@ -84,10 +106,12 @@ func (s *rollup[K, K2, R, R2]) start(in Rows, windows []windowtypes.Definition) 
 	return nil
 }
 
-func checkRollup(in Rows, hasKey bool, windows []windowtypes.Definition) error {
+func checkRollup(in Rows, hasKey, hasValue bool, windows []windowtypes.Definition) error {
 	switch kind := shapeOf(in.Windows[0]).Kind; {
 	case !hasKey:
 		return errors.New("a roll-up needs a function for its key")
+	case !hasValue:
+		return errors.New("a roll-up needs a function for its value")
 	case len(in.Windows) > 1:
 		return fmt.Errorf("a roll-up reads one definition, or it would count each event again, and this job has %d", len(in.Windows))
 	case kind == shape.Count || kind == shape.Marker:
@@ -98,23 +122,65 @@ func checkRollup(in Rows, hasKey bool, windows []windowtypes.Definition) error {
 	return nil
 }
 
-func (s *rollup[K, K2, R, R2]) Rows() Rows { return s.rows }
-func (s *rollup[K, K2, R, R2]) Held() int  { return s.windows.held() }
+func (s *rollup[K, K2, R, V, R2]) Rows() Rows { return s.rows }
+func (s *rollup[K, K2, R, V, R2]) Held() int  { return s.windows.held() }
 
-func (s *rollup[K, K2, R, R2]) Take(r slicer.Result[K, R]) error {
-	switch at := s.lastInstant(r.Window, r.End); {
+func (s *rollup[K, K2, R, V, R2]) Take(r slicer.Result[K, R]) error {
+	switch reached := earlier(s.lastInstant(r.Window, r.End), s.behind); {
 	case r.Empty || r.Kind == slicer.Early:
 	case r.Kind == slicer.Retract:
 		s.windows.retract(idOf(&r))
-	case r.Kind == slicer.Complete && at > s.closed && !s.closeTo(at):
+	case r.Kind == slicer.Complete && reached > s.closed && !s.closeTo(reached):
 		return errFull
 	default:
-		s.windows.put(idOf(&r), s.keyOf(r.Key), at, outcome[R]{r.Value, changelog.FaultOf(r.Err)})
+		s.put(&r)
 	}
 	return nil
 }
 
-func (s *rollup[K, K2, R, R2]) Advance(w eventtime.Time) error {
+func (s *rollup[K, K2, R, V, R2]) put(r *slicer.Result[K, R]) {
+	at, v := s.lastInstant(r.Window, r.End), outcome[V]{fault: changelog.FaultOf(r.Err)}
+	if shapeOf(r.Window).Kind == shape.Pairs {
+		at = r.Start
+	}
+	if r.Err == nil {
+		v.value = s.valueOf(r.Value)
+	}
+	s.windows.put(idOf(r), s.keyOf(r.Key, r.Value), at, v)
+}
+
+// Peek flushes a copy of the stage, in which the input's present rows stand for all that may still change.
+func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slicer.Result[K2, R2], err error) {
+	fork, state := *s, new(bytes.Buffer)
+	fork.out = &changelog.Ready[K2, R2]{Windows: s.rows.Windows}
+	if err = cmp.Or(fork.start(s.in, s.rows.Windows), s.windows.save(state)); err == nil {
+		err = fork.windows.load(state)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a roll-up is read from a copy, which cannot be made: %w", err)
+	}
+	fork.pace = s.pace
+	fork.windows.reopen()
+	for i := range input {
+		fork.put(&input[i])
+	}
+	for done := false; !done; fork.out.Reset() {
+		done = fork.windows.closeTo(eventtime.MaxTime)
+		fork.out.Drain(func(r slicer.Result[K2, R2]) {
+			// A session that the input's present rows have replaced is retracted, and an expired window may come as a correction.
+			if r.Kind != slicer.Complete && r.Kind != slicer.Partial {
+				return
+			}
+			if s.rows.Final || s.rows.Due(r.Window, r.End) > s.closed {
+				r.Kind = slicer.Early
+			}
+			open = append(open, r)
+		}, nil)
+	}
+	return open, nil
+}
+
+func (s *rollup[K, K2, R, V, R2]) Advance(w eventtime.Time) error {
 	if !s.closeTo(s.closedAt(w)) {
 		return errFull
 	}
@@ -123,7 +189,7 @@ func (s *rollup[K, K2, R, R2]) Advance(w eventtime.Time) error {
 	return nil
 }
 
-func (s *rollup[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
+func (s *rollup[K, K2, R, V, R2]) closeTo(closed eventtime.Time) (done bool) {
 	if done = s.windows.closeTo(closed); done {
 		s.closed = closed
 	}
@@ -138,9 +204,9 @@ type outlet[K2 comparable, R2 any] interface {
 	refuse(key K2, at eventtime.Time, err error)
 }
 
-func (s *rollup[K, K2, R, R2]) full() bool { return s.out.Full() }
+func (s *rollup[K, K2, R, V, R2]) full() bool { return s.out.Full() }
 
-func (s *rollup[K, K2, R, R2]) emit(r slicer.Result[K2, outcome[R2]]) {
+func (s *rollup[K, K2, R, V, R2]) emit(r slicer.Result[K2, outcome[R2]]) {
 	row := slicer.Result[K2, R2]{Key: r.Key, Index: r.Index, Start: r.Start, End: r.End, Seq: r.Seq, Kind: r.Kind, Value: r.Value.value, Err: r.Err}
 	if err := r.Value.fault.Err(); err != nil {
 		row.Value, row.Err = *new(R2), err
@@ -148,7 +214,7 @@ func (s *rollup[K, K2, R, R2]) emit(r slicer.Result[K2, outcome[R2]]) {
 	s.out.Add(row)
 }
 
-func (s *rollup[K, K2, R, R2]) refuse(key K2, at eventtime.Time, err error) {
+func (s *rollup[K, K2, R, V, R2]) refuse(key K2, at eventtime.Time, err error) {
 	if errors.Is(err, slicer.ErrKey) {
 		key = *new(K2) // which a later stage can look up
 	}
@@ -164,7 +230,7 @@ func (s *rollup[K, K2, R, R2]) refuse(key K2, at eventtime.Time, err error) {
 	s.out.Add(r)
 }
 
-func (s *rollup[K, K2, R, R2]) Save(w io.Writer, unread *changelog.Ready[K, R]) error {
+func (s *rollup[K, K2, R, V, R2]) Save(w io.Writer, unread *changelog.Ready[K, R]) error {
 	var rows []slicer.Result[K, R]
 	var entries []*eventtime.Time // nil for a row
 	copied := *unread
@@ -185,7 +251,7 @@ func (s *rollup[K, K2, R, R2]) Save(w io.Writer, unread *changelog.Ready[K, R]) 
 	return s.windows.save(w)
 }
 
-func (s *rollup[K, K2, R, R2]) Load(r io.Reader, unread *changelog.Ready[K, R]) error {
+func (s *rollup[K, K2, R, V, R2]) Load(r io.Reader, unread *changelog.Ready[K, R]) error {
 	if err := codec.Read(r, s.subject, func(d *codec.Decoder) { s.decodeUnread(d, unread) }); err != nil {
 		return err
 	}
@@ -201,7 +267,7 @@ func (s *rollup[K, K2, R, R2]) Load(r io.Reader, unread *changelog.Ready[K, R]) 
 	return err
 }
 
-func (s *rollup[K, K2, R, R2]) decodeUnread(d *codec.Decoder, unread *changelog.Ready[K, R]) {
+func (s *rollup[K, K2, R, V, R2]) decodeUnread(d *codec.Decoder, unread *changelog.Ready[K, R]) {
 	s.decode(d)
 	var entries []*eventtime.Time
 	for n := d.Len(); n > 0 && d.OK(); n-- {
@@ -222,4 +288,4 @@ func (s *rollup[K, K2, R, R2]) decodeUnread(d *codec.Decoder, unread *changelog.
 }
 
 // Reindex has nothing to do, since the subject names the one definition.
-func (s *rollup[K, K2, R, R2]) Reindex([]int) ([]int, error) { return s.rows.Indexes(), nil }
+func (s *rollup[K, K2, R, V, R2]) Reindex([]int) ([]int, error) { return s.rows.Indexes(), nil }

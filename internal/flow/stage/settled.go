@@ -58,6 +58,8 @@ func (s *settled[K, K2, R, R2]) settle(key K2, at eventtime.Time, v outcome[R]) 
 
 func (s *settled[K, K2, R, R2]) retract(id rowID[K]) { s.open.remove(id) }
 
+func (s *settled[K, K2, R, R2]) reopen() { s.open = newTable[K, keyed[K2, R]]() }
+
 func (s *settled[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 	horizon := s.pace.horizonAt(closed)
 	for l := s.open.firstSettled(horizon); l != nil; l = s.open.firstSettled(horizon) {

@@ -22,8 +22,8 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Stage reads rows of type R.
-type Stage[K comparable, R any] interface {
+// Stage reads rows of type R, and writes rows of type R2.
+type Stage[K, K2 comparable, R, R2 any] interface {
 	// Take and Advance return errFull if their output must be read first. The call is then repeated.
 	Take(slicer.Result[K, R]) error
 	// Advance ends the advance that the rows so far belong to.
@@ -34,6 +34,10 @@ type Stage[K comparable, R any] interface {
 	Rows() Rows
 	// Held returns the number of rows and accumulators that it keeps.
 	Held() int
+
+	// Peek returns the present value of its unexpired windows, given all those of its input, each in order of end.
+	// It must have taken all input. It changes nothing but the list.
+	Peek(input []slicer.Result[K, R]) ([]slicer.Result[K2, R2], error)
 
 	// Save and Load also store the input that it has not read. Only a stage that can be full has any.
 	Save(w io.Writer, unread *changelog.Ready[K, R]) error
@@ -46,7 +50,7 @@ type Stage[K comparable, R any] interface {
 var errFull = errors.New("the stage has enough output")
 
 // New makes a stage that reads some rows, and appends to out.
-type New[K, K2 comparable, R, R2 any] func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, R], error)
+type New[K, K2 comparable, R, R2 any] func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, K2, R, R2], error)
 
 // Rows describes a changelog.
 type Rows struct {
@@ -61,11 +65,13 @@ type Rows struct {
 	Staged bool
 	// PerKey says that each key has its own watermark, and Alerts that there are rows of the kind slicer.Silence.
 	PerKey, Alerts bool
+	// Early says that there are early rows.
+	Early bool
 }
 
 // Timed returns r for a job with a watermark and a pacing.
 func (r Rows) Timed(perKey bool, pacing flow.Pacing) Rows {
-	r.PerKey, r.Alerts = perKey, pacing.AlertAfter > 0
+	r.PerKey, r.Alerts, r.Early = perKey, pacing.AlertAfter > 0, pacing.Early > 0
 	return r
 }
 
@@ -83,7 +89,10 @@ func (r Rows) checkAcrossKeys(stage string) error {
 // RowsOf describes the results of an operator.
 func RowsOf[V, R any](cfg slicer.Config, fn column.Ref[V, R]) Rows {
 	rules := fn.Recipe().Rules
-	return Rows{cfg.Windows, cfg.Lateness, cfg.Final || rules.Final(), cfg.ClosedRight, rules.HoldSessions(), cfg.Limits, false, false, false}
+	return Rows{
+		Windows: cfg.Windows, Lateness: cfg.Lateness, Final: cfg.Final || rules.Final(), ClosedRight: cfg.ClosedRight,
+		HeldSessions: rules.HoldSessions(), Limits: cfg.Limits,
+	}
 }
 
 // Indexes returns those of the definitions, for a Reindex that changes none.
@@ -113,7 +122,7 @@ func (r Rows) anyInOrder() bool {
 // includesEnd reports whether the windows of a definition cover the end that they state.
 func (r Rows) includesEnd(d windowtypes.Definition) bool {
 	s := shapeOf(d)
-	return s.Kind == shape.Trailing || r.ClosedRight && s.Fixed()
+	return s.Kind == shape.Trailing || s.Kind == shape.Pairs || r.ClosedRight && s.Fixed()
 }
 
 func shapeOf(d windowtypes.Definition) *shape.Shape { return shape.Ref(d).Shape() }

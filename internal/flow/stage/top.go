@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -27,26 +28,33 @@ type top[K comparable, R any] struct {
 
 // Top returns the stage that keeps the n greatest rows of each window. Of equal rows, the first to come is the greater.
 func Top[K comparable, R any](n int, compare func(a, b slicer.Result[K, R]) int) New[K, K, R, R] {
-	return func(in Rows, out *changelog.Ready[K, R]) (Stage[K, R], error) { return newTop(in, n, compare, out) }
+	return contest[K, R]{size: n, compare: compare}.newTop
 }
 
-func newTop[K comparable, R any](in Rows, n int, compare func(a, b slicer.Result[K, R]) int, out *changelog.Ready[K, R]) (Stage[K, R], error) {
+// TopWithTies is Top, but it also keeps the rows that are equal to the last of the n.
+func TopWithTies[K comparable, R any](n int, compare func(a, b slicer.Result[K, R]) int) New[K, K, R, R] {
+	return contest[K, R]{size: n, compare: compare, withTies: true}.newTop
+}
+
+func (c contest[K, R]) newTop(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, R, R], error) {
 	switch {
-	case n < 1:
-		return nil, fmt.Errorf("%w: a top of %d keys is empty", slicer.ErrConfig, n)
-	case compare == nil:
+	case c.size < 1:
+		return nil, fmt.Errorf("%w: a top of %d keys is empty", slicer.ErrConfig, c.size)
+	case c.compare == nil:
 		return nil, fmt.Errorf("%w: a top needs a function that compares results", slicer.ErrConfig)
 	}
 	if err := in.checkAcrossKeys("top"); err != nil {
 		return nil, err
 	}
 	for _, window := range in.Windows {
-		if !shapeOf(window).Fixed() {
+		if shapeOf(window).Kind == shape.Pairs {
+			return nil, fmt.Errorf("%w: a top ranks the keys of one window, and a join of events has no windows; roll its rows up first", slicer.ErrConfig)
+		} else if !shapeOf(window).Fixed() {
 			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs fixed edges, and with %s each key has its own", slicer.ErrConfig, window)
 		}
 	}
-	t := &top[K, R]{pace: newPace(in), out: out}
-	t.contest = contest[K, R]{size: n, compare: compare, keepsAll: t.revisable()}
+	t := &top[K, R]{pace: newPace(in), contest: c, out: out}
+	t.keepsAll = t.revisable()
 	t.unexpired = btree.NewG(btreeDegree, func(a, b *ranking[K, R]) bool { return a.compareTo(b) < 0 })
 	return t, nil
 }
@@ -55,7 +63,7 @@ func (t *top[K, R]) Rows() Rows { return t.in }
 func (t *top[K, R]) Held() int  { return t.held }
 
 func (t *top[K, R]) Take(r slicer.Result[K, R]) error {
-	if r.Empty || r.Kind == slicer.Early {
+	if r.Empty {
 		return nil
 	}
 	w := t.latest
@@ -63,7 +71,7 @@ func (t *top[K, R]) Take(r slicer.Result[K, R]) error {
 		w = t.open(&r)
 	}
 	if !w.listed {
-		w.listed, w.late, t.changed = true, r.Kind != slicer.Complete, append(t.changed, w)
+		w.listed, w.late, t.changed = true, r.Kind != slicer.Complete && t.lastInstant(r.Window, r.End) < t.closed, append(t.changed, w)
 	}
 	switch {
 	case w.lacksRoom(&r, t.in.Limits.Slices):
@@ -119,7 +127,40 @@ func (w *ranking[K, R]) compareTo(other *ranking[K, R]) int {
 	return cmp.Or(cmp.Compare(w.end, other.end), cmp.Compare(w.index, other.index), cmp.Compare(w.start, other.start))
 }
 
-func (t *top[K, R]) subject() string { return fmt.Sprintf("top %d", t.size) }
+// Peek ranks each window anew. Where it has had a window's rows, their ties stay in that order.
+func (t *top[K, R]) Peek(input []slicer.Result[K, R]) (ranked []slicer.Result[K, R], _ error) {
+	trial := contest[K, R]{size: t.size, compare: t.compare, withTies: t.withTies}
+	byWindow := func(a, b slicer.Result[K, R]) int {
+		return cmp.Or(cmp.Compare(a.End, b.End), a.Index-b.Index, cmp.Compare(a.Start, b.Start))
+	}
+	if !slices.IsSortedFunc(input, byWindow) { // as with a zone for each key
+		slices.SortStableFunc(input, byWindow)
+	}
+	for len(input) > 0 {
+		w, n := trial.newRanking(input[0].Index, input[0].Start, input[0].End), 1
+		for n < len(input) && byWindow(input[n], input[0]) == 0 {
+			n++
+		}
+		if known, ok := t.unexpired.Get(w); ok {
+			known.sortByArrival(input[:n])
+		}
+		w.window = input[0].Window
+		for i := range input[:n] {
+			w.add(&input[i])
+		}
+		w.retract(nil) // it has shown nothing
+		w.show(func(r slicer.Result[K, R]) { ranked = append(ranked, r) })
+		input = input[n:]
+	}
+	return ranked, nil
+}
+
+func (t *top[K, R]) subject() string {
+	if t.withTies {
+		return fmt.Sprintf("top %d with ties", t.size)
+	}
+	return fmt.Sprintf("top %d", t.size)
+}
 
 func (t *top[K, R]) Save(w io.Writer, _ *changelog.Ready[K, R]) error {
 	return codec.Write(w, t.subject(), 2, func(e *codec.Encoder) {

@@ -22,7 +22,7 @@ func (m *Model[K, V, R]) repeats(k *keyState[K], t eventtime.Time, v V) bool {
 }
 
 func (m *Model[K, V, R]) couldTake(k *keyState[K], t eventtime.Time) bool {
-	if m.holds() && !m.now.settled(t) {
+	if m.Holds() && !m.now.settled(t) {
 		return true
 	}
 	return !m.fn.Series && slices.ContainsFunc(k.windows, func(w windows) bool { return w != nil && w.takes(t, m.now) })

@@ -17,6 +17,15 @@ func (m *Model[K, V, R]) Query(key K, span eventtime.Interval) R {
 	return m.fn.Reduce(Window[V]{Events: m.inOrder(events)})
 }
 
+// QueryHeld is Query for the events that the windows which depend on order have taken.
+func (m *Model[K, V, R]) QueryHeld(key K, span eventtime.Interval) R {
+	var events []event
+	if k := m.byKey[key]; k != nil {
+		events = slices.DeleteFunc(slices.Clone(k.held), func(e event) bool { return !span.Contains(e.time) })
+	}
+	return m.fn.Reduce(Window[V]{Events: m.inOrder(events)})
+}
+
 // Retained returns the times of the key's events that lie in a fixed window or
 // a session that has not expired. An operator must still be able to query them.
 func (m *Model[K, V, R]) Retained(key K) (times []eventtime.Time) {

@@ -128,7 +128,7 @@ func (m *Model[K, V, R]) RemoveWindow(index int) {
 		if len(m.ranked()) == 0 {
 			k.ranking = ranking{}
 		}
-		if !m.holds() {
+		if !m.Holds() {
 			k.held = nil
 		}
 		m.forgetIDs(k)
@@ -154,8 +154,8 @@ func (m *Model[K, V, R]) dependsOnOrder(d *definition) bool {
 	return !d.Fixed()
 }
 
-// holds reports whether anything depends on the order of events.
-func (m *Model[K, V, R]) holds() bool {
+// Holds reports whether anything depends on the order of events.
+func (m *Model[K, V, R]) Holds() bool {
 	return m.fn.Series || slices.ContainsFunc(m.definitions, func(d *definition) bool { return !d.removed && m.dependsOnOrder(d) })
 }
 
@@ -224,7 +224,7 @@ func (m *Model[K, V, R]) Add(key K, t eventtime.Time, value V) slicer.Outcome {
 
 func (m *Model[K, V, R]) hold(k *keyState[K], e event, v *verdict) {
 	switch {
-	case !m.holds():
+	case !m.Holds():
 	case m.now.settled(e.time):
 		v.miss(m.now.watermark.Sub(e.time))
 	default:

@@ -28,6 +28,7 @@ type Layout struct {
 
 	shortcuts []shortcut // by key; may be shorter than the roster
 	ordered   *inorder.Windows
+	indexed   bool // the keys have their recent series
 
 	visits   timers.Queue // of keys
 	wakes    timers.Alarms
@@ -81,8 +82,9 @@ func (l *Layout) claim(id keys.ID) {
 
 // extra is the state that only some jobs need.
 type extra struct {
-	armed []uint64 // continues key.armed
-	seen  *seen
+	armed  []uint64 // continues key.armed
+	seen   *seen
+	recent *series // see recent.go
 }
 
 func (k *key) ensureExtra() *extra {
@@ -184,6 +186,7 @@ func (l *Layout) Redefine(d *layout.Definition) {
 	for id := range l.each {
 		l.open(id)
 	}
+	l.dropIndex()
 	l.ordered.Redefine(d)
 	position := slices.Index(l.sessionDefs, d)
 	l.arrange()
@@ -266,6 +269,12 @@ func (l *Layout) Blocks(blocks []column.Block) []column.Block {
 		l.unshare(&k.slices)
 		for slice := range k.slices.In(allTime) {
 			blocks = append(blocks, column.Block{Base: &slice.Partial})
+		}
+		if recent := l.recentOf(id); recent != nil {
+			l.unshare(recent)
+			for slice := range recent.In(allTime) {
+				blocks = append(blocks, column.Block{Base: &slice.Partial})
+			}
 		}
 	}
 	for i := range l.armed {

@@ -34,7 +34,9 @@ func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 		to.Slots = series.views.take(append(to.Slots, s.Partial), s.Start)
 	}
 	if holds {
-		l.ordered.Hold(id, j.Time, to)
+		if l.ordered.Hold(id, j.Time, to); l.indexed {
+			to.Slots = l.index(to.Slots, id, j.Time)
+		}
 	}
 	if remembers {
 		l.see(id, to.ID, j.Time)

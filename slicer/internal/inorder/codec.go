@@ -1,7 +1,6 @@
 package inorder
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -33,7 +32,7 @@ func (w *Windows) Encoder(ids []keys.ID) func(*codec.Encoder, keys.ID) {
 	}
 	return func(e *codec.Encoder, id keys.ID) {
 		own := grouped[ends[id]-w.waiting[id] : ends[id]]
-		slices.SortFunc(own, func(a, b *held) int { return cmp.Or(cmp.Compare(a.t, b.t), cmp.Compare(a.arrival, b.arrival)) })
+		slices.SortFunc(own, (*held).compare)
 		w.encode(e, w.byKey[id], own)
 	}
 }

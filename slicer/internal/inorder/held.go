@@ -1,6 +1,7 @@
 package inorder
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -118,4 +119,8 @@ func (h *held) isMarker() bool { return h.arrival == 0 }
 
 func (h *held) before(other *held) bool {
 	return h.t < other.t || h.t == other.t && h.arrival < other.arrival
+}
+
+func (h *held) compare(other *held) int {
+	return cmp.Or(cmp.Compare(h.t, other.t), cmp.Compare(h.arrival, other.arrival))
 }

@@ -40,6 +40,8 @@ type Fixed interface {
 	Settle(id keys.ID, t eventtime.Time, leaf column.Slot)
 	// LastSlots appends the slots that the keys' next events are likely to go to.
 	LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot
+	// Trimmed follows an advance that has freed what a key's windows no longer need.
+	Trimmed(id keys.ID)
 }
 
 // rank is an event's place in its key's order.
@@ -201,6 +203,29 @@ func (w *Windows) Renumber(n keys.Renumbering) {
 func (w *Windows) EachHeld(yield func(keys.ID, eventtime.Time) bool) {
 	for h := range w.eachHeld {
 		if !yield(h.id, h.t) {
+			return
+		}
+	}
+}
+
+// Recent is a held event, or the events of an instant in a trailing window.
+type Recent struct {
+	ID   keys.ID
+	Time eventtime.Time
+	Leaf column.Slot
+}
+
+// EachRecent yields them all, each key's in order.
+func (w *Windows) EachRecent(yield func(Recent) bool) {
+	for id, k := range w.each {
+		for p := k.slices.Head; p < k.slices.Tail && len(w.Trailing) > 0; p++ {
+			if s := k.slices.At(p); !yield(Recent{id, s.t, s.leaf}) {
+				return
+			}
+		}
+	}
+	for _, h := range slices.SortedFunc(w.eachHeld, (*held).compare) {
+		if h.leaf != layout.NoSlot && !yield(Recent{h.id, h.t, h.leaf}) {
 			return
 		}
 	}

@@ -31,6 +31,14 @@ func (d *Definition) Slides() bool { return d.Shape.Size > d.Shape.Slide && d.Sh
 // Length returns the gap of a session, or the usual length of a window.
 func (d *Definition) Length() time.Duration { return time.Duration(d.Shape.Size) }
 
+// Trails returns the length of a trailing window, and 0 for any other.
+func (d *Definition) Trails() time.Duration {
+	if d.Shape.Kind != shape.Trailing {
+		return 0
+	}
+	return d.Length()
+}
+
 // Reach returns a time that no zoned or trailing window is longer than.
 func (d *Definition) Reach() time.Duration { return 2 * d.Length() }
 

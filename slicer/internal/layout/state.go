@@ -15,7 +15,9 @@ type Settings struct {
 	Lateness, EvictAfter, Silent    time.Duration
 	Final, MergeSlices, ClosedRight bool
 	// PerKey gives each key its own time.
-	PerKey             bool
+	PerKey bool
+	// AnswersOnly leaves out the results of trailing windows.
+	AnswersOnly        bool
 	EmptyWindows       int
 	MaxKeys, MaxSlices int
 }

@@ -214,29 +214,4 @@ func (s *Set) Pack() {
 	s.Owed, s.Agenda = layout.Owed{}, layout.Agenda{}
 }
 
-// Query reads the layout that has all events of span. If both do, that by time has the finer slices.
-func (s *Set) Query(id keys.ID, span eventtime.Interval) (view column.Slot, covered eventtime.Interval) {
-	s.Frame.Empty = false
-	s.Enter(id)
-	defer s.Leave()
-	if s.hasFixedApart() && (s.keyTakes == nil || s.RetainedFrom() <= max(span.Start, s.keyTakes.Retains(id))) {
-		return s.fixed.Query(id, span)
-	}
-	return s.keyTakes.Query(id, span)
-}
-
 func (s *Set) hasFixedApart() bool { return s.timeTakes != nil || s.ownTakes != nil }
-
-// Peek emits a key's unexpired sessions and fixed and zoned windows, those of one layout after those of the other.
-func (s *Set) Peek(id keys.ID) {
-	s.Enter(id)
-	defer s.Leave()
-	if s.zoned != nil {
-		s.zoned.Peek(id)
-	}
-	for _, l := range s.layouts {
-		if l.Has(id) {
-			l.Peek(id)
-		}
-	}
-}

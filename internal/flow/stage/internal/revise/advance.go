@@ -73,3 +73,17 @@ func (w *Windows[K, V, R]) listNext(completed due[K]) {
 		}
 	}
 }
+
+// Reopen makes each window that ends after a horizon incomplete again.
+func (w *Windows[K, V, R]) Reopen(horizon eventtime.Time) {
+	w.closed, w.round, w.retracted = horizon, w.round+1, nil
+	w.agenda.Clear(false)
+	for _, g := range w.groups {
+		each(g.root, eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}, func(s *slice) { w.listFixed(g, s.Time) })
+		for index, sessions := range g.sessions {
+			for _, s := range sessions {
+				w.agenda.ReplaceOrInsert(due[K]{s.Interval, index, g})
+			}
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package pairs
+
+import (
+	"cmp"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/keys"
+)
+
+// step is the release or the expiry of an event. Steps are taken in order of time and then of rank.
+type step struct {
+	t eventtime.Time `tidemark:"1"`
+	// rank has a phase in its two high bits, and the event's arrival in the others. It is the birth of the step's rows.
+	rank uint64 `tidemark:"2"`
+}
+
+// The phases of one instant. The first two release the events of a side, and the others expire them.
+const expiring = 2
+
+func stepOf(t eventtime.Time, phase int, arrival uint64) step {
+	return step{t, uint64(phase)<<62 | arrival}
+}
+
+func (s step) before(other step) bool {
+	return cmp.Or(cmp.Compare(s.t, other.t), cmp.Compare(s.rank, other.rank)) < 0
+}
+
+// next returns the time and the phase of the next step.
+func (op *Operator[K, V, A, B, R]) next() (t eventtime.Time, phase int) {
+	t = op.right.held.Next()
+	for i, other := range [...]eventtime.Time{op.left.held.Next(), min(op.right.nextExpiry(), op.expiries.Next()), op.left.nextExpiry()} {
+		if other < t {
+			t, phase = other, i+1
+		}
+	}
+	return t, phase
+}
+
+// NextDue implements drive.Core.
+func (op *Operator[K, V, A, B, R]) NextDue() eventtime.Time {
+	if t, _ := op.next(); op.Lateness != eventtime.Forever {
+		return t.Add(1).Add(op.Lateness)
+	}
+	return eventtime.MaxTime
+}
+
+// Paused implements drive.Core.
+func (op *Operator[K, V, A, B, R]) Paused() bool {
+	t, _ := op.next()
+	return t < op.horizon
+}
+
+// Advance implements drive.Core.
+func (op *Operator[K, V, A, B, R]) Advance(w eventtime.Time, _ drive.Extra, out *drive.Results[K, R]) {
+	op.stats.Watermark = max(op.stats.Watermark, w)
+	op.horizon = op.horizonAt(op.stats.Watermark)
+	op.Proceed(out)
+}
+
+// Proceed implements drive.Core. It pauses between two steps, so only the rows of one event come all at once.
+func (op *Operator[K, V, A, B, R]) Proceed(out *drive.Results[K, R]) {
+	for t, phase := op.next(); t < op.horizon; t, phase = op.next() {
+		switch {
+		case len(out.Keys) >= drive.Enough:
+			return
+		case op.AsOf:
+			op.stepAsOf(t, phase, out)
+		case phase == right:
+			meet(&op.state, &op.right, &op.left, out)
+		case phase == left:
+			meet(&op.state, &op.left, &op.right, out)
+		case phase == expiring+right:
+			expire(&op.state, &op.right, out)
+		default:
+			expire(&op.state, &op.left, out)
+		}
+	}
+	op.left.shrink()
+	op.right.shrink()
+	op.sweep()
+}
+
+// meet releases an event, and pairs it with the other stream's kept ones. Those that are too early for it have expired.
+func meet[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R], out *drive.Results[K, R]) {
+	e := own.release()
+	k, last := &s.keys[e.id], later(e.t, own.ahead)
+	for c := k.chains[other.side]; c.first < c.end && other.ahead >= 0; {
+		partner := other.kept.At(c.first)
+		if partner.t > last {
+			break
+		}
+		start := e.t
+		if own.side == right {
+			start = partner.t
+		}
+		own.pair(addRow(s, out, e.id, start, stepOf(e.t, own.side, e.arrival)), &e.value, &partner.value)
+		e.match(own.showsLone)
+		partner.match(other.showsLone)
+		c.first = partner.next
+	}
+	own.keep(k, &e)
+}
+
+// match notes that an event has a partner, if that matters.
+func (e *event[T]) match(matters bool) {
+	if matters && !e.matched {
+		e.matched, e.saved = true, false
+	}
+}
+
+// expire drops the earliest kept event.
+func expire[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], out *drive.Results[K, R]) {
+	e := own.kept.At(own.kept.Head)
+	if own.showsLone && !e.matched {
+		own.pair(addRow(s, out, e.id, e.t, stepOf(own.expiry(e.t), expiring+own.side, e.arrival)), &e.value, nil)
+	}
+	s.keys[e.id].chains[own.side].first = e.next
+	s.count(e.id, -1)
+	own.kept.Pop()
+}
+
+// addRow appends a result, and returns its value for the caller to set.
+func addRow[K comparable, R any](s *state[K], out *drive.Results[K, R], id keys.ID, start eventtime.Time, at step) *R {
+	k := &s.keys[id]
+	if k.rows++; k.rowsEnd != at.t {
+		k.rowsEnd, k.rows = at.t, 1
+	}
+	if out.Keys, out.Values = append(out.Keys, s.table.Key(id)), drive.Extend(out.Values, 1); s.births {
+		out.Births = append(out.Births, at.rank)
+	}
+	out.Head(drive.Heading{Start: start, End: at.t, Seq: k.rows - 1}, nil, 1)
+	return &out.Values[len(out.Values)-1]
+}
+
+func (op *Operator[K, V, A, B, R]) stepAsOf(t eventtime.Time, phase int, out *drive.Results[K, R]) {
+	switch phase {
+	case right:
+		op.setLatest(op.right.release())
+	case left:
+		e, partner := op.left.release(), (*B)(nil)
+		if int(e.id) < len(op.latest) && op.latest[e.id].arrival != 0 {
+			partner = &op.latest[e.id].value
+		}
+		if partner != nil || op.LoneLeft {
+			op.types.Pair(addRow(&op.state, out, e.id, t, stepOf(t, left, e.arrival)), &e.value, partner)
+		}
+		op.count(e.id, -1)
+	default:
+		op.expireLatest(t)
+	}
+}
+
+// setLatest replaces a key's right event. The timer of the old one stays, and is set again when it rings too soon.
+func (op *Operator[K, V, A, B, R]) setLatest(e event[B]) {
+	if op.latest = keys.Reach(op.latest, e.id); op.latest[e.id].arrival != 0 {
+		op.count(e.id, -1)
+	} else {
+		op.expiries.Set(e.id, op.right.expiry(e.t))
+	}
+	op.latest[e.id] = e
+}
+
+func (op *Operator[K, V, A, B, R]) expireLatest(t eventtime.Time) {
+	timer, rang := op.expiries.Ring(t)
+	if !rang {
+		return
+	}
+	if expiry := op.right.expiry(op.latest[timer.ID].t); expiry > t {
+		op.expiries.Set(timer.ID, expiry)
+	} else {
+		op.latest[timer.ID] = event[B]{}
+		op.count(timer.ID, -1)
+	}
+}

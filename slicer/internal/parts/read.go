@@ -1,0 +1,75 @@
+package parts
+
+import (
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/column"
+	"github.com/tidemark/tidemark/internal/base/keys"
+)
+
+// Query reads the part that has all events of span, or else the most. If both layouts have all, that by time has the finer slices.
+// The version is that of the format in which accumulators are written.
+func (s *Set) Query(id keys.ID, span eventtime.Interval, version int) (view column.Slot, covered eventtime.Interval, err error) {
+	s.Frame.Empty = false
+	s.Enter(id)
+	defer s.Leave()
+	fixed, byKey := eventtime.MaxTime, eventtime.MaxTime
+	if s.hasFixedApart() {
+		fixed = s.RetainedFrom()
+	}
+	if s.keyTakes != nil {
+		byKey = s.keyTakes.Retains(id)
+	}
+	switch recent := s.recentFrom(id); {
+	case max(span.Start, recent) < min(fixed, byKey):
+		covered, err = eventtime.Interval{Start: min(max(span.Start, recent), span.End), End: span.End}, s.IndexRecent(version)
+		view = s.keyTakes.Recent(id, covered)
+	case s.hasFixedApart() && fixed <= max(span.Start, byKey):
+		view, covered = s.fixed.Query(id, span)
+	default:
+		view, covered = s.keyTakes.Query(id, span)
+	}
+	return view, covered, err
+}
+
+// recentFrom returns the time from which the windows that depend on order have all of a key's events.
+func (s *Set) recentFrom(id keys.ID) eventtime.Time {
+	if len(s.InOrder) == 0 || s.isWary(id) {
+		return eventtime.MaxTime
+	}
+	return s.keyTakes.RecentFrom()
+}
+
+// IndexRecent is as in package bykey.
+func (s *Set) IndexRecent(version int) error { return s.keyTakes.IndexRecent(version) }
+
+// Recent returns a view of a key's events in (t-length, t], unless it lacks any of them or one at t would not be taken.
+func (s *Set) Recent(id keys.ID, t eventtime.Time, length time.Duration) (view column.Slot, ok bool) {
+	if s.Frame.Empty = false; s.Focus == keys.None { // the event at t may have left its key the focus
+		s.Enter(id)
+		defer s.Leave()
+	}
+	span := eventtime.Interval{Start: t.Add(-length) + 1, End: t + 1}
+	if t < s.Horizon() || span.Start < s.recentFrom(id) {
+		return view, false
+	}
+	return s.keyTakes.Recent(id, span), true
+}
+
+// HasInOrder reports whether a key has events in windows that depend on order.
+func (s *Set) HasInOrder(id keys.ID) bool { return s.byKey != nil && s.byKey.HasInOrder(id) }
+
+// Peek emits a key's unexpired sessions and fixed and zoned windows, those of one layout after those of the other.
+func (s *Set) Peek(id keys.ID) {
+	s.Enter(id)
+	defer s.Leave()
+	if s.zoned != nil {
+		s.zoned.Peek(id)
+	}
+	for _, l := range s.layouts {
+		if l.Has(id) {
+			l.Peek(id)
+		}
+	}
+}

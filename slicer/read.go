@@ -1,0 +1,105 @@
+package slicer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/drive"
+	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/windowtypes"
+)
+
+// Query returns the aggregate of a key's events in any span of time, whatever
+// the windows, with O(log slices) merges.
+//
+// It says what it covered: span, widened to the edges of the slices and narrowed to the time that
+// the windows retain. If that leaves nothing, the error is an [ErrNotRetained]. Events in no window are not kept.
+// A series function has no value until the order is settled, and gives an ErrConfig.
+//
+// Events that are held for their order count too. The first query that needs them copies them into
+// an index, in the way that a snapshot does. From then on each such event is also added there.
+func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
+	id := op.table.Find(key)
+	if err := op.checkKey(key, id); err != nil {
+		return value, covered, err
+	}
+	if op.recipe.Rules.Series {
+		return value, covered, fmt.Errorf("%w: function %s is a series function, which cannot be queried", ErrConfig, op.recipe.Name)
+	}
+	if op.parts.Layouts() == 0 {
+		return value, covered, fmt.Errorf("%w: windows in the zone of each event keep no slices, so a job that has no others cannot be queried", ErrConfig)
+	}
+	view, covered, err := op.caughtUp().Query(id, span, formatVersion)
+	if err == nil && covered.Start == covered.End && span.Start < span.End {
+		err = fmt.Errorf("%w: no unexpired window has the events of %v", ErrNotRetained, span)
+	}
+	if err == nil {
+		value, err = op.column.Result(view)
+	}
+	return value, covered, err
+}
+
+func (d driver[K, V, R]) ExpectRecent() {
+	_ = d.caughtUp().IndexRecent(formatVersion) // Recent returns it
+}
+
+func (d driver[K, V, R]) Recent(key K, t eventtime.Time, length time.Duration) (value R, err error) {
+	if err := d.parts.IndexRecent(formatVersion); err != nil {
+		return value, err
+	}
+	view, ok := d.parts.Recent(d.table.Find(key), t, length)
+	if !ok {
+		return value, fmt.Errorf("%w: the event at %v is too late, or its trailing window was added after %v", ErrNotRetained, t, t.Add(-length))
+	}
+	return d.column.Result(view)
+}
+
+func (d driver[K, V, R]) Peek(only *K, out *drive.Results[K, R]) error {
+	ids := d.table.Each
+	if only != nil {
+		id := d.table.Find(*only)
+		if !d.table.IsLive(id) {
+			return d.checkKey(*only, id)
+		}
+		ids = slices.Values([]keys.ID{id})
+	}
+	var holding []keys.ID
+	d.outlet.results = out
+	for id := range ids {
+		if d.caughtUp().Peek(id); d.parts.HasInOrder(id) {
+			holding = append(holding, id)
+		}
+	}
+	if d.outlet.results, d.state.Pausing = nil, false; len(holding) == 0 {
+		return nil
+	}
+	// What depends on the order of events has a value only once that is settled, so a copy of the keys is flushed.
+	fork, err := d.fork(holding)
+	if err != nil {
+		return fmt.Errorf("held events are read from a copy, which cannot be made: %w", err)
+	}
+	drive.Foresee(driver[K, V, R]{&Operator[K, V, R]{machine: fork}}, out, uint8(Early), func(run *drive.Run) bool {
+		return !run.Empty && Kind(run.Kind) != Retract && (d.state.All[run.Index].InOrder || d.state.Rules.Series)
+	})
+	return nil
+}
+
+// fork returns a machine that has a copy of some keys.
+func (m *machine[K, V, R]) fork(ids []keys.ID) (_ *machine[K, V, R], err error) {
+	r := newRestoration(newMachine(m.recipe, m.config, m.tuning))
+	r.define = func(index int, _ string) (windowtypes.Definition, error) { return m.window(index), nil }
+	defer m.parts.Suspend()()
+	r.decodeHead(codec.NewDecoder(m.head()), formatVersion)
+	encodeErr := m.eachRecord(slices.Values(ids), func(id keys.ID, record []byte) {
+		err = cmp.Or(err, r.decodeRecord(record, m.table.Birth(id)))
+	})
+	if err = cmp.Or(encodeErr, err); err == nil {
+		r.sortKeys()
+		r.parts.Resume()
+	}
+	return r.machine, err
+}

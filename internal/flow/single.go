@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"slices"
-
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/fifo"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
@@ -63,9 +61,11 @@ func (s *single[K, V, R, T]) next(out *changelog.Ready[K, R], _ bool) bool {
 
 func (s *single[K, V, R, T]) conclude(out *changelog.Ready[K, R]) {
 	w, before := s.op.Watermarks()
-	if position := slices.IndexFunc(out.Runs, changelog.Revises); position >= 0 && before > s.told {
-		out.Reach(before, position)
-		s.told = before
+	for position := 0; position < len(out.Runs) && before > s.told; position++ {
+		if changelog.Revises(out.Runs[position]) {
+			out.Reach(before, position)
+			s.told = before
+		}
 	}
 	if !s.op.Paused() {
 		out.End(w)

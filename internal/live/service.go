@@ -21,6 +21,7 @@ var errAsked = errors.New("the service was asked to stop")
 type Service[E any, K comparable, R any] struct {
 	pipeline *Pipeline[E, K, R]
 	asker    asker[E, R] // the pipeline's, which a Restore after the end may replace
+	calls    sync.Pool
 	inbox    inbox[E]
 	ctx      context.Context // the one that was given to Serve
 	ended    chan struct{}
@@ -33,7 +34,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 	if err := p.acquire(); err != nil {
 		return nil, err
 	}
-	s := &Service[E, K, R]{pipeline: p, asker: p.asker, ctx: ctx, ended: make(chan struct{})}
+	s := &Service[E, K, R]{pipeline: p, asker: p.asker, calls: sync.Pool{New: newCall[R]}, ctx: ctx, ended: make(chan struct{})}
 	ctx, cancel := context.WithCancelCause(ctx)
 	s.inbox.ready, s.inbox.settle = make(chan struct{}, 1), p.settle
 	s.inbox.events, s.inbox.taken = p.input.NewQueue(), p.input.NewQueue()
@@ -74,33 +75,43 @@ func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length tim
 	if err := checkQuestion(s.asker, length); err != nil {
 		return value, err
 	}
-	type answer struct {
-		value R
-		err   error
-	}
-	answered := make(chan answer, 1)
-	err = s.inbox.push(ctx, []E{event}, func(q queue[E]) {
-		s.asker.askIn(q, length, func(value R, err error) { answered <- answer{value, err} })
-	})
-	if err != nil {
+	c := s.calls.Get().(*call[R])
+	if err := s.inbox.push(ctx, []E{event}, func(q queue[E]) { s.asker.askIn(q, length, c.answer) }); err != nil {
 		return value, err
 	}
-	var a answer
+	var got reply[R]
 	select {
-	case a = <-answered:
+	case got = <-c.replies:
+		s.calls.Put(c)
 	case <-ctx.Done():
-		a.err = context.Cause(ctx)
+		got.err = context.Cause(ctx)
 	case <-s.ended:
 		select {
-		case a = <-answered:
+		case got = <-c.replies:
 		default:
-			a.err = cmp.Or(s.err, ErrStopped)
+			got.err = cmp.Or(s.err, ErrStopped)
 		}
 	}
-	if a.err != nil {
-		return value, fmt.Errorf("%w: %w", ErrNoAnswer, a.err)
+	if got.err != nil {
+		return value, fmt.Errorf("%w: %w", ErrNoAnswer, got.err)
 	}
-	return a.value, nil
+	return got.value, nil
+}
+
+// call carries the reply to a PushAndQuery. It is used again once that has been received.
+type call[R any] struct {
+	replies chan reply[R]
+	answer  func(R, error)
+}
+
+type reply[R any] struct {
+	value R
+	err   error
+}
+
+func newCall[R any]() any {
+	replies := make(chan reply[R], 1)
+	return &call[R]{replies, func(value R, err error) { replies <- reply[R]{value, err} }}
 }
 
 func checkQuestion[E, R any](a asker[E, R], length time.Duration) error {

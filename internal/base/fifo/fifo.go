@@ -1,6 +1,12 @@
 // Package fifo is a queue whose items keep their positions, and whose memory follows its length both ways.
 package fifo
 
+import (
+	"math/bits"
+
+	"github.com/tidemark/tidemark/internal/base/simd"
+)
+
 // minCapacity is the size below which a queue does not shrink.
 const minCapacity = 4
 
@@ -25,7 +31,38 @@ func (q *Queue[T]) Push(item T) {
 	q.Tail++
 }
 
-// Pop removes the oldest item.
+// Grow appends a zero item, and returns it. With Drop, it spares large items the copies that Push and Pop make.
+func (q *Queue[T]) Grow() *T {
+	if q.Len() == len(q.items) {
+		q.resize(max(minCapacity, 2*len(q.items)))
+	}
+	q.Tail++
+	return q.At(q.Tail - 1)
+}
+
+// Drop removes the oldest item, and leaves it to Shrink to give back memory.
+func (q *Queue[T]) Drop() {
+	*q.At(q.Head) = *new(T)
+	q.Head++
+}
+
+// Warm starts to fetch the items at some positions, of which it needs only the low bits. It overwrites those.
+func (q *Queue[T]) Warm(positions []int32) {
+	for i := range positions {
+		positions[i] &= int32(len(q.items) - 1)
+	}
+	simd.Prefetch(q.items, positions)
+}
+
+// Shrink gives back the memory of a peak, if that is much.
+func (q *Queue[T]) Shrink() {
+	const spare = 1 << 14
+	if len(q.items) > 8*q.Len()+spare {
+		q.resize(max(minCapacity, 2<<bits.Len(uint(q.Len()))))
+	}
+}
+
+// Pop removes the oldest item, and returns it.
 func (q *Queue[T]) Pop() (item T) {
 	oldest := q.At(q.Head)
 	item, *oldest = *oldest, item

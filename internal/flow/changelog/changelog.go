@@ -53,7 +53,8 @@ type Sink[K comparable, R any] struct {
 
 // Deliver gives sink what it has not had, until that fails or ctx ends.
 func (r *Ready[K, R]) Deliver(ctx context.Context, sink *Sink[K, R]) error {
-	mayEnd := ctx.Done() != nil
+	mayEnd, emit := ctx.Done() != nil, sink.Result
+	var result slicer.Result[K, R]
 	for ; r.runs < len(r.Runs); r.runs, r.partly = r.runs+1, 0 {
 		run := &r.Runs[r.runs]
 		if run.Count == 0 {
@@ -65,7 +66,7 @@ func (r *Ready[K, R]) Deliver(ctx context.Context, sink *Sink[K, R]) error {
 			}
 			continue
 		}
-		result, emit := r.resultOf(run), sink.Result
+		r.describe(&result, run)
 		keys, values := r.Keys[r.results:][:run.Count-r.partly], r.Values[r.results:][:run.Count-r.partly]
 		for i := range keys {
 			var err error
@@ -95,12 +96,13 @@ func (s *Sink[K, R]) advance(run *drive.Run) error {
 	return tell(run.End)
 }
 
-func (r *Ready[K, R]) resultOf(run *drive.Run) slicer.Result[K, R] {
-	result := slicer.Result[K, R]{Index: int(run.Index), Start: run.Start, End: run.End, Seq: run.Seq, Kind: slicer.Kind(run.Kind), Empty: run.Empty, Err: run.Err}
+// describe sets all of a result but its key and value. It works in place, since a run may have only one.
+func (r *Ready[K, R]) describe(result *slicer.Result[K, R], run *drive.Run) {
+	result.Index, result.Start, result.End, result.Seq = int(run.Index), run.Start, run.End, run.Seq
+	result.Kind, result.Empty, result.Err, result.Window = slicer.Kind(run.Kind), run.Empty, run.Err, windowtypes.Definition{}
 	if uint(result.Index) < uint(len(r.Windows)) {
 		result.Window = r.Windows[result.Index]
 	}
-	return result
 }
 
 // Drain is Deliver to a sink that cannot fail.

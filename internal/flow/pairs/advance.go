@@ -8,14 +8,14 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// step is the release or the expiry of an event. Steps are taken in order of time and then of rank.
+// step is the joining or the expiry of an event. Steps are taken in order of time and then of rank.
 type step struct {
 	t eventtime.Time `tidemark:"1"`
 	// rank has a phase in its two high bits, and the event's arrival in the others. It is the birth of the step's rows.
 	rank uint64 `tidemark:"2"`
 }
 
-// The phases of one instant. The first two release the events of a side, and the others expire them.
+// The phases of one instant. The first two join the events of a side, and the others expire them.
 const expiring = 2
 
 func stepOf(t eventtime.Time, phase int, arrival uint64) step {
@@ -28,8 +28,8 @@ func (s step) before(other step) bool {
 
 // next returns the time and the phase of the next step.
 func (op *Operator[K, V, A, B, R]) next() (t eventtime.Time, phase int) {
-	t = op.right.held.Next()
-	for i, other := range [...]eventtime.Time{op.left.held.Next(), min(op.right.nextExpiry(), op.expiries.Next()), op.left.nextExpiry()} {
+	t = op.right.next()
+	for i, other := range [...]eventtime.Time{op.left.next(), min(op.right.nextExpiry(), op.expiries.Next()), op.left.nextExpiry()} {
 		if other < t {
 			t, phase = other, i+1
 		}
@@ -60,6 +60,7 @@ func (op *Operator[K, V, A, B, R]) Advance(w eventtime.Time, _ drive.Extra, out 
 
 // Proceed implements drive.Core. It pauses between two steps, so only the rows of one event come all at once.
 func (op *Operator[K, V, A, B, R]) Proceed(out *drive.Results[K, R]) {
+	l, r := &op.left, &op.right
 	for t, phase := op.next(); t < op.horizon; t, phase = op.next() {
 		switch {
 		case len(out.Keys) >= drive.Enough:
@@ -67,39 +68,41 @@ func (op *Operator[K, V, A, B, R]) Proceed(out *drive.Results[K, R]) {
 		case op.AsOf:
 			op.stepAsOf(t, phase, out)
 		case phase == right:
-			meet(&op.state, &op.right, &op.left, out)
+			meet(&op.state, r, l, t, out)
 		case phase == left:
-			meet(&op.state, &op.left, &op.right, out)
+			meet(&op.state, l, r, t, out)
 		case phase == expiring+right:
-			expire(&op.state, &op.right, out)
+			expire(&op.state, r, t, out)
 		default:
-			expire(&op.state, &op.left, out)
+			expire(&op.state, l, t, out)
 		}
 	}
-	op.left.shrink()
-	op.right.shrink()
+	l.shrink()
+	r.shrink()
 	op.sweep()
 }
 
-// meet releases an event, and pairs it with the other stream's kept ones. Those that are too early for it have expired.
-func meet[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R], out *drive.Results[K, R]) {
-	e := own.release()
-	k, last := &s.keys[e.id], later(e.t, own.ahead)
-	for c := k.chains[other.side]; c.first < c.end && other.ahead >= 0; {
-		partner := other.kept.At(c.first)
-		if partner.t > last {
-			break
+// meet pairs the events of an instant with the other stream's kept ones, until there are enough rows.
+// Those that are too early for them have expired.
+func meet[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R], t eventtime.Time, out *drive.Results[K, R]) {
+	for last := later(t, own.ahead); own.next() == t && len(out.Keys) < drive.Enough; {
+		e := take(s, own, other)
+		k := &s.keys[e.id]
+		for c := k.chains[other.side]; c.first != c.end && other.ahead >= 0; {
+			partner, start := other.at(c.first), t
+			if partner.t > last {
+				break
+			}
+			if own.side == right {
+				start = partner.t
+			}
+			own.pair(addRow(s, out, e.id, start, stepOf(t, own.side, e.arrival)), &e.value, &partner.value)
+			e.match(own.showsLone)
+			partner.match(other.showsLone)
+			c.first = partner.next
 		}
-		start := e.t
-		if own.side == right {
-			start = partner.t
-		}
-		own.pair(addRow(s, out, e.id, start, stepOf(e.t, own.side, e.arrival)), &e.value, &partner.value)
-		e.match(own.showsLone)
-		partner.match(other.showsLone)
-		c.first = partner.next
+		own.keep(k, e)
 	}
-	own.keep(k, &e)
 }
 
 // match notes that an event has a partner, if that matters.
@@ -109,15 +112,19 @@ func (e *event[T]) match(matters bool) {
 	}
 }
 
-// expire drops the earliest kept event.
-func expire[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], out *drive.Results[K, R]) {
-	e := own.kept.At(own.kept.Head)
-	if own.showsLone && !e.matched {
-		own.pair(addRow(s, out, e.id, e.t, stepOf(own.expiry(e.t), expiring+own.side, e.arrival)), &e.value, nil)
+// expire drops the kept events that expire at an instant, until there are enough rows.
+func expire[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], t eventtime.Time, out *drive.Results[K, R]) {
+	for q := &own.released; own.nextExpiry() == t && len(out.Keys) < drive.Enough; q.Drop() {
+		if q.Head%atOnce == 0 {
+			warm(s, q, q.Head, min(q.Head+atOnce, q.Tail))
+		}
+		e := q.At(q.Head)
+		if own.showsLone && !e.matched {
+			own.pair(addRow(s, out, e.id, e.t, stepOf(t, expiring+own.side, e.arrival)), &e.value, nil)
+		}
+		s.keys[e.id].chains[own.side].first = e.next
+		s.count(e.id, -1)
 	}
-	s.keys[e.id].chains[own.side].first = e.next
-	s.count(e.id, -1)
-	own.kept.Pop()
 }
 
 // addRow appends a result, and returns its value for the caller to set.
@@ -129,16 +136,20 @@ func addRow[K comparable, R any](s *state[K], out *drive.Results[K, R], id keys.
 	if out.Keys, out.Values = append(out.Keys, s.table.Key(id)), drive.Extend(out.Values, 1); s.births {
 		out.Births = append(out.Births, at.rank)
 	}
-	out.Head(drive.Heading{Start: start, End: at.t, Seq: k.rows - 1}, nil, 1)
+	out.Runs = drive.Extend(out.Runs, 1) // hardly two rows share a heading
+	run := &out.Runs[len(out.Runs)-1]
+	*run = drive.Run{Count: 1}
+	run.Start, run.End, run.Seq = start, at.t, k.rows-1
 	return &out.Values[len(out.Values)-1]
 }
 
 func (op *Operator[K, V, A, B, R]) stepAsOf(t eventtime.Time, phase int, out *drive.Results[K, R]) {
 	switch phase {
 	case right:
-		op.setLatest(op.right.release())
+		op.setLatest(take(&op.state, &op.right, &op.left))
+		op.right.discard()
 	case left:
-		e, partner := op.left.release(), (*B)(nil)
+		e, partner := take(&op.state, &op.left, &op.right), (*B)(nil)
 		if int(e.id) < len(op.latest) && op.latest[e.id].arrival != 0 {
 			partner = &op.latest[e.id].value
 		}
@@ -146,19 +157,20 @@ func (op *Operator[K, V, A, B, R]) stepAsOf(t eventtime.Time, phase int, out *dr
 			op.types.Pair(addRow(&op.state, out, e.id, t, stepOf(t, left, e.arrival)), &e.value, partner)
 		}
 		op.count(e.id, -1)
+		op.left.discard()
 	default:
 		op.expireLatest(t)
 	}
 }
 
 // setLatest replaces a key's right event. The timer of the old one stays, and is set again when it rings too soon.
-func (op *Operator[K, V, A, B, R]) setLatest(e event[B]) {
+func (op *Operator[K, V, A, B, R]) setLatest(e *event[B]) {
 	if op.latest = keys.Reach(op.latest, e.id); op.latest[e.id].arrival != 0 {
 		op.count(e.id, -1)
 	} else {
 		op.expiries.Set(e.id, op.right.expiry(e.t))
 	}
-	op.latest[e.id] = e
+	op.latest[e.id] = *e
 }
 
 func (op *Operator[K, V, A, B, R]) expireLatest(t eventtime.Time) {

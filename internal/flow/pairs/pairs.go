@@ -14,6 +14,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/fault"
 	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/internal/base/simd"
 	"github.com/tidemark/tidemark/internal/base/timers"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -32,10 +33,9 @@ type Operator[K comparable, V, A, B, R any] struct {
 	types Types[V, A, B, R]
 	left  stream[A, B, R]
 	right stream[B, A, R]
-	// An as-of join keeps only each key's latest right event, by the key's number, and not those of right.kept.
+	// An as-of join keeps only each key's latest right event, by the key's number.
 	latest   []event[B]
 	expiries timers.Alarms
-	ids      [keys.MostAtOnce]keys.ID
 }
 
 // state is the part of an operator that is the same for both streams.
@@ -49,11 +49,12 @@ type state[K comparable] struct {
 	// Events before the horizon are dropped, and the steps before it are due.
 	horizon  eventtime.Time
 	arrivals uint64 // the number of the next event
+	ids      [keys.MostAtOnce]keys.ID
 }
 
 // key is the state of one key. One without events keeps its number until a sweep, since most soon have another.
 type key struct {
-	events int
+	events int32
 	chains [2]chain // by side
 	// It has had so many rows that end at this time.
 	rowsEnd eventtime.Time
@@ -80,6 +81,7 @@ func (op *Operator[K, V, A, B, R]) Fill(events *drive.Events[K, V], from, end in
 	for next = from; next < end; {
 		ids := op.ids[:min(end-next, len(op.ids))]
 		op.table.FindEach(events.Keys[next:][:len(ids)], ids)
+		simd.Prefetch(op.keys, ids)
 		for _, id := range ids {
 			w, t := max(op.stats.Watermark, events.Watermarks[next]), events.Times[next]
 			if id == keys.None {
@@ -98,9 +100,9 @@ func (op *Operator[K, V, A, B, R]) Fill(events *drive.Events[K, V], from, end in
 				op.arrivals = events.Births[next]
 			}
 			if a, b := op.types.Split(&events.Values[next]); a != nil {
-				op.left.hold(id, t, op.arrivals).value = *a
+				op.left.held.add(id, t, op.arrivals).value = *a
 			} else {
-				op.right.hold(id, t, op.arrivals).value = *b
+				op.right.held.add(id, t, op.arrivals).value = *b
 			}
 			if op.count(id, 1); t < w {
 				last, op.stats.Late = slicer.Late, op.stats.Late+1
@@ -160,10 +162,10 @@ func (s *state[K]) admit(name K, id keys.ID) keys.ID {
 }
 
 // count follows the arrival of a key's event, as 1, or its end, as -1.
-func (s *state[K]) count(id keys.ID, change int) {
+func (s *state[K]) count(id keys.ID, change int32) {
 	k := &s.keys[id]
-	s.stats.Keys += min(k.events+change, 1) - min(k.events, 1)
-	k.events, s.stats.Slices = k.events+change, s.stats.Slices+change
+	s.stats.Keys += int(min(k.events+change, 1) - min(k.events, 1))
+	k.events, s.stats.Slices = k.events+change, s.stats.Slices+int(change)
 }
 
 // sweep forgets the keys without events, once they are so many that they pay for a pass over all events.

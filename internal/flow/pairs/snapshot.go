@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 	"time"
 
@@ -70,8 +69,10 @@ func (op *Operator[K, V, A, B, R]) head() head[K] {
 	if t >= op.horizon {
 		return h
 	}
-	if h.next = stepOf(t, phase, op.left.nextArrival(phase)); phase%2 == right {
-		h.next = stepOf(t, phase, op.right.nextArrival(phase))
+	if phase%2 == right {
+		h.next = stepOf(t, phase, nextArrival(&op.state, &op.right, &op.left, phase))
+	} else {
+		h.next = stepOf(t, phase, nextArrival(&op.state, &op.left, &op.right, phase))
 	}
 	for id, k := range op.keys {
 		if k.rowsEnd == t && k.events > 0 {
@@ -82,23 +83,24 @@ func (op *Operator[K, V, A, B, R]) head() head[K] {
 }
 
 // nextArrival returns that of the event whose step is due in a phase. It is 0 for the expiry of an as-of join's, which has no rows.
-func (s *stream[T, U, R]) nextArrival(phase int) uint64 {
+func nextArrival[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R], phase int) uint64 {
 	switch {
 	case phase < expiring:
-		return s.slots[s.held.First().ID].arrival
-	case s.kept.Len() > 0:
-		return s.kept.At(s.kept.Head).arrival
+		return take(s, own, other).arrival
+	case s.AsOf:
+		return 0
 	}
-	return 0
+	return own.released.At(own.released.Head).arrival
 }
 
-func (op *Operator[K, V, A, B, R]) rightEvents(yield func(*event[B]) bool) {
+func (op *Operator[K, V, A, B, R]) rightEvents() []*event[B] {
+	all := op.right.all()
 	for i := range op.latest {
-		if op.latest[i].arrival != 0 && !yield(&op.latest[i]) {
-			return
+		if op.latest[i].arrival != 0 {
+			all = append(all, &op.latest[i])
 		}
 	}
-	op.right.each(yield)
+	return all
 }
 
 func recordOf[K comparable, T any](s *state[K], e *event[T]) record[K, T] {
@@ -110,14 +112,14 @@ func (op *Operator[K, V, A, B, R]) Save(w io.Writer, layer codec.Layer) error {
 	return codec.Write(w, op.subject(), 1, func(e *codec.Encoder) {
 		e.Bool(layer == codec.Delta)
 		codec.For[head[K]]().Encode(e, new(op.head()))
-		encodeEvents(e, &op.state, op.left.each, layer)
-		encodeEvents(e, &op.state, op.rightEvents, layer)
+		encodeEvents(e, &op.state, op.left.all(), layer)
+		encodeEvents(e, &op.state, op.rightEvents(), layer)
 	})
 }
 
-func encodeEvents[K comparable, T any](to *codec.Encoder, s *state[K], events iter.Seq[*event[T]], layer codec.Layer) {
+func encodeEvents[K comparable, T any](to *codec.Encoder, s *state[K], events []*event[T], layer codec.Layer) {
 	records, r := codec.For[record[K, T]](), new(record[K, T])
-	for e := range events {
+	for _, e := range events {
 		if layer != codec.Delta || !e.saved {
 			*r, e.saved = recordOf(s, e), e.saved || layer != codec.Alone
 			to.Bool(true)
@@ -178,12 +180,16 @@ func (op *Operator[K, V, A, B, R]) install(im *image[K, A, B]) {
 	}
 	keepRight := func(e *event[B]) { op.right.keep(&op.keys[e.id], e) }
 	if op.AsOf {
-		keepRight = func(e *event[B]) { op.setLatest(*e) }
+		keepRight = func(e *event[B]) {
+			op.setLatest(e)
+			op.right.discard()
+		}
 	}
 	installEvents(&op.state, &op.right, im.right, im.next, keepRight)
 	installEvents(&op.state, &op.left, im.left, im.next, func(e *event[A]) {
 		if op.AsOf {
 			op.count(e.id, -1)
+			op.left.discard()
 		} else {
 			op.left.keep(&op.keys[e.id], e)
 		}
@@ -205,9 +211,10 @@ func installEvents[K comparable, T, U, R any](s *state[K], own *stream[T, U, R],
 		}
 		id := s.admit(r.key, s.table.Find(r.key))
 		if s.count(id, 1); stepOf(r.t, own.side, r.arrival).before(next) {
-			keep(&event[T]{t: r.t, arrival: r.arrival, id: id, matched: r.matched, value: r.value})
+			own.released.Push(event[T]{t: r.t, arrival: r.arrival, id: id, matched: r.matched, value: r.value})
+			keep(own.released.At(own.waiting))
 		} else {
-			own.hold(id, r.t, r.arrival).value = r.value
+			own.held.add(id, r.t, r.arrival).value = r.value
 		}
 	}
 }
@@ -257,12 +264,12 @@ func (op *Operator[K, V, A, B, R]) Peek(only *K, out *drive.Results[K, R]) error
 		wanted = op.table.Find(*only)
 	}
 	im := image[K, A, B]{head: op.head()}
-	for e := range op.left.each {
+	for _, e := range op.left.all() {
 		if only == nil || e.id == wanted {
 			im.left = append(im.left, recordOf(&op.state, e))
 		}
 	}
-	for e := range op.rightEvents {
+	for _, e := range op.rightEvents() {
 		if only == nil || e.id == wanted {
 			im.right = append(im.right, recordOf(&op.state, e))
 		}

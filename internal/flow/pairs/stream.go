@@ -6,10 +6,10 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/fifo"
 	"github.com/tidemark/tidemark/internal/base/keys"
-	"github.com/tidemark/tidemark/internal/base/timers"
+	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// The sides, in the order in which their events of one instant are released. So a left event finds the right ones of its own time.
+// The sides, in the order in which their events of one instant are joined. So a left event finds the right ones of its own time.
 const (
 	right = iota
 	left
@@ -17,16 +17,19 @@ const (
 
 type event[T any] struct {
 	t       eventtime.Time
-	arrival uint64 // from 1
-	next    int64  // the position of its key's next kept event
+	arrival uint64   // from 1
+	next    position // of its key's next kept event
 	id      keys.ID
 	// saved says that the last base or delta has it as it is.
 	matched, saved bool
 	value          T
 }
 
-// chain is a key's kept events of one stream, by their positions. It is empty if end is not after first.
-type chain struct{ first, end int64 }
+// position is one in a stream's queue, which is never so long that the low bits would not do.
+type position uint32
+
+// chain is a key's kept events of one stream. It is empty if the two are equal.
+type chain struct{ first, end position }
 
 // stream has the events of one side, which are of type T. Those of the other are of type U.
 type stream[T, U, R any] struct {
@@ -36,87 +39,97 @@ type stream[T, U, R any] struct {
 	showsLone bool
 	pair      func(*R, *T, *U)
 
-	// The held events wait in slots, which a queue puts in order.
-	slots []event[T]
-	free  []int32
-	held  timers.Queue
-	// kept has the released events that may still get a partner. They expire in the order in which they came here.
-	kept fifo.Queue[event[T]]
+	held held[T]
+	// released is in order. Its events before the position waiting have been joined, and
+	// are kept for as long as they may get more partners. So they also expire in this order.
+	released fifo.Queue[event[T]]
+	waiting  int64
 }
 
-// hold returns a new event, for the caller to set its value.
-func (s *stream[T, U, R]) hold(id keys.ID, t eventtime.Time, arrival uint64) *event[T] {
-	slot := int32(len(s.slots))
-	if n := len(s.free); n > 0 {
-		slot, s.free = s.free[n-1], s.free[:n-1]
-	} else {
-		s.slots = keys.Append(s.slots, event[T]{})
+func (s *stream[T, U, R]) at(p position) *event[T] { return s.released.At(int64(p)) }
+
+// next returns the time of the next event to be joined, or eventtime.MaxTime.
+func (s *stream[T, U, R]) next() eventtime.Time {
+	if s.waiting < s.released.Tail {
+		return s.released.At(s.waiting).t
 	}
-	s.held.Push(t, slot)
-	e := &s.slots[slot]
-	e.t, e.arrival, e.id = t, arrival, id
-	return e
+	return s.held.next()
 }
 
-// release removes the earliest held event.
-func (s *stream[T, U, R]) release() (e event[T]) {
-	slot := s.held.Pop().ID
-	e, s.slots[slot] = s.slots[slot], e
-	s.free = append(s.free, slot)
-	return e
+// atOnce is how many events are released together, so that the waits for their keys' state overlap.
+const atOnce = 32
+
+// take returns that event, which must be before the horizon.
+func take[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R]) *event[T] {
+	if own.waiting == own.released.Tail {
+		release(s, own, other)
+	}
+	return own.released.At(own.waiting)
 }
 
-// keep appends a released event to its key's chain.
+func release[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R]) {
+	own.held.release(s.horizon, atOnce, &own.released)
+	ids := warm(s, &own.released, own.waiting, own.released.Tail)
+	if s.table.Warm(ids); s.AsOf {
+		return
+	}
+	var partners, lasts [atOnce]int32
+	for i, id := range ids {
+		chains := &s.keys[id].chains
+		partners[i], lasts[i] = int32(chains[other.side].first), int32(chains[own.side].end-1)
+	}
+	other.released.Warm(partners[:len(ids)])
+	own.released.Warm(lasts[:len(ids)])
+}
+
+// warm starts to fetch the state of the keys of some events, and returns their numbers.
+func warm[K comparable, T any](s *state[K], q *fifo.Queue[event[T]], from, end int64) []keys.ID {
+	ids := s.ids[:end-from]
+	for i := range ids {
+		ids[i] = q.At(from + int64(i)).id
+	}
+	simd.Prefetch(s.keys, ids)
+	return ids
+}
+
+// keep appends that event to its key's chain.
 func (s *stream[T, U, R]) keep(k *key, e *event[T]) {
-	c, position := &k.chains[s.side], s.kept.Tail
-	if c.first < c.end {
-		s.kept.At(c.end - 1).next = position
+	c, p := &k.chains[s.side], position(s.waiting)
+	if c.first != c.end {
+		s.at(c.end - 1).next = p
 	} else {
-		c.first = position
+		c.first = p
 	}
-	c.end, e.next = position+1, position+1
-	s.kept.Push(*e)
+	c.end, e.next = p+1, p+1
+	s.waiting++
+}
+
+// discard drops it instead, from a stream that keeps none.
+func (s *stream[T, U, R]) discard() {
+	s.released.Drop()
+	s.waiting++
 }
 
 // expiry returns the time after which an event gets no more partners.
 func (s *stream[T, U, R]) expiry(t eventtime.Time) eventtime.Time { return later(t, max(s.ahead, 0)) }
 
 func (s *stream[T, U, R]) nextExpiry() eventtime.Time {
-	if s.kept.Len() == 0 {
+	if s.released.Head == s.waiting {
 		return eventtime.MaxTime
 	}
-	return s.expiry(s.kept.At(s.kept.Head).t)
+	return s.expiry(s.released.At(s.released.Head).t)
 }
 
-// each yields the held and the kept events.
-func (s *stream[T, U, R]) each(yield func(*event[T]) bool) {
-	for i := range s.slots {
-		if s.slots[i].arrival != 0 && !yield(&s.slots[i]) {
-			return
-		}
-	}
-	for p := s.kept.Head; p < s.kept.Tail; p++ {
-		if !yield(s.kept.At(p)) {
-			return
-		}
-	}
-}
+// all returns the held and the released events.
+func (s *stream[T, U, R]) all() []*event[T] { return appendQueued(s.held.all(nil), &s.released) }
 
 func (s *stream[T, U, R]) renumber(n keys.Renumbering) {
-	for e := range s.each {
+	for _, e := range s.all() {
 		e.id = n.New[e.id]
 	}
 }
 
-// shrink gives back the slots of a peak.
 func (s *stream[T, U, R]) shrink() {
-	const spare = 1 << 14
-	if len(s.slots) <= 8*s.held.Len()+spare {
-		return
-	}
-	old := *s
-	for s.slots, s.free, s.held = nil, nil, (timers.Queue{}); old.held.Len() > 0; {
-		e := &old.slots[old.held.Pop().ID]
-		*s.hold(e.id, e.t, e.arrival) = *e
-	}
+	s.held.shrink()
+	s.released.Shrink()
 }

@@ -28,7 +28,9 @@ type Layout struct {
 
 	shortcuts []shortcut // by key; may be shorter than the roster
 	ordered   *inorder.Windows
-	indexed   bool // the keys have their recent series
+	// recent is the index of the events in ordered, by key, if indexed is set. It may be shorter than the roster.
+	recent  []series
+	indexed bool
 
 	visits   timers.Queue // of keys
 	wakes    timers.Alarms
@@ -82,9 +84,8 @@ func (l *Layout) claim(id keys.ID) {
 
 // extra is the state that only some jobs need.
 type extra struct {
-	armed  []uint64 // continues key.armed
-	seen   *seen
-	recent *series // see recent.go
+	armed []uint64 // continues key.armed
+	seen  *seen
 }
 
 func (k *key) ensureExtra() *extra {
@@ -250,7 +251,7 @@ func (l *Layout) Resume() {
 // Renumber implements layout.Part.
 func (l *Layout) Renumber(n keys.Renumbering) {
 	l.reach(keys.ID(len(n.New) - 1))
-	l.shortcuts = keys.Reorder(l.shortcuts, n)
+	l.shortcuts, l.recent = keys.Reorder(l.shortcuts, n), keys.Reorder(l.recent, n)
 	l.wakes.Renumber(n)
 	l.ordered.Renumber(n)
 	for i := range l.armed {
@@ -270,11 +271,11 @@ func (l *Layout) Blocks(blocks []column.Block) []column.Block {
 		for slice := range k.slices.In(allTime) {
 			blocks = append(blocks, column.Block{Base: &slice.Partial})
 		}
-		if recent := l.recentOf(id); recent != nil {
-			l.unshare(recent)
-			for slice := range recent.In(allTime) {
-				blocks = append(blocks, column.Block{Base: &slice.Partial})
-			}
+	}
+	for id := range l.recent {
+		l.unshare(&l.recent[id])
+		for slice := range l.recent[id].In(allTime) {
+			blocks = append(blocks, column.Block{Base: &slice.Partial})
 		}
 	}
 	for i := range l.armed {

@@ -35,6 +35,7 @@ func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 	}
 	if holds {
 		if l.ordered.Hold(id, j.Time, to); l.indexed {
+			l.trimIndex(id, l.RecentFrom())
 			to.Slots = l.index(to.Slots, id, j.Time)
 		}
 	}

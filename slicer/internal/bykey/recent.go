@@ -16,14 +16,6 @@ import (
 // HasInOrder reports whether a key has state in package inorder.
 func (l *Layout) HasInOrder(id keys.ID) bool { return l.ordered.Has(id) }
 
-// recentOf returns a key's index, or nil.
-func (l *Layout) recentOf(id keys.ID) *series {
-	if !l.Has(id) || l.key(id).extra == nil {
-		return nil
-	}
-	return l.key(id).extra.recent
-}
-
 // IndexRecent makes the index, unless it is there. It copies accumulators by writing them in a version of the format.
 func (l *Layout) IndexRecent(version int) error {
 	if l.indexed {
@@ -50,16 +42,14 @@ func (l *Layout) IndexRecent(version int) error {
 
 // index appends the slots that an event takes in it.
 func (l *Layout) index(slots []column.Slot, id keys.ID, t eventtime.Time) []column.Slot {
-	x := l.key(id).ensureExtra()
-	if x.recent == nil {
-		x.recent = new(series)
-	}
-	s := x.recent.Floor(t)
+	l.recent = keys.Reach(l.recent, id)
+	own := &l.recent[id]
+	s := own.Floor(t)
 	if s == nil || s.Start != t {
-		s = x.recent.Insert(t, l.Pool.Alloc(0))
+		s = own.Insert(t, l.Pool.Alloc(0))
 	}
-	x.recent.Touch(t)
-	return x.recent.views.take(append(slots, s.Partial), t)
+	own.Touch(t)
+	return own.views.take(append(slots, s.Partial), t)
 }
 
 // RecentFrom returns the time from which the index has all events, or would have.
@@ -77,30 +67,29 @@ func (l *Layout) RecentFrom() eventtime.Time {
 
 // Recent returns a view of a key's events in a span, from the index.
 func (l *Layout) Recent(id keys.ID, span eventtime.Interval) column.Slot {
-	s := l.recentOf(id)
-	if s == nil {
-		s = new(series)
+	if uint(id) >= uint(len(l.recent)) {
+		return l.read(new(series), reader{}, span)
 	}
-	return l.read(s, reader{recurs: true}, span)
+	return l.read(&l.recent[id], reader{recurs: true, scattered: true}, span)
 }
 
-// Trimmed implements inorder.Fixed.
-func (l *Layout) Trimmed(id keys.ID) {
-	if l.indexed {
-		l.trimIndex(id, l.RecentFrom())
-	}
-}
+// Forgotten implements inorder.Fixed.
+func (l *Layout) Forgotten(id keys.ID) { l.trimIndex(id, eventtime.MaxTime) }
 
+// trimIndex drops a key's slices before a time. That waits for the key's next event, when they are in the cache anyway.
 func (l *Layout) trimIndex(id keys.ID, from eventtime.Time) {
-	for s := l.recentOf(id); s != nil && s.Len() > 0 && (s.First().Start < from || !l.ordered.Has(id)); {
+	if int(id) >= len(l.recent) {
+		return
+	}
+	for s := &l.recent[id]; s.Len() > 0 && s.First().Start < from; l.Slices++ {
+		l.Pool.Settle()
 		l.drop(s, *s.First())
-		l.Slices++
 	}
 }
 
 func (l *Layout) dropIndex() {
-	for id := keys.ID(0); l.indexed && int(id) < len(l.shortcuts); id++ {
-		l.trimIndex(id, eventtime.MaxTime)
+	for id := range keys.ID(len(l.recent)) {
+		l.Forgotten(id)
 	}
-	l.indexed = false
+	l.recent, l.indexed = nil, false
 }

@@ -75,6 +75,8 @@ type reader struct {
 	index int32 // of the definition
 	// slides: it overlaps the one before. recurs: it may be read again.
 	slides, recurs bool
+	// scattered: the key is read after each of its events, when its shared partials would have left the cache.
+	scattered bool
 }
 
 // read returns a view of the slices that start in span. It holds until the series is next used.
@@ -85,7 +87,10 @@ func (l *Layout) read(s *series, r reader, span eventtime.Interval) column.Slot 
 			return view
 		}
 	}
-	const fewSlices = 6 // merge as quickly as shared partials do
+	fewSlices := 6 // merge as quickly as shared partials do
+	if r.scattered && !l.Bulky && !s.Shares(span.Start) {
+		fewSlices = 128
+	}
 	l.parts = l.parts[:0]
 	for slice := range s.In(span) {
 		if l.parts = append(l.parts, slice.Partial); len(l.parts) > fewSlices && !l.Needs.Leaves {

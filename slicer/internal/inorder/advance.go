@@ -166,8 +166,7 @@ func (w *Windows) Expire(gone []keys.ID) []keys.ID {
 		}
 		w.Keys.Change(id) // again, since a checkpoint may have come in a pause
 		w.byKey[id].visited = false
-		w.trim(id)
-		if w.fixed.Trimmed(id); !w.Has(id) {
+		if w.trim(id); !w.Has(id) {
 			gone = append(gone, id)
 		}
 	}

@@ -40,8 +40,8 @@ type Fixed interface {
 	Settle(id keys.ID, t eventtime.Time, leaf column.Slot)
 	// LastSlots appends the slots that the keys' next events are likely to go to.
 	LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot
-	// Trimmed follows an advance that has freed what a key's windows no longer need.
-	Trimmed(id keys.ID)
+	// Forgotten follows the end of a key's state here.
+	Forgotten(id keys.ID)
 }
 
 // rank is an event's place in its key's order.
@@ -134,6 +134,7 @@ func (w *Windows) forget(id keys.ID) {
 	}
 	w.byKey[id] = nil
 	w.visits.Cancel(id)
+	w.fixed.Forgotten(id)
 }
 
 // Redefine follows the addition or the removal of a definition.

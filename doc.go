@@ -18,7 +18,8 @@
 //		fmt.Println(r.Key, r.Start, r.Value)
 //	}
 //
-// [Top] and [Rollup] add a stage that crosses keys, and [Join] reads two streams.
+// [Top] and [Rollup] add a stage that crosses keys. [AsOfJoin] and [IntervalJoin] pair
+// the events of two streams, and [Join] aggregates two streams in the same windows.
 //
 // Inside a server, [Pipeline.Serve] takes events and questions from any goroutine,
 // and package checkpoint keeps the state across restarts.

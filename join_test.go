@@ -187,7 +187,6 @@ func TestAJoinFeedsLaterStages(t *testing.T) {
 
 func TestJoinRefusesBadSettings(t *testing.T) {
 	a, b, cfg := readingsSide(ascending), remarksSide(ascending), tidemark.Config{Windows: []windowtypes.Definition{tenSeconds}}
-	fails := func(_ *join, err error) error { return err }
 	for cause, err := range map[string]error{
 		"time, key and value": fails(tidemark.Join(a, tidemark.Side[remark, string, string]{}, tidemark.InnerJoin, cfg)),
 		"number 9":            fails(tidemark.Join(a, b, 9, cfg)),

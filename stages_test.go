@@ -228,7 +228,6 @@ func TestARowMovesWhenItsKeyIsMappedElsewhere(t *testing.T) {
 
 func TestStagesRefuseWhatTheyCannotCompute(t *testing.T) {
 	over := func(windows ...windowtypes.Definition) *sums { return newSums(t, tidemark.Config{Windows: windows}) }
-	fails := func(_ *sums, err error) error { return err }
 	fn, session, count := aggregate.Sum[int64](), windowtypes.Session(time.Second), windowtypes.Count(2, 2)
 	for cause, err := range map[string]error{
 		"pipeline is nil":      fails(tidemark.Top((*sums)(nil), 1, byValue)),

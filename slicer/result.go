@@ -21,7 +21,7 @@ type Result[K comparable, R any] struct {
 	// are the times of its first and last event. A trailing window, and one that
 	// is closed on the right, is (Start, End].
 	Start, End eventtime.Time
-	// Seq numbers a key's count windows from 0. It is 0 for other windows.
+	// Seq numbers a key's count windows from 0, and its rows with the same End in a join of events. It is 0 for other windows.
 	Seq  int64
 	Kind Kind
 	// Empty says that the window holds no event. See Config.EmptyWindows.

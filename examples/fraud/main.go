@@ -1,4 +1,4 @@
-// Fraud checks each payment against its card's last ten minutes. Payments may
+// Fraud answers each payment at once, from its card's last ten minutes. Payments may
 // come out of order, and a terminal that retries sends one twice.
 package main
 
@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark"
@@ -15,6 +14,8 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 	"github.com/tidemark/tidemark/windowtypes"
 )
+
+const lookBack = 10 * time.Minute
 
 type payment struct {
 	at             time.Time
@@ -28,10 +29,12 @@ type recent struct {
 	cities []string
 }
 
-func newPipeline() (*tidemark.Pipeline[payment, string, recent], error) {
+type checker = tidemark.Service[payment, string, recent]
+
+func start(ctx context.Context) (*checker, error) {
 	spent := aggregate.Over(func(p payment) int64 { return p.cents }, aggregate.Sum[int64]())
 	places := aggregate.Over(func(p payment) string { return p.city }, aggregate.Union[string]())
-	return tidemark.New(
+	p, err := tidemark.New(
 		func(p payment) time.Time { return p.at },
 		func(p payment) string { return p.card },
 		func(p payment) payment { return p },
@@ -40,28 +43,40 @@ func newPipeline() (*tidemark.Pipeline[payment, string, recent], error) {
 			aggregate.Into(places, func(r *recent, cities []string) { r.cities = cities }),
 		)),
 		tidemark.Config{
-			Windows: []windowtypes.Definition{windowtypes.Trailing(10 * time.Minute)},
-			// A verdict waits this long for earlier payments.
-			Watermark: watermark.Config{Strategy: watermark.Bounded(2 * time.Minute), Idle: time.Second},
+			Windows:     []windowtypes.Definition{windowtypes.Trailing(lookBack)},
+			AnswersOnly: true,
+			// No answer waits for the watermark. It only says how late a payment may be, and when old ones are forgotten.
+			Watermark: watermark.Config{Strategy: watermark.Bounded(2 * time.Minute)},
 		},
 	)
+	if err != nil {
+		return nil, err
+	}
+	return p.Serve(ctx, func(slicer.Result[string, recent]) error { return nil })
 }
 
-func judge(r slicer.Result[string, recent]) error {
-	verdict := "ok"
-	if r.Value.cents > 100_000 || len(r.Value.cities) > 1 {
-		verdict = "REVIEW"
+// judge is what a request's handler would call, from any goroutine.
+func judge(ctx context.Context, svc *checker, p payment) string {
+	history, err := svc.PushAndQuery(ctx, p, lookBack)
+	switch {
+	case err != nil:
+		return "REVIEW: " + err.Error()
+	case history.cents > 100_000 || len(history.cities) > 1:
+		return fmt.Sprint("REVIEW: ", history.cents, " cents in ", history.cities)
 	}
-	_, err := fmt.Println(r.End.Time().Format("15:04"), r.Key, r.Value.cents, r.Value.cities, verdict)
-	return err
+	return "ok"
 }
 
 func main() {
-	p, err := newPipeline()
+	ctx := context.Background()
+	svc, err := start(ctx)
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := p.Run(context.Background(), tidemark.FromSeq(slices.Values(sample)), judge); err != nil {
+	for _, p := range sample {
+		fmt.Println(p.at.Format("15:04"), p.id, p.card, judge(ctx, svc, p))
+	}
+	if err := svc.Stop(ctx); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -71,9 +86,10 @@ func minute(n int) time.Time { return time.Date(2024, time.May, 1, 12, n, 0, 0, 
 // sample is in order of arrival.
 var sample = []payment{
 	{minute(0), "p1", "card-1", "Lyon", 60_000},
-	{minute(0), "p1", "card-1", "Lyon", 60_000}, // a retry
+	{minute(0), "p1", "card-1", "Lyon", 60_000}, // a retry, which counts once
 	{minute(5), "p3", "card-2", "Porto", 900},
-	{minute(4), "p2", "card-2", "Oslo", 1500}, // out of order, and it makes p3 suspect
-	{minute(9), "p4", "card-1", "Lyon", 45_000},
-	{minute(12), "p5", "card-1", "Lyon", 2000},
+	{minute(4), "p2", "card-2", "Oslo", 1500}, // out of order: nothing came before it
+	{minute(6), "p4", "card-2", "Porto", 300},
+	{minute(9), "p5", "card-1", "Lyon", 45_000},
+	{minute(12), "p6", "card-1", "Lyon", 2000},
 }

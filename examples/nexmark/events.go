@@ -71,7 +71,7 @@ func generate(n int, seed uint64) (s site) {
 		case i%50 <= 3:
 			s.auctions = append(s.auctions, auction{at, int64(len(s.auctions)), recent(len(s.people), 10_000)})
 		default:
-			cents := int64(100 * math.Pow(1e6, random.Float64()))
+			cents := 100 * int64(math.Pow(1e4, random.Float64())) // whole dollars, so the highest bids often tie
 			s.bids = append(s.bids, bid{at, arrival, recent(len(s.auctions), 1000), recent(len(s.people), 10_000), cents})
 		}
 	}

@@ -24,7 +24,7 @@ type printer func(format string, cells ...any)
 
 var queries = map[int]func(site, printer) error{
 	5:  onBids(hotItems, printCount),
-	7:  onBids(highestBid, printBid),
+	7:  onBids(highestBids, printBids),
 	8:  printSellers,
 	11: onBids(userSessions, printCount),
 	12: onBids(bidsByClock, printCount),
@@ -61,8 +61,10 @@ func printCount(printf printer, r slicer.Result[int64, int64]) {
 	printf("%d,%d,%d,%d\n", r.Start, r.End, r.Key, r.Value)
 }
 
-func printBid(printf printer, r slicer.Result[struct{}, bid]) {
-	printf("%d,%d,%d,%d,%d\n", r.Start, r.End, r.Value.auction, r.Value.bidder, r.Value.cents)
+func printBids(printf printer, r slicer.Result[int64, []bid]) {
+	for _, b := range r.Value {
+		printf("%d,%d,%d,%d,%d\n", r.Start, r.End, b.auction, b.bidder, b.cents)
+	}
 }
 
 func printSellers(s site, printf printer) error {

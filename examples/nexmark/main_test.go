@@ -37,9 +37,9 @@ func TestASellerMustBeNewInTheSameWindow(t *testing.T) {
 // The same queries in SQL. Times are in nanoseconds.
 var inSQL = map[int]string{
 	5: `select t - t % 2000000000 - back * 2000000000 as s, s + 10000000000, auction, count(*) as n
-		from 'bids.csv', range(5) as r(back) group by s, auction qualify row_number() over (partition by s order by n desc, auction) = 1`,
+		from 'bids.csv', range(5) as r(back) group by s, auction qualify n = max(n) over (partition by s)`,
 	7: `select t - t % 10000000000 as s, s + 10000000000, auction, bidder, cents
-		from 'bids.csv' qualify row_number() over (partition by s order by cents desc, t, arrival) = 1`,
+		from 'bids.csv' qualify cents = max(cents) over (partition by s)`,
 	8: `select distinct p.t - p.t % 10000000000 as s, s + 10000000000, p.id, p.name
 		from 'people.csv' p join 'auctions.csv' a on a.seller = p.id and a.t // 10000000000 = p.t // 10000000000`,
 	11: `with opens as (select *, coalesce(t - lag(t) over (partition by bidder order by t) >= 10000000000, true)::int as opening from 'bids.csv'),

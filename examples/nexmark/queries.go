@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark"
@@ -22,22 +23,36 @@ func countBids(timeOf func(bid) eventtime.Time, keyOf func(bid) int64, window wi
 	return tidemark.New(timeOf, keyOf, bid.Price, aggregate.Count[int64](), cfg)
 }
 
-// hotItems is query 5: every 2 seconds, the auction with the most bids in the last 10. Of a tie it gives the oldest.
+// hotItems is query 5: every 2 seconds, the auctions with the most bids in the last 10.
 func hotItems() (*tidemark.Pipeline[bid, int64, int64], error) {
 	counts, err := countBids(bid.Time, bid.Auction, windowtypes.Sliding(period, 2*time.Second), outOfOrder)
 	if err != nil {
 		return nil, err
 	}
-	return tidemark.Top(counts, 1, func(a, b slicer.Result[int64, int64]) int {
-		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(b.Key, a.Key))
-	})
+	return tidemark.TopWithTies(counts, 1, func(a, b slicer.Result[int64, int64]) int { return cmp.Compare(a.Value, b.Value) })
 }
 
-// highestBid is query 7: the highest bid of each 10 seconds. Of a tie it gives the earliest.
-func highestBid() (*tidemark.Pipeline[bid, struct{}, bid], error) {
+// highestBids is query 7: the highest bids of each 10 seconds. It ranks the auctions, each by its own highest bids.
+func highestBids() (*tidemark.Pipeline[bid, int64, []bid], error) {
+	higher := func(best, others []bid) []bid {
+		switch {
+		case len(others) == 0 || len(best) > 0 && others[0].cents < best[0].cents:
+			return best
+		case len(best) > 0 && others[0].cents > best[0].cents:
+			best = best[:0]
+		}
+		return append(best, others...)
+	}
+	highest := aggregate.Define(aggregate.Spec[bid, []bid, []bid]{
+		Name: "highest bids", Properties: aggregate.Properties{Associative: true, Commutative: true},
+		Add: func(best []bid, b bid) []bid { return higher(best, []bid{b}) }, Merge: higher, Result: slices.Clone[[]bid],
+	})
 	cfg := tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(period)}, Watermark: outOfOrder}
-	whole := func(b bid) bid { return b }
-	return tidemark.New(bid.Time, func(bid) struct{} { return struct{}{} }, whole, aggregate.ArgMax(bid.Price, whole), cfg)
+	auctions, err := tidemark.New(bid.Time, bid.Auction, func(b bid) bid { return b }, highest, cfg)
+	if err != nil {
+		return nil, err
+	}
+	return tidemark.TopWithTies(auctions, 1, func(a, b slicer.Result[int64, []bid]) int { return cmp.Compare(a.Value[0].cents, b.Value[0].cents) })
 }
 
 // newSellers is query 8: the people who registered and opened an auction within the same 10 seconds.

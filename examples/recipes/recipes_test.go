@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark/tidemark"
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/checkpoint"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/simtest"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -146,4 +147,21 @@ func Example_billing() {
 	// Output:
 	// lima 2024-05-01 9
 	// osaka 2024-05-02 7
+}
+
+func Example_asOfJoin() {
+	marks := watermark.Config{Strategy: watermark.Bounded(5 * time.Second)}
+	trades, quotes := tidemark.NewStream(Event.Time, Event.Key, marks), tidemark.NewStream(Event.Time, Event.Key, marks)
+	p := must(tidemark.AsOfJoin(trades, quotes, eventtime.Forever, tidemark.InnerJoin, tidemark.Config{}))
+	both := tidemark.FromBoth(
+		tidemark.FromSeq(slices.Values([]Event{{12, "gold", 3}, {20, "gold", 1}})),
+		tidemark.FromSeq(slices.Values([]Event{{10, "gold", 95}, {14, "gold", 99}, {11, "gold", 97}})),
+	)
+	for r, err := range p.Results(context.Background(), both) {
+		check(err)
+		fmt.Println(r.Value.Left.Value(), r.Key, "at", r.Value.Right.Value())
+	}
+	// Output:
+	// 3 gold at 97
+	// 1 gold at 99
 }

@@ -93,18 +93,16 @@ func (s *Set) begin(kind tourKind, at eventtime.Time) {
 
 // Proceed goes on with an advance, with early results or with a tour, until the end or a pause.
 func (s *Set) Proceed() {
-	for s.Paused() {
-		if s.Stage != layout.Idle {
-			advances := s.Stage != layout.Showing
-			if s.proceedStage(); s.Stage != layout.Idle {
-				break
-			}
-			s.finish(advances)
-		} else if s.Pausing {
-			break
-		} else {
+	for s.Paused() && (s.Stage != layout.Idle || !s.Pausing) {
+		if s.Stage == layout.Idle {
 			s.visitNext()
+			continue
 		}
+		advances := s.Stage != layout.Showing
+		if s.proceedStage(); s.Stage != layout.Idle {
+			break
+		}
+		s.finish(advances)
 	}
 	s.Pausing = false
 }

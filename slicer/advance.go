@@ -62,14 +62,17 @@ func (m *machine[K, V, R]) oversized() bool {
 	return slots > mostlyUnused*used+m.tuning.spareSlots
 }
 
-// tidy uses the numbers of forgotten keys again, once they are most. After a peak
-// it gives memory back. The expiry that got it there pays for both.
+// tidy uses the numbers of forgotten keys again, once they are most, or at once if one advance has forgotten
+// many: those are likely to come back. After a peak it gives memory back. The expiry that got it there pays for both.
 func (m *machine[K, V, R]) tidy(wasOversized bool) {
 	s := &m.state
-	if int(s.Keys.Top()) > 2*s.Keys.Live()+m.tuning.spareKeys {
+	live, forgotten := s.Keys.Live(), int(s.Keys.Top())-s.Keys.Live()
+	if forgotten > min(live, m.forgotten+live/8)+m.tuning.spareKeys {
 		m.parts.Renumber(m.table.Renumber(false))
 		m.dropLookups()
+		forgotten = 0
 	}
+	m.forgotten = forgotten
 	// A second peak may be one in every window, so its memory stays until an advance finds it still unused.
 	if m.oversized() && (wasOversized || !m.shrunk || s.Watermark == eventtime.MaxTime) {
 		m.parts.Renumber(m.table.Renumber(true))

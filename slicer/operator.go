@@ -45,6 +45,7 @@ type machine[K comparable, V, R any] struct {
 	recipe    column.Recipe[V, R]
 	tuning    tuning[K]
 	shrunk    bool // it has given memory back before
+	forgotten int  // keys that still had their numbers after the last advance
 	placement layout.Placement
 	batch     *batch[V]  // made on first use
 	parted    *parted[V] // likewise

@@ -1,6 +1,10 @@
 package marks
 
-import "github.com/tidemark/tidemark/internal/base/simd"
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/internal/base/simd"
+)
 
 // rare is the state that a key with frequent events, a steady clock and a fixed delay does not need.
 type rare struct {
@@ -26,6 +30,9 @@ func (rs *rares) ensure(k *Key) *rare {
 	case n > 0:
 		k.rare, rs.free = rs.free[n-1], rs.free[:n-1]
 	default:
+		if len(rs.all) == cap(rs.all) { // the small steps of append would copy a million of them five times over
+			rs.all = slices.Grow(rs.all, len(rs.all))
+		}
 		rs.all = append(rs.all, rare{})
 		k.rare = int32(len(rs.all))
 	}

@@ -70,13 +70,14 @@ func (l *Layout) Recent(id keys.ID, span eventtime.Interval) column.Slot {
 	if uint(id) >= uint(len(l.recent)) {
 		return l.read(new(series), reader{}, span)
 	}
+	l.trimIndex(id, l.RecentFrom()) // since their number decides the order of the merges, which floats show
 	return l.read(&l.recent[id], reader{recurs: true, scattered: true}, span)
 }
 
 // Forgotten implements inorder.Fixed.
 func (l *Layout) Forgotten(id keys.ID) { l.trimIndex(id, eventtime.MaxTime) }
 
-// trimIndex drops a key's slices before a time. That waits for the key's next event, when they are in the cache anyway.
+// trimIndex drops a key's slices before a time. That waits for the key's next event or query, when they are in the cache anyway.
 func (l *Layout) trimIndex(id keys.ID, from eventtime.Time) {
 	if int(id) >= len(l.recent) {
 		return

@@ -88,8 +88,8 @@ func (l *Layout) read(s *series, r reader, span eventtime.Interval) column.Slot 
 		}
 	}
 	fewSlices := 6 // merge as quickly as shared partials do
-	if r.scattered && !l.Bulky && !s.Shares(span.Start) {
-		fewSlices = 128
+	if r.scattered && !l.Bulky && s.Len() <= 128 {
+		fewSlices = s.Len()
 	}
 	l.parts = l.parts[:0]
 	for slice := range s.In(span) {

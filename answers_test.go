@@ -33,6 +33,9 @@ func TestEachAnswerIsThatOfTheKeysEventsSoFar(t *testing.T) {
 		cfg.Windows = append(cfg.Windows[:rapid.IntRange(0, 1).Draw(t, "others")], windowtypes.Trailing(longest), windowtypes.Trailing(time.Second))
 		cfg.EmptyWindows, cfg.Shards, cfg.AnswersOnly = 0, rapid.IntRange(1, 2).Draw(t, "shards"), rapid.Bool().Draw(t, "answers only")
 		cfg.Watermark.MaxAhead, cfg.Watermark.PerKey = eventtime.Forever, rapid.Bool().Draw(t, "per key")
+		if cfg.Watermark.PerKey {
+			cfg.EvictAfter = 0
+		}
 		start := func() *simtest.PipelineScript[reading, string, int64] {
 			return simtest.Pipeline(t, must(tidemark.New(reading.time, reading.key, reading.value, fn.real, cfg)))
 		}
@@ -155,5 +158,34 @@ func TestQueryAndPeekSeeHeldEvents(t *testing.T) {
 	open := must(svc.Peek(t.Context(), "a"))
 	require.Len(t, open, 2)
 	assert.Equal(t, []string{"a 25s early 6", "a 26s early 14"}, []string{brief(open[0]), brief(open[1])})
+	require.NoError(t, svc.Stop(t.Context()))
+}
+
+func TestAnAddedWindowAndAWrongClockLeaveAKeyItsAnswers(t *testing.T) {
+	cfg := trailing(time.Minute)
+	s := simtest.Pipeline(t, newSums(t, cfg))
+	s.Send(at("a", 1, 1), at("b", 2, 1), at("a", 3, 2), at("a", 3e7, 100))
+	s.Checkpoint()
+	cfg.Windows = append(cfg.Windows, windowtypes.Tumbling(time.Hour), windowtypes.Trailing(time.Hour))
+	s.Adopt(newSums(t, cfg))
+	assert.EqualValues(t, 7, s.SendAndQuery(at("a", 4, 4), time.Minute))
+}
+
+func TestAnswersOnlyNeedsNoCodec(t *testing.T) {
+	cfg := trailing(time.Minute)
+	cfg.AnswersOnly = true
+	count := aggregate.Map(aggregate.Collect[*int64](), func(all []*int64) int64 { return int64(len(all)) })
+	p := must(tidemark.New(reading.time, reading.key, func(r reading) *int64 { return &r.Value }, count, cfg))
+	s := simtest.Pipeline(t, p)
+	s.Send(at("a", 1, 1))
+	assert.EqualValues(t, 2, s.SendAndQuery(at("a", 2, 1), time.Minute))
+	assert.ErrorContains(t, fails(tidemark.Rollup(p, initial, aggregate.Sum[int64](), tenSeconds)), "AnswersOnly")
+}
+
+func TestAQuestionCannotReachPastTheEvictionOfAQuietKey(t *testing.T) {
+	cfg := trailing(time.Hour)
+	cfg.Watermark.PerKey, cfg.EvictAfter = true, time.Minute
+	svc, _ := serve(t, newSums(t, cfg))
+	assert.ErrorContains(t, fails(svc.PushAndQuery(t.Context(), at("a", 1, 1), time.Hour)), "EvictAfter")
 	require.NoError(t, svc.Stop(t.Context()))
 }

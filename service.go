@@ -42,10 +42,11 @@ func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
 	return s.inner().Push(ctx, events)
 }
 
-// PushAndQuery pushes one event, and returns the exact aggregate of its key's events so far in (t - length, t],
+// PushAndQuery pushes one event, and returns the exact aggregate of its key's events that were taken so far in (t - length, t],
 // where t is the event's time. The event is among them, and none that is pushed after it is. It does not wait for the
 // watermark, and needs O(log events) merges. The job needs a [windowtypes.Trailing] definition that is at least as long,
-// no series function and no later stage. Config.AnswersOnly turns that definition's results off.
+// no series function and no later stage. Config.AnswersOnly turns that definition's results off. Without it, events
+// that were pushed before the first query are copied, so the accumulators must be fit for [Pipeline.Snapshot].
 //
 // An error that is an [ErrNoAnswer] came after the push, and wraps its cause: ctx has ended, or the event was rejected,
 // or it was too late, which is a [slicer.ErrNotRetained]. After any other error the event was not pushed.
@@ -59,7 +60,8 @@ func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length tim
 // Windows that depend on the order of their events, and the rows of a join of events, are as they would
 // be if the input ended now. That takes a pass over all held events. After [Top] it gives the key's
 // rows among the present leaders. After Top or [Rollup] it reads the windows of all keys.
-// Held events and a roll-up are read from a copy, so their types must be fit for [Pipeline.Snapshot].
+// Windows that depend on order, and roll-ups, are read from a copy, so their keys and accumulators must be fit
+// for [Pipeline.Snapshot]. With Config.AnswersOnly, trailing windows are left out.
 func (s *Service[E, K, R]) Peek(ctx context.Context, key K) ([]slicer.Result[K, R], error) {
 	return s.inner().Peek(ctx, key)
 }

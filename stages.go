@@ -63,6 +63,9 @@ func Rollup[E any, K, K2 comparable, R, R2 any](
 
 // RollupBy is [Rollup] with a key and a value that are read from each result. So it can put the rows of an
 // [AsOfJoin] or an [IntervalJoin] into windows. Such a row counts at its Start, which is the time of its left event.
+// It does so under Rollup too.
+//
+// Neither function is called for a result with an error. That goes to the zero key, whose window then has the error.
 func RollupBy[E any, K, K2 comparable, R, V, R2 any](
 	p *Pipeline[E, K, R], keyOf func(K, R) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows ...windowtypes.Definition,
 ) (*Pipeline[E, K2, R2], error) {

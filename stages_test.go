@@ -395,3 +395,32 @@ func TestACumulativeRollupTakesEachRowOnce(t *testing.T) {
 	assert.Less(t, steps, 30*events)
 	assert.NotZero(t, s.Stats().Late)
 }
+
+func TestEarlyRankingsDoNotUseUpTheLimit(t *testing.T) {
+	s := simtest.Pipeline(t, topOf(t, newSums(t, tidemark.Config{
+		Windows: []windowtypes.Definition{windowtypes.Sliding(100*time.Second, 10*time.Second)}, Lateness: time.Second,
+		Limits: slicer.Limits{Slices: 20}, Early: time.Second,
+	}), 1))
+	s.Send(at("a", 1, 1), at("b", 1, 4), at("c", 1, 2), at("d", 1, 3))
+	s.Wait(time.Second)
+	s.Checkpoint()
+	s.Restart()
+	s.Flush()
+	rows := s.Results()
+	require.Len(t, rows, 20, "an early and a complete row for each window")
+	for _, r := range rows {
+		assert.Equal(t, "b 4 <nil>", fmt.Sprint(r.Key, " ", r.Value, " ", r.Err))
+	}
+	assert.Zero(t, s.Stats().Slices)
+}
+
+func TestRollupByReadsNoKeyFromARowWithAnError(t *testing.T) {
+	keyOf := func(key string, total int64) string { return fmt.Sprint(key, 10/total) }
+	s := simtest.Pipeline(t, must(tidemark.RollupBy(newSums(t, tidemark.Config{}), keyOf, func(total int64) int64 { return total }, aggregate.Sum[int64](), tenSeconds)))
+	s.Send(at("a", 1, math.MaxInt64), at("a", 2, 1), at("b", 3, 5))
+	s.Flush()
+	rows := s.Results()
+	require.Len(t, rows, 2)
+	assert.ErrorIs(t, rows[0].Err, aggregate.ErrOverflow)
+	assert.Equal(t, []string{"", "b2"}, []string{rows[0].Key, rows[1].Key})
+}

@@ -38,7 +38,9 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 	if d.tuning.Options = options; options.PerKey != nil {
 		options.PerKey.FirstDue = d.FirstDue
 	}
-	d.machine = d.blank()
+	if d.machine = d.blank(); options.AnswersOnly {
+		d.ExpectRecent()
+	}
 	return nil
 }
 

@@ -111,7 +111,8 @@ func (g *game[V, R]) compareQuery(key int, span eventtime.Interval) {
 		}
 		values[i] = got
 	}
-	must(identical(values[1], values[2]), "the query gave %v, but %v after a restore", values[1], values[2])
+	// The index of held events is made anew after a restore, and may add the floats of one instant in other groups.
+	must(identical(values[1], values[2]) || g.model.Holds() && g.near(values[1], values[2]), "the query gave %v, but %v after a restore", values[1], values[2])
 }
 
 // edgeBetween reports whether early lies before late, and in other fixed windows.

@@ -53,7 +53,7 @@ func (d driver[K, V, R]) Recent(key K, t eventtime.Time, length time.Duration) (
 	}
 	view, ok := d.parts.Recent(d.table.Find(key), t, length)
 	if !ok {
-		return value, fmt.Errorf("%w: the event at %v is too late, or its trailing window was added after %v", ErrNotRetained, t, t.Add(-length))
+		return value, fmt.Errorf("%w: the event at %v is too late, or its trailing window was added too recently to have all events since %v", ErrNotRetained, t, t.Add(-length))
 	}
 	return d.column.Result(view)
 }

@@ -67,6 +67,8 @@ func (f *Flow[K, V, R, T]) Since(index int) eventtime.Time {
 // CheckQuestion refuses a length that Ask cannot take. It reads no state, so any goroutine may call it.
 func (f *Flow[K, V, R, T]) CheckQuestion(length time.Duration) error {
 	switch {
+	case f.windowers == nil:
+		return fmt.Errorf("%w: a join of events has no aggregate to query", slicer.ErrConfig)
 	case length <= 0:
 		return fmt.Errorf("%w: a query of the last %v covers no time", slicer.ErrConfig, length)
 	case !slices.ContainsFunc(f.cfg.Operator.Windows, func(d windowtypes.Definition) bool {
@@ -74,6 +76,8 @@ func (f *Flow[K, V, R, T]) CheckQuestion(length time.Duration) error {
 		return s.Kind == shape.Trailing && time.Duration(s.Size) >= length
 	}):
 		return fmt.Errorf("%w: a query of the last %v needs a trailing window that is at least as long, to keep those events", slicer.ErrConfig, length)
+	case f.silences.Evict > 0 && f.silences.Evict < length:
+		return fmt.Errorf("%w: a query of the last %v would miss events, since EvictAfter forgets a quiet key after %v", slicer.ErrConfig, length, f.silences.Evict)
 	case column.Ref[V, R](f.cfg.Function).Recipe().Rules.Series:
 		return fmt.Errorf("%w: a series function has no value until the order of its events is settled, so it cannot be queried", slicer.ErrConfig)
 	}

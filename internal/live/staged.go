@@ -15,6 +15,9 @@ import (
 func Then[E any, K, K2 comparable, R, R2 any](
 	p *Pipeline[E, K, R], newStage stage.New[K, K2, R, R2], reads func(Staged[K, K2, R, R2]) Reads[K2, R2],
 ) (*Pipeline[E, K2, R2], error) {
+	if p.job.AnswersOnly {
+		return nil, fmt.Errorf("%w: AnswersOnly is for PushAndQuery, which a job with a later stage does not have", slicer.ErrConfig)
+	}
 	in, newFlow := p.rows, p.newFlow
 	rows, err := stage.RowsAfter(in, newStage)
 	if err != nil {

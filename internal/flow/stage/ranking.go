@@ -31,6 +31,8 @@ type ranking[K comparable, R any] struct {
 	start, end eventtime.Time
 	// listed says that it owes rows, and late that they are corrections.
 	listed, late bool
+	// open says that its rows are early ones. Those do not count as held, or a limit would make the clock change the complete ranking.
+	open bool
 
 	arrivals, rows int
 	leaders        pile[K, R]
@@ -85,12 +87,25 @@ func (c *contest[K, R]) order(a, b *entrant[K, R]) (sign int) {
 	return cmp.Or(cmp.Compare(sign, 0), cmp.Compare(b.arrival, a.arrival))
 }
 
-func (w *ranking[K, R]) count() { w.rows, w.held = w.rows+1, w.held+1 }
+func (w *ranking[K, R]) count() {
+	if w.rows++; !w.open {
+		w.held++
+	}
+}
+
+func (w *ranking[K, R]) setOpen(open bool) {
+	if w.open && !open {
+		w.held += w.rows
+	} else if open && !w.open {
+		w.held -= w.rows
+	}
+	w.open = open
+}
 
 // lacksRoom reports whether a row would be one more than a limit, which is 0 if there is none.
 // Without corrections a window has at most its leaders, so those are not limited.
 func (w *ranking[K, R]) lacksRoom(r *slicer.Result[K, R], limit int) bool {
-	if !w.overflowed && (limit == 0 || w.held < limit || !w.keepsAll) {
+	if w.open || !w.overflowed && (limit == 0 || w.held < limit || !w.keepsAll) {
 		return false
 	}
 	if w.byKey == nil && r.Kind != slicer.Complete {

@@ -25,7 +25,7 @@ type rollup[K, K2 comparable, R, V, R2 any] struct {
 	pace
 	rows    Rows
 	subject string
-	keyOf   func(K, R) K2
+	keyOf   func(slicer.Result[K, R]) K2
 	valueOf func(R) V
 	windows windower[K, K2, V]
 	out     *changelog.Ready[K2, R2]
@@ -51,19 +51,26 @@ type windower[K, K2 comparable, R any] interface {
 
 // Rollup returns the stage that applies fn to the rows of each new key and window.
 func Rollup[K, K2 comparable, R, R2 any](keyOf func(K) K2, fn aggregate.Function[R, R2], windows []windowtypes.Definition) New[K, K2, R, R2] {
-	var ofRow func(K, R) K2
-	if keyOf != nil {
-		ofRow = func(key K, _ R) K2 { return keyOf(key) }
-	}
-	return RollupBy(ofRow, func(value R) R { return value }, fn, windows)
+	return newRollup(keyOf != nil, func(r slicer.Result[K, R]) K2 { return keyOf(r.Key) }, func(value R) R { return value }, fn, windows)
 }
 
-// RollupBy is Rollup with a key and a value that are read from each row.
+// RollupBy is Rollup with a key and a value that are read from each row. One with an error has no value, and gets the zero key.
 func RollupBy[K, K2 comparable, R, V, R2 any](
 	keyOf func(K, R) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows []windowtypes.Definition,
 ) New[K, K2, R, R2] {
+	return newRollup(keyOf != nil, func(r slicer.Result[K, R]) (key K2) {
+		if r.Err == nil {
+			key = keyOf(r.Key, r.Value)
+		}
+		return key
+	}, valueOf, fn, windows)
+}
+
+func newRollup[K, K2 comparable, R, V, R2 any](
+	hasKey bool, keyOf func(slicer.Result[K, R]) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows []windowtypes.Definition,
+) New[K, K2, R, R2] {
 	return func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, K2, R, R2], error) {
-		if err := checkRollup(in, keyOf != nil, valueOf != nil, windows); err != nil {
+		if err := checkRollup(in, hasKey, valueOf != nil, windows); err != nil {
 			return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
 		}
 		if err := in.checkAcrossKeys("roll-up"); err != nil {
@@ -146,7 +153,7 @@ func (s *rollup[K, K2, R, V, R2]) put(r *slicer.Result[K, R]) {
 	if r.Err == nil {
 		v.value = s.valueOf(r.Value)
 	}
-	s.windows.put(idOf(r), s.keyOf(r.Key, r.Value), at, v)
+	s.windows.put(idOf(r), s.keyOf(*r), at, v)
 }
 
 // Peek flushes a copy of the stage, in which the input's present rows stand for all that may still change.

@@ -70,8 +70,8 @@ func (t *top[K, R]) Take(r slicer.Result[K, R]) error {
 	if w == nil || w.end != r.End || w.index != r.Index || w.start != r.Start {
 		w = t.open(&r)
 	}
-	if !w.listed {
-		w.listed, w.late, t.changed = true, r.Kind != slicer.Complete && t.lastInstant(r.Window, r.End) < t.closed, append(t.changed, w)
+	if w.setOpen(r.Kind != slicer.Complete && t.lastInstant(r.Window, r.End) >= t.closed); !w.listed {
+		w.listed, w.late, t.changed = true, r.Kind != slicer.Complete && !w.open, append(t.changed, w)
 	}
 	switch {
 	case w.lacksRoom(&r, t.in.Limits.Slices):
@@ -119,6 +119,7 @@ func (t *top[K, R]) closeTo(closed eventtime.Time) {
 	t.closed, t.changed, t.latest = closed, t.changed[:0], nil
 	for w, ok := t.unexpired.Min(); ok && t.lastInstant(w.window, w.end) < t.horizonAt(closed); w, ok = t.unexpired.Min() {
 		t.unexpired.DeleteMin()
+		w.setOpen(false)
 		t.held -= w.rows
 	}
 }
@@ -209,6 +210,7 @@ func (t *top[K, R]) Reindex(indexes []int) (_ []int, err error) {
 		if w.resume(t.in.Windows[w.index]); w.listed {
 			t.changed = append(t.changed, w)
 		}
+		w.setOpen(t.lastInstant(w.window, w.end) > t.closed)
 		t.unexpired.ReplaceOrInsert(w)
 	}
 	return indexes, nil

@@ -29,8 +29,9 @@ type Layout struct {
 	shortcuts []shortcut // by key; may be shorter than the roster
 	ordered   *inorder.Windows
 	// recent is the index of the events in ordered, by key, if indexed is set. It may be shorter than the roster.
-	recent  []series
-	indexed bool
+	recent   []series
+	indexed  bool
+	indexErr error // why it cannot be made
 
 	visits   timers.Queue // of keys
 	wakes    timers.Alarms

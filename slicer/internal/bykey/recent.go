@@ -18,8 +18,8 @@ func (l *Layout) HasInOrder(id keys.ID) bool { return l.ordered.Has(id) }
 
 // IndexRecent makes the index, unless it is there. It copies accumulators by writing them in a version of the format.
 func (l *Layout) IndexRecent(version int) error {
-	if l.indexed {
-		return nil
+	if l.indexed || l.indexErr != nil {
+		return l.indexErr
 	}
 	l.indexed = true
 	var e codec.Encoder
@@ -29,7 +29,8 @@ func (l *Layout) IndexRecent(version int) error {
 		written, err := e.Finish()
 		if err != nil {
 			l.dropIndex()
-			return fmt.Errorf("held events are read from a copy, which cannot be made: %w", err)
+			l.indexErr = fmt.Errorf("the events before the first query are read from a copy, which cannot be made; AnswersOnly needs none: %w", err)
+			return l.indexErr
 		}
 		d, copied := codec.NewDecoder(written), l.Pool.Alloc(0)
 		d.Version = version

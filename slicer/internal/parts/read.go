@@ -1,11 +1,13 @@
 package parts
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/keys"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
 // Query reads the part that has all events of span, or else the most. If both layouts have all, that by time has the finer slices.
@@ -21,7 +23,7 @@ func (s *Set) Query(id keys.ID, span eventtime.Interval, version int) (view colu
 	if s.keyTakes != nil {
 		byKey = s.keyTakes.Retains(id)
 	}
-	switch recent := s.recentFrom(id); {
+	switch recent := s.recentFrom(id, span); {
 	case max(span.Start, recent) < min(fixed, byKey):
 		covered, err = eventtime.Interval{Start: min(max(span.Start, recent), span.End), End: span.End}, s.IndexRecent(version)
 		view = s.keyTakes.Recent(id, covered)
@@ -33,13 +35,21 @@ func (s *Set) Query(id keys.ID, span eventtime.Interval, version int) (view colu
 	return view, covered, err
 }
 
-// recentFrom returns the time from which the windows that depend on order have all of a key's events.
-func (s *Set) recentFrom(id keys.ID) eventtime.Time {
-	if len(s.InOrder) == 0 || s.isWary(id) {
+// recentFrom returns the time from which the windows that depend on order have all of a key's events, up to the end of span.
+func (s *Set) recentFrom(id keys.ID, span eventtime.Interval) eventtime.Time {
+	if len(s.InOrder) == 0 {
 		return eventtime.MaxTime
 	}
-	return s.keyTakes.RecentFrom()
+	from := s.keyTakes.RecentFrom()
+	for _, u := range s.unseen[id] {
+		if u.Index == expiredAlone || u.Start < span.End && s.All[u.Index].InOrder && !slices.ContainsFunc(s.InOrder, sawAll) {
+			from = max(from, u.End)
+		}
+	}
+	return from
 }
+
+func sawAll(d *layout.Definition) bool { return d.Since == eventtime.MinTime }
 
 // IndexRecent is as in package bykey.
 func (s *Set) IndexRecent(version int) error { return s.keyTakes.IndexRecent(version) }
@@ -51,7 +61,7 @@ func (s *Set) Recent(id keys.ID, t eventtime.Time, length time.Duration) (view c
 		defer s.Leave()
 	}
 	span := eventtime.Interval{Start: t.Add(-length) + 1, End: t + 1}
-	if t < s.Horizon() || span.Start < s.recentFrom(id) {
+	if t < s.Horizon() || span.Start < s.recentFrom(id, span) {
 		return view, false
 	}
 	return s.keyTakes.Recent(id, span), true

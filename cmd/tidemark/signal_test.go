@@ -92,7 +92,7 @@ func TestAFloodOfRowsEndsWithASignalOrAClosedPipe(t *testing.T) {
 }
 
 func TestASignalEndsAnAdvanceThatGivesNoRow(t *testing.T) {
-	cmd := floodOfRows(t, "--having=count > 1", "--top=1", "--early=1h")
+	cmd := floodOfRows(t, "--having=count > 1", "--top=1", "--empty")
 	cmd.Stderr = nil
 	stderr, err := cmd.StderrPipe()
 	require.NoError(t, err)

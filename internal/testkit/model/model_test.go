@@ -111,7 +111,8 @@ func TestAnAddedDefinitionReportsOnlyWholeWindows(t *testing.T) {
 	w.AddWindow(windowtypes.Tumbling(10))
 	w.AddWindow(windowtypes.Session(4))
 	w.RemoveWindow(0)
-	w.add(slicer.OnTime, 13, 21)
+	w.add(slicer.Dropped, 13) // both of its windows were open before their definitions came
+	w.add(slicer.OnTime, 21)
 	w.gives(w.Flush(), "on_time 21..25 #0 [21]", "on_time 20..30 #0 [21]")
 }
 

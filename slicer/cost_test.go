@@ -1,6 +1,7 @@
 package slicer_test
 
 import (
+	"io"
 	"math/rand/v2"
 	"runtime"
 	"strconv"
@@ -247,4 +248,17 @@ func TestCorrectedSessionsLeaveNothingBehind(t *testing.T) {
 	require.Less(t, heapInUse()-before, int64(100_000))
 	require.Equal(t, 30_100, corrections)
 	require.Equal(t, 1, op.Stats().Keys)
+}
+
+func TestAKeyWithOneSessionStaysSmallThroughASnapshot(t *testing.T) {
+	const keys, mostBytes = 100_000, 200
+	op, err := slicer.New[int](aggregate.Sum[int](), over(windowtypes.Session(3)))
+	require.NoError(t, err)
+	before := heapInUse()
+	for key := range keys {
+		_, _ = op.Add(key, 0, 1)
+	}
+	require.NoError(t, op.Snapshot(io.Discard))
+	require.Less(t, heapInUse()-before, int64(keys*mostBytes))
+	require.Equal(t, keys, op.Stats().Keys)
 }

@@ -99,14 +99,19 @@ func (k *Key) Watermark() eventtime.Time {
 	return k.mark
 }
 
-// Usual reports whether an event is on time, makes nothing due, and changes so little that Follow can
+// Usual reports whether an event is on time, and changes so little that Follow can
 // stand in for See. The event must lie in a slice or a session that an earlier one has opened.
 func (r *Rule) Usual(k *Key, t eventtime.Time) bool {
 	front, stride := max(k.front, t), uint64(cmp.Or(r.MaxAhead, ShortStep))
-	if k.Opening() && (t <= k.mark || uint64(front-t) > stride) || k.rare != 0 && !r.of(k).onlyPace() {
+	if k.Opening() && (t <= k.mark || uint64(front-t) > stride || r.Closes(k, t)) || k.rare != 0 && !r.of(k).onlyPace() {
 		return false
 	}
-	return t >= k.mark && uint64(front-k.front) <= stride && max(k.mark, Behind(front, r.Delay)) < k.Due
+	return t >= k.mark && uint64(front-k.front) <= stride
+}
+
+// Closes reports whether a usual event makes something due.
+func (r *Rule) Closes(k *Key, t eventtime.Time) bool {
+	return max(k.mark, Behind(max(k.front, t), r.Delay)) >= k.Due
 }
 
 // Follow takes an event that is usual.

@@ -80,7 +80,9 @@ func (l *Layout) claim(id keys.ID) {
 	if l.hasOthers {
 		size = unsafe.Sizeof(wholeKey{})
 	}
-	simd.Claim(unsafe.Slice((*byte)(unsafe.Pointer(l.key(id))), size))
+	if k := l.shortcuts[id].key; k != nil {
+		simd.Claim(unsafe.Slice((*byte)(unsafe.Pointer(k)), size))
+	}
 }
 
 // extra is the state that only some jobs need.
@@ -110,10 +112,10 @@ func New(s *layout.State, hasFixed, hasOthers bool) *Layout {
 	return l
 }
 
-func (l *Layout) key(id keys.ID) *key { return l.shortcuts[id].key }
-
 // Has implements layout.Part.
-func (l *Layout) Has(id keys.ID) bool { return uint(id) < uint(len(l.shortcuts)) && l.key(id) != nil }
+func (l *Layout) Has(id keys.ID) bool {
+	return uint(id) < uint(len(l.shortcuts)) && (l.shortcuts[id].folded || l.shortcuts[id].key != nil)
+}
 
 func (l *Layout) each(yield func(keys.ID) bool) {
 	for id := range keys.ID(len(l.shortcuts)) {
@@ -149,16 +151,20 @@ func (l *Layout) reach(id keys.ID) {
 
 // admit gives a live key its state here, unless it has that.
 func (l *Layout) admit(id keys.ID) {
-	if l.reach(id); l.key(id) == nil {
+	if l.reach(id); !l.Has(id) {
 		l.shortcuts[id].key = l.newKey()
 	}
 }
 
-func (l *Layout) forget(id keys.ID) {
-	const mostSpare = 1024
-	if k := l.key(id); len(l.spareKeys) < mostSpare {
+func (l *Layout) recycle(k *key) {
+	const mostSpare = 1 << 14 // many keys unfold together at the edge of a window
+	if len(l.spareKeys) < mostSpare {
 		*k.rest, *k, l.spareKeys = rest{}, key{rest: k.rest}, append(l.spareKeys, k)
 	}
+}
+
+func (l *Layout) forget(id keys.ID) {
+	l.recycle(l.key(id))
 	l.shortcuts[id] = noShortcut(nil, unset)
 	l.wakes.Cancel(id)
 	l.Whole.Abandon(id)
@@ -267,6 +273,10 @@ func (l *Layout) Renumber(n keys.Renumbering) {
 // Blocks implements layout.Part.
 func (l *Layout) Blocks(blocks []column.Block) []column.Block {
 	for id := range l.each {
+		if c := &l.shortcuts[id]; c.folded {
+			blocks = append(blocks, column.Block{Base: &c.slot})
+			continue
+		}
 		k := l.open(id)
 		l.unshare(&k.slices)
 		for slice := range k.slices.In(allTime) {
@@ -282,7 +292,7 @@ func (l *Layout) Blocks(blocks []column.Block) []column.Block {
 	for i := range l.armed {
 		l.armed[i].keys, l.armed[i].spare = slices.Clone(l.armed[i].keys), nil
 	}
-	l.round, l.staleCuts, l.parts = round{}, nil, nil
+	l.round, l.staleCuts, l.parts, l.spareKeys = round{}, nil, nil, nil
 	l.resetTimers()
 	return l.ordered.Blocks(blocks)
 }

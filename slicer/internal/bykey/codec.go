@@ -14,6 +14,11 @@ import (
 func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	encodeOrdered := l.ordered.Encoder(ids)
 	return func(e *codec.Encoder, nth int) {
+		if before := l.shortcuts[ids[nth]]; before.folded {
+			defer l.refold(ids[nth], before)
+		} else if !l.PerKey { // or only the focus can learn
+			defer l.learn(ids[nth])
+		}
 		k := l.open(ids[nth])
 		if l.encodeSeries(e, &k.slices); !l.hasOthers {
 			return
@@ -29,9 +34,6 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 			if l.Rules.IDs {
 				l.encodeSeen(e, k)
 			}
-		}
-		if !l.PerKey { // or only the focus can learn
-			l.learn(ids[nth])
 		}
 	}
 }

@@ -20,8 +20,9 @@ type shortcut struct {
 	visitAt eventtime.Time
 	slot    column.Slot
 	// alone: the key has nothing but those sessions, so nothing is due before they end.
-	alone bool
-	key   *key // nil once it is forgotten
+	alone  bool
+	folded bool
+	key    *key // nil while it is folded, and once it is forgotten
 }
 
 func noShortcut(k *key, visitAt eventtime.Time) shortcut {
@@ -62,6 +63,7 @@ func (l *Layout) learn(id keys.ID) {
 	c.within, c.slot, c.alone = within, last.Partial, alone && k.firstSessionStart() == k.slices.First().Start
 	if end, ok := l.takesUntil(k, last, last.Start); ok {
 		c.last = eventtime.Interval{Start: last.Start, End: end}
+		l.fold(c)
 	}
 }
 
@@ -90,6 +92,9 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 		return 0, false
 	}
 	if slot = c.slot; !c.last.Contains(t) {
+		if c.folded {
+			return 0, false
+		}
 		earlier := c.key.slices.Floor(t)
 		if earlier == nil {
 			return 0, false

@@ -185,7 +185,7 @@ func (s *Set) Done() {
 }
 
 // warmOwn is Warm where the keys have their own times. Each event may then end a window, so it fetches all that its key would need.
-// Each loop starts to fetch what the next one needs, so that the waits for memory overlap.
+// Each loop starts to fetch what the next one needs, so that the waits for memory overlap. Without times, all keys need all.
 func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
 	const cached = 1 << 12
 	if s.Keys.Top() < cached {
@@ -205,9 +205,13 @@ func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
 		}
 		key := &o.keys[id]
 		o.rule.Warm(key)
-		slow := marks.Behind(times[i], o.rule.Delay) >= key.Due
+		t := eventtime.MaxTime
+		if times != nil {
+			t = times[i]
+		}
+		slow := marks.Behind(t, o.rule.Delay) >= key.Due
 		for _, l := range layouts {
-			if l != nil && l.Claim(id, times[i], slow, &o.slots) {
+			if l != nil && l.Claim(id, t, slow, &o.slots) {
 				slow = true
 			}
 		}
@@ -221,6 +225,7 @@ func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
 }
 
 // locateOwn is LocateEach for events that have yet to be shown to their keys' watermarks.
+// If the last one makes something due, its key has the focus, as after Done.
 func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
 	o := &s.own
 	for ; n < len(times) && o.has(ids[n]); n++ {
@@ -239,8 +244,15 @@ func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []c
 			break
 		}
 		s.Met, s.Ahead = max(s.Watermark, key.Watermark()), max(s.Ahead, t)
+		due := o.rule.Closes(key, t)
+		if due {
+			s.Enter(id)
+			s.Newest = max(s.Newest, t)
+		}
 		o.rule.Follow(key, t)
-		s.reached(id, t)
+		if s.reached(id, t); due {
+			return n + 1
+		}
 	}
 	return n
 }

@@ -132,7 +132,7 @@ func (s *Set) finish(advanced bool) {
 
 // visitNext begins the next step of the tour, or ends that.
 func (s *Set) visitNext() {
-	const mostKept = 1024
+	const mostKept, warmAtOnce = 1024, 64
 	t := &s.tour
 	if t.next == len(t.ids) {
 		if t.kind == showing {
@@ -147,6 +147,9 @@ func (s *Set) visitNext() {
 	if t.kind == ringing {
 		s.ring(id)
 		return
+	}
+	if t.next%warmAtOnce == 0 {
+		s.warmOwn(t.ids[t.next:min(t.next+warmAtOnce, len(t.ids))], nil)
 	}
 	t.next++
 	if s.Enter(id); s.Focus != id { // it was evicted, and is still to be reported as silent

@@ -10,26 +10,8 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// mostDeltas bounds the pieces that a restore must fetch.
-const mostDeltas = 200
-
-// chain is the sizes of a checkpoint's layers: a base, and the deltas after it.
-type chain struct {
-	open              bool // a delta may follow
-	deltas            int
-	base, total, last int
-}
-
-// next asks for a base once the deltas outweigh the last one, and so pay for it.
-func (c chain) next() codec.Layer {
-	if !c.open || c.deltas == mostDeltas || c.total > 2*c.base {
-		return codec.Base
-	}
-	return codec.Delta
-}
-
 // CheckpointBytes returns the size of all layers of the last checkpoint.
-func (p *Processor) CheckpointBytes() int { return p.chain.total }
+func (p *Processor) CheckpointBytes() int { return int(p.chain.Total) }
 
 // heading is the first frame of a layer. docs/snapshots.md has the layout.
 type heading struct {
@@ -54,7 +36,7 @@ func (j *Job) describeSteps() string {
 // Checkpoint returns the next layer. A delta is to be appended to the last checkpoint, and
 // any other replaces it. If it is not then committed, the processor is of no more use.
 func (p *Processor) Checkpoint() (data []byte, delta bool, err error) {
-	h, layer := heading{at: p.at, steps: p.job.describeSteps()}, p.chain.next()
+	h, layer := heading{at: p.at, steps: p.job.describeSteps()}, p.chain.Next()
 	var state, whole bytes.Buffer
 	if p.used {
 		if p.decoder != nil {
@@ -69,12 +51,9 @@ func (p *Processor) Checkpoint() (data []byte, delta bool, err error) {
 		return nil, false, err
 	}
 	whole.Write(state.Bytes())
-	if layer == codec.Base {
-		p.chain = chain{open: p.used, base: whole.Len()}
-	} else {
-		p.chain.deltas++
+	if p.chain.Add(layer, int64(whole.Len())); !p.used {
+		p.chain.Rebase()
 	}
-	p.chain.total, p.chain.last = p.chain.total+whole.Len(), whole.Len()
 	return whole.Bytes(), layer == codec.Delta, nil
 }
 
@@ -93,7 +72,7 @@ func (p *Processor) Restore(checkpoint []byte) error {
 	if err != nil {
 		return err
 	}
-	if p.at, p.used, p.chain.total = h.at, h.length != 0, len(checkpoint); !p.used {
+	if p.at, p.used, p.chain.Total = h.at, h.length != 0, int64(len(checkpoint)); !p.used {
 		return nil
 	}
 	if ours := p.job.describeSteps(); h.steps != ours {

@@ -50,7 +50,7 @@ type Processor struct {
 	now   time.Time // of the call of Process
 	at    Bookmark
 	out   Outbox
-	chain chain
+	chain codec.Sizes
 	// used says that there is more to save than the bookmark.
 	used, halted bool
 	failure      error
@@ -88,7 +88,7 @@ func (p *Processor) Process(messages []Message, now time.Time, waited time.Durat
 func (p *Processor) Halted() bool { return p.halted }
 
 // full allows for the state, since saving a large one for every few outputs would be all the work done.
-func (p *Processor) full() bool { return p.out.bytes >= max(p.job.outboxBytes, p.chain.last) }
+func (p *Processor) full() bool { return p.out.bytes >= max(p.job.outboxBytes, int(p.chain.Last)) }
 
 // pull has a processor give a source's results to a sink. Work that could not be saved is never left undone.
 func pull[K comparable, R any](p *Processor, source changelog.Source[K, R], sink changelog.Sink[K, R]) {

@@ -36,3 +36,33 @@ func (l Layers) Open() (Stack, error) {
 	}
 	return stack, err
 }
+
+// Sizes decides whether the next layer of a chain is a base or a delta. The zero value asks for a base.
+type Sizes struct {
+	// Total is the bytes of the base and its deltas, and Last those of the newest layer.
+	Total, Last int64
+	base        int64 // 0 unless a delta may follow
+	deltas      int
+}
+
+// mostDeltas bounds the layers that a restore must open.
+const mostDeltas = 200
+
+// Next asks for a base once the deltas outweigh the last one, and so pay for it.
+func (s Sizes) Next() Layer {
+	if s.base == 0 || s.deltas == mostDeltas || s.Total > 2*s.base {
+		return Base
+	}
+	return Delta
+}
+
+// Add notes a layer that was written.
+func (s *Sizes) Add(layer Layer, size int64) {
+	if s.deltas++; layer == Base {
+		*s = Sizes{base: size}
+	}
+	s.Total, s.Last = s.Total+size, size
+}
+
+// Rebase makes the next layer a base.
+func (s *Sizes) Rebase() { s.base = 0 }

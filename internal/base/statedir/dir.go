@@ -34,10 +34,9 @@ type Dir struct {
 	path string
 	lock *flock.Flock
 
-	// The generation is 0 while the next save must be a base.
-	generation            uint64
-	deltas                int
-	baseBytes, deltaBytes int64
+	generation uint64
+	deltas     int
+	sizes      codec.Sizes
 }
 
 // Open makes the directory if need be, and locks it until Close or the end of the process.

@@ -12,23 +12,20 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-// mostDeltas bounds the files that a load has open.
-const mostDeltas = 200
-
 // Rebase makes the next save a base.
-func (d *Dir) Rebase() { d.generation = 0 }
+func (d *Dir) Rebase() { d.sizes.Rebase() }
 
 // Save adds the layer that write writes. It asks for a base at first, after a failure, and once the deltas
 // outweigh the last one, which so pay for it. If it fails, or the process dies in it, the last save stays good.
 func (d *Dir) Save(write func(io.Writer, codec.Layer) error) error {
-	generation := d.generation
-	d.Rebase()
-	if generation == 0 || d.deltas == mostDeltas || d.deltaBytes > d.baseBytes {
+	sizes := d.sizes
+	if d.Rebase(); sizes.Next() == codec.Base {
 		return d.saveBase(write)
 	}
-	size, err := d.commit(deltaName(generation, d.deltas+1), func(w io.Writer) error { return write(w, codec.Delta) })
+	size, err := d.commit(deltaName(d.generation, d.deltas+1), func(w io.Writer) error { return write(w, codec.Delta) })
 	if err == nil {
-		d.generation, d.deltas, d.deltaBytes = generation, d.deltas+1, d.deltaBytes+size
+		sizes.Add(codec.Delta, size)
+		d.sizes, d.deltas = sizes, d.deltas+1
 	}
 	return err
 }
@@ -44,7 +41,8 @@ func (d *Dir) saveBase(write func(io.Writer, codec.Layer) error) error {
 	if err != nil {
 		return err
 	}
-	d.generation, d.deltas, d.baseBytes, d.deltaBytes = generation, 0, size, 0
+	d.generation, d.deltas = generation, 0
+	d.sizes.Add(codec.Base, size)
 	d.removeOutdated(generation)
 	return nil
 }

@@ -104,7 +104,8 @@ type Option[E any] struct{ apply func(*options[E]) }
 
 type options[E any] struct {
 	live.Accessors[E]
-	dropped func(E, slicer.Outcome, error)
+	dropped    func(E, slicer.Outcome, error)
+	duplicated func(E)
 }
 
 func optionsOf[E any, T Timestamp](timeOf func(E) T, list []Option[E]) (o options[E]) {
@@ -133,6 +134,11 @@ func (o *options[E]) handle(e E, outcome slicer.Outcome, err error) bool {
 // A pipeline without it counts such events in a warning to slog.Default, at most once a minute.
 func OnDropped[E any](handle func(event E, outcome slicer.Outcome, err error)) Option[E] {
 	return Option[E]{func(o *options[E]) { o.dropped = handle }}
+}
+
+// OnDuplicate gives handle every event that [slicer.Dedupe] leaves out because it repeats an id. It is called as the handler of [OnDropped] is.
+func OnDuplicate[E any](handle func(event E)) Option[E] {
+	return Option[E]{func(o *options[E]) { o.duplicated = handle }}
 }
 
 // WithSource names the partition, device or other source of each event. Each

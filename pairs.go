@@ -73,7 +73,11 @@ func joinEvents[A, B any, K comparable](
 			}
 		},
 	}
-	p, err := live.NewJoin(job, readSides(left, right), func(births bool) flow.Operator[K, event, row] { return pairs.New[K](join, types, births) })
+	p, err := live.NewJoin(job, readSides(left, right), func(cfg slicer.Config, births bool) flow.Operator[K, event, row] {
+		join := join
+		join.Lateness, join.Limits = cfg.Lateness, cfg.Limits
+		return pairs.New[K](join, types, births)
+	})
 	return (*Pipeline[event, K, row])(p), err
 }
 

@@ -26,6 +26,9 @@ var (
 	ErrStopped = live.ErrStopped
 	// ErrNoAnswer means that [Service.PushAndQuery] has pushed its event, so that to repeat the call would push it twice.
 	ErrNoAnswer = live.ErrNoAnswer
+	// ErrUnconfirmed means that a push to a durable service has ended before its events were known to be on the disk.
+	// They count wholly or not at all. See checkpoint.Serve.
+	ErrUnconfirmed = live.ErrUnconfirmed
 	// ErrPanicked means that a function of the caller's panicked in a run. The
 	// error gives the value and the stack. Only Restore and Adopt work after that.
 	ErrPanicked = live.ErrPanicked
@@ -59,7 +62,7 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	if err != nil {
 		return nil, err
 	}
-	if job.Time, job.Streams, job.Zoned = o.Time, []flow.Stream[E]{stream}, o.Zone != nil; o.dropped != nil {
+	if job.Time, job.Streams, job.Zoned, job.Duplicated = o.Time, []flow.Stream[E]{stream}, o.Zone != nil, o.duplicated; o.dropped != nil {
 		job.Dropped = o.handle
 	}
 	p, err := live.New(job, live.ReadWith(o.Accessors, keyOf, valueOf), fn)

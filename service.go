@@ -38,6 +38,8 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 //
 // The error is ctx's cause, [ErrFinished] after Finish, or else an [ErrStopped].
 // What becomes of an event, such as being dropped, goes to [OnDropped].
+//
+// On a service from checkpoint.Serve it also waits until the events are on the disk. An [ErrUnconfirmed] then leaves open whether they were taken.
 func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
 	return s.inner().Push(ctx, events)
 }

@@ -45,6 +45,15 @@ func joinJobs[A, B any, K comparable](job *live.Job[Either[A, B]], left *Stream[
 			return right.own.handle(e.right, outcome, err)
 		}
 	}
+	if a, b := left.own.duplicated, right.own.duplicated; a != nil || b != nil {
+		job.Duplicated = func(e Either[A, B]) {
+			if e.side == flow.Left && a != nil {
+				a(e.left)
+			} else if e.side == flow.Right && b != nil {
+				b(e.right)
+			}
+		}
+	}
 	return cmp.Or(leftErr, rightErr)
 }
 

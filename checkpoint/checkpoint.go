@@ -1,5 +1,7 @@
-// Package checkpoint keeps a pipeline's state in a directory, together with a
-// position in its input, so that it goes on from there after a kill at any moment.
+// Package checkpoint keeps a pipeline's state in a directory, so that it goes on after a kill at any moment.
+//
+// [Serve] does all of that for a service: it logs what is pushed, and saves checkpoints by itself. [Open] is for
+// input that can be read again, such as a file or a broker's topic. You then save the state with a position in that input.
 //
 // The first save writes the whole state. Later ones write only the keys that have
 // changed, until those deltas outweigh it. Nothing is held in memory whole.
@@ -49,10 +51,10 @@ func open[E any, K comparable, R any](
 ) (_ *Dir[E, K, R], position []byte, err error) {
 	d := &Dir[E, K, R]{path: path, pipeline: (*live.Pipeline[E, K, R])(p), turn: make(chan struct{}, 1)}
 	if p == nil {
-		return nil, nil, d.named(fmt.Errorf("%w: the pipeline is nil", slicer.ErrConfig))
+		return nil, nil, named(d.path, fmt.Errorf("%w: the pipeline is nil", slicer.ErrConfig))
 	}
 	if d.files, err = statedir.Open(path); err != nil {
-		return nil, nil, d.named(err)
+		return nil, nil, named(d.path, err)
 	}
 	decodeV1 := func(d *codec.Decoder) { position = d.Bytes() }
 	_, err = d.files.Load(func(saved codec.Layers) error {
@@ -62,7 +64,7 @@ func open[E any, K comparable, R any](
 		return codec.Read(saved, positionFrame, decodeV1)
 	})
 	if err != nil {
-		return nil, nil, d.named(errors.Join(err, d.files.Close()))
+		return nil, nil, named(d.path, errors.Join(err, d.files.Close()))
 	}
 	return d, position, nil
 }
@@ -81,7 +83,7 @@ func (d *Dir[E, K, R]) Save(position []byte) error {
 func (d *Dir[E, K, R]) SaveLive(ctx context.Context, svc *tidemark.Service[E, K, R], position func(taken int64) []byte) (taken int64, err error) {
 	service := (*live.Service[E, K, R])(svc)
 	if svc == nil || service.Pipeline() != d.pipeline {
-		return 0, d.named(fmt.Errorf("%w: the service is not that of the directory's pipeline", slicer.ErrConfig))
+		return 0, named(d.path, fmt.Errorf("%w: the service is not that of the directory's pipeline", slicer.ErrConfig))
 	}
 	return d.save(ctx, func(w io.Writer, chain *live.Chain) (int64, error) { return service.Save(ctx, w, chain) }, position)
 }
@@ -93,12 +95,12 @@ func (d *Dir[E, K, R]) save(ctx context.Context, state func(io.Writer, *live.Cha
 		select {
 		case d.turn <- struct{}{}:
 		case <-ctx.Done():
-			return 0, d.named(context.Cause(ctx))
+			return 0, named(d.path, context.Cause(ctx))
 		}
 	}
 	defer func() { <-d.turn }()
 	if d.files == nil {
-		return 0, d.named(fs.ErrClosed)
+		return 0, named(d.path, fs.ErrClosed)
 	}
 	err = d.files.Save(func(w io.Writer, layer codec.Layer) error {
 		d.chain.Layer = layer
@@ -112,7 +114,7 @@ func (d *Dir[E, K, R]) save(ctx context.Context, state func(io.Writer, *live.Cha
 		return codec.Write(w, positionFrame, 1, func(e *codec.Encoder) { e.Bytes(where) })
 	})
 	if err != nil {
-		return 0, d.named(err)
+		return 0, named(d.path, err)
 	}
 	return taken, nil
 }
@@ -128,4 +130,4 @@ func (d *Dir[E, K, R]) Close() error {
 	return files.Close()
 }
 
-func (d *Dir[E, K, R]) named(err error) error { return fmt.Errorf("checkpoint %s: %w", d.path, err) }
+func named(path string, err error) error { return fmt.Errorf("checkpoint %s: %w", path, err) }

@@ -33,12 +33,16 @@ type (
 	result = slicer.Result[int64, int64]
 )
 
+func (e event) time() eventtime.Time { return eventtime.Unix(e.Second) }
+func (e event) key() int64           { return e.Key }
+func (e event) value() int64         { return e.Value }
+
 func newSums(t require.TestingT, shards int, windows ...windowtypes.Definition) *sums {
 	if windows == nil {
 		windows = []windowtypes.Definition{windowtypes.Tumbling(time.Hour)}
 	}
 	p, err := tidemark.New(
-		func(e event) eventtime.Time { return eventtime.Unix(e.Second) }, func(e event) int64 { return e.Key }, func(e event) int64 { return e.Value },
+		event.time, event.key, event.value,
 		aggregate.Sum[int64](), tidemark.Config{Windows: windows, Watermark: watermark.Config{Strategy: watermark.Bounded(5 * time.Second)}, Lateness: 10 * time.Second, Shards: shards})
 	require.NoError(t, err)
 	return p

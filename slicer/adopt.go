@@ -186,7 +186,7 @@ func (m *machine[K, V, R]) bequeath(heirs []*restoration[K, V, R], heirOf func(K
 	for outcome, n := range m.outcomes {
 		heirs[0].outcomes[outcome] += n
 	}
-	encodeErr := m.eachRecord(m.table.Each, func(id keys.ID, record []byte) {
+	encodeErr := m.eachRecord(m.table.Each, codec.Alone, func(id keys.ID, record []byte) {
 		if err == nil {
 			err = heirs[heirOf(m.table.Key(id))].decodeRecord(record, m.table.Birth(id))
 		}

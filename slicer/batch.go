@@ -92,7 +92,7 @@ func (m *machine[K, V, R]) settle() {
 // fill is drive.Operator's Fill.
 func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
 	b := m.workspace()
-	for more := from < end; more; more = from < end && !last.missed() && !m.dueBefore(events, from) {
+	for more := from < end; more; more = from < end && !last.reported() && !m.dueBefore(events, from) {
 		if len(b.ids) == 0 {
 			b.ids = b.idRoom[:min(end-from, len(b.idRoom))]
 			m.table.FindEach(events.Keys[from:][:len(b.ids)], b.ids)
@@ -124,11 +124,11 @@ func (m *machine[K, V, R]) meet(events *drive.Events[K, V], i int) {
 	}
 }
 
-// placeEach finds the slots for a piece of n events, until something is due or an event is missed.
+// placeEach finds the slots for a piece of n events, until something is due or an event is to be reported.
 func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (last Outcome, err error) {
 	b, s := m.batch, &m.state
 	onTime, due := 0, s.NextDue // up to where the events are known to be on time, unless more becomes due
-	for b.placed < n && !last.missed() && s.Focus == keys.None {
+	for b.placed < n && !last.reported() && s.Focus == keys.None {
 		if onTime <= b.placed || due != s.NextDue {
 			onTime, due = b.placed+m.onTime(events, from+b.placed, from+n), s.NextDue
 		}

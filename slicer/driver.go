@@ -71,6 +71,14 @@ func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int, out *dr
 	return d.fill(events, from, end)
 }
 
+func (d driver[K, V, R]) Take(key K, t eventtime.Time, v V) error {
+	_, err := d.Add(key, t, v)
+	if d.table.Tracking() {
+		d.table.Change(d.table.Find(key))
+	}
+	return err
+}
+
 func (d driver[K, V, R]) Signal(row drive.Signal[K], out *drive.Results[K, R]) (outcome Outcome, err error) {
 	if d.table.NextBirth = cmp.Or(row.Birth, d.table.NextBirth); d.state.PerKey {
 		d.outlet.results = out

@@ -94,7 +94,7 @@ func (m *machine[K, V, R]) fork(ids []keys.ID) (_ *machine[K, V, R], err error) 
 	r.define = func(index int, _ string) (windowtypes.Definition, error) { return m.window(index), nil }
 	defer m.parts.Suspend()()
 	r.decodeHead(codec.NewDecoder(m.head()), formatVersion)
-	encodeErr := m.eachRecord(slices.Values(ids), func(id keys.ID, record []byte) {
+	encodeErr := m.eachRecord(slices.Values(ids), codec.Alone, func(id keys.ID, record []byte) {
 		err = cmp.Or(err, r.decodeRecord(record, m.table.Birth(id)))
 	})
 	if err = cmp.Or(encodeErr, err); err == nil {

@@ -108,11 +108,16 @@ func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	head := codec.NewDecoder(d.Bytes())
 	r.decodeHead(head, r.version)
 	d.Fail(head.Finish())
-	superseded := map[uint64]struct{}{}
+	if r.version > 2 {
+		defer r.storeStamps(d.Uint())()
+	}
+	superseded := map[uint64]keys.ID{}
 	delta := r.decodeLayer(d, superseded)
 	for i := 0; delta && d.Check(i < len(r.older) && int(r.older[i].Version) == r.version, "it is a delta, and its base is missing"); i++ {
 		layer := r.older[i].State()
-		layer.Bytes() // its head
+		if layer.Bytes(); r.version > 2 { // its head, and its round
+			layer.Uint()
+		}
 		delta = r.decodeLayer(layer, superseded)
 		d.Fail(layer.Err())
 	}
@@ -123,20 +128,31 @@ func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 }
 
 // decodeLayer reads the keys that no newer layer has replaced or forgotten, and reports whether older ones matter.
-func (r *restoration[K, V, R]) decodeLayer(d *codec.Decoder, superseded map[uint64]struct{}) (delta bool) {
+// superseded has the births of those others. If such a key still lacks some of Dedupe's ids, it has its number too.
+func (r *restoration[K, V, R]) decodeLayer(d *codec.Decoder, superseded map[uint64]keys.ID) (delta bool) {
 	if delta = d.Bool(); delta {
 		for n := d.Len(); n > 0 && d.OK(); n-- {
-			superseded[d.Uint()] = struct{}{}
+			superseded[d.Uint()] = keys.None
 		}
 	}
 	birth := uint64(0)
 	for record := d.Bytes(); len(record) > 0; record = d.Bytes() {
 		birth += d.Uint()
-		if _, known := superseded[birth]; !known {
+		id, known := superseded[birth]
+		if !known {
+			id = r.state.Keys.Top()
 			d.Fail(r.decodeRecord(record, birth))
+		} else if id != keys.None {
+			older := codec.NewDecoder(record)
+			r.keyCodec.Decode(older, new(K))
+			r.parts.DecodeIDs(older, id)
+			d.Fail(older.Err())
+		}
+		if delta && !r.parts.LacksIDs(id) {
+			id = keys.None
 		}
 		if delta {
-			superseded[birth] = struct{}{}
+			superseded[birth] = id
 		}
 	}
 	return delta && d.OK()

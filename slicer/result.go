@@ -82,7 +82,8 @@ const (
 	Duplicate
 )
 
-func (o Outcome) missed() bool { return o > Late && o != Duplicate }
+// reported is true of an event that some window has missed, and of a duplicate.
+func (o Outcome) reported() bool { return o > Late }
 
 // String returns on_time, late, partly_dropped, dropped, rejected or duplicate.
 func (o Outcome) String() string { return nameOf(o, outcomeNames) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -88,8 +89,17 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	return codec.Write(w, m.subject(), formatVersion, func(e *codec.Encoder) {
 		defer m.caughtUp().Suspend()()
 		e.Bytes(m.head()) // after its length, so that a reader can skip it
-		written, delta := roster.Each, layer == codec.Delta && roster.Tracking()
-		if e.Bool(delta); delta {
+		round := uint64(0)
+		if m.stamped != nil {
+			round = m.stamped.Round
+		}
+		e.Uint(round)
+		defer m.storeStamps(round)()
+		if layer == codec.Delta && !roster.Tracking() {
+			layer = codec.Base
+		}
+		written := roster.Each
+		if e.Bool(layer == codec.Delta); layer == codec.Delta {
 			written = roster.EachChanged
 			e.Len(len(roster.Gone()))
 			for _, birth := range roster.Gone() {
@@ -98,7 +108,7 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 			}
 		}
 		last := uint64(0)
-		e.Fail(m.eachRecord(written, func(id keys.ID, record []byte) {
+		e.Fail(m.eachRecord(written, layer, func(id keys.ID, record []byte) {
 			e.Bytes(record)
 			e.Uint(roster.Birth(id) - last)
 			last = roster.Birth(id)
@@ -107,6 +117,18 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 		e.Bytes(nil)
 		m.state.EncodeOwed(e)
 	})
+}
+
+// storeStamps has each accumulator stored with the round of early results in which it last changed, unless the present round is 0.
+// That lasts until undo is called.
+func (m *machine[K, V, R]) storeStamps(round uint64) (undo func()) {
+	plain := m.state.Accs
+	if round > 0 && m.stamped != nil {
+		m.stamped.Round, m.state.Accs = round, column.WithStamps(plain, &m.stamped.Stamps)
+	} else if round > 0 {
+		m.state.Accs = column.WithStamps(plain, nil)
+	}
+	return func() { m.state.Accs = plain }
 }
 
 // head returns what belongs to no key.
@@ -126,13 +148,13 @@ func (m *machine[K, V, R]) head() []byte {
 
 // eachRecord gives take each of some keys and its state, as bytes that hold until it returns.
 // It goes through a part of them at a time, since a layout may need to sort their slices.
-func (m *machine[K, V, R]) eachRecord(ids iter.Seq[keys.ID], take func(keys.ID, []byte)) (err error) {
+func (m *machine[K, V, R]) eachRecord(ids iter.Seq[keys.ID], layer codec.Layer, take func(keys.ID, []byte)) (err error) {
 	const parts, fewest = 32, 1024
 	var e codec.Encoder
 	var key K
 	keyCodec, part := codec.For[K](), make([]keys.ID, 0, max(m.state.Keys.Live()/parts, min(m.state.Keys.Live(), fewest)))
 	flush := func() {
-		encode := m.parts.Encoder(part)
+		encode := m.parts.Encoder(part, layer)
 		for i := 0; i < len(part) && err == nil; i++ {
 			key = m.table.Key(part[i])
 			keyCodec.Encode(&e, &key)

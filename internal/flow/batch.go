@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Role says what a row is for. Snapshots and the workers' packs store the values up to Ring.
+// Role says what a row is for. Snapshots and the workers' packs store the values up to Ring, and logs all of them.
 type Role uint8
 
 // The roles.

@@ -35,7 +35,9 @@ type Config[K comparable, V, R, T any] struct {
 	// or rejected, and Taken for the others, before the advance that follows the event.
 	// Shards call Missed after the results of the event's batch, and never Taken.
 	Missed, Taken func(Report[T])
-	// KeepsTags says that Missed has a use for the tags, so that a snapshot must hold those of pending events.
+	// Repeated is like Missed, for the duplicates. Without it they go to Taken.
+	Repeated func(Report[T])
+	// KeepsTags says that Missed or Repeated has a use for the tags, so that a snapshot must hold those of pending events.
 	KeepsTags bool
 }
 

@@ -125,6 +125,21 @@ func (f *Flow[K, V, R, T]) recycle(b *Batch[K, V, T]) {
 	}
 }
 
+func (f *Flow[K, V, R, T]) report(b *Batch[K, V, T], row fate) {
+	tell := f.cfg.Taken
+	switch {
+	case row.Outcome == slicer.Duplicate && f.cfg.Repeated != nil:
+		tell = f.cfg.Repeated
+	case isMiss(row.Outcome) || row.Outcome != slicer.Duplicate && b.Role(row.row) == Refused:
+		tell = f.cfg.Missed
+	case len(f.operators) > 1:
+		return
+	}
+	if tell != nil {
+		tell(b.report(row))
+	}
+}
+
 // Step takes a batch, which is the flow's from then on. So is the memory
 // that its keys, values and tags refer to, for as long as any work is pending.
 func (f *Flow[K, V, R, T]) Step(b *Batch[K, V, T]) {

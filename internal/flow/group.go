@@ -150,9 +150,7 @@ func (g *group[K, V, R, T]) finish(out *changelog.Ready[K, R]) {
 		g.told = w
 	}
 	for _, m := range p.misses() {
-		if g.flow.cfg.Missed != nil {
-			g.flow.cfg.Missed(p.batch.report(m))
-		}
+		g.flow.report(p.batch, m)
 	}
 	if g.flow.recycle(p.batch); len(g.spare) <= depth {
 		g.spare = append(g.spare, p)

@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/simd"
+	"github.com/tidemark/tidemark/slicer"
 )
 
 // share is one operator's part of a batch, and how far it has come through that. It has
@@ -126,7 +127,7 @@ func (s *share[K, V, R, T]) skipTo(row int) {
 }
 
 // play goes on through the rows, up to one whose advance may have results. It gives report
-// each row that is missed. With every set, it takes one event at most, and reports that too.
+// each row that is missed or a duplicate. With every set, it takes one event at most, and reports that too.
 func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R], every bool, report func(fate)) {
 	b, other, extra := s.batch, s.batch.Len(), drive.NoExtra
 	if s.other < len(s.others) {
@@ -146,7 +147,7 @@ func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R],
 			question(fault)
 			b.questions[event] = nil
 		}
-		if s.row = s.rowOf(s.event - 1); every || isMiss(fault.Outcome) {
+		if s.row = s.rowOf(s.event - 1); every || fault.Outcome > slicer.Late {
 			report(fate{s.row, op.Met(), fault})
 		}
 	case other:

@@ -83,15 +83,7 @@ func (s *single[K, V, R, T]) open(b *Batch[K, V, T]) {
 	s.share = s.gathered
 }
 
-func (s *single[K, V, R, T]) report(f fate) {
-	b, tell := s.share.batch, s.flow.cfg.Missed
-	if !isMiss(f.Outcome) && b.Role(f.row) != Refused {
-		tell = s.flow.cfg.Taken
-	}
-	if tell != nil {
-		tell(b.report(f))
-	}
-}
+func (s *single[K, V, R, T]) report(f fate) { s.flow.report(s.share.batch, f) }
 
 func (s *single[K, V, R, T]) unread(yield func(storedRow[K, V, T]) bool) {
 	more := s.share.batch == nil || s.share.batch.each(s.share.row, 0, yield)

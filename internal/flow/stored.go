@@ -120,7 +120,7 @@ func decodeRows[K comparable, V, T any](d *codec.Decoder, version int) (rows []s
 		if r.carried = eventtime.MinTime; version > 2 {
 			r.carried, r.zone = d.Time(), known.Decode(d)
 		}
-		d.Check(r.role <= Ring && r.fault.Outcome <= slicer.Rejected, "a row is of no known kind")
+		d.Check(r.role <= Ring && r.fault.Outcome <= slicer.Duplicate, "a row is of no known kind")
 		rows = append(rows, r)
 	}
 	return rows

@@ -44,12 +44,26 @@ func (r *routine) skip(upTo time.Time) {
 
 // Tick takes a reading of the clock. Give one every PollEvery, and after each
 // batch of input, which is when a silence starts to count.
-func (f *Flow[K, V, R, T]) Tick(t Tick) {
+func (f *Flow[K, V, R, T]) Tick(t Tick) { f.TickWith(t, f.Turns(t)) }
+
+// Turns says whether a tick brings the gathered corrections, and the early results.
+type Turns [2]bool
+
+// Turns is the first half of Tick. No snapshot holds when those are next due, so a log must keep the answer.
+func (f *Flow[K, V, R, T]) Turns(t Tick) (turns Turns) {
+	for i := range f.routines {
+		turns[i] = f.routines[i].period > 0 && f.routines[i].due(t)
+	}
+	return turns
+}
+
+// TickWith is the second half.
+func (f *Flow[K, V, R, T]) TickWith(t Tick, turns Turns) {
 	b := f.NewBatch()
 	f.Hear(t, b)
-	for i := range f.routines {
-		if r := &f.routines[i]; r.period > 0 && r.due(t) {
-			b.Tell(r.role, 0)
+	for i, due := range turns {
+		if due {
+			b.Tell(f.routines[i].role, 0)
 		}
 	}
 	if f.silences != (drive.Silences{}) {

@@ -30,39 +30,39 @@ type inbox[E any] struct {
 	due   []*request
 }
 
-// push adds events, once there is room. It then calls also with their queue, unless that is nil.
-func (in *inbox[E]) push(ctx context.Context, events []E, also func(queue[E])) error {
+// push adds events, once there is room. It then calls also with their queue, unless that is nil. The receipt is the queue's.
+func (in *inbox[E]) push(ctx context.Context, events []E, also func(queue[E])) (receipt <-chan struct{}, err error) {
 	for ctx.Err() == nil {
-		room, err := in.tryPush(events, also)
+		room, receipt, err := in.tryPush(events, also)
 		if room == nil {
-			return err
+			return receipt, err
 		}
 		select {
 		case <-room:
 		case <-ctx.Done():
 		}
 	}
-	return context.Cause(ctx)
+	return nil, context.Cause(ctx)
 }
 
-func (in *inbox[E]) tryPush(events []E, also func(queue[E])) (room <-chan struct{}, err error) {
+func (in *inbox[E]) tryPush(events []E, also func(queue[E])) (room, receipt <-chan struct{}, err error) {
 	in.lock.Lock()
 	defer in.lock.Unlock()
 	switch {
 	case in.refusal != nil:
-		return nil, in.refusal
+		return nil, nil, in.refusal
 	case in.opened && in.events.Len() < inboxSize:
 		if in.events.Len() == 0 {
 			signal(in.ready)
 		}
-		if in.events.Append(events); also != nil {
+		if receipt, err = in.events.Append(events); err == nil && also != nil {
 			also(in.events)
 		}
-		return nil, nil
+		return nil, receipt, err
 	case in.room == nil:
 		in.room = make(chan struct{})
 	}
-	return in.room, nil
+	return in.room, nil, nil
 }
 
 // change calls f under the lock, and has the waiting pushes look again.

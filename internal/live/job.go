@@ -22,10 +22,14 @@ type Job[E any] struct {
 	Time               func(E) eventtime.Time
 
 	// The rest is optional. Dropped reports whether it has handled the event, which is otherwise logged.
-	Clock     eventtime.Clock
-	OnAdvance func(eventtime.Time) error
-	Dropped   func(E, slicer.Outcome, error) (handled bool)
+	Clock      eventtime.Clock
+	OnAdvance  func(eventtime.Time) error
+	Dropped    func(E, slicer.Outcome, error) (handled bool)
+	Duplicated func(E)
 }
+
+// reports says whether a handler wants some events back.
+func (j *Job[E]) reports() bool { return j.Dropped != nil || j.Duplicated != nil }
 
 func (j *Job[E]) check() error {
 	if j.Shards < 1 || j.Shards > maxShards {

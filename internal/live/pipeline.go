@@ -22,24 +22,28 @@ import (
 
 // The root package documents these.
 var (
-	ErrRunning  = errors.New("the pipeline is running")
-	ErrFinished = errors.New("the pipeline's input has ended")
-	ErrStopped  = errors.New("the service has stopped")
-	ErrNoAnswer = errors.New("the event was pushed, but its query has no answer")
-	ErrPanicked = errors.New("a panic has left the pipeline's state incomplete")
+	ErrRunning     = errors.New("the pipeline is running")
+	ErrFinished    = errors.New("the pipeline's input has ended")
+	ErrStopped     = errors.New("the service has stopped")
+	ErrNoAnswer    = errors.New("the event was pushed, but its query has no answer")
+	ErrUnconfirmed = errors.New("the push was not confirmed, and may or may not count")
+	ErrPanicked    = errors.New("a panic has left the pipeline's state incomplete")
 )
 
 // Pipeline runs a job.
 type Pipeline[E any, K comparable, R any] struct {
 	job     Job[E]
-	rows    stage.Rows // of the last stage
-	newFlow func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error)
+	newFlow newFlow[E, K, R]
 
 	busy atomic.Bool // guards the rest of this block
 	state[E, K, R]
 	chain     *Chain // whose next layer may be a delta
 	stopwatch flow.Stopwatch
 	drops     dropLog
+	journal   *journal // nil unless it runs as a durable service
+	replaying bool     // so what it drops has been reported before
+
+	offset atomic.Int64
 
 	publicLock sync.Mutex
 	public     struct {
@@ -59,34 +63,46 @@ type state[E any, K comparable, R any] struct {
 	broken   error
 }
 
+type newFlow[E any, K comparable, R any] func(Job[E], reporter[E]) (engine[E, K, R], error)
+
+// reporter hears of the events that do not count in full.
+type reporter[E any] interface {
+	missed(flow.Report[E])
+	repeated(flow.Report[E])
+}
+
 // New returns a pipeline that is not running.
 func New[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggregate.Function[V, R]) (*Pipeline[E, K, R], error) {
-	rows := stage.RowsOf(job.Operator, column.Ref[V, R](fn)).Timed(job.Streams[0].PerKey, job.Pacing)
-	return newPipeline(job, read, rows, flow.Config[K, V, R, E]{Function: fn})
+	return build(job, func(job Job[E], tell reporter[E]) (engine[E, K, R], error) {
+		rows := stage.RowsOf(job.Operator, column.Ref[V, R](fn)).Timed(job.Streams[0].PerKey, job.Pacing)
+		return newFeeder(job, read, flow.Config[K, V, R, E]{Function: fn}, rows, tell)
+	})
 }
 
-// NewJoin is New for a join of events, whose rows each come once. The job's Operator only describes those.
-func NewJoin[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], newOperator func(births bool) flow.Operator[K, V, R]) (*Pipeline[E, K, R], error) {
-	rows := stage.Rows{Windows: job.Operator.Windows, Lateness: job.Operator.Lateness, Final: true, Limits: job.Operator.Limits}
-	return newPipeline(job, read, rows, flow.Config[K, V, R, E]{NewOperator: newOperator})
-}
-
-func newPipeline[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], rows stage.Rows, cfg flow.Config[K, V, R, E]) (*Pipeline[E, K, R], error) {
-	template := Pipeline[E, K, R]{rows: rows, newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K, R], error) {
-		return newFeeder(job, read, cfg, missed)
-	}}
-	return template.With(job)
+// NewJoin is New for a join of events, whose rows each come once. Of the job's Operator, it uses the lateness and the limits.
+func NewJoin[E any, K comparable, V, R any](
+	job Job[E], read Read[E, K, V], newOperator func(cfg slicer.Config, births bool) flow.Operator[K, V, R],
+) (*Pipeline[E, K, R], error) {
+	return build(job, func(job Job[E], tell reporter[E]) (engine[E, K, R], error) {
+		rows := stage.Rows{Windows: job.Operator.Windows, Lateness: job.Operator.Lateness, Final: true, Limits: job.Operator.Limits}
+		cfg := flow.Config[K, V, R, E]{NewOperator: func(births bool) flow.Operator[K, V, R] { return newOperator(job.Operator, births) }}
+		return newFeeder(job, read, cfg, rows, tell)
+	})
 }
 
 // Job returns what the pipeline was made of.
 func (p *Pipeline[E, K, R]) Job() Job[E] { return p.job }
 
-// With returns a new pipeline of job, with p's key, value, function and stages. Its Operator must be the same.
+// With returns a new pipeline of job, with p's key, value, function and stages.
 func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
+	return build(job, p.newFlow)
+}
+
+func build[E any, K comparable, R any](job Job[E], newFlow newFlow[E, K, R]) (*Pipeline[E, K, R], error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
-	fresh := &Pipeline[E, K, R]{job: job, rows: p.rows, newFlow: p.newFlow}
+	fresh := &Pipeline[E, K, R]{job: job, newFlow: newFlow}
 	s, err := fresh.newState()
 	if err != nil {
 		return nil, err
@@ -99,15 +115,21 @@ func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 
 func (p *Pipeline[E, K, R]) newState() (s state[E, K, R], err error) {
 	s.outlet = &outlet[K, R]{onAdvance: p.job.OnAdvance, announced: eventtime.MinTime, ctx: context.Background(), err: ErrStopped}
-	s.outlet.undelivered.Windows = p.rows.Windows
-	s.engine, err = p.newFlow(p.job, p.missed)
+	s.engine, err = p.newFlow(p.job, p)
+	s.outlet.undelivered.Windows = s.rows.Windows
 	return s, err
 }
 
 func (p *Pipeline[E, K, R]) missed(r flow.Report[E]) {
 	p.stopwatch.Pause() // a slow handler is not a quiet input
-	if !r.Tagged || p.job.Dropped == nil || !p.job.Dropped(r.Tag, r.Outcome, r.Err) {
+	if !p.replaying && (!r.Tagged || p.job.Dropped == nil || !p.job.Dropped(r.Tag, r.Outcome, r.Err)) {
 		p.drops.add(r.Fault, r.Watermark.Sub(r.Time))
+	}
+}
+
+func (p *Pipeline[E, K, R]) repeated(r flow.Report[E]) {
+	if p.stopwatch.Pause(); r.Tagged {
+		p.job.Duplicated(r.Tag)
 	}
 }
 
@@ -204,7 +226,7 @@ func (p *Pipeline[E, K, R]) Ask(event E, length time.Duration, answer func(R, er
 		return
 	}
 	q := p.input.NewQueue()
-	q.Append([]E{event})
+	_, _ = q.Append([]E{event}) // only a journal can fail it
 	p.asker.askIn(q, length, answer)
 	q.Step()
 	p.taken++

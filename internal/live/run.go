@@ -46,6 +46,7 @@ func (p *Pipeline[E, K, R]) acquire() error {
 func (p *Pipeline[E, K, R]) runAcquired(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error, done func(error)) {
 	var err error
 	defer func() {
+		err = p.closeJournal(err)
 		p.busy.Store(false)
 		done(err)
 	}()
@@ -74,6 +75,7 @@ func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit
 		defer p.input.Rest()
 		if p.deliver(true); !p.finished && !p.outlet.closed() {
 			inputErr = p.listen(open)
+			p.checkpointAtEnd()
 		}
 	})
 	if p.Spent() { // even if ctx has ended since the last result
@@ -133,7 +135,8 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 		if ticks != nil {
 			p.input.Tick(p.stopwatch.Tick())
 		}
-		if p.deliver(n == 0); n == 0 && !p.outlet.closed() {
+		p.deliver(n == 0)
+		if p.checkpointIfDue(); n == 0 && !p.outlet.closed() {
 			in.Wait(p.outlet.ctx.Done(), ticks)
 		}
 	}
@@ -165,6 +168,9 @@ func (p *Pipeline[E, K, R]) pull(wait bool, most int) {
 			break
 		}
 		p.stopwatch.Pause() // nor is a slow reader
+		if len(ready.Keys) > 0 {
+			p.secure()
+		}
 		p.outlet.take(ready)
 	}
 	p.stopwatch.Resume()
@@ -172,9 +178,12 @@ func (p *Pipeline[E, K, R]) pull(wait bool, most int) {
 
 // deliver ends a batch of input.
 func (p *Pipeline[E, K, R]) deliver(wait bool) {
+	p.acknowledge()
 	p.pull(wait, mostUndelivered)
 	if stats := p.publish(); p.job.OnAdvance != nil && p.outlet.undelivered.Left() < mostUndelivered {
-		p.stopwatch.Pause()
+		if p.stopwatch.Pause(); stats.Watermark > p.outlet.announced {
+			p.secure()
+		}
 		p.outlet.reached(stats.Watermark)
 		p.stopwatch.Resume()
 	}

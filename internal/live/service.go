@@ -34,6 +34,10 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 	if err := p.acquire(); err != nil {
 		return nil, err
 	}
+	return p.serve(ctx, emit), nil
+}
+
+func (p *Pipeline[E, K, R]) serve(ctx context.Context, emit func(slicer.Result[K, R]) error) *Service[E, K, R] {
 	s := &Service[E, K, R]{pipeline: p, asker: p.asker, calls: sync.Pool{New: newCall[R]}, ctx: ctx, ended: make(chan struct{})}
 	ctx, cancel := context.WithCancelCause(ctx)
 	s.inbox.ready, s.inbox.settle = make(chan struct{}, 1), p.settle
@@ -53,7 +57,7 @@ func (p *Pipeline[E, K, R]) Serve(ctx context.Context, emit func(slicer.Result[K
 		}
 		close(s.ended)
 	})
-	return s, nil
+	return s
 }
 
 // settle gives all that was taken its effects, and reports whether the run goes on.
@@ -67,7 +71,29 @@ func (s *Service[E, K, R]) Pipeline() *Pipeline[E, K, R] { return s.pipeline }
 
 // Push queues all of events, or none.
 func (s *Service[E, K, R]) Push(ctx context.Context, events []E) error {
-	return s.inbox.push(ctx, events, nil)
+	return s.push(ctx, events, nil)
+}
+
+// push waits for the disk, if the service is durable.
+func (s *Service[E, K, R]) push(ctx context.Context, events []E, also func(queue[E])) error {
+	receipt, err := s.inbox.push(ctx, events, also)
+	if receipt == nil {
+		return err
+	}
+	select {
+	case <-receipt:
+		return nil
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	case <-s.ended:
+		err = cmp.Or(s.err, ErrStopped)
+	}
+	select {
+	case <-receipt:
+		return nil
+	default:
+		return fmt.Errorf("%w: %w", ErrUnconfirmed, err)
+	}
 }
 
 // PushAndQuery queues an event, and waits for the aggregate of its key's events over a length of time up to it.
@@ -76,7 +102,7 @@ func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length tim
 		return value, err
 	}
 	c := s.calls.Get().(*call[R])
-	if err := s.inbox.push(ctx, []E{event}, func(q queue[E]) { s.asker.askIn(q, length, c.answer) }); err != nil {
+	if err := s.push(ctx, []E{event}, func(q queue[E]) { s.asker.askIn(q, length, c.answer) }); err != nil {
 		return value, err
 	}
 	var got reply[R]

@@ -80,6 +80,10 @@ func (p *Pipeline[E, K, R]) catchUp(most int) {
 
 // Restore reads what Save wrote. After an error nothing has changed.
 func (p *Pipeline[E, K, R]) Restore(from codec.Layers) error {
+	return p.own(func() error { return p.restoreFrom(from) })
+}
+
+func (p *Pipeline[E, K, R]) restoreFrom(from codec.Layers) error {
 	return p.replace(from, func(s *state[E, K, R], saved *ending[K, R], frame codec.Frame) error {
 		if err := saved.decode(frame, p.job.Shards); err != nil {
 			return err
@@ -90,6 +94,10 @@ func (p *Pipeline[E, K, R]) Restore(from codec.Layers) error {
 
 // Adopt is Restore from a like job.
 func (p *Pipeline[E, K, R]) Adopt(from codec.Layers) error {
+	return p.own(func() error { return p.adoptFrom(from) })
+}
+
+func (p *Pipeline[E, K, R]) adoptFrom(from codec.Layers) error {
 	return p.replace(from, func(s *state[E, K, R], saved *ending[K, R], frame codec.Frame) error {
 		var shards int
 		if _, err := fmt.Sscanf(frame.Subject, subjectFormat, &shards); err != nil || shards < 1 || shards > maxShards {
@@ -108,31 +116,29 @@ func (p *Pipeline[E, K, R]) Adopt(from codec.Layers) error {
 
 // replace installs the state that load makes of a new one.
 func (p *Pipeline[E, K, R]) replace(from codec.Layers, load func(*state[E, K, R], *ending[K, R], codec.Frame) error) error {
-	return p.own(func() error {
-		frame, err := codec.Open(from)
-		if err != nil {
-			return err
-		}
-		s, err := p.newState()
-		if err != nil {
-			return err
-		}
-		var saved ending[K, R]
-		if err := load(&s, &saved, frame); err != nil {
-			return err
-		}
-		if err := changelog.NameWindows(saved.results, p.rows.Windows); err != nil {
-			return err
-		}
-		s.finished, s.taken = saved.finished, saved.taken
-		saved.handTo(s.outlet)
-		p.install(s)
-		if p.catchUp(mostUndelivered); frame.Version == 1 {
-			p.taken = p.output.Stats().Total() // all that is known
-			p.publish()
-		}
-		return nil
-	})
+	frame, err := codec.Open(from)
+	if err != nil {
+		return err
+	}
+	s, err := p.newState()
+	if err != nil {
+		return err
+	}
+	var saved ending[K, R]
+	if err := load(&s, &saved, frame); err != nil {
+		return err
+	}
+	if err := changelog.NameWindows(saved.results, p.rows.Windows); err != nil {
+		return err
+	}
+	s.finished, s.taken = saved.finished, saved.taken
+	saved.handTo(s.outlet)
+	p.install(s)
+	if p.catchUp(mostUndelivered); frame.Version == 1 {
+		p.taken = p.output.Stats().Total() // all that is known
+		p.publish()
+	}
+	return nil
 }
 
 // ending is the pipeline's own frame: how the last run ended.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -18,28 +17,26 @@ func Then[E any, K, K2 comparable, R, R2 any](
 	if p.job.AnswersOnly {
 		return nil, fmt.Errorf("%w: AnswersOnly is for PushAndQuery, which a job with a later stage does not have", slicer.ErrConfig)
 	}
-	in, newFlow := p.rows, p.newFlow
-	rows, err := stage.RowsAfter(in, newStage)
-	if err != nil {
-		return nil, err
-	}
-	template := Pipeline[E, K2, R2]{rows: rows, newFlow: func(job Job[E], missed func(flow.Report[E])) (engine[E, K2, R2], error) {
-		before, err := newFlow(job, missed)
+	newBefore := p.newFlow
+	return build(p.job, func(job Job[E], tell reporter[E]) (engine[E, K2, R2], error) {
+		before, err := newBefore(job, tell)
 		if err != nil {
 			return engine[E, K2, R2]{}, err
 		}
-		chain, err := stage.Then(before.output, in, newStage)
+		chain, err := stage.Then(before.output, before.rows, newStage)
+		if err != nil {
+			return engine[E, K2, R2]{}, err
+		}
 		adopt := func(from codec.Layers, shards int) ([]int, error) {
 			return chain.Adopt(from, func() ([]int, error) { return before.adopt(from, shards) })
 		}
 		staged := Staged[K, K2, R, R2]{before.reads, chain}
-		after := engine[E, K2, R2]{input: before.input, output: chain, reads: staged, adopt: adopt}
+		after := engine[E, K2, R2]{input: before.input, output: chain, reads: staged, adopt: adopt, rows: chain.Rows()}
 		if reads != nil {
 			after.reads = reads(staged)
 		}
-		return after, err
-	}}
-	return template.With(p.job)
+		return after, nil
+	})
 }
 
 // Staged is the Reads of a stage that combines keys. So even the windows of one key need those of all its input's.

@@ -21,6 +21,12 @@ type Encoder struct {
 // Reset empties an encoder that is not a frame's. It keeps the error.
 func (e *Encoder) Reset() { e.data = e.data[:0] }
 
+// Size returns the number of bytes so far.
+func (e *Encoder) Size() int { return len(e.data) }
+
+// Rewind takes an encoder that is not a frame's back to an earlier size, when it had no error.
+func (e *Encoder) Rewind(size int) { e.data, e.err = e.data[:size], nil }
+
 // Finish returns the payload, or the first error.
 func (e *Encoder) Finish() ([]byte, error) { return e.data, e.err }
 

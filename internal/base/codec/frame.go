@@ -135,6 +135,17 @@ func readHeader(r io.Reader) (version uint32, length int64, err error) {
 	return version, int64(size), nil
 }
 
+// HasHeader reports whether a frame starts anywhere in data, even one that is cut short.
+func HasHeader(data []byte) bool {
+	for at := bytes.Index(data, []byte(magic)); at >= 0; at = bytes.Index(data, []byte(magic)) {
+		if _, _, err := readHeader(bytes.NewReader(data[at:])); err == nil {
+			return true
+		}
+		data = data[at+1:]
+	}
+	return false
+}
+
 func endsEarly(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 // checked splits off the checksum at the end of data and tests it.

@@ -1,6 +1,9 @@
 package codec
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 // Layer says how a snapshot relates to others of the same job.
 type Layer uint8
@@ -19,6 +22,20 @@ const (
 type Layers struct {
 	io.Reader
 	Older []io.Reader // newest first
+}
+
+// Twice returns two copies of l, of which the second starts at the same place, whatever has been read of the first.
+func (l Layers) Twice() (first, second Layers) {
+	twice := func(r io.Reader) (io.Reader, io.Reader) {
+		read := new(bytes.Buffer)
+		return io.TeeReader(r, read), io.MultiReader(read, r)
+	}
+	first.Reader, second.Reader = twice(l.Reader)
+	for _, older := range l.Older {
+		a, b := twice(older)
+		first.Older, second.Older = append(first.Older, a), append(second.Older, b)
+	}
+	return first, second
 }
 
 // Stack is one frame in each layer, newest first.

@@ -18,6 +18,30 @@ type Of[T any] struct {
 	Layout string
 	Encode func(*Encoder, *T)
 	Decode func(*Decoder, *T)
+	// Err says why the two always fail, or is nil.
+	Err error
+}
+
+// EncodeEach is Encode for each of some values. For the usual keys and values it needs no reflection.
+func (c Of[T]) EncodeEach(e *Encoder, values []T) {
+	switch plain := any(values).(type) {
+	case []string:
+		for _, s := range plain {
+			e.String(s)
+		}
+	case []int64:
+		for _, n := range plain {
+			e.Int(n)
+		}
+	case []float64:
+		for _, f := range plain {
+			e.Float(f)
+		}
+	default:
+		for i := range values {
+			c.Encode(e, &values[i])
+		}
+	}
 }
 
 // For returns the codec of plain data: booleans, numbers, strings, types with
@@ -27,12 +51,13 @@ func For[T any]() Of[T] {
 	c, err := compile(reflect.TypeFor[T](), nil)
 	if err != nil {
 		err = fmt.Errorf("%w for %v: %w", snapshot.ErrNoCodec, reflect.TypeFor[T](), err)
-		return Of[T]{"none", func(e *Encoder, _ *T) { e.Fail(err) }, func(d *Decoder, _ *T) { d.Fail(err) }}
+		return Of[T]{"none", func(e *Encoder, _ *T) { e.Fail(err) }, func(d *Decoder, _ *T) { d.Fail(err) }, err}
 	}
 	return Of[T]{
 		c.layout,
 		func(e *Encoder, v *T) { c.encode(e, reflect.ValueOf(v).Elem()) },
 		func(d *Decoder, v *T) { c.decode(d, reflect.ValueOf(v).Elem()) },
+		nil,
 	}
 }
 
@@ -51,6 +76,7 @@ func FromFuncs[T any](marshal func(T) ([]byte, error), unmarshal func([]byte) (T
 				return err
 			})
 		},
+		nil,
 	}
 }
 
@@ -279,4 +305,4 @@ func compileMap(t reflect.Type, within []reflect.Type) (reflected, error) {
 }
 
 // Storable reports whether For has a codec of T that works.
-func Storable[T any]() bool { return For[T]().Layout != "none" }
+func Storable[T any]() bool { return For[T]().Err == nil }

@@ -89,7 +89,7 @@ type Core[K comparable, V, R, O, S any] interface {
 	Valid() eventtime.Interval
 
 	// Fill adds the events from a position on, and moves the watermark along. After the first, it stops before
-	// an event that an advance must precede, and after one that is missed. It returns the outcome and the error of the last.
+	// an event that an advance must precede, and after one that is missed or a duplicate. It returns the outcome and the error of the last.
 	// If it stops before end, the next Fill must go on from there, with the same events.
 	// With a watermark for each key it also stops after an event that makes something due, and an Advance must
 	// follow. It appends the results, if any, that were waiting for that event to confirm its key's first times.
@@ -129,6 +129,8 @@ type Operator[K comparable, V, R, O, S any] interface {
 	// FirstDue returns a watermark before which an event at t brings no result. It reads no state.
 	FirstDue(t eventtime.Time) eventtime.Time
 
+	// Take is Fill for one event, in a job whose keys share their watermark.
+	Take(key K, t eventtime.Time, v V) error
 	// Signal is Fill for a row that is no event.
 	Signal(row Signal[K], out *Results[K, R]) (O, error)
 	// Listen says that so much more time has passed on the clock. Ring has the next Advance deal with the keys that are then silent.

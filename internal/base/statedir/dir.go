@@ -1,5 +1,5 @@
 // Package statedir keeps state in a directory, as a base and deltas, so that a
-// kill at any moment leaves the last whole save. docs/snapshots.md has the layout.
+// kill at any moment leaves the last whole save. A [Journal] adds a log of what came after. docs/snapshots.md has the layout.
 package statedir
 
 import (
@@ -9,13 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/gofrs/flock"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/snapshot"
@@ -31,33 +28,24 @@ const (
 
 // Dir is a directory that this process holds.
 type Dir struct {
-	path string
-	lock *flock.Flock
+	folder Folder
 
 	generation uint64
 	deltas     int
 	sizes      codec.Sizes
 }
 
-// Open makes the directory if need be, and locks it until Close or the end of the process.
+// Open locks a directory, as Lock does.
 func Open(path string) (*Dir, error) {
-	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockName))}
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return nil, err
-	}
-	_ = Sync(filepath.Dir(filepath.Clean(path))) // it may not be ours to read
-	locked, err := d.lock.TryLock()
-	if err == nil && !locked {
-		err = errors.New("another process is using it")
-	}
+	folder, err := Lock(path)
 	if err != nil {
 		return nil, err
 	}
-	return d, nil
+	return &Dir{folder: folder}, nil
 }
 
 // Close releases the directory.
-func (d *Dir) Close() error { return d.lock.Close() }
+func (d *Dir) Close() error { return d.folder.Close() }
 
 // Owns reports whether a file of that name would be taken for one of the directory's.
 func Owns(name string) bool {
@@ -71,18 +59,13 @@ func deltaPrefix(generation uint64) string { return fmt.Sprintf("%s.%016x.", bas
 func deltaName(generation uint64, n int) string { return deltaPrefix(generation) + strconv.Itoa(n) }
 
 func (d *Dir) deltaNames() (names []string, err error) {
-	entries, err := os.ReadDir(d.path)
-	for _, entry := range entries {
-		if deltaPattern.MatchString(entry.Name()) {
-			names = append(names, entry.Name())
-		}
-	}
-	return names, err
+	names, err = d.folder.List()
+	return slices.DeleteFunc(names, func(name string) bool { return !deltaPattern.MatchString(name) }), err
 }
 
 // Load gives read the last save, if there is one.
 func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
-	base, err := os.Open(filepath.Join(d.path, baseName))
+	base, err := d.folder.Open(baseName, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
@@ -100,7 +83,7 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, deltaPrefix(generation)) })
 	layers := []io.Reader{bufio.NewReader(base)}
 	for n := 1; n <= len(names); n++ {
-		delta, err := os.Open(filepath.Join(d.path, deltaName(generation, n)))
+		delta, err := d.folder.Open(deltaName(generation, n), os.O_RDONLY)
 		if errors.Is(err, fs.ErrNotExist) {
 			return true, fmt.Errorf("%w: the file %s is missing", snapshot.ErrCorrupt, deltaName(generation, n))
 		} else if err != nil {
@@ -110,8 +93,8 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 		layers = append(layers, bufio.NewReader(delta))
 	}
 	slices.Reverse(layers)
-	if err = read(codec.Layers{Reader: layers[0], Older: layers[1:]}); err == nil {
-		d.removeOutdated(generation) // which a kill has left
+	if err = read(codec.Layers{Reader: layers[0], Older: layers[1:]}); err == nil && d.folder.Sync() == nil {
+		d.removeOutdated(generation) // which a kill has left, perhaps before the base's name was synced
 	}
 	return true, err
 }
@@ -121,7 +104,7 @@ func (d *Dir) removeOutdated(generation uint64) {
 	names, _ := d.deltaNames()
 	for _, name := range names {
 		if !strings.HasPrefix(name, deltaPrefix(generation)) {
-			os.Remove(filepath.Join(d.path, name))
+			_ = d.folder.Remove(name)
 		}
 	}
 }

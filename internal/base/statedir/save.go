@@ -5,9 +5,6 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"runtime"
 
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
@@ -18,70 +15,70 @@ func (d *Dir) Rebase() { d.sizes.Rebase() }
 // Save adds the layer that write writes. It asks for a base at first, after a failure, and once the deltas
 // outweigh the last one, which so pay for it. If it fails, or the process dies in it, the last save stays good.
 func (d *Dir) Save(write func(io.Writer, codec.Layer) error) error {
-	sizes := d.sizes
-	if d.Rebase(); sizes.Next() == codec.Base {
-		return d.saveBase(write)
+	commit, err := d.draft(write)
+	if err != nil {
+		return err
 	}
-	size, err := d.commit(deltaName(d.generation, d.deltas+1), func(w io.Writer) error { return write(w, codec.Delta) })
-	if err == nil {
-		sizes.Add(codec.Delta, size)
-		d.sizes, d.deltas = sizes, d.deltas+1
-	}
-	return err
+	return commit()
 }
 
-func (d *Dir) saveBase(write func(io.Writer, codec.Layer) error) error {
-	generation := rand.Uint64() | 1 // so no delta that was left behind can pass for one of its own
-	size, err := d.commit(baseName, func(w io.Writer) error {
-		if err := codec.Write(w, generationFrame, 1, func(e *codec.Encoder) { e.Uint(generation) }); err != nil {
+// draft is the first half of Save, which does not wait for the disk. Commit gives the file its name once it is all there.
+func (d *Dir) draft(write func(io.Writer, codec.Layer) error) (commit func() error, err error) {
+	sizes, generation, deltas := d.sizes, d.generation, d.deltas+1
+	layer, name := sizes.Next(), deltaName(generation, deltas)
+	if d.Rebase(); layer == codec.Base {
+		name, generation, deltas = baseName, rand.Uint64()|1, 0 // so no delta that was left behind can pass for one of its own
+	}
+	file, err := d.folder.Open(draftName, anew)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if commit == nil { // also after a panic
+			file.Close()
+			_ = d.folder.Remove(draftName)
+		}
+	}()
+	size, err := writeLayer(file, layer, generation, write)
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		if err := d.publish(file, name); err != nil {
 			return err
 		}
-		return write(w, codec.Base)
-	})
-	if err != nil {
-		return err
-	}
-	d.generation, d.deltas = generation, 0
-	d.sizes.Add(codec.Base, size)
-	d.removeOutdated(generation)
-	return nil
+		sizes.Add(layer, size)
+		if d.sizes, d.generation, d.deltas = sizes, generation, deltas; layer == codec.Base {
+			d.removeOutdated(generation)
+		}
+		return nil
+	}, nil
 }
 
-// commit gives a file its name once it is whole and on the disk.
-func (d *Dir) commit(name string, write func(io.Writer) error) (size int64, err error) {
-	draft, err := os.Create(filepath.Join(d.path, draftName))
-	if err != nil {
-		return 0, err
+func writeLayer(file File, layer codec.Layer, generation uint64, write func(io.Writer, codec.Layer) error) (size int64, err error) {
+	buffered := bufio.NewWriter(file)
+	if layer == codec.Base {
+		err = codec.Write(buffered, generationFrame, 1, func(e *codec.Encoder) { e.Uint(generation) })
 	}
-	buffered := bufio.NewWriter(draft)
-	if err = write(buffered); err == nil {
+	if err == nil {
+		err = write(buffered, layer)
+	}
+	if err == nil {
 		err = buffered.Flush()
 	}
-	if err == nil {
-		size, err = draft.Seek(0, io.SeekCurrent)
-	}
-	if err == nil {
-		err = draft.Sync()
-	}
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), filepath.Join(d.path, name))
-	}
 	if err != nil {
-		os.Remove(draft.Name())
 		return 0, err
 	}
-	return size, Sync(d.path)
+	return file.Seek(0, io.SeekCurrent)
 }
 
-// Sync makes the names in a directory outlast a power cut. Windows has no such call.
-func Sync(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
+func (d *Dir) publish(draft File, name string) (err error) {
+	if err = errors.Join(draft.Sync(), draft.Close()); err == nil {
+		err = d.folder.Rename(draftName, name)
 	}
-	dir, err := os.Open(path)
 	if err != nil {
+		_ = d.folder.Remove(draftName)
 		return err
 	}
-	defer dir.Close()
-	return dir.Sync()
+	return d.folder.Sync()
 }

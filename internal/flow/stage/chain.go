@@ -40,6 +40,9 @@ func Then[K, K2 comparable, R, R2 any](before changelog.Source[K, R], rows Rows,
 	return c, nil
 }
 
+// Rows describes what the chain writes.
+func (c *Chain[K, K2, R, R2]) Rows() Rows { return c.last.Rows() }
+
 // RowsAfter checks a stage, and describes what it would write.
 func RowsAfter[K, K2 comparable, R, R2 any](rows Rows, newStage New[K, K2, R, R2]) (Rows, error) {
 	trial, err := newStage(rows, nil)
@@ -84,9 +87,9 @@ func (c *Chain[K, K2, R, R2]) CanSave() bool {
 	return c.before.CanSave() && (c.in.Spent() || codec.Storable[R]())
 }
 
-// Save implements changelog.Source. It writes the stage whole in every layer.
+// Save implements changelog.Source.
 func (c *Chain[K, K2, R, R2]) Save(w io.Writer, layer codec.Layer) error {
-	return c.inOrder(func() error { return c.last.Save(w, c.in) }, func() error { return c.before.Save(w, layer) })
+	return c.inOrder(func() error { return c.last.Save(w, layer, c.in) }, func() error { return c.before.Save(w, layer) })
 }
 
 func (c *Chain[K, K2, R, R2]) inOrder(first, second func() error) error {

@@ -95,17 +95,21 @@ func (f *filter[K, R]) passes(r *slicer.Result[K, R]) bool {
 	return kept || err != nil
 }
 
-func (f *filter[K, R]) Save(w io.Writer, _ *changelog.Ready[K, R]) error {
-	return codec.Write(w, f.name, 1, func(e *codec.Encoder) {
-		f.encode(e)
-		f.shown.encode(e)
-	})
+func (f *filter[K, R]) Save(w io.Writer, layer codec.Layer, _ *changelog.Ready[K, R]) error {
+	if err := codec.Write(w, f.name, 2, f.encode); err != nil {
+		return err
+	}
+	return f.shown.save(w, layer)
 }
 
-func (f *filter[K, R]) Load(r io.Reader, _ *changelog.Ready[K, R]) error {
-	return codec.Read(r, f.name, func(d *codec.Decoder) {
+func (f *filter[K, R]) Load(from codec.Layers, _ *changelog.Ready[K, R]) error {
+	decodeV1 := func(d *codec.Decoder) {
 		f.decode(d)
 		f.shown.decode(d)
+	}
+	return codec.Read(from, f.name, decodeV1, func(d *codec.Decoder) {
+		f.decode(d)
+		d.Fail(f.shown.load(from))
 	})
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/codec"
-	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -43,6 +41,9 @@ type ranking[K comparable, R any] struct {
 	followers pile[K, R]
 
 	moved []*entrant[K, R]
+	// saved says that the last checkpoint has all rows but those in unsaved.
+	saved   bool
+	unsaved []*entrant[K, R]
 	// bar is the last leader's row when the output last got rows, if ties are shown and all places were taken.
 	bar *slicer.Result[K, R]
 
@@ -64,7 +65,7 @@ type entrant[K comparable, R any] struct {
 	pile    *pile[K, R] // or nil, if it is retracted or has an error
 	place   int
 	// shown says that the output has a row of this key, and stale that its value is old.
-	shown, stale, moved bool
+	shown, stale, moved, unsaved bool
 }
 
 func (c *contest[K, R]) newRanking(index int, start, end eventtime.Time) *ranking[K, R] {
@@ -123,6 +124,7 @@ func (w *ranking[K, R]) refuse(r *slicer.Result[K, R], limit int) {
 
 // add takes a row before the first correction.
 func (w *ranking[K, R]) add(r *slicer.Result[K, R]) {
+	w.saved = false
 	if w.arrivals++; r.Err != nil || w.leaders.Len() < w.size {
 		e := &entrant[K, R]{row: *r, arrival: w.arrivals}
 		if w.count(); r.Err != nil {
@@ -250,6 +252,9 @@ func (w *ranking[K, R]) move(e *entrant[K, R]) {
 	if !e.moved {
 		e.moved, w.moved = true, append(w.moved, e)
 	}
+	if w.saved && !e.unsaved {
+		e.unsaved, w.unsaved = true, append(w.unsaved, e)
+	}
 }
 
 func (w *ranking[K, R]) shows(e *entrant[K, R]) bool {
@@ -314,47 +319,6 @@ func (w *ranking[K, R]) show(emit func(slicer.Result[K, R])) {
 		emit(row)
 	}
 	w.moved, w.refused, w.listed = w.moved[:0], nil, false
-}
-
-func (w *ranking[K, R]) encode(e *codec.Encoder) {
-	all := w.entrants()
-	slices.SortFunc(all, func(a, b *entrant[K, R]) int { return cmp.Compare(a.arrival, b.arrival) })
-	rows := make([]slicer.Result[K, R], len(all))
-	for i := range rows {
-		rows[i] = all[i].row
-	}
-	e.Int(int64(w.arrivals))
-	changelog.EncodeResults(e, rows)
-	for _, entrant := range all {
-		e.Int(int64(entrant.arrival))
-		e.Bool(entrant.shown)
-		e.Bool(entrant.stale)
-	}
-}
-
-// decode leaves the rows in moved, for resume.
-func (w *ranking[K, R]) decode(d *codec.Decoder) {
-	w.arrivals = int(d.Int())
-	for _, row := range changelog.DecodeResults[K, R](d) {
-		w.moved = append(w.moved, &entrant[K, R]{row: row, arrival: int(d.Int()), shown: d.Bool(), stale: d.Bool()})
-	}
-}
-
-func (w *ranking[K, R]) resume(window windowtypes.Definition) {
-	all := w.moved
-	w.window, w.moved = window, nil
-	for _, e := range all {
-		e.row.Window, e.row.Index = window, w.index
-		w.count()
-	}
-	w.arrange(all)
-	w.promote(func(*entrant[K, R]) {})
-	for i := 0; i < len(all) && w.listed; i++ {
-		w.move(all[i])
-	}
-	if w.withTies && w.leaders.Len() == w.size {
-		w.bar = new(w.leaders.entrants[0].row)
-	}
 }
 
 // pile is a heap, with its greatest row on top if sign is 1, and its least if that is -1.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/inspect"
 	"github.com/tidemark/tidemark/internal/flow/stage/internal/revise"
 	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/snapshot"
 )
 
 // revised is the windower that corrects its results as the rows change.
@@ -144,28 +146,33 @@ func (r *revised[K, K2, R, R2]) settle(closed eventtime.Time) {
 
 func (r *revised[K, K2, R, R2]) held() int { return r.windows.Slices() }
 
-func (r *revised[K, K2, R, R2]) save(w io.Writer) error {
-	return codec.Write(w, r.subject, 2, func(e *codec.Encoder) {
-		r.open.encode(e)
-		r.windows.Encode(e)
-		r.refused.encode(e)
-	})
+func (r *revised[K, K2, R, R2]) save(w io.Writer, layer codec.Layer) error {
+	return cmp.Or(codec.Write(w, r.subject, 3, func(*codec.Encoder) {}), r.open.save(w, layer), r.refused.save(w, layer), r.windows.Save(w, layer))
 }
 
-func (r *revised[K, K2, R, R2]) load(from io.Reader) error {
-	return codec.Read(from, r.subject, r.decodeV1, func(d *codec.Decoder) {
-		r.decodeV1(d)
+func (r *revised[K, K2, R, R2]) load(from codec.Layers) error {
+	decodeV1 := func(d *codec.Decoder) {
+		r.open.decode(d)
+		r.windows.DecodeWhole(d)
+	}
+	decodeV2 := func(d *codec.Decoder) {
+		decodeV1(d)
 		r.refused.decode(d)
-		for _, l := range r.refused.byID {
-			r.refusals[refusal[K2]{l.kept, l.at}]++
+	}
+	err := codec.Read(from, r.subject, decodeV1, decodeV2, func(d *codec.Decoder) {
+		for _, load := range []func(codec.Layers) error{r.open.load, r.refused.load, r.windows.Load} {
+			if d.OK() {
+				d.Fail(load(from))
+			}
 		}
 	})
-}
-
-func (r *revised[K, K2, R, R2]) decodeV1(d *codec.Decoder) {
-	r.open.decode(d)
-	r.windows.Decode(d)
-	for _, l := range r.open.byID {
-		d.Check(r.windows.Has(l.kept, placeOf(l)), "a roll-up lacks a row that it lists")
+	for _, l := range r.refused.byID {
+		r.refusals[refusal[K2]{l.kept, l.at}]++
 	}
+	for _, l := range r.open.byID {
+		if err == nil && !r.windows.Has(l.kept, placeOf(l)) {
+			err = fmt.Errorf("%w: a roll-up lacks a row that it lists", snapshot.ErrCorrupt)
+		}
+	}
+	return err
 }

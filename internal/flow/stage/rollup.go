@@ -45,8 +45,8 @@ type windower[K, K2 comparable, R any] interface {
 	// reopen takes back each row that may still be revised, and has every unexpired window emitted again.
 	reopen()
 	held() int
-	save(io.Writer) error
-	load(io.Reader) error
+	save(io.Writer, codec.Layer) error
+	load(codec.Layers) error
 }
 
 // Rollup returns the stage that applies fn to the rows of each new key and window.
@@ -160,8 +160,8 @@ func (s *rollup[K, K2, R, V, R2]) put(r *slicer.Result[K, R]) {
 func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slicer.Result[K2, R2], err error) {
 	fork, state := *s, new(bytes.Buffer)
 	fork.out = &changelog.Ready[K2, R2]{Windows: s.rows.Windows}
-	if err = cmp.Or(fork.start(s.in, s.rows.Windows), s.windows.save(state)); err == nil {
-		err = fork.windows.load(state)
+	if err = cmp.Or(fork.start(s.in, s.rows.Windows), s.windows.save(state, codec.Alone)); err == nil {
+		err = fork.windows.load(codec.Layers{Reader: state})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a roll-up is read from a copy, which cannot be made: %w", err)
@@ -237,7 +237,7 @@ func (s *rollup[K, K2, R, V, R2]) refuse(key K2, at eventtime.Time, err error) {
 	s.out.Add(r)
 }
 
-func (s *rollup[K, K2, R, V, R2]) Save(w io.Writer, unread *changelog.Ready[K, R]) error {
+func (s *rollup[K, K2, R, V, R2]) Save(w io.Writer, layer codec.Layer, unread *changelog.Ready[K, R]) error {
 	var rows []slicer.Result[K, R]
 	var entries []*eventtime.Time // nil for a row
 	copied := *unread
@@ -255,20 +255,23 @@ func (s *rollup[K, K2, R, V, R2]) Save(w io.Writer, unread *changelog.Ready[K, R
 	if err != nil {
 		return err
 	}
-	return s.windows.save(w)
+	return s.windows.save(w, layer)
 }
 
-func (s *rollup[K, K2, R, V, R2]) Load(r io.Reader, unread *changelog.Ready[K, R]) error {
-	if err := codec.Read(r, s.subject, func(d *codec.Decoder) { s.decodeUnread(d, unread) }); err != nil {
+func (s *rollup[K, K2, R, V, R2]) Load(from codec.Layers, unread *changelog.Ready[K, R]) error {
+	if err := codec.Read(from, s.subject, func(d *codec.Decoder) { s.decodeUnread(d, unread) }); err != nil {
 		return err
 	}
-	var read bytes.Buffer
-	err := s.windows.load(io.TeeReader(r, &read))
-	if in, stood := s.in, s.pace; errors.Is(err, snapshot.ErrOtherJob) && in.ClosedRight && in.Staged {
+	if !s.in.ClosedRight || !s.in.Staged {
+		return s.windows.load(from)
+	}
+	from, again := from.Twice()
+	err := s.windows.load(from)
+	if in, stood := s.in, s.pace; errors.Is(err, snapshot.ErrOtherJob) {
 		// In version 2, a roll-up after one without fixed windows was closed on the left. Its slices cannot be cut anew.
 		if in.ClosedRight = false; s.start(in, s.rows.Windows) == nil {
 			s.watermark, s.closed = stood.watermark, stood.closed
-			err = s.windows.load(io.MultiReader(&read, r))
+			err = s.windows.load(again)
 		}
 	}
 	return err

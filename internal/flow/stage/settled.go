@@ -18,7 +18,6 @@ type settled[K, K2 comparable, R, R2 any] struct {
 	pace    *pace
 	out     outlet[K2, R2]
 	op      drive.Operator[K2, outcome[R], outcome[R2], slicer.Outcome, slicer.Stats]
-	add     func(K2, eventtime.Time, outcome[R]) (slicer.Outcome, error)
 	results changelog.Ready[K2, outcome[R2]]
 	open    table[K, keyed[K2, R]]
 	limit   int
@@ -36,7 +35,7 @@ func newSettled[K, K2 comparable, R, R2 any](
 	if err != nil {
 		return nil, err
 	}
-	return &settled[K, K2, R, R2]{pace: p, out: out, op: drive.Of(op), add: op.Add, open: newTable[K, keyed[K2, R]](), limit: cfg.Limits.Slices}, nil
+	return &settled[K, K2, R, R2]{pace: p, out: out, op: drive.Of(op), open: newTable[K, keyed[K2, R]](), limit: cfg.Limits.Slices}, nil
 }
 
 func (s *settled[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v outcome[R]) {
@@ -51,7 +50,7 @@ func (s *settled[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v ou
 }
 
 func (s *settled[K, K2, R, R2]) settle(key K2, at eventtime.Time, v outcome[R]) {
-	if _, err := s.add(key, at, v); err != nil {
+	if err := s.op.Take(key, at, v); err != nil {
 		s.out.refuse(key, at, err)
 	}
 }
@@ -93,16 +92,19 @@ func (s *settled[K, K2, R, R2]) held() int { return len(s.open.byID) + s.op.Stat
 
 const settledFrame = "rows to settle"
 
-func (s *settled[K, K2, R, R2]) save(w io.Writer) error {
-	if err := codec.Write(w, settledFrame, 1, s.open.encode); err != nil {
+func (s *settled[K, K2, R, R2]) save(w io.Writer, layer codec.Layer) (err error) {
+	if err = codec.Write(w, settledFrame, 2, func(*codec.Encoder) {}); err == nil {
+		err = s.open.save(w, layer)
+	}
+	if err != nil {
 		return err
 	}
-	return s.op.Save(w, codec.Alone)
+	return s.op.Save(w, layer)
 }
 
-func (s *settled[K, K2, R, R2]) load(r io.Reader) error {
-	if err := codec.Read(r, settledFrame, s.open.decode); err != nil {
+func (s *settled[K, K2, R, R2]) load(from codec.Layers) error {
+	if err := codec.Read(from, settledFrame, s.open.decode, func(d *codec.Decoder) { d.Fail(s.open.load(from)) }); err != nil {
 		return err
 	}
-	return s.op.Load(codec.Layers{Reader: r})
+	return s.op.Load(from)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/flow"
@@ -40,9 +41,9 @@ type Stage[K, K2 comparable, R, R2 any] interface {
 	Peek(input []slicer.Result[K, R]) ([]slicer.Result[K2, R2], error)
 
 	// Save and Load also store the input that it has not read. Only a stage that can be full has any.
-	Save(w io.Writer, unread *changelog.Ready[K, R]) error
+	Save(w io.Writer, layer codec.Layer, unread *changelog.Ready[K, R]) error
 	// Load is for an unused stage, and Reindex must follow. After an error the stage is of no use.
-	Load(r io.Reader, unread *changelog.Ready[K, R]) error
+	Load(from codec.Layers, unread *changelog.Ready[K, R]) error
 	// Reindex takes the present index, or -1, of each definition of the saved input, and returns those of the output.
 	Reindex(indexes []int) ([]int, error)
 }

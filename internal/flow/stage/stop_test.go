@@ -89,9 +89,10 @@ func (r *recording) Next(bool) (next *changelog.Ready[int, float64]) {
 func (r *recording) Save(io.Writer, codec.Layer) error { return nil }
 func (r *recording) Load(codec.Layers) error           { return nil }
 
-// newChain returns a roll-up, a top of that, and a roll-up of the top.
+// newChain returns a filter, a roll-up, a top of that, and a roll-up of the top.
 func newChain(t *testing.T, source changelog.Source[int, float64], rows stage.Rows, first, last []windowtypes.Definition) changelog.Source[int, float64] {
 	for _, next := range []stage.New[int, int, float64, float64]{
+		stage.Having[int]("having", func(value float64) (bool, error) { return value > -1500, nil }),
 		stage.Rollup(func(key int) int { return key % 4 }, aggregate.Sum[float64](), first),
 		stage.Top(3, func(a, b row) int { return cmp.Compare(a.Value, b.Value) }),
 		stage.Rollup(func(key int) int { return key % 2 }, aggregate.Mean[float64](), last),
@@ -119,12 +120,19 @@ func TestRestartsAndUnheardAdvancesChangeNoBit(t *testing.T) {
 		run := func(troubled bool) (rows []row) {
 			source := record(in, advances, troubled)
 			c := newChain(t, source, in, first, last)
+			var layers []io.Reader // newest first
 			for ready := c.Next(true); ready != nil; ready = c.Next(true) {
-				if ready.Drain(func(r row) { rows = append(rows, r) }, nil); troubled && random.IntN(6) == 0 {
-					var saved bytes.Buffer
-					require.NoError(t, c.Save(&saved, codec.Alone))
-					c = newChain(t, source, in, first, last)
-					require.NoError(t, c.Load(codec.Layers{Reader: &saved}))
+				if ready.Drain(func(r row) { rows = append(rows, r) }, nil); troubled && random.IntN(3) == 0 {
+					saved, layer := new(bytes.Buffer), codec.Delta
+					if layers == nil {
+						layer = codec.Base
+					}
+					require.NoError(t, c.Save(saved, layer))
+					if layers = slices.Insert(layers, 0, io.Reader(saved)); random.IntN(5) == 0 {
+						c = newChain(t, source, in, first, last)
+						require.NoError(t, c.Load(codec.Layers{Reader: saved, Older: layers[1:]}))
+						layers = nil
+					}
 				}
 			}
 			return rows

@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"io"
+
 	"github.com/google/btree"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -27,6 +29,7 @@ type table[K comparable, P any] struct {
 	byID   map[rowID[K]]*listing[K, P]
 	byTime *btree.BTreeG[*listing[K, P]]
 	listed uint64
+	ledger codec.Ledger[rowID[K]]
 }
 
 type listing[K comparable, P any] struct {
@@ -42,10 +45,10 @@ func newTable[K comparable, P any]() table[K, P] {
 	})}
 }
 
-// list returns a row's listing, which may be new.
+// list returns a row's listing, which may be new, for the caller to change.
 func (t *table[K, P]) list(id rowID[K], at eventtime.Time) *listing[K, P] {
 	l := t.byID[id]
-	if l == nil {
+	if t.ledger.Put(id, l == nil); l == nil {
 		t.listed++
 		l = &listing[K, P]{id: id, at: at, number: t.listed}
 		t.insert(l)
@@ -64,6 +67,7 @@ func (t *table[K, P]) remove(id rowID[K]) *listing[K, P] {
 	if l != nil {
 		delete(t.byID, id)
 		t.byTime.Delete(l)
+		t.ledger.Remove(id)
 	}
 	return l
 }
@@ -76,18 +80,46 @@ func (t *table[K, P]) firstSettled(horizon eventtime.Time) *listing[K, P] {
 	return nil
 }
 
-func (t *table[K, P]) encode(e *codec.Encoder) {
-	listings := codec.For[listing[K, P]]()
-	e.String(listings.Layout)
-	e.Uint(t.listed)
-	e.Len(t.byTime.Len())
-	t.byTime.Ascend(func(l *listing[K, P]) bool {
-		listings.Encode(e, l)
-		e.Spill()
-		return true
+const tableFrame, rowsFrame = "table", "rows"
+
+// save writes two frames.
+func (t *table[K, P]) save(w io.Writer, layer codec.Layer) error {
+	err := codec.Write(w, tableFrame, 1, func(e *codec.Encoder) {
+		e.String(codec.For[listing[K, P]]().Layout)
+		e.Uint(t.listed)
+	})
+	if err != nil {
+		return err
+	}
+	kept, all := codec.For[P](), func(yield func(rowID[K]) bool) {
+		t.byTime.Ascend(func(l *listing[K, P]) bool { return yield(l.id) })
+	}
+	return t.ledger.Save(w, rowsFrame, layer, all, func(e *codec.Encoder, id rowID[K]) {
+		if l := t.byID[id]; l != nil {
+			e.Time(l.at)
+			e.Uint(l.number)
+			kept.Encode(e, &l.kept)
+		}
 	})
 }
 
+func (t *table[K, P]) load(from codec.Layers) error {
+	err := codec.Read(from, tableFrame, func(d *codec.Decoder) {
+		d.Layout("rows", codec.For[listing[K, P]]().Layout)
+		t.listed = d.Uint()
+	})
+	if err != nil {
+		return err
+	}
+	kept := codec.For[P]()
+	return codec.LoadLedger(from, rowsFrame, func(d *codec.Decoder, id rowID[K]) {
+		l := &listing[K, P]{id: id, at: d.Time(), number: d.Uint()}
+		kept.Decode(d, &l.kept)
+		t.insert(l)
+	})
+}
+
+// decode reads a table as earlier releases stored it, whole and inside another frame.
 func (t *table[K, P]) decode(d *codec.Decoder) {
 	listings := codec.For[listing[K, P]]()
 	d.Layout("rows", listings.Layout)

@@ -3,13 +3,11 @@ package stage
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/google/btree"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
@@ -154,64 +152,4 @@ func (t *top[K, R]) Peek(input []slicer.Result[K, R]) (ranked []slicer.Result[K,
 		input = input[n:]
 	}
 	return ranked, nil
-}
-
-func (t *top[K, R]) subject() string {
-	if t.withTies {
-		return fmt.Sprintf("top %d with ties", t.size)
-	}
-	return fmt.Sprintf("top %d", t.size)
-}
-
-func (t *top[K, R]) Save(w io.Writer, _ *changelog.Ready[K, R]) error {
-	return codec.Write(w, t.subject(), 2, func(e *codec.Encoder) {
-		t.encode(e)
-		e.Len(t.unexpired.Len())
-		t.unexpired.Ascend(func(w *ranking[K, R]) bool {
-			e.Int(int64(w.index))
-			e.Time(w.start)
-			e.Time(w.end)
-			e.Bool(w.listed)
-			e.Bool(w.late)
-			e.Bool(w.overflowed)
-			changelog.EncodeResults(e, w.refused)
-			w.encode(e)
-			return true
-		})
-	})
-}
-
-func (t *top[K, R]) Load(r io.Reader, _ *changelog.Ready[K, R]) error {
-	return codec.Read(r, t.subject(), func(d *codec.Decoder) { t.decodeWindows(d, 1) }, func(d *codec.Decoder) { t.decodeWindows(d, 2) })
-}
-
-func (t *top[K, R]) decodeWindows(d *codec.Decoder, version int) {
-	t.decode(d)
-	for n := d.Len(); n > 0 && d.OK(); n-- {
-		w := t.newRanking(int(d.Int()), d.Time(), d.Time())
-		if w.listed, w.late = d.Bool(), d.Bool(); version > 1 {
-			w.overflowed, w.refused = d.Bool(), changelog.DecodeResults[K, R](d)
-		}
-		w.decode(d)
-		t.unexpired.ReplaceOrInsert(w)
-	}
-}
-
-func (t *top[K, R]) Reindex(indexes []int) (_ []int, err error) {
-	var kept []*ranking[K, R]
-	for w, ok := t.unexpired.DeleteMin(); ok; w, ok = t.unexpired.DeleteMin() {
-		if w.index, err = reindexed(indexes, w.index); err != nil {
-			return nil, err
-		} else if w.index >= 0 {
-			kept = append(kept, w)
-		}
-	}
-	for _, w := range kept {
-		if w.resume(t.in.Windows[w.index]); w.listed {
-			t.changed = append(t.changed, w)
-		}
-		w.setOpen(t.lastInstant(w.window, w.end) > t.closed)
-		t.unexpired.ReplaceOrInsert(w)
-	}
-	return indexes, nil
 }

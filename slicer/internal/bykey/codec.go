@@ -23,16 +23,13 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 		if l.encodeSeries(e, &k.slices); !l.hasOthers {
 			return
 		}
-		more := !l.hasOnlySlices(ids[nth]) || k.seen() != nil
+		more := !l.hasOnlySlices(ids[nth])
 		if e.Bool(more); more {
 			for i := range k.sessions {
 				k.sessions[i].encode(e)
 			}
 			if e.Bool(l.ordered.Has(ids[nth])); l.ordered.Has(ids[nth]) {
 				encodeOrdered(e, ids[nth])
-			}
-			if l.Rules.IDs {
-				l.encodeSeen(e, k)
 			}
 		}
 	}
@@ -70,10 +67,9 @@ func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID, decodeEmpt
 			l.ordered.Decode(d, version, id)
 		}
 		if version < 3 {
-			decodeEmpty()
-		}
-		if l.Rules.IDs {
-			l.decodeSeen(d, k)
+			if decodeEmpty(); l.Rules.IDs {
+				l.decodeSeen(d, id, eventtime.MinTime)
+			}
 		}
 	}
 	if version < 3 && !l.hasFixed && d.OK() {

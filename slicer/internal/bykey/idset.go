@@ -13,6 +13,7 @@ import (
 // again whenever it grows, and waiting for that memory was most of the cost of an event.
 type idSet struct {
 	entries []idEntry
+	saved   int // so many leading entries are in the last checkpoint
 	// slots is a hash table that is at most half full. Each has an entry's hash, above its position plus one.
 	slots []uint64
 }
@@ -27,21 +28,21 @@ var idSeed = maphash.MakeSeed()
 
 func hashOf(id string) uint32 { return uint32(maphash.String(idSeed, id)) }
 
-// find returns the entry of an id, or nil.
-func (s *idSet) find(id string, hash uint32) *idEntry {
+// find returns the position of an id's entry, or -1.
+func (s *idSet) find(id string, hash uint32) int {
 	mask := uint32(len(s.slots) - 1)
 	for at := hash & mask; len(s.slots) > 0 && s.slots[at] != 0; at = (at + 1) & mask {
-		if entry := &s.entries[uint32(s.slots[at])-1]; uint32(s.slots[at]>>32) == hash && entry.id == id {
-			return entry
+		if position := int(uint32(s.slots[at])) - 1; uint32(s.slots[at]>>32) == hash && s.entries[position].id == id {
+			return position
 		}
 	}
-	return nil
+	return -1
 }
 
 func (s *idSet) put(id string, first eventtime.Time) {
 	hash := hashOf(id)
-	if known := s.find(id, hash); known != nil {
-		known.first = first
+	if known := s.find(id, hash); known >= 0 {
+		s.entries[known].first, s.saved = first, min(s.saved, known)
 	} else if s.entries = append(s.entries, idEntry{strings.Clone(id), first, hash}); 2*len(s.entries) > len(s.slots) {
 		s.reindex()
 	} else {
@@ -51,8 +52,10 @@ func (s *idSet) put(id string, first eventtime.Time) {
 
 // keep drops the other ids, and gives their memory back.
 func (s *idSet) keep(counts func(first eventtime.Time) bool) {
-	before := len(s.entries)
-	if s.entries = slices.DeleteFunc(s.entries, func(e idEntry) bool { return !counts(e.first) }); len(s.entries) < cap(s.entries)/4 {
+	before, gone := len(s.entries), func(e idEntry) bool { return !counts(e.first) }
+	saved, unsaved := slices.DeleteFunc(s.entries[:s.saved], gone), s.entries[s.saved:]
+	s.entries, s.saved = append(saved, slices.DeleteFunc(unsaved, gone)...), len(saved)
+	if clear(s.entries[len(s.entries):before]); len(s.entries) < cap(s.entries)/4 {
 		s.entries = slices.Clone(s.entries)
 	}
 	if len(s.entries) < before {

@@ -1,11 +1,7 @@
 package bykey
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
@@ -14,8 +10,10 @@ import (
 // of the last sweep has joined them, or when there are twice as many. That is O(1) an id, amortised.
 type seen struct {
 	idSet
-	newest eventtime.Time
-	kept   int
+	oldest, newest eventtime.Time
+	kept           int
+	// lacksFrom is set while a delta is restored, and older layers have more ids from that time on.
+	lacksFrom *eventtime.Time
 }
 
 func (k *key) seen() *seen {
@@ -45,7 +43,7 @@ func (l *Layout) repeats(k *key, eventID string) bool {
 		return false
 	}
 	known := k.extra.seen.find(eventID, hashOf(eventID))
-	return known != nil && l.couldTake(k, known.first)
+	return known >= 0 && l.couldTake(k, k.extra.seen.entries[known].first)
 }
 
 // see remembers the id of an event that a window has taken.
@@ -56,8 +54,9 @@ func (l *Layout) see(id keys.ID, eventID string, t eventtime.Time) {
 		l.sweepSeen(k)
 	}
 	if k.seen() == nil {
-		k.ensureExtra().seen = &seen{newest: t}
+		k.ensureExtra().seen = &seen{oldest: t, newest: t}
 	}
+	k.extra.seen.oldest = min(k.extra.seen.oldest, t)
 	k.extra.seen.put(eventID, t)
 	l.awaitSeen(id)
 }
@@ -90,39 +89,14 @@ func (l *Layout) expireSeen(id keys.ID, surely bool) {
 
 func (l *Layout) sweepSeen(k *key) {
 	s := k.extra.seen
-	s.newest = eventtime.MinTime
+	s.oldest, s.newest = eventtime.MaxTime, eventtime.MinTime
 	s.keep(func(first eventtime.Time) (counts bool) {
 		if counts = l.couldTake(k, first); counts {
-			s.newest = max(s.newest, first)
+			s.oldest, s.newest = min(s.oldest, first), max(s.newest, first)
 		}
 		return counts
 	})
 	if s.kept = len(s.entries); s.kept == 0 {
 		k.extra.seen = nil
-	}
-}
-
-func (l *Layout) encodeSeen(e *codec.Encoder, k *key) {
-	var ids idSet
-	if k.seen() != nil {
-		ids = k.extra.seen.idSet
-	}
-	e.Len(len(ids.entries))
-	for _, entry := range slices.SortedFunc(slices.Values(ids.entries), func(a, b idEntry) int { return strings.Compare(a.id, b.id) }) {
-		e.String(entry.id)
-		e.Time(entry.first)
-	}
-}
-
-func (l *Layout) decodeSeen(d *codec.Decoder, k *key) {
-	s := &seen{newest: eventtime.MinTime}
-	for n := d.Len(); n > 0 && d.OK(); n-- {
-		eventID, t := d.String(), d.Time()
-		d.Check(l.SliceStarts().Contains(t), "an id's time is out of range")
-		s.put(eventID, t)
-		s.newest = max(s.newest, t)
-	}
-	if s.kept = len(s.entries); s.kept > 0 {
-		k.ensureExtra().seen = s
 	}
 }

@@ -30,6 +30,9 @@ func (g *Gathering) HasGathered() bool { return len(g.gathered.List) > 0 }
 
 // Unpark gives the key that has got the focus its gathered corrections.
 func (s *State) Unpark() {
+	if len(s.parked) == 0 {
+		return
+	}
 	if queue, ok := s.parked[s.Focus]; ok {
 		s.gathered = queue
 		delete(s.parked, s.Focus)

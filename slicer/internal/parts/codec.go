@@ -8,7 +8,7 @@ import (
 )
 
 // Encoder returns what writes the state of each of some live keys, which are in order.
-func (s *Set) Encoder(ids []keys.ID) func(e *codec.Encoder, nth int) {
+func (s *Set) Encoder(ids []keys.ID, layer codec.Layer) func(e *codec.Encoder, nth int) {
 	byTime, byKey := func(e *codec.Encoder, _ int) { e.Len(0) }, (func(*codec.Encoder, int))(nil)
 	if s.byTime != nil {
 		byTime = s.byTime.Encoder(ids)
@@ -26,6 +26,9 @@ func (s *Set) Encoder(ids []keys.ID) func(e *codec.Encoder, nth int) {
 		byKey = s.byKey.Encoder(ids)
 	}
 	return func(e *codec.Encoder, nth int) {
+		if s.Rules.IDs { // first, so that they can be read without the rest
+			s.byKey.EncodeIDs(e, ids[nth], layer)
+		}
 		byTime(e, nth)
 		keyed := s.byKey != nil && s.byKey.Has(ids[nth])
 		if e.Bool(keyed); keyed {
@@ -44,6 +47,9 @@ func (s *Set) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 		s.decodeShared(d, version, id)
 		return
 	}
+	if s.Rules.IDs {
+		s.DecodeIDs(d, id)
+	}
 	if ahead := *d; ahead.Len() == 0 {
 		d.Len()
 	} else if d.Check(s.fixedByTime, "slices are in the wrong layout") {
@@ -61,6 +67,12 @@ func (s *Set) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 	}
 	s.decodeSections(d, id)
 }
+
+// DecodeIDs reads the ids that Dedupe has seen of a key, from the start of its state. It may be that in an older layer.
+func (s *Set) DecodeIDs(d *codec.Decoder, id keys.ID) { s.byKey.DecodeIDs(d, id) }
+
+// LacksIDs reports whether the next older layer has more of them.
+func (s *Set) LacksIDs(id keys.ID) bool { return s.Rules.IDs && s.byKey.LacksIDs(id) }
 
 // decodeShared reads versions 1 and 2, in which all definitions share a key's slices. Each layout gets a copy.
 func (s *Set) decodeShared(d *codec.Decoder, version int, id keys.ID) {

@@ -85,9 +85,7 @@ func (s *Set) Enter(id keys.ID) {
 	s.Focus, o.common = id, times{s.Watermark, s.Newest, s.LeastHorizon, s.MergedTo}
 	s.Watermark, s.Newest, s.NextDue = max(floor, key.Watermark()), max(s.Newest, key.Newest), key.Due
 	s.LeastHorizon, s.MergedTo = max(s.LeastHorizon, flipped(past.leastHorizon)), max(s.MergedTo, flipped(past.mergedTo))
-	if s.Gathers {
-		s.Unpark()
-	}
+	s.Unpark() // also if this job gathers none, since an earlier one may have
 	if len(o.since) > 0 && o.since[id] != nil {
 		for _, own := range o.since[id] {
 			d := s.All[own.Index]

@@ -17,7 +17,7 @@ func (w *Windows[K, V, R]) CloseTo(closed eventtime.Time, completing func(end ev
 		if w.full() {
 			return false
 		}
-		w.agenda.DeleteMin()
+		w.unlist(next)
 		if next.End <= w.closed {
 			w.show(next, slicer.Correction)
 			continue
@@ -43,7 +43,7 @@ func (w *Windows[K, V, R]) retract() {
 	slices.SortFunc(w.retracted, due[K].compare)
 	for _, gone := range w.retracted {
 		if w.definitions[gone.index].Fixed() {
-			w.agenda.Delete(gone)
+			w.unlist(gone)
 		}
 		w.emit(w.resultOf(gone, slicer.Retract))
 	}
@@ -61,6 +61,7 @@ func (w *Windows[K, V, R]) show(window due[K], kind slicer.Kind) {
 	if !fixed {
 		sessions := g.sessions[window.index]
 		sessions[sessionAfter(sessions, window.Start)].shown = true
+		w.groupLedger.Put(g.key, false)
 	}
 	r.Value, r.Err = w.column.Result(g.read(window.index, window.Interval, fixed && kind == slicer.Correction))
 	w.emit(r)
@@ -69,12 +70,12 @@ func (w *Windows[K, V, R]) show(window due[K], kind slicer.Kind) {
 func (w *Windows[K, V, R]) listNext(completed due[K]) {
 	if d := w.definitions[completed.index]; d.Fixed() {
 		if next, ok := d.Next(completed.Interval); ok && completed.group.has(next) {
-			w.agenda.ReplaceOrInsert(due[K]{next, completed.index, completed.group})
+			w.list(due[K]{next, completed.index, completed.group})
 		}
 	}
 }
 
-// Reopen makes each window that ends after a horizon incomplete again.
+// Reopen makes each window that ends after a horizon incomplete again. No delta may follow.
 func (w *Windows[K, V, R]) Reopen(horizon eventtime.Time) {
 	w.closed, w.round, w.retracted = horizon, w.round+1, nil
 	w.agenda.Clear(false)
@@ -82,7 +83,7 @@ func (w *Windows[K, V, R]) Reopen(horizon eventtime.Time) {
 		each(g.root, eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}, func(s *slice) { w.listFixed(g, s.Time) })
 		for index, sessions := range g.sessions {
 			for _, s := range sessions {
-				w.agenda.ReplaceOrInsert(due[K]{s.Interval, index, g})
+				w.list(due[K]{s.Interval, index, g})
 			}
 		}
 	}

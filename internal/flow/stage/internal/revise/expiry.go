@@ -10,9 +10,12 @@ func (w *Windows[K, V, R]) Settle(key K, at Place) {
 	s := g.find(at)
 	if before := g.previous(at); before != nil && w.inseparable(before, at.Time) {
 		g.absorb(before, s)
+		w.sliceLedger.Put(sliceID[K]{key, before.Place}, false)
+		w.sliceLedger.Remove(sliceID[K]{key, at})
 		return
 	}
 	s.settled = true
+	w.sliceLedger.Put(sliceID[K]{key, at}, false)
 	w.arm(g, w.neededUntil(g, g.first()))
 }
 
@@ -67,17 +70,21 @@ func (w *Windows[K, V, R]) Expire(horizon eventtime.Time) {
 
 func (w *Windows[K, V, R]) trim(g *group[K], horizon eventtime.Time) {
 	for index, sessions := range g.sessions {
-		g.sessions[index] = sessions[sessionAfter(sessions, horizon):]
+		if g.sessions[index] = sessions[sessionAfter(sessions, horizon):]; len(g.sessions[index]) < len(sessions) {
+			w.groupLedger.Put(g.key, false)
+		}
 	}
 	for g.root != nil && g.first().settled {
 		if until := w.neededUntil(g, g.first()); until > horizon {
 			w.arm(g, until)
 			return
 		}
+		w.sliceLedger.Remove(sliceID[K]{g.key, g.first().Place})
 		g.remove(g.first())
 	}
 	if g.root == nil {
 		g.dropViews()
 		delete(w.groups, g.key)
+		w.groupLedger.Remove(g.key)
 	}
 }

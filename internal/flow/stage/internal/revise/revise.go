@@ -18,8 +18,8 @@ import (
 
 // Place identifies an event, and orders it.
 type Place struct {
-	Time   eventtime.Time
-	Number uint64
+	Time   eventtime.Time `tidemark:"1"`
+	Number uint64         `tidemark:"2"`
 }
 
 // Windows applies a function from V to R for each key and window.
@@ -39,6 +39,7 @@ type Windows[K comparable, V, R any] struct {
 	agenda    *btree.BTreeG[due[K]]
 	retracted []due[K]
 	expiries  *btree.BTreeG[*group[K]]
+	ledgers[K]
 }
 
 type definition struct {
@@ -119,13 +120,14 @@ func (w *Windows[K, V, R]) newGroup(key K, birth uint64) *group[K] {
 // Put adds an event, or replaces the one at its place. It must come after all that are settled.
 func (w *Windows[K, V, R]) Put(key K, at Place, v V) {
 	g := w.groups[key]
-	if g == nil {
+	if w.groupLedger.Put(key, g == nil); g == nil {
 		w.births++
 		g = w.newGroup(key, w.births)
 	}
 	leaf := w.pool.Alloc(0)
 	w.column.Add(leaf, at.Time, v)
-	if old := g.find(at); old != nil {
+	old := g.find(at)
+	if w.sliceLedger.Put(sliceID[K]{key, at}, old == nil); old != nil {
 		g.remove(old)
 	}
 	g.insert(&slice{Place: at, last: at.Time, leaf: leaf})
@@ -141,6 +143,8 @@ func (w *Windows[K, V, R]) Put(key K, at Place, v V) {
 func (w *Windows[K, V, R]) Remove(key K, at Place) {
 	g := w.groups[key]
 	g.remove(g.find(at))
+	w.groupLedger.Put(key, false)
+	w.sliceLedger.Remove(sliceID[K]{key, at})
 	w.listFixed(g, at.Time)
 	for index, d := range w.definitions {
 		if !d.Fixed() {
@@ -163,9 +167,23 @@ func (w *Windows[K, V, R]) listFixed(g *group[K], t eventtime.Time) {
 			continue
 		}
 		for span, ok := d.After(t); ok && span.Start <= t; span, ok = d.Next(span) {
-			if w.agenda.ReplaceOrInsert(due[K]{span, index, g}); span.End > w.closed {
+			if w.list(due[K]{span, index, g}); span.End > w.closed {
 				break
 			}
 		}
+	}
+}
+
+// list puts a window on the agenda, unless it is there.
+func (w *Windows[K, V, R]) list(window due[K]) {
+	if _, known := w.agenda.ReplaceOrInsert(window); !known {
+		w.dueLedger.Put(window.id(), true)
+	}
+}
+
+// unlist takes a window off the agenda, if it is there.
+func (w *Windows[K, V, R]) unlist(window due[K]) {
+	if _, known := w.agenda.Delete(window); known {
+		w.dueLedger.Remove(window.id())
 	}
 }

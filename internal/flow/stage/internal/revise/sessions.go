@@ -52,7 +52,7 @@ func (w *Windows[K, V, R]) replaceSessions(g *group[K], index, from, to int, bou
 	sessions := g.sessions[index]
 	if to-from != 1 || len(bounds) != 1 || bounds[0] != sessions[from].Interval {
 		for _, old := range sessions[from:to] {
-			if w.agenda.Delete(due[K]{old.Interval, index, g}); old.shown {
+			if w.unlist(due[K]{old.Interval, index, g}); old.shown {
 				w.retracted = append(w.retracted, due[K]{old.Interval, index, g})
 			}
 		}
@@ -63,6 +63,6 @@ func (w *Windows[K, V, R]) replaceSessions(g *group[K], index, from, to int, bou
 		g.sessions[index] = slices.Replace(sessions, from, to, fresh[:len(bounds)]...)
 	}
 	for _, span := range bounds {
-		w.agenda.ReplaceOrInsert(due[K]{span, index, g})
+		w.list(due[K]{span, index, g})
 	}
 }

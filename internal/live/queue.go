@@ -1,0 +1,60 @@
+package live
+
+import (
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/internal/flow"
+)
+
+// batchQueue has whoever pushes call the accessors, which is a third of the work of a simple job. The same goes for encoding the rows for a log.
+type batchQueue[E any, K comparable, V, R any] struct {
+	feeder *feeder[E, K, V, R]
+	batch  *flow.Batch[K, V, E]
+	size   int // which a failure leaves below the batch's
+
+	// The rest is for a journal.
+	rows        *flow.RowCodec[K, V, E]
+	encoded     codec.Encoder
+	encodedSize int
+	receipt     chan struct{}
+}
+
+func (f *feeder[E, K, V, R]) NewQueue() queue[E] {
+	q := &batchQueue[E, K, V, R]{feeder: f, batch: f.NewBatch()}
+	if f.journal != nil {
+		q.rows, _ = flow.NewRowCodec[K, V, E]() // which has worked for the journal's layout
+	}
+	return q
+}
+
+func (q *batchQueue[E, K, V, R]) Len() int { return q.size }
+
+// rewind drops what a failed Append has left.
+func (q *batchQueue[E, K, V, R]) rewind() {
+	q.batch.Truncate(q.size)
+	q.encoded.Rewind(q.encodedSize)
+}
+
+func (q *batchQueue[E, K, V, R]) Append(events []E) (receipt <-chan struct{}, err error) {
+	q.rewind()
+	if q.feeder.extend(q.batch, events); q.rows != nil && len(events) > 0 {
+		q.rows.Encode(&q.encoded, q.batch, q.size)
+		if _, err := q.encoded.Finish(); err != nil {
+			return nil, err
+		}
+		if q.encodedSize = q.encoded.Size(); q.receipt == nil {
+			q.receipt = make(chan struct{})
+		}
+	}
+	q.size += len(events)
+	return q.receipt, nil
+}
+
+func (q *batchQueue[E, K, V, R]) Step() {
+	q.rewind()
+	if q.feeder.stamp(q.batch); q.receipt != nil {
+		rows, _ := q.encoded.Finish()
+		q.feeder.logBatch(q.batch.Now, rows, q.receipt)
+	}
+	q.feeder.Step(q.batch)
+	q.batch, q.size, q.encodedSize, q.receipt = q.feeder.NewBatch(), 0, 0, nil
+}

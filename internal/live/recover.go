@@ -1,0 +1,196 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
+	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/snapshot"
+)
+
+// Durability has the options of a durable service. Package checkpoint documents them.
+type Durability struct {
+	Adopt bool
+	// After, if HasAfter is set, is the offset of the last result that the sink has.
+	After    int64
+	HasAfter bool
+}
+
+const emptyTheLog = "start the earlier job once more and call Stop, which empties the log"
+
+// Offset returns that of the last result that a durable service has come to, to any goroutine.
+func (p *Pipeline[E, K, R]) Offset() int64 { return p.offset.Load() }
+
+// ServeDurably recovers what a store has, and starts a service that logs to it. It closes the store when it fails, or the service ends.
+func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Durability, emit func(slicer.Result[K, R]) error) (s *Service[E, K, R], err error) {
+	if !p.busy.CompareAndSwap(false, true) {
+		return nil, errors.Join(ErrRunning, store.Close())
+	}
+	defer func() {
+		if s == nil { // also after a panic
+			p.journal = nil
+			_ = store.Close() // its error is this one
+			p.busy.Store(false)
+		}
+	}()
+	r := recovery[E, K, R]{p: p, ctx: ctx, store: store, Durability: o, emit: emit}
+	if err := r.run(); err != nil {
+		return nil, err
+	}
+	p.journal = &journal{store: store}
+	p.watch(p.checkpoint) // so that the log is always that of the job which the last checkpoint names
+	if err := store.Wait(); err != nil {
+		return nil, err
+	}
+	if err := p.runnable(); err != nil {
+		return nil, err
+	}
+	p.input.logTo(p.journal)
+	return p.serve(ctx, r.deliver), nil
+}
+
+// recovery takes a pipeline to where a durable service was.
+type recovery[E any, K comparable, R any] struct {
+	p     *Pipeline[E, K, R]
+	ctx   context.Context
+	store Store
+	Durability
+	emit func(slicer.Result[K, R]) error
+}
+
+func (r *recovery[E, K, R]) run() error {
+	p := r.p
+	if _, err := p.input.layout(); err != nil {
+		return fmt.Errorf("a durable service logs its keys and values: %w", err)
+	}
+	saved, err := r.load(p, r.take)
+	if err != nil {
+		return err
+	}
+	records, err := r.store.Records()
+	switch p.offset.Store(saved.offset); {
+	case err != nil:
+		return err
+	case p.broken != nil:
+		return p.broken
+	case r.HasAfter && r.After < saved.offset:
+		return fmt.Errorf("%w: the sink has the results up to offset %d, but it was given those up to %d before the last checkpoint, and they cannot be made again",
+			slicer.ErrConfig, r.After, saved.offset)
+	}
+	if records = slices.DeleteFunc(records, func(record []byte) bool { return len(record) == 0 }); len(records) > 0 && !reflect.DeepEqual(saved.job, settingsOf(p.job)) {
+		if err := r.replayFormerJob(saved, records); err != nil {
+			return err
+		}
+		records = nil
+	}
+	if err := r.replay(p, records, saved.layout, r.deliver); err != nil || r.After <= p.Offset() {
+		return err
+	}
+	return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink", slicer.ErrConfig, r.After, p.Offset())
+}
+
+// load has a pipeline take the last checkpoint, if there is one.
+func (r *recovery[E, K, R]) load(into *Pipeline[E, K, R], take func(*Pipeline[E, K, R], codec.Layers) error) (saved heading, err error) {
+	err = r.store.Load(func(from codec.Layers, hasLog bool) error {
+		if hasLog {
+			if err := saved.read(from); err != nil {
+				return err
+			}
+		}
+		return take(into, from)
+	})
+	return saved, err
+}
+
+func (r *recovery[E, K, R]) take(into *Pipeline[E, K, R], from codec.Layers) error {
+	if r.Adopt {
+		return into.adoptFrom(from)
+	}
+	err := into.restoreFrom(from)
+	if errors.Is(err, snapshot.ErrOtherJob) {
+		return fmt.Errorf("%w; if you have changed the job, give Serve the option checkpoint.Adopting", err)
+	}
+	return err
+}
+
+// deliver gives a result its offset, and emits it unless the sink has it.
+func (r *recovery[E, K, R]) deliver(result slicer.Result[K, R]) error {
+	if r.p.offset.Add(1) <= r.After {
+		return nil
+	}
+	return r.emit(result)
+}
+
+// replay has a pipeline deliver what it owes, and take the records of a log.
+func (r *recovery[E, K, R]) replay(p *Pipeline[E, K, R], records [][]byte, layout string, emit func(slicer.Result[K, R]) error) (err error) {
+	if announce := p.job.OnAdvance; announce != nil {
+		p.outlet.onAdvance = func(w eventtime.Time) error {
+			if r.p.Offset() < r.After {
+				return nil
+			}
+			return announce(w)
+		}
+		defer func() { p.outlet.onAdvance = announce }()
+	}
+	p.watch(func() {
+		defer p.stopwatch.Pause()
+		defer p.input.Rest()
+		defer func() { p.replaying = false }()
+		p.outlet.open(r.ctx, emit)
+		p.replaying = p.settle()
+		for i := 0; i < len(records) && err == nil; i++ {
+			d := codec.NewDecoder(records[i])
+			for d.More() && !p.outlet.closed() {
+				events, ends := p.input.replay(d, layout)
+				p.taken, p.finished = p.taken+int64(events), p.finished || ends
+				p.deliver(false)
+			}
+			err = d.Err()
+		}
+		p.settle()
+	})
+	return errors.Join(err, p.outlet.err)
+}
+
+// replayFormerJob replays a log under the job that wrote it, since a changed one would give other results than
+// the sink has had. Only then does the pipeline take the state over.
+func (r *recovery[E, K, R]) replayFormerJob(saved heading, records [][]byte) error {
+	p := r.p
+	job, err := formerJob(p.job, saved.job)
+	if err != nil {
+		return fmt.Errorf("%w: its log cannot be replayed: %w; %s", snapshot.ErrOtherJob, err, emptyTheLog)
+	}
+	former, err := p.With(job)
+	if err == nil {
+		_, err = r.load(former, (*Pipeline[E, K, R]).restoreFrom)
+	}
+	if err != nil {
+		return err
+	}
+	indexes := matchWindows(former.rows.Windows, p.rows.Windows)
+	err = r.replay(former, records, saved.layout, func(result slicer.Result[K, R]) error {
+		if result.Kind == slicer.Silence {
+			return r.deliver(result)
+		}
+		if result.Index = indexes[result.Index]; result.Index < 0 { // its definition was removed
+			p.offset.Add(1)
+			return nil
+		}
+		result.Window = p.rows.Windows[result.Index]
+		return r.deliver(result)
+	})
+	var state bytes.Buffer
+	if err == nil {
+		_, err = former.save(&state, nil)
+	}
+	if err != nil {
+		return err
+	}
+	return r.take(p, codec.Layers{Reader: &state})
+}

@@ -85,14 +85,10 @@ func Example_service() {
 	defer os.RemoveAll(path)
 	for range 2 { // the second round is a restart
 		p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), perMinute))
-		dir, _, err := checkpoint.Open(path, p)
-		check(err)
-		svc := must(p.Serve(ctx, show[int]))
+		svc := must(checkpoint.Serve(ctx, path, p, show[int]))
 		check(svc.Push(ctx, Event{10, "north", 250}))
 		fmt.Println(must(svc.Peek(ctx, "north"))[0].Value)
-		must(dir.SaveLive(ctx, svc, nil))
 		check(svc.Stop(ctx))
-		check(dir.Close())
 	}
 	// Output:
 	// 250

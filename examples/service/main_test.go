@@ -41,9 +41,25 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T, dir string) (process *exec.Cmd, url string) {
-	process = exec.CommandContext(t.Context(), os.Args[0], "-listen", "127.0.0.1:0", "-dir", dir)
+func command(t *testing.T, dir string) *exec.Cmd {
+	process := exec.CommandContext(t.Context(), os.Args[0], "-listen", "127.0.0.1:0", "-dir", dir)
 	process.Env, process.Stderr = append(os.Environ(), "BE_THE_SERVICE=1"), os.Stderr
+	return process
+}
+
+// killSoon kills a process after some spins.
+func killSoon(t *testing.T, process *exec.Cmd, spins int) {
+	for range spins {
+		runtime.Gosched()
+	}
+	must(t, process.Process.Kill())
+	if err := process.Wait(); process.ProcessState.Exited() {
+		t.Fatal("the service ended by itself:", err)
+	}
+}
+
+func start(t *testing.T, dir string) (process *exec.Cmd, url string) {
+	process = command(t, dir)
 	out, err := process.StdoutPipe()
 	must(t, err)
 	must(t, process.Start())
@@ -73,14 +89,14 @@ func (c *client) send(url string, now time.Duration) bool {
 	if c.unacked == nil {
 		views := make([]view, 1+c.random.IntN(30))
 		for i := range views {
-			v := view{noon.Add(now - time.Duration(c.random.IntN(200))*time.Second), fmt.Sprintf("/%s/%d", c.name, c.random.IntN(20)), c.random.Int64N(1000)}
+			c.number++
+			v := view{fmt.Sprint(c.number), fmt.Sprintf("/%s/%d", c.name, c.random.IntN(20)), noon.Add(now - time.Duration(c.random.IntN(200))*time.Second), c.random.Int64N(1000)}
 			id := row{v.Page, v.At.Truncate(time.Minute).Format(time.RFC3339)}
 			views[i], c.want[id] = v, figures{c.want[id].Views + 1, max(c.want[id].Slowest, v.MS)}
 		}
-		c.number++
 		c.unacked, _ = json.Marshal(views) // these cannot fail
 	}
-	answer, err := patient.Post(fmt.Sprintf("%s/events?client=%s&batch=%d", url, c.name, c.number), "application/json", bytes.NewReader(c.unacked))
+	answer, err := patient.Post(url+"/views", "application/json", bytes.NewReader(c.unacked))
 	if err != nil {
 		return false
 	}
@@ -113,14 +129,12 @@ func TestKillsAtRandomMomentsLeaveTheTableExact(t *testing.T) {
 		for range random.IntN(len(clients) + 1) {
 			<-acknowledged
 		}
-		for range random.IntN(50_000) {
-			runtime.Gosched()
+		killSoon(t, process, random.IntN(50_000))
+		if sending.Wait(); random.IntN(3) == 0 { // and once more, while it recovers
+			process = command(t, dir)
+			must(t, process.Start())
+			killSoon(t, process, random.IntN(500_000))
 		}
-		must(t, process.Process.Kill())
-		if err := process.Wait(); process.ProcessState.Exited() {
-			t.Fatal("the service ended by itself:", err)
-		}
-		sending.Wait()
 	}
 
 	process, url := start(t, dir)
@@ -159,7 +173,7 @@ func readTable(t *testing.T, dir string) map[row]figures {
 	return got
 }
 
-func TestStatsShowEachAcknowledgedBatchOnce(t *testing.T) {
+func TestAViewThatIsSentTwiceCountsOnce(t *testing.T) {
 	process, url := start(t, t.TempDir())
 	call := func(method, path, body string) string {
 		request, err := http.NewRequestWithContext(t.Context(), method, url+path, strings.NewReader(body))
@@ -171,12 +185,12 @@ func TestStatsShowEachAcknowledgedBatchOnce(t *testing.T) {
 		must(t, err)
 		return strings.TrimSpace(fmt.Sprint(answer.StatusCode, " ", string(text)))
 	}
-	const views = `[{"at":"2024-05-01T12:00:05Z","page":"/home","ms":30}]`
+	const views = `[{"id":"a1","at":"2024-05-01T12:00:05Z","page":"/home","ms":30}]`
 	for _, step := range [][2]string{
-		{call("POST", "/events?client=a&batch=1", views), "204"},
-		{call("POST", "/events?client=a&batch=1", views), "204"},
-		{call("POST", "/events?client=a", views), "400 give a client, and a batch number from 1"},
-		{call("GET", "/stats?page=/home", ""), `200 {"views":1,"lost":0,"minutes":[{"start":"2024-05-01T12:00:00Z","views":1,"slowest":30}]}`},
+		{call("POST", "/views", views), "204"},
+		{call("POST", "/views", views), "204"},
+		{call("POST", "/views", ""), "400 the body must be a JSON array of views: EOF"},
+		{call("GET", "/minutes?page=/home", ""), "200 2024-05-01T12:00:00Z {Views:1 Slowest:30}"},
 	} {
 		if step[0] != step[1] {
 			t.Errorf("got %s, want %s", step[0], step[1])

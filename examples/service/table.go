@@ -3,6 +3,8 @@ package main
 import (
 	"database/sql"
 	"errors"
+	"os"
+	"path/filepath"
 
 	_ "modernc.org/sqlite" // the driver, in pure Go
 
@@ -17,14 +19,15 @@ type table struct {
 	pending []slicer.Result[string, figures]
 }
 
-func (t *table) open(path string) (err error) {
-	if t.db, err = sql.Open("sqlite", path); err != nil {
-		return err
+func openTable(dir string) (*table, error) {
+	db, err := sql.Open("sqlite", filepath.Join(dir, "views.db"))
+	if err = errors.Join(err, os.MkdirAll(dir, 0o777)); err != nil {
+		return nil, err
 	}
-	t.db.SetMaxOpenConns(1) // the one that has these settings
-	_, err = t.db.Exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL;
+	db.SetMaxOpenConns(1) // the one that has these settings
+	_, err = db.Exec(`PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL;
 		CREATE TABLE IF NOT EXISTS minutes (page TEXT, start TEXT, views INTEGER, slowest INTEGER, PRIMARY KEY (page, start))`)
-	return err
+	return &table{db: db}, err
 }
 
 func (t *table) add(r slicer.Result[string, figures]) error {

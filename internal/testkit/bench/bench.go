@@ -77,7 +77,7 @@ func (o Options) published() bool { return o.Shrink <= 1 && o.Reseed == 0 }
 // Groups returns all the workloads. It does none of their work.
 func Groups(o Options) []Group {
 	// The command comes first: on Linux a child's peak memory starts at its parent's.
-	return slices.Concat(commandGroups(o), jobGroups(o), crossedGroups(o), perKeyGroups(o), []Group{zoneGroup(o)}, joinGroups(o), orderedGroups(o), stageGroups(o), eventGroups(o), growthGroups(o), []Group{rollingGroup(o)}, cliffGroups(o))
+	return slices.Concat(commandGroups(o), jobGroups(o), crossedGroups(o), perKeyGroups(o), []Group{zoneGroup(o)}, joinGroups(o), durableGroups(o), orderedGroups(o), stageGroups(o), eventGroups(o), growthGroups(o), []Group{rollingGroup(o)}, cliffGroups(o))
 }
 
 func (t Trial) named(name string) Trial {

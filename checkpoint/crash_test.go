@@ -120,6 +120,11 @@ func TestAFailureOfAnyWriteSyncOrRenameLosesNothing(t *testing.T) {
 	}
 }
 
+// clockFrom1970 starts where the events do. That of a synctest bubble starts in 2000.
+type clockFrom1970 struct{}
+
+func (clockFrom1970) Now() time.Time { return time.Now().UTC().AddDate(-30, 0, 0) }
+
 // randomJob has any of the settings that the clock or a restart could bear on. Vary draws those that Adopt can change.
 type randomJob struct {
 	cfg                     tidemark.Config
@@ -140,6 +145,9 @@ func newRandomJob(random *rand.Rand) (j randomJob) {
 	if j.markers {
 		j.cfg.Windows = append(j.cfg.Windows, windowtypes.Marker(), windowtypes.Count(3, 2))
 	}
+	if len(j.cfg.Windows) == 1 && !j.zones && j.cfg.Windows[0].String() != "session:4s" {
+		j.cfg.EmptyWindows = pick(random, 0, 0, 3)
+	}
 	j.cfg.Lateness = pick(random, 0, 8*time.Second)
 	return j.vary(random)
 }
@@ -147,10 +155,17 @@ func newRandomJob(random *rand.Rand) (j randomJob) {
 func (j randomJob) vary(random *rand.Rand) randomJob {
 	maybe := func(d time.Duration) time.Duration { return pick(random, 0, 0, d, 3*d) }
 	c, alone := &j.cfg, !j.top && !j.rollup
-	c.Watermark = watermark.Config{Strategy: watermark.Bounded(maybe(2 * time.Second)), Idle: maybe(time.Second), MaxAheadOfClock: maybe(time.Hour)}
+	c.Watermark = watermark.Config{Strategy: watermark.Bounded(maybe(2 * time.Second)), Idle: maybe(time.Second), MaxAheadOfClock: maybe(20 * time.Second)}
+	c.Clock, c.EvictAfter = clockFrom1970{}, maybe(10*time.Second)
 	c.Shards, c.Early, c.CorrectEvery, c.AlertAfter = pick(random, 1, 1, 3), maybe(time.Second), maybe(700*time.Millisecond), 0
 	if c.EarlyChanged = c.Early > 0 && random.IntN(2) == 0; alone {
 		c.AlertAfter, c.Watermark.PerKey = maybe(2*time.Second), !j.sources && random.IntN(3) == 0
+	}
+	if j.sources {
+		c.Watermark.SourceIdle = maybe(time.Second)
+	}
+	if !c.Watermark.PerKey && random.IntN(6) == 0 {
+		c.Watermark.Strategy = watermark.ClockLag(10 * time.Second)
 	}
 	if c.Lateness > 0 {
 		c.Lateness = pick(random, 8*time.Second, 15*time.Second)

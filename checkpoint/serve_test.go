@@ -127,11 +127,16 @@ func TestAMissingFileIsNamedAndNothingIsOverwritten(t *testing.T) {
 		assert.Equal(t, before, contents(t, damaged))
 	}
 
+	cut := copied(t, path)
+	require.NoError(t, os.Truncate(filepath.Join(cut, "checkpoint"), 300))
+	_, err := checkpoint.Serve(t.Context(), cut, newSums(t, 1), discard)
+	assert.ErrorContains(t, err, "the file checkpoint: ")
+
 	// These are the files of before the second start, and so the first segment lacks the record that ends it.
 	for _, name := range []string{"checkpoint", "log.00000001"} {
 		require.NoError(t, os.WriteFile(filepath.Join(path, name), []byte(first[name]), 0o666))
 	}
-	_, err := checkpoint.Serve(t.Context(), path, newSums(t, 1), discard)
+	_, err = checkpoint.Serve(t.Context(), path, newSums(t, 1), discard)
 	assert.ErrorContains(t, err, "log.00000001 has lost its end")
 }
 
@@ -284,6 +289,25 @@ func TestWaitingPushesShareASyncAndMayGiveUp(t *testing.T) {
 		assert.Equal(t, int64(24), p.Taken())
 		require.NoError(t, svc.Stop(t.Context()))
 	})
+}
+
+func TestAnAnswerWaitsForTheDisk(t *testing.T) {
+	folder := newFakeFolder()
+	ask := func() (int64, error) {
+		svc, err := serveOn(t.Context(), folder, newSums(t, 1, windowtypes.Trailing(time.Minute)), live.Durability{}, discard)
+		require.NoError(t, err)
+		sum, err := svc.PushAndQuery(t.Context(), event{1, 1, 1}, time.Minute)
+		require.NoError(t, err)
+		folder.failIn(1, false)
+		_, err = svc.PushAndQuery(t.Context(), event{1, 1, 100}, time.Minute)
+		require.ErrorIs(t, svc.Wait(t.Context()), errDisk)
+		return sum, err
+	}
+	for want := range int64(2) {
+		sum, err := ask()
+		require.ErrorIs(t, err, tidemark.ErrUnconfirmed)
+		require.Equal(t, want+1, sum)
+	}
 }
 
 func TestTheDirectoryDoesNotGrowWithAge(t *testing.T) {

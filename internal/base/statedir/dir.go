@@ -74,7 +74,7 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 	defer base.Close()
 	generation, err := readGeneration(base)
 	if err != nil {
-		return true, err
+		return true, d.blame(err, []string{baseName})
 	}
 	names, err := d.deltaNames()
 	if err != nil {
@@ -96,7 +96,36 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 	if err = read(codec.Layers{Reader: layers[0], Older: layers[1:]}); err == nil && d.folder.Sync() == nil {
 		d.removeOutdated(generation) // which a kill has left, perhaps before the base's name was synced
 	}
+	if errors.Is(err, snapshot.ErrCorrupt) || errors.Is(err, snapshot.ErrTruncated) {
+		err = d.blame(err, append(names, baseName))
+	}
 	return true, err
+}
+
+// blame adds to an error the name of the first of some files that is not a sequence of whole frames, if there is one.
+func (d *Dir) blame(cause error, names []string) error {
+	for _, name := range names {
+		if d.isDamaged(name) {
+			return fmt.Errorf("the file %s: %w", name, cause)
+		}
+	}
+	return cause
+}
+
+func (d *Dir) isDamaged(name string) bool {
+	file, err := d.folder.Open(name, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	for frames := bufio.NewReader(file); ; {
+		if _, err := codec.Open(frames); err != nil {
+			return true
+		}
+		if _, err := frames.Peek(1); err != nil {
+			return false
+		}
+	}
 }
 
 // removeOutdated removes the deltas of other generations. One that stays does no harm.

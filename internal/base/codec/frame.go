@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"sync"
 
 	"github.com/tidemark/tidemark/snapshot"
 )
@@ -30,12 +31,19 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // state belongs to, and then whatever encode adds. Each kind of frame numbers its
 // own versions, from 1.
 func Write(w io.Writer, subject string, version uint32, encode func(*Encoder)) error {
-	e := &Encoder{data: make([]byte, headerSize, 1024), out: w, version: version}
+	buffer := buffers.Get().(*[]byte)
+	e := &Encoder{data: (*buffer)[:headerSize], out: w, version: version}
 	e.String(subject)
 	encode(e)
-	e.writePiece(version)
+	if e.writePiece(version); cap(e.data) <= 2*pieceSize {
+		*buffer = e.data
+		buffers.Put(buffer)
+	}
 	return e.err
 }
+
+// buffers spare a log, which writes a frame for each batch, an allocation of that size.
+var buffers = sync.Pool{New: func() any { return new(make([]byte, 1024)) }}
 
 // Spill writes out what a frame has so far, if that is much. So a long one is never in memory whole.
 func (e *Encoder) Spill() {

@@ -53,8 +53,9 @@ func (s *idSet) put(id string, first eventtime.Time) {
 // keep drops the other ids, and gives their memory back.
 func (s *idSet) keep(counts func(first eventtime.Time) bool) {
 	before, gone := len(s.entries), func(e idEntry) bool { return !counts(e.first) }
-	saved, unsaved := slices.DeleteFunc(s.entries[:s.saved], gone), s.entries[s.saved:]
-	s.entries, s.saved = append(saved, slices.DeleteFunc(unsaved, gone)...), len(saved)
+	unsaved := slices.DeleteFunc(s.entries[s.saved:], gone)
+	s.saved = len(slices.DeleteFunc(s.entries[:s.saved], gone))
+	s.entries = append(s.entries[:s.saved], unsaved...)
 	if clear(s.entries[len(s.entries):before]); len(s.entries) < cap(s.entries)/4 {
 		s.entries = slices.Clone(s.entries)
 	}

@@ -27,7 +27,7 @@ var (
 	// ErrNoAnswer means that [Service.PushAndQuery] has pushed its event, so that to repeat the call would push it twice.
 	ErrNoAnswer = live.ErrNoAnswer
 	// ErrUnconfirmed means that a push to a durable service has ended before its events were known to be on the disk.
-	// They count wholly or not at all. See checkpoint.Serve.
+	// They count, unless the service dies before they are logged. See checkpoint.Serve.
 	ErrUnconfirmed = live.ErrUnconfirmed
 	// ErrPanicked means that a function of the caller's panicked in a run. The
 	// error gives the value and the stack. Only Restore and Adopt work after that.

@@ -51,7 +51,7 @@ func (s *Service[E, K, R]) Push(ctx context.Context, events ...E) error {
 // that were pushed before the first query are copied, so the accumulators must be fit for [Pipeline.Snapshot].
 //
 // An error that is an [ErrNoAnswer] came after the push, and wraps its cause: ctx has ended, or the event was rejected,
-// or it was too late, which is a [slicer.ErrNotRetained]. After any other error the event was not pushed.
+// or it was too late, which is a [slicer.ErrNotRetained]. An [ErrUnconfirmed] is as for Push. After any other error the event was not pushed.
 func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length time.Duration) (R, error) {
 	return s.inner().PushAndQuery(ctx, event, length)
 }

@@ -59,7 +59,6 @@ func randomPushes(random *rand.Rand, n int) (pushes [][]event) {
 type producer struct {
 	pushes       [][]event
 	acknowledged int
-	started      bool // the last life got through its recovery
 }
 
 func (r *producer) resume(t *testing.T, p *sums) {
@@ -75,7 +74,7 @@ func (r *producer) resume(t *testing.T, p *sums) {
 // live returns nil once the input has ended. It calls pause after each push.
 func (r *producer) live(t *testing.T, folder *fakeFolder, p *sums, o live.Durability, emit func(result) error, pause func()) error {
 	svc, err := serveOn(t.Context(), folder, p, o, emit)
-	if r.started = err == nil; err != nil {
+	if err != nil {
 		return ignoring(err, tidemark.ErrFinished)
 	}
 	for r.resume(t, p); r.acknowledged < len(r.pushes); r.acknowledged++ {
@@ -148,7 +147,7 @@ func newRandomJob(random *rand.Rand) (j randomJob) {
 	if len(j.cfg.Windows) == 1 && !j.zones && j.cfg.Windows[0].String() != "session:4s" {
 		j.cfg.EmptyWindows = pick(random, 0, 0, 3)
 	}
-	j.cfg.Lateness = pick(random, 0, 8*time.Second)
+	j.cfg.Lateness, j.cfg.Final = pick(random, 0, 8*time.Second), random.IntN(5) == 0
 	return j.vary(random)
 }
 
@@ -166,6 +165,12 @@ func (j randomJob) vary(random *rand.Rand) randomJob {
 	}
 	if !c.Watermark.PerKey && random.IntN(6) == 0 {
 		c.Watermark.Strategy = watermark.ClockLag(10 * time.Second)
+	}
+	if c.Final {
+		c.Early, c.EarlyChanged, c.CorrectEvery = 0, false, 0
+		if c.Watermark.PerKey {
+			c.Watermark.Idle = 0
+		}
 	}
 	if c.Lateness > 0 {
 		c.Lateness = pick(random, 8*time.Second, 15*time.Second)
@@ -213,7 +218,7 @@ func TestResultsThatComeAgainAreTheSame(t *testing.T) {
 				if random.IntN(2) == 0 {
 					folder.cutPower(random)
 				}
-				if folder.failIn(1+random.IntN(90), true); changes && sender.started {
+				if folder.failIn(1+random.IntN(90), true); changes && random.IntN(2) == 0 {
 					job = job.vary(random)
 				}
 				p := job.pipeline(t)

@@ -57,7 +57,8 @@ func Offset[E any, K comparable, R any](p *tidemark.Pipeline[E, K, R]) int64 {
 }
 
 // After says that the sink has the results up to an [Offset], or none if that is 0. A sink that stores the offset
-// in one transaction with its rows so gets nothing twice. [Serve] fails if the directory cannot go on from there.
+// in one transaction with its rows so gets nothing twice. It must also store that of a result for which it writes no row.
+// [Serve] fails if the directory cannot go on from there.
 func After(offset int64) Option {
 	return Option{func(d *live.Durability) { d.After, d.HasAfter = offset, true }}
 }

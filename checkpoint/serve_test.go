@@ -63,6 +63,14 @@ func contents(t *testing.T, path string) map[string]string {
 	return files
 }
 
+func inMemory(t *testing.T, path string) *fakeFolder {
+	folder := newFakeFolder()
+	for name, data := range contents(t, path) {
+		folder.names[name] = &fakeData{present: []byte(data)}
+	}
+	return folder
+}
+
 func copied(t *testing.T, path string) string {
 	other := t.TempDir()
 	require.NoError(t, os.CopyFS(other, os.DirFS(path)))
@@ -89,14 +97,16 @@ func TestOnlyTheLastRecordMayBeTorn(t *testing.T) {
 	path := t.TempDir()
 	pushAndDie(t, path, newSums(t, 1), event{1, 1, 1}, event{1, 1, 1})
 	log := []byte(contents(t, path)[name])
+	zeroed := inMemory(t, path)
+	clear(zeroed.names[name].present[len(log)/2-2:])
+	_, err := serveOn(t.Context(), zeroed, newSums(t, 1), live.Durability{}, discard)
+	require.ErrorIs(t, err, snapshot.ErrCorrupt, "zeros from within one record to the end of the next")
+
 	for at := range log {
 		flipped := slices.Clone(log)
 		flipped[at] ^= 4
 		for _, damaged := range [][]byte{slices.Clone(log[:at]), flipped} {
-			folder, p := newFakeFolder(), newSums(t, 1)
-			for file, data := range contents(t, path) {
-				folder.names[file] = &fakeData{present: []byte(data)}
-			}
+			folder, p := inMemory(t, path), newSums(t, 1)
 			folder.names[name].present = damaged
 			svc, err := serveOn(t.Context(), folder, p, live.Durability{}, discard)
 			if len(damaged) == len(log) && at < len(log)/2 {
@@ -170,6 +180,27 @@ func TestAChangedJobAdoptsALog(t *testing.T) {
 	require.Equal(t, want, recoverAndFinish(t, copied(t, path), newSums(t, 2, session), checkpoint.Adopting()))
 	had := len(slices.DeleteFunc(slices.Clone(before), func(r result) bool { return r.Index == 0 }))
 	require.Equal(t, want[had:], recoverAndFinish(t, path, newSums(t, 2, session), checkpoint.Adopting(), checkpoint.After(int64(len(before)))))
+}
+
+func TestTheResultsOfARemovedDefinitionDoNotStrandASink(t *testing.T) {
+	path, hour := t.TempDir(), windowtypes.Tumbling(time.Hour)
+	require.NotEmpty(t, pushAndDie(t, path, newSums(t, 1, windowtypes.Tumbling(time.Second), hour), event{1, 0, 1}, event{1, 1, 1}, event{1, 10, 1}))
+	svc, err := checkpoint.Serve(t.Context(), path, newSums(t, 1, hour), discard, checkpoint.Adopting(), checkpoint.After(0))
+	require.NoError(t, err)
+	require.NoError(t, svc.Stop(t.Context()))
+	require.Len(t, recoverAndFinish(t, path, newSums(t, 1, hour), checkpoint.After(0)), 1)
+}
+
+func TestEventsThatTheLogHasNotTakenAreNotReported(t *testing.T) {
+	cfg := tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(time.Hour)}}
+	p, err := tidemark.New(event.time, event.key, event.value, slicer.Dedupe(func(int64) string { return "id" }, aggregate.Sum[int64]()), cfg,
+		tidemark.OnDuplicate(func(event) { t.Error("it was reported") }))
+	require.NoError(t, err)
+	folder := newFakeFolder()
+	svc, err := serveOn(t.Context(), folder, p, live.Durability{}, discard)
+	require.NoError(t, err)
+	folder.failIn(1, false)
+	require.ErrorIs(t, svc.Push(t.Context(), []event{{1, 1, 1}, {1, 1, 1}}), errDisk)
 }
 
 func TestServeTakesOverADirectoryOfOpen(t *testing.T) {
@@ -250,6 +281,19 @@ func TestWhatCannotBeLoggedIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	_, err = checkpoint.Serve(t.Context(), t.TempDir(), pointers, discard)
 	require.ErrorIs(t, err, snapshot.ErrNoCodec)
+
+	boxed := aggregate.Map(aggregate.Sum[int64](), func(sum int64) *int64 { return &sum })
+	results, err := tidemark.New(event.time, event.key, event.value, boxed, cfg)
+	require.NoError(t, err)
+	top, err := tidemark.Top(results, 1, func(a, b slicer.Result[int64, *int64]) int { return cmp.Compare(*a.Value, *b.Value) })
+	require.NoError(t, err)
+	_, err = checkpoint.Serve(t.Context(), t.TempDir(), top, func(slicer.Result[int64, *int64]) error { return nil })
+	require.ErrorIs(t, err, snapshot.ErrNoCodec, "a top keeps results")
+
+	last, err := tidemark.New(event.time, event.key, event.value, aggregate.Map(aggregate.Over(func(v int64) *int64 { return &v }, aggregate.Last[*int64]()), func(v *int64) int64 { return *v }), cfg)
+	require.NoError(t, err)
+	_, err = checkpoint.Serve(t.Context(), t.TempDir(), last, discard)
+	require.ErrorIs(t, err, snapshot.ErrNoCodec, "the accumulator")
 
 	path := t.TempDir()
 	p, err := tidemark.New(event.time, event.key, func(e event) fragile { return fragile(e.Value) }, aggregate.Count[fragile](), cfg)

@@ -2,6 +2,7 @@ package live
 
 import (
 	"io"
+	"reflect"
 	"slices"
 	"time"
 
@@ -16,15 +17,18 @@ import (
 // heading comes before a durable service's snapshot, and has what a replay of the log needs.
 type heading struct {
 	offset int64    `tidemark:"1"`
-	layout string   `tidemark:"2"` // of the log's keys and values
-	job    settings `tidemark:"3"`
+	given  int64    `tidemark:"2"` // less than offset if the last results were those of a removed definition
+	layout string   `tidemark:"3"` // of the log's keys and values
+	job    settings `tidemark:"4"`
 }
+
+func (h *heading) isOf(job settings) bool { return reflect.DeepEqual(h.job, job) }
 
 const headingFrame = "service"
 
 func (p *Pipeline[E, K, R]) heading() *heading {
 	layout, _ := p.input.layout() // which has worked before
-	return &heading{p.Offset(), layout, settingsOf(p.job)}
+	return &heading{p.Offset(), p.given, layout, p.job.settings()}
 }
 
 func (h *heading) write(w io.Writer) error {
@@ -64,16 +68,16 @@ type streamSettings struct {
 	punctuated      bool          `tidemark:"10"`
 }
 
-func settingsOf[E any](job Job[E]) settings {
-	op := &job.Operator
+func (j *Job[E]) settings() settings {
+	op := &j.Operator
 	s := settings{
 		nil, op.Lateness, op.EvictAfter, [...]int{op.Limits.Keys, op.Limits.Slices, op.Limits.WindowsPerEvent},
-		job.Early, job.EarlyChanged, job.CorrectEvery, job.AlertAfter, job.Shards, job.Zoned, job.AnswersOnly, nil,
+		j.Early, j.EarlyChanged, j.CorrectEvery, j.AlertAfter, j.Shards, j.Zoned, j.AnswersOnly, nil,
 	}
 	for _, window := range op.Windows {
 		s.windows = append(s.windows, window.String())
 	}
-	for _, m := range job.Streams {
+	for _, m := range j.Streams {
 		s.streams = append(s.streams, streamSettings{
 			m.Strategy.String(), m.PerKey, m.Idle, append([]string(nil), m.Sources...), m.SourceIdle, m.MaxAhead, m.Confirm, m.MaxAheadOfClock,
 			m.Source != nil, m.Punctuation != nil,

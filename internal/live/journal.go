@@ -42,21 +42,21 @@ func (j *journal) entry(kind uint64) *codec.Encoder {
 	return &j.record
 }
 
-// take empties the record. Its bytes hold until the next entry.
-func (j *journal) take() []byte {
+// drain empties an encoder, and returns bytes that hold until its next use. It gives back the memory of a large push.
+func drain(e *codec.Encoder) []byte {
 	const mostKept = 1 << 20
-	record, _ := j.record.Finish()
-	if j.record.Reset(); len(record) > mostKept {
-		j.record = codec.Encoder{}
+	data, _ := e.Finish()
+	if e.Reset(); len(data) > mostKept {
+		*e = codec.Encoder{}
 	}
-	return record
+	return data
 }
 
 // secure puts all input so far on the disk, if there is a journal. If that fails, the run ends.
 func (p *Pipeline[E, K, R]) secure() {
 	if j := p.journal; j != nil && j.record.Size() > 0 {
 		p.stopwatch.Pause()
-		p.failJournal(j.store.Append(j.take()))
+		p.failJournal(j.store.Append(drain(&j.record)))
 	}
 }
 
@@ -92,11 +92,11 @@ func (p *Pipeline[E, K, R]) checkpointIfDue() {
 	}
 }
 
-// checkpoint comes only when all results are delivered, and OnAdvance has followed them. So the sink has made them durable.
+// checkpoint comes only when OnAdvance has followed all results that were delivered. So the sink has made them durable.
 func (p *Pipeline[E, K, R]) checkpoint() {
 	j := p.journal
 	p.stopwatch.Pause()
-	p.failJournal(j.store.Checkpoint(j.take(), func(w io.Writer, layer codec.Layer) error {
+	p.failJournal(j.store.Checkpoint(drain(&j.record), func(w io.Writer, layer codec.Layer) error {
 		if err := p.heading().write(w); err != nil {
 			return err
 		}
@@ -132,4 +132,9 @@ func (p *Pipeline[E, K, R]) closeJournal(ending error) error {
 		return errors.Join(ending, err)
 	}
 	return ending
+}
+
+// mayReport is false for events that were reported in an earlier life, and for those that the log has failed to take.
+func (p *Pipeline[E, K, R]) mayReport() bool {
+	return !p.replaying && (p.journal == nil || p.journal.err == nil)
 }

@@ -41,7 +41,8 @@ type Pipeline[E any, K comparable, R any] struct {
 	stopwatch flow.Stopwatch
 	drops     dropLog
 	journal   *journal // nil unless it runs as a durable service
-	replaying bool     // so what it drops has been reported before
+	given     int64    // the offset of the last result that such a service has had for its sink
+	replaying bool
 
 	offset atomic.Int64
 
@@ -122,13 +123,13 @@ func (p *Pipeline[E, K, R]) newState() (s state[E, K, R], err error) {
 
 func (p *Pipeline[E, K, R]) missed(r flow.Report[E]) {
 	p.stopwatch.Pause() // a slow handler is not a quiet input
-	if !p.replaying && (!r.Tagged || p.job.Dropped == nil || !p.job.Dropped(r.Tag, r.Outcome, r.Err)) {
+	if p.mayReport() && (!r.Tagged || p.job.Dropped == nil || !p.job.Dropped(r.Tag, r.Outcome, r.Err)) {
 		p.drops.add(r.Fault, r.Watermark.Sub(r.Time))
 	}
 }
 
 func (p *Pipeline[E, K, R]) repeated(r flow.Report[E]) {
-	if p.stopwatch.Pause(); r.Tagged {
+	if p.stopwatch.Pause(); r.Tagged && p.mayReport() {
 		p.job.Duplicated(r.Tag)
 	}
 }

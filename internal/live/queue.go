@@ -52,8 +52,7 @@ func (q *batchQueue[E, K, V, R]) Append(events []E) (receipt <-chan struct{}, er
 func (q *batchQueue[E, K, V, R]) Step() {
 	q.rewind()
 	if q.feeder.stamp(q.batch); q.receipt != nil {
-		rows, _ := q.encoded.Finish()
-		q.feeder.logBatch(q.batch.Now, rows, q.receipt)
+		q.feeder.logBatch(q.batch.Now, drain(&q.encoded), q.receipt)
 	}
 	q.feeder.Step(q.batch)
 	q.batch, q.size, q.encodedSize, q.receipt = q.feeder.NewBatch(), 0, 0, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -39,13 +38,9 @@ func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Dur
 			p.busy.Store(false)
 		}
 	}()
+	p.journal = &journal{store: store}
 	r := recovery[E, K, R]{p: p, ctx: ctx, store: store, Durability: o, emit: emit}
 	if err := r.run(); err != nil {
-		return nil, err
-	}
-	p.journal = &journal{store: store}
-	p.watch(p.checkpoint) // so that the log is always that of the job which the last checkpoint names
-	if err := store.Wait(); err != nil {
 		return nil, err
 	}
 	if err := p.runnable(); err != nil {
@@ -69,59 +64,83 @@ func (r *recovery[E, K, R]) run() error {
 	if _, err := p.input.layout(); err != nil {
 		return fmt.Errorf("a durable service logs its keys and values: %w", err)
 	}
-	saved, err := r.load(p, r.take)
+	if err := p.rows.Unstorable; err != nil {
+		return fmt.Errorf("a durable service saves its state: %w", err)
+	}
+	saved, err := r.load(p, r.Adopt)
 	if err != nil {
 		return err
 	}
 	records, err := r.store.Records()
-	switch p.offset.Store(saved.offset); {
+	p.offset.Store(saved.offset)
+	switch p.given = saved.given; {
 	case err != nil:
 		return err
 	case p.broken != nil:
 		return p.broken
-	case r.HasAfter && r.After < saved.offset:
+	case r.HasAfter && r.After < saved.given:
 		return fmt.Errorf("%w: the sink has the results up to offset %d, but it was given those up to %d before the last checkpoint, and they cannot be made again",
-			slicer.ErrConfig, r.After, saved.offset)
+			slicer.ErrConfig, r.After, saved.given)
 	}
-	if records = slices.DeleteFunc(records, func(record []byte) bool { return len(record) == 0 }); len(records) > 0 && !reflect.DeepEqual(saved.job, settingsOf(p.job)) {
-		if err := r.replayFormerJob(saved, records); err != nil {
-			return err
-		}
-		records = nil
+	if records = slices.DeleteFunc(records, func(record []byte) bool { return len(record) == 0 }); saved.isOf(p.job.settings()) {
+		return r.catchUp(records, saved.layout)
 	}
-	if err := r.replay(p, records, saved.layout, r.deliver); err != nil || r.After <= p.Offset() {
+	if len(records) > 0 {
+		err = r.replayFormerJob(saved, records)
+	}
+	// What the change makes due must keep its offsets, even if the next start is that of yet another job.
+	if err == nil && p.outlet.undelivered.Left() > 0 && r.After <= p.Offset() && codec.Storable[R]() {
+		err = r.checkpoint()
+	}
+	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink", slicer.ErrConfig, r.After, p.Offset())
+	return r.catchUp(nil, "")
 }
 
-// load has a pipeline take the last checkpoint, if there is one.
-func (r *recovery[E, K, R]) load(into *Pipeline[E, K, R], take func(*Pipeline[E, K, R], codec.Layers) error) (saved heading, err error) {
+// catchUp ends with a checkpoint, so that the log is always that of the job which the last checkpoint names.
+func (r *recovery[E, K, R]) catchUp(records [][]byte, layout string) error {
+	if err := r.replay(r.p, records, layout, r.deliver); err != nil {
+		return err
+	}
+	if offset := r.p.Offset(); r.After > offset {
+		return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink", slicer.ErrConfig, r.After, offset)
+	}
+	return r.checkpoint()
+}
+
+func (r *recovery[E, K, R]) checkpoint() error {
+	r.p.watch(r.p.checkpoint)
+	return r.store.Wait()
+}
+
+// load has a pipeline take the last checkpoint, if there is one. It adopts only that of another job, since only a restore is exact.
+func (r *recovery[E, K, R]) load(into *Pipeline[E, K, R], mayAdopt bool) (saved heading, err error) {
 	err = r.store.Load(func(from codec.Layers, hasLog bool) error {
 		if hasLog {
 			if err := saved.read(from); err != nil {
 				return err
 			}
 		}
-		return take(into, from)
+		return into.takeOver(from, mayAdopt && !saved.isOf(into.job.settings()))
 	})
 	return saved, err
 }
 
-func (r *recovery[E, K, R]) take(into *Pipeline[E, K, R], from codec.Layers) error {
-	if r.Adopt {
-		return into.adoptFrom(from)
+func (p *Pipeline[E, K, R]) takeOver(from codec.Layers, adopt bool) error {
+	if adopt {
+		return p.adoptFrom(from)
 	}
-	err := into.restoreFrom(from)
+	err := p.restoreFrom(from)
 	if errors.Is(err, snapshot.ErrOtherJob) {
-		return fmt.Errorf("%w; if you have changed the job, give Serve the option checkpoint.Adopting", err)
+		return fmt.Errorf("%w; checkpoint.Adopting allows some changes to a job", err)
 	}
 	return err
 }
 
 // deliver gives a result its offset, and emits it unless the sink has it.
 func (r *recovery[E, K, R]) deliver(result slicer.Result[K, R]) error {
-	if r.p.offset.Add(1) <= r.After {
+	if r.p.given = r.p.offset.Add(1); r.p.given <= r.After {
 		return nil
 	}
 	return r.emit(result)
@@ -168,7 +187,7 @@ func (r *recovery[E, K, R]) replayFormerJob(saved heading, records [][]byte) err
 	}
 	former, err := p.With(job)
 	if err == nil {
-		_, err = r.load(former, (*Pipeline[E, K, R]).restoreFrom)
+		_, err = r.load(former, false)
 	}
 	if err != nil {
 		return err
@@ -192,5 +211,5 @@ func (r *recovery[E, K, R]) replayFormerJob(saved heading, records [][]byte) err
 	if err != nil {
 		return err
 	}
-	return r.take(p, codec.Layers{Reader: &state})
+	return p.takeOver(codec.Layers{Reader: &state}, r.Adopt)
 }

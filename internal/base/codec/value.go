@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tidemark/tidemark/snapshot"
 )
@@ -51,7 +52,7 @@ func For[T any]() Of[T] {
 	c, err := compile(reflect.TypeFor[T](), nil)
 	if err != nil {
 		err = fmt.Errorf("%w for %v: %w", snapshot.ErrNoCodec, reflect.TypeFor[T](), err)
-		return Of[T]{"none", func(e *Encoder, _ *T) { e.Fail(err) }, func(d *Decoder, _ *T) { d.Fail(err) }, err}
+		return Of[T]{noLayout, func(e *Encoder, _ *T) { e.Fail(err) }, func(d *Decoder, _ *T) { d.Fail(err) }, err}
 	}
 	return Of[T]{
 		c.layout,
@@ -306,3 +307,14 @@ func compileMap(t reflect.Type, within []reflect.Type) (reflected, error) {
 
 // Storable reports whether For has a codec of T that works.
 func Storable[T any]() bool { return For[T]().Err == nil }
+
+// noLayout is that of a type without a codec.
+const noLayout = "none"
+
+// CheckLayout fails if a part of something has no codec.
+func CheckLayout(what, layout string) error {
+	if slices.Contains(strings.FieldsFunc(layout, func(r rune) bool { return !unicode.IsLetter(r) }), noLayout) {
+		return fmt.Errorf("%w for %s: it is not plain data; give its aggregate.Spec Marshal and Unmarshal", snapshot.ErrNoCodec, what)
+	}
+	return nil
+}

@@ -3,7 +3,6 @@ package statedir
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -89,8 +88,9 @@ func appendRecords(records [][]byte, segment uint64, data []byte) (_ [][]byte, w
 			return nil, whole, false, fmt.Errorf("%w: bytes follow its last record", snapshot.ErrCorrupt)
 		}
 		frame, err := codec.Open(rest)
-		if errors.Is(err, snapshot.ErrTruncated) || err != nil && !codec.HasHeader(data[whole+1:]) {
-			break // it is torn
+		// Only the last record can be torn. If its header is lost too, all that can be said is that no other follows.
+		if err != nil && (rest.Len() == 0 || !codec.HasHeader(data[whole:])) {
+			break
 		}
 		if err == nil {
 			err = frame.Decode(segmentName(segment), func(d *codec.Decoder) { ended, records = d.Bool(), append(records, d.Bytes()) })
@@ -132,6 +132,6 @@ func (j *Journal) resume(whole, size int64) error {
 	if _, err := file.Seek(whole, io.SeekStart); err != nil || whole == size {
 		return err
 	}
-	slog.Info("tidemark: the log's last record is incomplete, as after a kill during a push, and is cut off", "file", segmentName(j.segment), "bytes", size-whole)
+	slog.Warn("tidemark: the log's last record is incomplete, as after a kill during a push, and is cut off", "file", segmentName(j.segment), "bytes", size-whole)
 	return cmp.Or(file.Truncate(whole), file.Sync())
 }

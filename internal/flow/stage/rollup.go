@@ -106,6 +106,9 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 	} else if !s.rows.anyInOrder() && !recipe.Rules.NeedOperator() {
 		s.rows.Final, s.windows = false, newRevised[K](recipe, cfg, valid, &s.pace, s)
 	}
+	if s.rows.Unstorable = cmp.Or(in.Unstorable, s.rows.Unstorable, codec.For[K2]().Err); s.revisable() && s.rows.Final {
+		s.rows.Unstorable = cmp.Or(s.rows.Unstorable, codec.For[V]().Err) // its rows wait in a table
+	}
 	s.subject = fmt.Sprintf("roll-up of %v, with corrections: %t", in.Windows[0], s.revisable())
 	if form := shapeOf(in.Windows[0]); form.Kind == shape.Band && !valid.Contains(s.lastInstant(in.Windows[0], form.Bounds.End)) {
 		return fmt.Errorf("%w: the rows of %v count at its end, which is beyond the reach of the roll-up's windows; use a band", slicer.ErrConfig, in.Windows[0])

@@ -68,6 +68,8 @@ type Rows struct {
 	PerKey, Alerts bool
 	// Early says that there are early rows.
 	Early bool
+	// Unstorable says why no snapshot could hold the state of the job so far, once it has some. It may be nil.
+	Unstorable error
 }
 
 // Timed returns r for a job with a watermark and a pacing.
@@ -92,7 +94,7 @@ func RowsOf[V, R any](cfg slicer.Config, fn column.Ref[V, R]) Rows {
 	rules := fn.Recipe().Rules
 	return Rows{
 		Windows: cfg.Windows, Lateness: cfg.Lateness, Final: cfg.Final || rules.Final(), ClosedRight: cfg.ClosedRight,
-		HeldSessions: rules.HoldSessions(), Limits: cfg.Limits,
+		HeldSessions: rules.HoldSessions(), Limits: cfg.Limits, Unstorable: codec.CheckLayout("the accumulator of "+fn.Recipe().Name, fn.Recipe().Layout),
 	}
 }
 

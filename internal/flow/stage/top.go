@@ -8,6 +8,7 @@ import (
 	"github.com/google/btree"
 
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/slicer"
@@ -51,6 +52,7 @@ func (c contest[K, R]) newTop(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, 
 			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs fixed edges, and with %s each key has its own", slicer.ErrConfig, window)
 		}
 	}
+	in.Unstorable = cmp.Or(in.Unstorable, codec.For[R]().Err)
 	t := &top[K, R]{pace: newPace(in), contest: c, out: out}
 	t.keepsAll = t.revisable()
 	t.unexpired = btree.NewG(btreeDegree, func(a, b *ranking[K, R]) bool { return a.compareTo(b) < 0 })

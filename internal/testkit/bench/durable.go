@@ -26,7 +26,7 @@ func durableGroups(o Options) []Group {
 			trial("plain", j2.byPush), trial("less-its-fsyncs", j2.durably(false)).against("plain", 2), trial("whole", j2.durably(true)).against("plain", 0),
 		}},
 		{"durable-64-pushers", []Trial{o.singlePushes("fsync"), o.singlePushes("event").against("fsync", 1.0/20)}},
-		{"durable-checkpoint", []Trial{o.durablePause()}},
+		{"durable-checkpoint", []Trial{o.durablePause(100, 20).named("1%-changed"), o.durablePause(1, 3).named("all-changed")}},
 	}
 }
 
@@ -159,9 +159,8 @@ func (o Options) singlePushes(per string) Trial {
 	return Trial{Name: per, Per: per, Prepare: func() (Run, error) { return run, nil }}
 }
 
-// durablePause times the checkpoints of a million keys, of which 1% have changed each time. The target is 10 ms.
-func (o Options) durablePause() Trial {
-	const rounds, stride = 20, 100
+// durablePause times the checkpoints of a million keys, of which one in stride has changed each time. For one in 100 the target is 10 ms.
+func (o Options) durablePause(stride, rounds int) Trial {
 	keys := max(o.size(1_000_000), stride) / stride * stride
 	run := func(watch *Watch) (sample Sample, err error) {
 		store := &timedStore{demands: make(chan *Watch, 1), met: make(chan struct{})}
@@ -183,11 +182,11 @@ func (o Options) durablePause() Trial {
 		}
 		// The first of these is a large delta, which makes the second a base.
 		err = errors.Join(round(0, 1, new(Watch)), round(0, stride, new(Watch)))
-		for ; sample.Units < rounds && err == nil; sample.Units++ {
-			err = round(int(sample.Units), stride, watch)
+		for ; sample.Units < int64(rounds) && err == nil; sample.Units++ {
+			err = round(int(sample.Units)%stride, stride, watch)
 		}
 		err = errors.Join(err, svc.Finish(context.Background()))
 		return sample, errors.Join(err, sample.Tally.check(Tally{int64(keys), int64(keys + (1+rounds)*keys/stride)}))
 	}
-	return Trial{Name: "1%-changed", Per: "checkpoint's pause", Prepare: func() (Run, error) { return run, nil }}
+	return Trial{Per: "checkpoint's pause", Prepare: func() (Run, error) { return run, nil }}
 }

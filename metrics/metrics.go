@@ -77,11 +77,9 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		slicer.PartlyDropped: stats.PartlyDropped,
 		slicer.Dropped:       stats.Dropped,
 		slicer.Rejected:      stats.Rejected,
+		slicer.Duplicate:     stats.Duplicate,
 	} {
 		send(c.events, prometheus.CounterValue, float64(count), outcome.String())
-	}
-	if stats.Duplicate > 0 { // only a job with ids has this series
-		send(c.events, prometheus.CounterValue, float64(stats.Duplicate), slicer.Duplicate.String())
 	}
 	if w := stats.Watermark; w != eventtime.MinTime && w != eventtime.MaxTime {
 		send(c.watermark, prometheus.GaugeValue, w.Sub(0).Seconds())

@@ -32,6 +32,7 @@ tidemark_events_total{outcome="on_time"} 1
 tidemark_events_total{outcome="late"} 2
 tidemark_events_total{outcome="partly_dropped"} 3
 tidemark_events_total{outcome="dropped"} 4
+tidemark_events_total{outcome="duplicate"} 0
 tidemark_events_total{outcome="rejected"} 5
 # HELP tidemark_far_ahead_events Events that were far ahead of the stream, and that it has not followed.
 # TYPE tidemark_far_ahead_events gauge

@@ -226,7 +226,7 @@ func (d *driver) Load(r io.Reader, adoption *drive.Sources) (drive.Held, error) 
 	}
 	held, err := d.guard().restore(r)
 	if adoption != nil {
-		if named := len(t.sources) > 1 || t.sources[""] == nil; named != adoption.Named {
+		if named := len(t.sources) > 1 || t.sources[""] == nil; !adoption.Same && named != adoption.Named {
 			t.forgetSources()
 			d.guard().acquit()
 		}

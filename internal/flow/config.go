@@ -49,6 +49,8 @@ type Timing[K comparable, T any] struct {
 
 	// Shared says that the watermark also closes the windows of other streams, as that of a join does.
 	Shared bool
+	// SameSources says that Adopt keeps the sources, for an owner that names them in its batches and has no Stream.Source.
+	SameSources bool
 
 	// The rest is optional. Label names an event, for FirstAhead.
 	Label func(T) int64

@@ -45,11 +45,11 @@ func (g *Gate[K, V, T]) Load(r io.Reader, adopt bool, held *Batch[K, V, T]) (err
 	for side := 0; side < len(g.streams) && err == nil; side++ {
 		var adoption *drive.Sources
 		if adopt {
-			adoption = &drive.Sources{Named: g.Streams[side].Source != nil}
+			adoption = &drive.Sources{Named: g.Streams[side].Source != nil, Same: g.SameSources}
 		}
 		var stored drive.Held
 		if stored, err = g.streams[side].Load(r, adoption); err == nil {
-			err = stored.Each(func(d *codec.Decoder) { g.decodeHeld(d, stored.Layout, Side(side), adopt, held) })
+			err = stored.Each(func(d *codec.Decoder) { g.decodeHeld(d, stored.Layout, Side(side), adopt && !g.SameSources, held) })
 		}
 	}
 	if err == nil && g.perKey { // what a shared watermark knew of its sources would be stale by the time that it is used again

@@ -107,7 +107,8 @@ type GuardStatus struct {
 
 // Sources says that a snapshot is adopted from a job of any configuration, and whether this job
 // names its sources. If that has changed, the old sources are forgotten. The watermark stays.
-type Sources struct{ Named bool }
+// Same says that it has not changed, whatever Named is.
+type Sources struct{ Named, Same bool }
 
 // Held is the events in the frame of a guard of version 1 or 2, which held them back.
 type Held struct {

@@ -1,10 +1,9 @@
 // Package connectors describes a job that runs on a message broker. Packages
 // natsjs and kafka run it; start more processes to scale out.
 //
-// Each partition has its own operator and watermark, so all events of a key must be
-// in one, or the job must ask for Config.Repartition. A partition's results, state and
-// input position are committed together: whatever happens to the workers, each result
-// is published exactly once.
+// A job first regroups the events by key, unless Config.Keyed says that the producers
+// have done so. A partition's results, state and input position are committed
+// together: whatever happens to the workers, each result is published exactly once.
 //
 // A message that cannot be read, an event that a window missed and a result
 // that cannot be published become dead letters, in the same commit.
@@ -29,9 +28,12 @@ import (
 var (
 	// ErrInputRewound means that the input was deleted and made again, or has lost messages at its end that were read.
 	ErrInputRewound = runner.ErrInputRewound
-	// ErrInputLost means that the broker has deleted messages before they were read. See Config.StopOnLoss.
+	// ErrInputLost means that the broker has deleted messages before they were read,
+	// or is set to do so unnoticed, as by compaction. See Config.AcceptLoss.
 	ErrInputLost = runner.ErrInputLost
-	// ErrSplitKey means that a key's events were found in several partitions. See Config.Repartition.
+	// ErrStateLost means that the group has worked before, and a checkpoint of that work is gone.
+	ErrStateLost = runner.ErrStateLost
+	// ErrSplitKey means that a key's events were found in several partitions. See Config.Keyed.
 	ErrSplitKey = partition.ErrSplitKey
 )
 
@@ -90,16 +92,30 @@ type Config struct {
 	// Zoned makes the calendar windows that name no zone follow Event.Zone, as tidemark.WithZone does.
 	Zoned bool
 
-	// Repartition, if positive, first regroups the events by key into so many partitions, at most
-	// 1,000, through the broker. The values must then be plain data, as the keys must. Watermark
-	// still applies to each partition of the input, and the windows follow the least that is not idle.
+	// Repartition is the number of partitions, at most 1,000, into which the events are first regrouped by key,
+	// through the broker. The values must then be plain data, as the keys must, and Watermark.PerKey is refused.
+	// Watermark still applies to each partition of the input, and the windows follow the least that is not idle.
+	//
+	// By default a group goes on as it began, and a new one regroups an input of several partitions into as many.
 	Repartition int
+	// Keyed states that the producers keep all events of a key in one partition, so that a new group needs no repartition.
+	Keyed bool
 	// PerPartition accepts that partitions which share a key each publish their own results
 	// for it. Without it, a worker that finds this out stops with [ErrSplitKey].
 	PerPartition bool
-	// StopOnLoss stops a worker with [ErrInputLost] if the broker has deleted input
-	// before it was read. Without it the worker warns, counts the loss and goes on.
+	// AcceptLoss has a worker warn, count the loss and go on, where it would stop with [ErrInputLost].
+	AcceptLoss bool
+	// StopOnLoss has no effect.
+	//
+	// Deprecated: A worker stops on loss unless AcceptLoss is set.
 	StopOnLoss bool
+
+	// From is where a new group starts: at each partition's first message whose Record.Time is at least this.
+	// The default is the oldest message, and eventtime.MaxTime skips all that are there. It is ignored once a partition has a checkpoint.
+	From eventtime.Time
+	// Adopt lets a changed job take over the group's state, as tidemark.Pipeline.Adopt does.
+	// Without it a worker stops with snapshot.ErrOtherJob.
+	Adopt bool
 
 	// CommitEvery is the time between a partition's commits, and so how long a
 	// result may wait in each step. The default is 1 s.

@@ -49,19 +49,20 @@ func TestPlanRefusesWhatCouldNotRun(t *testing.T) {
 		Operator:  slicer.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(time.Second)}},
 		Watermark: watermark.Config{Strategy: watermark.Ascending()},
 	}
+	cfg.PerPartition = true
 	plan, err := NewPlan(aggregate.Sum[int](), func(r Record) (Event[string, int], error) { return marker[string](r.Message) }, cfg)
 	require.NoError(t, err)
 	_, err = Top(plan, 1, func(a, b slicer.Result[string, int]) int { return a.Value - b.Value })
-	require.ErrorContains(t, err, "Config.Repartition")
+	require.ErrorContains(t, err, "Config.PerPartition")
 	_, err = Rollup(plan, strings.ToLower, aggregate.Sum[int](), windowtypes.Tumbling(time.Hour))
-	require.ErrorContains(t, err, "Config.Repartition")
+	require.ErrorContains(t, err, "Config.PerPartition")
 	_, err = Plan[string, int]{}.Job(nil)
 	require.ErrorIs(t, err, slicer.ErrConfig)
 
 	pointers := func(Message) (Event[string, *int], error) { return Event[string, *int]{}, nil }
 	_, err = NewJob(aggregate.Count[*int](), pointers, nil, cfg)
 	require.NoError(t, err)
-	cfg.Repartition = 2
+	cfg.PerPartition, cfg.Repartition = false, 2
 	_, err = NewJob(aggregate.Count[*int](), pointers, nil, cfg)
 	require.ErrorIs(t, err, snapshot.ErrNoCodec)
 }

@@ -27,7 +27,7 @@ func NewPlan[K comparable, V, R any](fn aggregate.Function[V, R], decode func(Re
 		Pacing:     flow.Pacing{Early: cfg.Early, EarlyChanged: cfg.EarlyChanged, CorrectEvery: cfg.CorrectEvery, AlertAfter: cfg.AlertAfter},
 		NewDecoder: func() (partition.Decoder[K, V], error) { return decoder[K, V](decode), nil },
 		Settings: partition.Settings{
-			Repartition: cfg.Repartition, PerPartition: cfg.PerPartition, StopOnLoss: cfg.StopOnLoss,
+			Repartition: cfg.Repartition, Keyed: cfg.Keyed, PerPartition: cfg.PerPartition, AcceptLoss: cfg.AcceptLoss, From: cfg.From, Adopt: cfg.Adopt,
 			Keyless: reflect.TypeFor[K]().Size() == 0, CommitEvery: cfg.CommitEvery, Logger: cfg.Logger,
 		},
 	})
@@ -51,7 +51,7 @@ func (p Plan[K, R]) Job(encode func(slicer.Result[K, R]) (Message, error)) (*Job
 	return (*Job)(job), err
 }
 
-// Top is tidemark.Top over the keys of all partitions. It needs Config.Repartition, and R must be
+// Top is tidemark.Top over the keys of all partitions. The job always has a repartition, and R must be
 // plain data. One partition gathers the results and publishes them. Partitions call compare concurrently.
 func Top[K comparable, R any](p Plan[K, R], n int, compare func(a, b slicer.Result[K, R]) int) (Plan[K, R], error) {
 	if p.inner == nil {
@@ -61,7 +61,7 @@ func Top[K comparable, R any](p Plan[K, R], n int, compare func(a, b slicer.Resu
 	return Plan[K, R]{inner}, err
 }
 
-// Rollup is tidemark.Rollup over the keys of all partitions. It needs Config.Repartition,
+// Rollup is tidemark.Rollup over the keys of all partitions. The job always has a repartition,
 // and R must be plain data. One partition gathers all of p's results, and has the new windows.
 func Rollup[K, K2 comparable, R, R2 any](
 	p Plan[K, R], keyOf func(K) K2, fn aggregate.Function[R, R2], windows ...windowtypes.Definition,

@@ -15,12 +15,13 @@ import (
 type kafkaCmd struct {
 	kafkaFlags `embed:""`
 
-	Topic            string `group:"Kafka" placeholder:"T" help:"The input. Without --repartition it must be partitioned by key."`
+	Topic            string `group:"Kafka" placeholder:"T" help:"The input. It must not be compacted."`
 	Results          string `group:"Kafka" placeholder:"T" help:"The topic of the results. Read it with isolation.level=read_committed. Default GROUP.results."`
 	DeadLetters      string `group:"Kafka" placeholder:"T" help:"The topic of unreadable messages and dropped events. Default GROUP.dead."`
 	State            string `group:"Kafka" placeholder:"T" help:"The compacted topic of the checkpoints. Default GROUP.state."`
-	RepartitionTopic string `group:"Kafka" placeholder:"T" help:"The topic of --repartition, whose state goes to T.state. Default GROUP.repartition."`
+	RepartitionTopic string `group:"Kafka" placeholder:"T" help:"The topic of the repartition, whose state goes to T.state. Default GROUP.repartition."`
 	RecordKey        string `group:"Kafka" placeholder:"F" enum:"joined,json" default:"joined" help:"The key of a result's record: joined (default) is the text of each --key with the byte 0xFF between; json is a string, or an array of several."`
+	RecordTime       string `group:"Kafka" placeholder:"F" enum:"commit,window" default:"commit" help:"The timestamp of a result's record: the time of its commit (default), or window for the last millisecond of its window. Kafka's retention goes by it."`
 
 	GroupProtocol      string   `group:"Kafka" placeholder:"P" enum:"classic,consumer" default:"classic" help:"classic (default), or consumer for that of KIP-848, in which the broker sets the session timeout."`
 	TransactionTimeout duration `group:"Kafka" placeholder:"D" default:"1m" help:"How long a commit may take. At most the broker's transaction.max.timeout.ms. Default ${default}."`
@@ -39,10 +40,10 @@ Examples:
 
   # The password is in KAFKA_PASSWORD
   tidemark kafka --brokers kafka.example.com:9093 --tls --sasl scram-sha-512 --user app \
-      --topic clicks --group visits --time ts --key user --window session:30m --delay 1m --idle 5m
+      --topic clicks --group visits --keyed --time ts --key user --window session:30m --delay 1m --idle 5m
 
-  # The ten busiest pages, from a topic that is partitioned by something else
-  tidemark kafka --brokers localhost:9092 --topic clicks --group pages --repartition 8 \
+  # The ten busiest pages
+  tidemark kafka --brokers localhost:9092 --topic clicks --group pages \
       --time _broker.time --key page --window 1m --top 10 --delay 5s --idle 1m`
 }
 
@@ -62,7 +63,7 @@ func (c *kafkaCmd) Run(ctx context.Context, con *console) error {
 	return c.work(ctx, con, &hide, func(ctx context.Context, job *connectors.Job, _ *slog.Logger) error {
 		return kafka.Run(ctx, job, kafka.Config{
 			Brokers: c.Brokers, Options: options, Topic: c.Topic, Group: c.Group,
-			Results: c.Results, DeadLetters: c.DeadLetters, State: c.State, Repartition: c.RepartitionTopic,
+			Results: c.Results, DeadLetters: c.DeadLetters, State: c.State, Repartition: c.RepartitionTopic, WindowTimestamps: c.RecordTime == "window",
 			Replicas: c.Replicas, SessionTimeout: time.Duration(c.SessionTimeout), TransactionTimeout: time.Duration(c.TransactionTimeout),
 		})
 	})

@@ -20,11 +20,12 @@ type natsCmd struct {
 
 	natsFlags `embed:""`
 
-	Subject    string `group:"NATS" placeholder:"S" help:"The input. Producers publish on S.KEY, and the stream partitions by KEY."`
-	Stream     string `group:"NATS" placeholder:"NAME" help:"The input's stream. Default: found by the subject, or else created."`
-	Partitions int    `group:"NATS" placeholder:"N" help:"Default: as the stream has it, and 8 for a new one."`
-	Prefix     string `group:"NATS" placeholder:"P" help:"Results go to P.results.N, and dead letters to P.dead.N. Default tidemark.GROUP."`
-	MaxBytes   int64  `group:"NATS" placeholder:"BYTES" help:"The size of each stream that is created. Default: no limit."`
+	Subject    string   `group:"NATS" placeholder:"S" help:"The input. Producers publish on S.KEY, and the stream partitions by KEY."`
+	Stream     string   `group:"NATS" placeholder:"NAME" help:"The input's stream. Default: found by the subject, or else created."`
+	Partitions int      `group:"NATS" placeholder:"N" help:"Default: as the stream has it, and 8 for a new one."`
+	Prefix     string   `group:"NATS" placeholder:"P" help:"Results go to P.results.N, and dead letters to P.dead.N. Default tidemark.GROUP."`
+	MaxBytes   int64    `group:"NATS" placeholder:"BYTES" help:"The size of each stream that is created. Default: no limit."`
+	MaxAge     duration `group:"NATS" placeholder:"D" help:"Delete results and dead letters that are older than this. Default: keep them."`
 
 	workerFlags `embed:""`
 }
@@ -87,6 +88,6 @@ func (c *natsCmd) runJob(ctx context.Context, job *connectors.Job, log *slog.Log
 	log.Info("connected", "server", conn.ConnectedAddr())
 	return natsjs.Run(ctx, conn, job, natsjs.Config{
 		Subject: c.Subject, Stream: c.Stream, Partitions: c.Partitions, Group: c.Group, Prefix: c.Prefix,
-		Domain: c.Domain, MaxBytes: c.MaxBytes, Replicas: c.Replicas, SessionTimeout: time.Duration(c.SessionTimeout),
+		Domain: c.Domain, MaxBytes: c.MaxBytes, MaxAge: time.Duration(c.MaxAge), Replicas: c.Replicas, SessionTimeout: time.Duration(c.SessionTimeout),
 	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/messages"
 	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/watermark"
@@ -29,9 +30,12 @@ type workerFlags struct {
 	topFlags    `embed:""`
 
 	Group          string     `group:"The worker" placeholder:"NAME" help:"Names the job. Workers of one group share the partitions."`
-	Repartition    int        `group:"The worker" placeholder:"N" help:"First regroup the events by key, into N partitions. Needed for --top, and unless all events of each key are in one partition."`
+	Keyed          bool       `group:"The worker" help:"State that the producers keep all events of a key in one partition, so that a new group needs no repartition."`
+	Repartition    int        `group:"The worker" placeholder:"N" help:"First regroup the events by key, into N partitions. Default: a group goes on as it began, and a new one regroups an input of several partitions into as many."`
 	PerPartition   bool       `group:"The worker" help:"Accept that partitions which share a key each publish their own results for it."`
-	StopOnLoss     bool       `group:"The worker" help:"Stop if the broker has deleted input before it was read. Default: warn, count it and go on."`
+	StopOnLoss     bool       `group:"The worker" default:"true" negatable:"accept-loss" help:"Stop (the default) if the broker has deleted input before it was read, or may do so unnoticed, as by compaction. With --accept-loss, go on."`
+	From           startTime  `group:"The worker" placeholder:"WHEN" help:"Where a new group starts: earliest (default), latest, or at a time of the broker's, such as 2024-05-01T12:00:00Z."`
+	Adopt          bool       `group:"The worker" help:"Take over the group's state although the watermark, the lateness or the windows have changed."`
 	CommitEvery    duration   `group:"The worker" placeholder:"D" default:"1s" help:"How often results and state are committed. Default ${default}."`
 	SessionTimeout duration   `group:"The worker" placeholder:"D" default:"10s" help:"How long a silent worker keeps its partitions. Default ${default}."`
 	Replicas       int        `group:"The worker" placeholder:"N" help:"Replicas of the streams or topics that are created. Default: as the input has, and on Kafka at least 3 if there are as many brokers."`
@@ -41,6 +45,25 @@ type workerFlags struct {
 
 	// jsonKeys makes the key of a result's record the JSON of the row's.
 	jsonKeys bool
+}
+
+// startTime is a flag with the meaning of connectors.Config.From.
+type startTime eventtime.Time
+
+func (s *startTime) UnmarshalText(text []byte) error {
+	switch string(text) {
+	case "earliest":
+		*s = 0
+	case "latest":
+		*s = startTime(eventtime.MaxTime)
+	default:
+		t, err := time.Parse(time.RFC3339, string(text))
+		if err != nil {
+			return fmt.Errorf("want earliest, latest, or a time with its zone such as 2024-05-01T12:00:00Z, but got %q", text)
+		}
+		*s = startTime(eventtime.FromTime(t))
+	}
+	return nil
 }
 
 func (f *workerFlags) logger(con *console, hide *secrets) *slog.Logger {
@@ -81,7 +104,7 @@ func (f *workerFlags) brokerJob(log *slog.Logger) (*connectors.Job, error) {
 		Function: j.Function, Operator: j.Config, Watermark: marks, Pacing: f.pacing(), Zoned: f.ZoneColumn != "", CloneKey: strings.Clone,
 		NewDecoder: func() (messages.Decoder, error) { return messages.NewDecoder(input, log) },
 		Settings: partition.Settings{
-			Repartition: f.Repartition, PerPartition: f.PerPartition, StopOnLoss: f.StopOnLoss,
+			Repartition: f.Repartition, Keyed: f.Keyed, PerPartition: f.PerPartition, AcceptLoss: !f.StopOnLoss, From: eventtime.Time(f.From), Adopt: f.Adopt,
 			Keyless: len(f.Key) == 0, Filtered: len(f.Where) > 0, CommitEvery: time.Duration(f.CommitEvery), Logger: log,
 		},
 	})

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -185,21 +184,20 @@ func TestAGroupOfTheFirstReleaseGoesOn(t *testing.T) {
 
 var keylessJob = strings.Fields("--group fares --time t --window 10s --agg sum(fare) --delay 1s --commit-every 20ms")
 
-func TestAJobThatNeedsARepartitionIsRefusedUntilItAsks(t *testing.T) {
+func TestANewGroupRepartitions(t *testing.T) {
 	for name, test := range map[string]struct {
 		flags string
 		want  []string
 	}{
 		"no key": {"", []string{tripRow("", `"sum(fare)":20`)}},
+		"a key":  {"--key zone --having sum(fare)>7", []string{tripRow("b", `"sum(fare)":8`)}},
 		"top":    {"--key zone --top 2", []string{tripRow("b", `"sum(fare)":8`), tripRow("a", `"sum(fare)":6`)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEachBroker(t, func(t *testing.T, b testBroker) {
 				b.publish(0, trip(1, "a", 1), trip(2, "b", 4), trip(3, "c", 6), trip(20, "a", 1))
 				b.publish(1, trip(1, "a", 5), trip(2, "b", 4), trip(20, "a", 1))
-				command := slices.Concat(b.command, keylessJob, strings.Fields(test.flags))
-				startWorker(t, command).requireEnd(t, 2, "--repartition N")
-				startWorker(t, command, []string{"--repartition", "3"})
+				startWorker(t, b.command, keylessJob, strings.Fields(test.flags))
 				require.Equal(t, test.want, b.values(len(test.want)))
 			})
 		})
@@ -211,8 +209,39 @@ func TestAKeyInTwoPartitionsStopsTheWorker(t *testing.T) {
 		for partition := range 2 {
 			b.publish(partition, trip(1, "a", 1), trip(20, "a", 1))
 		}
-		startWorker(t, b.command, keylessJob, []string{"--key", "zone"}).requireEnd(t, 1, `also has the key "a"`)
+		startWorker(t, b.command, keylessJob, []string{"--key", "zone", "--keyed"}).requireEnd(t, 1, `also has the key "a"`)
 	})
+}
+
+func TestAFilteredMessageFarAheadIsNoDeadLetter(t *testing.T) {
+	for _, mode := range []string{"--keyed", "--repartition=1"} {
+		b := onKafka(t)
+		b.publish(0, trip(1, "a", 1), trip(2, "a", 2),
+			`{"t":4102444800000,"zone":"test"}`, `{"t":253402300799000,"zone":"test"}`, `{"t":9223372036854,"zone":"test"}`,
+			trip(3, "a", 4), trip(20, "a", 0))
+		worker := startWorker(t, b.command, keylessJob, []string{mode, "--where", `zone != "test"`, "--max-ahead-of-clock", "1h", "--metrics", "127.0.0.1:0"})
+		require.Equal(t, []string{tripRow("", `"sum(fare)":7`)}, b.values(1))
+		require.NotRegexp(t, `(?m)^tidemark_dead_letters_total.* [1-9]`, worker.scrape(t))
+		require.NotContains(t, worker.log(), "dead letters have begun")
+	}
+}
+
+func TestTheOperatorsFlags(t *testing.T) {
+	b := onKafka(t)
+	job := append(b.command, strings.Fields("--keyed --key zone --log-level debug")...)
+	startWorker(t, job, keylessJob, []string{"--from", "noon"}).requireEnd(t, 2, "want earliest, latest, or a time")
+	b.publish(0, trip(1, "a", 1))
+	first := startWorker(t, job, keylessJob, []string{"--from", "latest", "--accept-loss"})
+	first.await(t, "partition taken.* partition=0 ")
+	b.publish(0, trip(2, "a", 2))
+	first.await(t, "committed.* partition=0 position=2 ")
+	first.cancel()
+	first.requireEnd(t, 0, "partition handed over")
+
+	startWorker(t, job, keylessJob, []string{"--delay", "2s", "--stop-on-loss"}).requireEnd(t, 1, "give --adopt")
+	startWorker(t, job, keylessJob, []string{"--delay", "2s", "--adopt"})
+	b.publish(0, trip(20, "a", 4))
+	require.Equal(t, []string{tripRow("a", `"sum(fare)":2`)}, b.values(1))
 }
 
 func TestRecordKeysAndTheBrokersColumns(t *testing.T) {
@@ -232,7 +261,7 @@ func TestEachKeyHasItsOwnTimeAndZone(t *testing.T) {
 		`{"t":"2025-05-01T10:00:00Z","tenant":"ahead","zone":"UTC"}`,
 		`{"t":"2024-05-01T14:59:00Z","tenant":"tokyo","zone":"Asia/Tokyo"}`,
 		`{"t":"2024-05-01T15:01:00Z","tenant":"tokyo","zone":"Asia/Tokyo"}`)
-	startWorker(t, b.command, strings.Fields("--group fares --time t --key tenant --window calendar:day --zone-column zone --per-key --delay 1s --commit-every 20ms"))
+	startWorker(t, b.command, strings.Fields("--group fares --time t --key tenant --window calendar:day --zone-column zone --per-key --keyed --delay 1s --commit-every 20ms"))
 	require.Equal(t, []string{
 		`{"window":"calendar:day","key":"tokyo","start":"2024-04-30T15:00:00Z","end":"2024-05-01T15:00:00Z","kind":"on_time","count":1}`,
 	}, b.values(1))

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -101,7 +102,7 @@ func (b *broker) Address() string {
 func (b *broker) Run(ctx context.Context, job *connectors.Job) error { return Run(ctx, job, b.cfg) }
 
 func (b *broker) Open(tb testing.TB, partition int) (runner.Lease, []byte) {
-	lease, checkpoint, err := b.open(tb.Context(), b.tasks[partition], func(context.Context, string, int32, int64) error { return nil })
+	lease, checkpoint, err := b.open(tb.Context(), b.tasks[partition], func(context.Context, string, int32, int64, string) error { return nil })
 	require.NoError(tb, err)
 	tb.Cleanup(lease.Close)
 	return lease, checkpoint
@@ -225,4 +226,32 @@ func (b *broker) Recreate(tb testing.TB) {
 		})
 	}
 	b.client.PurgeTopicsFromClient(b.cfg.Topic)
+}
+
+func (b *broker) KeyIn(_ testing.TB, partition int) []byte {
+	partitioner := kgo.StickyKeyPartitioner(nil).ForTopic(b.cfg.Topic)
+	for n := 0; ; n++ {
+		if key := []byte(strconv.Itoa(n)); partitioner.Partition(&kgo.Record{Key: key}, int(b.partitions[b.cfg.Topic])) == partition {
+			return key
+		}
+	}
+}
+
+func (b *broker) Thin(tb testing.TB) {
+	b.configure(tb, b.cfg.Topic, "cleanup.policy", "compact,delete")
+}
+
+func (b *broker) configure(tb testing.TB, topic, name, value string) {
+	altered, err := kadm.NewClient(b.client).AlterTopicConfigs(tb.Context(), []kadm.AlterConfig{{Name: name, Value: &value}}, topic)
+	require.NoError(tb, err)
+	require.NoError(tb, altered[0].Err)
+	b.awaitChanges(tb)
+}
+
+func (b *broker) LoseState(tb testing.TB) { b.deleteTopic(tb, b.cfg.State) }
+
+func (b *broker) deleteTopic(tb testing.TB, topic string) {
+	_, err := kadm.NewClient(b.client).DeleteTopic(tb.Context(), topic)
+	require.NoError(tb, err)
+	b.awaitChanges(tb)
 }

@@ -4,6 +4,7 @@ package kafka
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"strings"
@@ -56,6 +57,7 @@ type right struct {
 func documentedRights(c Config) map[string]right {
 	return map[string]right{
 		"Read on the input":               {kadm.OpRead, "topic", c.Topic},
+		"DescribeConfigs on the input":    {kadm.OpDescribeConfigs, "topic", c.Topic},
 		"Read on the group":               {kadm.OpRead, "group", c.Group},
 		"Write on the IDs":                {kadm.OpWrite, "transactional ID", "tidemark-" + c.Group + "-"},
 		"Write on results":                {kadm.OpWrite, "topic", c.Results},
@@ -101,8 +103,12 @@ func (b *broker) grant(t *testing.T, rights map[string]right) {
 		require.NoError(t, err)
 		require.NoError(t, created[0].Err)
 	}
-	// Brokers learn of changes in order, so one that has a later topic has the ACLs too.
-	marker := b.cfg.Group + ".granted"
+	b.awaitChanges(t)
+}
+
+// awaitChanges returns when every broker knows what has been changed. They learn of changes in order, so a later topic shows that.
+func (b *broker) awaitChanges(t testing.TB) {
+	admin, marker := kadm.NewClient(b.client), b.cfg.Group+"."+rand.Text()[:8]
 	_, err := admin.CreateTopic(t.Context(), 1, 1, nil, marker)
 	require.NoError(t, err)
 	b.awaitEverywhere(t, marker, 1)
@@ -110,7 +116,7 @@ func (b *broker) grant(t *testing.T, rights map[string]right) {
 	require.NoError(t, err)
 }
 
-func (b *broker) awaitEverywhere(t *testing.T, topic string, partitions int32) {
+func (b *broker) awaitEverywhere(t testing.TB, topic string, partitions int32) {
 	for _, broker := range b.client.DiscoveredBrokers() {
 		brokertest.Await(t, "every broker knows topic "+topic, func() bool {
 			found, err := describe(t.Context(), broker, topic)
@@ -164,7 +170,7 @@ func TestRightsOfARepartition(t *testing.T) {
 	brokertest.Await(t, "there are results", func() bool { return len(b.Output(t)[0].Results) > 0 })
 	stop()
 	cfg.Repartition = 3
-	require.ErrorContains(t, <-brokertest.Failure(t, b, brokertest.MustSum(t, cfg)), "it is of another repartition")
+	require.ErrorContains(t, <-brokertest.Failure(t, b, brokertest.MustSum(t, cfg)), "the group has a repartition into 2")
 }
 
 func TestEachMissingRightIsNamed(t *testing.T) {

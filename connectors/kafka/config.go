@@ -26,8 +26,7 @@ type Config struct {
 	// consuming and transactions.
 	Options []kgo.Opt
 
-	// Topic is the input. Events with the same key must share a partition, unless
-	// the job has a repartition. The number of partitions must not change.
+	// Topic is the input. It must not be compacted, and its number of partitions must not change.
 	Topic string
 	// Group is the consumer group. Its workers share the partitions.
 	Group string
@@ -39,6 +38,12 @@ type Config struct {
 	// Repartition is the topic of a job that has one, and Repartition.state holds the
 	// checkpoints of its partitions. Both are the group's alone. The default is Group.repartition.
 	Repartition string
+
+	// WindowTimestamps gives a result's record the last millisecond of its window as its timestamp, so that
+	// another job can window on that. The default is the time of the commit. Kafka deletes records by their
+	// timestamps, so a new topic of results then gets no time limit, and a worker stops rather than publish
+	// a result that is older than half of the limit.
+	WindowTimestamps bool
 
 	// Replicas applies to the topics that are created. The default is 3, or the
 	// number of brokers if that is less, but never fewer than the input has.

@@ -23,6 +23,25 @@ const (
 	logStart = -2
 )
 
+// The isolation levels of such a request. With readCommitted the log ends where the first open transaction starts.
+const (
+	readAll       int8 = 0
+	readCommitted int8 = 1
+)
+
+func (l *lease) Locate(ctx context.Context, t eventtime.Time) (int64, error) {
+	// The end is asked for first, so that a record which comes in between is not skipped.
+	end, err := l.offset(ctx, logEnd, readCommitted)
+	if err != nil || t == eventtime.MaxTime {
+		return end, err
+	}
+	first, err := l.offset(ctx, t.Add(time.Millisecond-1).Time().UnixMilli(), readCommitted)
+	if first < 0 { // no record is that new
+		return end, err
+	}
+	return first, err
+}
+
 // A message's stamp is its leader epoch, plus one. With it the client asks the
 // broker whether the log has been cut since, even if it has grown again.
 
@@ -31,8 +50,8 @@ func (l *lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Book
 	if err != nil {
 		return at, fmt.Errorf("asking Kafka about topic %s: %w", l.input, l.w.vet(err, "Read on topic "+l.input))
 	}
-	start, startErr := l.offset(ctx, logStart)
-	end, endErr := l.offset(ctx, logEnd)
+	start, startErr := l.offset(ctx, logStart, readAll)
+	end, endErr := l.offset(ctx, logEnd, readAll)
 	if err := cmp.Or(startErr, endErr); err != nil {
 		return at, err
 	}
@@ -46,6 +65,9 @@ func (l *lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Book
 		return at, runner.Rewound("partition %d of topic %s ends at offset %d, and %d has been read", l.partition, l.input, end, at.Next-1)
 	}
 	at.Input, l.next, l.polled, l.settled = topic.id, at.Next, at.Next, at.Settled
+	if l.chunks > 0 {
+		l.position, l.committed = at.Next, at.Next
+	}
 	l.skipDeleted(start)
 	from := kgo.NewOffset().At(l.next)
 	if at.Stamp > 0 && l.next == at.Next {
@@ -93,6 +115,7 @@ func (l *lease) Poll(ctx context.Context, wait time.Duration) (batch runner.Batc
 		if batch.Backlog, err = l.backlog(ctx); err != nil {
 			return batch, err
 		}
+		batch.Empty = batch.Backlog == 0 && l.next == 0 && !l.task.Own // so the log ends at offset 0
 	}
 	if batch.Lost, l.lost = l.lost, 0; !l.task.Own {
 		batch.Settled = l.next
@@ -131,11 +154,11 @@ func messageOf(r *kgo.Record) partition.Message {
 
 // backlog also notices that all which was left to read has been deleted.
 func (l *lease) backlog(ctx context.Context) (int64, error) {
-	end, err := l.offset(ctx, logEnd)
+	end, err := l.offset(ctx, logEnd, readAll)
 	if err != nil || end <= l.next {
 		return 0, err
 	}
-	start, err := l.offset(ctx, logStart)
+	start, err := l.offset(ctx, logStart, readAll)
 	if err == nil && start >= end {
 		l.skipDeleted(start)
 	}
@@ -169,21 +192,28 @@ func (l *lease) deleteBefore(ctx context.Context, offset int64) error {
 	return l.w.vet(err, "Delete on topic "+l.input)
 }
 
-// offset asks the input partition's leader where its log starts or ends.
-func (l *lease) offset(ctx context.Context, which int64) (int64, error) {
+func (l *lease) offset(ctx context.Context, timestamp int64, isolation int8) (int64, error) {
+	offset, err := listOffset(ctx, l.client, l.input, l.partition, timestamp, isolation)
+	if err != nil {
+		return 0, fmt.Errorf("asking for the offsets of topic %s: %w", l.input, l.w.vet(err, "Read on topic "+l.input))
+	}
+	return offset, nil
+}
+
+// listOffset asks a partition's leader for the first offset at a timestamp, or where its log starts or ends.
+func listOffset(ctx context.Context, client *kgo.Client, topic string, number int32, timestamp int64, isolation int8) (int64, error) {
 	partition := kmsg.NewListOffsetsRequestTopicPartition()
-	partition.Partition, partition.Timestamp = l.partition, which
+	partition.Partition, partition.Timestamp = number, timestamp
 	request := kmsg.NewPtrListOffsetsRequest()
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: l.input, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
-	response, err := request.RequestWith(ctx, l.client)
-	if err == nil && (len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1) {
-		err = kerr.UnknownTopicOrPartition
+	request.IsolationLevel = isolation
+	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
+	response, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return 0, err
 	}
-	if err == nil {
-		answer := response.Topics[0].Partitions[0]
-		if err = kerr.ErrorForCode(answer.ErrorCode); err == nil {
-			return answer.Offset, nil
-		}
+	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		return 0, kerr.UnknownTopicOrPartition
 	}
-	return 0, fmt.Errorf("asking for the offsets of topic %s: %w", l.input, l.w.vet(err, "Read on topic "+l.input))
+	answer := response.Topics[0].Partitions[0]
+	return answer.Offset, kerr.ErrorForCode(answer.ErrorCode)
 }

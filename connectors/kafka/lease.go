@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
@@ -38,9 +39,13 @@ type lease struct {
 	fetched  bool // since Seek
 	messages []partition.Message
 	chunks   int // in the last checkpoint
+	// position is that checkpoint's, and committed the group's offset that goes with it. Both are 0 if there is none.
+	position, committed int64
+	// deleted is the offset before which this lease has emptied the group's own log.
+	deleted int64
 }
 
-type reporter func(ctx context.Context, topic string, partition int32, offset int64) error
+type reporter func(ctx context.Context, topic string, partition int32, offset int64, note string) error
 
 func (w *worker) open(ctx context.Context, task partition.Task, report reporter) (runner.Lease, []byte, error) {
 	client, err := w.cfg.newClient(
@@ -56,6 +61,9 @@ func (w *worker) open(ctx context.Context, task partition.Task, report reporter)
 	l := &lease{w: w, task: task, partition: int32(task.Reads), client: client, report: report}
 	l.input, l.state = w.topicsOf(task)
 	checkpoint, err := l.claim(ctx)
+	if err == nil && checkpoint == nil {
+		err = w.checkUnstarted(ctx, client, task)
+	}
 	if err != nil {
 		l.Close()
 		return nil, nil, err
@@ -77,19 +85,25 @@ func (l *lease) Commit(ctx context.Context, c runner.Commit) error {
 	for i, output := range c.Outputs {
 		outputs[i], records[i] = l.record(output), &outputs[i]
 	}
+	if err := l.w.checkRetention(outputs); err != nil {
+		return err
+	}
 	if err := l.transact(ctx, append(records, state...)); err != nil {
 		return err
 	}
-	l.chunks = chunks
-	if err := l.report(ctx, l.input, l.partition, l.progress(c.Position)); err != nil {
-		l.w.log.Debug("the group's offset stays behind", "partition", l.task.Number, "error", err)
-	}
-	if l.task.Own {
-		if err := l.deleteBefore(ctx, c.Position); err != nil {
-			l.w.log.Warn("old records stay until a later commit", "topic", l.input, "error", err)
+	l.chunks, l.position, l.committed = chunks, c.Position, l.progress(c.Position)
+	return nil
+}
+
+// Announce also deletes the packs that are committed.
+func (l *lease) Announce(ctx context.Context, note string) error {
+	var err error
+	if l.task.Own && l.deleted < l.position {
+		if err = l.deleteBefore(ctx, l.position); err == nil {
+			l.deleted = l.position
 		}
 	}
-	return nil
+	return errors.Join(err, l.report(ctx, l.input, l.partition, l.committed, note))
 }
 
 // record keeps a partition's outputs together, and so in order.
@@ -99,12 +113,29 @@ func (l *lease) record(output partition.Output) kgo.Record {
 		r.Topic, r.Partition = l.w.cfg.Repartition, int32(output.To)
 	} else if output.Dead() {
 		r.Topic = l.w.cfg.DeadLetters
+	} else if l.w.cfg.WindowTimestamps {
+		r.Timestamp = max(output.Time, 0).Time() // Kafka has none before 1970
 	}
 	r.Partition %= l.w.partitions[r.Topic]
 	for _, header := range output.Headers {
 		r.Headers = append(r.Headers, kgo.RecordHeader{Key: header.Name, Value: []byte(header.Value)})
 	}
 	return r
+}
+
+// checkRetention ends the worker if a result has a timestamp by which Kafka would delete it before its readers can be expected to have it.
+func (w *worker) checkRetention(records []kgo.Record) error {
+	if !w.cfg.WindowTimestamps || w.retention == 0 {
+		return nil
+	}
+	oldest := w.job.Clock().Now().Add(-w.retention / 2)
+	for i := range records {
+		if r := &records[i]; r.Topic == w.cfg.Results && r.Timestamp.Before(oldest) {
+			return w.refuse(badConfig("a result has the timestamp %v, and topic %s deletes records that are older than %v: raise its retention.ms, or set that to -1",
+				eventtime.FromTime(r.Timestamp), r.Topic, eventtime.FormatDuration(w.retention)))
+		}
+	}
+	return nil
 }
 
 // transact leaves a failed transaction open. The next lease aborts it.

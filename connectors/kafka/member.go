@@ -51,16 +51,24 @@ func (m member) confirmListed(ctx context.Context, id string) error {
 	return nil
 }
 
-// report commits the group's offset, for the tools that show lag. Nothing else
-// reads it: the position that counts is in the checkpoint.
-func (m member) report(ctx context.Context, topic string, partition int32, offset int64) error {
+// report commits the group's offset, with a note for the other workers as its metadata. The offset shows
+// the lag, and that the partition has had a checkpoint. The position that counts is in that checkpoint.
+func (m member) report(ctx context.Context, topic string, partition int32, offset int64, note string) error {
 	// While the group rebalances this would wait, and the rebalance may be waiting for the partition.
 	ctx, cancel := context.WithTimeout(ctx, runner.Heartbeat(m.cfg.SessionTimeout))
 	defer cancel()
+	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
+		for _, topic := range request.Topics {
+			topic.Partitions[0].Metadata = &note
+		}
+		return nil
+	})
 	var failure error
 	offsets := map[string]map[int32]kgo.EpochOffset{topic: {partition: {Epoch: -1, Offset: offset}}}
-	m.client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, _ *kmsg.OffsetCommitResponse, err error) {
-		failure = err
+	m.client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		if failure = err; err == nil && len(response.Topics) == 1 && len(response.Topics[0].Partitions) == 1 {
+			failure = kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode)
+		}
 	})
 	return failure
 }

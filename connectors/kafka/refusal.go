@@ -12,7 +12,7 @@ type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
 
-const neededRights = "A worker needs Read on the input and the group; Write and DescribeConfigs on the topics of results, dead letters and state; " +
+const neededRights = "A worker needs Read and DescribeConfigs on the input; Read on the group; Write and DescribeConfigs on the topics of results, dead letters and state; " +
 	"Read on that of state; and Write on the transactional IDs that start with %s. " +
 	"A repartition needs Read, Write and DescribeConfigs on its two topics, and Delete on the first"
 
@@ -60,7 +60,9 @@ func (w *worker) remedy(err error, right string) string {
 		return "ask for no more replicas than there are brokers"
 	case kerr.MessageTooLarge, kerr.RecordListTooLarge:
 		return "a topic takes smaller batches than when the worker started; start it again, and it will fit them"
-	case kerr.InvalidRecord, kerr.InvalidTimestamp, kerr.PolicyViolation:
+	case kerr.InvalidTimestamp:
+		return "a record's timestamp is too far from the broker's clock; raise the topic's message.timestamp.after.max.ms or message.timestamp.before.max.ms"
+	case kerr.InvalidRecord, kerr.PolicyViolation:
 		return "a rule of the broker or the topic forbids this; lift it, or name a topic that is free of it"
 	}
 	return ""

@@ -78,17 +78,24 @@ func (l *lease) lastChunks(ctx context.Context, from, claim int64) (chunks [][]b
 			return nil, l.w.vet(err, "Read on topic "+l.state)
 		}
 		for r := range fetches.RecordsAll() {
-			switch key := string(r.Key); {
-			case r.Offset == claim:
+			if r.Offset == claim {
 				return chunks, nil
-			case r.Offset > claim:
+			} else if r.Offset > claim {
 				return nil, runner.ErrFenced // a later claim has compacted this one away
-			case r.Attrs.IsControl() || r.Value == nil:
-			case key == firstKey:
-				chunks = [][]byte{r.Value}
-			case key == strconv.Itoa(len(chunks)):
-				chunks = append(chunks, r.Value)
 			}
+			chunks = appendChunk(chunks, r)
 		}
 	}
+}
+
+// appendChunk returns the chunks of the last checkpoint, given the next record of its partition.
+func appendChunk(chunks [][]byte, r *kgo.Record) [][]byte {
+	switch key := string(r.Key); {
+	case r.Attrs.IsControl() || r.Value == nil:
+	case key == firstKey:
+		return [][]byte{r.Value}
+	case key == strconv.Itoa(len(chunks)):
+		return append(chunks, r.Value)
+	}
+	return chunks
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -15,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
@@ -26,6 +28,9 @@ type layout struct {
 	partitions map[string]int32
 	tasks      []partition.Task
 	inputID    string
+	stateIDs   map[string]string // by topic
+	// retention is the time limit of the results, or 0 if they have none.
+	retention  time.Duration
 	batchBytes int
 	replicas   int // of a new topic
 }
@@ -46,27 +51,48 @@ func (w *worker) prepare(ctx context.Context) error {
 		return fmt.Errorf("asking Kafka about topic %s: %w", c.Topic, w.vet(err, "Read on topic "+c.Topic))
 	}
 	w.layout = layout{
-		partitions: map[string]int32{c.Topic: input.partitions}, tasks: w.job.Tasks(int(input.partitions)), inputID: input.id, batchBytes: maxBatchBytes,
+		partitions: map[string]int32{c.Topic: input.partitions}, inputID: input.id, stateIDs: map[string]string{}, batchBytes: maxBatchBytes,
 		// The broker's own default is a single replica, unless someone has thought of changing it.
 		replicas: cmp.Or(c.Replicas, max(input.replicas, min(3, input.brokers))),
 	}
+	if err := persist(ctx, func() error { return w.checkInputPolicy(ctx, client) }); err != nil {
+		return err
+	}
+	if err := persist(ctx, func() error { return w.findGroup(ctx, client) }); err != nil {
+		return err
+	}
 	for _, topic := range c.outputs(w.job) {
-		// A new topic takes a moment to reach every broker.
-		for backoff := new(runner.Backoff); ; {
-			if err = w.prepareOutput(ctx, client, topic); !kerr.IsRetriable(err) || !backoff.Wait(ctx) {
-				break
-			}
-		}
-		if err != nil {
+		if err := persist(ctx, func() error { return w.prepareOutput(ctx, client, topic) }); err != nil {
 			return fmt.Errorf("topic %s: %w", topic, err)
 		}
-		if found, needed := w.partitions[topic], w.partitionsFor(topic); w.isOwn(topic) && found != needed {
-			return badConfig("topic %s has %d partitions, and this job needs %d: it is of another repartition, so start a new group", topic, found, needed)
+		if found, needed := w.partitions[topic], w.partitionsFor(topic); (w.isOwn(topic) || w.holdsState(topic)) && found != needed {
+			return badConfig("topic %s has %d partitions, and this job needs %d: it is of another repartition or input, so start a new group", topic, found, needed)
 		}
 	}
-	if states := w.partitions[c.State]; states != input.partitions {
-		return badConfig("topic %s has %d partitions and the state topic %s has %d: keys have moved, so start a new group",
-			c.Topic, input.partitions, c.State, states)
+	return nil
+}
+
+// persist repeats a call for as long as its error may pass. A new topic takes a moment to reach every broker.
+func persist(ctx context.Context, call func() error) error {
+	for backoff := new(runner.Backoff); ; {
+		if err := call(); !kerr.IsRetriable(err) || !backoff.Wait(ctx) {
+			return err
+		}
+	}
+}
+
+// checkInputPolicy ends the worker if the input is compacted. A reader cannot tell the gaps that this leaves from those of aborted transactions.
+func (w *worker) checkInputPolicy(ctx context.Context, client *kgo.Client) error {
+	if w.job.AcceptsLoss() {
+		return nil
+	}
+	topic := w.cfg.Topic
+	settings, err := settingsOf(ctx, client, topic)
+	if err != nil {
+		return fmt.Errorf("asking whether topic %s is compacted: %w", topic, w.vet(err, "DescribeConfigs on topic "+topic))
+	}
+	if policy := settings["cleanup.policy"]; strings.Contains(policy, "compact") {
+		return w.refuse(runner.Thinned(fmt.Sprintf("the cleanup.policy of topic %s is %s, which keeps only the last event of each key", topic, policy), "set it to delete"))
 	}
 	return nil
 }
@@ -169,8 +195,10 @@ func (w *worker) prepareOutput(ctx context.Context, client *kgo.Client, topic st
 	if err != nil {
 		return w.vet(err, "Write on topic "+topic)
 	}
-	w.partitions[topic] = found.partitions
-	if err := w.readSettings(ctx, admin, topic); err != nil {
+	if w.partitions[topic] = found.partitions; w.holdsState(topic) {
+		w.stateIDs[topic] = found.id
+	}
+	if err := w.readSettings(ctx, client, topic); err != nil {
 		return w.vet(err, "DescribeConfigs on topic "+topic)
 	}
 	if found.replicas == 1 && w.replicas > 1 {
@@ -179,34 +207,45 @@ func (w *worker) prepareOutput(ctx context.Context, client *kgo.Client, topic st
 	return nil
 }
 
-func (w *worker) readSettings(ctx context.Context, admin *kadm.Client, topic string) error {
-	described, err := admin.DescribeTopicConfigs(ctx, topic)
+func settingsOf(ctx context.Context, client *kgo.Client, topic string) (map[string]string, error) {
+	described, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	found, err := described.On(topic, nil)
+	settings := map[string]string{}
+	for _, setting := range found.Configs {
+		settings[setting.Key] = setting.MaybeValue()
+	}
+	return settings, cmp.Or(err, found.Err)
+}
+
+func (w *worker) readSettings(ctx context.Context, client *kgo.Client, topic string) error {
+	settings, err := settingsOf(ctx, client, topic)
 	if err != nil {
 		return err
 	}
-	settings, err := described.On(topic, nil)
-	if err = cmp.Or(err, settings.Err); err != nil {
-		return err
+	if limit, err := strconv.Atoi(settings["max.message.bytes"]); err == nil {
+		w.batchBytes = min(w.batchBytes, limit)
 	}
-	for _, setting := range settings.Configs {
-		switch value := setting.MaybeValue(); setting.Key {
-		case "cleanup.policy":
-			if w.holdsState(topic) && value != "compact" {
-				return badConfig("its cleanup.policy is %s, which would delete checkpoints: it must be compact", value)
-			}
-			if !w.holdsState(topic) && strings.Contains(value, "compact") {
-				return badConfig("its cleanup.policy is %s, which would keep only the last record of each key: it must be delete", value)
-			}
-		case "max.message.bytes":
-			if limit, err := strconv.Atoi(value); err == nil {
-				w.batchBytes = min(w.batchBytes, limit)
-			}
-		}
+	if milli, err := strconv.ParseInt(settings["retention.ms"], 10, 64); err == nil && topic == w.cfg.Results {
+		w.retention = eventtime.UnixMilli(max(milli, 0)).Sub(0) // which does not overflow
 	}
-	if w.batchBytes < 2*runner.HeaderRoom {
+	switch policy, known := settings["cleanup.policy"]; {
+	case known && w.holdsState(topic) && policy != "compact":
+		return badConfig("its cleanup.policy is %s, which would delete checkpoints: it must be compact", policy)
+	case !w.holdsState(topic) && strings.Contains(policy, "compact"):
+		return badConfig("its cleanup.policy is %s, which would keep only the last record of each key: it must be delete", policy)
+	case w.hasWindowTimestamps(topic) && settings["message.timestamp.type"] == "LogAppendTime":
+		return badConfig("its message.timestamp.type is LogAppendTime, which would replace the windows' timestamps: it must be CreateTime")
+	case w.batchBytes < 2*runner.HeaderRoom:
 		return badConfig("its max.message.bytes must be at least %d", 2*runner.HeaderRoom)
 	}
 	return nil
+}
+
+func (w *worker) hasWindowTimestamps(topic string) bool {
+	return w.cfg.WindowTimestamps && topic == w.cfg.Results
 }
 
 // create leaves alone a topic that another worker has just created.
@@ -217,6 +256,8 @@ func (w *worker) create(ctx context.Context, admin *kadm.Client, topic string) e
 		settings["cleanup.policy"] = new("compact")
 	} else if w.isOwn(topic) {
 		settings["retention.ms"], settings["retention.bytes"] = new("-1"), new("-1") // the workers delete what they have committed
+	} else if w.hasWindowTimestamps(topic) {
+		settings["retention.ms"], settings["message.timestamp.type"] = new("-1"), new("CreateTime")
 	}
 	if w.holdsState(topic) || w.isOwn(topic) {
 		// Cleaning spares the open segment, which by default grows to 1 GiB.

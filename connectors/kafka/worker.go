@@ -17,7 +17,7 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// lookEvery is how soon a worker with nothing to commit notices new partitions.
+// lookEvery is how soon a worker with nothing to commit notices a change to its topics.
 const lookEvery = 5 * time.Second
 
 type worker struct {
@@ -66,6 +66,12 @@ func (w *worker) run(ctx context.Context) error {
 	ctx, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
 	crew, ctx := runner.NewCrew(ctx)
+	observer, err := w.cfg.newClient()
+	if err != nil {
+		return errors.Join(err, crew.Close())
+	}
+	defer observer.Close()
+	board := &runner.Board{Repeat: w.cfg.SessionTimeout / 4, Read: func(ctx context.Context) (map[int]string, error) { return w.notes(ctx, observer) }}
 	start := func(_ context.Context, group *kgo.Client, assigned map[string][]int32) {
 		if slices.ContainsFunc(assigned[w.cfg.Topic], func(p int32) bool { return p >= w.partitions[w.cfg.Topic] }) {
 			_ = w.grown() // it ends the worker
@@ -73,7 +79,9 @@ func (w *worker) run(ctx context.Context) error {
 		}
 		for _, task := range w.tasks {
 			if w.among(assigned, task) {
-				crew.Start(task.Number, func(ctx context.Context) error { return runner.Run(ctx, w.job, w.claim(task, member{group, w.cfg})) })
+				crew.Start(task.Number, func(ctx context.Context) error {
+					return runner.Run(ctx, w.job, w.claim(task, member{group, w.cfg}, board))
+				})
 			}
 		}
 	}
@@ -94,7 +102,7 @@ func (w *worker) run(ctx context.Context) error {
 	}
 	defer group.Close()
 	group.PauseFetchTopics(topics...)
-	w.log.Info("worker started", "group", w.cfg.Group, "topic", w.cfg.Topic, "partitions", w.partitions[w.cfg.Topic])
+	w.log.Info("worker started", "group", w.cfg.Group, "topic", w.cfg.Topic, "partitions", w.partitions[w.cfg.Topic], "mode", w.job.Steps())
 	w.watch(ctx, group, topics)
 	err = crew.Close()
 	if refused, ok := errors.AsType[refusal](context.Cause(ctx)); ok {
@@ -103,7 +111,7 @@ func (w *worker) run(ctx context.Context) error {
 	return err
 }
 
-// watch looks after the group and the input until ctx ends.
+// watch looks after the group and the topics until ctx ends.
 func (w *worker) watch(ctx context.Context, group *kgo.Client, topics []string) {
 	for ctx.Err() == nil {
 		polling, cancel := context.WithTimeout(ctx, lookEvery)
@@ -111,8 +119,8 @@ func (w *worker) watch(ctx context.Context, group *kgo.Client, topics []string) 
 			w.log.Warn("joining the group again", "error", err)
 		}
 		cancel()
-		if err := w.checkInput(ctx, group); err != nil && ctx.Err() == nil {
-			w.log.Warn("could not look at the input", "error", err)
+		if err := errors.Join(w.checkInput(ctx, group), w.checkInputPolicy(ctx, group), w.checkStateTopics(ctx, group)); err != nil && ctx.Err() == nil {
+			w.log.Warn("could not look at the topics", "error", err)
 		}
 	}
 }
@@ -130,11 +138,30 @@ func (w *worker) among(partitions map[string][]int32, task partition.Task) bool 
 	return slices.Contains(partitions[topic], int32(task.Reads))
 }
 
-func (w *worker) claim(task partition.Task, m member) runner.Claim {
+// source is stored in checkpoints.
+func (w *worker) source(topic string, number int) string {
+	return fmt.Sprintf("partition %d of topic %s, in %d partitions", number, topic, w.partitions[topic])
+}
+
+// notes returns what the tasks have reported with their offsets.
+func (w *worker) notes(ctx context.Context, client *kgo.Client) (map[int]string, error) {
+	offsets, err := w.groupOffsets(ctx, client)
+	notes := map[int]string{}
+	for _, task := range w.tasks {
+		topic, _ := w.topicsOf(task)
+		if offset, ok := offsets.Lookup(topic, int32(task.Reads)); ok {
+			notes[task.Number] = offset.Metadata
+		}
+	}
+	return notes, err
+}
+
+func (w *worker) claim(task partition.Task, m member, board *runner.Board) runner.Claim {
 	topic, _ := w.topicsOf(task)
 	return runner.Claim{
 		Task:     task,
-		Source:   fmt.Sprintf("partition %d of topic %s, in %d partitions", task.Reads, topic, w.partitions[topic]),
+		Source:   w.source(topic, task.Reads),
+		Board:    board,
 		Occupied: func(ctx context.Context) (int, error) { return w.occupied(ctx, m.client) },
 		Open: func(ctx context.Context) (runner.Lease, []byte, error) {
 			// Opening fences the owner, which a stale worker should not disturb.

@@ -15,13 +15,15 @@ import (
 // A consumer passes over deleted messages without a word, and a new one starts at any
 // sequence of any stream with the name. So a reader compares the stream with its bookmark.
 
-func (r *reader) lookUp(ctx context.Context) (jetstream.Stream, error) {
-	stream, err := r.w.js.Stream(ctx, r.stream)
+var errNoLeader = errors.New("has no leader")
+
+func (w *worker) lookUp(ctx context.Context, name string) (jetstream.Stream, error) {
+	stream, err := w.js.Stream(ctx, name)
 	if err != nil {
-		return nil, fmt.Errorf("stream %s: %w", r.stream, err)
+		return nil, fmt.Errorf("stream %s: %w", name, err)
 	}
 	if cluster := stream.CachedInfo().Cluster; cluster != nil && len(cluster.Replicas) > 0 && cluster.Leader == "" {
-		return nil, fmt.Errorf("stream %s has no leader", r.stream)
+		return nil, fmt.Errorf("stream %s %w", name, errNoLeader)
 	}
 	return stream, nil
 }
@@ -32,12 +34,12 @@ func birthOf(stream jetstream.Stream) string {
 
 // recognise checks that the stream is the one that the bookmark is of, and completes that.
 func (r *reader) recognise(ctx context.Context) error {
-	stream, err := r.lookUp(ctx)
+	stream, err := r.w.lookUp(ctx, r.stream)
 	ends := func() bool { return err == nil && int64(stream.CachedInfo().State.LastSeq)+1 < r.at.Next }
 	// A leader may be slower to store a message than the replica that delivered it.
 	for tries := 0; ends() && r.w.cfg.Replicas > 1 && tries < 30; tries++ {
 		runner.Pause(ctx, time.Second)
-		stream, err = r.lookUp(ctx)
+		stream, err = r.w.lookUp(ctx, r.stream)
 	}
 	if err != nil {
 		return err
@@ -48,7 +50,7 @@ func (r *reader) recognise(ctx context.Context) error {
 	case err != nil:
 		return err
 	case r.at.Next == 0 && r.at.Input != birth:
-		r.at = partition.Bookmark{Settled: int64(state.FirstSeq)}
+		r.at, r.starting = partition.Bookmark{Settled: int64(state.FirstSeq)}, true
 	case r.at.Input != "" && r.at.Input != birth && !same: // one restored from a backup is new, but has the same messages
 		return runner.Rewound("stream %s was deleted and made again, at %s", r.stream, birth)
 	case ends():
@@ -56,7 +58,7 @@ func (r *reader) recognise(ctx context.Context) error {
 	case found && !same:
 		return runner.Rewound("stream %s has lost its end, and has another message at sequence %d than the one that was read", r.stream, r.at.Next-1)
 	}
-	r.at.Input = birth
+	r.at.Input, r.end = birth, int64(state.LastSeq)+1
 	return nil
 }
 
@@ -80,7 +82,7 @@ func (r *reader) audit(ctx context.Context, batch *runner.Batch) error {
 	if r.task.Own {
 		return nil
 	}
-	stream, err := r.lookUp(ctx)
+	stream, err := r.w.lookUp(ctx, r.stream)
 	if err != nil {
 		return err
 	}
@@ -98,13 +100,20 @@ func (r *reader) audit(ctx context.Context, batch *runner.Batch) error {
 			missing--
 		}
 	}
-	if shares := int64(r.w.cfg.Partitions); missing > 0 {
+	if shares := int64(r.w.cfg.Partitions); missing > 0 && !r.starting {
 		batch.Lost = (missing + shares - 1) / shares
 	}
 	if batch.Settled = oldest; batch.Backlog == 0 {
 		batch.Settled = max(oldest, r.end) // all else that the stream had before this fetch is other partitions'
 	}
+	if r.at.Stamp == 0 && len(batch.Messages) == 0 && batch.Backlog == 0 {
+		_, err := stream.GetLastMsgForSubject(ctx, r.subject)
+		if batch.Empty = errors.Is(err, jetstream.ErrMsgNotFound); err != nil && !batch.Empty {
+			return fmt.Errorf("stream %s: %w", r.stream, err)
+		}
+	}
 	r.end = int64(stream.CachedInfo().State.LastSeq) + 1
+	r.starting = r.starting && len(batch.Messages) == 0 && batch.Backlog > 0
 	return nil
 }
 
@@ -112,7 +121,7 @@ func (r *reader) audit(ctx context.Context, batch *runner.Batch) error {
 func (r *reader) oldest(ctx context.Context, stream jetstream.Stream) (int64, error) {
 	info := stream.CachedInfo()
 	limit := info.Config.MaxMsgsPerSubject
-	if limit <= 0 {
+	if !thinsSubjects(info.Config) {
 		return int64(info.State.FirstSeq), nil
 	}
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(r.subject))

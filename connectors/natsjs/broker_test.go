@@ -256,3 +256,37 @@ func (b *broker) Recreate(tb testing.TB) {
 	require.NoError(tb, b.js.DeleteStream(tb.Context(), b.cfg.Stream))
 	brokertest.Retry(tb, "the stream exists again", b.prepareInput)
 }
+
+func (b *broker) KeyIn(tb testing.TB, partition int) []byte {
+	rule := b.input(tb).CachedInfo().Config.SubjectTransform
+	transform, err := server.NewSubjectTransform(rule.Source, rule.Destination)
+	require.NoError(tb, err)
+	for n := 0; ; n++ {
+		if key := strconv.Itoa(n); transform.TransformSubject(b.cfg.Subject+"."+key) == b.cfg.inputSubject(partition) {
+			return []byte(key)
+		}
+	}
+}
+
+func (b *broker) Thin(tb testing.TB) {
+	b.limit(tb, func(c *jetstream.StreamConfig) { c.MaxMsgsPerSubject = 1 })
+}
+
+func (b *broker) LoseState(tb testing.TB) {
+	require.NoError(tb, b.output.Purge(tb.Context(), jetstream.WithPurgeSubject(b.cfg.Prefix+".checkpoint.>")))
+}
+
+// restart stops a server, and starts one on a folder after a call of meanwhile. The broker then uses that.
+func (b *broker) restart(tb testing.TB, old *server.Server, dir string, meanwhile func()) *server.Server {
+	old.Shutdown()
+	old.WaitForShutdown()
+	meanwhile()
+	s := newServer(tb, server.Options{}, dir)
+	conn, err := connect(s.ClientURL())
+	require.NoError(tb, err)
+	tb.Cleanup(conn.Close)
+	b.url = s.ClientURL()
+	b.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
+	require.NoError(tb, err)
+	return s
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,6 +41,9 @@ type Config struct {
 	// MaxBytes, if positive, is the size of the input's and the group's streams, if they are created.
 	// A full input stream deletes its oldest messages. A full stream of the group holds the commits back.
 	MaxBytes int64
+	// MaxAge, if positive, is how long results and dead letters are kept. The workers delete older ones, since
+	// the server's max_age also deletes checkpoints. They take over a max_age that they find on the group's stream.
+	MaxAge time.Duration
 	// SessionTimeout is how long a silent worker keeps its partitions. The
 	// default is 10 s, and the least 1 s.
 	SessionTimeout time.Duration
@@ -80,6 +84,8 @@ func (c Config) check() error {
 		return badConfig("the domain %q must be one token of a subject", c.Domain)
 	case c.MaxBytes < 0:
 		return badConfig("the size of the streams is negative")
+	case c.MaxAge < 0:
+		return badConfig("the age of the results to keep is negative")
 	case c.SessionTimeout < time.Second:
 		return badConfig("the session timeout must be at least 1s")
 	}
@@ -103,6 +109,11 @@ func (c Config) ownSubject(p int) string { return fmt.Sprintf("%s.repartition.%d
 func (c Config) ownSubjects() string     { return c.Prefix + ".repartition.*" }
 
 func (c Config) workerSubject(id string) string { return c.Prefix + ".workers." + id }
+
+// A task's note lies among the heartbeats, whose IDs never start like this.
+const notePrefix = "progress-"
+
+func (c Config) noteSubject(task int) string { return c.workerSubject(notePrefix + strconv.Itoa(task)) }
 
 func (c Config) checkpointSubject(p int, part string) string {
 	return fmt.Sprintf("%s.checkpoint.%d.%s", c.Prefix, p, part)

@@ -33,6 +33,8 @@ type ledger struct {
 	task     partition.Task
 	head     head
 	sequence uint64 // of head
+	// position is that of the last checkpoint. The task's packs before purged are gone.
+	position, purged int64
 }
 
 func (l *ledger) subject(part string) string { return l.w.cfg.checkpointSubject(l.task.Number, part) }
@@ -42,25 +44,31 @@ func (l *ledger) MaxOutput() int { return l.w.maxOutput }
 // claim fences earlier owners by writing the head again, publishes what the last
 // of them left in the outbox, and returns its checkpoint.
 func (l *ledger) claim(ctx context.Context) ([]byte, error) {
-	last, err := l.lastHead(ctx)
-	if err != nil {
+	if err := l.readHead(ctx); err != nil {
 		return nil, err
 	}
-	var claimed head
-	if l.sequence = last.Sequence; l.sequence > 0 {
-		if claimed, err = decodeHead(last.Data); err != nil {
-			return nil, err
-		}
+	if l.sequence == 0 {
+		return nil, l.w.headLost(l.task)
 	}
+	claimed := l.head
 	claimed.lease = rand.Text()
-	if err := l.advance(ctx, nil, claimed); err != nil || len(claimed.chunks) == 0 {
+	if err := l.advance(ctx, nil, claimed); err != nil {
 		return nil, err
 	}
-	b, err := l.load(ctx, claimed.chunks)
+	b, err := l.load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return b.checkpoint, l.drain(ctx, b.outbox, claimed, claimed.chunks)
+}
+
+func (l *ledger) readHead(ctx context.Context) error {
+	last, err := l.lastHead(ctx)
+	if err == nil && last.Sequence > 0 {
+		l.sequence = last.Sequence
+		l.head, err = decodeHead(last.Data)
+	}
+	return err
 }
 
 func (l *ledger) Commit(ctx context.Context, c runner.Commit) error {
@@ -83,10 +91,23 @@ func (l *ledger) Commit(ctx context.Context, c runner.Commit) error {
 	if !c.Delta {
 		l.purge(ctx, l.subject("*"), chunks[0])
 	}
-	if l.task.Own && c.Position > 0 {
-		l.purge(ctx, l.w.cfg.ownSubject(l.task.Reads), uint64(c.Position))
-	}
+	l.position = c.Position
 	return nil
+}
+
+// Announce also deletes the packs that are committed.
+func (l *ledger) Announce(ctx context.Context, note string) (err error) {
+	if l.task.Own && l.purged < l.position {
+		packs := l.w.cfg.ownSubject(l.task.Reads)
+		if err = l.w.output.Purge(ctx, jetstream.WithPurgeSubject(packs), jetstream.WithPurgeSequence(uint64(l.position))); err == nil {
+			l.purged = l.position
+		}
+	}
+	if note == "" {
+		return err
+	}
+	_, noteErr := l.w.js.Publish(ctx, l.w.cfg.noteSubject(l.task.Number), []byte(note))
+	return errors.Join(err, noteErr)
 }
 
 func (l *ledger) commitInParts(ctx context.Context, outputs []partition.Output, next head) error {
@@ -147,11 +168,14 @@ func (l *ledger) store(ctx context.Context, part string, b body) (chunks []uint6
 	return chunks, nil
 }
 
-func (l *ledger) load(ctx context.Context, chunks []uint64) (body, error) {
+// load returns the bodies that the head lists.
+func (l *ledger) load(ctx context.Context) (body, error) {
 	var data []byte
-	for _, sequence := range chunks {
+	for _, sequence := range l.head.chunks {
 		chunk, err := l.w.output.GetMsg(ctx, sequence)
-		if err != nil {
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return body{}, l.explainMissingChunk(ctx)
+		} else if err != nil {
 			return body{}, fmt.Errorf("reading the checkpoint at sequence %d: %w", sequence, err)
 		}
 		data = append(data, chunk.Data...)
@@ -159,7 +183,18 @@ func (l *ledger) load(ctx context.Context, chunks []uint64) (body, error) {
 	return decodeBody(data)
 }
 
-// ageless returns a message that the stream's age limit spares.
+// explainMissingChunk relies on an owner to purge chunks only after it has written a new head.
+func (l *ledger) explainMissingChunk(ctx context.Context) error {
+	switch last, err := l.lastHead(ctx); {
+	case err != nil:
+		return err
+	case last.Sequence > l.sequence:
+		return runner.ErrFenced
+	}
+	return l.w.headLost(l.task)
+}
+
+// ageless returns a message that a running server spares from a max_age, until a worker has removed that.
 func ageless(subject string, data []byte) *nats.Msg {
 	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{jetstream.MsgTTLHeader: {"never"}}}
 }

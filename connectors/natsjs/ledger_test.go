@@ -1,12 +1,10 @@
 package natsjs
 
 import (
-	"errors"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
@@ -86,24 +84,6 @@ func TestServerWithSmallLimits(t *testing.T) {
 	brokertest.AwaitEnd(t, input, log)
 	stop()
 	brokertest.RequireExact(t, b, input)
-}
-
-func TestAgeLimitSparesTheCheckpoint(t *testing.T) {
-	b, l := newLedger(t, server.Options{})
-	limited := b.output.CachedInfo().Config
-	limited.MaxAge, limited.Duplicates = 100*time.Millisecond, 0
-	_, err := b.js.UpdateStream(t.Context(), limited)
-	require.NoError(t, err)
-	require.NoError(t, l.Commit(t.Context(), brokertest.Whole(nil, []byte("state"))))
-	_, err = b.js.Publish(t.Context(), b.cfg.resultSubject(0), []byte("younger than the checkpoint"))
-	require.NoError(t, err)
-
-	brokertest.Await(t, "the result has expired", func() bool {
-		_, err := b.output.GetLastMsgForSubject(t.Context(), b.cfg.resultSubject(0))
-		return errors.Is(err, jetstream.ErrMsgNotFound)
-	})
-	_, checkpoint := b.Open(t, 0)
-	require.Equal(t, "state", string(checkpoint))
 }
 
 func TestFullStreamHoldsTheCommitBack(t *testing.T) {

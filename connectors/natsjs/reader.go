@@ -30,7 +30,9 @@ type reader struct {
 	task            partition.Task
 	stream, subject string
 	at              partition.Bookmark
-	end             int64 // of the stream, at the last audit
+	end             int64 // of the stream, before the last fetch
+	// starting says that a new group has yet to read. Retention may move the oldest message meanwhile, which is no loss.
+	starting bool
 
 	consumer  jetstream.Consumer
 	delivered uint64 // by this consumer
@@ -40,6 +42,11 @@ func (w *worker) newReader(task partition.Task) *reader {
 	r := &reader{w: w, task: task}
 	r.stream, r.subject = w.source(task)
 	return r
+}
+
+func (r *reader) Locate(ctx context.Context, t eventtime.Time) (int64, error) {
+	sequence, err := r.w.sequenceAt(ctx, r.stream, t.Time())
+	return int64(sequence), err
 }
 
 func (r *reader) Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error) {

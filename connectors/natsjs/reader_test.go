@@ -18,7 +18,7 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-func (b *broker) limit(t *testing.T, change func(*jetstream.StreamConfig)) {
+func (b *broker) limit(t testing.TB, change func(*jetstream.StreamConfig)) {
 	cfg := b.input(t).CachedInfo().Config
 	change(&cfg)
 	_, err := b.js.UpdateStream(t.Context(), cfg)
@@ -65,6 +65,22 @@ func TestRetentionThatOvertakesAReaderIsCounted(t *testing.T) {
 	}
 }
 
+func TestRetentionThatMovesWhileANewGroupStartsIsNoLoss(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 2})
+	b.limit(t, func(c *jetstream.StreamConfig) { c.MaxMsgs = 100 })
+	b.Publish(t, brokertest.Events("a", 100))
+	for p := range 2 {
+		r := b.seek(t, p, partition.Bookmark{})
+		for range 2 {
+			b.Publish(t, brokertest.Events("a", 10))
+			batch, err := r.Poll(t.Context(), 100*time.Millisecond)
+			require.NoError(t, err)
+			require.Zero(t, batch.Lost)
+		}
+	}
+}
+
 func TestAQuietPartitionLosesNothingToRetention(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 2})
@@ -86,19 +102,8 @@ func TestAStreamIsKnownByItsLastMessage(t *testing.T) {
 	dir, backup := t.TempDir(), filepath.Join(t.TempDir(), "backup")
 	s := newServer(t, server.Options{}, dir)
 	b := newBroker(t, s.ClientURL(), Config{Partitions: 1})
-	restart := func(from string, meanwhile func()) {
-		s.Shutdown()
-		s.WaitForShutdown()
-		meanwhile()
-		s = newServer(t, server.Options{}, from)
-		conn, err := connect(s.ClientURL())
-		require.NoError(t, err)
-		t.Cleanup(conn.Close)
-		b.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
-		require.NoError(t, err)
-	}
 	b.Publish(t, brokertest.Events("a", 3))
-	restart(dir, func() { require.NoError(t, os.CopyFS(backup, os.DirFS(dir))) })
+	s = b.restart(t, s, dir, func() { require.NoError(t, os.CopyFS(backup, os.DirFS(dir))) })
 	b.Publish(t, brokertest.Events("a", 3))
 	r := b.seek(t, 0, partition.Bookmark{})
 	require.Len(t, catchUp(t, r).Messages, 6)
@@ -109,7 +114,7 @@ func TestAStreamIsKnownByItsLastMessage(t *testing.T) {
 	require.Equal(t, r.at, b.seek(t, 0, moved).at)
 
 	// The server loses its last writes, and then gets more than it had.
-	restart(backup, func() {})
+	b.restart(t, s, backup, func() {})
 	b.Publish(t, brokertest.Events("a", 9))
 	_, err := b.newReader(b.tasks[0]).Seek(t.Context(), r.at)
 	require.ErrorIs(t, err, connectors.ErrInputRewound)

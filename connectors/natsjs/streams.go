@@ -23,12 +23,10 @@ const heartbeatBytes = 1 << 20
 // prepare finds or creates the three streams, and completes the configuration
 // from them. It waits for a cluster that has no leader yet.
 func (w *worker) prepare(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{w.prepareInput, w.prepareOutput, w.prepareWorkers} {
+	for _, step := range []func(context.Context) error{w.prepareInput, w.checkOutputKept, w.prepareOutput, w.prepareGroup, w.prepareWorkers} {
 		var backoff runner.Backoff
 		for {
-			attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-			err := step(attempt)
-			cancel()
+			err := step(ctx) // each request has its own timeout
 			if err == nil {
 				break
 			}
@@ -38,7 +36,6 @@ func (w *worker) prepare(ctx context.Context) error {
 			w.log.Warn("waiting for JetStream", "error", err)
 		}
 	}
-	w.tasks = w.job.Tasks(w.cfg.Partitions)
 	return nil
 }
 
@@ -51,7 +48,8 @@ func passing(err error) bool {
 	api, ok := errors.AsType[*jetstream.APIError](err)
 	return ok && api.Code == http.StatusServiceUnavailable ||
 		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) ||
-		errors.Is(err, nats.ErrDisconnected) || errors.Is(err, jetstream.ErrStreamNotFound)
+		errors.Is(err, nats.ErrDisconnected) || errors.Is(err, jetstream.ErrStreamNotFound) ||
+		errors.Is(err, errNoLeader) || errors.Is(err, runner.ErrFenced)
 }
 
 func (w *worker) findOrCreate(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
@@ -97,10 +95,35 @@ func (w *worker) prepareInput(ctx context.Context) error {
 	if found.Retention != jetstream.LimitsPolicy {
 		return badConfig("stream %s forgets a message once it is read: it needs the retention policy limits", c.Stream)
 	}
+	if err := w.checkThinning(found); err != nil {
+		return err
+	}
 	if err := w.countPartitions(found.SubjectTransform); err != nil {
 		return err
 	}
 	return w.checkLastSubject(ctx, stream)
+}
+
+// checkThinning refuses an input that may delete messages while it keeps older ones. A consumer passes over them without a word.
+func (w *worker) checkThinning(input jetstream.StreamConfig) error {
+	var cause, remedy string
+	switch {
+	case w.job.AcceptsLoss():
+		return nil
+	case thinsSubjects(input):
+		cause, remedy = fmt.Sprintf("keeps only the last %d messages of each subject", input.MaxMsgsPerSubject), "remove its max_msgs_per_subject"
+	case input.AllowMsgTTL:
+		cause, remedy = "lets each message have its own time to live", "read a stream without allow_msg_ttl"
+	case input.AllowRollup:
+		cause, remedy = "lets a message replace all earlier ones", "turn off its allow_rollup_hdrs"
+	default:
+		return nil
+	}
+	return runner.Thinned(fmt.Sprintf("stream %s %s", input.Name, cause), remedy)
+}
+
+func thinsSubjects(c jetstream.StreamConfig) bool {
+	return c.MaxMsgsPerSubject > 0 && !c.DiscardNewPerSubject
 }
 
 var partitioning = regexp.MustCompile(`^\{\{\s*[pP]artition\s*\(\s*(\d+)[^}]*\}\}$`)
@@ -153,14 +176,8 @@ func (w *worker) prepareOutput(ctx context.Context) (err error) {
 		return err
 	}
 	found := w.output.CachedInfo().Config
-	if fault := w.outputFault(found); fault != "" {
-		return badConfig("stream %s %s", found.Name, fault)
-	}
-	if own := w.cfg.ownSubjects(); w.job.OwnPartitions() > 0 && !slices.Contains(found.Subjects, own) {
-		found.Subjects = append(found.Subjects, own)
-		if _, err := w.js.UpdateStream(ctx, found); err != nil {
-			return fmt.Errorf("adding the subject %s to stream %s: %w", own, found.Name, err)
-		}
+	if err := w.secureOutput(ctx, w.output); err != nil {
+		return err
 	}
 	w.maxOutput = int(w.js.Conn().MaxPayload())
 	if found.MaxMsgSize > 0 {
@@ -183,7 +200,7 @@ func (w *worker) outputFault(found jetstream.StreamConfig) string {
 	case found.Retention != jetstream.LimitsPolicy || found.DenyPurge:
 		return "needs the retention policy limits, and must allow purges"
 	case found.MaxMsgsPerSubject > 0 || found.Discard == jetstream.DiscardOld && max(found.MaxMsgs, found.MaxBytes) > 0:
-		return "has a limit that would delete checkpoints: limit it by age, or discard new messages"
+		return "has a limit that would delete checkpoints: discard new messages instead, or have the workers delete old results with --max-age (in Go, Config.MaxAge)"
 	}
 	return ""
 }

@@ -48,6 +48,8 @@ func TestUnusableSettingsAreNamed(t *testing.T) {
 		"no subject transform":   {cfg: good, stream: plain},
 		`a message on "in.4"`:    {cfg: Config{Subject: "in", Group: "g", Partitions: 4}, stream: plain, publish: "in.4"},
 		"forgets a message":      {cfg: good, stream: input(func(c *jetstream.StreamConfig) { c.Retention = jetstream.WorkQueuePolicy })},
+		"its own time to live":   {cfg: good, stream: input(func(c *jetstream.StreamConfig) { c.AllowMsgTTL = true })},
+		"replace all earlier":    {cfg: good, stream: input(func(c *jetstream.StreamConfig) { c.AllowRollup = true })},
 		"atomic batches":         {cfg: good, stream: output(func(c *jetstream.StreamConfig) { c.AllowAtomicPublish = false })},
 		"delete checkpoints":     {cfg: good, stream: output(func(c *jetstream.StreamConfig) { c.MaxBytes = 1 << 20 })},
 		"has the subjects [out]": {cfg: good, stream: output(func(c *jetstream.StreamConfig) { c.Subjects = []string{"out"} })},

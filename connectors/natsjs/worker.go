@@ -3,10 +3,12 @@ package natsjs
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +27,8 @@ const (
 	// in a stream, which all workers share.
 	defaultBatchSize = 1000
 	openBatches      = 8
+	// upkeep is the number in the crew of the work that belongs to no partition.
+	upkeep = -1
 )
 
 type worker struct {
@@ -41,6 +45,7 @@ type worker struct {
 	tasks           []partition.Task
 	// largeFetch is held for a message that exceeds a partition's share of fetchBytes.
 	largeFetch sync.Mutex
+	board      runner.Board
 }
 
 // Run works on job's share of the partitions until ctx ends. Then it commits,
@@ -80,6 +85,7 @@ func newWorker(conn *nats.Conn, job *partition.Job, cfg Config) (*worker, error)
 	}
 	w := &worker{js: js, job: job, cfg: cfg, log: job.Logger(), id: rand.Text(), batchSlots: make(chan struct{}, openBatches)}
 	w.batchSize.Store(defaultBatchSize)
+	w.board.Read, w.board.Repeat = w.notes, cfg.SessionTimeout/4 // a note expires like a heartbeat
 	return w, nil
 }
 
@@ -93,11 +99,13 @@ func (c Config) jetStream(conn *nats.Conn) (jetstream.JetStream, error) {
 func (w *worker) beat() time.Duration { return runner.Heartbeat(w.cfg.SessionTimeout) }
 
 func (w *worker) run(ctx context.Context) error {
-	w.log.Info("worker started", "worker", w.id, "group", w.cfg.Group, "stream", w.cfg.Stream, "partitions", w.cfg.Partitions)
+	w.log.Info("worker started", "worker", w.id, "group", w.cfg.Group, "stream", w.cfg.Stream, "partitions", w.cfg.Partitions, "mode", w.job.Steps())
+	w.reportDurability(ctx)
 	crew, ctx := runner.NewCrew(ctx)
 	var heart sync.WaitGroup
 	heart.Go(func() { w.stayMember(ctx) })
 	defer heart.Wait()
+	crew.Start(upkeep, w.keepUp)
 
 	for !w.js.Conn().IsClosed() {
 		w.takeShare(ctx, crew)
@@ -135,12 +143,13 @@ func (w *worker) stayMember(ctx context.Context) {
 // takeShare asks for the partitions that fall to this worker, and gives up the
 // others. Workers may disagree for a moment: the pins decide.
 func (w *worker) takeShare(ctx context.Context, crew *runner.Crew) {
-	info, err := w.workers.Info(ctx, jetstream.WithSubjectFilter(w.cfg.workerSubject("*")))
+	info, err := w.subjects(ctx, w.cfg.workersStream(), w.cfg.workerSubject("*"))
 	if err != nil {
 		w.log.Debug("could not list the workers", "error", err)
 		return
 	}
 	me, members := w.cfg.workerSubject(w.id), slices.Sorted(maps.Keys(info.State.Subjects))
+	members = slices.DeleteFunc(members, func(subject string) bool { return strings.HasPrefix(subject, w.cfg.workerSubject(notePrefix)) })
 	if !slices.Contains(members, me) {
 		return // the list is out of date, or the others will take over
 	}
@@ -150,7 +159,7 @@ func (w *worker) takeShare(ctx context.Context, crew *runner.Crew) {
 			crew.Start(p, func(ctx context.Context) error { return w.contend(ctx, p) })
 		}
 	}
-	crew.Stop(func(p int) bool { return owners[p] != me })
+	crew.Stop(func(p int) bool { return p != upkeep && owners[p] != me })
 }
 
 // contend runs a partition whenever it holds its pin, until ctx ends.
@@ -174,10 +183,8 @@ func (w *worker) contend(ctx context.Context, p int) error {
 }
 
 func (w *worker) partition(p int, confirm func(context.Context) error) runner.Claim {
-	stream, subject := w.source(w.tasks[p])
 	return runner.Claim{
-		Task: w.tasks[p], Occupied: w.occupied,
-		Source: fmt.Sprintf("subject %s of stream %s, in %d partitions", subject, stream, w.cfg.Partitions),
+		Task: w.tasks[p], Occupied: w.occupied, Source: w.sourceName(w.tasks[p]), Board: &w.board,
 		Open: func(ctx context.Context) (runner.Lease, []byte, error) {
 			// Opening fences the owner, which a stale worker should not disturb.
 			if err := confirm(ctx); err != nil {
@@ -196,21 +203,58 @@ func (w *worker) source(task partition.Task) (stream, subject string) {
 	return w.cfg.Stream, w.cfg.inputSubject(task.Reads)
 }
 
-func (w *worker) occupied(ctx context.Context) (int, error) {
-	stream, err := w.js.Stream(ctx, w.cfg.Stream)
-	if err != nil {
-		return 0, fmt.Errorf("stream %s: %w", w.cfg.Stream, err)
+// sourceName is stored in checkpoints.
+func (w *worker) sourceName(task partition.Task) string {
+	stream, subject := w.source(task)
+	return fmt.Sprintf("subject %s of stream %s, in %d partitions", subject, stream, w.cfg.Partitions)
+}
+
+// notes returns what the tasks have announced within the session timeout.
+func (w *worker) notes(ctx context.Context) (map[int]string, error) {
+	notes := map[int]string{}
+	for _, task := range w.tasks {
+		if task.Peers < 2 {
+			continue
+		}
+		if note, err := w.workers.GetLastMsgForSubject(ctx, w.cfg.noteSubject(task.Number)); err == nil {
+			notes[task.Number] = string(note.Data)
+		} else if !errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil, fmt.Errorf("stream %s: %w", w.cfg.workersStream(), err)
+		}
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(w.cfg.Subject+".*"))
+	return notes, nil
+}
+
+func (w *worker) occupied(ctx context.Context) (int, error) {
+	info, err := w.subjects(ctx, w.cfg.Stream, w.cfg.Subject+".*")
 	if err != nil {
-		return 0, fmt.Errorf("stream %s: %w", w.cfg.Stream, err)
+		return 0, err
 	}
 	return len(info.State.Subjects), nil
+}
+
+// subjects returns a stream's info with the subjects that match a filter. It takes a handle of its own, since Info writes to that.
+func (w *worker) subjects(ctx context.Context, name, filter string) (*jetstream.StreamInfo, error) {
+	stream, err := w.lookUp(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+	if err != nil {
+		return nil, fmt.Errorf("stream %s: %w", name, err)
+	}
+	return info, nil
 }
 
 type lease struct {
 	*reader
 	*ledger
+}
+
+// Seek also finishes the purge of an earlier owner that ended right after its commit.
+func (l lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error) {
+	l.position = at.Next
+	return l.reader.Seek(ctx, at)
 }
 
 func (w *worker) open(ctx context.Context, p int) (runner.Lease, []byte, error) {

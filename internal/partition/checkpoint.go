@@ -2,6 +2,7 @@ package partition
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -23,20 +24,10 @@ type heading struct {
 	length int
 }
 
-const oneStep = "no repartition"
-
-func (j *Job) describeSteps() string {
-	return []string{
-		oneStep,
-		fmt.Sprintf("a repartition into %d", j.settings.Repartition),
-		fmt.Sprintf("a repartition into %d and later stages", j.settings.Repartition),
-	}[len(j.steps)-1]
-}
-
 // Checkpoint returns the next layer. A delta is to be appended to the last checkpoint, and
 // any other replaces it. If it is not then committed, the processor is of no more use.
 func (p *Processor) Checkpoint() (data []byte, delta bool, err error) {
-	h, layer := heading{at: p.at, steps: p.job.describeSteps()}, p.chain.Next()
+	h, layer := heading{at: p.at, steps: p.job.Steps()}, p.chain.Next()
 	var state, whole bytes.Buffer
 	if p.used {
 		if p.decoder != nil {
@@ -66,8 +57,32 @@ func (p *Processor) save(w io.Writer, layer codec.Layer) error {
 	return p.state.Save(w, layer)
 }
 
-// Restore takes on a checkpoint: its layers, one after the other. It is for a new processor.
-func (p *Processor) Restore(checkpoint []byte) error {
+// Resume returns the processor that goes on from a checkpoint, which is its layers one after the other,
+// or nil for a task that has none. The other arguments are as for [Job.NewProcessor].
+func (j *Job) Resume(task Task, source string, maxOutput int, checkpoint []byte) (p *Processor, adopted bool, err error) {
+	restored := func(adopt bool) (*Processor, error) {
+		p, err := j.NewProcessor(task, source, maxOutput)
+		if err != nil || checkpoint == nil {
+			return p, err
+		}
+		return p, p.restore(checkpoint, adopt)
+	}
+	// An adoption refuses unfinished work, which the job's own checkpoints may have. So it comes second.
+	if p, err = restored(false); !errors.Is(err, snapshot.ErrOtherJob) {
+		return p, false, err
+	}
+	switch heir, refusal := restored(true); {
+	case j.settings.Adopt && refusal == nil:
+		return heir, true, nil
+	case j.settings.Adopt:
+		return nil, false, fmt.Errorf("the change cannot be adopted: %w", refusal)
+	case refusal == nil:
+		return nil, false, fmt.Errorf("%w; to keep the state with the changed job, give --adopt (in Go, Config.Adopt)", err)
+	}
+	return nil, false, err
+}
+
+func (p *Processor) restore(checkpoint []byte, adopt bool) error {
 	h, layers, err := p.split(checkpoint)
 	if err != nil {
 		return err
@@ -75,8 +90,8 @@ func (p *Processor) Restore(checkpoint []byte) error {
 	if p.at, p.used, p.chain.Total = h.at, h.length != 0, int64(len(checkpoint)); !p.used {
 		return nil
 	}
-	if ours := p.job.describeSteps(); h.steps != ours {
-		return fmt.Errorf("%w: the group has %s, and this job has %s; start a new group", snapshot.ErrOtherJob, h.steps, ours)
+	if err := p.job.checkSteps(h.steps); err != nil {
+		return err
 	}
 	if p.decoder != nil {
 		if err := p.decoder.Restore(h.learned); err != nil {
@@ -88,7 +103,12 @@ func (p *Processor) Restore(checkpoint []byte) error {
 			return err
 		}
 	}
-	if err := p.state.Load(codec.Layers{Reader: layers[0], Older: layers[1:]}); err != nil {
+	if from := (codec.Layers{Reader: layers[0], Older: layers[1:]}); adopt {
+		_, err = p.adopt(from)
+	} else {
+		err = p.state.Load(from)
+	}
+	if err != nil {
 		return err
 	}
 	if left, _ := io.Copy(io.Discard, layers[0]); left > 0 {

@@ -99,11 +99,8 @@ func (c *cluster) publish(task int, values ...string) {
 // crash goes back to the last commit.
 func (c *cluster) crash(task int) {
 	r := c.tasks[task]
-	p, err := c.job.NewProcessor(r.task, "test", c.maxOutput)
+	p, _, err := c.job.Resume(r.task, "test", c.maxOutput, r.checkpoint)
 	require.NoError(c.t, err)
-	if r.checkpoint != nil {
-		require.NoError(c.t, p.Restore(r.checkpoint))
-	}
 	r.Processor, r.read = p, int(p.at.Next)
 }
 

@@ -20,6 +20,7 @@ func (spec Spec[K, V, R]) newDirect(p *Processor) (_ changelog.Source[K, R], err
 		return nil, err
 	}
 	p.engine, p.decoder, d.locate = d, d.decoder, func(m origin) (int, origin) { return p.task.Index, m }
+	p.adopt = d.adopt
 	return d, d.start(p, spec, spec.Watermark)
 }
 
@@ -69,4 +70,9 @@ func decodeAll[K comparable, V any](p *Processor, decoder Decoder[K, V], message
 func (d *direct[K, V, R]) Load(from codec.Layers) error {
 	d.latest.position = d.p.at.Next - 1
 	return d.Flow.Load(from)
+}
+
+func (d *direct[K, V, R]) adopt(from codec.Layers) ([]int, error) {
+	d.latest.position = d.p.at.Next - 1
+	return d.Adopt(from, 1)
 }

@@ -1,12 +1,19 @@
 package partition
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 	"github.com/tidemark/tidemark/internal/flow/stage"
 	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/snapshot"
 )
+
+// Rows on their way to the gatherer, and those that wait there, name their window definition by its index.
+var errWindowsMoved = fmt.Errorf("%w: a job with a top or a roll-up may add window definitions after those that it has, but not remove or reorder them", snapshot.ErrOtherJob)
 
 // change is an entry of the packs for a gatherer: a row, or else the end of an advance.
 type change struct {
@@ -39,7 +46,15 @@ func forwarder[K comparable, R any](p *Processor, rows stage.Rows) changelog.Sin
 			send(change{due: reached})
 		}
 	}
-	k = newPacker(p, entries.subject(), p.job.settings.Repartition, 1, tell)
+	k = newPacker(p, entries.subject(), p.job.settings.Repartition, 1, tell, &told)
+	adopt := p.adopt
+	p.adopt = func(from codec.Layers) ([]int, error) {
+		indexes, err := adopt(from)
+		if err == nil && !slices.Equal(indexes, rows.Indexes()[:min(len(indexes), len(rows.Windows))]) {
+			err = errWindowsMoved
+		}
+		return indexes, err
+	}
 	return changelog.Sink[K, R]{
 		Reached: func(w eventtime.Time) error {
 			reached = max(reached, w)

@@ -62,6 +62,7 @@ func newGatherer[K comparable, R any](p *Processor, rows stage.Rows) changelog.S
 		g.logs[i].latest.watermark = eventtime.MinTime
 	}
 	p.engine, g.unpacker, g.out.Windows = g, newUnpacker(p, g.rows.subject()), rows.Windows
+	p.adopt = func(from codec.Layers) ([]int, error) { return rows.Indexes(), g.Load(from) }
 	return g
 }
 
@@ -142,7 +143,7 @@ func (t turn) encode(e *codec.Encoder) {
 }
 
 func (g *gatherer[K, R]) Save(w io.Writer, _ codec.Layer) error {
-	return codec.Write(w, "received "+g.subject, 1, func(e *codec.Encoder) {
+	return codec.Write(w, "received "+g.subject, 2, func(e *codec.Encoder) {
 		g.encode(e)
 		e.Time(g.watermark)
 		for i := range g.logs {
@@ -153,18 +154,33 @@ func (g *gatherer[K, R]) Save(w io.Writer, _ codec.Layer) error {
 				c.waiting.At(n).encode(e)
 			}
 		}
+		e.Len(len(g.out.Windows))
+		for _, window := range g.out.Windows {
+			e.String(window.String())
+		}
 	})
 }
 
 func (g *gatherer[K, R]) Load(from codec.Layers) error {
-	return codec.Read(from, "received "+g.subject, func(d *codec.Decoder) {
-		g.decode(d)
-		g.watermark = d.Time()
-		for i := range g.logs {
-			g.logs[i].latest = turn{d.Time(), d.Bool()}
-			for range d.Len() {
-				g.logs[i].push(decodeChange(d))
-			}
+	return codec.Read(from, "received "+g.subject, g.decodeV1, g.decodeV2)
+}
+
+func (g *gatherer[K, R]) decodeV1(d *codec.Decoder) {
+	g.decode(d)
+	g.watermark = d.Time()
+	for i := range g.logs {
+		g.logs[i].latest = turn{d.Time(), d.Bool()}
+		for range d.Len() {
+			g.logs[i].push(decodeChange(d))
 		}
-	})
+	}
+}
+
+func (g *gatherer[K, R]) decodeV2(d *codec.Decoder) {
+	g.decodeV1(d)
+	for i := range d.Len() {
+		if window := d.String(); d.OK() && (i >= len(g.out.Windows) || window != g.out.Windows[i].String()) {
+			d.Fail(errWindowsMoved)
+		}
+	}
 }

@@ -24,8 +24,10 @@ const maxRepartition = 1000
 
 // Settings are those of a job that have no types. Package connectors documents them.
 type Settings struct {
-	Repartition              int
-	PerPartition, StopOnLoss bool
+	Repartition                            int
+	Keyed, PerPartition, AcceptLoss, Adopt bool
+	// From is the broker's time at which a new group starts. 0 is the oldest message, and MaxTime the end.
+	From eventtime.Time
 	// Keyless says that all events have the same key, and Filtered that some messages may be left out.
 	Keyless, Filtered bool
 	CommitEvery       time.Duration
@@ -50,24 +52,39 @@ func (s Settings) check() error {
 
 // Job is a checked [Plan], without its types.
 type Job struct {
-	settings    Settings
+	settings Settings
+	traits
+	// steps start with the router, which a job without a repartition skips.
 	steps       []step
 	meters      *Meters
 	outboxBytes int
+}
+
+// traits are what a job's plan implies for its partitions.
+type traits struct {
+	// unroutable says why the job cannot have a repartition, and gathered that it must have one.
+	unroutable error
+	gathered   bool
+	// idles says that the others go on without a quiet partition.
+	idles bool
 }
 
 // step gives a new processor its engine and its state.
 type step func(*Processor) error
 
 // newJob checks the steps, down to whether their state can be saved.
-func newJob(s Settings, steps []step) (*Job, error) {
+func newJob(s Settings, t traits, steps []step) (*Job, error) {
 	s.CommitEvery, s.Logger, s.Clock = cmp.Or(s.CommitEvery, time.Second), cmp.Or(s.Logger, slog.Default()), cmp.Or(s.Clock, eventtime.SystemClock())
-	j := &Job{settings: s, steps: steps, meters: newMeters(s.Clock), outboxBytes: OutboxBytes}
-	for _, task := range j.Tasks(1) {
+	j := &Job{settings: s, traits: t, steps: steps, meters: newMeters(s.Clock), outboxBytes: OutboxBytes}
+	alone, err := j.ForGroup(1, Mode{})
+	if err != nil {
+		return nil, err
+	}
+	for _, task := range alone.Tasks(1) {
 		if task.Index > 0 {
 			continue
 		}
-		trial, err := j.NewProcessor(task, "", 0)
+		trial, err := alone.NewProcessor(task, "", 0)
 		if err == nil {
 			trial.used = true
 			_, _, err = trial.Checkpoint()
@@ -94,8 +111,21 @@ func (j *Job) Clock() eventtime.Clock { return j.settings.Clock }
 // CommitEvery returns the time between a partition's commits.
 func (j *Job) CommitEvery() time.Duration { return j.settings.CommitEvery }
 
-// StopOnLoss reports whether input that was deleted unread is an error.
-func (j *Job) StopOnLoss() bool { return j.settings.StopOnLoss }
+// AcceptsLoss reports whether the job goes on without input that was deleted unread.
+func (j *Job) AcceptsLoss() bool { return j.settings.AcceptLoss }
+
+// From is as in Settings.
+func (j *Job) From() eventtime.Time { return j.settings.From }
+
+// Idles reports whether the results go on without a quiet partition.
+func (j *Job) Idles() bool { return j.idles }
+
+// MostAhead is how many bytes a task may send on while its watermark is ahead of its peers'.
+// It is several commits, so that tasks which run level never wait for each other.
+func (j *Job) MostAhead() int { return 4 * j.outboxBytes }
+
+// LimitOutbox replaces [OutboxBytes], so that a test can fill an outbox with little input.
+func (j *Job) LimitOutbox(bytes int) { j.outboxBytes = bytes }
 
 // OwnPartitions returns how many partitions the group's own log has: one for each task that does not read the input.
 func (j *Job) OwnPartitions() int { return len(j.Tasks(0)) }
@@ -110,7 +140,10 @@ type Task struct {
 	Own   bool
 	Reads int
 
-	step, inputs, feeders int
+	// Peers is how many tasks feed the next step together, this one included. It is 0 in the last step.
+	Peers int
+
+	step, feeders int
 	// sightings is nil unless the job relies on the producers to keep each key in one partition.
 	sightings         *sightings
 	keyless, filtered bool
@@ -122,12 +155,15 @@ func (j *Job) Tasks(inputs int) (tasks []Task) {
 	if s := j.settings; inputs > 1 && s.Repartition == 0 && !s.PerPartition {
 		seen = newSightings()
 	}
-	feeders := 0
-	for step, width := range []int{inputs, j.settings.Repartition, 1}[:len(j.steps)] {
+	feeders, steps := 0, len(j.runningSteps())
+	for step, width := range []int{inputs, j.settings.Repartition, 1}[:steps] {
 		for i := range width {
-			t := Task{Number: len(tasks), Index: i, Own: step > 0, Reads: len(tasks), step: step, inputs: inputs, feeders: feeders, sightings: seen, keyless: j.settings.Keyless, filtered: j.settings.Filtered}
+			t := Task{Number: len(tasks), Index: i, Own: step > 0, Reads: len(tasks), step: step, feeders: feeders, sightings: seen, keyless: j.settings.Keyless, filtered: j.settings.Filtered}
 			if t.Own {
 				t.Reads -= inputs
+			}
+			if step < steps-1 {
+				t.Peers = width
 			}
 			tasks = append(tasks, t)
 		}

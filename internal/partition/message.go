@@ -41,6 +41,8 @@ type Bookmark struct {
 type Output struct {
 	Key, Value []byte
 	Headers    []Header
+	// Time is the last instant of a result's window.
+	Time eventtime.Time
 	// Onward marks a pack, and To is then its partition in the group's own log.
 	Onward bool
 	To     int

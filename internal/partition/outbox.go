@@ -46,8 +46,7 @@ func (o *Outbox) add(output Output) {
 	o.bytes += output.Size() + perOutput
 }
 
-func (o *Outbox) addResult(key, value []byte) error {
-	result := Output{Key: key, Value: value}
+func (o *Outbox) addResult(result Output) error {
 	if result.Size() > o.limit {
 		return fmt.Errorf("the result has %d bytes, and a message holds %d", result.Size(), o.limit)
 	}
@@ -77,6 +76,9 @@ func (o *Outbox) addDead(partition int, m origin, outcome string, reason error) 
 
 // Outputs returns what waits for the commit.
 func (o *Outbox) Outputs() []Output { return o.outputs }
+
+// Bytes returns about how large they are.
+func (o *Outbox) Bytes() int { return o.bytes }
 
 // Clear follows a commit.
 func (o *Outbox) Clear() { *o = Outbox{limit: o.limit} }

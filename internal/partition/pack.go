@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/snapshot"
 )
@@ -26,10 +27,12 @@ type packer struct {
 	sent    []uint64
 	// finish adds the entries that end a commit.
 	finish func()
+	// watermark is the sender's own, which those entries tell.
+	watermark *eventtime.Time
 }
 
-func newPacker(p *Processor, subject string, first, receivers int, finish func()) *packer {
-	p.packer = &packer{p, subject, first, make([]codec.Encoder, receivers), make([]uint64, receivers), finish}
+func newPacker(p *Processor, subject string, first, receivers int, finish func(), watermark *eventtime.Time) *packer {
+	p.packer = &packer{p, subject, first, make([]codec.Encoder, receivers), make([]uint64, receivers), finish, watermark}
 	return p.packer
 }
 

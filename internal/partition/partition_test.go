@@ -276,10 +276,10 @@ func TestAKeyInTwoPartitionsStopsTheJob(t *testing.T) {
 func TestOnlyAGroupThatHasDoneNothingMayChangeItsSteps(t *testing.T) {
 	c, other := newCluster(t, planOf(t, sums(0, tenSeconds)), 1), newCluster(t, planOf(t, sums(2, tenSeconds)), 1)
 	c.settle()
-	require.NoError(t, other.tasks[0].Restore(c.tasks[0].checkpoint))
+	require.NoError(t, other.tasks[0].restore(c.tasks[0].checkpoint, false))
 	c.publish(0, "a 1 1")
 	c.settle()
-	err := other.tasks[0].Restore(c.tasks[0].checkpoint)
+	err := other.tasks[0].restore(c.tasks[0].checkpoint, false)
 	require.ErrorIs(t, err, snapshot.ErrOtherJob)
 	require.ErrorContains(t, err, "a repartition into 2")
 }
@@ -289,7 +289,7 @@ func TestACheckpointBeforeTheFirstPositionIsCorrupt(t *testing.T) {
 	p.SetBookmark(Bookmark{Next: -1}, 0)
 	checkpoint, _, err := p.Checkpoint()
 	require.NoError(t, err)
-	require.ErrorContains(t, p.Restore(checkpoint), "the position is negative")
+	require.ErrorContains(t, p.restore(checkpoint, false), "the position is negative")
 }
 
 func TestACommitWritesWhatHasChanged(t *testing.T) {

@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -60,11 +61,11 @@ type Encoder[K comparable, R any] func(slicer.Result[K, R]) (key, value []byte, 
 // Plan is a job that gives rows of some type, and does not say yet what becomes of them.
 type Plan[K comparable, R any] struct {
 	settings Settings
-	rows     stage.Rows
-	earlier  []step
+	traits
+	rows    stage.Rows
+	earlier []step
 	// last gives a processor its engine, and returns the source of the rows.
-	last     func(*Processor) (changelog.Source[K, R], error)
-	gathered bool
+	last func(*Processor) (changelog.Source[K, R], error)
 }
 
 // NewPlan returns the plan of spec's windows.
@@ -75,24 +76,35 @@ func NewPlan[K comparable, V, R any](spec Spec[K, V, R]) (*Plan[K, R], error) {
 	if spec.Watermark.Strategy == (watermark.Strategy{}) && spec.Watermark.Idle == 0 {
 		return nil, fmt.Errorf("%w: a broker's input has no end, so without a watermark strategy no result would ever come", slicer.ErrConfig)
 	}
-	if spec.Watermark.PerKey && spec.Repartition > 0 {
-		return nil, fmt.Errorf("%w: a key's own watermark needs its events in the order in which they were sent, and a repartition mixes those "+
-			"of several partitions; have the producer keep each key in one partition, and do without the repartition", slicer.ErrConfig)
-	}
 	if _, err := slicer.New[K](spec.Function, spec.Operator); err != nil {
 		return nil, err
 	}
 	if err := storable[K](); err != nil {
 		return nil, err
 	}
-	p := &Plan[K, R]{settings: spec.Settings, rows: stage.RowsOf(spec.Operator, column.Ref[V, R](spec.Function)).Timed(spec.Watermark.PerKey, spec.Pacing), last: spec.newDirect}
-	if spec.Repartition > 0 {
-		if err := storable[V](); err != nil {
-			return nil, fmt.Errorf("a repartition sends the values through the broker: %w", err)
-		}
-		p.earlier, p.last = []step{spec.newRouter}, spec.newRegrouped
+	t := traits{unroutable: spec.unroutable(), idles: spec.Watermark.Idle > 0}
+	if spec.Repartition > 0 && t.unroutable != nil {
+		return nil, fmt.Errorf("%w: %w; have the producers keep each key in one partition, and give --keyed in place of --repartition", slicer.ErrConfig, t.unroutable)
 	}
-	return p, nil
+	rows := stage.RowsOf(spec.Operator, column.Ref[V, R](spec.Function)).Timed(spec.Watermark.PerKey, spec.Pacing)
+	return &Plan[K, R]{settings: spec.Settings, traits: t, rows: rows, earlier: []step{spec.newRouter}, last: spec.newWindows}, nil
+}
+
+func (spec Spec[K, V, R]) unroutable() error {
+	if spec.Watermark.PerKey {
+		return errors.New("a key's own watermark needs its events in the order in which they were sent, and a repartition mixes those of several partitions")
+	}
+	if err := storable[V](); err != nil {
+		return fmt.Errorf("a repartition sends the values through the broker: %w", err)
+	}
+	return nil
+}
+
+func (spec Spec[K, V, R]) newWindows(p *Processor) (changelog.Source[K, R], error) {
+	if p.task.Own {
+		return spec.newRegrouped(p)
+	}
+	return spec.newDirect(p)
 }
 
 // storable finds out what a snapshot that holds no T would not show.
@@ -105,7 +117,7 @@ func storable[T any]() error {
 
 // Job returns the job that publishes the rows. newEncoder is called for each lease of each partition that does so.
 func (p *Plan[K, R]) Job(newEncoder func() Encoder[K, R]) (*Job, error) {
-	return newJob(p.settings, append(slices.Clip(p.earlier), p.into(func(to *Processor) changelog.Sink[K, R] { return publisher(to, newEncoder()) })))
+	return newJob(p.settings, p.traits, append(slices.Clip(p.earlier), p.into(func(to *Processor) changelog.Sink[K, R] { return publisher(to, newEncoder()) })))
 }
 
 // into returns the last step, with its rows going to a sink.
@@ -160,15 +172,18 @@ func gather[K comparable, R any](p *Plan[K, R]) (*Plan[K, R], error) {
 	if p.gathered {
 		return p, nil
 	}
-	if p.settings.Repartition == 0 {
-		return nil, fmt.Errorf("%w: a top or a roll-up needs the keys of all partitions: give --repartition N (in Go, Config.Repartition)", slicer.ErrConfig)
+	if p.settings.PerPartition {
+		return nil, fmt.Errorf("%w: a top or a roll-up needs the keys of all partitions, so it cannot go with --per-partition (in Go, Config.PerPartition)", slicer.ErrConfig)
+	}
+	if p.unroutable != nil {
+		return nil, fmt.Errorf("%w: a top or a roll-up needs a repartition, but %w", slicer.ErrConfig, p.unroutable)
 	}
 	if err := storable[R](); err != nil {
 		return nil, fmt.Errorf("a top or a roll-up gets its rows through the broker: %w", err)
 	}
 	windows := p.into(func(to *Processor) changelog.Sink[K, R] { return forwarder[K, R](to, p.rows) })
 	return &Plan[K, R]{
-		settings: p.settings, rows: p.rows, earlier: append(slices.Clip(p.earlier), windows), gathered: true,
+		settings: p.settings, traits: traits{gathered: true, idles: p.idles}, rows: p.rows, earlier: append(slices.Clip(p.earlier), windows),
 		last: func(to *Processor) (changelog.Source[K, R], error) { return newGatherer[K, R](to, p.rows), nil },
 	}, nil
 }
@@ -177,13 +192,18 @@ func gather[K comparable, R any](p *Plan[K, R]) (*Plan[K, R], error) {
 func then[K, K2 comparable, R, R2 any](p *Plan[K, R], newStage stage.New[K, K2, R, R2]) (*Plan[K2, R2], error) {
 	rows, err := stage.RowsAfter(p.rows, newStage)
 	return &Plan[K2, R2]{
-		settings: p.settings, rows: rows, earlier: p.earlier, gathered: p.gathered,
+		settings: p.settings, traits: p.traits, rows: rows, earlier: p.earlier,
 		last: func(to *Processor) (changelog.Source[K2, R2], error) {
 			before, err := p.last(to)
 			if err != nil {
 				return nil, err
 			}
-			return stage.Then(before, p.rows, newStage)
+			chain, err := stage.Then(before, p.rows, newStage)
+			adoptBefore := to.adopt
+			to.adopt = func(from codec.Layers) ([]int, error) {
+				return chain.Adopt(from, func() ([]int, error) { return adoptBefore(from) })
+			}
+			return chain, err
 		},
 	}, err
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
@@ -41,11 +42,14 @@ type Processor struct {
 	log    *slog.Logger
 	engine engine
 	state  state
-	// A step sets those of these three that it has. deliver turns results into
+	// adopt is state.Load from a changed job. It returns the new index of each old window definition, or -1.
+	adopt func(codec.Layers) (indexes []int, err error)
+	// A step sets those of these four that it has. deliver turns results into
 	// outputs, and reports whether it has come to their end before the outbox was full.
-	deliver func() bool
-	decoder learner
-	packer  *packer
+	deliver    func() bool
+	decoder    learner
+	packer     *packer
+	standAside func(eventtime.Time)
 
 	now   time.Time // of the call of Process
 	at    Bookmark
@@ -61,7 +65,7 @@ type Processor struct {
 func (j *Job) NewProcessor(task Task, source string, maxOutput int) (p *Processor, err error) {
 	p = &Processor{job: j, task: task, source: source, log: j.Logger().With("partition", task.Number), out: Outbox{limit: maxOutput}}
 	p.deliver = func() bool { return true }
-	return p, j.steps[task.step](p)
+	return p, j.runningSteps()[task.step](p)
 }
 
 // Process takes the next messages, if any. The broker has confirmed that no others came during the time waited.
@@ -120,6 +124,12 @@ func (p *Processor) SetBookmark(at Bookmark, lost int64) {
 // Stats returns the counters of its windows, or the watermark if it has none.
 func (p *Processor) Stats() slicer.Stats { return p.state.Stats() }
 
+// Watermark returns the one that the next step is told, in a task that has Peers.
+func (p *Processor) Watermark() eventtime.Time { return *p.packer.watermark }
+
+// StandAside moves the watermark of a router whose partition has never had a message, so that it holds back no result.
+func (p *Processor) StandAside(w eventtime.Time) { p.standAside(w) }
+
 // Seal returns the outputs that must be committed with the next checkpoint.
 func (p *Processor) Seal() *Outbox {
 	if p.packer != nil {
@@ -137,7 +147,7 @@ func publisher[K comparable, R any](p *Processor, encode Encoder[K, R]) changelo
 		}
 		key, value, err := encode(r)
 		if err == nil {
-			err = p.out.addResult(key, value)
+			err = p.out.addResult(Output{Key: key, Value: value, Time: timeOf(&r, p.now)})
 		}
 		if err != nil {
 			partition, position := p.engine.cause()
@@ -146,4 +156,13 @@ func publisher[K comparable, R any](p *Processor, encode Encoder[K, R]) changelo
 		}
 		return nil
 	}}
+}
+
+// timeOf returns the last instant of a result's window. An early result's window may end far in the future.
+func timeOf[K comparable, R any](r *slicer.Result[K, R], now time.Time) eventtime.Time {
+	last := r.End.Add(-1)
+	if r.Kind == slicer.Early {
+		return min(last, eventtime.FromTime(now))
+	}
+	return last
 }

@@ -36,7 +36,7 @@ func (spec Spec[K, V, R]) newRegrouped(p *Processor) (changelog.Source[K, R], er
 		g.routers[i].watermark = eventtime.MinTime
 	}
 	g.unpacker, g.locate = newUnpacker(p, g.entries.subject()), func(r routed) (int, origin) { return r.partition, r.message }
-	p.engine = g
+	p.engine, p.adopt = g, g.adopt
 	return g, g.start(p, spec, watermark.Config{})
 }
 
@@ -136,15 +136,25 @@ func (g *regrouped[K, V, R]) Save(w io.Writer, layer codec.Layer) error {
 
 // Load implements changelog.Source.
 func (g *regrouped[K, V, R]) Load(from codec.Layers) error {
-	err := codec.Read(from, "received "+g.subject, func(d *codec.Decoder) {
+	if err := g.loadRouters(from); err != nil {
+		return err
+	}
+	return g.Flow.Load(from)
+}
+
+func (g *regrouped[K, V, R]) adopt(from codec.Layers) ([]int, error) {
+	if err := g.loadRouters(from); err != nil {
+		return nil, err
+	}
+	return g.Adopt(from, 1)
+}
+
+func (g *regrouped[K, V, R]) loadRouters(from io.Reader) error {
+	return codec.Read(from, "received "+g.subject, func(d *codec.Decoder) {
 		g.decode(d)
 		g.quietFrom = d.Time()
 		for i := range g.routers {
 			g.routers[i] = report{d.Time(), d.Time(), time.Duration(d.Int())}
 		}
 	})
-	if err != nil {
-		return err
-	}
-	return g.Flow.Load(from)
 }

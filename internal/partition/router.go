@@ -14,9 +14,6 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// worryingQuiet is how long a partition may hold up the others without a warning.
-const worryingQuiet = 10 * time.Second
-
 // router is the engine of a repartition's first step. It follows the watermark of a
 // partition of the input, and sends each event on with the watermark that it met.
 type router[K comparable, V any] struct {
@@ -36,7 +33,6 @@ type router[K comparable, V any] struct {
 	heard     bool // since the last tick
 	rejected  int64
 	told      report
-	warned    bool
 }
 
 // report is what a router tells all its receivers at a commit.
@@ -78,9 +74,10 @@ func (spec Spec[K, V, R]) newRouter(p *Processor) (err error) {
 	if err != nil {
 		return err
 	}
-	r.valid, r.packer = drive.Of(op).Valid(), newPacker(p, r.entries.subject(), 0, spec.Repartition, r.tell)
+	r.valid, r.packer = drive.Of(op).Valid(), newPacker(p, r.entries.subject(), 0, p.job.settings.Repartition, r.tell, &r.watermark)
 	p.engine, p.state, p.decoder = r, r, r.decoder
-	timing := flow.Timing[K, origin]{Streams: []flow.Stream[origin]{{Config: spec.Watermark}}, CloneKey: spec.CloneKey, Shared: true}
+	p.standAside, p.adopt = r.standAside, func(from codec.Layers) ([]int, error) { return nil, r.load(from, true) }
+	timing := flow.Timing[K, origin]{Streams: []flow.Stream[origin]{{Config: spec.Watermark}}, CloneKey: spec.CloneKey, Shared: true, SameSources: true}
 	r.gate, err = flow.NewGate[K, V](timing, drive.Of(op))
 	return err
 }
@@ -152,10 +149,11 @@ func (r *router[K, V]) tick(t flow.Tick) {
 	r.heard = false
 	r.gate.Hear(t, &r.batch)
 	r.route()
-	if r.idle == 0 && r.quiet >= worryingQuiet && r.watermark == r.told.watermark && r.p.task.inputs > 1 && !r.warned {
-		r.warned = true
-		r.p.log.Warn("the partition is quiet, and all results wait for its watermark; --idle (in Go, Watermark.Idle) lets the others go on without it")
-	}
+}
+
+func (r *router[K, V]) standAside(w eventtime.Time) {
+	r.watermark = max(r.watermark, w)
+	r.gate.Resume(r.watermark, 0)
 }
 
 func (r *router[K, V]) isIdle() bool { return r.idle > 0 && r.quiet >= r.idle }
@@ -202,13 +200,15 @@ func (r *router[K, V]) Save(w io.Writer, _ codec.Layer) error {
 	return r.gate.Save(w)
 }
 
-// Load sends on the events that an earlier release held back.
-func (r *router[K, V]) Load(from codec.Layers) error {
+func (r *router[K, V]) Load(from codec.Layers) error { return r.load(from, false) }
+
+// load sends on the events that an earlier release held back.
+func (r *router[K, V]) load(from io.Reader, adopt bool) error {
 	err := codec.Read(from, routerFrame, func(d *codec.Decoder) {
 		r.watermark, _, r.quiet, r.rejected = d.Time(), d.Time(), time.Duration(d.Int()), d.Int()
 	})
 	if err == nil {
-		err = r.gate.Load(from, false, &r.batch)
+		err = r.gate.Load(from, adopt, &r.batch)
 	}
 	r.gate.Resume(r.watermark, 0)
 	r.told = r.report()

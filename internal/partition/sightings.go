@@ -14,7 +14,7 @@ import (
 var ErrSplitKey = errors.New("a key's events are in several partitions, and each would publish its part as the whole")
 
 // SplitRemedy says what to do about it.
-const SplitRemedy = "start a new group with --repartition N, or accept the parts with --per-partition (in Go, Config.Repartition and Config.PerPartition)"
+const SplitRemedy = "start a new group without --keyed, so that it repartitions, or accept the parts with --per-partition (in Go, Config.Keyed and Config.PerPartition)"
 
 // sightings remembers in which of a worker's partitions some keys and results were last seen.
 // A slot holds the rest of a hash, and the partition where the bits of the slot's number were.

@@ -23,7 +23,7 @@ func (w *windower[K, V, R, T]) start(p *Processor, spec Spec[K, V, R], marks wat
 	w.p = p
 	w.Flow, err = flow.New(flow.Config[K, V, R, T]{
 		Function: spec.Function, Operator: spec.Operator, Pacing: spec.Pacing, Zoned: spec.Zoned, Missed: w.miss, KeepsTags: true,
-		Timing: flow.Timing[K, T]{Streams: []flow.Stream[T]{{Config: marks}}, CloneKey: spec.CloneKey},
+		Timing: flow.Timing[K, T]{Streams: []flow.Stream[T]{{Config: marks}}, CloneKey: spec.CloneKey, SameSources: true},
 	})
 	return err
 }

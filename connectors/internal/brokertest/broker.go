@@ -38,6 +38,12 @@ type Broker interface {
 	DeleteBefore(tb testing.TB, position int64)
 	// Recreate deletes the input, and makes it again.
 	Recreate(tb testing.TB)
+	// KeyIn returns a key whose messages go to that partition.
+	KeyIn(tb testing.TB, partition int) []byte
+	// Thin sets the input to keep only the last message of each key.
+	Thin(tb testing.TB)
+	// LoseState deletes the group's checkpoints.
+	LoseState(tb testing.TB)
 }
 
 // NewBroker makes a [Broker].

@@ -4,11 +4,13 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/connectors"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/slicer"
@@ -23,9 +25,13 @@ func Events(key string, n int) []connectors.Message {
 }
 
 // Drain runs a worker until it has committed all of the input.
-func Drain(tb testing.TB, b Broker) *connectors.Job {
+func Drain(tb testing.TB, b Broker, changes ...func(*connectors.Config)) *connectors.Job {
 	log := NewLog(tb, "worker")
-	job := MustSum(tb, Config(log))
+	cfg := Config(log)
+	for _, change := range changes {
+		change(&cfg)
+	}
+	job := MustSum(tb, cfg)
 	defer Start(tb, b, job)()
 	AwaitEnd(tb, b.Input(tb), log)
 	return job
@@ -66,10 +72,63 @@ func lostInput(t *testing.T, newBroker NewBroker) {
 
 	b.Publish(t, Events("a", 10))
 	b.DeleteBefore(t, first+3+7)
-	strict := Config(NewLog(t, "strict"))
-	strict.StopOnLoss = true
-	require.ErrorIs(t, <-Failure(t, b, MustSum(t, strict)), connectors.ErrInputLost)
-	require.EqualValues(t, 7, Metric(t, Drain(t, b), LostMetric))
+	require.ErrorIs(t, Refusal(t, b), connectors.ErrInputLost)
+	require.EqualValues(t, 7, Metric(t, Drain(t, b, AcceptLoss), LostMetric))
+	b.Publish(t, Events("a", 1))
+	require.Zero(t, Metric(t, Drain(t, b), LostMetric), "a loss need be accepted only once")
+}
+
+// AcceptLoss is a change for [Drain].
+func AcceptLoss(cfg *connectors.Config) { cfg.AcceptLoss = true }
+
+// Refusal returns the error that ends a worker with the usual job.
+func Refusal(tb testing.TB, b Broker) error {
+	return <-Failure(tb, b, MustSum(tb, Config(NewLog(tb, "refused worker"))))
+}
+
+func thinned(t *testing.T, newBroker NewBroker) {
+	b, log := newBroker(t, 1), NewLog(t, "worker")
+	b.Publish(t, Events("a", 40))
+	running := Failure(t, b, MustSum(t, Config(log)))
+	AwaitEnd(t, b.Input(t), log)
+	b.Thin(t)
+	require.ErrorIs(t, <-running, connectors.ErrInputLost)
+
+	err := Refusal(t, b)
+	require.ErrorIs(t, err, connectors.ErrInputLost)
+	require.ErrorContains(t, err, "keeps only the last")
+	b.Publish(t, Events("a", 1))
+	Drain(t, b, AcceptLoss)
+}
+
+func startAt(t *testing.T, newBroker NewBroker) {
+	results := func(t *testing.T, b Broker, from eventtime.Time) []string {
+		start := func(cfg *connectors.Config) { cfg.From, cfg.Operator.Windows = from, cfg.Operator.Windows[:1] }
+		Drain(t, b, start)
+		// These come while the group has no worker, and may be the first that it reads.
+		b.Publish(t, []connectors.Message{Event("a", 1200, 4), Event("a", 3000, 0)})
+		Drain(t, b, start)
+		return b.Output(t)[0].Results
+	}
+	for name, test := range map[string]struct {
+		from func(between eventtime.Time) eventtime.Time
+		sum  string
+	}{
+		"latest":        {func(eventtime.Time) eventtime.Time { return eventtime.MaxTime }, "4"},
+		"a time":        {func(between eventtime.Time) eventtime.Time { return between }, "6"},
+		"a time before": {func(between eventtime.Time) eventtime.Time { return between.Add(-time.Hour) }, "7"},
+		"a time after":  {func(between eventtime.Time) eventtime.Time { return between.Add(time.Hour) }, "4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBroker(t, 1)
+			b.Publish(t, []connectors.Message{Event("a", 1000, 1)})
+			between := eventtime.FromTime(eventtime.SystemClock().Now())
+			runner.Pause(t.Context(), 5*time.Millisecond) // Kafka's timestamps are in whole milliseconds
+			b.Publish(t, []connectors.Message{Event("a", 1100, 2)})
+			require.Equal(t, []string{"a tumbling:2s 0..2000 on_time " + test.sum}, results(t, b, test.from(between)))
+		})
+	}
 }
 
 func wholeRecord(t *testing.T, newBroker NewBroker) {
@@ -119,7 +178,7 @@ func keyless(t *testing.T, newBroker NewBroker) {
 	err := <-Failure(t, b, newJob())
 	require.ErrorIs(t, err, connectors.ErrSplitKey)
 	require.ErrorIs(t, err, slicer.ErrConfig)
-	require.ErrorContains(t, err, "--repartition")
+	require.ErrorContains(t, err, "without --keyed")
 
 	cfg.PerPartition = true
 	Start(t, b, newJob())

@@ -37,6 +37,7 @@ func Config(log *Log) connectors.Config {
 			Lateness: time.Second,
 		},
 		Watermark:   watermark.Config{Strategy: watermark.Bounded(delay)},
+		Keyed:       true,
 		CommitEvery: 200 * time.Millisecond,
 		Logger:      log.Logger(),
 	}

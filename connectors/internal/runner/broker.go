@@ -11,6 +11,7 @@ import (
 
 	"github.com/benbjohnson/clock"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
@@ -25,6 +26,8 @@ var (
 	ErrInputRewound = errors.New("the input is not the one that the checkpoint has read")
 	// ErrInputLost means that the broker has deleted messages before they were read.
 	ErrInputLost = errors.New("the broker has deleted input before it was read")
+	// ErrStateLost means that a group has worked before, and a checkpoint of that work is gone.
+	ErrStateLost = errors.New("the group's state is lost")
 
 	errUnsaved     = errors.New("the state cannot be saved")
 	errUnprocessed = errors.New("the job cannot go on")
@@ -35,6 +38,19 @@ func Rewound(format string, args ...any) error {
 	return fmt.Errorf("%w: %s; the open windows cannot be completed from it, so start a new group", ErrInputRewound, fmt.Sprintf(format, args...))
 }
 
+// StateLost returns an [ErrStateLost] with its evidence and its remedy.
+func StateLost(format string, args ...any) error {
+	return fmt.Errorf("%w: %s; starting over would publish results twice, so restore the state from a backup, or start a new group", ErrStateLost, fmt.Sprintf(format, args...))
+}
+
+// acceptLoss names the setting with which a worker goes on without deleted input.
+const acceptLoss = "--accept-loss (in Go, Config.AcceptLoss)"
+
+// Thinned returns the [ErrInputLost] for an input that is set to delete messages from the middle of its log, where a reader cannot tell.
+func Thinned(cause, remedy string) error {
+	return fmt.Errorf("%w: %w, or may do so unnoticed: %s; %s, or give %s", slicer.ErrConfig, ErrInputLost, cause, remedy, acceptLoss)
+}
+
 // Claim is a task that this worker owns.
 type Claim struct {
 	partition.Task
@@ -42,15 +58,19 @@ type Claim struct {
 	// checkpoint, since a position means nothing in another input.
 	Source string
 	// Open fences every earlier lease of the partition, and only then reads
-	// the last checkpoint, which is nil if there is none.
+	// the last checkpoint, which is nil if there has never been one.
 	Open func(ctx context.Context) (s Lease, checkpoint []byte, err error)
 	// Occupied returns how many partitions of the input hold messages.
 	Occupied func(ctx context.Context) (int, error)
+	// Board has what the group's leases announce. All claims of a worker share it.
+	Board *Board
 }
 
 // Lease is one unbroken spell of owning a partition. The contexts that it is
 // given have no deadline: it must time its requests out by itself.
 type Lease interface {
+	// Locate returns the position of the first message with a timestamp of at least t, or else the end of the log.
+	Locate(ctx context.Context, t eventtime.Time) (position int64, err error)
 	// Seek goes to a bookmark, and returns it with what only the broker knows filled in.
 	// One that has read nothing stands before the oldest message kept.
 	Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error)
@@ -60,6 +80,8 @@ type Lease interface {
 	// Commit stores all or nothing, unless a later lease has been opened.
 	// After an error either may be so, and the lease is of no more use.
 	Commit(ctx context.Context, c Commit) error
+	// Announce follows each commit, and may come between them. Its note, if not empty, is for the group's [Board].
+	Announce(ctx context.Context, note string) error
 	// MaxOutput is the most bytes that an output's key and value may have.
 	MaxOutput() int
 	Close()
@@ -73,6 +95,8 @@ type Batch struct {
 	Backlog int64
 	// Lost counts those that were deleted unread, and Settled, unless it is 0, is the bookmark's once these are taken.
 	Lost, Settled int64
+	// Empty says that the broker confirms that the partition has never had a message.
+	Empty bool
 }
 
 // Commit is the work since the last one.
@@ -91,7 +115,7 @@ const HeaderRoom = 2048
 // Fatal reports whether trying again, here or on another worker, cannot help.
 func Fatal(err error) bool {
 	for _, fatal := range []error{
-		slicer.ErrConfig, ErrInputRewound, ErrInputLost, errUnsaved, errUnprocessed, snapshot.ErrOtherJob, snapshot.ErrNewer,
+		slicer.ErrConfig, ErrInputRewound, ErrInputLost, ErrStateLost, errUnsaved, errUnprocessed, snapshot.ErrOtherJob, snapshot.ErrNewer,
 		snapshot.ErrCorrupt, snapshot.ErrTruncated,
 	} {
 		if errors.Is(err, fatal) {

@@ -145,6 +145,7 @@ func (b *fakeBroker) Poll(ctx context.Context, wait time.Duration) (batch Batch,
 		batch.Messages = append(batch.Messages, partition.Message{Value: []byte(b.input[b.next]), Position: b.next})
 	}
 	batch.Backlog = max(0, int64(len(b.input))-b.next) + b.hidden
+	batch.Empty = len(b.input) == 0
 	return batch, nil
 }
 
@@ -160,6 +161,12 @@ func (b *fakeBroker) Commit(ctx context.Context, c Commit) error {
 		return errBroker
 	}
 	return ctx.Err()
+}
+
+func (b *fakeBroker) Announce(context.Context, string) error { return nil }
+
+func (b *fakeBroker) Locate(context.Context, eventtime.Time) (int64, error) {
+	return int64(len(b.input)), nil
 }
 
 func (b *fakeBroker) MaxOutput() int { return b.maxOutput }

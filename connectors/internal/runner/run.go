@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -38,10 +39,10 @@ func Run(ctx context.Context, j *partition.Job, p Claim) error {
 		case Fatal(err):
 			return fmt.Errorf("partition %d: %w", p.Number, err)
 		case errors.Is(err, ErrFenced):
-			j.Meters().CountFailure("fenced")
+			j.Meters().CountFailure(partition.Fenced)
 			log.Warn("partition lost", "error", err)
 		default:
-			j.Meters().CountFailure("broker")
+			j.Meters().CountFailure(partition.BrokerFault)
 			log.Warn("going back to the last checkpoint", "error", err)
 		}
 	}
@@ -57,11 +58,12 @@ type tenure struct {
 	log    *slog.Logger
 	lease  Lease
 	gauges *partition.Gauges
+	alignment
 
 	// batch has the messages that a halt has left.
 	batch                      Batch
 	saved                      partition.Bookmark
-	committed, warned, unsaved bool // the last is set by a loss
+	committed, warned, unsaved bool // the last calls for a commit, even without new messages
 	lastCommit, lastLoss       time.Time
 	caughtUp                   time.Time // when the broker last said that nothing was waiting
 }
@@ -84,6 +86,11 @@ func (t *tenure) run(ctx context.Context) error {
 	t.Meters().CountRestore(took)
 	t.gauges = t.Meters().Watch(t.claim.Number, t.Stats(), len(checkpoint))
 	defer t.Meters().Forget(t.claim.Number, t.gauges)
+	if t.unsaved {
+		if err := t.commit(ctx, true); err != nil {
+			return err
+		}
+	}
 	t.log.Info("partition taken", "position", t.Bookmark().Next, "checkpoint_bytes", len(checkpoint), "took", took)
 
 	if err := t.work(ctx); err != nil {
@@ -94,19 +101,25 @@ func (t *tenure) run(ctx context.Context) error {
 }
 
 func (t *tenure) resume(ctx context.Context, checkpoint []byte) (err error) {
-	if t.Processor, err = t.NewProcessor(t.claim.Task, t.claim.Source, t.lease.MaxOutput()); err != nil {
-		return err
+	if t.Processor, t.unsaved, err = t.Resume(t.claim.Task, t.claim.Source, t.lease.MaxOutput(), checkpoint); err != nil {
+		return fmt.Errorf("restoring the checkpoint: %w", err)
 	}
-	if checkpoint != nil {
-		if err := t.Restore(checkpoint); err != nil {
-			return fmt.Errorf("restoring the checkpoint: %w", err)
-		}
+	if t.unsaved {
+		t.log.Info("the state of a changed job is adopted")
 	}
 	if err := t.checkAlone(ctx); err != nil {
 		return err
 	}
-	t.lastCommit, t.saved = t.Clock().Now(), t.Bookmark()
-	at, err := t.lease.Seek(ctx, t.saved)
+	t.lastCommit, t.saved, t.progress = t.Clock().Now(), t.Bookmark(), unknown
+	t.noteSent(0)
+	at := t.saved
+	if checkpoint == nil && !t.claim.Own && t.From() > 0 {
+		if at.Next, err = t.lease.Locate(ctx, t.From()); err != nil {
+			return err
+		}
+		t.unsaved = true // or else a successor would look for the end again, and skip what has come since
+	}
+	at, err = t.lease.Seek(ctx, at)
 	t.SetBookmark(at, 0)
 	return err
 }
@@ -129,6 +142,7 @@ func (t *tenure) work(ctx context.Context) error {
 	for backoff := new(Backoff); ctx.Err() == nil; {
 		if err := t.step(ctx); err == nil {
 			*backoff = Backoff{}
+			t.updateActivity()
 		} else if Fatal(err) || errors.Is(err, ErrStartOver) {
 			return err
 		} else if backoff.Wait(ctx) {
@@ -139,8 +153,14 @@ func (t *tenure) work(ctx context.Context) error {
 				return err
 			}
 		}
+		t.announce(committing)
 	}
-	return t.commit(committing, true)
+	if err := t.commit(committing, true); err != nil {
+		return err
+	}
+	t.progress.activity = busy // a backlog may build up before the next owner starts
+	t.announce(committing)
+	return nil
 }
 
 // outlive returns a context that ends some time after ctx.
@@ -153,8 +173,14 @@ func outlive(ctx context.Context, by time.Duration) (context.Context, context.Ca
 	return longer, func() { stop(); cancel() }
 }
 
-// step goes on after a halt, or else with the next messages.
-func (t *tenure) step(ctx context.Context) (err error) {
+// step goes on after a halt, or else with the next messages, unless the task must wait for a peer.
+func (t *tenure) step(ctx context.Context) error {
+	paused, err := t.isFarAhead(ctx)
+	if t.gauges.ShowPaused(paused); paused || err != nil {
+		t.caughtUp = time.Time{}
+		Pause(ctx, boardRefresh)
+		return err
+	}
 	var waited time.Duration
 	if !t.Halted() {
 		if waited, err = t.poll(ctx); err != nil {
@@ -175,11 +201,18 @@ func (t *tenure) step(ctx context.Context) (err error) {
 
 // poll returns the time in which the broker vouches that nothing came but the batch.
 func (t *tenure) poll(ctx context.Context) (waited time.Duration, err error) {
-	batch, err := t.lease.Poll(ctx, min(max(t.CommitEvery()/2, 10*time.Millisecond), 500*time.Millisecond))
 	since := t.caughtUp
 	t.caughtUp = time.Time{}
+	others, err := t.othersReached(ctx)
 	if err != nil {
 		return 0, err
+	}
+	batch, err := t.lease.Poll(ctx, min(max(t.CommitEvery()/2, 10*time.Millisecond), 500*time.Millisecond))
+	if err != nil {
+		return 0, err
+	}
+	if batch.Empty && others != eventtime.MinTime {
+		t.StandAside(others)
 	}
 	if t.batch = batch; batch.Backlog == 0 {
 		if t.caughtUp = t.Clock().Now(); !since.IsZero() {
@@ -187,6 +220,7 @@ func (t *tenure) poll(ctx context.Context) (waited time.Duration, err error) {
 		}
 	}
 	t.gauges.ShowBacklog(batch.Backlog)
+	t.noteQuiet(ctx, waited)
 	return waited, t.noteLoss(batch.Lost)
 }
 
@@ -195,9 +229,9 @@ func (t *tenure) noteLoss(lost int64) error {
 	switch now := t.Clock().Now(); {
 	case lost == 0:
 		return nil
-	case t.StopOnLoss():
-		return fmt.Errorf("%w: about %d messages from position %d; %s. To go on without them, run once without --stop-on-loss (in Go, Config.StopOnLoss)",
-			ErrInputLost, lost, t.Bookmark().Next, remedy)
+	case !t.AcceptsLoss():
+		return fmt.Errorf("%w: about %d messages from position %d; %s. To go on without them, run once with %s",
+			ErrInputLost, lost, t.Bookmark().Next, remedy, acceptLoss)
 	case now.Sub(t.lastLoss) >= time.Minute:
 		t.lastLoss = now
 		t.log.Warn("the broker has deleted messages before they were read, and any events among them are lost: "+remedy, "messages", lost, "position", t.Bookmark().Next)
@@ -235,6 +269,7 @@ func (t *tenure) commit(ctx context.Context, anyBookmark bool) error {
 		t.log.Debug("committed", "position", at.Next, "outputs", len(out.Outputs()), "checkpoint_bytes", len(checkpoint), "delta", delta, "took", took)
 	}
 	t.noteDeadLetters(out.Outputs())
+	t.noteSent(out.Bytes())
 	out.Clear()
 	return nil
 }

@@ -105,9 +105,9 @@ func TestALargeAdvanceIsCommittedInParts(t *testing.T) {
 
 func TestLostInputIsCountedOnceOrStopsThePartition(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b, job := newFakeBroker("a 1", "a 2", "a 3"), newTestJob(t, unchanged)
+		b, job := newFakeBroker("a 1", "a 2", "a 3"), newTestJob(t, func(spec *testSpec) { spec.AcceptLoss = true })
 		b.oldest = 3
-		err := Run(t.Context(), newTestJob(t, func(spec *testSpec) { spec.StopOnLoss = true }), b.partition())
+		err := Run(t.Context(), newTestJob(t, unchanged), b.partition())
 		require.ErrorIs(t, err, ErrInputLost)
 		require.Empty(t, b.commits)
 
@@ -164,6 +164,14 @@ func TestDeadLettersSayWhy(t *testing.T) {
 	})
 }
 
+func TestCountersExistBeforeTheyCount(t *testing.T) {
+	text, err := testutil.CollectAndFormat(newTestJob(t, unchanged).Meters(), expfmt.TypeTextPlain, "tidemark_dead_letters_total")
+	require.NoError(t, err)
+	for _, outcome := range []string{"unreadable", "dropped", "partly_dropped", "rejected", "unpublishable"} {
+		require.Contains(t, string(text), fmt.Sprintf("{outcome=%q} 0\n", outcome))
+	}
+}
+
 func TestMetricsCountWhatIsCommitted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, job := newFakeBroker("a 1", "a 11"), newTestJob(t, unchanged)
@@ -182,6 +190,7 @@ tidemark_keys{partition="3"} 1
 # HELP tidemark_partition_failures_total Times that a partition gave up its uncommitted work.
 # TYPE tidemark_partition_failures_total counter
 tidemark_partition_failures_total{cause="broker"} 1
+tidemark_partition_failures_total{cause="fenced"} 0
 # HELP tidemark_results_total Results committed.
 # TYPE tidemark_results_total counter
 tidemark_results_total 1

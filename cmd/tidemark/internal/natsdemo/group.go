@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark/tidemark/connectors/natsjs"
 )
 
-const jobFlags = "--time time --key device --value value --agg count,sum --window 1m --window session:10s --delay 3s --lateness 10s"
+const jobFlags = "--keyed --time time --key device --value value --agg count,sum --window 1m --window session:10s --delay 3s --lateness 10s"
 
 // group is the workers of one group, each with a connection of its own.
 type group struct {

@@ -8,11 +8,13 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/eventtime"
@@ -37,7 +39,7 @@ func Run(ctx context.Context, out io.Writer, newJob NewJob) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	embedded, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: dir})
+	embedded, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: dir, SyncAlways: true})
 	if err != nil {
 		return err
 	}
@@ -52,7 +54,7 @@ func Run(ctx context.Context, out io.Writer, newJob NewJob) error {
 		return err
 	}
 	defer conn.Close()
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute), jetstream.WithPublishAsyncTimeout(time.Minute))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
 	if err != nil {
 		return err
 	}
@@ -125,7 +127,7 @@ func (s *show) runTroubled(ctx context.Context) (results [][]string, err error) 
 			return nil, err
 		}
 		some := events[i*len(events)/len(acts) : (i+1)*len(events)/len(acts)]
-		if err := s.publish(some); err != nil {
+		if err := s.publish(ctx, some); err != nil {
 			return nil, err
 		}
 		s.sayf("  %s events are published, out of order.", plain.Number(int64(len(some))))
@@ -133,21 +135,24 @@ func (s *show) runTroubled(ctx context.Context) (results [][]string, err error) 
 	return g.finish(ctx)
 }
 
-func (s *show) publish(events []generate.Event) (err error) {
+// publish sends atomic batches, since the server syncs its disk once for each of those, and otherwise for each event.
+func (s *show) publish(ctx context.Context, events []generate.Event) error {
+	input, err := s.js.Stream(ctx, strings.ToUpper(subject))
+	if err != nil {
+		return err
+	}
+	settings := input.CachedInfo().Config
+	settings.AllowAtomicPublish = true
+	if _, err := s.js.UpdateStream(ctx, settings); err != nil {
+		return err
+	}
 	for some := range slices.Chunk(events, 1000) {
-		acks := make([]jetstream.PubAckFuture, len(some))
+		batch := make([]*nats.Msg, len(some))
 		for i, e := range some {
-			event := fmt.Appendf(nil, `{"time":"%v","device":%q,"value":%d}`, e.Time, e.Key, e.Value)
-			if acks[i], err = s.js.PublishAsync(subject+"."+e.Key, event); err != nil {
-				return err
-			}
+			batch[i] = &nats.Msg{Subject: subject + "." + e.Key, Data: fmt.Appendf(nil, `{"time":"%v","device":%q,"value":%d}`, e.Time, e.Key, e.Value)}
 		}
-		for _, ack := range acks {
-			select {
-			case <-ack.Ok():
-			case err := <-ack.Err():
-				return err
-			}
+		if _, err := jetstreamext.PublishMsgBatch(ctx, s.js, batch); err != nil {
+			return err
 		}
 	}
 	return nil

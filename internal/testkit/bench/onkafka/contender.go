@@ -16,12 +16,17 @@ type contender struct {
 	command func(topic, group, dir string, hasPeer bool) []string
 }
 
+// repartitioned is tidemark without --keyed. Its recovery is not measured, since its input's offsets move before its windows do.
+const repartitioned = "repartitioned"
+
 func (b *bench) contenders() []contender {
-	tidemark := func(topic, group, _ string, _ bool) []string {
-		return append([]string{b.tidemark}, strings.Fields(fmt.Sprintf(
-			"kafka --brokers %s --topic %s --group %s --commit-every %v --session-timeout %v "+
-				"--time ms --time-format unix_ms --key user --value amount --window 10s --agg count,sum,min,max --delay 2s",
-			b.brokers, topic, group, commitEvery, sessionTimeout))...)
+	tidemark := func(flags string) func(topic, group, _ string, _ bool) []string {
+		return func(topic, group, _ string, _ bool) []string {
+			return append([]string{b.tidemark}, strings.Fields(fmt.Sprintf(
+				"kafka --brokers %s --topic %s --group %s --commit-every %v --session-timeout %v %s "+
+					"--time ms --time-format unix_ms --key user --value amount --window 10s --agg count,sum,min,max --delay 2s",
+				b.brokers, topic, group, commitEvery, sessionTimeout, flags))...)
+		}
 	}
 	streams := func(topic, group, dir string, hasPeer bool) []string {
 		command := []string{
@@ -37,7 +42,8 @@ func (b *bench) contenders() []contender {
 		}
 		return append(command, "transaction.timeout.ms=60000")
 	}
-	return []contender{{"tidemark", tidemark}, {"streams", streams}}
+	// Kafka Streams' groupByKey trusts the records' keys, as --keyed does.
+	return []contender{{"tidemark", tidemark("--keyed")}, {repartitioned, tidemark("")}, {"streams", streams}}
 }
 
 type process struct {

@@ -41,7 +41,7 @@ func main() {
 	flag.StringVar(&b.classpath, "classpath", "", "Kafka Streams and the class J2")
 	flag.StringVar(&b.scratch, "scratch", "", "a folder for state and logs")
 	events := flag.Int("events", 10_000_000, "the size of the backlog")
-	only := flag.String("only", "", "tidemark or streams")
+	only := flag.String("only", "", "tidemark, repartitioned or streams")
 	kill := flag.Bool("kill", true, "also measure the recovery from a kill")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -55,7 +55,7 @@ func main() {
 func (b *bench) run(ctx context.Context, events int, only string, kill bool) (err error) {
 	contenders := slices.DeleteFunc(b.contenders(), func(c contender) bool { return only != "" && c.name != only })
 	if len(contenders) == 0 || events < 1 {
-		return errors.New("-only takes tidemark or streams, and -events must be positive")
+		return errors.New("-only takes tidemark, repartitioned or streams, and -events must be positive")
 	}
 	if b.client, err = b.newClient(kgo.ProducerBatchCompression(kgo.Lz4Compression()), kgo.MaxBufferedRecords(200_000)); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (b *bench) run(ctx context.Context, events int, only string, kill bool) (er
 	for _, c := range contenders {
 		s, err := b.catchUp(ctx, c, backlog)
 		recovery := "not measured"
-		if err == nil && kill {
+		if err == nil && kill && c.name != repartitioned {
 			var took time.Duration
 			took, err = b.recovery(ctx, c)
 			recovery = fmt.Sprintf("%.1f s", took.Seconds())
@@ -87,8 +87,9 @@ func (b *bench) run(ctx context.Context, events int, only string, kill bool) (er
 		speeds = append(speeds, s)
 		fmt.Printf("| %s | %s | %s | %.2f | %s |\n", c.name, rate(s.whole), rate(s.warm), s.cpu.Seconds()*1e6/float64(events), recovery)
 	}
-	if len(speeds) == 2 {
-		fmt.Printf("| ratio | %.1f | %.1f | | |\n", speeds[0].whole/speeds[1].whole, speeds[0].warm/speeds[1].warm)
+	for i, s := range speeds[:len(speeds)-1] {
+		streams := speeds[len(speeds)-1]
+		fmt.Printf("| %s / streams | %.1f | %.1f | | |\n", contenders[i].name, s.whole/streams.whole, s.warm/streams.warm)
 	}
 	fmt.Println("\nEvery result was right, and committed once.")
 	return nil

@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/partition"
+)
+
+// The next step of a repartition follows the least watermark of the tasks that feed it, and keeps in
+// memory whatever they send beyond that. So those tasks keep level with each other, through a [Board].
+
+// worryingQuiet is how long a quiet partition may hold back the results without a warning.
+const worryingQuiet = 10 * time.Second
+
+// worryingFailures is more announcements than fail in the course of a rebalance.
+const worryingFailures = 5
+
+// alignment is the part of a tenure that concerns its peers.
+type alignment struct {
+	progress progress
+	// lead has the commits that may be ahead of a peer, oldest first, and leadBytes is their sum.
+	lead      []stretch
+	leadBytes int
+
+	// These are of the last announcement. It is repeated at repeatAt, unless that is zero.
+	announced   progress
+	announcedAt partition.Bookmark
+	repeatAt    time.Time
+	failures    int // in a row
+
+	quiet       time.Duration
+	quietWarned time.Time
+}
+
+// stretch is the outputs of one commit, and the watermark before it.
+type stretch struct {
+	from  eventtime.Time
+	bytes int
+}
+
+func (t *tenure) hasPeers() bool { return t.claim.Peers > 1 }
+
+func (t *tenure) peers(ctx context.Context) ([]progress, error) {
+	return t.claim.Board.peers(ctx, t.Clock(), t.claim.Task)
+}
+
+// noteSent follows a commit, and a restore.
+func (t *tenure) noteSent(bytes int) {
+	if t.hasPeers() {
+		t.lead, t.leadBytes = append(t.lead, stretch{t.progress.watermark, bytes}), t.leadBytes+bytes
+		t.progress.watermark = t.Watermark()
+	}
+}
+
+// isFarAhead reports whether the task has sent too much since it overtook a peer that has a backlog. The lead is
+// measured in bytes, so that no setting need suit the stream's rate. The slowest task has none, and so never waits.
+func (t *tenure) isFarAhead(ctx context.Context) (bool, error) {
+	if t.leadBytes <= t.MostAhead() {
+		return false, nil
+	}
+	peers, err := t.peers(ctx)
+	if err != nil {
+		return false, err
+	}
+	for slowest := least(peers, busy); len(t.lead) > 0 && t.lead[0].from <= slowest; t.lead = t.lead[1:] {
+		t.leadBytes -= t.lead[0].bytes
+	}
+	return t.leadBytes > t.MostAhead(), nil
+}
+
+// othersReached returns where an empty partition may put its watermark, or MinTime. It must precede the poll that
+// confirms the emptiness: the partition's first event is then sent after the others have passed that time.
+func (t *tenure) othersReached(ctx context.Context) (eventtime.Time, error) {
+	if !t.hasPeers() || !t.batch.Empty {
+		return eventtime.MinTime, nil
+	}
+	peers, err := t.peers(ctx)
+	if w := least(peers, busy, caughtUp); err == nil && w != eventtime.MaxTime {
+		return w, nil
+	}
+	return eventtime.MinTime, err
+}
+
+// noteQuiet follows a poll. It names a partition of the input that has fallen quiet while another has gone on.
+func (t *tenure) noteQuiet(ctx context.Context, waited time.Duration) {
+	if t.quiet += waited; len(t.batch.Messages) > 0 || t.batch.Empty || t.claim.Own {
+		t.quiet = 0
+	}
+	t.gauges.ShowQuiet(t.quiet)
+	now := t.Clock().Now()
+	if t.quiet < worryingQuiet || !t.hasPeers() || t.Idles() || now.Sub(t.quietWarned) < time.Minute {
+		return
+	}
+	peers, _ := t.peers(ctx) // the next poll tries again
+	if slices.ContainsFunc(peers, func(p progress) bool { return p.watermark > t.progress.watermark }) {
+		t.quietWarned = now
+		t.log.Warn("the partition is quiet, and all results wait for its watermark; if its producer is not down, "+
+			"--idle (in Go, Watermark.Idle) lets the others go on without it", "quiet", t.quiet.Round(time.Second))
+	}
+}
+
+// updateActivity counts a task as caught up only once it has committed what it has read.
+func (t *tenure) updateActivity() {
+	switch {
+	case t.batch.Backlog > 0 || t.Halted():
+		t.progress.activity = busy
+	case t.Bookmark().Next != t.saved.Next:
+	case t.batch.Empty:
+		t.progress.activity = empty
+	default:
+		t.progress.activity = caughtUp
+	}
+}
+
+// announce tells the broker of any news. A failure only delays the peers.
+func (t *tenure) announce(ctx context.Context) {
+	now, note := t.Clock().Now(), ""
+	news := t.saved != t.announcedAt
+	if t.hasPeers() {
+		news, note = news || t.progress != t.announced, t.progress.note()
+	}
+	if !news && (t.repeatAt.IsZero() || now.Before(t.repeatAt)) {
+		return
+	}
+	err := t.lease.Announce(ctx, note)
+	if t.announced, t.announcedAt, t.repeatAt = t.progress, t.saved, (time.Time{}); err != nil || t.hasPeers() {
+		t.repeatAt = now.Add(t.claim.Board.Repeat)
+	}
+	if t.failures++; err == nil {
+		t.failures = 0
+	} else if t.failures == worryingFailures {
+		t.log.Warn("could not announce the partition's progress, so others may wait for it", "error", err)
+	}
+}

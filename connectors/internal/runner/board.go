@@ -1,0 +1,96 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/partition"
+)
+
+// activity says whether a task has anything to read. Workers exchange these numbers.
+type activity int
+
+const (
+	busy     activity = iota // it has a backlog, or nobody knows
+	caughtUp                 // it has committed all that there is
+	empty                    // its partition has never had a message
+)
+
+// progress is what a task tells its peers. The watermark is a committed one.
+type progress struct {
+	activity  activity
+	watermark eventtime.Time
+}
+
+// unknown is the progress of a task that has no owner. Its peers wait for it.
+var unknown = progress{busy, eventtime.MinTime}
+
+const noteFormat = "tidemark %d %d"
+
+func (p progress) note() string { return fmt.Sprintf(noteFormat, p.activity, int64(p.watermark)) }
+
+func parseNote(note string) progress {
+	var p progress
+	if _, err := fmt.Sscanf(note, noteFormat, &p.activity, (*int64)(&p.watermark)); err != nil {
+		return unknown
+	}
+	return p
+}
+
+// boardRefresh is the least time between two readings of a board, and how long a paused task waits before it looks again.
+const boardRefresh = 20 * time.Millisecond
+
+// Board is a worker's view of the notes that all tasks of its group have announced, through the broker.
+type Board struct {
+	// Read returns the last note of each task that has one, by the task's number.
+	Read func(ctx context.Context) (map[int]string, error)
+	// Repeat is how often a lease announces a note that has not changed, since a stale owner may have overwritten it.
+	Repeat time.Duration
+
+	mu    sync.Mutex
+	tasks map[int]progress
+	fresh time.Time // until when
+}
+
+// peers returns the progress of the other tasks of a task's step.
+func (b *Board) peers(ctx context.Context, clock eventtime.Clock, task partition.Task) (peers []progress, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if began := clock.Now(); !began.Before(b.fresh) {
+		notes, err := b.Read(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("asking how far the other partitions are: %w", err)
+		}
+		// A slow broker is asked less often.
+		now := clock.Now()
+		b.tasks, b.fresh = map[int]progress{}, now.Add(max(boardRefresh, now.Sub(began)))
+		for number, note := range notes {
+			b.tasks[number] = parseNote(note)
+		}
+	}
+	for i := range task.Peers {
+		p, ok := b.tasks[task.Number-task.Index+i]
+		if !ok {
+			p = unknown
+		}
+		if i != task.Index {
+			peers = append(peers, p)
+		}
+	}
+	return peers, nil
+}
+
+// least returns the least watermark of the peers that have one of the activities, or MaxTime.
+func least(peers []progress, of ...activity) eventtime.Time {
+	w := eventtime.MaxTime
+	for _, p := range peers {
+		if slices.Contains(of, p.activity) {
+			w = min(w, p.watermark)
+		}
+	}
+	return w
+}

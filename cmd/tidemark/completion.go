@@ -79,7 +79,9 @@ func candidates(node *kong.Node, before []string, current string) (words []strin
 		if len(before) > 0 && before[len(before)-1] == "--"+flag.Name && !flag.IsBool() {
 			return flag.EnumSlice()
 		}
-		words = append(words, "--"+flag.Name)
+		if words = append(words, "--"+flag.Name); flag.Tag.Negatable != "" {
+			words = append(words, "--"+flag.Tag.Negatable)
+		}
 	}
 	if strings.HasPrefix(current, "-") {
 		return words

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -82,14 +83,16 @@ func (w *worker) groupOffsets(ctx context.Context, client *kgo.Client) (kadm.Off
 	return offsets, nil
 }
 
-// checkUnstarted is for a task without a checkpoint. Its offset is committed only after one.
-func (w *worker) checkUnstarted(ctx context.Context, client *kgo.Client, task partition.Task) error {
-	offsets, err := w.groupOffsets(ctx, client)
-	input, state := w.topicsOf(task)
-	if offset, _ := offsets.Lookup(input, int32(task.Reads)); offset.At > 0 {
-		return runner.StateLost("partition %d of topic %s has no checkpoint, but the group has read topic %s up to offset %d", task.Reads, state, input, offset.At)
+// The metadata of a task's offset is the position of its checkpoint, and its note for the other workers.
+// An offset that an operator has reset has none, and so is not taken for a checkpoint's.
+const metadataFormat = "checkpoint=%d %s"
+
+func parseMetadata(metadata string) (position int64, note string) {
+	if _, err := fmt.Sscanf(metadata, "checkpoint=%d", &position); err != nil {
+		return 0, ""
 	}
-	return err
+	_, note, _ = strings.Cut(metadata, " ")
+	return position, note
 }
 
 // checkStateTopics ends a running worker if a topic with checkpoints has been deleted.
@@ -119,19 +122,26 @@ func everWritten(topic map[int32]extent) bool {
 
 // extents returns those of a topic that the worker writes, or none if it does not exist.
 func (w *worker) extents(ctx context.Context, client *kgo.Client, topic string) (map[int32]extent, error) {
-	found, err := describe(ctx, client, topic)
+	_, err := describe(ctx, client, topic)
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return nil, nil
 	}
-	all := map[int32]extent{}
-	for p := int32(0); p < found.partitions && err == nil; p++ {
-		start, startErr := listOffset(ctx, client, topic, p, logStart, readAll)
-		stable, stableErr := listOffset(ctx, client, topic, p, logEnd, readCommitted)
-		end, endErr := listOffset(ctx, client, topic, p, logEnd, readAll)
-		all[p], err = extent{start, stable, end}, cmp.Or(startErr, stableErr, endErr)
+	admin := kadm.NewClient(client)
+	list := func(of func(context.Context, ...string) (kadm.ListedOffsets, error)) map[int32]kadm.ListedOffset {
+		if err != nil {
+			return nil
+		}
+		listed, failure := of(ctx, topic)
+		err = cmp.Or(failure, listed.Error())
+		return listed[topic]
 	}
+	starts, stable, ends := list(admin.ListStartOffsets), list(admin.ListCommittedOffsets), list(admin.ListEndOffsets)
 	if err != nil {
 		return nil, fmt.Errorf("asking for the offsets of topic %s: %w", topic, w.vet(err, "Write on topic "+topic))
+	}
+	all := map[int32]extent{}
+	for p, end := range ends {
+		all[p] = extent{starts[p].Offset, stable[p].Offset, end.Offset}
 	}
 	return all, nil
 }

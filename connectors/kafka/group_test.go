@@ -44,6 +44,28 @@ func TestEachTraceOfAGroupShowsThatItsStateIsLost(t *testing.T) {
 	}
 }
 
+func TestAnOlderCheckpointIsLostState(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, 1)
+	b.Publish(t, brokertest.Events("a", 1))
+	brokertest.Drain(t, b)
+	_, backup := b.Open(t, 0)
+
+	var ahead kadm.Offsets
+	ahead.AddOffset(b.cfg.Topic, 0, 99, -1)
+	brokertest.Retry(t, "an operator has reset the offset, which proves nothing", func(ctx context.Context) error {
+		return kadm.NewClient(b.client).CommitAllOffsets(ctx, b.cfg.Group, ahead)
+	})
+	b.Publish(t, brokertest.Events("a", 1))
+	brokertest.Drain(t, b)
+
+	lease, _ := b.Open(t, 0)
+	require.NoError(t, lease.Commit(t.Context(), brokertest.Whole(nil, backup)))
+	err := brokertest.Refusal(t, b)
+	require.ErrorIs(t, err, connectors.ErrStateLost)
+	require.ErrorContains(t, err, "is at offset 1, but one at offset 2")
+}
+
 func TestANewGroupMayShareATopicOfResults(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t, 1)

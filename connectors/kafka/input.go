@@ -68,6 +68,9 @@ func (l *lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Book
 	if l.chunks > 0 {
 		l.position, l.committed = at.Next, at.Next
 	}
+	if reported, _ := parseMetadata(l.found.Metadata); reported > at.Next {
+		return at, runner.StateLost("the last checkpoint in partition %d of topic %s is at offset %d, but one at offset %d has been committed", l.partition, l.state, at.Next, reported)
+	}
 	l.skipDeleted(start)
 	from := kgo.NewOffset().At(l.next)
 	if at.Stamp > 0 && l.next == at.Next {
@@ -192,28 +195,22 @@ func (l *lease) deleteBefore(ctx context.Context, offset int64) error {
 	return l.w.vet(err, "Delete on topic "+l.input)
 }
 
+// offset asks the input partition's leader for its first offset at a timestamp, or where its log starts or ends.
 func (l *lease) offset(ctx context.Context, timestamp int64, isolation int8) (int64, error) {
-	offset, err := listOffset(ctx, l.client, l.input, l.partition, timestamp, isolation)
-	if err != nil {
-		return 0, fmt.Errorf("asking for the offsets of topic %s: %w", l.input, l.w.vet(err, "Read on topic "+l.input))
-	}
-	return offset, nil
-}
-
-// listOffset asks a partition's leader for the first offset at a timestamp, or where its log starts or ends.
-func listOffset(ctx context.Context, client *kgo.Client, topic string, number int32, timestamp int64, isolation int8) (int64, error) {
 	partition := kmsg.NewListOffsetsRequestTopicPartition()
-	partition.Partition, partition.Timestamp = number, timestamp
+	partition.Partition, partition.Timestamp = l.partition, timestamp
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.IsolationLevel = isolation
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
-	response, err := request.RequestWith(ctx, client)
-	if err != nil {
-		return 0, err
+	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: l.input, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
+	response, err := request.RequestWith(ctx, l.client)
+	if err == nil && (len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1) {
+		err = kerr.UnknownTopicOrPartition
 	}
-	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return 0, kerr.UnknownTopicOrPartition
+	if err == nil {
+		answer := response.Topics[0].Partitions[0]
+		if err = kerr.ErrorForCode(answer.ErrorCode); err == nil {
+			return answer.Offset, nil
+		}
 	}
-	answer := response.Topics[0].Partitions[0]
-	return answer.Offset, kerr.ErrorForCode(answer.ErrorCode)
+	return 0, fmt.Errorf("asking for the offsets of topic %s: %w", l.input, l.w.vet(err, "Read on topic "+l.input))
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -31,6 +32,7 @@ type lease struct {
 	client       *kgo.Client
 	closing      sync.Once
 	report       reporter
+	found        kadm.OffsetResponse // the group's offset before the claim
 
 	// next is the offset to read. Those before settled are no loss if they are deleted.
 	next, settled, lost int64
@@ -45,7 +47,7 @@ type lease struct {
 	deleted int64
 }
 
-type reporter func(ctx context.Context, topic string, partition int32, offset int64, note string) error
+type reporter func(ctx context.Context, topic string, partition int32, offset int64, metadata string) error
 
 func (w *worker) open(ctx context.Context, task partition.Task, report reporter) (runner.Lease, []byte, error) {
 	client, err := w.cfg.newClient(
@@ -60,15 +62,27 @@ func (w *worker) open(ctx context.Context, task partition.Task, report reporter)
 	}
 	l := &lease{w: w, task: task, partition: int32(task.Reads), client: client, report: report}
 	l.input, l.state = w.topicsOf(task)
-	checkpoint, err := l.claim(ctx)
-	if err == nil && checkpoint == nil {
-		err = w.checkUnstarted(ctx, client, task)
-	}
+	checkpoint, err := l.claimChecked(ctx)
 	if err != nil {
 		l.Close()
 		return nil, nil, err
 	}
 	return l, checkpoint, nil
+}
+
+// claimChecked compares the checkpoint with the group's offset. That is committed
+// after the checkpoint, and read here before it, so it cannot be the newer of the two.
+func (l *lease) claimChecked(ctx context.Context) ([]byte, error) {
+	offsets, err := l.w.groupOffsets(ctx, l.client)
+	if err != nil {
+		return nil, err
+	}
+	l.found, _ = offsets.Lookup(l.input, l.partition)
+	checkpoint, err := l.claim(ctx)
+	if err == nil && checkpoint == nil && l.found.At > 0 {
+		return nil, runner.StateLost("partition %d of topic %s has no checkpoint, but the group has read topic %s up to offset %d", l.partition, l.state, l.input, l.found.At)
+	}
+	return checkpoint, err
 }
 
 func (l *lease) Close() { l.closing.Do(l.client.Close) }
@@ -103,7 +117,7 @@ func (l *lease) Announce(ctx context.Context, note string) error {
 			l.deleted = l.position
 		}
 	}
-	return errors.Join(err, l.report(ctx, l.input, l.partition, l.committed, note))
+	return errors.Join(err, l.report(ctx, l.input, l.partition, l.committed, fmt.Sprintf(metadataFormat, l.position, note)))
 }
 
 // record keeps a partition's outputs together, and so in order.

@@ -51,15 +51,15 @@ func (m member) confirmListed(ctx context.Context, id string) error {
 	return nil
 }
 
-// report commits the group's offset, with a note for the other workers as its metadata. The offset shows
-// the lag, and that the partition has had a checkpoint. The position that counts is in that checkpoint.
-func (m member) report(ctx context.Context, topic string, partition int32, offset int64, note string) error {
+// report commits the group's offset. It shows the lag, and that the partition
+// has had a checkpoint. The position to read from is the one in that checkpoint.
+func (m member) report(ctx context.Context, topic string, partition int32, offset int64, metadata string) error {
 	// While the group rebalances this would wait, and the rebalance may be waiting for the partition.
 	ctx, cancel := context.WithTimeout(ctx, runner.Heartbeat(m.cfg.SessionTimeout))
 	defer cancel()
 	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
 		for _, topic := range request.Topics {
-			topic.Partitions[0].Metadata = &note
+			topic.Partitions[0].Metadata = &metadata
 		}
 		return nil
 	})

@@ -55,14 +55,14 @@ func (w *worker) prepare(ctx context.Context) error {
 		// The broker's own default is a single replica, unless someone has thought of changing it.
 		replicas: cmp.Or(c.Replicas, max(input.replicas, min(3, input.brokers))),
 	}
-	if err := persist(ctx, func() error { return w.checkInputPolicy(ctx, client) }); err != nil {
+	if err := w.persist(ctx, func() error { return w.checkInputPolicy(ctx, client) }); err != nil {
 		return err
 	}
-	if err := persist(ctx, func() error { return w.findGroup(ctx, client) }); err != nil {
+	if err := w.persist(ctx, func() error { return w.findGroup(ctx, client) }); err != nil {
 		return err
 	}
 	for _, topic := range c.outputs(w.job) {
-		if err := persist(ctx, func() error { return w.prepareOutput(ctx, client, topic) }); err != nil {
+		if err := w.persist(ctx, func() error { return w.prepareOutput(ctx, client, topic) }); err != nil {
 			return fmt.Errorf("topic %s: %w", topic, err)
 		}
 		if found, needed := w.partitions[topic], w.partitionsFor(topic); (w.isOwn(topic) || w.holdsState(topic)) && found != needed {
@@ -73,10 +73,14 @@ func (w *worker) prepare(ctx context.Context) error {
 }
 
 // persist repeats a call for as long as its error may pass. A new topic takes a moment to reach every broker.
-func persist(ctx context.Context, call func() error) error {
+func (w *worker) persist(ctx context.Context, call func() error) error {
 	for backoff := new(runner.Backoff); ; {
-		if err := call(); !kerr.IsRetriable(err) || !backoff.Wait(ctx) {
+		err := call()
+		if !kerr.IsRetriable(err) || !backoff.Wait(ctx) {
 			return err
+		}
+		if !errors.Is(err, kerr.UnknownTopicOrPartition) {
+			w.log.Warn("waiting for Kafka", "error", err)
 		}
 	}
 }

@@ -150,7 +150,7 @@ func (w *worker) notes(ctx context.Context, client *kgo.Client) (map[int]string,
 	for _, task := range w.tasks {
 		topic, _ := w.topicsOf(task)
 		if offset, ok := offsets.Lookup(topic, int32(task.Reads)); ok {
-			notes[task.Number] = offset.Metadata
+			_, notes[task.Number] = parseMetadata(offset.Metadata)
 		}
 	}
 	return notes, err

@@ -84,7 +84,11 @@ func TestEachLossOfStateIsNoticed(t *testing.T) {
 			b.restart(t, s, dir, func() { runner.Pause(t.Context(), 2*shortAge) })
 		},
 		"the stream is deleted": func(t *testing.T, b *broker, _ *server.Server, _ string) {
+			log := brokertest.NewLog(t, "worker")
+			running := brokertest.Failure(t, b, brokertest.MustSum(t, brokertest.Config(log)))
+			brokertest.Await(t, "the worker runs", func() bool { return log.Count(brokertest.Taken) > 0 })
 			require.NoError(t, b.js.DeleteStream(t.Context(), b.cfg.outputStream()))
+			require.ErrorIs(t, <-running, connectors.ErrStateLost)
 		},
 		"the chunks are gone": func(t *testing.T, b *broker, _ *server.Server, _ string) {
 			require.NoError(t, b.output.Purge(t.Context(), jetstream.WithPurgeSubject(b.cfg.checkpointSubject(0, "body"))))

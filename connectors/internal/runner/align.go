@@ -12,6 +12,9 @@ import (
 // The next step of a repartition follows the least watermark of the tasks that feed it, and keeps in
 // memory whatever they send beyond that. So those tasks keep level with each other, through a [Board].
 
+// pauseStep is how long a paused task waits before it looks at its peers again.
+const pauseStep = 20 * time.Millisecond
+
 // worryingQuiet is how long a quiet partition may hold back the results without a warning.
 const worryingQuiet = 10 * time.Second
 
@@ -43,8 +46,8 @@ type stretch struct {
 
 func (t *tenure) hasPeers() bool { return t.claim.Peers > 1 }
 
-func (t *tenure) peers(ctx context.Context) ([]progress, error) {
-	return t.claim.Board.peers(ctx, t.Clock(), t.claim.Task)
+func (t *tenure) peers(ctx context.Context, stale time.Duration) ([]progress, error) {
+	return t.claim.Board.peers(ctx, t.Clock(), t.claim.Task, stale)
 }
 
 // noteSent follows a commit, and a restore.
@@ -61,7 +64,7 @@ func (t *tenure) isFarAhead(ctx context.Context) (bool, error) {
 	if t.leadBytes <= t.MostAhead() {
 		return false, nil
 	}
-	peers, err := t.peers(ctx)
+	peers, err := t.peers(ctx, pauseStep)
 	if err != nil {
 		return false, err
 	}
@@ -77,7 +80,7 @@ func (t *tenure) othersReached(ctx context.Context) (eventtime.Time, error) {
 	if !t.hasPeers() || !t.batch.Empty {
 		return eventtime.MinTime, nil
 	}
-	peers, err := t.peers(ctx)
+	peers, err := t.peers(ctx, t.pollWait()/2)
 	if w := least(peers, busy, caughtUp); err == nil && w != eventtime.MaxTime {
 		return w, nil
 	}
@@ -94,7 +97,7 @@ func (t *tenure) noteQuiet(ctx context.Context, waited time.Duration) {
 	if t.quiet < worryingQuiet || !t.hasPeers() || t.Idles() || now.Sub(t.quietWarned) < time.Minute {
 		return
 	}
-	peers, _ := t.peers(ctx) // the next poll tries again
+	peers, _ := t.peers(ctx, worryingQuiet/2) // the next poll tries again
 	if slices.ContainsFunc(peers, func(p progress) bool { return p.watermark > t.progress.watermark }) {
 		t.quietWarned = now
 		t.log.Warn("the partition is quiet, and all results wait for its watermark; if its producer is not down, "+

@@ -41,9 +41,6 @@ func parseNote(note string) progress {
 	return p
 }
 
-// boardRefresh is the least time between two readings of a board, and how long a paused task waits before it looks again.
-const boardRefresh = 20 * time.Millisecond
-
 // Board is a worker's view of the notes that all tasks of its group have announced, through the broker.
 type Board struct {
 	// Read returns the last note of each task that has one, by the task's number.
@@ -53,21 +50,23 @@ type Board struct {
 
 	mu    sync.Mutex
 	tasks map[int]progress
-	fresh time.Time // until when
+	// readAt is the end of the last reading, and took its length.
+	readAt time.Time
+	took   time.Duration
 }
 
-// peers returns the progress of the other tasks of a task's step.
-func (b *Board) peers(ctx context.Context, clock eventtime.Clock, task partition.Task) (peers []progress, err error) {
+// peers returns the progress of the other tasks of a task's step, which may be as old as stale.
+func (b *Board) peers(ctx context.Context, clock eventtime.Clock, task partition.Task, stale time.Duration) (peers []progress, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if began := clock.Now(); !began.Before(b.fresh) {
+	// A large group, or a slow broker, is asked less often.
+	if began := clock.Now(); began.Sub(b.readAt) >= max(stale, 4*b.took) {
 		notes, err := b.Read(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("asking how far the other partitions are: %w", err)
 		}
-		// A slow broker is asked less often.
-		now := clock.Now()
-		b.tasks, b.fresh = map[int]progress{}, now.Add(max(boardRefresh, now.Sub(began)))
+		b.tasks, b.readAt = map[int]progress{}, clock.Now()
+		b.took = min(b.readAt.Sub(began), time.Second)
 		for number, note := range notes {
 			b.tasks[number] = parseNote(note)
 		}

@@ -40,7 +40,7 @@ func Rewound(format string, args ...any) error {
 
 // StateLost returns an [ErrStateLost] with its evidence and its remedy.
 func StateLost(format string, args ...any) error {
-	return fmt.Errorf("%w: %s; starting over would publish results twice, so restore the state from a backup, or start a new group", ErrStateLost, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s; going on would publish results twice, so start a new group", ErrStateLost, fmt.Sprintf(format, args...))
 }
 
 // acceptLoss names the setting with which a worker goes on without deleted input.

@@ -178,7 +178,7 @@ func (t *tenure) step(ctx context.Context) error {
 	paused, err := t.isFarAhead(ctx)
 	if t.gauges.ShowPaused(paused); paused || err != nil {
 		t.caughtUp = time.Time{}
-		Pause(ctx, boardRefresh)
+		Pause(ctx, pauseStep)
 		return err
 	}
 	var waited time.Duration
@@ -199,6 +199,10 @@ func (t *tenure) step(ctx context.Context) error {
 	return nil
 }
 
+func (t *tenure) pollWait() time.Duration {
+	return min(max(t.CommitEvery()/2, 10*time.Millisecond), 500*time.Millisecond)
+}
+
 // poll returns the time in which the broker vouches that nothing came but the batch.
 func (t *tenure) poll(ctx context.Context) (waited time.Duration, err error) {
 	since := t.caughtUp
@@ -207,7 +211,7 @@ func (t *tenure) poll(ctx context.Context) (waited time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
-	batch, err := t.lease.Poll(ctx, min(max(t.CommitEvery()/2, 10*time.Millisecond), 500*time.Millisecond))
+	batch, err := t.lease.Poll(ctx, t.pollWait())
 	if err != nil {
 		return 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -228,7 +229,7 @@ func TestAFilteredMessageFarAheadIsNoDeadLetter(t *testing.T) {
 
 func TestTheOperatorsFlags(t *testing.T) {
 	b := onKafka(t)
-	job := append(b.command, strings.Fields("--keyed --key zone --log-level debug")...)
+	job := slices.Concat(b.command, strings.Fields("--keyed --key zone --log-level debug"))
 	startWorker(t, job, keylessJob, []string{"--from", "noon"}).requireEnd(t, 2, "want earliest, latest, or a time")
 	b.publish(0, trip(1, "a", 1))
 	first := startWorker(t, job, keylessJob, []string{"--from", "latest", "--accept-loss"})

@@ -123,11 +123,12 @@ func (l *lease) Announce(ctx context.Context, note string) error {
 // record keeps a partition's outputs together, and so in order.
 func (l *lease) record(output partition.Output) kgo.Record {
 	r := kgo.Record{Topic: l.w.cfg.Results, Partition: int32(l.task.Index), Key: output.Key, Value: output.Value}
-	if output.Onward {
+	switch {
+	case output.Onward:
 		r.Topic, r.Partition = l.w.cfg.Repartition, int32(output.To)
-	} else if output.Dead() {
+	case output.Dead():
 		r.Topic = l.w.cfg.DeadLetters
-	} else if l.w.cfg.WindowTimestamps {
+	case l.w.cfg.WindowTimestamps:
 		r.Timestamp = max(output.Time, 0).Time() // Kafka has none before 1970
 	}
 	r.Partition %= l.w.partitions[r.Topic]

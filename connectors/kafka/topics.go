@@ -256,11 +256,12 @@ func (w *worker) hasWindowTimestamps(topic string) bool {
 func (w *worker) create(ctx context.Context, admin *kadm.Client, topic string) error {
 	// The broker's default may be either policy.
 	settings := map[string]*string{"cleanup.policy": new("delete")}
-	if w.holdsState(topic) {
+	switch {
+	case w.holdsState(topic):
 		settings["cleanup.policy"] = new("compact")
-	} else if w.isOwn(topic) {
+	case w.isOwn(topic):
 		settings["retention.ms"], settings["retention.bytes"] = new("-1"), new("-1") // the workers delete what they have committed
-	} else if w.hasWindowTimestamps(topic) {
+	case w.hasWindowTimestamps(topic):
 		settings["retention.ms"], settings["message.timestamp.type"] = new("-1"), new("CreateTime")
 	}
 	if w.holdsState(topic) || w.isOwn(topic) {

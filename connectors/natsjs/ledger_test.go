@@ -61,6 +61,26 @@ func TestSuccessorFinishesTheOutbox(t *testing.T) {
 	require.Equal(t, "pack", string(pack.Data))
 }
 
+func TestSuccessorPurgesThePacksThatWereCommitted(t *testing.T) {
+	t.Parallel()
+	b, cfg := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 1}), brokertest.Config(new(brokertest.Log))
+	cfg.Repartition = 1
+	b.job = (*partition.Job)(brokertest.MustSum(t, cfg))
+	brokertest.Retry(t, "the group has a repartition", b.prepare)
+	pack, err := b.js.Publish(t.Context(), b.cfg.ownSubject(0), []byte("pack"))
+	require.NoError(t, err)
+	at := partition.Bookmark{Next: int64(pack.Sequence) + 1}
+	owner, _ := b.Open(t, 1)
+	require.NoError(t, owner.Commit(t.Context(), runner.Commit{Checkpoint: []byte("state"), Position: at.Next}))
+	require.Equal(t, 1, b.OwnMessages(t))
+
+	successor, _ := b.Open(t, 1)
+	_, err = successor.Seek(t.Context(), at)
+	require.NoError(t, err)
+	require.NoError(t, successor.Announce(t.Context(), ""))
+	require.Zero(t, b.OwnMessages(t))
+}
+
 func TestChunksWithoutAHeadMeanNothing(t *testing.T) {
 	b, l := newLedger(t, server.Options{})
 	require.NoError(t, l.Commit(t.Context(), brokertest.Whole(nil, []byte("committed"))))

@@ -149,7 +149,7 @@ type Task struct {
 	keyless, filtered bool
 }
 
-// Tasks returns all of them, by number, for one run of a worker on an input with so many partitions.
+// Tasks returns all of them, by number, for one run of a worker on an input with so many partitions. It is for a job from [Job.ForGroup].
 func (j *Job) Tasks(inputs int) (tasks []Task) {
 	var seen *sightings
 	if s := j.settings; inputs > 1 && s.Repartition == 0 && !s.PerPartition {

@@ -9,10 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
@@ -30,6 +32,7 @@ type lease struct {
 	client       *kgo.Client
 	closing      sync.Once
 	report       reporter
+	found        kadm.OffsetResponse // the group's offset before the claim
 
 	// next is the offset to read. Those before settled are no loss if they are deleted.
 	next, settled, lost int64
@@ -38,9 +41,13 @@ type lease struct {
 	fetched  bool // since Seek
 	messages []partition.Message
 	chunks   int // in the last checkpoint
+	// position is that checkpoint's, and committed the group's offset that goes with it. Both are 0 if there is none.
+	position, committed int64
+	// deleted is the offset before which this lease has emptied the group's own log.
+	deleted int64
 }
 
-type reporter func(ctx context.Context, topic string, partition int32, offset int64) error
+type reporter func(ctx context.Context, topic string, partition int32, offset int64, metadata string) error
 
 func (w *worker) open(ctx context.Context, task partition.Task, report reporter) (runner.Lease, []byte, error) {
 	client, err := w.cfg.newClient(
@@ -55,12 +62,27 @@ func (w *worker) open(ctx context.Context, task partition.Task, report reporter)
 	}
 	l := &lease{w: w, task: task, partition: int32(task.Reads), client: client, report: report}
 	l.input, l.state = w.topicsOf(task)
-	checkpoint, err := l.claim(ctx)
+	checkpoint, err := l.claimChecked(ctx)
 	if err != nil {
 		l.Close()
 		return nil, nil, err
 	}
 	return l, checkpoint, nil
+}
+
+// claimChecked compares the checkpoint with the group's offset. That is committed
+// after the checkpoint, and read here before it, so it cannot be the newer of the two.
+func (l *lease) claimChecked(ctx context.Context) ([]byte, error) {
+	offsets, err := l.w.groupOffsets(ctx, l.client)
+	if err != nil {
+		return nil, err
+	}
+	l.found, _ = offsets.Lookup(l.input, l.partition)
+	checkpoint, err := l.claim(ctx)
+	if err == nil && checkpoint == nil && l.found.At > 0 {
+		return nil, runner.StateLost("partition %d of topic %s has no checkpoint, but the group has read topic %s up to offset %d", l.partition, l.state, l.input, l.found.At)
+	}
+	return checkpoint, err
 }
 
 func (l *lease) Close() { l.closing.Do(l.client.Close) }
@@ -77,34 +99,58 @@ func (l *lease) Commit(ctx context.Context, c runner.Commit) error {
 	for i, output := range c.Outputs {
 		outputs[i], records[i] = l.record(output), &outputs[i]
 	}
+	if err := l.w.checkRetention(outputs); err != nil {
+		return err
+	}
 	if err := l.transact(ctx, append(records, state...)); err != nil {
 		return err
 	}
-	l.chunks = chunks
-	if err := l.report(ctx, l.input, l.partition, l.progress(c.Position)); err != nil {
-		l.w.log.Debug("the group's offset stays behind", "partition", l.task.Number, "error", err)
-	}
-	if l.task.Own {
-		if err := l.deleteBefore(ctx, c.Position); err != nil {
-			l.w.log.Warn("old records stay until a later commit", "topic", l.input, "error", err)
+	l.chunks, l.position, l.committed = chunks, c.Position, l.progress(c.Position)
+	return nil
+}
+
+// Announce also deletes the packs that are committed.
+func (l *lease) Announce(ctx context.Context, note string) error {
+	var err error
+	if l.task.Own && l.deleted < l.position {
+		if err = l.deleteBefore(ctx, l.position); err == nil {
+			l.deleted = l.position
 		}
 	}
-	return nil
+	return errors.Join(err, l.report(ctx, l.input, l.partition, l.committed, fmt.Sprintf(metadataFormat, l.position, note)))
 }
 
 // record keeps a partition's outputs together, and so in order.
 func (l *lease) record(output partition.Output) kgo.Record {
 	r := kgo.Record{Topic: l.w.cfg.Results, Partition: int32(l.task.Index), Key: output.Key, Value: output.Value}
-	if output.Onward {
+	switch {
+	case output.Onward:
 		r.Topic, r.Partition = l.w.cfg.Repartition, int32(output.To)
-	} else if output.Dead() {
+	case output.Dead():
 		r.Topic = l.w.cfg.DeadLetters
+	case l.w.cfg.WindowTimestamps:
+		r.Timestamp = max(output.Time, 0).Time() // Kafka has none before 1970
 	}
 	r.Partition %= l.w.partitions[r.Topic]
 	for _, header := range output.Headers {
 		r.Headers = append(r.Headers, kgo.RecordHeader{Key: header.Name, Value: []byte(header.Value)})
 	}
 	return r
+}
+
+// checkRetention ends the worker if a result has a timestamp by which Kafka would delete it before its readers can be expected to have it.
+func (w *worker) checkRetention(records []kgo.Record) error {
+	if !w.cfg.WindowTimestamps || w.retention == 0 {
+		return nil
+	}
+	oldest := w.job.Clock().Now().Add(-w.retention / 2)
+	for i := range records {
+		if r := &records[i]; r.Topic == w.cfg.Results && r.Timestamp.Before(oldest) {
+			return w.refuse(badConfig("a result has the timestamp %v, and topic %s deletes records that are older than %v: raise its retention.ms, or set that to -1",
+				eventtime.FromTime(r.Timestamp), r.Topic, eventtime.FormatDuration(w.retention)))
+		}
+	}
+	return nil
 }
 
 // transact leaves a failed transaction open. The next lease aborts it.

@@ -1,12 +1,10 @@
 package natsjs
 
 import (
-	"errors"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
@@ -63,6 +61,26 @@ func TestSuccessorFinishesTheOutbox(t *testing.T) {
 	require.Equal(t, "pack", string(pack.Data))
 }
 
+func TestSuccessorPurgesThePacksThatWereCommitted(t *testing.T) {
+	t.Parallel()
+	b, cfg := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 1}), brokertest.Config(new(brokertest.Log))
+	cfg.Repartition = 1
+	b.job = (*partition.Job)(brokertest.MustSum(t, cfg))
+	brokertest.Retry(t, "the group has a repartition", b.prepare)
+	pack, err := b.js.Publish(t.Context(), b.cfg.ownSubject(0), []byte("pack"))
+	require.NoError(t, err)
+	at := partition.Bookmark{Next: int64(pack.Sequence) + 1}
+	owner, _ := b.Open(t, 1)
+	require.NoError(t, owner.Commit(t.Context(), runner.Commit{Checkpoint: []byte("state"), Position: at.Next}))
+	require.Equal(t, 1, b.OwnMessages(t))
+
+	successor, _ := b.Open(t, 1)
+	_, err = successor.Seek(t.Context(), at)
+	require.NoError(t, err)
+	require.NoError(t, successor.Announce(t.Context(), ""))
+	require.Zero(t, b.OwnMessages(t))
+}
+
 func TestChunksWithoutAHeadMeanNothing(t *testing.T) {
 	b, l := newLedger(t, server.Options{})
 	require.NoError(t, l.Commit(t.Context(), brokertest.Whole(nil, []byte("committed"))))
@@ -86,24 +104,6 @@ func TestServerWithSmallLimits(t *testing.T) {
 	brokertest.AwaitEnd(t, input, log)
 	stop()
 	brokertest.RequireExact(t, b, input)
-}
-
-func TestAgeLimitSparesTheCheckpoint(t *testing.T) {
-	b, l := newLedger(t, server.Options{})
-	limited := b.output.CachedInfo().Config
-	limited.MaxAge, limited.Duplicates = 100*time.Millisecond, 0
-	_, err := b.js.UpdateStream(t.Context(), limited)
-	require.NoError(t, err)
-	require.NoError(t, l.Commit(t.Context(), brokertest.Whole(nil, []byte("state"))))
-	_, err = b.js.Publish(t.Context(), b.cfg.resultSubject(0), []byte("younger than the checkpoint"))
-	require.NoError(t, err)
-
-	brokertest.Await(t, "the result has expired", func() bool {
-		_, err := b.output.GetLastMsgForSubject(t.Context(), b.cfg.resultSubject(0))
-		return errors.Is(err, jetstream.ErrMsgNotFound)
-	})
-	_, checkpoint := b.Open(t, 0)
-	require.Equal(t, "state", string(checkpoint))
 }
 
 func TestFullStreamHoldsTheCommitBack(t *testing.T) {

@@ -105,10 +105,6 @@ type Config struct {
 	PerPartition bool
 	// AcceptLoss has a worker warn, count the loss and go on, where it would stop with [ErrInputLost].
 	AcceptLoss bool
-	// StopOnLoss has no effect.
-	//
-	// Deprecated: A worker stops on loss unless AcceptLoss is set.
-	StopOnLoss bool
 
 	// From is where a new group starts: at each partition's first message whose Record.Time is at least this.
 	// The default is the oldest message, and eventtime.MaxTime skips all that are there. It is ignored once a partition has a checkpoint.

@@ -35,6 +35,8 @@ type Config[K comparable, V, R, T any] struct {
 	// or rejected, and Taken for the others, before the advance that follows the event.
 	// Shards call Missed after the results of the event's batch, and never Taken.
 	Missed, Taken func(Report[T])
+	// TakenInRuns lets the operator take many events at once. Taken is then called only for the last event before each advance.
+	TakenInRuns bool
 	// KeepsTags says that Missed has a use for the tags, so that a snapshot must hold those of pending events.
 	KeepsTags bool
 }

@@ -19,6 +19,8 @@ type share[K comparable, V, R, T any] struct {
 	rows   []int32 // of the events, or empty if they are the whole batch
 	others []int32
 	perKey bool
+	// reportsRuns says that the last event before each advance is reported, also if it was taken.
+	reportsRuns bool
 
 	// These are the next row, event and other row.
 	row, event, other int
@@ -146,7 +148,7 @@ func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R],
 			question(fault)
 			b.questions[event] = nil
 		}
-		if s.row = s.rowOf(s.event - 1); every || isMiss(fault.Outcome) {
+		if s.row = s.rowOf(s.event - 1); every || s.reportsRuns || isMiss(fault.Outcome) {
 			report(fate{s.row, op.Met(), fault})
 		}
 	case other:

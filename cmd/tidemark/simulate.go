@@ -67,12 +67,15 @@ func (c *simulateCmd) Run(ctx context.Context, con *console) error {
 	if writeErr != nil {
 		return writeErr
 	}
-	o, duplicates := report.Outcomes, ""
+	o, duplicates, verdict := report.Outcomes, "", "ok"
+	if report.Checks == 0 {
+		verdict = "played, with no expect or outcome to check"
+	}
 	if o.Duplicate > 0 {
 		duplicates = fmt.Sprintf(", duplicate %d", o.Duplicate)
 	}
-	con.notef("ok: steps %d, checks %d; events on_time %d, late %d, partly_dropped %d, dropped %d, rejected %d%s",
-		s.Steps(), report.Checks, o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected, duplicates)
+	con.notef("%s: steps %d, checks %d; events on_time %d, late %d, partly_dropped %d, dropped %d, rejected %d%s",
+		verdict, s.Steps(), report.Checks, o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected, duplicates)
 	return nil
 }
 

@@ -2,10 +2,12 @@ package simtest
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/simulator/internal/shrink"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
 )
@@ -21,16 +23,17 @@ type FunctionConfig struct {
 	Tolerance float64
 }
 
+// The lists have up to longestList values. The first has three, so that even one run can try each law.
 const longestList = 16
 
 // CheckFunction ends the test unless spec obeys each property that it declares,
 // on values from draw. It also checks that Merge, Result and New share no memory
 // that they must not, and that Unmarshal undoes Marshal. A failure names the law,
-// and a shortest list of values that breaks it.
+// and a shortest list of values that breaks it. It also fails if every list gives the same result, since then any law would hold.
 func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*rand.Rand) V, cfg FunctionConfig) {
 	t.Helper()
-	if draw == nil || cfg.Runs < 0 || cfg.Tolerance < 0 {
-		t.Fatalf("CheckFunction needs a function that draws values, and no negative setting")
+	if draw == nil || cfg.Runs < 0 || !(cfg.Tolerance >= 0 && cfg.Tolerance < 1) {
+		t.Fatalf("CheckFunction needs a function that draws values, no negative setting, and a Tolerance below 1")
 	}
 	if _, err := slicer.New[int](aggregate.Define(spec), slicer.Config{Windows: []windowtypes.Definition{windowtypes.Count(1, 1)}}); err != nil {
 		t.Fatalf("%v", err)
@@ -56,12 +59,15 @@ func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*ra
 		{"restorable", spec.Marshal != nil, c.restorable},
 	} {
 		for run := 0; law.applies && run < cmp.Or(cfg.Runs, 200); run++ {
-			if values := list(1 + run%longestList); law.fault(values) != "" {
-				values = shrink(values, func(values []V) bool { return law.fault(values) != "" })
+			if values := list(1 + (run+2)%longestList); law.fault(values) != "" {
+				values = shrink.While(values, func(values []V) bool { return law.fault(values) != "" })
 				t.Fatalf("%s is not %s (seed %d): %s", spec.Name, law.name, cfg.Seed, law.fault(values))
 				return
 			}
 		}
+	}
+	if why := c.vacuous(list); why != "" {
+		t.Fatalf("CheckFunction has compared nothing for %s: %s", spec.Name, why)
 	}
 	if spec.Properties.SizePreserving {
 		const few, many = 100, 10_000
@@ -69,6 +75,23 @@ func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*ra
 			t.Fatalf("%s is not size-preserving: its accumulator holds %d items after %d values, and %d after %d", spec.Name, small, few, large, many)
 		}
 	}
+}
+
+// vacuous says why the values from list could break no law, if that is so.
+func (c laws[V, A, R]) vacuous(list func(n int) []V) (why string) {
+	const tries = 200
+	first, valuesDiffer, resultsDiffer := list(1), false, false
+	for i := 0; i < tries && !(valuesDiffer && resultsDiffer); i++ {
+		values := list(1 + i%longestList)
+		valuesDiffer, resultsDiffer = valuesDiffer || !identical(values[0], first[0]), resultsDiffer || !near(c.of(values), c.of(first), c.tolerance)
+	}
+	switch {
+	case !valuesDiffer:
+		return fmt.Sprintf("draw always gives %+v, so the order of values cannot matter", first[0])
+	case !resultsDiffer:
+		return fmt.Sprintf("every list of values gives %+v, so any law would hold", c.of(first))
+	}
+	return ""
 }
 
 // size counts the numbers, bytes and other items that can be reached from acc.

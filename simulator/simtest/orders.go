@@ -2,6 +2,7 @@ package simtest
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/live"
+	"github.com/tidemark/tidemark/simulator/internal/shrink"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -33,27 +35,58 @@ type OrderConfig struct {
 // remains after corrections and retractions, ever differ. It then prints an
 // order that fails, and no longer does without any one event or swap.
 //
+// It also ends the test if it could compare nothing: if the events give no result, as when
+// all are rejected, or if no order differs from that of time.
+//
 // Events with the same time are shuffled too. The clock stands still, and p's
 // handler for dropped events is not called.
 func CheckOrders[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R], events []E, cfg OrderConfig) {
 	t.Helper()
-	if len(events) < 2 || cfg.Runs < 0 || cfg.Disorder < 0 || cfg.Tolerance < 0 {
-		t.Fatalf("CheckOrders needs two events or more, and no negative setting")
+	if len(events) < 2 || cfg.Runs < 0 || cfg.Disorder < 0 || !(cfg.Tolerance >= 0 && cfg.Tolerance < 1) {
+		t.Fatalf("CheckOrders needs two events or more, no negative setting, and a Tolerance below 1")
 	}
 	c := orderCheck[E, K, R]{t: t, pipeline: (*live.Pipeline[E, K, R])(p), tolerance: cfg.Tolerance}
 	c.job = c.pipeline.Job()
 	c.job.Dropped = nil
 	c.events = slices.SortedStableFunc(slices.Values(events), func(a, b E) int { return cmp.Compare(c.job.Time(a), c.job.Time(b)) })
 
-	random := rand.New(rand.NewPCG(cfg.Seed, 0))
+	if why := c.vacuous(); why != "" {
+		t.Fatalf("CheckOrders has nothing to compare: %s", why)
+	}
+
+	random, shuffled := rand.New(rand.NewPCG(cfg.Seed, 0)), false
 	for run := range cmp.Or(cfg.Runs, 100) {
-		if order := c.shuffle(random, cfg.Disorder); c.fails(order) {
+		order := c.shuffle(random, cfg.Disorder)
+		if shuffled = shuffled || !slices.IsSorted(order); c.fails(order) {
 			order = c.smallest(order)
 			expected, got := c.differences(order)
 			t.Fatalf("the results depend on the order of arrival (seed %d, run %d); %d events show it\nin order of time:%s\nin the order below:%s\n%s",
 				cfg.Seed, run+1, len(order), indented(expected), indented(got), c.narrate(order))
 		}
 	}
+	if !shuffled {
+		t.Fatalf("CheckOrders has compared nothing: each run had the events in order of time. Give it more Runs, or a Disorder that is longer than the time between two events")
+	}
+}
+
+// vacuous says why no order of the events could show a difference, if that is so.
+func (c *orderCheck[E, K, R]) vacuous() (why string) {
+	s := newScript(c.t, c.pipeline, c.job)
+	s.muted = true
+	s.Send(c.events...)
+	s.Flush()
+	results, stats := s.Results(), s.Stats()
+	switch taken := stats.OnTime + stats.Late + stats.PartlyDropped; {
+	case taken < 2 && s.rejection != nil:
+		return fmt.Sprintf("%d of the %d events were rejected. %s", stats.Rejected, len(c.events), s.rejectionText())
+	case taken < 2:
+		return fmt.Sprintf("in order of time, the windows took only %d of the %d events; %d were dropped, and %d were duplicates", taken, len(c.events), stats.Dropped, stats.Duplicate)
+	case len(results) == 0:
+		return "in order of time, the events give no result"
+	case !slices.ContainsFunc(results, func(r slicer.Result[K, R]) bool { return r.Err == nil }):
+		return "in order of time, every result is an error, such as " + line(results[0])
+	}
+	return ""
 }
 
 // orderCheck writes an order as indexes into events, which are sorted by time.
@@ -93,7 +126,7 @@ func (c *orderCheck[E, K, R]) fails(order []int) bool {
 // smallest removes events, and puts neighbours back in order, while that fails.
 func (c *orderCheck[E, K, R]) smallest(order []int) []int {
 	for swapped := true; swapped; {
-		order, swapped = shrink(order, c.fails), false
+		order, swapped = shrink.While(order, c.fails), false
 		for i := 1; i < len(order); i++ {
 			if order[i-1] < order[i] {
 				continue

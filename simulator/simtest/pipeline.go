@@ -3,6 +3,7 @@ package simtest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/tidemark/tidemark"
@@ -10,6 +11,7 @@ import (
 	"github.com/tidemark/tidemark/internal/live"
 	"github.com/tidemark/tidemark/internal/spec/scenario"
 	"github.com/tidemark/tidemark/slicer"
+	"github.com/tidemark/tidemark/watermark"
 )
 
 // maxPolls bounds the work of a long Wait.
@@ -24,6 +26,8 @@ type PipelineScript[E any, K comparable, R any] struct {
 	clock      scriptClock
 	dropped    []E
 	checkpoint []byte
+	// rejection is why the first event was rejected, since Dropped was last called.
+	rejection error
 }
 
 type scriptClock struct{ now time.Time }
@@ -57,7 +61,9 @@ func (s *PipelineScript[E, K, R]) scripted(job live.Job[E]) live.Job[E] {
 	handle := job.Dropped
 	s.perKey = job.Streams[0].PerKey
 	job.Clock, job.Dropped = &s.clock, func(e E, outcome slicer.Outcome, err error) bool {
-		s.dropped = append(s.dropped, e)
+		if s.dropped = append(s.dropped, e); outcome == slicer.Rejected && s.rejection == nil {
+			s.rejection = err
+		}
 		s.notef("    event %+v is %s", e, outcomeText(outcome, err))
 		if handle != nil {
 			handle(e, outcome, err)
@@ -133,11 +139,29 @@ func (s *PipelineScript[E, K, R]) Flush() {
 	})
 }
 
+// Expect is [Timeline.Expect]. It also ends the test if it is to expect nothing when every event so far was
+// rejected, since that would prove nothing. If you mean those events to be rejected, call Dropped first.
+func (s *PipelineScript[E, K, R]) Expect(results ...string) {
+	s.t.Helper()
+	if stats := s.Stats(); len(results) == 0 && s.rejection != nil && stats.Rejected == stats.Total() {
+		s.t.Fatalf("Expect has nothing to compare: every event so far was rejected. %s\n%s", s.rejectionText(), &s.Timeline)
+	}
+	s.Timeline.Expect(results...)
+}
+
+func (s *PipelineScript[E, K, R]) rejectionText() string {
+	text := "The first: " + s.rejection.Error()
+	if errors.Is(s.rejection, watermark.ErrAhead) {
+		text += fmt.Sprintf(". The script's clock shows %s: give the pipeline a Clock that shows the time of your events", s.clock.now.UTC().Format(time.RFC3339))
+	}
+	return text
+}
+
 // Dropped returns the events that were dropped, partly dropped or rejected
 // since its last call. The pipeline's own handler has had them too.
 func (s *PipelineScript[E, K, R]) Dropped() []E {
 	dropped := s.dropped
-	s.dropped = nil
+	s.dropped, s.rejection = nil, nil
 	return dropped
 }
 

@@ -2,6 +2,8 @@ package simtest
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,7 +29,7 @@ type ScenarioConfig struct {
 }
 
 // Scenarios runs each .yaml, .yml and .json file in and below dir as a subtest,
-// as `tidemark simulate` would. It fails if there is none.
+// as `tidemark simulate` would. It fails if there is none, and so does a file that checks nothing.
 func Scenarios(t *testing.T, dir string, cfg ScenarioConfig) {
 	t.Helper()
 	names, err := scenarioFiles(dir)
@@ -42,19 +44,27 @@ func Scenarios(t *testing.T, dir string, cfg ScenarioConfig) {
 					t.Fatalf("%s: %v", path, err)
 				}
 			}
-			s, err := load(path, cfg)
+			failures, err := play(t.Context(), path, cfg)
 			if err != nil {
 				t.Fatalf("%s: %v", path, err)
 			}
-			report, err := s.Play(t.Context(), func(int, job.Result) {})
-			if err != nil {
-				t.Fatalf("%s: %v", path, err)
-			}
-			for _, failure := range report.Failures {
+			for _, failure := range failures {
 				t.Errorf("%s: %s", path, failure)
 			}
 		})
 	}
+}
+
+func play(ctx context.Context, path string, cfg ScenarioConfig) (failures []string, err error) {
+	s, err := load(path, cfg)
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.Play(ctx, func(int, job.Result) {})
+	if err == nil && report.Checks == 0 {
+		err = errors.New("it checks nothing, since no step has an expect or an outcome; ScenarioConfig.Update writes the expectations")
+	}
+	return report.Failures, err
 }
 
 func scenarioFiles(dir string) (names []string, err error) {

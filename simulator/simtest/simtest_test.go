@@ -241,3 +241,85 @@ func TestScenariosUpdatesAFolder(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(text), "count: 1}")
 }
+
+func TestACheckThatComparesNothingFails(t *testing.T) {
+	sum, guarded := aggregate.Sum[float64](), tidemark.Config{Watermark: watermark.Config{MaxAheadOfClock: time.Minute}}
+	orders := func(cfg tidemark.Config, order simtest.OrderConfig, clicks ...click) string {
+		p := newClicks(t, sum, cfg)
+		return failureOf(func(t simtest.T) { simtest.CheckOrders(t, p, clicks, order) })
+	}
+	assert.Regexp(t, "nothing to compare: 2 of the 2 events were rejected.*too far ahead.*clock shows 1970-01-01", orders(guarded, simtest.OrderConfig{}, click{1e9, 1}, click{1e9, 2}))
+	assert.Empty(t, orders(guarded, simtest.OrderConfig{}, click{1, 1}, click{2, 2}, click{1e9, 3}))
+	assert.Contains(t, orders(tidemark.Config{}, simtest.OrderConfig{Disorder: time.Second / 2}, click{1, 1}, click{2, 2}), "each run had the events in order of time")
+	assert.Contains(t, orders(tidemark.Config{}, simtest.OrderConfig{Tolerance: 5}, click{1, 1}, click{2, 2}), "a Tolerance below 1")
+
+	between, err := tidemark.New(click.time, click.key, click.value, sum, tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Sliding(time.Second, time.Minute)}})
+	require.NoError(t, err)
+	assert.Contains(t, failureOf(func(t simtest.T) { simtest.CheckOrders(t, between, []click{{5, 1}, {6, 2}}, simtest.OrderConfig{}) }), "the events give no result")
+
+	expectNothing := func(meant bool) string {
+		p := newClicks(t, sum, guarded)
+		return failureOf(func(t simtest.T) {
+			s := simtest.Pipeline(t, p)
+			if s.Send(click{1e9, 1}); meant {
+				s.Dropped()
+			}
+			s.Expect()
+		})
+	}
+	assert.Contains(t, expectNothing(false), "every event so far was rejected")
+	assert.Empty(t, expectNothing(true))
+
+	assert.Contains(t, faultOf(sumSpec[int](), func(*rand.Rand) int { return 1 }, nil), "draw always gives 1")
+	assert.Contains(t, faultOf(sumSpec[int](), (*rand.Rand).Int, func(s *aggregate.Spec[int, int, int]) { s.Result = func(int) int { return 0 } }), "every list of values gives 0")
+
+	path := filepath.Join(t.TempDir(), "idle.yaml")
+	require.NoError(t, os.WriteFile(path, []byte("windows: [1s]\nsteps:\n  - at: 0s\n  - flush: true\n"), 0o644))
+	_, err = simtest.PlayScenario(t.Context(), path, simtest.ScenarioConfig{})
+	assert.ErrorContains(t, err, "it checks nothing")
+}
+
+func TestEmptyWindowsAndAlertsHaveANotation(t *testing.T) {
+	run := func(fn aggregate.Function[float64, float64], second string) string {
+		p := newClicks(t, fn, tidemark.Config{EmptyWindows: 1, AlertAfter: time.Minute})
+		return failureOf(func(t simtest.T) {
+			s := simtest.Pipeline(t, p)
+			s.Send(click{1, 10}, click{25, 0})
+			s.Wait(time.Minute)
+			s.Expect("a silence [0s, 1m)")
+			s.Flush()
+			s.Expect("tumbling:10s a [0s, 10s) on_time 1", "tumbling:10s a [10s, 20s) on_time "+second, "tumbling:10s a [20s, 30s) on_time 0")
+		})
+	}
+	sum := aggregate.Sum[float64]()
+	assert.Empty(t, run(sum, "empty"))
+	assert.Empty(t, run(aggregate.FillPrevious(sum), "empty 1"))
+	assert.Contains(t, run(aggregate.FillPrevious(sum), "empty"), "was not expected:\n  tumbling:10s a [10s, 20s) on_time empty 1\n")
+
+	p := newClicks(t, sum, tidemark.Config{})
+	assert.NotEmpty(t, failureOf(func(t simtest.T) {
+		s := simtest.Pipeline(t, p)
+		s.Send(click{1, 0})
+		s.Flush()
+		s.Expect("tumbling:10s a [0s, 10s) on_time empty")
+	}), "a sum of 0 is not an empty window")
+}
+
+func TestJoinsHaveANotation(t *testing.T) {
+	stream := tidemark.NewStream(click.time, click.key, watermark.Config{})
+	pairs, err := tidemark.AsOfJoin(stream, stream, 5*time.Second, tidemark.LeftJoin, tidemark.Config{})
+	require.NoError(t, err)
+	events := []tidemark.Either[click, click]{tidemark.Right[click](click{1, 7}), tidemark.Left[click, click](click{2, 8}), tidemark.Left[click, click](click{12, 9})}
+	s := simtest.Pipeline(t, pairs)
+	s.Send(events...)
+	s.Flush()
+	s.Expect("a pair ({2 8}, {1 7})", "a pair ({12 9}, none)")
+
+	side := tidemark.NewSide(click.time, click.key, click.value, aggregate.Sum[float64](), watermark.Config{})
+	windows, err := tidemark.Join(side, side, tidemark.OuterJoin, tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(10 * time.Second)}})
+	require.NoError(t, err)
+	w := simtest.Pipeline(t, windows)
+	w.Send(events...)
+	w.Flush()
+	w.Expect("tumbling:10s a [0s, 10s) on_time (0.8, 0.7)", "tumbling:10s a [10s, 20s) on_time (0.9, none)")
+}

@@ -2,12 +2,10 @@ package simtest
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/plain"
-	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/internal/spec/scenario"
 	"github.com/tidemark/tidemark/slicer"
 )
@@ -60,14 +58,25 @@ func (l *Timeline[K, R]) Results() []slicer.Result[K, R] {
 // as in "tumbling:10s a [0s, 10s) on_time 5". The key and the value are as %v
 // prints them. A time within a year of the Unix epoch is a duration from it,
 // and any other is RFC 3339 in UTC. A count window has #SEQ after its bounds. A
-// retraction has no value, and an empty key leaves no gap. The alert of a silent key is "KEY silence".
+// retraction has no value, and an empty key leaves no gap. Some results can be written more exactly:
+//
+//	tumbling:10s a [10s, 20s) on_time empty      a window without events
+//	tumbling:10s a [10s, 20s) on_time empty 5    the same, with a fill
+//	tumbling:10s a [0s, 10s) on_time (3, none)   a window of a join, which has only its left side
+//	a pair ({buy 5}, {click 2})                  a row of a join of events
+//	a silence                                    the alert of a silent key
+//	a silence [1m, 3m)                           the same, with its times on the clock
 func (l *Timeline[K, R]) Expect(results ...string) {
 	l.t.Helper()
-	var got []string
-	for _, r := range l.Results() {
-		got = append(got, line(r))
+	missing, rest := match(results, l.Results(), line)
+	missing, rest = match(missing, rest, plainLine)
+	for i, text := range missing {
+		missing[i] = plain.Safe(text)
 	}
-	missing, unexpected := without(results, got), without(got, results)
+	var unexpected []string
+	for _, r := range rest {
+		unexpected = append(unexpected, plain.Safe(line(r)))
+	}
 	if len(missing) > 0 || len(unexpected) > 0 {
 		standing := "the watermark is at " + scenario.FormatTime(l.watermark)
 		if l.perKey && l.watermark != eventtime.MaxTime {
@@ -84,37 +93,6 @@ func (l *Timeline[K, R]) String() string {
 		lines = append([]string{fmt.Sprintf("(%d earlier lines)", hidden)}, lines[hidden:]...)
 	}
 	return "timeline:" + indented(lines)
-}
-
-func line[K comparable, R any](r slicer.Result[K, R]) string {
-	if r.Kind == slicer.Silence {
-		return strings.TrimSpace(fmt.Sprintf("%v %v", r.Key, r.Kind))
-	}
-	parts := []string{r.Window.String(), fmt.Sprint(r.Key), "[" + scenario.FormatTime(r.Start) + ", " + scenario.FormatTime(r.End) + ")"}
-	if shape.Ref(r.Window).Shape().Kind == shape.Count {
-		parts = append(parts, fmt.Sprint("#", r.Seq))
-	}
-	if parts = append(parts, r.Kind.String()); r.Kind != slicer.Retract {
-		parts = append(parts, fmt.Sprint(r.Value))
-	}
-	if r.Err != nil {
-		parts = append(parts, "("+r.Err.Error()+")")
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
-}
-
-// without returns lines, less one for each of others.
-func without(lines, others []string) (rest []string) {
-	counts := map[string]int{}
-	for _, text := range others {
-		counts[text]++
-	}
-	for _, text := range lines {
-		if counts[text]--; counts[text] < 0 {
-			rest = append(rest, plain.Safe(text))
-		}
-	}
-	return rest
 }
 
 func indented(lines []string) string {

@@ -2,30 +2,10 @@ package simtest
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
-
-// shrink removes items for as long as the rest still fails: long runs first,
-// and in the end any single one.
-func shrink[I any](items []I, fails func([]I) bool) []I {
-	for size := max(len(items)/2, 1); size > 0; {
-		before := len(items)
-		for start := 0; start < len(items); {
-			if rest := slices.Concat(items[:start], items[min(start+size, len(items)):]); fails(rest) {
-				items = rest
-			} else {
-				start += size
-			}
-		}
-		if size > 1 || len(items) == before {
-			size /= 2
-		}
-	}
-	return items
-}
 
 var exactly = cmp.Options{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.Exporter(func(reflect.Type) bool { return true })}
 

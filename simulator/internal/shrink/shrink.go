@@ -1,0 +1,22 @@
+// Package shrink makes an example smaller.
+package shrink
+
+import "slices"
+
+// While removes items for as long as the rest still shows something: long runs first, and in the end any single one.
+func While[I any](items []I, shows func([]I) bool) []I {
+	for size := max(len(items)/2, 1); size > 0; {
+		before := len(items)
+		for start := 0; start < len(items); {
+			if rest := slices.Concat(items[:start], items[min(start+size, len(items)):]); shows(rest) {
+				items = rest
+			} else {
+				start += size
+			}
+		}
+		if size > 1 || len(items) == before {
+			size /= 2
+		}
+	}
+	return items
+}

@@ -1,8 +1,10 @@
 package simulator
 
 import (
+	"slices"
+
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/internal/play"
-	"github.com/tidemark/tidemark/simulator/internal/prose"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -27,15 +29,38 @@ func (b *blame) add(lane uint32, mover int) {
 	}
 }
 
+// culprit is an event whose date is probably wrong, and how many drops it caused.
+type culprit[K comparable] struct {
+	Event[K]
+	dropped int64
+}
+
 // culpritOf returns the mover behind d, if that caused most of the drops, and is
 // far ahead of the events that follow and of its own arrival.
-func culpritOf[K comparable, V any](rec *Recording[K, V], d drops, stats slicer.Stats) *prose.Culprit {
+func (r *Recording[K, V]) culpritOf(d drops, stats slicer.Stats) *culprit[K] {
 	if d.mover == play.ByClock || d.count <= max(mostOutliers, (stats.PartlyDropped+stats.Dropped)/2) {
 		return nil
 	}
-	e := rec.event(d.mover)
-	if e.Time.Sub(rec.tape.TimesAfter()(d.mover)) <= stats.LatenessNeeded/2 || rec.tape.Arrivals && e.Time <= e.Arrival {
+	e := r.event(d.mover)
+	if r.tape.Arrivals && e.Time <= e.Arrival || e.Time.Sub(r.timeAfter(d.mover)) <= stats.LatenessNeeded/2 {
 		return nil
 	}
-	return &prose.Culprit{Event: e.told(), Dropped: d.count}
+	return &culprit[K]{e, d.count}
+}
+
+// timeAfter returns the median time of the next events that meet the same watermark as the one at a position, or MaxTime.
+func (r *Recording[K, V]) timeAfter(position int) eventtime.Time {
+	const enough = 21 // so that ten wild dates do not move it
+	var times []eventtime.Time
+	lane := r.tape.Lane(r.tape.At(position))
+	for i := position + 1; i < r.tape.Len && len(times) < enough; i++ {
+		if e := r.tape.At(i); !e.IsHeartbeat() && r.tape.Lane(e) == lane {
+			times = append(times, e.Time)
+		}
+	}
+	if len(times) == 0 {
+		return eventtime.MaxTime
+	}
+	slices.Sort(times)
+	return times[(len(times)-1)/2]
 }

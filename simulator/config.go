@@ -23,10 +23,13 @@ type Config struct {
 	// AlertAfter is as in tidemark.Config, and needs arrival times. It changes no window, so only [Replay] reads it.
 	AlertAfter time.Duration
 
+	// OneWatermark keeps [Tune] from advising a watermark for each key, for a job that cannot have one, such as one with a top.
+	OneWatermark bool
+
 	// Zone is that of the times in texts and reports. The default is UTC.
 	Zone *time.Location
-	// Progress is called now and then with the number of the pass over the
-	// recording, from 1, and the share of it that is done.
+	// Progress is called now and then with the number of the pass over the recording, from 1, and the share of it
+	// that is done. Passes that run side by side count as one after the other, and no two calls overlap.
 	Progress func(pass int, share float64)
 	// Pace is called by [Replay] before its virtual clock moves on to a time.
 	// It may sleep. Keys that have their own watermarks and no arrival times share no clock, so then it is never called.

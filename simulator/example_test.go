@@ -49,7 +49,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("delay", advice.Delay, "lateness", advice.Lateness)
+	fmt.Println(advice.Flags())
 
 	var page strings.Builder
 	if err := simulator.WriteReport(&page, "Readings", summary, advice); err != nil {
@@ -58,5 +58,5 @@ func Example() {
 	// Output:
 	// 348 dropped; 85 of 100 windows wrong
 	// event 1200: late
-	// delay 4.349s lateness 2.009s
+	// --delay 7s --lateness 400ms
 }

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -33,9 +34,9 @@ type Explanation[K comparable] struct {
 	// is enough where 1 ms less is not.
 	Shortfall time.Duration
 
-	cfg      Config
+	job      setting
 	geometry play.Geometry
-	arrivals bool
+	trail    *trail
 }
 
 // Fate says which windows of a definition took an event, and which missed it.
@@ -80,7 +81,7 @@ func ExplainFunction[K comparable, V, R any](ctx context.Context, rec *Recording
 		position++
 	}
 	if position == rec.tape.Len {
-		return nil, fmt.Errorf("%w: none starts on line %d", ErrNoLine, line)
+		return nil, cmp.Or(rec.tape.Err(), fmt.Errorf("%w: none starts on line %d", ErrNoLine, line))
 	}
 	if rec.tape.At(position).IsHeartbeat() {
 		return nil, fmt.Errorf("%w: the row on line %d is in no window, and only moves the watermark", ErrNoLine, line)
@@ -91,7 +92,7 @@ func ExplainFunction[K comparable, V, R any](ctx context.Context, rec *Recording
 	}
 	e := &Explanation[K]{
 		Event: rec.event(position), Position: position + 1, Outcome: d.Outcome, Err: d.Err, Met: d.Watermark, Evicted: d.Evicted,
-		cfg: cfg, geometry: s.Geometry, arrivals: rec.tape.Arrivals,
+		job: rec.setting(cfg), geometry: s.Geometry, trail: trail,
 	}
 	if d.Watermark != eventtime.MinTime && d.Mover != play.ByClock {
 		e.Mover = new(rec.event(d.Mover))

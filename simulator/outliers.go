@@ -1,98 +1,115 @@
 package simulator
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
-	"github.com/tidemark/tidemark/simulator/internal/tally"
+	"github.com/tidemark/tidemark/simulator/internal/lateness"
 )
 
 const mostOutliers = 10
 
 // few is how many events may be called outliers.
-func (l *losses[V]) few() int { return int(min(max(l.events/500, 1), mostOutliers)) }
+func (tr *trial) few() int { return int(min(max(tr.behind.Total/500, 1), mostOutliers)) }
 
-// adviser is one of the two ways to get settings from losses.
-type adviser[V any] func(l *losses[V], target float64) (Settings, error)
-
-// findOutliers picks suspects by rule of thumb, and then tunes without them to see whether
-// they really drive the given settings. neediest are the events that ask most of advise.
-func findOutliers[K comparable, V any](
-	rec *Recording[K, V], l *losses[V], advise adviser[V], neediest tally.Podium[int], given Settings, target float64,
-) (found *Outliers[K], err error) {
-	hold := given.hold()
-	// confirm reports whether the hold halves without the suspects.
-	confirm := func(suspects []int, by time.Duration, ahead bool) bool {
-		if hold == 0 || len(suspects) == 0 || found != nil && len(suspects) <= len(found.Events) {
-			return false
+// guard looks for times that are ahead by too little for the job's rule to doubt them, or by so many
+// events in a row that it believes them. They push the watermark on, and so make all the others look late.
+func (t *tuner[K, V]) guard(f *field[K]) error {
+	// Below these figures, a stream's own steps would be taken for wrong clocks.
+	const shortestLimit, fewestEvents = time.Second, 30
+	guarded, limit := f.own, longestPatience
+	// An event five minutes ahead hides one that is only a minute ahead, so look again.
+	for f.own.behind.Total >= fewestEvents {
+		hold, p := guarded.settings(t.target).hold(), guarded.plan
+		limit = lateness.RoundDown(min(hold, limit) / 2)
+		if p.marks.MaxAhead = limit; limit < shortestLimit || limit >= cmp.Or(guarded.marks.MaxAhead, eventtime.Forever) {
+			break
 		}
-		var rest *losses[V]
-		var without Settings
-		if rest, err = newLosses(l.study, l.tape.Without(suspects)); err == nil {
-			without, err = advise(rest, target)
+		tried, err := t.try(p)
+		if err != nil {
+			return err
 		}
-		if err != nil || without.hold() > hold/2 {
-			return false
+		if tried.settings(t.target).hold() > hold/2 {
+			break
 		}
-		found, hold = &Outliers[K]{Ahead: ahead, By: by, Without: without}, without.hold()
-		for _, position := range slices.Sorted(slices.Values(suspects)) {
-			found.Events = append(found.Events, rec.event(position))
+		events, plausible := t.runaways(tried, f.own)
+		if !plausible {
+			break
 		}
-		return true
+		if guarded = tried; len(events) > 0 {
+			f.runaways = &Outliers[K]{Events: events, Ahead: true, By: limit, Without: tried.settings(t.target)}
+		}
 	}
-	// An event a year ahead hides one that is only a day ahead, so look again.
-	for again := hold > 0; again; {
-		suspects, by := l.runaways(hold / 2)
-		again = confirm(suspects, by, true)
+	if t.cfg.Watermark.MaxAhead == 0 { // or the limit is the user's choice, and the advice only points this out
+		f.replace(f.own, guarded)
 	}
-	if found == nil && err == nil {
-		suspects, by := l.stragglers(neediest)
-		confirm(suspects, by, false)
-	}
-	return found, err
+	return t.guardByClock(f)
 }
 
-// stragglers returns the few neediest events, up to the steepest fall in need
-// that halves it, and the least need among them.
-func (l *losses[V]) stragglers(neediest tally.Podium[int]) (positions []int, by time.Duration) {
-	needs := append(slices.Clone(neediest.Scores), 0)
-	steepest := 0.0
-	for n := 1; n <= l.few() && n < len(needs); n++ {
-		if fall := needs[n-1] / needs[n]; needs[n] <= needs[0]/2 && fall > steepest {
-			steepest, positions = fall, neediest.Items[:n]
-			by = durationOf(needs[n-1])
-		}
-	}
-	return positions, by
-}
-
-// runaways returns the few events that lie over limit ahead both of those
-// before them and of most that follow, and the least lead among them. One that had happened when it arrived is none.
-func (l *losses[V]) runaways(limit time.Duration) (positions []int, by time.Duration) {
-	lanes, timeAfter, by := l.tape.ForLanes(eventtime.MinTime), l.tape.TimesAfter(), eventtime.Forever
-	for i, e := range l.tape.Timed {
-		t, newest := e.Time, lanes[l.tape.Lane(e)]
-		if t <= newest || l.rejected[i] {
+// runaways returns the events that a stricter limit finds far ahead, but for those of the clocks that seem wrong.
+// It is not plausible that their dates are wrong if they are many, or if one had happened when it arrived.
+func (t *tuner[K, V]) runaways(strict, lax *trial) (events []Event[K], plausible bool) {
+	for position := range strict.ahead.All {
+		e := t.rec.tape.At(position)
+		if lax.ahead.Has(position) || t.wrongKeys.Has(int(e.Key)) || t.wrongSources.Has(int(e.Source)) {
 			continue
 		}
-		if t.Sub(newest) > limit && (!l.tape.Arrivals || t > e.Arrival) {
-			if lead := t.Sub(max(newest, timeAfter(i))); lead > limit {
-				if positions, by = append(positions, i), min(by, lead); len(positions) > l.few() {
-					return nil, 0
-				}
-				continue
-			}
+		if len(events) == lax.few() || t.rec.tape.Arrivals && e.Time <= e.Arrival {
+			return nil, false
 		}
-		lanes[l.tape.Lane(e)] = t
+		events = append(events, t.rec.event(position))
 	}
-	return positions, by
+	return events, strict.ahead.Len > lax.ahead.Len
 }
 
-// durationOf returns the whole milliseconds that a score stands for.
-func durationOf(score float64) time.Duration {
-	if score >= float64(eventtime.Forever) {
-		return eventtime.Forever
+// guardByClock rejects the events that are dated long after their arrival, if the stream has followed them and nothing else helps.
+func (t *tuner[K, V]) guardByClock(f *field[K]) error {
+	hold, p := f.own.settings(t.target).hold(), f.own.plan
+	if hold <= longestPatience || !t.rec.tape.Arrivals || t.rec.survey().Early == 0 || p.marks.MaxAheadOfClock > 0 || t.cfg.Watermark.MaxAhead > 0 {
+		return nil
 	}
-	return time.Duration(max(score, -float64(eventtime.Forever/2))).Round(time.Millisecond)
+	p.marks.MaxAheadOfClock = longestPatience / 2
+	tried, err := t.try(p)
+	if tried.refused = int64(tried.rejected.Len - f.own.rejected.Len); tried.refused < tried.behind.Total && tried.settings(t.target).hold() <= hold/2 {
+		f.replace(f.own, tried)
+	}
+	return err
+}
+
+// stragglers returns the few events that are furthest behind the winner's watermark, up to the steepest fall in that distance, if
+// the advice would halve without them. It sets them aside if their dates must be wrong and the target allows for losing them.
+func (t *tuner[K, V]) stragglers(f *field[K]) (*Outliers[K], error) {
+	tr := f.winner
+	behind := make([]time.Duration, len(tr.furthest.Items)+1)
+	for i, s := range tr.furthest.Items {
+		behind[i] = s.behind
+	}
+	n, steepest := 0, 0.0
+	for i := 1; i <= tr.few() && i < len(behind); i++ {
+		if fall := float64(behind[i-1]) / float64(behind[i]); behind[i] <= behind[0]/2 && fall > steepest {
+			n, steepest = i, fall
+		}
+	}
+	if n == 0 {
+		return nil, nil
+	}
+	found := &Outliers[K]{By: lateness.CeilMillis(behind[n-1]), Without: settingsFor(tr.behind.Without(behind[:n], behind[n]), t.target)}
+	if found.Without.hold() > tr.settings(t.target).hold()/2 {
+		return nil, nil
+	}
+	misdated := found.By > lateness.Day && found.By/margin > tr.span && int64(n) <= lateness.Allowance(tr.behind.Total, t.target)
+	for _, s := range slices.SortedFunc(slices.Values(tr.furthest.Items[:n]), func(a, b straggler) int { return a.position - b.position }) {
+		if found.Events = append(found.Events, t.rec.event(s.position)); misdated {
+			t.wrongDates.Add(s.position)
+		}
+	}
+	if !misdated {
+		return found, nil
+	}
+	rest, err := t.try(tr.plan)
+	rest.refused, rest.lags, rest.totalLag, rest.longestLag = tr.refused, tr.lags, tr.totalLag, tr.longestLag
+	f.replace(tr, rest)
+	return found, err
 }

@@ -170,16 +170,24 @@ func TestAdviceForEachKeyHoldsInAReplay(t *testing.T) {
 		}
 		a, err := simulator.TuneFunction(t.Context(), record(t, events), j.function(), with(simulator.Settings{}), 0.9)
 		require.NoError(t, err)
-		exact, safe := replayJob(t, events, j, with(simulator.Settings{Delay: a.Delay})), replayJob(t, events, j, with(a.Safe.Settings))
-		require.Equal(t, a.Dropped, exact.PartlyDropped+exact.Dropped)
-		require.LessOrEqual(t, 10*a.Dropped, a.Events)
-		if j.ids && evictAfter > 0 {
-			return // the lateness decides which events are duplicates, and so when a key is evicted
-		}
-		require.Zero(t, safe.PartlyDropped+safe.Dropped)
+		safe := replayJob(t, events, j, following(with(simulator.Settings{}), a))
+		require.Equal(t, a.Lost, safe.PartlyDropped+safe.Dropped)
 		require.LessOrEqual(t, 10*safe.Late, a.Events)
 		require.NotEmpty(t, a.String())
 	})
+}
+
+// Under endless lateness the repeat is a duplicate, so its key falls silent and is evicted. Under a short one it is taken, and the key stays.
+func TestAdviceAllowsForARepeatThatKeepsItsKeyFromEviction(t *testing.T) {
+	events := []event{at(100, 100), at(101, 101), at(200, 102), at(201, 103), at(202, 110), at(150, 117)}
+	events[0].value, events[4].value = 7, 7
+	j := windows(t, "10s")
+	j.ids = true
+	cfg := perKey(j, simulator.Settings{})
+	cfg.Operator.EvictAfter = 10 * time.Second
+	a, err := simulator.TuneFunction(t.Context(), record(t, events), j.function(), cfg, 0.5)
+	require.NoError(t, err)
+	assert.Equal(t, slicer.Outcomes{OnTime: 5, Late: 1}, replayJob(t, events, j, following(cfg, a)).Outcomes)
 }
 
 // fleet has devices that upload their backlogs in order, and whose events are otherwise up to 2 s out of order.
@@ -198,24 +206,24 @@ func TestAFleetIsTunedByTheDisorderWithinItsDevices(t *testing.T) {
 	rec := record(t, events)
 	a, err := simulator.Tune(t.Context(), rec, perKey(j, simulator.Settings{}), 0.99)
 	require.NoError(t, err)
-	assert.LessOrEqual(t, a.Safe.Disorder, 2*time.Second)
-	assert.Regexp(t, `--per-key --delay 1.5s --lateness \d+ms\n`, a.String())
+	assert.LessOrEqual(t, a.Disorder, 2*time.Second)
+	assert.Regexp(t, `^--per-key --delay 1.5s --lateness \d+ms\n`, a.String())
 	assert.Contains(t, a.String(), "watermark.Bounded(1500 * time.Millisecond), PerKey: true}")
-	assert.Contains(t, sentences(a.String()), "The clock of key device-3 seems to be 365d fast. That harms no other key")
+	assert.Contains(t, sentences(a.String()), "The clock of key device-3 seems to be 365d fast.")
 
-	_, live := runLive(t, events, j, perKey(j, a.Safe.Settings))
-	assert.Equal(t, slicer.Outcomes{OnTime: a.Events - a.Safe.Late, Late: a.Safe.Late}, live.Outcomes)
+	_, live := runLive(t, events, j, perKey(j, a.Settings))
+	assert.Equal(t, slicer.Outcomes{OnTime: a.Events - a.Late, Late: a.Late}, live.Outcomes)
 	assert.LessOrEqual(t, 100*live.Late, a.Events)
 
 	// The offsets are whole windows, so they change no figure.
 	inStep, err := simulator.Tune(t.Context(), record(t, fleet(t)), perKey(j, simulator.Settings{}), 0.99)
 	require.NoError(t, err)
-	assert.Equal(t, inStep.Safe, a.Safe)
-	assert.Equal(t, inStep.Candidates, a.Candidates)
+	assert.Equal(t, inStep.Cost, a.Cost)
+	assert.Equal(t, inStep.Candidates[0], a.Candidates[0])
 	assert.Equal(t, inStep.Trades, a.Trades)
 
 	var page bytes.Buffer
-	require.NoError(t, simulator.WriteReport(&page, "fleet", replaySum(t, events, perKey(j, a.Safe.Settings)), a))
+	require.NoError(t, simulator.WriteReport(&page, "fleet", replaySum(t, events, perKey(j, a.Settings)), a))
 	assert.Contains(t, page.String(), "the watermark of its own key")
 
 	_, err = simulator.PortTo(t.Context(), "flink", rec, a)
@@ -236,8 +244,8 @@ func TestAFileSortedByKeyIsInOrderForEachKey(t *testing.T) {
 
 	a, err := simulator.Tune(t.Context(), rec, cfg, 0.99)
 	require.NoError(t, err)
-	assert.Less(t, a.Safe.Trust.Span, time.Hour)
-	assert.Less(t, a.Safe.Trade.Wait.Max, time.Minute)
+	assert.Less(t, a.Trust.Span, time.Hour)
+	assert.Less(t, a.Cost.Wait.Max, time.Minute)
 	assert.Contains(t, sentences(a.String()), "no key was evicted by the clock")
 }
 
@@ -251,8 +259,8 @@ func TestTheBlameForAKeysDropsGoesToItsOwnWrongDate(t *testing.T) {
 
 	a, err := simulator.Tune(t.Context(), record(t, events), cfg, 0.99)
 	require.NoError(t, err)
-	assert.True(t, a.Safe.Outliers.Ahead)
-	assert.Equal(t, []simulator.Event[string]{{Key: "device-5", Stamp: events[wrong].Stamp}}, a.Safe.Outliers.Events)
+	assert.True(t, a.Outliers.Ahead)
+	assert.Equal(t, []simulator.Event[string]{{Key: "device-5", Stamp: events[wrong].Stamp}}, a.Outliers.Events)
 }
 
 func TestAKeyThatComesBackAfterItsEvictionStartsAfresh(t *testing.T) {

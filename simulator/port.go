@@ -1,17 +1,18 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/shape"
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 	"github.com/tidemark/tidemark/simulator/internal/play"
-	"github.com/tidemark/tidemark/simulator/internal/prose"
 	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/simulator/internal/systems"
 	"github.com/tidemark/tidemark/simulator/internal/tape"
@@ -20,7 +21,7 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Port is safe advice for another system. Its String method says it in words.
+// Port is advice for another system. Its String method says it in words.
 type Port struct {
 	// All keeps every event. Target has no lateness, and keeps the target share.
 	All, Target Setup
@@ -32,7 +33,7 @@ type Port struct {
 type Setup struct {
 	// Where the system has one setting for both, the code gives their sum.
 	Settings
-	// Watermark is empty for Kafka Streams, which has none.
+	// Watermark also says where the timestamps come from. For Kafka Streams, which has no watermark, it says only that.
 	Watermark string
 	Windows   []PortedWindow
 }
@@ -49,7 +50,7 @@ type PortedWindow struct {
 
 // PortTo restates the advice that [Tune] gave on rec for flink, kafka-streams, spark or beam,
 // by that system's own rules. It takes the recording's sources for the partitions of a topic.
-// It refuses advice for a watermark for each key, which none of them has.
+// It refuses a job with a watermark for each key, which none of them has.
 func PortTo[K comparable, V any](ctx context.Context, system string, rec *Recording[K, V], advice *Advice[K]) (*Port, error) {
 	place := slices.IndexFunc(systems.All, func(s systems.System) bool { return s.Flag == system })
 	switch {
@@ -57,65 +58,86 @@ func PortTo[K comparable, V any](ctx context.Context, system string, rec *Record
 		return nil, fmt.Errorf("%w: the system %q is not flink, kafka-streams, spark or beam", slicer.ErrConfig, system)
 	case advice == nil || len(advice.Candidates) == 0:
 		return nil, fmt.Errorf("%w: a port needs the result of Tune", ErrNoEvents)
-	case advice.cfg.Watermark.PerKey:
+	case advice.job.Watermark.PerKey:
 		return nil, fmt.Errorf("%w: %s has no watermark for each key, so advice for one would not hold there", slicer.ErrConfig, systems.All[place].Name)
 	}
-	p := porter{System: &systems.All[place], Geometry: advice.geometry, definitions: advice.cfg.Operator.Windows}
+	p := porter{System: &systems.All[place], Geometry: advice.geometry, definitions: advice.job.Operator.Windows}
 	if p.Follows == systems.SlowestPartition {
 		p.idle = lateness.CeilMillis(advice.Safe.SourceIdle)
 	}
-	if err := meet(ctx, &p, &rec.tape, advice.unwanted); err != nil {
+	s, _, err := studyOf(ctx, aggregate.Count[V](), Config{Operator: slicer.Config{Windows: p.definitions}})
+	if err != nil {
 		return nil, err
 	}
-	safe := safeSettings(&p.behind, advice.Target)
-	if safe.hold() == eventtime.Forever || p.idle == eventtime.Forever {
+	t := rec.tape.Fork()
+	if err := meet(s, t, &p, &advice.unwanted, func(e *lateness.Event) { p.behind.Add(e.Met.Sub(e.Time)) }); err != nil {
+		return nil, err
+	}
+	all := settingsFor(&p.behind, advice.Target)
+	if all.hold() == eventtime.Forever || p.idle == eventtime.Forever {
 		return nil, fmt.Errorf("%w: the recording's times are centuries apart, which no setting of %s covers", slicer.ErrTimeRange, p.Name)
 	}
-	port := &Port{All: p.setup(safe), Target: p.setup(Settings{Delay: safe.Delay})}
-	port.document = (&prose.Port{System: p.System, All: port.All.told(&p), Target: port.Target.told(&p)}).Document(advice.told())
+	port := &Port{All: p.setup(all), Target: p.setup(Settings{Delay: all.Delay})}
+	counters := slices.Concat(p.counters(&port.All), p.counters(&port.Target))
+	err = meet(s, t, &p, &advice.unwanted, func(e *lateness.Event) {
+		for _, count := range counters {
+			count(e)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.trailing = p.unwanted.Over(lateness.RoundDown(all.hold()))
+	port.document = advice.portDocument(&p, port)
 	return port, nil
 }
 
-// porter holds a recording as another system sees it: in whole milliseconds, and with its own watermark.
+// porter sees a recording as another system does: in whole milliseconds, and with its own watermark.
 type porter struct {
 	*systems.System
 	play.Geometry
 	definitions []windowtypes.Definition
 	idle        time.Duration
 
-	events []lateness.Event
 	keys   int
 	behind lateness.Spread
+	// Of the events that are left out, unwanted has how far they were behind the watermark, and so many are trailing
+	// too far to be kept. lead is the furthest that one was ahead of all the others.
+	unwanted      lateness.Spread
+	trailing      int64
+	lead          time.Duration
+	firstUnwanted int64 // a line
 }
 
-func meet[V any](ctx context.Context, p *porter, t *tape.Tape[V], rejected map[int]bool) error {
+// meet gives visit each event that is wanted, with the watermark that it meets in the system.
+func meet[V any](s *play.Study[V], t *tape.Tape[V], p *porter, unwanted *tape.Set, visit func(*lateness.Event)) error {
+	type origin struct{ source, key uint32 }
 	bySource := p.Follows == systems.SlowestPartition || p.Follows == systems.OwnPartition
-	newest, keys := map[string]*eventtime.Time{}, map[tape.Origin]uint32{}
-	p.events, p.keys = make([]lateness.Event, 0, t.Len), t.Keys
-	marks := watermark.Config{Strategy: watermark.Bounded(0), SourceIdle: p.idle, MaxAhead: eventtime.Forever} // it believes every time
-	return play.Follow(ctx, nil, t, rejected, marks, 0, bySource, func(s *play.Passage[V]) bool {
-		e := lateness.Event{Time: wholeMillis(s.Time), Met: wholeMillis(s.Met), Key: s.Key}
+	newest, keys := slices.Repeat([]eventtime.Time{eventtime.MinTime}, len(t.Sources)), map[origin]uint32{}
+	p.keys, p.unwanted = t.Keys, lateness.Spread{}
+	marks := watermark.Config{Strategy: noDelay, SourceIdle: p.idle, MaxAhead: eventtime.Forever} // it believes every time
+	var e lateness.Event
+	_, err := play.Follow(s, t, marks, bySource, unwanted, func(d *play.Decision) {
+		e = lateness.Event{Time: wholeMillis(d.Time), Met: wholeMillis(d.Watermark), Key: d.Key}
 		switch {
+		case d.Outcome == slicer.Rejected:
+			p.unwanted.Add(d.Watermark.Sub(d.Time))
+			p.lead, p.firstUnwanted = max(p.lead, -d.Behind), cmp.Or(p.firstUnwanted, d.Line)
+			return
 		case p.Follows == systems.Clock && t.Arrivals:
-			e.Met = wholeMillis(s.Arrival)
+			e.Met = wholeMillis(d.Arrival)
 		case p.Follows == systems.OwnPartition:
-			own := newest[s.Source]
-			if own == nil {
-				own = new(eventtime.MinTime)
-				newest[s.Source] = own
-			}
 			// A key has other sessions in each partition.
-			number, known := keys[tape.Origin{Source: s.Source, Key: s.Key}]
+			number, known := keys[origin{d.Source, d.Key}]
 			if !known {
 				number = uint32(len(keys))
-				keys[tape.Origin{Source: s.Source, Key: s.Key}], p.keys = number, len(keys)+1
+				keys[origin{d.Source, d.Key}], p.keys = number, len(keys)+1
 			}
-			e.Met, e.Key, *own = *own, number, max(*own, e.Time)
+			e.Met, e.Key, newest[d.Source] = newest[d.Source], number, max(newest[d.Source], e.Time)
 		}
-		p.events = append(p.events, e)
-		p.behind.Add(e.Met.Sub(e.Time))
-		return true
+		visit(&e)
 	})
+	return err
 }
 
 func wholeMillis(t eventtime.Time) eventtime.Time {
@@ -137,36 +159,37 @@ func (p *porter) setup(s Settings) Setup {
 		if form.Fixed() || !form.InOrderUnder(p.Rules.HoldSessions()) {
 			w.Code = p.Window(form, p.settings(s))
 		}
-		w.Dropped, w.PartlyDropped = p.drops(form, w.Code != "", s.hold())
 		setup.Windows = append(setup.Windows, w)
 	}
 	return setup
 }
 
-// drops counts every event behind the horizon for a window that the system lacks.
-func (p *porter) drops(form *shape.Shape, builtIn bool, hold time.Duration) (dropped, partly int64) {
-	var sessions *lateness.Sessions
-	if builtIn && form.Kind == shape.Session {
-		sessions = lateness.NewSessions(p.Sessions, form.Size, p.keys)
-	}
-	alone := play.Geometry{Shapes: []*shape.Shape{form}}
-	for i := range p.events {
-		e := &p.events[i]
-		switch horizon := e.Horizon(hold); {
-		case sessions != nil:
-			if !sessions.Take(e, horizon) {
-				dropped++
-			}
-		case e.Time >= horizon:
-		case !builtIn:
-			dropped++
-		case alone.Need(e.Time, horizon) > 0:
-			if last, _ := form.Latest(e.Time); last.End > horizon {
-				partly++
-			} else {
-				dropped++
-			}
+// counters returns, for each window of a setup, a function that counts an event among its drops if it is one.
+// For a window that the system lacks, that is every event behind the horizon.
+func (p *porter) counters(setup *Setup) (counters []func(*lateness.Event)) {
+	for i, form := range p.Shapes {
+		w, alone := &setup.Windows[i], play.Geometry{Shapes: []*shape.Shape{form}}
+		var sessions *lateness.Sessions
+		if w.Code != "" && form.Kind == shape.Session {
+			sessions = lateness.NewSessions(p.Sessions, form.Size, p.keys)
 		}
+		counters = append(counters, func(e *lateness.Event) {
+			switch horizon := e.Horizon(setup.hold()); {
+			case sessions != nil:
+				if !sessions.Take(e, horizon) {
+					w.Dropped++
+				}
+			case e.Time >= horizon:
+			case w.Code == "":
+				w.Dropped++
+			case alone.Need(e.Time, horizon) > 0:
+				if last, _ := form.Latest(e.Time); last.End > horizon {
+					w.PartlyDropped++
+				} else {
+					w.Dropped++
+				}
+			}
+		})
 	}
-	return dropped, partly
+	return counters
 }

@@ -3,6 +3,7 @@ package simulator_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/simulator/generate"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -71,18 +73,18 @@ func TestPortsSpellTheWindows(t *testing.T) {
 	events, definitions := []event{at(100, 100), at(94, 100), at(60, 100)}, windows(t, "tumbling:1h+15m", "sliding:1m/500ms", "session:30m", "count:5")
 	for system, want := range map[string][]string{
 		"flink": {
-			"WatermarkStrategy.<Event>forBoundedOutOfOrderness(Duration.ofSeconds(6))",
+			"WatermarkStrategy.<Event>forBoundedOutOfOrderness(Duration.ofSeconds(6)) .withTimestampAssigner((event, recordTime) -> event.timeMillis())",
 			".window(TumblingEventTimeWindows.of(Duration.ofHours(1), Duration.ofMinutes(15))) .allowedLateness(Duration.ofSeconds(35))",
 			"SlidingEventTimeWindows.of(Duration.ofMinutes(1), Duration.ofMillis(500))", "withGap(Duration.ofMinutes(30))", "count:5 misses at most 1 event",
 		},
 		"kafka-streams": {
-			"no built-in window like tumbling:1h+15m", "use a grace period of 41s",
+			"no built-in window like tumbling:1h+15m", "use a grace period of 41s", ".withTimestampExtractor(",
 			"TimeWindows.ofSizeAndGrace(Duration.ofMinutes(1), Duration.ofSeconds(41)) .advanceBy(Duration.ofMillis(500))",
 			"SessionWindows.ofInactivityGapAndGrace(Duration.ofMinutes(30), Duration.ofSeconds(6))",
 		},
 		"spark": {`.withWatermark("eventTime", "41 seconds")`, `"1 hour", "1 hour", "15 minutes")`, `session_window(col("eventTime"), "30 minutes")`, "were not run"},
 		"beam": {
-			"eventTimeOf, Duration.standardSeconds(6), previous", "FixedWindows.of(Duration.standardHours(1)).withOffset(Duration.standardMinutes(15))",
+			"timeMillis()), Duration.standardSeconds(6), previous", "FixedWindows.of(Duration.standardHours(1)).withOffset(Duration.standardMinutes(15))",
 			".every(Duration.millis(500))", ".withAllowedLateness(Duration.standardSeconds(35))", "were not run",
 		},
 	} {
@@ -106,4 +108,22 @@ func TestPortFaults(t *testing.T) {
 	}
 	assert.NotContains(t, advice.String(), " -2")
 	assert.False(t, slices.ContainsFunc(advice.Candidates, func(c simulator.Candidate) bool { return c.Wait < 0 || c.Lateness < 0 }))
+}
+
+func TestAPortSaysWhatAWrongClockWouldDo(t *testing.T) {
+	stream := generate.Config{Events: 5000, Rate: 20, Start: eventtime.Unix(1e9), Delays: generate.Uniform(time.Second)}
+	stream.Troubles = []generate.Trouble{generate.SkewedClock(3, year), generate.SkewedClock(4, -3*time.Hour)}
+	for system, believes := range map[string]bool{"flink": true, "kafka-streams": true, "spark": true, "beam": false} {
+		p := port(t, system, generated(t, stream), windows(t, "10s"), 0.99)
+		text := sentences(p.String())
+		assert.LessOrEqual(t, p.All.Delay+p.All.Lateness, 2*time.Second, system)
+		assert.Regexp(t, `device-3 seems to be 365d fast.*would drop up to \d+ of them as late`, text)
+		assert.Equal(t, believes, strings.Contains(text, "could move its watermark up to 365d ahead"), text)
+	}
+	events := generated(t, stream)
+	for i := range events {
+		events[i].Source = events[i].key
+	}
+	assert.Contains(t, sentences(port(t, "flink", events, windows(t, "10s"), 0.99).String()), "a slow clock holds back every result")
+	assert.Contains(t, sentences(port(t, "kafka-streams", events, windows(t, "10s"), 0.99).String()), "that harms no other")
 }

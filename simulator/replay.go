@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
@@ -10,7 +11,6 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/judge"
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 	"github.com/tidemark/tidemark/simulator/internal/play"
-	"github.com/tidemark/tidemark/simulator/internal/prose"
 	"github.com/tidemark/tidemark/simulator/internal/tally"
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
@@ -20,9 +20,8 @@ import (
 // virtual clock, and compares the results with the truth: those of the same job
 // with nothing dropped. It passes each result to emit, which may be nil.
 //
-// It costs a sort of the events and two runs of the job. Beside 4 bytes an
-// event, it holds only the windows that have not expired, and under slicer.Dedupe every id.
-// With a watermark for each key it holds each window's results until the end, since no time has passed for all keys before then.
+// It costs two runs of the job. It holds the windows that have not expired, those that an event still to come
+// belongs to, and under slicer.Dedupe every id. Where the clock evicts keys, it holds each window's results until the end.
 func Replay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, emit func(slicer.Result[K, R])) (*Summary[K, R], error) {
 	r, err := newReplay(ctx, rec, fn, cfg, emit)
 	if err != nil {
@@ -43,14 +42,22 @@ func newReplay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V]
 		worst: tally.Podium[WrongWindow[K, R]]{Size: listed},
 	}
 	r.judge = judge.New(s.Rules.Series, errorBetween[R], r.ruled)
-	if r.player, err = play.NewPlayer(s, rec.tape, judge.WithCount(s, fn), s.Operator, s.Watermark, cfg.AlertAfter); err != nil {
+	if r.player, err = play.NewPlayer(s, rec.tape, judge.WithCount(s, fn), s.Operator, s.Watermark, true, cfg.AlertAfter); err != nil {
 		return nil, err
 	}
-	if r.truth, err = play.NewTruth(s, rec.tape, judge.WithCount(s, fn), r.judge.Rule); err != nil {
+	rule, order := r.judge.Rule, rec.survey().Shared
+	if cfg.Watermark.PerKey {
+		rule, order = r.judge.Await, rec.survey().PerKey
+	}
+	if r.truth, err = play.NewTruth(s, rec.tape, judge.WithCount(s, fn), rule); err != nil {
 		return nil, err
 	}
-	r.sketch = drawing.NewSketch(&rec.tape, func(key uint32) string { return prose.KeyText(rec.keys[key]) })
+	r.sketch = drawing.NewSketch(order.Disorder, rec.tape.Arrivals, func(key uint32) string { return keyText(rec.keys[key]) })
 	r.player.Decided, r.player.Emit, r.player.Alerted, r.player.Pace = r.decided, r.emitted, r.alerted, cfg.Pace
+	r.player.Played = func(t *tape.Tape[V], first int) {
+		r.truth.Add(t, first)
+		r.catchUp()
+	}
 	return r, nil
 }
 
@@ -61,7 +68,8 @@ func (r *replay[K, V, R]) play() (*Summary[K, R], error) {
 	if err := r.drain(); err != nil {
 		return nil, err
 	}
-	return r.summary(), nil
+	summary := r.summary()
+	return summary, r.rec.tape.Err()
 }
 
 // listed is the length of a summary's lists.
@@ -78,7 +86,7 @@ type replay[K comparable, V, R any] struct {
 	sketch   *drawing.Sketch
 	keys     []keyTally
 	worst    tally.Podium[WrongWindow[K, R]]
-	rejected prose.Rejection
+	rejected rejection
 	blame    blame
 	alerts   []Alert[K]
 	returns  int64
@@ -91,15 +99,11 @@ type keyTally struct {
 	behind time.Duration
 }
 
-func (r *replay[K, V, R]) decided(d play.Decision, e *tape.Entry[V]) {
-	point := drawing.Point{Clock: e.Arrival, Time: e.Time, Line: e.Line, Key: e.Key}
-	if !r.rec.tape.Arrivals {
-		point.Clock = r.player.ClockOf(e.Key)
-	}
-	if r.sketch.Event(d, point); d.Outcome != slicer.Rejected {
-		key := &r.keys[e.Key]
+func (r *replay[K, V, R]) decided(d *play.Decision) {
+	if r.sketch.Event(d); d.Outcome != slicer.Rejected {
+		key := &r.keys[d.Key]
 		if key.alert > 0 {
-			r.alerts[key.alert-1].Until, key.alert = e.Arrival, 0
+			r.alerts[key.alert-1].Until, key.alert = d.Arrival, 0
 		}
 		if d.Evicted {
 			r.returns++
@@ -110,13 +114,10 @@ func (r *replay[K, V, R]) decided(d play.Decision, e *tape.Entry[V]) {
 			key.late++
 		} else if d.Dropped() {
 			key.dropped++
-			r.blame.add(r.rec.tape.Lane(e), d.Mover)
+			r.blame.add(r.rec.tape.Lane(&d.Entry), d.Mover)
 		}
-	} else if r.rejected.Cause == nil {
-		r.rejected = prose.Rejection{Line: e.Line, Cause: d.Err}
-	}
-	if d.Position%64 == 0 {
-		r.catchUp()
+	} else if r.rejected.cause == nil {
+		r.rejected = rejection{d.Line, d.Err}
 	}
 }
 
@@ -150,7 +151,15 @@ func (r *replay[K, V, R]) named(result slicer.Result[uint32, judge.Counted[R]]) 
 // because a count window still takes an event at exactly that time.
 func (r *replay[K, V, R]) catchUp() {
 	settled := r.player.Watermark.Add(-r.study.Operator.Lateness).Add(-1)
-	r.truth.Advance(settled)
+	if t := r.rec.tape; t.PerKey && r.study.EvictsAfter(t) == 0 {
+		// No time passes for all keys. But once a window has had all its events, the replay gives it at most once more.
+		r.truth.Advance(eventtime.MaxTime)
+	} else {
+		settled = r.truth.Advance(settled)
+	}
+	if settled == eventtime.MaxTime {
+		r.judge.End()
+	}
 	r.judge.Sweep(settled)
 }
 
@@ -158,12 +167,14 @@ func (r *replay[K, V, R]) catchUp() {
 // watermark has hardly moved does not put all of its results in memory at once.
 // Where each key has its own watermark, every step would visit every key, so there are none.
 func (r *replay[K, V, R]) drain() error {
-	for byTime, i := r.truth.Tape, r.truth.Next+tape.ChunkSize; i < byTime.Len && !byTime.PerKey; i += tape.ChunkSize {
+	for _, step := range slices.Sorted(slices.Values(r.rec.tape.Earliest)) {
 		if err := r.study.Ctx.Err(); err != nil {
 			return err
 		}
-		r.player.Advance(byTime.At(i).Time)
-		r.catchUp()
+		if !r.rec.tape.PerKey && step > r.player.Watermark && step != eventtime.MaxTime {
+			r.player.Advance(step)
+			r.catchUp()
+		}
 	}
 	r.player.Advance(eventtime.MaxTime)
 	r.catchUp()
@@ -189,9 +200,9 @@ func (r *replay[K, V, R]) ruled(w *judge.Ruling[R]) {
 
 func (r *replay[K, V, R]) summary() *Summary[K, R] {
 	j, stats := r.judge, r.player.Flow.Stats()
-	firstAhead := r.player.Flow.FirstAhead()
-	if r.rec.tape.PerKey && len(r.player.Ahead) > 0 {
-		firstAhead = r.rec.tape.At(r.player.Ahead[0]).Line
+	var firstAhead int64
+	if ahead := r.player.Ahead(); ahead.Len > 0 {
+		firstAhead = r.rec.tape.At(ahead.First).Line
 	}
 	return &Summary[K, R]{
 		Outcomes: stats.Outcomes, LatenessNeeded: lateness.CeilMillis(stats.LatenessNeeded),
@@ -201,8 +212,8 @@ func (r *replay[K, V, R]) summary() *Summary[K, R] {
 		Corrections: j.Corrections, Retractions: j.Retractions, Early: j.Early, Returns: r.returns, Alerts: r.alerts,
 		PeakKeys: r.player.PeakKeys, PeakSlices: r.player.PeakSlices,
 		Worst: r.worst.Items, Latest: r.latestKeys(),
-		cfg: r.cfg, keys: len(r.keys), arrivals: r.rec.tape.Arrivals, sketch: r.sketch, rejected: r.rejected,
-		culprit: culpritOf(r.rec, r.blame.heaviest, stats),
+		job: r.rec.setting(r.cfg), keys: len(r.keys), sketch: r.sketch, rejected: r.rejected,
+		culprit: r.rec.culpritOf(r.blame.heaviest, stats),
 	}
 }
 

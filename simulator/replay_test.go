@@ -2,6 +2,7 @@ package simulator_test
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"slices"
 	"testing"
@@ -80,6 +81,33 @@ func requireNaiveFigures(t require.TestingT, events []event, definitions job, s 
 
 func TestReplayEqualsTheNaiveModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { requireNaiveFigures(t, drawEvents(t), drawWindows(t), drawSettings(t)) })
+}
+
+// A replay with a Pace takes one event at a time.
+func TestBatchesChangeNoFigure(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events, j := drawFleet(t), drawWindows(t)
+		cfg, arrivals := config(j, drawSettings(t)), rapid.Bool().Draw(t, "arrivals")
+		if cfg.Watermark.PerKey = rapid.Bool().Draw(t, "per key"); rapid.Bool().Draw(t, "in step") {
+			events = byArrival(drawEvents(t))
+		}
+		for i := range events {
+			if events[i].Heartbeat, events[i].Filtered = events[i].value == 3, events[i].value == -1; !arrivals {
+				events[i].Arrival = 0
+			}
+		}
+		batched, rows := replayRows(t, events, j, cfg)
+		cfg.Pace = func(eventtime.Time) {}
+		single, singleRows := replayRows(t, events, j, cfg)
+		require.Equal(t, singleRows, rows)
+		require.Equal(t, exported(t, single), exported(t, batched))
+	})
+}
+
+func exported(t require.TestingT, summary *simulator.Summary[string, int64]) string {
+	text, err := json.Marshal(summary)
+	require.NoError(t, err)
+	return string(text)
 }
 
 // Only a long replay sweeps its table, and flushes in steps.

@@ -12,41 +12,39 @@ import (
 
 // WriteReport writes an HTML page that draws a replay beside the advice for the
 // same recording and windows. The page needs no network, and stays under 5 MB.
-// It opens with the advice if the replay followed its safe settings, and
+// It opens with the advice if the replay followed it, and
 // otherwise with the replay's verdict.
 func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary[K, R], advice *Advice[K]) error {
 	if replay == nil || replay.sketch == nil || replay.Total() == 0 || advice == nil || len(advice.curve) == 0 {
 		return fmt.Errorf("%w: a report needs the results of Replay and Tune", ErrNoEvents)
 	}
-	toldReplay, toldAdvice := replay.told(), advice.told()
-	told, advised := toldReplay.Document(), toldAdvice.Document()
-	safe := advice.Safe.Settings
+	told, advised := replay.document(), advice.document()
 	var marks []report.Mark
 	mark := func(label string, delay time.Duration, isAdvice bool) {
 		if delay != eventtime.Forever {
 			marks = append(marks, report.Mark{Delay: report.Milliseconds(delay), Label: label + ": " + eventtime.FormatDuration(delay), Advice: isAdvice})
 		}
 	}
-	mark("advice", safe.Delay, true)
+	mark("advice", advice.Delay, true)
 	settings, bounded := replay.settings()
-	first, second, aside := told, advised, "Advice for a target of "+toldAdvice.TargetText()+"."
-	if bounded && settings == safe {
+	first, second, aside := told, advised, "Advice for a target of "+advice.targetText()+": "+advice.Flags()+"."
+	if bounded && flagsOf(replay.job.Watermark, settings.Lateness) == advice.Flags() {
 		first, second, aside = advised, told, "This page replays that advice."
 	} else if bounded {
 		mark("delay + lateness here", settings.hold(), false)
 	}
-	if safe.Lateness > 0 {
-		mark("keeps all", safe.hold(), true)
+	if advice.Lateness > 0 {
+		mark("keeps all", advice.hold(), true)
 	}
 
-	page := replay.sketch.Page(replay.cfg.Operator.Windows, replay.cfg.Zone, replay.Windows)
+	page := replay.sketch.Page(replay.job.Operator.Windows, replay.job.Zone, replay.Windows)
 	if settings.Lateness != eventtime.Forever {
 		page.Charts.AllowedLateness = report.Milliseconds(settings.Lateness)
 	}
-	page.Charts.Completeness = report.Completeness{Curve: advice.curve, Safe: advice.safeCurve, Events: advice.Events, Target: advice.Target, Marks: marks}
-	page.Charts.PerKey = replay.cfg.Watermark.PerKey
-	page.Title, page.Tiles = title, toldReplay.Tiles()
-	page.Document = report.Document{Warnings: advised.Warnings, Verdict: first.Verdict, Lead: first.Lead, Sections: slices.Concat(first.Sections, second.Sections)}
+	page.Charts.Completeness = report.Completeness{Curve: advice.curve, Events: advice.Events, Target: advice.Target, Marks: marks}
+	page.Charts.PerKey = replay.job.Watermark.PerKey
+	page.Title, page.Tiles = title, replay.tiles()
+	page.Document = report.Document{Paste: first.Paste, Warnings: advised.Warnings, Verdict: first.Verdict, Lead: first.Lead, Sections: slices.Concat(first.Sections, second.Sections)}
 	page.AsideTitle, page.Aside = aside, append([]string{second.Verdict}, second.Lead...)
 	return page.Write(w)
 }

@@ -33,12 +33,11 @@ func TestASmallReportShowsEverything(t *testing.T) {
 	assert.Contains(t, html, "Permission is hereby granted")
 	assert.Equal(t, 1000.0, charts.Origin)
 	assert.Equal(t, []report.Dot{{report.Clock: 4000, report.Age: 2000, report.Height: 22_000, report.Line: 5, report.Key: 1, report.Events: 1}}, charts.Behind[3])
-	assert.Contains(t, charts.Completeness.Safe, report.Loss{Delay: 10_000, Lost: 1})
+	assert.Contains(t, charts.Completeness.Curve, report.Loss{Delay: 10_000, Lost: 1})
 	assert.Equal(t, report.Window{Key: 1, End: 10_000, First: []*float64{new(1.0)}, Final: []*float64{new(2.0)}, True: []*float64{new(3.0)}, Wrong: true}, charts.Windows[0])
-	assert.Contains(t, charts.Completeness.Curve, report.Loss{Delay: 2001, Lost: 1})
 
-	html, _ = page(t, replaySum(t, events, config(definitions, advice.Safe.Settings)), advice)
-	assert.Regexp(t, `(?s)Use a delay of 10s and a lateness of 12s\..*<b>This page replays that advice`, html)
+	html, _ = page(t, replaySum(t, events, config(definitions, advice.Settings)), advice)
+	assert.Regexp(t, `(?s)>--delay 10s --lateness 12s</pre>.*<b>This page replays that advice`, html)
 	assert.ErrorIs(t, simulator.WriteReport(new(strings.Builder), "", replaySum(t, nil, config(definitions, advice.Settings)), advice), simulator.ErrNoEvents)
 }
 
@@ -85,7 +84,7 @@ func TestALargeReportStaysSmallAndCountsEveryEvent(t *testing.T) {
 			furthest = max(furthest, dot[report.Height])
 		}
 	}
-	assert.InDelta(t, tune(t, events, definitions, 1).Safe.Disorder.Seconds()*1000, furthest, 0.001)
+	assert.InDelta(t, tune(t, events, definitions, 1).Disorder.Seconds()*1000, furthest, 0.001)
 }
 
 func TestTheVerdictCountsSpuriousWindows(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/internal/drawing"
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
-	"github.com/tidemark/tidemark/simulator/internal/prose"
 	"github.com/tidemark/tidemark/simulator/internal/tally"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/windowtypes"
@@ -47,12 +46,16 @@ type Summary[K comparable, R any] struct {
 	// Ranking is nil, unless this comes from [ReplayTop].
 	Ranking *Ranking[K] `json:",omitempty"`
 
-	cfg      Config
+	job      setting
 	keys     int
-	arrivals bool
 	sketch   *drawing.Sketch
-	rejected prose.Rejection
-	culprit  *prose.Culprit
+	rejected rejection // the first
+	culprit  *culprit[K]
+}
+
+type rejection struct {
+	line  int64
+	cause error
 }
 
 // Alert says that a key fell silent. Its times are those of arrival.
@@ -98,8 +101,8 @@ type LateKey[K comparable] struct {
 
 // settings returns those that were replayed, if the strategy was a bounded one.
 func (s *Summary[K, R]) settings() (Settings, bool) {
-	delay, ok := lateness.DelayOf(s.cfg.Watermark.Strategy)
-	return Settings{delay, s.cfg.Operator.Lateness}, ok && delay != eventtime.Forever
+	delay, ok := lateness.DelayOf(s.job.Watermark.Strategy)
+	return Settings{delay, s.job.Operator.Lateness}, ok && delay != eventtime.Forever
 }
 
 // Waits describes the time on the virtual clock from a window's end to a

@@ -1,7 +1,7 @@
 package simulator
 
 import (
-	"math"
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,105 +9,114 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 	"github.com/tidemark/tidemark/simulator/internal/play"
 	"github.com/tidemark/tidemark/simulator/internal/tally"
-	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
-	"github.com/tidemark/tidemark/watermark"
 )
 
-func (l *losses[V]) trades(delays []time.Duration, hold time.Duration) (trades []Trade, err error) {
-	trades = make([]Trade, len(delays))
-	for i := 0; i < len(delays) && err == nil; i++ {
-		trades[i], err = l.trade(settingsFor(delays[i], hold))
-	}
-	return trades, err
-}
-
-func (l *losses[V]) trade(s Settings) (t Trade, err error) {
-	t = Trade{Strategy: watermark.Bounded(s.Delay), Delay: s.Delay, Lateness: s.Lateness}
-	if _, err = l.tryWithoutLateness(&t); err == nil {
-		err = l.tryWithLateness(&t)
-	}
-	return t, err
-}
-
-// delaysToTry returns no delay, the advice, the delay that drops nothing, and
-// round ones that are not too near those.
-func (a *Advice[K]) delaysToTry() []time.Duration {
-	delay, hold := a.Delay, a.hold()
-	var between []time.Duration
-	switch {
-	case a.Outliers != nil && a.Outliers.Without.Delay < delay/2:
-		between = []time.Duration{a.Outliers.Without.Delay, a.Outliers.Without.hold()}
-	case delay == 0:
-		between = []time.Duration{lateness.Roundish(hold / 10), lateness.Roundish(hold / 4), lateness.Roundish(hold / 2)}
-	default:
-		between = []time.Duration{lateness.Roundish(delay / 4), lateness.Roundish(delay / 2), lateness.Roundish(Settings{delay, min(delay, a.Lateness/2)}.hold())}
-		if hold/8 > delay {
-			between = append(between, lateness.Roundish(time.Duration(math.Sqrt(2*float64(delay)*float64(hold)))))
-		}
-	}
-	delays := []time.Duration{0, delay, hold}
-	for _, d := range between {
-		if d < hold-hold/10 && (d-delay).Abs() > delay/10 {
-			delays = append(delays, d)
-		}
+// trades returns no delay, the advised one, one that needs no lateness, and round ones in between.
+func (tr *trial) trades(advised Settings) (trades []Trade) {
+	delay, longest := advised.Delay, max(lateness.Round(tr.behind.Max), advised.Delay)
+	delays := []time.Duration{0, delay / 4, delay / 2, delay, min(lateness.Sum(delay, delay), longest), max(longest/4, delay), longest}
+	for i, d := range delays {
+		delays[i] = lateness.Round(d)
 	}
 	slices.Sort(delays)
-	return slices.Compact(delays)
+	for _, d := range slices.Compact(delays) {
+		trade := Trade{Settings: settingsAt(d, tr.behind.Max), Late: tr.behind.Over(d)}
+		if trade.Wait, _ = tr.waits(d); d == delay {
+			trade.Settings = advised
+		}
+		trades = append(trades, trade)
+	}
+	return trades
 }
 
-func (l *losses[V]) adaptiveTrade(target float64) (t Trade, err error) {
-	t.Strategy = watermark.Adaptive(target, 0, eventtime.Forever)
-	if t.Lateness, err = l.tryWithoutLateness(&t); err != nil {
-		return t, err
-	}
-	err = l.tryWithLateness(&t)
-	return t, err
-}
-
-// tryWithoutLateness returns a lateness that would have dropped nothing.
-func (l *losses[V]) tryWithoutLateness(t *Trade) (time.Duration, error) {
-	p, err := l.player(t.Strategy, 0, false)
-	if err != nil {
-		return 0, err
-	}
-	var waits tally.Tally[time.Duration]
-	p.Emit = func(r slicer.Result[uint32, int64]) {
-		if !p.Ended {
-			waits.Add(p.ClockOf(r.Key).Sub(r.End))
+// prove runs a real operator with some settings, and lengthens them until they keep their promise. They nearly always do at once.
+// But where the clock evicts keys, an event that is not taken, such as a duplicate, changes when its key's watermark is forgotten.
+func (t *tuner[K, V]) prove(tr *trial, s Settings) (_ Settings, cost Cost, lost int64, err error) {
+	for {
+		var run proof
+		alone := func() error { return t.costAlone(tr.plan, s.Delay, &cost) }
+		whole := func() (err error) { run, err = t.costWithLateness(tr.plan, s); return err }
+		if t.study.ReadsValues() { // the function's rules need not be safe for concurrent use
+			err = cmp.Or(alone(), whole())
+		} else {
+			err = together(alone, whole)
+		}
+		switch {
+		case err != nil:
+			return s, cost, 0, err
+		case run.late > lateness.Allowance(tr.behind.Total, t.target) && s.Delay != eventtime.Forever:
+			s.Delay = lateness.Round(s.Delay + 1)
+		case run.dropped > 0 && s.hold() != eventtime.Forever:
+			s.Lateness = lateness.Round(max(run.furthest, s.Lateness+1))
+		default:
+			cost.Revisions, cost.PeakSlicesWithLateness = run.revisions, run.peakSlices
+			return s, cost, run.lost + tr.refused, nil
 		}
 	}
-	err = p.Play()
-	stats := p.Flow.Stats()
-	t.Dropped, t.Wait, t.PeakSlices = stats.PartlyDropped+stats.Dropped, waitsOf(&waits), p.PeakSlices
-	return lateness.CeilMillis(stats.LatenessNeeded), err
 }
 
-func (l *losses[V]) tryWithLateness(t *Trade) error {
-	if t.Lateness == 0 {
-		t.PeakSlicesWithLateness = t.PeakSlices
-		return nil
+// proof is what a run has shown. Its first figures are of the events that count, and lost is of the others.
+type proof struct {
+	late, dropped   int64
+	furthest        time.Duration
+	lost, revisions int64
+	peakSlices      int
+}
+
+func (t *tuner[K, V]) counter(p plan, s Settings, final bool) (*play.Player[V, int64], error) {
+	job := play.Unlimited(t.study.Operator)
+	job.Lateness, job.Final = s.Lateness, final
+	player, err := play.NewCounter(t.study, t.rec.tape, job, p.with(s.Delay), p.bySource)
+	if final && p.marks.Idle == 0 {
+		player.Polls = 1 // no wait is measured, and the same sources are idle however often they are looked at
 	}
-	// A late event may correct thousands of sliding windows. Counting those is
-	// far cheaper than emitting them, but sessions cannot be counted.
-	p, err := l.player(t.Strategy, t.Lateness, !l.study.Merges())
+	return player, err
+}
+
+func (t *tuner[K, V]) costAlone(p plan, delay time.Duration, cost *Cost) error {
+	player, err := t.counter(p, Settings{Delay: delay}, false)
 	if err != nil {
 		return err
 	}
-	if l.study.Merges() {
-		p.Emit = func(r slicer.Result[uint32, int64]) {
-			if r.Kind == slicer.Correction || r.Kind == slicer.Retract {
-				t.Revisions++
-			}
-		}
-	} else {
-		p.Decided = func(d play.Decision, e *tape.Entry[V]) {
-			if d.Outcome == slicer.Late {
-				t.Revisions += l.study.Revised(e.Time, d.Watermark)
-			}
+	var waits tally.Tally[time.Duration]
+	player.Emit = func(r slicer.Result[uint32, int64]) { waits.Add(player.ClockOf(r.Key).Sub(r.End)) }
+	err = player.Feed()
+	stats := player.Flow.Stats()
+	*cost = Cost{Dropped: stats.PartlyDropped + stats.Dropped, Wait: waitsOf(&waits), PeakSlices: player.PeakSlices}
+	return err
+}
+
+func (t *tuner[K, V]) costWithLateness(p plan, s Settings) (run proof, err error) {
+	// A late event may correct thousands of sliding windows. Counting those is
+	// far cheaper than emitting them, but sessions cannot be counted.
+	counts := !t.study.Merges()
+	player, err := t.counter(p, s, counts)
+	if err != nil {
+		return run, err
+	}
+	player.Emit = func(r slicer.Result[uint32, int64]) {
+		if r.Kind == slicer.Correction || r.Kind == slicer.Retract {
+			run.revisions++
 		}
 	}
-	err = p.Play()
-	t.PeakSlicesWithLateness = p.PeakSlices
-	return err
+	player.Decided = func(d *play.Decision) {
+		if d.Outcome != slicer.Late && !d.Dropped() {
+			return
+		}
+		if counts && d.Outcome == slicer.Late {
+			run.revisions += t.study.Revised(d.Time, d.Watermark)
+		}
+		switch aside := t.isAside(p, d); {
+		case aside && d.Dropped():
+			run.lost++
+		case d.Dropped():
+			run.late, run.dropped, run.furthest = run.late+1, run.dropped+1, max(run.furthest, d.Watermark.Sub(d.Time))
+		case !aside:
+			run.late++
+		}
+	}
+	err = player.Feed()
+	run.peakSlices = player.PeakSlices
+	return run, err
 }

@@ -31,34 +31,36 @@ type step struct {
 	closes, subject bool
 }
 
-func trailOf[V any](s *play.Study[V], t tape.Tape[V], position int) (found play.Decision, tr *trail, err error) {
+func trailOf[V any](s *play.Study[V], t *tape.Tape[V], position int) (found play.Decision, tr *trail, err error) {
 	job := s.Operator
 	job.Final = true // which spares the corrections, and changes no outcome
-	p, err := play.NewCounter(s, t, job, s.Watermark)
+	p, err := play.NewCounter(s, t, job, s.Watermark, true)
 	if err != nil {
 		return found, nil, err
 	}
 	tr = &trail{Geometry: s.Geometry, job: play.Unlimited(job)}
 	key := t.At(position).Key
-	p.Decided = func(d play.Decision, e *tape.Entry[V]) {
-		if e.Key != key {
+	// What a fixed window does with an event depends on no other event.
+	alone := !s.Rules.Series && !slices.ContainsFunc(s.Shapes, func(s *shape.Shape) bool { return !s.Fixed() })
+	p.Decided = func(d *play.Decision) {
+		if d.Key != key || p.Stopped || alone && d.Position < position {
 			return
 		}
-		if d.Evicted && d.Position > position {
+		if (d.Evicted || alone) && d.Position > position {
 			p.Stopped = true
 			return
 		} else if d.Evicted {
 			tr.steps = nil
 		}
 		if d.Position == position {
-			found, tr.subject = d, len(tr.steps)
+			found, tr.subject = *d, len(tr.steps)
 		}
 		if d.Outcome != slicer.Rejected && d.Outcome != slicer.Duplicate {
-			note := s.NoteOf(e.Value)
-			tr.steps = append(tr.steps, step{e.Time, d.Watermark, note.Gap, note.Closes, d.Position == position})
+			note := s.NoteOf(p.Value(d))
+			tr.steps = append(tr.steps, step{d.Time, d.Watermark, note.Gap, note.Closes, d.Position == position})
 		}
 	}
-	err = p.Play()
+	err = p.Feed()
 	return found, tr, err
 }
 

@@ -1,33 +1,29 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
-	"time"
+	"sync"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
-	"github.com/tidemark/tidemark/simulator/internal/lateness"
+	"github.com/tidemark/tidemark/simulator/internal/play"
 	"github.com/tidemark/tidemark/simulator/internal/report"
+	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Tune finds the delay at which a target share of a recording's events, such as
-// 0.999, is missed by no window, and the lateness that then loses nothing: once
-// for use, wherever the window edges fall, and once exactly for this recording. It
-// takes the place of cfg's strategy and lateness, ignores its limits on keys
-// and slices, and obeys the rest. With PerKey, disorder is measured within each key.
+// Tune finds the delay at which a target share of a recording's events, such as 0.999, is on time, and the lateness that then loses
+// nothing. It sets aside the clocks that seem wrong, and advises a watermark for each key where that keeps their events or waits much less.
+// It takes the place of cfg's strategy and lateness, ignores its limits on keys and slices, and obeys the rest.
 //
-// It makes about 20 passes over the recording, which only count. With sessions
-// it also searches, for which it holds 24 bytes an event.
+// It makes about eight passes over the recording, side by side on goroutines that end before it returns. Only two need an operator.
 func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Config, target float64) (*Advice[K], error) {
 	return TuneFunction(ctx, rec, aggregate.Count[V](), cfg, target)
 }
 
 // TuneFunction is [Tune] for a job whose function has a say in which events are taken:
-// a series function, or one from slicer.Until, GapFrom or Dedupe. With the last it has to search.
+// a series function, or one from slicer.Until, GapFrom or Dedupe.
 func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, target float64) (*Advice[K], error) {
 	if !(target > 0 && target <= 1) {
 		return nil, fmt.Errorf("%w: the target is %v, and must be above 0 and at most 1", slicer.ErrConfig, target)
@@ -36,112 +32,104 @@ func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K,
 	if err != nil {
 		return nil, err
 	}
-	rec = rec.under(cfg)
-	all, err := newLosses(s, rec.tape)
+	t := &tuner[K, V]{rec: rec.under(cfg), study: s, cfg: cfg, target: target}
+	if err := t.prepare(); err != nil {
+		return nil, err
+	}
+	field, err := t.compare()
 	if err != nil {
 		return nil, err
 	}
-	if all.events == 0 {
-		return nil, ErrNoEvents
-	}
-	a := &Advice[K]{Target: target, Events: all.events, Rejected: all.rejectedCount, cfg: cfg, geometry: s.Geometry, arrivals: rec.tape.Arrivals}
-	a.sourced, a.warnings = rec.tape.Sourced, rec.WarningsFor(cfg)
-	if a.Candidates, err = all.candidates(target); err != nil {
-		return nil, err
-	}
-	idling, err := all.withSourceIdle(a.Candidates[len(a.Candidates)-1].SourceIdle)
+	return t.advise(field)
+}
+
+// tuner is one call of Tune.
+type tuner[K comparable, V any] struct {
+	rec    *Recording[K, V]
+	study  *play.Study[V]
+	cfg    Config
+	target float64
+
+	// unreadable has the events that the function rejects.
+	unreadable tape.Set
+	// wrongKeys and wrongSources have the numbers of those whose clocks seem wrong, and wrongDates the positions of single events.
+	wrongKeys, wrongSources, wrongDates tape.Set
+}
+
+// prepare checks the job, and finds the events that may not count.
+func (t *tuner[K, V]) prepare() error {
+	p, err := t.counter(plan{marks: t.cfg.Watermark, bySource: true}, Settings{}, true)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if a.Safe, err = adviseSafely(rec, idling, target); err != nil {
-		return nil, err
-	}
-	if a.Settings, err = all.advise(target); err != nil {
-		return nil, err
-	}
-	if a.Dropped, err = all.at(a.Delay, math.MaxInt64); err != nil {
-		return nil, err
-	}
-	if a.Adaptive, err = all.adaptiveTrade(target); err != nil {
-		return nil, err
-	}
-	if a.Outliers, err = findOutliers(rec, all, (*losses[V]).advise, all.neediest, a.Settings, target); err != nil {
-		return nil, err
-	}
-	if a.Trades, err = all.trades(a.delaysToTry(), a.hold()); err != nil {
-		return nil, err
-	}
-	if a.Holdout, err = all.holdout(target); err != nil {
-		return nil, err
-	}
-	if a.curve, err = all.curve(a.hold(), a.Trades); err != nil {
-		return nil, err
-	}
-	for delay, over := range idling.behind.Tails() {
-		a.safeCurve = append(a.safeCurve, report.Loss{Delay: report.Milliseconds(delay), Lost: over})
-	}
-	a.unwanted = maps.Clone(all.rejected)
-	for _, position := range all.ahead {
-		a.unwanted[position] = true
-	}
-	if a.FarAhead = int64(len(all.ahead)); a.FarAhead > 0 {
-		a.FirstAheadLine = rec.tape.At(all.ahead[0]).Line
-	}
-	return a, nil
-}
-
-func (l *losses[V]) holdout(target float64) (*Holdout, error) {
-	first, err := newLosses(l.study, l.tape.FirstHalf())
-	if err != nil || first.events == 0 || first.events >= l.events {
-		return nil, err
-	}
-	h := &Holdout{Events: l.events - first.events}
-	if h.Settings, err = first.advise(target); err != nil {
-		return nil, err
-	}
-	// No event changes the outcome of an earlier one, so the halves add up.
-	inSecondHalf := func(hold time.Duration) (int64, error) {
-		before, err := first.at(hold, math.MaxInt64)
-		if err != nil {
-			return 0, err
-		}
-		total, err := l.at(hold, math.MaxInt64)
-		return total - before, err
-	}
-	if h.Dropped, err = inSecondHalf(h.Delay); err != nil {
-		return nil, err
-	}
-	h.DroppedWithLateness, err = inSecondHalf(h.hold())
-	return h, err
-}
-
-// curve returns the losses at delays that are evenly spread on a log scale.
-func (l *losses[V]) curve(hold time.Duration, trades []Trade) ([]report.Loss, error) {
-	points := 200
-	if l.searches {
-		points = 12 // as each takes a pass
-	}
-	delays := []time.Duration{max(hold-time.Millisecond, 0), max(hold+min(hold/2, math.MaxInt64-hold), time.Second)}
-	span := 1000.0 // from the shortest delay to the longest
-	for _, t := range trades {
-		if delays = append(delays, t.Delay); t.Delay > 0 {
-			span = max(span, 10*float64(hold)/float64(t.Delay))
-		}
-	}
-	for i := 1; i <= points; i++ {
-		delays = append(delays, lateness.CeilMillis(time.Duration(float64(hold)*math.Pow(span, -float64(i)/float64(points)))))
-	}
-	slices.Sort(delays)
-	var curve []report.Loss
-	for _, delay := range slices.Compact(delays) {
-		dropped := int64(0)
-		if delay < hold {
-			var err error
-			if dropped, err = l.at(delay, math.MaxInt64); err != nil {
-				return nil, err
+	if t.study.ReadsValues() {
+		p.Decided = func(d *play.Decision) {
+			if d.Outcome == slicer.Rejected {
+				t.unreadable.Add(d.Position)
 			}
 		}
-		curve = append(curve, report.Loss{Delay: report.Milliseconds(delay), Lost: dropped})
+		err = p.Feed()
 	}
-	return curve, nil
+	for _, clock := range t.rec.survey().Clocks {
+		if clock.OfSource {
+			t.wrongSources.Add(int(clock.Number))
+		} else {
+			t.wrongKeys.Add(int(clock.Number))
+		}
+	}
+	return err
+}
+
+// advise turns the winner of a field into advice.
+func (t *tuner[K, V]) advise(f *field[K]) (*Advice[K], error) {
+	a := &Advice[K]{
+		Target: t.target, Rejected: int64(f.given.rejected.Len), Clocks: t.rec.clocks(), Outliers: f.runaways,
+		job: t.rec.setting(t.cfg), geometry: t.study.Geometry, warnings: t.rec.WarningsFor(t.cfg),
+	}
+	if a.Outliers == nil || f.winner.marks.PerKey != f.own.marks.PerKey {
+		var err error
+		if a.Outliers, err = t.stragglers(f); err != nil {
+			return nil, err
+		}
+	}
+	best := f.winner
+	a.Settings = best.settings(t.target)
+	var adaptive []Candidate
+	err := together(
+		func() (err error) { a.Settings, a.Cost, a.Lost, err = t.prove(best, a.Settings); return err },
+		func() (err error) { a.Trust, err = t.trust(best); return err },
+		func() (err error) { adaptive, err = t.adaptive(f.shared); return err },
+	)
+	if err != nil {
+		return nil, err
+	}
+	a.Watermark, a.Candidates, a.Trades = best.with(a.Delay), f.candidates(t.target, a.Settings, adaptive), best.trades(a.Settings)
+	a.Events, a.Late, a.SetAside = best.behind.Total, best.behind.Over(a.Delay), best.aside.Total+best.refused
+	a.OutOfOrder, a.Disorder = best.disorder.Over(0), best.disorder.Max
+
+	all := f.given.behind.With(&f.given.aside)
+	if a.Safe.Settings = settingsFor(all, t.target); best == f.given && a.SetAside == 0 {
+		a.Safe.Settings = a.Settings
+	}
+	a.Safe.SourceIdle, a.Safe.Late = f.given.marks.SourceIdle, all.Over(a.Safe.Delay)
+	for delay, over := range best.behind.Tails() {
+		a.curve = append(a.curve, report.Loss{Delay: report.Milliseconds(delay), Lost: over})
+	}
+	if a.FarAhead = int64(best.ahead.Len); a.FarAhead > 0 {
+		a.FirstAheadLine = t.rec.tape.At(best.ahead.First).Line
+	}
+	a.unwanted = tape.Union(&f.own.ahead, &f.own.rejected, &f.own.setAside, &t.wrongDates)
+	return a, t.rec.tape.Err()
+}
+
+// together runs tasks side by side, and returns the error of the first that has one.
+func together(tasks ...func() error) error {
+	errs := make([]error, len(tasks))
+	var running sync.WaitGroup
+	for i, task := range tasks[1:] {
+		running.Go(func() { errs[i+1] = task() })
+	}
+	errs[0] = tasks[0]()
+	running.Wait()
+	return cmp.Or(errs...)
 }

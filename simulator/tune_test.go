@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/simulator/generate"
+	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
 )
 
@@ -34,46 +35,13 @@ func tuneUnguarded(t *testing.T, events []event, definitions job, target float64
 // sentences undoes the wrapping of a text.
 func sentences(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func requireSmallest(t require.TestingT, events []event, definitions job, percent int, s simulator.Settings) {
-	dropped := func(delay, lateness time.Duration) int {
-		return int(runNaively(events, definitions, simulator.Settings{Delay: delay, Lateness: lateness}).dropped())
-	}
-	allowed := len(events) * (100 - percent) / 100
-	require.Zero(t, s.Delay%ms+s.Lateness%ms)
-	require.LessOrEqual(t, dropped(s.Delay, 0), allowed)
-	require.True(t, s.Delay == 0 || dropped(s.Delay-ms, 0) > allowed, "a shorter delay would do")
-	require.Zero(t, dropped(s.Delay, s.Lateness))
-	require.True(t, s.Lateness == 0 || dropped(s.Delay, s.Lateness-ms) > 0, "less lateness would do")
+// following returns a job once it has taken the advice.
+func following(cfg simulator.Config, a *simulator.Advice[string]) simulator.Config {
+	cfg.Watermark, cfg.Operator.Lateness = a.Watermark, a.Lateness
+	return cfg
 }
 
-func TestAdviceIsTheSmallestOnTheNaiveModel(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		events, definitions := byArrival(drawEvents(t)), drawWindows(t)
-		percent := rapid.SampledFrom([]int{10, 70, 90, 95, 100}).Draw(t, "target")
-		advice := tune(t, events, definitions, float64(percent)/100)
-		requireSmallest(t, events, definitions, percent, advice.Settings)
-		require.Equal(t, runNaively(events, definitions, simulator.Settings{Delay: advice.Delay}).dropped(), advice.Dropped)
-		require.NotEmpty(t, advice.String())
-
-		if h, half := advice.Holdout, len(events)/2; half > 0 {
-			requireSmallest(t, events[:half], definitions, percent, h.Settings)
-			inSecondHalf := func(s simulator.Settings) (n int64) {
-				for _, outcome := range runNaively(events, definitions, s).outcomes[half:] {
-					if missed(outcome) {
-						n++
-					}
-				}
-				return n
-			}
-			require.Equal(t, simulator.Holdout{
-				Settings: h.Settings, Events: int64(len(events) - half),
-				Dropped: inSecondHalf(simulator.Settings{Delay: h.Delay}), DroppedWithLateness: inSecondHalf(h.Settings),
-			}, *h)
-		}
-	})
-}
-
-func TestTradesEqualReplays(t *testing.T) {
+func TestCostsAndTradesEqualReplays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		events, definitions := drawEvents(t), drawWindows(t)
 		base := config(definitions, simulator.Settings{})
@@ -83,21 +51,20 @@ func TestTradesEqualReplays(t *testing.T) {
 		}
 		advice, err := simulator.TuneFunction(t.Context(), record(t, events), definitions.function(), base, 0.9)
 		require.NoError(t, err)
-		for _, trade := range append(advice.Trades, advice.Adaptive) {
-			if trade.Strategy == watermark.Bounded(advice.Delay) {
-				require.Equal(t, advice.Dropped, trade.Dropped)
-			}
-			cfg := base
-			cfg.Watermark.Strategy = trade.Strategy
-			alone := replayJob(t, events, definitions, cfg)
-			cfg.Operator.Lateness = trade.Lateness
-			with := replayJob(t, events, definitions, cfg)
-			require.Equal(t,
-				[]int64{alone.PartlyDropped + alone.Dropped, int64(alone.PeakSlices), with.Corrections + with.Retractions, int64(with.PeakSlices), with.PartlyDropped + with.Dropped},
-				[]int64{trade.Dropped, int64(trade.PeakSlices), trade.Revisions, int64(trade.PeakSlicesWithLateness), 0}, trade.Strategy)
-			if alone.Extra == 0 {
-				require.Equal(t, alone.First.Wait, trade.Wait)
-			}
+		cfg, cost := following(base, advice), advice.Cost
+		with := replayJob(t, events, definitions, cfg)
+		cfg.Operator.Lateness = 0
+		alone := replayJob(t, events, definitions, cfg)
+		require.Equal(t,
+			[]int64{alone.PartlyDropped + alone.Dropped, int64(alone.PeakSlices), with.Corrections + with.Retractions, int64(with.PeakSlices), with.PartlyDropped + with.Dropped},
+			[]int64{cost.Dropped, int64(cost.PeakSlices), cost.Revisions, int64(cost.PeakSlicesWithLateness), 0})
+		if alone.Extra == 0 {
+			require.Equal(t, alone.First.Wait, cost.Wait)
+		}
+		for i := 0; i < len(advice.Trades) && base.Watermark.Idle+base.Watermark.MaxAhead == 0 && !definitions.ids; i++ {
+			trade := advice.Trades[i]
+			cfg.Watermark.Strategy, cfg.Operator.Lateness = watermark.Bounded(trade.Delay), trade.Lateness
+			require.Equal(t, slicer.Outcomes{OnTime: advice.Events - trade.Late, Late: trade.Late}, replayJob(t, events, definitions, cfg).Outcomes)
 		}
 	})
 }
@@ -122,7 +89,7 @@ func TestOutliersAreNamed(t *testing.T) {
 		events[700].Time, events[2000].Time = events[700].Time.Add(-time.Hour), events[2000].Time.Add(-2*time.Hour)
 		advice := tune(t, events, definitions, 0.99)
 		require.NotNil(t, advice.Outliers, window)
-		assert.InDelta(t, calm.Delay, advice.Outliers.Without.Delay, float64(10*ms))
+		assert.Equal(t, calm.Delay, advice.Outliers.Without.Delay)
 		assert.Contains(t, sentences(advice.String()), "Just 2 events drive the advice: lines 701 and 2001, far behind")
 
 		events = generated(t, stream)
@@ -133,8 +100,8 @@ func TestOutliersAreNamed(t *testing.T) {
 
 		advice = tuneUnguarded(t, events, definitions, 0.99)
 		require.NotNil(t, advice.Outliers, window)
-		assert.Less(t, advice.Outliers.Without.Delay, time.Second)
-		assert.Regexp(t, `lines 1 and 901, dated at least .* ahead.* --max-ahead 1h`, sentences(advice.String()))
+		assert.Equal(t, calm.Settings, advice.Outliers.Without)
+		assert.Regexp(t, `lines 1 and 901, dated over 5m ahead.* --max-ahead 5m`, sentences(advice.String()))
 	}
 }
 
@@ -145,7 +112,7 @@ func TestAnEventThatHadHappenedWhenItArrivedIsNotAhead(t *testing.T) {
 			events[i].Time = events[i].Arrival
 		}
 	}
-	assert.Nil(t, tune(t, events, windows(t, "1s"), 0.99).Safe.Outliers)
+	assert.Nil(t, tune(t, events, windows(t, "1s"), 0.99).Outliers)
 }
 
 func TestAQuietNightIsNoOutlier(t *testing.T) {

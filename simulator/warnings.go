@@ -1,17 +1,11 @@
 package simulator
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
-	"github.com/tidemark/tidemark/simulator/internal/prose"
-	"github.com/tidemark/tidemark/simulator/internal/tally"
-	"github.com/tidemark/tidemark/simulator/internal/tape"
 )
 
 // Warning says why a recording may not show how its events arrived.
@@ -29,16 +23,16 @@ func (r *Recording[K, V]) Warnings() []Warning { return r.WarningsFor(Config{}) 
 // WarningsFor is Warnings for a job. With a watermark for each key, only the order of each key's own events matters.
 func (r *Recording[K, V]) WarningsFor(cfg Config) []Warning {
 	const remedy = " Name the time of arrival with --arrival, or record the stream as it comes, as tidemark capture does."
-	t, events := &r.under(cfg).tape, "events"
-	if t.PerKey {
-		events = "events of each key"
+	t, s := r.tape, r.survey()
+	order, events := s.Shared, "events"
+	if cfg.Watermark.PerKey {
+		order, events = s.PerKey, "events of each key"
 	}
 	if t.Len == 0 {
 		return nil
 	}
-	first, last := t.Extremes()
-	ahead, behind, sorted := t.CompareTimes()
-	switch share := t.BackwardShare(); {
+	first, last, ahead, behind := s.Oldest, s.Newest, s.Early, s.Tardy
+	switch share := order.Backward; {
 	case last.Time.Sub(first.Time) > 100*365*lateness.Day && first.Time != eventtime.MinTime && last.Time != eventtime.MaxTime:
 		return []Warning{{"centuries", fmt.Sprintf("Line %d is dated %v, and line %d %v. Over a century apart, some dates are probably wrong: leave them out with --where.",
 			first.Line, first.Time, last.Line, last.Time)}}
@@ -54,43 +48,32 @@ func (r *Recording[K, V]) WarningsFor(cfg Config) []Warning {
 		return []Warning{{"newest_first", "The " + events + " are sorted newest first, so nearly all of them look late." + remedy}}
 	case share >= 0.2 && t.Len >= 30:
 		return []Warning{{"unordered", "The order of the " + events + " hardly follows their times, as if they were shuffled or sorted by another column." + remedy}}
-	case sorted:
+	case order.Sorted:
 		return []Warning{{"sorted", "The " + events + " are sorted by time. If that was done after they came, as by a query, their disorder is hidden." + remedy}}
 	}
-	return r.wrongClocks(t.PerKey)
-}
-
-// wrongClocks names the origins whose transit differs from the usual one by far more than either varies.
-func (r *Recording[K, V]) wrongClocks(perKey bool) (warnings []Warning) {
-	transits := r.under(Config{}).tape.Transits() // a clock is wrong beside those of other keys
-	if len(transits) < 2 {
-		return nil
-	}
-	slices.SortStableFunc(transits, func(a, b tape.Transit) int { return cmp.Compare(a.Median, b.Median) })
-	usual := transits[len(transits)/2]
-	if other := transits[(len(transits)-1)/2]; other.Median.Abs() <= usual.Median.Abs() {
-		usual = other
-	}
-	offset := func(t tape.Transit) time.Duration { return eventtime.Time(t.Median).Sub(eventtime.Time(usual.Median)) }
-	off := tally.Podium[tape.Transit]{Size: 3}
-	for _, t := range transits {
-		if by := offset(t).Abs(); by > time.Second && by/5 > max(t.Spread, usual.Spread) {
-			off.Offer(t, float64(by))
-		}
-	}
-	for _, t := range off.Items {
-		name, remedy := "source "+prose.KeyCell(prose.KeyText(t.Origin.Source)), "Mend it: no delay puts its events into the right windows."
-		if !r.tape.Sourced {
-			name, remedy = "key "+prose.KeyCell(prose.KeyText(r.keys[t.Origin.Key])), "Mend it, or see what a watermark for each device does, with --source."
-		}
-		if perKey {
+	var warnings []Warning
+	for _, c := range r.clocks()[:min(len(s.Clocks), 3)] {
+		remedy := "Mend it, or give each key a watermark of its own with --per-key."
+		if cfg.Watermark.PerKey {
 			remedy = "That harms no other key, but its own windows are off by as much."
+		} else if c.OfSource {
+			remedy = "Mend it: no delay puts its events into the right windows."
 		}
-		how := "slow, unless its events really take that much longer to arrive"
-		if offset(t) < 0 {
-			how = "fast"
-		}
-		warnings = append(warnings, Warning{"clock", fmt.Sprintf("The clock of %s seems to be %s %s. %s", name, plain.About(offset(t).Abs()), how, remedy)})
+		warnings = append(warnings, Warning{"clock", c.sentence() + " " + remedy})
 	}
 	return warnings
+}
+
+// clocks returns those that seem wrong.
+func (r *Recording[K, V]) clocks() (clocks []Clock[K]) {
+	for _, found := range r.survey().Clocks {
+		c := Clock[K]{OfSource: found.OfSource, Offset: durationOf(float64(found.Offset)), Events: found.Events}
+		if c.OfSource {
+			c.Source = r.tape.Sources[found.Number]
+		} else {
+			c.Key = r.keys[found.Number]
+		}
+		clocks = append(clocks, c)
+	}
+	return clocks
 }

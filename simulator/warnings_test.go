@@ -67,7 +67,7 @@ func TestARecordingThatIsNotOneIsNoticed(t *testing.T) {
 	}
 }
 
-func TestWarningsComeBeforeTheAdvice(t *testing.T) {
+func TestWarningsFollowTheFlagsAndTheirCost(t *testing.T) {
 	advice := tune(t, []event{at(3, 0), at(2, 0), at(1, 0)}, windows(t, "1s"), 1)
-	require.Regexp(t, "^Warning: The events are sorted newest first", advice.String())
+	require.Regexp(t, `^--delay .*\n\nWith these flags.*\n.*\n\nWarning: The events are sorted newest first`, advice.String())
 }

@@ -9,6 +9,9 @@ public class Event {
     public String key, source;
     public long time, arrival, nextArrival, number;
 
+    /** What the printed code calls. */
+    public long timeMillis() { return time; }
+
     /** Reads lines of number, time, arrival and key, after a header. */
     static List<Event> read(String file, boolean keyIsSource) throws IOException {
         List<Event> events = new ArrayList<>();

@@ -49,7 +49,7 @@ class OnFlink {
 
     static WatermarkStrategy<Event> replayed(WatermarkStrategy<Event> strategy, boolean periodic) {
         return WatermarkStrategy.<Event>forGenerator(context -> new Replayed(strategy, periodic, context.getMetricGroup()))
-            .withTimestampAssigner((e, ignored) -> e.time);
+            .withTimestampAssigner(strategy); // the records have no timestamps but those that it gives them
     }
 
     /**

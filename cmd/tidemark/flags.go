@@ -135,10 +135,14 @@ type watermarkFlags struct {
 	Delay           *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the largest event time. Default: it moves only at the end of the input."`
 	Watermark       string    `group:"Late events" placeholder:"S" help:"adaptive:p99 makes the delay follow that percentile of the recent disorder; adaptive:p99/1s..1m bounds it."`
 	PerKey          bool      `group:"Late events" help:"Give each key a watermark of its own, for devices that do not share a clock. A key then gets the rows that it would get alone."`
-	AlertAfter      duration  `group:"Output" placeholder:"D" help:"Give a row of the kind silence when a key has sent nothing for this long, whatever the times of its events."`
 	SourceIdle      duration  `group:"Late events" placeholder:"D" help:"Go on without a --source that has been silent this long. Default: wait for it."`
 	MaxAhead        *duration `group:"Late events" placeholder:"D" help:"An event this far ahead of the stream moves the watermark only once the stream follows it. 0 turns that off. Default: ten times the usual step in time, and at least 10m."`
 	MaxAheadOfClock duration  `group:"Late events" placeholder:"D" help:"Reject an event that is this far ahead of its --arrival, or without that, of this machine's clock."`
+}
+
+// alertFlags say when a silent key is reported.
+type alertFlags struct {
+	AlertAfter duration `group:"Output" placeholder:"D" help:"Give a row of the kind silence when a key has sent nothing for this long, whatever the times of its events."`
 }
 
 func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
@@ -162,6 +166,7 @@ func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
 type streamFlags struct {
 	jobFlags       `embed:""`
 	watermarkFlags `embed:""`
+	alertFlags     `embed:""`
 	keyFlags       `embed:""`
 
 	ZoneColumn   string   `group:"The job" placeholder:"COL" help:"Column of each event's time zone, such as Asia/Tokyo or +05:30. Calendar windows that name no zone follow it."`

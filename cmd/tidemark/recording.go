@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math/big"
 	"os"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -40,7 +39,7 @@ type (
 	advised  = simulator.Advice[recording.Key]
 )
 
-// study is a loaded recording, and the job to try on it.
+// study is a loaded recording, and the job to try on it. Its File must be closed.
 type study struct {
 	recording.Output
 	top   *job.Top // or nil
@@ -76,10 +75,6 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 		return nil, err
 	}
 	defer input.Close()
-	if os.Getenv("GOGC") == "" {
-		// Most of the heap is the recording, which has no pointers to trace.
-		debug.SetGCPercent(25)
-	}
 	stop := con.progress(input)
 	file, err := recording.Load(ctx, input, recording.Options{Job: j, Keys: len(f.Key), SkipBad: f.SkipBad, Note: func(note string) { con.notef("%s", note) }})
 	stop()
@@ -94,9 +89,8 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 	} else if file.Filtered > 0 {
 		con.notef("rows left out by --where: %s. They still move the watermark", plain.Number(file.Filtered))
 	}
-	zone := cmp.Or(f.TZ.Location, time.UTC)
-	cfg := simulator.Config{Operator: j.Config, Watermark: marks, AlertAfter: time.Duration(f.AlertAfter), Zone: zone}
-	return &study{recording.Output{Job: j, Zone: zone, File: file, Config: cfg}, top, f, con}, nil
+	cfg := simulator.Config{Operator: j.Config, Watermark: marks, OneWatermark: top != nil, Zone: cmp.Or(f.TZ.Location, time.UTC)}
+	return &study{recording.Output{Job: j, File: file, Config: cfg}, top, f, con}, nil
 }
 
 func interrupted(err error) error {
@@ -119,7 +113,7 @@ func watched[T any](s *study, label string, passes int, work func(simulator.Conf
 
 func (s *study) replay(ctx context.Context) (*replayed, error) {
 	passes := 1
-	if s.Config.Watermark.MaxAheadOfClock > 0 {
+	if s.Config.Watermark.MaxAheadOfClock > 0 || s.flags.Dedupe != "" {
 		passes++
 	}
 	return watched(s, "replaying", passes, func(cfg simulator.Config) (*replayed, error) {
@@ -135,9 +129,9 @@ func (s *study) replayWith(ctx context.Context, cfg simulator.Config, emit func(
 }
 
 func (s *study) tune(ctx context.Context) (*advised, error) {
-	passes := 20
-	if s.flags.Dedupe != "" || s.flags.PerKey && s.flags.EvictAfter > 0 && s.flags.Arrival != "" {
-		passes = 100
+	passes := 9
+	if s.flags.Source != "" {
+		passes += 4
 	}
 	return watched(s, "tuning", passes, func(cfg simulator.Config) (*advised, error) {
 		return simulator.TuneFunction(ctx, s.File.Recording, s.File.Function, cfg, float64(s.flags.Target))
@@ -153,20 +147,24 @@ func (s *study) writeReport(command string, summary *replayed, advice *advised) 
 	if err := simulator.WriteReport(&page, title, summary, advice); err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.flags.Report, page.Bytes(), 0o666); err != nil {
+	return s.write(s.flags.Report, page.Bytes())
+}
+
+func (s *study) write(file string, content []byte) error {
+	if err := os.WriteFile(file, content, 0o666); err != nil {
 		return err
 	}
-	s.con.notef("wrote %s", s.flags.Report)
+	s.con.notef("wrote %s", file)
 	return nil
 }
 
 // show prints findings in the format asked for.
-func show[T any](s *study, text string, object any, records ...T) error {
+func (s *study) show(text string, object recording.Object) error {
 	switch s.flags.Output {
 	case "json", "jsonl":
 		return json.NewEncoder(s.con.stdout).Encode(object)
 	case "csv":
-		return recording.WriteCSV(s.con.stdout, records...)
+		return object.WriteCSV(s.con.stdout)
 	}
 	_, err := fmt.Fprintln(s.con.stdout, text)
 	return err

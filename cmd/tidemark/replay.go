@@ -17,11 +17,13 @@ import (
 type replayCmd struct {
 	recordingFlags `embed:""`
 
-	keyFlags `embed:""`
+	keyFlags   `embed:""`
+	alertFlags `embed:""`
 
-	Idle    duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. With --per-key, give a quiet key's open windows as early rows. Needs --arrival."`
-	Explain *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, counted on through several, in place of the summary."`
-	Speed   speed    `group:"Output" placeholder:"60x" help:"Replay this many times as fast as it was recorded, and print each result as it comes. Default: at once, without results."`
+	Idle     duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. With --per-key, give a quiet key's open windows as early rows. Needs --arrival."`
+	Explain  *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, counted on through several, in place of the summary."`
+	Scenario string   `group:"Output" placeholder:"FILE.yaml" help:"With --explain, also write the smallest scenario that still drops that event, for tidemark simulate or a test."`
+	Speed    speed    `group:"Output" placeholder:"60x" help:"Replay this many times as fast as it was recorded, and print each result as it comes. Default: at once, without results."`
 }
 
 func (*replayCmd) Help() string {
@@ -38,13 +40,20 @@ Examples:
       --per-key --delay 5s --alert-after 10m
 
   # What became of the event on line 812, and why?
-  tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812`
+  tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812
+
+  # Keep that drop as a test
+  tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812 --scenario late-trip.yaml`
 }
 
 func (c *replayCmd) Run(ctx context.Context, con *console) error {
 	switch {
 	case c.Explain != nil && (c.Speed > 0 || c.Report != "" || c.Output == "csv"):
 		return usageError(errors.New("--explain tells one event's story, so it cannot go with --speed, --report or --output csv"))
+	case c.Scenario != "" && c.Explain == nil:
+		return usageError(errors.New("--scenario needs --explain LINE, which names the event"))
+	case c.isInput(c.Scenario):
+		return usageError(fmt.Errorf("--scenario %s would overwrite the input", c.Scenario))
 	case c.Idle > 0 && c.Arrival == "":
 		return usageError(errors.New("--idle needs --arrival, which sets the virtual clock"))
 	case c.AlertAfter > 0 && c.Arrival == "":
@@ -57,7 +66,8 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	s.Config.Watermark.Idle = time.Duration(c.Idle)
+	defer s.File.Close()
+	s.Config.Watermark.Idle, s.Config.AlertAfter = time.Duration(c.Idle), time.Duration(c.AlertAfter)
 	if s.Config.Watermark.Strategy == watermark.Punctuated() && (c.Idle == 0 || c.PerKey) {
 		con.notef("hint: without --delay nothing can be late; try one such as --delay 5s, or let tidemark tune find it")
 	}
@@ -67,7 +77,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 		}
 	}
 	if c.Explain != nil {
-		return s.explain(ctx, *c.Explain)
+		return s.explain(ctx, *c.Explain, c.Scenario)
 	}
 	replay := s.replay
 	if c.Speed > 0 {
@@ -80,8 +90,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 	if c.Speed > 0 && c.Output != "json" {
 		con.notef("\n%v", summary) // the rows have standard output
 	} else {
-		object := s.Summary(summary)
-		err = show(s, summary.String(), object, object)
+		err = s.show(summary.String(), s.Summary(summary))
 	}
 	if err != nil || c.Report == "" {
 		return err
@@ -93,7 +102,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 	return s.writeReport("replay", summary, advice)
 }
 
-func (s *study) explain(ctx context.Context, line int64) error {
+func (s *study) explain(ctx context.Context, line int64, scenarioFile string) error {
 	story, err := watched(s, "replaying", 1, func(cfg simulator.Config) (*simulator.Explanation[recording.Key], error) {
 		return simulator.ExplainFunction(ctx, s.File.Recording, s.File.Function, cfg, line)
 	})
@@ -102,7 +111,14 @@ func (s *study) explain(ctx context.Context, line int64) error {
 	} else if err != nil {
 		return err
 	}
-	return show[struct{}](s, story.String(), s.Explanation(story))
+	if err := s.show(story.String(), s.Explanation(story)); err != nil || scenarioFile == "" {
+		return err
+	}
+	scenario, err := story.Scenario()
+	if err != nil {
+		return fmt.Errorf("no scenario was written: %w", err)
+	}
+	return s.write(scenarioFile, []byte(scenario))
 }
 
 // replayPaced keeps the virtual clock in step with the real one, and prints the results.

@@ -164,7 +164,8 @@ func (ts *trials) add(system, file string, partitions []string, setup printedSet
 		if system == "flink" {
 			fmt.Fprintf(&ts.java, "flink.trial(\"%d\", %q, %v, %v, %s, events -> events%s);\n", name, file, len(partitions) > 1, lenient, setup.Watermark, w.Code)
 		} else {
-			fmt.Fprintf(&ts.java, "OnKafkaStreams.trial(\"%d\", %q, %v, %v, events -> events%s.reduce(Long::sum));\n", name, file, len(partitions) > 1, lenient, w.Code)
+			fmt.Fprintf(&ts.java, "OnKafkaStreams.trial(\"%d\", %q, %v, %v, (keySerde, eventSerde) -> %s, events -> events%s.reduce(Long::sum));\n",
+				name, file, len(partitions) > 1, lenient, setup.Watermark, w.Code)
 		}
 	}
 }
@@ -172,6 +173,7 @@ func (ts *trials) add(system, file string, partitions []string, setup printedSet
 const trialsInJava = `import java.time.Duration;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.windowing.assigners.*;
+import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.SessionWindows;
 import org.apache.kafka.streams.kstream.TimeWindows;
 

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"github.com/tidemark/tidemark/cmd/tidemark/internal/recording"
 	"github.com/tidemark/tidemark/simulator"
-	"github.com/tidemark/tidemark/watermark"
 )
 
 type tuneCmd struct {
@@ -18,7 +15,7 @@ type tuneCmd struct {
 }
 
 func (*tuneCmd) Help() string {
-	return `Finds a delay that keeps the target share of the events wherever the window edges fall, and the lateness that then loses none. It compares fixed, adaptive and per-source watermarks, and says how far the recording can be trusted. It takes replay's flags, and chooses --delay, --watermark and --lateness itself.
+	return `Prints the flags that keep the target share of the events on time wherever the window edges fall, with the lateness that loses none of the rest. It sets aside the clocks that seem wrong, compares a shared watermark with one for each key and each source, and says how far the recording can be trusted. It takes replay's flags, and chooses --delay, --watermark and --lateness itself.
 
 Examples:
 
@@ -26,8 +23,8 @@ Examples:
 
   tidemark tune clicks.jsonl --time ts --key user --window session:30m --target 99% --report tune.html
 
-  # Devices that go offline, or whose clocks differ
-  tidemark tune fleet.csv --time time --arrival received --key device --window 1m --per-key
+  # Devices that go offline, or whose clocks differ. With --key, tune can advise --per-key
+  tidemark tune fleet.csv --time time --arrival received --key device --window 1m
 
   # Settings for another system, which has a watermark for each partition
   tidemark tune orders.jsonl --time ts --arrival received --source partition --window 1m --for flink`
@@ -39,14 +36,13 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 		return usageError(errors.New("--for prints code, so it cannot go with --output csv"))
 	case c.For != "" && c.PerKey:
 		return usageError(errors.New("--for cannot go with --per-key: Flink, Kafka Streams, Spark and Beam have no watermark for each key"))
-	case c.AlertAfter > 0:
-		return usageError(errors.New("--alert-after changes no advice, so tune does not take it; tidemark replay shows the alerts"))
 	}
 	defer con.watch(ctx, holdsRecording)()
 	s, err := c.load(ctx, con)
 	if err != nil {
 		return err
 	}
+	defer s.File.Close()
 	if c.Delay != nil || c.Watermark != "" || c.Lateness > 0 {
 		con.notef("hint: tune chooses the delay and the lateness itself; tidemark replay tries the ones you gave")
 	}
@@ -56,43 +52,36 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 	}
 	object, text := s.Advice(advice), advice.String()
 	inWords := c.Output == "" || c.Output == "table"
-	if !inWords || !con.outTerminal { // or they would stand on the screen twice
-		for _, warning := range object.Warnings {
+	for _, warning := range s.File.WarningsFor(s.Config) {
+		if !inWords || !con.outTerminal && warning.Kind != "clock" { // the words have them too, and deal with the clocks
 			con.notef("warning: %s", warning.Text)
 		}
+	}
+	if !inWords && advice.Settings != advice.Safe.Settings {
+		con.notef("note: delay and lateness hold only as part of the whole advice, which is %s", advice.Flags())
 	}
 	if c.For != "" {
 		port, err := simulator.PortTo(ctx, c.For, s.File.Recording, advice)
 		if err != nil {
 			return interrupted(err)
 		}
-		object.For, text = s.Port(c.For, port), port.String()
+		object, text = append(object, s.Port(c.For, port)...), port.String()
 	}
-	if s.top != nil {
-		delay := advice.Delay
-		s.Config.Watermark.Strategy, s.Config.Operator.Lateness = watermark.Bounded(delay), 0
-		if inWords { // the words are about the safe advice, and these fields about the exact one
-			delay = advice.Safe.Delay
-			s.follow(advice.Safe, 0)
-		}
+	if s.Config.Watermark, s.Config.Operator.Lateness = advice.Watermark, 0; s.top != nil {
 		summary, err := s.replay(ctx)
 		if err != nil {
 			return err
 		}
-		object.Rankings = s.Rankings(summary.Ranking)
-		text += fmt.Sprintf("\n\nA replay with --delay %v and no lateness finds this.\n%v", duration(delay), summary.Ranking)
+		object = append(object, s.Rankings(summary.Ranking)...)
+		text += fmt.Sprintf("\n\nA replay with --delay %v and no lateness finds this.\n%v", duration(advice.Delay), summary.Ranking)
 	}
-	if err := show(s, text, object, object.Trades...); err != nil || c.Report == "" {
+	if err := s.show(text, object); err != nil || c.Report == "" {
 		return err
 	}
-	s.follow(advice.Safe, advice.Safe.Lateness)
+	s.Config.Operator.Lateness = advice.Lateness
 	summary, err := s.replay(ctx)
 	if err != nil {
 		return err
 	}
 	return s.writeReport("tune", summary, advice)
-}
-
-func (s *study) follow(safe simulator.Safe[recording.Key], lateness time.Duration) {
-	s.Config.Watermark.Strategy, s.Config.Watermark.SourceIdle, s.Config.Operator.Lateness = watermark.Bounded(safe.Delay), safe.SourceIdle, lateness
 }

@@ -16,12 +16,13 @@ import (
 )
 
 type printedFigures struct {
-	Delay, Lateness string
-	OnTime          int64 `json:"on_time"`
-	Late, Dropped   int64
-	PartlyDropped   int64 `json:"partly_dropped"`
-	Windows         int64
-	WindowsWrong    int64 `json:"windows_wrong"`
+	Delay, Lateness, Flags string
+	MaxDisorder            string `json:"max_disorder"`
+	OnTime                 int64  `json:"on_time"`
+	Late, Dropped          int64
+	PartlyDropped          int64 `json:"partly_dropped"`
+	Windows                int64
+	WindowsWrong           int64 `json:"windows_wrong"`
 }
 
 func figuresFrom(t *testing.T, dir string, args ...[]string) (figures printedFigures) {
@@ -29,33 +30,36 @@ func figuresFrom(t *testing.T, dir string, args ...[]string) (figures printedFig
 	return figures
 }
 
-// requireAdviceHoldsInRun tunes for 99%, and tries the advice, and 1 ms less, in run and in replay.
-func requireAdviceHoldsInRun(t *testing.T, dir string, job []string) {
+// requireAdviceHoldsInRun tunes for 99%, and pastes the flags into run and replay. It returns the delay plus the lateness.
+func requireAdviceHoldsInRun(t *testing.T, dir string, job []string) (total time.Duration) {
 	advice := figuresFrom(t, dir, []string{"tune", "--target=99%"}, job)
-	delay, err := eventtime.ParseDuration(advice.Delay)
-	require.NoError(t, err)
-	lateness, err := eventtime.ParseDuration(advice.Lateness)
-	require.NoError(t, err)
-	try := func(delay, lateness time.Duration) (kept, lost int64) {
-		settings := []string{"--delay=" + delay.String(), "--lateness=" + lateness.String()}
-		ran, replayed := figuresFrom(t, dir, []string{"run"}, job, settings), figuresFrom(t, dir, []string{"replay"}, job, settings)
-		kept, lost = ran.OnTime+ran.Late, ran.PartlyDropped+ran.Dropped
-		assert.True(t, lost > 0 || replayed.WindowsWrong == 0)
-		replayed.Windows, replayed.WindowsWrong = 0, 0
-		assert.Equal(t, ran, replayed)
-		return kept, lost
+	flags := strings.Fields(advice.Flags)
+	ran, replayed := figuresFrom(t, dir, []string{"run"}, job, flags), figuresFrom(t, dir, []string{"replay"}, job, flags)
+	assert.Zero(t, ran.PartlyDropped+ran.Dropped+replayed.WindowsWrong, advice.Flags)
+	assert.GreaterOrEqual(t, ran.OnTime, 99*ran.Late, advice.Flags)
+	assert.Positive(t, ran.OnTime)
+	replayed.Windows = 0
+	assert.Equal(t, ran, replayed)
+
+	parse := func(text string) time.Duration {
+		d, err := eventtime.ParseDuration(text)
+		require.NoError(t, err)
+		return d
 	}
-	kept, lost := try(delay, 0)
-	assert.GreaterOrEqual(t, kept, 99*lost)
-	if delay > 0 {
-		kept, lost = try(delay-time.Millisecond, 0)
-		assert.Less(t, kept, 99*lost)
-	}
-	_, lost = try(delay, lateness)
-	assert.Zero(t, lost)
-	if lateness > 0 {
-		_, lost = try(delay, lateness-time.Millisecond)
-		assert.Positive(t, lost)
+	total = parse(advice.Delay) + parse(advice.Lateness)
+	assert.LessOrEqual(t, total, 2*parse(advice.MaxDisorder))
+	return total
+}
+
+func TestAdviceForTroubledFleetsHoldsInRun(t *testing.T) {
+	for _, troubles := range []string{"skew:3@365d", "skew:3@40s", "skew:3@365d,skew:4@-3h", "stall:0@1m+2m,skew:1@-40s"} {
+		t.Run(troubles, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			stdoutOf(t, tidemarkIn(t, dir, "generate", "--events=5000", "--rate=20", "--delays=uniform:2s", "--trouble="+troubles, "--out=events.csv"))
+			total := requireAdviceHoldsInRun(t, dir, strings.Fields("events.csv --time=time --arrival=arrival --key=key --window=10s --value=value --agg=sum,last(id)"))
+			assert.LessOrEqual(t, total, 4*time.Second)
+		})
 	}
 }
 
@@ -65,7 +69,7 @@ func TestAdviceHoldsInRun(t *testing.T) {
 	for _, windows := range []string{"500ms", "sliding:100ms/700ms", "session:150ms", "count:7/3", "sliding:2s/300ms --window=session:90ms --window=1s"} {
 		t.Run(windows, func(t *testing.T) {
 			t.Parallel()
-			requireAdviceHoldsInRun(t, dir, strings.Fields("events.csv --time=time --arrival=arrival --key=key --max-ahead=1h --window="+windows))
+			requireAdviceHoldsInRun(t, dir, strings.Fields("events.csv --time=time --arrival=arrival --key=key --window="+windows))
 		})
 	}
 }

@@ -15,7 +15,7 @@ import (
 // patience is how long a command may take to stop by itself after a signal.
 const patience = 750 * time.Millisecond
 
-const holdsRecording = "this command holds the whole recording, so give it a part; tidemark run with --delay holds only the open windows"
+const holdsRecording = "this command holds the open windows, and the whole recording if that is not in order of --arrival; sort it, shorten the delay or the lateness, or give it a part"
 
 // watch ends the process if it is about to run out of memory, or does not stop after a signal. No single step, such as a
 // sort or an advance, can be trusted to look up in time. A checkpoint survives that as it does a kill.

@@ -3,7 +3,6 @@ package drawing
 
 import (
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -11,7 +10,6 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 	"github.com/tidemark/tidemark/simulator/internal/play"
 	"github.com/tidemark/tidemark/simulator/internal/report"
-	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -48,14 +46,20 @@ type Point struct {
 	outcome     slicer.Outcome
 }
 
-// NewSketch returns an empty one for a replay of t.
-func NewSketch[V any](t *tape.Tape[V], keyText func(uint32) string) *Sketch {
-	return &Sketch{keyText: keyText, windows: newWindowSample(t), arrivals: t.Arrivals}
+// NewSketch returns an empty one for a replay. It draws the windows of the keys with the most disorder.
+func NewSketch(disorder []float64, arrivals bool, keyText func(uint32) string) *Sketch {
+	return &Sketch{keyText: keyText, windows: newWindowSample(disorder), arrivals: arrivals}
 }
 
 // Event adds an event, and what became of it.
-func (s *Sketch) Event(d play.Decision, p Point) {
-	bin, _ := slices.BinarySearch(latenessBins[:], d.Behind)
+func (s *Sketch) Event(d *play.Decision) {
+	p, bin := Point{Clock: d.Clock, Time: d.Time, Line: d.Line, Key: d.Key}, 0
+	if s.arrivals {
+		p.Clock = d.Arrival
+	}
+	for latenessBins[bin] < d.Behind {
+		bin++
+	}
 	s.lateness[bin][d.Outcome]++
 	// A time out of range has no place on an axis.
 	if p.outcome = d.Outcome; p.Time == eventtime.MinTime || p.Time == eventtime.MaxTime || p.Clock == eventtime.MinTime {

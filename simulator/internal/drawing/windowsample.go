@@ -4,11 +4,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/internal/judge"
 	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/simulator/internal/tally"
-	"github.com/tidemark/tidemark/simulator/internal/tape"
 )
 
 const (
@@ -42,14 +40,8 @@ type sampledWindow struct {
 	ordinal int // in its series
 }
 
-func newWindowSample[V any](t *tape.Tape[V]) windowSample {
-	disorder, newest := make([]float64, t.Keys), t.ForLanes(eventtime.MinTime)
-	for _, e := range t.Timed {
-		lane := t.Lane(e)
-		if newest[lane] = max(newest[lane], e.Time); !e.IsHeartbeat() {
-			disorder[e.Key] += float64(newest[lane].Sub(e.Time))
-		}
-	}
+// newWindowSample takes how far out of order each key is.
+func newWindowSample(disorder []float64) windowSample {
 	latest := tally.Podium[uint32]{Size: mostKeysDrawn}
 	for key, score := range disorder {
 		latest.Offer(uint32(key), score)

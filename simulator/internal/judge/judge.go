@@ -2,7 +2,9 @@
 package judge
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -76,7 +78,9 @@ type Judge[R any] struct {
 	series       bool
 	errorBetween func(got, want R) float64
 
-	open    map[WindowID]history[R]
+	open map[WindowID]history[R]
+	// awaited has the true results for which the replay has had all events, and has yet to give its own.
+	awaited map[WindowID]slicer.Result[uint32, Counted[R]]
 	sweepAt int
 	ruling  Ruling[R] // here, so that it is not allocated for each window
 
@@ -89,7 +93,7 @@ type Judge[R any] struct {
 
 // New returns a judge that passes each ruling on. series says that the function is one, and errorBetween is 0 for a right result.
 func New[R any](series bool, errorBetween func(got, want R) float64, ruled func(*Ruling[R])) *Judge[R] {
-	return &Judge[R]{ruled: ruled, series: series, errorBetween: errorBetween, open: map[WindowID]history[R]{}}
+	return &Judge[R]{ruled: ruled, series: series, errorBetween: errorBetween, open: map[WindowID]history[R]{}, awaited: map[WindowID]slicer.Result[uint32, Counted[R]]{}}
 }
 
 // Hear takes a result of the replay.
@@ -115,6 +119,29 @@ func (j *Judge[R]) Hear(r slicer.Result[uint32, Counted[R]], at eventtime.Time) 
 	}
 	h.final = emission[R]{r.Value, at}
 	j.open[id] = h
+	if truth, known := j.awaited[id]; known {
+		delete(j.awaited, id)
+		j.Rule(truth)
+	}
+}
+
+// Await is Rule for a window that no later event can change, but that the replay may not have emitted yet.
+func (j *Judge[R]) Await(truth slicer.Result[uint32, Counted[R]]) {
+	if _, heard := j.open[IDOf(truth)]; heard {
+		j.Rule(truth)
+	} else {
+		j.awaited[IDOf(truth)] = truth
+	}
+}
+
+// End follows the flush of the replay, after which the windows that are still awaited are missing.
+func (j *Judge[R]) End() {
+	for _, id := range slices.SortedFunc(maps.Keys(j.awaited), func(a, b WindowID) int {
+		return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Start, b.Start), cmp.Compare(a.seq, b.seq))
+	}) {
+		j.Rule(j.awaited[id])
+	}
+	clear(j.awaited)
 }
 
 // Rule takes a true result. The replay must have said its last about the window.

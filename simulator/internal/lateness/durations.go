@@ -15,22 +15,12 @@ func Sum(delay, lateness time.Duration) time.Duration {
 	return delay + min(lateness, eventtime.Forever-delay)
 }
 
-// CeilMillis returns d in whole milliseconds, the unit of exact advice.
+// CeilMillis returns d in whole milliseconds.
 func CeilMillis(d time.Duration) time.Duration {
 	if d > eventtime.Forever-time.Millisecond {
 		return eventtime.Forever
 	}
 	return (d + time.Millisecond - 1).Truncate(time.Millisecond)
-}
-
-// Roundish cuts d to about two digits.
-func Roundish(d time.Duration) time.Duration {
-	for _, unit := range []time.Duration{Day, time.Hour, time.Minute, time.Second, 100 * time.Millisecond, 10 * time.Millisecond} {
-		if d >= 5*unit {
-			return d.Truncate(unit)
-		}
-	}
-	return d.Truncate(time.Millisecond)
 }
 
 // DelayOf returns the delay of a bounded strategy.

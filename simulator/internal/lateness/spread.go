@@ -4,6 +4,7 @@ package lateness
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -33,16 +34,33 @@ var rounds = func() []time.Duration {
 	return append(all, eventtime.Forever)
 }()
 
+// firstOfLength has, for each number of bits, the place of the first round duration that has at least so many.
+var firstOfLength = func() (places [64]int) {
+	for length := 1; length < len(places); length++ {
+		places[length], _ = slices.BinarySearch(rounds, 1<<(length-1))
+	}
+	return places
+}()
+
+// placeOf is called for every late event of a pass, so it starts near the answer.
 func placeOf(d time.Duration) int {
-	place, _ := slices.BinarySearch(rounds, d)
+	place := firstOfLength[bits.Len64(uint64(max(d, 0)))]
+	for rounds[place] < d {
+		place++
+	}
 	return place
 }
 
 // Round returns the shortest duration of at least d that a person would type, such as 6s or 40m.
 func Round(d time.Duration) time.Duration { return rounds[placeOf(d)] }
 
-// Rounds returns those from 0 to Round(d). The caller must not change them.
-func Rounds(d time.Duration) []time.Duration { return rounds[:placeOf(d)+1] }
+// RoundDown returns the longest such duration of at most d.
+func RoundDown(d time.Duration) time.Duration {
+	if place := placeOf(d); place > 0 && rounds[place] > d {
+		return rounds[place-1]
+	}
+	return Round(d)
+}
 
 // Spread counts durations by what they round to. The zero value is empty.
 type Spread struct {
@@ -62,6 +80,25 @@ func (s *Spread) Add(d time.Duration) {
 	}
 	s.counts[place]++
 	s.Total++
+}
+
+// With returns the sum of two spreads.
+func (s *Spread) With(other *Spread) *Spread {
+	sum := &Spread{make([]int64, len(rounds)), s.Total + other.Total, max(s.Max, other.Max)}
+	copy(sum.counts, s.counts)
+	for place, count := range other.counts {
+		sum.counts[place] += count
+	}
+	return sum
+}
+
+// Without returns s less its longest durations, after which the longest is next.
+func (s *Spread) Without(longest []time.Duration, next time.Duration) *Spread {
+	rest := &Spread{slices.Clone(s.counts), s.Total - int64(len(longest)), next}
+	for _, d := range longest {
+		rest.counts[placeOf(d)]--
+	}
+	return rest
 }
 
 // Over returns how many exceed a round duration.

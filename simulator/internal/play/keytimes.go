@@ -1,7 +1,6 @@
 package play
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -17,7 +16,6 @@ import (
 type keyTimes[V any] struct {
 	tape       *tape.Tape[V]
 	rule       *marks.Rule
-	valid      eventtime.Interval
 	evictAfter time.Duration
 	keys       []keyTime
 }
@@ -30,9 +28,9 @@ type keyTime struct {
 	// evicted says that only heartbeats have come since the key's last eviction.
 	evicted bool
 	mover   int
-	// doubted has the positions of the events that are not believed. strays is how many of them count
+	// doubted has the events that are not believed. strays is how many of them count
 	// as far ahead. The others are the key's first events, which wait to be confirmed.
-	doubted []int
+	doubted doubts
 	strays  int
 }
 
@@ -47,7 +45,7 @@ func newKeyTimes[V any](t *tape.Tape[V], cfg watermark.Config, windows flow.Geom
 	}
 	guard := drive.OfGuard(watermark.NewGuard(tracker))
 	guard.Configure(nil, t.Punctuated, nil)
-	k := &keyTimes[V]{tape: t, rule: guard.KeyRule(), valid: windows.Valid(), evictAfter: evictAfter, keys: make([]keyTime, t.Keys)}
+	k := &keyTimes[V]{tape: t, rule: guard.KeyRule(), evictAfter: evictAfter, keys: make([]keyTime, t.Keys)}
 	k.rule.FirstDue = windows.FirstDue
 	return k, nil
 }
@@ -56,24 +54,21 @@ type stillClock struct{}
 
 func (stillClock) Now() time.Time { return time.Time{} }
 
-// standing says where a row stands beside its key's watermark, and changes nothing.
-func (k *keyTimes[V]) standing(e *tape.Entry[V]) Decision {
-	key, d := &k.keys[e.KeyNumber()], Decision{Watermark: eventtime.MinTime}
-	if d.Evicted = key.Used() && k.evictAfter > 0 && e.Arrival.Sub(key.takenAt) >= k.evictAfter; key.Used() && !d.Evicted {
+// standing says where the row of d stands beside its key's watermark, and changes nothing else.
+func (k *keyTimes[V]) standing(d *Decision) {
+	key := &k.keys[d.KeyNumber()]
+	d.Watermark, d.Mover, d.Behind = eventtime.MinTime, 0, 0
+	if d.Evicted = key.Used() && k.evictAfter > 0 && d.Arrival.Sub(key.takenAt) >= k.evictAfter; key.Used() && !d.Evicted {
 		if d.Watermark, d.Mover = key.Watermark(), key.mover; key.Newest != eventtime.MinTime {
-			d.Behind = key.Newest.Sub(e.Time)
+			d.Behind = key.Newest.Sub(d.Time)
 		}
 	}
-	return d
 }
 
-// see shows the row at a position to its key's watermark, and says where it stood.
-func (k *keyTimes[V]) see(position int, taken bool) Decision {
-	e := k.tape.At(position)
-	key, d := &k.keys[e.KeyNumber()], k.standing(e)
-	if !k.valid.Contains(e.Time) {
-		return d
-	}
+// see shows the row of d to its key's watermark, and says where it stood.
+func (k *keyTimes[V]) see(d *Decision, taken bool) {
+	e, position, key := &d.Entry, d.Position, &k.keys[d.KeyNumber()]
+	k.standing(d)
 	if d.Evicted || !key.Used() {
 		k.end(key)
 		k.rule.Forget(&key.Key)
@@ -89,6 +84,7 @@ func (k *keyTimes[V]) see(position int, taken bool) Decision {
 	}
 	if key.Newest < before.Newest { // this row has overruled the key's first ones
 		key.lead, d.Behind = -eventtime.Forever, 0
+		key.doubted.overrule()
 	}
 	if !verdict.Ahead || e.Time <= key.Newest {
 		key.lead = max(key.lead, e.Time.Sub(e.Arrival))
@@ -97,10 +93,9 @@ func (k *keyTimes[V]) see(position int, taken bool) Decision {
 		key.takenAt = e.Arrival
 	}
 	if verdict.Ahead && isEvent {
-		key.doubted = append(key.doubted, position)
+		key.doubted = append(key.doubted, doubt{position, e.Time, key.Opening() && e.Time <= key.Newest})
 	}
 	k.heed(key, verdict)
-	return d
 }
 
 // moved reports whether a row has set its key's watermark. That of the key's first rows shows only once they are confirmed.
@@ -114,11 +109,8 @@ func (k *keyTimes[V]) moved(before, after *marks.Key, row marks.Row) bool {
 
 // heed stops doubting the events that a verdict has proved.
 func (k *keyTimes[V]) heed(key *keyTime, v marks.Verdict) {
-	key.strays += v.Strays
-	for i := len(key.doubted) - 1; i >= 0 && !key.Opening() && len(key.doubted) > key.strays; i-- {
-		if k.tape.At(key.doubted[i]).Time <= key.Newest {
-			key.doubted = slices.Delete(key.doubted, i, i+1)
-		}
+	if key.strays += v.Strays; !key.Opening() {
+		key.doubted.dismiss(key.Newest, key.strays)
 	}
 }
 
@@ -128,14 +120,13 @@ func (k *keyTimes[V]) end(key *keyTime) {
 	}
 }
 
-// ahead ends all keys, and returns the positions of the events that stayed far ahead.
-func (k *keyTimes[V]) ahead() (positions []int) {
+// ahead ends all keys, and returns the events that stayed far ahead.
+func (k *keyTimes[V]) ahead() (doubted doubts) {
 	for i := range k.keys {
 		k.end(&k.keys[i])
-		positions = append(positions, k.keys[i].doubted...)
+		doubted = append(doubted, k.keys[i].doubted...)
 	}
-	slices.Sort(positions)
-	return positions
+	return doubted
 }
 
 // clock returns what a key's own clock shows at a time of arrival. Without those, that is its newest time.

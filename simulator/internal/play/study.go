@@ -2,8 +2,10 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
@@ -24,17 +26,16 @@ type Study[V any] struct {
 	Windows flow.Geometry
 	Ctx     context.Context
 
-	progress func(pass int, share float64)
-	passes   *int // shared with its copies
+	progress *progress
 	// describe is the function's, and is nil unless its rules read an event.
 	describe func(V, *column.Note) error
 }
 
 // NewStudy checks a job, and leaves out its empty windows.
-func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config, progress func(pass int, share float64)) (*Study[V], error) {
+func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config, report func(pass int, share float64)) (*Study[V], error) {
 	r := column.Ref[V, R](fn).Recipe()
 	job.EmptyWindows, job.Silent, job.Final = 0, 0, job.Final || r.Rules.Final()
-	s := &Study[V]{Operator: job, Watermark: marks, progress: progress, Ctx: ctx, passes: new(int), describe: r.Describe, Geometry: Geometry{Rules: r.Rules}}
+	s := &Study[V]{Operator: job, Watermark: marks, progress: &progress{report: report}, Ctx: ctx, describe: r.Describe, Geometry: Geometry{Rules: r.Rules}}
 	s.Rules.Fill = column.NoFill
 	op, err := slicer.New[uint32](Unfilled(fn), job)
 	if err != nil {
@@ -54,9 +55,30 @@ func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job sl
 	return s, nil
 }
 
+// progress adds up the rows of all passes, some of which run side by side.
+type progress struct {
+	sync.Mutex
+	report func(pass int, share float64)
+	rows   int
+}
+
+// enter is called before each chunk of a pass, and says whether to go on.
+func (s *Study[V]) enter(t *tape.Tape[V], position int) error {
+	if p := s.progress; p.report != nil {
+		p.Lock()
+		defer p.Unlock()
+		p.report(1+p.rows/t.Len, float64(p.rows%t.Len)/float64(t.Len))
+		p.rows += min(tape.ChunkSize, t.Len-position)
+	}
+	return cmp.Or(s.Ctx.Err(), t.Err())
+}
+
+// ReadsValues reports whether the function looks at an event to decide whether and how it is taken.
+func (s *Study[V]) ReadsValues() bool { return s.describe != nil }
+
 // EvictsAfter returns for how long on the clock a key of t may have no event taken before the job ends it, or 0 for ever.
 func (s *Study[V]) EvictsAfter(t *tape.Tape[V]) time.Duration {
-	if s.Watermark.PerKey && t.Arrivals {
+	if t.PerKey && t.Arrivals {
 		return s.Operator.EvictAfter
 	}
 	return 0

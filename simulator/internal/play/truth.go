@@ -1,44 +1,49 @@
 package play
 
 import (
+	"slices"
+
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Truth runs a job with nothing dropped, by taking the events in order of their
-// own time. It goes only as far as it is asked, so that it can keep step with a
-// replay and hold as little.
+// Truth runs a job with nothing dropped. It takes the events in order of arrival, under a watermark
+// that knows the future: the earliest time that is still to come.
 type Truth[V, R any] struct {
-	Tape     tape.Tape[V]
-	Next     int
-	op       *slicer.Operator[uint32, V, R]
 	Emit     func(slicer.Result[uint32, R])
 	Advanced func(eventtime.Time)
+
+	op        *slicer.Operator[uint32, V, R]
+	uncounted tape.Set
+	// toCome has the earliest time from each chunk on, for the chunks that have not been added.
+	toCome []eventtime.Time
+
+	keys   []uint32
+	times  []eventtime.Time
+	values []V
 }
 
 // NewTruth returns one that has not started.
-func NewTruth[V, R any](s *Study[V], t tape.Tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (*Truth[V, R], error) {
+func NewTruth[V, R any](s *Study[V], t *tape.Tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (_ *Truth[V, R], err error) {
 	job := Unlimited(s.Operator)
 	job.Lateness, job.Final = 0, false
-	op, err := slicer.New[uint32](fn, job)
-	if err != nil {
+	truth := &Truth[V, R]{Emit: emit, Advanced: func(eventtime.Time) {}, toCome: slices.Concat(t.Earliest, []eventtime.Time{eventtime.MaxTime})}
+	for i := len(t.Earliest) - 1; i >= 0; i-- {
+		truth.toCome[i] = min(truth.toCome[i], truth.toCome[i+1])
+	}
+	if truth.op, err = slicer.New[uint32](fn, job); err != nil {
 		return nil, err
 	}
-	uncounted, err := neverCounted(s, t)
-	if err != nil {
-		return nil, err
-	}
-	t = t.Without(uncounted).SortedBy(func(e *tape.Entry[V]) eventtime.Time { return e.Time })
-	return &Truth[V, R]{Tape: t, op: op, Emit: emit, Advanced: func(eventtime.Time) {}}, nil
+	truth.uncounted, err = neverCounted(s, t)
+	return truth, err
 }
 
-// neverCounted returns the positions of the events that are ahead of the clock, and of
-// the duplicates. Both depend on the order of arrival.
-func neverCounted[V any](s *Study[V], t tape.Tape[V]) (positions []int, err error) {
+// neverCounted returns the events that are ahead of the clock, and the duplicates.
+func neverCounted[V any](s *Study[V], t *tape.Tape[V]) (positions tape.Set, err error) {
 	if s.Watermark.MaxAheadOfClock == 0 && !s.Rules.IDs {
-		return nil, nil
+		return positions, nil
 	}
 	job := Unlimited(s.Operator)
 	if job.Lateness = 0; s.Rules.IDs {
@@ -46,31 +51,36 @@ func neverCounted[V any](s *Study[V], t tape.Tape[V]) (positions []int, err erro
 	}
 	marks := s.Watermark
 	marks.PerKey = false // or an evicted key would forget its ids
-	p, err := NewCounter(s, t, job, marks)
+	p, err := NewCounter(s, t, job, marks, true)
 	if err != nil {
-		return nil, err
+		return positions, err
 	}
-	p.Decided = func(d Decision, _ *tape.Entry[V]) {
+	p.Decided = func(d *Decision) {
 		if d.Outcome == slicer.Rejected || d.Outcome == slicer.Duplicate {
-			positions = append(positions, d.Position)
+			positions.Add(d.Position)
 		}
 	}
-	err = p.Play()
+	err = p.Feed()
 	return positions, err
 }
 
-// Advance emits the windows that end at or before w.
-func (t *Truth[V, R]) Advance(w eventtime.Time) {
-	for ; t.Next < t.Tape.Len && t.Tape.At(t.Next).Time <= w; t.Next++ {
-		e := t.Tape.At(t.Next)
-		if t.Next%256 == 0 {
-			t.op.Advance(e.Time, t.Emit)
-		}
-		if !e.IsHeartbeat() {
-			// A time out of range is rejected here as it is in the replay, which counts it.
-			_, _ = t.op.Add(e.Key, e.Time, e.Value)
+// Add takes the next chunk, which starts at a position.
+func (t *Truth[V, R]) Add(from *tape.Tape[V], first int) {
+	t.keys, t.times, t.values, t.toCome = t.keys[:0], t.times[:0], t.values[:0], t.toCome[1:]
+	entries, values := from.From(first), from.Values(first)
+	for i := range entries {
+		if e := &entries[i]; !e.IsHeartbeat() && !t.uncounted.Has(first+i) {
+			t.keys, t.times, t.values = append(t.keys, e.Key), append(t.times, e.Time), append(t.values, values[i])
 		}
 	}
+	// A time out of range is rejected here as it is in the replay, which counts it.
+	_, _ = t.op.AddColumns(t.keys, t.times, t.values)
+}
+
+// Advance emits the windows that end at or before w, as far as no event to come can change them. It returns how far that is.
+func (t *Truth[V, R]) Advance(w eventtime.Time) eventtime.Time {
+	w = min(w, t.toCome[0].Add(-1)) // a count window still takes an event at exactly the watermark
 	t.op.Advance(w, t.Emit)
 	t.Advanced(w)
+	return w
 }

@@ -13,8 +13,10 @@ import (
 
 // Document is what there is to say, most important first.
 type Document struct {
-	Warnings []string
+	// Paste, if there is any, is a line for the reader to copy.
+	Paste    string
 	Verdict  string
+	Warnings []string
 	Lead     []string
 	Sections []Section
 }
@@ -81,10 +83,16 @@ const lineWidth = 80
 // String returns the document as text that is safe to show in a terminal.
 func (d Document) String() string {
 	var lines []string
-	for _, warning := range d.Warnings {
-		lines = append(append(lines, wrap("Warning: "+warning, "")...), "")
+	if d.Paste != "" {
+		lines = append(lines, plain.Safe(d.Paste), "")
 	}
 	lines = append(lines, wrap(d.Verdict, "")...)
+	for _, warning := range d.Warnings {
+		lines = append(append(lines, ""), wrap("Warning: "+warning, "")...)
+	}
+	if len(d.Lead) > 0 && (d.Paste != "" || len(d.Warnings) > 0) {
+		lines = append(lines, "")
+	}
 	for _, sentence := range d.Lead {
 		lines = append(lines, wrap(sentence, "")...)
 	}

@@ -74,11 +74,9 @@ type Bin struct {
 	Counts []int64 `json:"counts"`
 }
 
-// Completeness is how many of Events are dropped at each delay.
+// Completeness is how many of Events are late at each delay.
 type Completeness struct {
-	Curve []Loss `json:"curve"`
-	// Safe is the curve that holds wherever the window edges fall.
-	Safe   []Loss  `json:"safe"`
+	Curve  []Loss  `json:"curve"`
 	Events int64   `json:"events"`
 	Target float64 `json:"target"`
 	Marks  []Mark  `json:"marks"`

@@ -7,12 +7,15 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 )
 
+const ownTime = "In the code, Event is your class, and timeMillis() its event time in milliseconds since the epoch. Without it, %s would go by the time of the Kafka record."
+
 const notRun = "These settings follow the documentation of %s, and were not run on it."
 
 var flink = System{
 	Flag: "flink", Name: "Flink", Follows: SlowestPartition, Sessions: lateness.Touching, Words: bothWords("a bound"),
+	Timestamps: fmt.Sprintf(ownTime, "Flink"),
 	Watermark: func(s Settings) string {
-		code := "WatermarkStrategy.<Event>forBoundedOutOfOrderness(" + java(s.Delay) + ")"
+		code := "WatermarkStrategy.<Event>forBoundedOutOfOrderness(" + java(s.Delay) + ")\n    .withTimestampAssigner((event, recordTime) -> event.timeMillis())"
 		if s.SourceIdle > 0 {
 			code += "\n    .withIdleness(" + java(s.SourceIdle) + ")"
 		}
@@ -44,7 +47,10 @@ var flink = System{
 
 var kafkaStreams = System{
 	Flag: "kafka-streams", Name: "Kafka Streams", Follows: OwnPartition, Sessions: lateness.TouchingOrJustExpired, Words: sumWords("a grace period"),
-	Watermark: func(Settings) string { return "" },
+	Timestamps: fmt.Sprintf(ownTime, "Kafka Streams") + " Give the Consumed to builder.stream.",
+	Watermark: func(Settings) string {
+		return "Consumed.with(keySerde, eventSerde)\n    .withTimestampExtractor((record, partitionTime) ->\n        ((Event) record.value()).timeMillis())"
+	},
 	window: func(w *shape.Shape, s Settings) string {
 		arguments := "(" + java(w.Size) + ", " + java(s.sum()) + ")"
 		switch {
@@ -68,7 +74,10 @@ var kafkaStreams = System{
 
 var spark = System{
 	Flag: "spark", Name: "Spark", Follows: Newest, Sessions: lateness.Alone, Words: sumWords("a watermark delay"),
-	Watermark: func(s Settings) string { return `.withWatermark("eventTime", ` + interval(s.sum()) + ")" },
+	Timestamps: "In the code, timeMillis is your column of event times, in milliseconds since the epoch. The column timestamp of Spark's Kafka source is the time of the record instead.",
+	Watermark: func(s Settings) string {
+		return `.withColumn("eventTime", timestamp_millis(col("timeMillis")))` + "\n" + `.withWatermark("eventTime", ` + interval(s.sum()) + ")"
+	},
 	window: func(w *shape.Shape, _ Settings) string {
 		function, arguments := "window", interval(w.Size)
 		switch {
@@ -92,8 +101,10 @@ var spark = System{
 
 var beam = System{
 	Flag: "beam", Name: "Beam", Follows: Clock, Sessions: lateness.Alone, Words: bothWords("a greatest delay"),
+	Timestamps: "In the code, timeMillis() is your event's own time, in milliseconds since the epoch.",
 	Watermark: func(s Settings) string {
-		return ".withTimestampPolicyFactory((partition, previous) ->\n    new CustomTimestampPolicyWithLimitedDelay<>(eventTimeOf, " + joda(s.Delay) + ", previous))"
+		return ".withTimestampPolicyFactory((partition, previous) ->\n    new CustomTimestampPolicyWithLimitedDelay<>(\n" +
+			"        record -> new Instant(record.getKV().getValue().timeMillis()),\n        " + joda(s.Delay) + ", previous))"
 	},
 	window: func(w *shape.Shape, s Settings) string {
 		windows := "FixedWindows.of(" + joda(w.Size) + ")"

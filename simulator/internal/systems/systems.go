@@ -37,8 +37,10 @@ type System struct {
 	Sessions   lateness.SessionRule
 	// Words names the settings in the system's own terms.
 	Words func(Settings) string
-	// Watermark returns code, or "" if the windows hold all the settings.
+	// Watermark returns the code that gives the events their timestamps, and the watermark if the system has one.
 	Watermark func(Settings) string
+	// Timestamps says what that code expects of an event.
+	Timestamps string
 	// window returns code for a regular or a session shape, or "".
 	window func(*shape.Shape, Settings) string
 	// Notes say how it differs, and the last one how that is known.

@@ -1,34 +1,13 @@
-// Package tape holds the events of a recording compactly, and in any order.
+// Package tape holds the events of a recording in order of arrival, in memory or in a temporary file.
 package tape
 
-import (
-	"cmp"
-	"slices"
+import "github.com/tidemark/tidemark/eventtime"
 
-	"github.com/tidemark/tidemark/eventtime"
-)
-
-// Tape is a recording whose keys are numbers, which operators look up faster.
-// It grows in chunks, because copying one large slice would double the memory.
-type Tape[V any] struct {
-	chunks     [][]Entry[V]
-	notes      [][]Note // like chunks, but nil where no event has one
-	order      []int32  // of the entries; nil if they are in order
-	Len        int
-	Keys       int
-	Heartbeats int // as recorded
-	// These say whether any event has an arrival time, a watermark, and a source.
-	Arrivals, Punctuated, Sourced bool
-	// PerKey says that each key has a watermark of its own, so that only its own events are compared in time.
-	PerKey bool
-}
-
-// Entry is one event, whose Key is a number.
-type Entry[V any] struct {
+// Entry is one event. Its Key and Source are numbers, which operators look up faster than names.
+type Entry struct {
 	Time, Arrival eventtime.Time
 	Line          int64
-	Key           uint32
-	Value         V
+	Key, Source   uint32
 }
 
 // These flags are in an entry's key, since a field would make all entries larger.
@@ -41,67 +20,68 @@ const (
 )
 
 // IsHeartbeat reports whether e only moves the watermark.
-func (e *Entry[V]) IsHeartbeat() bool { return e.Key >= Heartbeat }
+func (e *Entry) IsHeartbeat() bool { return e.Key >= Heartbeat }
 
 // IsFiltered reports whether e is a heartbeat of no key.
-func (e *Entry[V]) IsFiltered() bool { return e.Key&Filtered != 0 }
+func (e *Entry) IsFiltered() bool { return e.Key&Filtered != 0 }
 
 // KeyNumber is Key, also for a heartbeat.
-func (e *Entry[V]) KeyNumber() uint32 { return e.Key % MostKeys }
+func (e *Entry) KeyNumber() uint32 { return e.Key % MostKeys }
 
-// Note holds what most recordings lack.
-type Note struct {
-	Source    string
-	Watermark eventtime.Time
-}
-
-// ChunkSize is how many entries are allocated at once.
+// ChunkSize is how many entries are stored and read at once.
 const ChunkSize = 1 << 12
 
-// Append adds an event after the others.
-func (t *Tape[V]) Append(e Entry[V], n Note) {
-	chunk, place := t.Len/ChunkSize, t.Len%ChunkSize
-	if place == 0 {
-		t.chunks, t.notes = append(t.chunks, make([]Entry[V], ChunkSize)), append(t.notes, nil)
-	}
-	t.chunks[chunk][place] = e
-	if e.IsHeartbeat() {
-		t.Heartbeats++
-	}
-	if n != (Note{}) {
-		if t.notes[chunk] == nil {
-			t.notes[chunk] = make([]Note, ChunkSize)
-		}
-		t.notes[chunk][place] = n
-	}
-	t.Arrivals, t.Punctuated, t.Sourced = t.Arrivals || e.Arrival != 0, t.Punctuated || n.Watermark != 0, t.Sourced || n.Source != ""
-	t.Len++
+// Tape reads a [Store]. It holds one chunk at a time, so it is fast only for positions
+// that are close together, and each goroutine needs its own.
+type Tape[V any] struct {
+	*Store[V]
+	// PerKey says that each key has a watermark of its own, so that only its own events are compared in time.
+	PerKey bool
+
+	first  int // the position at which held starts
+	held   chunk[V]
+	buffer chunk[V] // the memory for a chunk from the file
 }
 
-func (t *Tape[V]) stored(i int) uint {
-	if t.order != nil {
-		return uint(t.order[i])
+// Fork returns another reader of the same events.
+func (t *Tape[V]) Fork() *Tape[V] { return &Tape[V]{Store: t.Store, PerKey: t.PerKey} }
+
+// At returns the entry at a position, which stays valid until another chunk is read.
+func (t *Tape[V]) At(position int) *Entry {
+	if uint(position-t.first) >= uint(len(t.held.entries)) {
+		t.hold(position)
 	}
-	return uint(i)
+	return &t.held.entries[position-t.first]
 }
 
-// At returns the i-th event to arrive.
-func (t *Tape[V]) At(i int) *Entry[V] {
-	n := t.stored(i)
-	return &t.chunks[n/ChunkSize][n%ChunkSize]
+func (t *Tape[V]) hold(position int) {
+	t.first, t.held = position-position%ChunkSize, t.read(position/ChunkSize, &t.buffer)
 }
 
-// Note returns that of the i-th event to arrive.
-func (t *Tape[V]) Note(i int) Note {
-	n := t.stored(i)
-	if notes := t.notes[n/ChunkSize]; notes != nil {
-		return notes[n%ChunkSize]
+// From returns the entries from a position to the end of its chunk.
+func (t *Tape[V]) From(position int) []Entry {
+	t.At(position)
+	return t.held.entries[position-t.first:]
+}
+
+// Values returns the values of those entries.
+func (t *Tape[V]) Values(position int) []V {
+	if t.At(position); t.held.values == nil {
+		t.held.values = t.unpack(position/ChunkSize, &t.buffer)
 	}
-	return Note{}
+	return t.held.values[position-t.first:]
+}
+
+// Punctuation returns the watermark that an entry carries, or 0.
+func (t *Tape[V]) Punctuation(position int) eventtime.Time {
+	if t.At(position); len(t.held.punctuation) == 0 {
+		return 0
+	}
+	return t.held.punctuation[position-t.first]
 }
 
 // Lane returns the number of the watermark that e meets: that of its key, or 0 if all share one.
-func (t *Tape[V]) Lane(e *Entry[V]) uint32 {
+func (t *Tape[V]) Lane(e *Entry) uint32 {
 	if t.PerKey {
 		return e.KeyNumber()
 	}
@@ -114,71 +94,4 @@ func (t *Tape[V]) Lanes() int {
 		return t.Keys
 	}
 	return 1
-}
-
-// Timed yields the entries whose times count for a watermark, with their positions.
-func (t *Tape[V]) Timed(yield func(int, *Entry[V]) bool) {
-	for i := range t.Len {
-		if e := t.At(i); (!t.PerKey || !e.IsFiltered()) && !yield(i, e) {
-			return
-		}
-	}
-}
-
-// ForLanes returns a time for each lane, all the same.
-func (t *Tape[V]) ForLanes(at eventtime.Time) []eventtime.Time {
-	return slices.Repeat([]eventtime.Time{at}, t.Lanes())
-}
-
-// SortByArrival follows the last Append.
-func (t *Tape[V]) SortByArrival() {
-	for i := 1; i < t.Len; i++ {
-		if t.At(i).Arrival < t.At(i-1).Arrival {
-			*t = t.SortedBy(func(e *Entry[V]) eventtime.Time { return e.Arrival })
-			return
-		}
-	}
-}
-
-// SortedBy returns the same events in another order, with ties as they were.
-func (t Tape[V]) SortedBy(when func(*Entry[V]) eventtime.Time) Tape[V] {
-	order := make([]int32, t.Len)
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int {
-		if c := cmp.Compare(when(t.At(int(a))), when(t.At(int(b)))); c != 0 {
-			return c
-		}
-		return cmp.Compare(a, b)
-	})
-	for i, position := range order {
-		order[i] = int32(t.stored(int(position)))
-	}
-	t.order = order
-	return t
-}
-
-// Without returns the tape less the events at the given positions.
-func (t Tape[V]) Without(positions []int) Tape[V] {
-	if len(positions) == 0 {
-		return t
-	}
-	positions = slices.Sorted(slices.Values(positions))
-	order := make([]int32, 0, t.Len-len(positions))
-	for i := range t.Len {
-		if len(positions) > 0 && positions[0] == i {
-			positions = positions[1:]
-		} else {
-			order = append(order, int32(t.stored(i)))
-		}
-	}
-	t.order, t.Len = order, len(order)
-	return t
-}
-
-// FirstHalf returns the events that arrived first.
-func (t Tape[V]) FirstHalf() Tape[V] {
-	t.Len /= 2
-	return t
 }

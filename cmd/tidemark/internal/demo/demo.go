@@ -95,11 +95,7 @@ func (s *story) countMinutes(ctx context.Context, events []generate.Event) error
 	for _, wrong := range s.minutes.Worst {
 		s.true[wrong.Start] = wrong.True
 	}
-	advice, err := simulator.Tune(ctx, rec, cfg, 1)
-	if err != nil {
-		return err
-	}
-	s.delayNeeded, s.outcomes = advice.Delay, map[int]slicer.Outcome{}
+	s.delayNeeded, s.outcomes = delay+s.minutes.LatenessNeeded, map[int]slicer.Outcome{}
 	for _, e := range events {
 		if _, known := s.outcomes[s.step(e.Time)]; e.Key == s.device && !known {
 			told, err := simulator.Explain(ctx, rec, cfg, e.ID)

@@ -1,151 +1,78 @@
 package recording
 
-import "github.com/tidemark/tidemark/simulator"
+import (
+	"slices"
+
+	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/watermark"
+)
 
 // Advice is what tune prints.
-type Advice struct {
-	settings
-	Target       float64 `json:"target"`
-	Completeness float64 `json:"completeness"`
-	Events       int64   `json:"events"`
-	Dropped      int64   `json:"dropped"`
-	Rejected     int64   `json:"rejected"`
-	Unreadable   int64   `json:"unreadable"`
-	Blanked      int64   `json:"unreadable_cells,omitzero"`
-	Filtered     int64   `json:"filtered,omitzero"`
-	FarAhead     int64   `json:"far_ahead,omitzero"`
-	// Trades ends with the adaptive strategy.
-	Trades   []trade   `json:"trades"`
-	Outliers *outliers `json:"outliers"`
-	Holdout  *holdout  `json:"holdout"`
-	// Rankings are those of the advised delay, with no lateness.
-	Rankings
-
-	PerKey       bool        `json:"per_key,omitzero"`
-	SafeDelay    duration    `json:"safe_delay"`
-	SafeLateness duration    `json:"safe_lateness"`
-	SafeIdle     duration    `json:"safe_source_idle,omitzero"`
-	SafeLate     int64       `json:"safe_late"`
-	SafeTrade    trade       `json:"safe_trade"`
-	SafeOutliers *outliers   `json:"safe_outliers"`
-	OutOfOrder   int64       `json:"out_of_order"`
-	MaxDisorder  duration    `json:"max_disorder"`
-	Trust        trust       `json:"trust"`
-	Strategies   []candidate `json:"strategies"`
-	Warnings     []warning   `json:"warnings"`
-	For          *Port       `json:"for,omitzero"`
+func (o Output) Advice(a *simulator.Advice[Key]) Object {
+	marks, t, outliers := a.Watermark, a.Trust, o.outliers(a.Outliers)
+	kept := completeness(a.Events+a.SetAside, a.Cost.Dropped)
+	return slices.Concat(settings(a.Settings), Object{
+		unlessZero("per_key", marks.PerKey), unlessZero("source_idle", duration(marks.SourceIdle)),
+		unlessZero("max_ahead", duration(marks.MaxAhead)), unlessZero("max_ahead_of_clock", duration(marks.MaxAheadOfClock)), {"flags", a.Flags()},
+		{"target", a.Target}, {"completeness", kept}, {"events", a.Events}, {"late", a.Late}, {"dropped", a.Cost.Dropped},
+		{"set_aside", a.SetAside}, {"lost", a.Lost}, {"rejected", a.Rejected},
+	}, o.leftOut(), Object{
+		unlessZero("far_ahead", a.FarAhead), {"clocks", each(a.Clocks, clock)}, {"outliers", outliers},
+		{"trades", each(a.Trades, func(t simulator.Trade) Object {
+			return append(trade(t.Settings, completeness(a.Events, t.Late), t.Late), field{"wait_mean", duration(t.Wait)})
+		})},
+		{"safe_delay", duration(a.Safe.Delay)}, {"safe_lateness", duration(a.Safe.Lateness)},
+		unlessZero("safe_source_idle", duration(a.Safe.SourceIdle)), {"safe_late", a.Safe.Late},
+		{"safe_trade", slices.Concat(trade(a.Settings, kept, a.Cost.Dropped), waits("wait", a.Cost.Wait), Object{
+			{"peak_slices", a.Cost.PeakSlices}, {"revisions", a.Cost.Revisions}, {"peak_slices_with_lateness", a.Cost.PeakSlicesWithLateness},
+		})},
+		{"safe_outliers", outliers}, {"out_of_order", a.OutOfOrder}, {"max_disorder", duration(a.Disorder)},
+		{"trust", Object{
+			{"too_short", t.TooShort}, {"events_needed", t.EventsNeeded}, {"span", duration(t.Span)}, {"span_needed", duration(t.SpanNeeded)},
+			{"parts", each(t.Parts, func(p simulator.Part) Object {
+				return append(settings(p.Settings), Object{{"rest", p.Rest}, {"late", p.Late}, {"beyond_lateness", p.Beyond}}...)
+			})},
+		}},
+		{"strategies", each(a.Candidates, candidate)},
+		{"warnings", each(o.File.WarningsFor(o.Config), func(w simulator.Warning) Object { return Object{{"kind", w.Kind}, {"text", w.Text}} })},
+	})
 }
 
-type trust struct {
-	TooShort     bool     `json:"too_short"`
-	EventsNeeded int64    `json:"events_needed"`
-	Span         duration `json:"span"`
-	SpanNeeded   duration `json:"span_needed"`
-	Parts        []part   `json:"parts"`
-}
-
-type part struct {
-	settings
-	Rest   int64 `json:"rest"`
-	Late   int64 `json:"late"`
-	Beyond int64 `json:"beyond_lateness"`
-}
-
-type candidate struct {
-	Watermark   string   `json:"watermark"`
-	BySource    bool     `json:"by_source"`
-	SourceIdle  duration `json:"source_idle,omitzero"`
-	Lateness    duration `json:"lateness"`
-	Late        int64    `json:"late"`
-	WaitMean    duration `json:"wait_mean"`
-	WaitMax     duration `json:"wait_max"`
-	Recommended bool     `json:"recommended"`
-}
-
-type warning struct {
-	Kind string `json:"kind"`
-	Text string `json:"text"`
-}
-
-type settings struct {
-	Delay    duration `json:"delay"`
-	Lateness duration `json:"lateness"`
-}
-
-type trade struct {
-	Watermark              string    `json:"watermark"`
-	Delay                  *duration `json:"delay"`
-	Completeness           float64   `json:"completeness"`
-	Dropped                int64     `json:"dropped"`
-	WaitMedian             *duration `json:"wait_median"`
-	WaitP99                *duration `json:"wait_p99"`
-	WaitMax                *duration `json:"wait_max"`
-	PeakSlices             int       `json:"peak_slices"`
-	Lateness               duration  `json:"lateness"`
-	Revisions              int64     `json:"revisions"`
-	PeakSlicesWithLateness int       `json:"peak_slices_with_lateness"`
-}
-
-type outliers struct {
-	Events  []eventFields `json:"events"`
-	Ahead   bool          `json:"ahead"`
-	Without settings      `json:"without"`
-}
-
-type holdout struct {
-	settings
-	Completeness        float64 `json:"completeness"`
-	Events              int64   `json:"events"`
-	Dropped             int64   `json:"dropped"`
-	DroppedWithLateness int64   `json:"dropped_with_lateness"`
-}
-
-func settingsOf(s simulator.Settings) settings {
-	return settings{duration(s.Delay), duration(s.Lateness)}
+func settings(s simulator.Settings) Object {
+	return Object{{"delay", duration(s.Delay)}, {"lateness", duration(s.Lateness)}}
 }
 
 func completeness(events, dropped int64) float64 { return float64(events-dropped) / float64(events) }
 
-// Advice converts a.
-func (o Output) Advice(a *simulator.Advice[Key]) Advice {
-	safe, t := a.Safe, a.Safe.Trust
-	out := Advice{
-		settings: settingsOf(a.Settings), Target: a.Target, Completeness: completeness(a.Events, a.Dropped),
-		Events: a.Events, Dropped: a.Dropped, Rejected: a.Rejected, Unreadable: o.File.Unreadable, Blanked: o.File.Blanked, Filtered: o.File.Filtered, FarAhead: a.FarAhead,
-		Outliers: o.outliers(a.Outliers), SafeOutliers: o.outliers(safe.Outliers),
-		PerKey: o.Config.Watermark.PerKey, SafeDelay: duration(safe.Delay), SafeLateness: duration(safe.Lateness), SafeIdle: duration(safe.SourceIdle), SafeLate: safe.Late,
-		SafeTrade:  tradeOf(safe.Trade, a.Events, new(duration(safe.Delay))),
-		OutOfOrder: safe.OutOfOrder, MaxDisorder: duration(safe.Disorder),
-		Trust: trust{t.TooShort, t.EventsNeeded, duration(t.Span), duration(t.SpanNeeded), each(t.Parts, func(p simulator.Part) part {
-			return part{settingsOf(p.Settings), p.Rest, p.Late, p.Beyond}
-		})},
-		Strategies: each(a.Candidates, func(c simulator.Candidate) candidate {
-			return candidate{c.Strategy.String(), c.BySource, duration(c.SourceIdle), duration(c.Lateness), c.Late, duration(c.Wait), duration(c.LongestWait), c.Recommended}
-		}),
-		Warnings: each(o.File.WarningsFor(o.Config), func(w simulator.Warning) warning { return warning(w) }),
-	}
-	for _, t := range a.Trades {
-		out.Trades = append(out.Trades, tradeOf(t, a.Events, new(duration(t.Delay))))
-	}
-	out.Trades = append(out.Trades, tradeOf(a.Adaptive, a.Events, nil))
-	if h := a.Holdout; h != nil {
-		out.Holdout = &holdout{settingsOf(h.Settings), completeness(h.Events, h.Dropped), h.Events, h.Dropped, h.DroppedWithLateness}
-	}
-	return out
+func trade(s simulator.Settings, kept float64, dropped int64) Object {
+	return slices.Concat(Object{{"watermark", watermark.Bounded(s.Delay).String()}}, settings(s), Object{{"completeness", kept}, {"dropped", dropped}})
 }
 
-func (o Output) outliers(few *simulator.Outliers[Key]) *outliers {
+func clock(c simulator.Clock[Key]) Object {
+	return Object{onlyIf(!c.OfSource, "key", c.Key), onlyIf(c.OfSource, "source", c.Source), {"offset", duration(c.Offset)}, {"events", c.Events}}
+}
+
+func candidate(c simulator.Candidate) Object {
+	return Object{
+		{"watermark", c.Strategy.String()}, {"by_source", c.BySource}, unlessZero("source_idle", duration(c.SourceIdle)), unlessZero("per_key", c.PerKey),
+		{"lateness", duration(c.Lateness)}, {"late", c.Late}, unlessZero("lost", c.Lost),
+		{"wait_mean", duration(c.Wait)}, {"wait_max", duration(c.LongestWait)}, {"recommended", c.Recommended},
+	}
+}
+
+func (o Output) outliers(few *simulator.Outliers[Key]) Object {
 	if few == nil {
 		return nil
 	}
-	return &outliers{each(few.Events, o.event), few.Ahead, settingsOf(few.Without)}
+	return Object{{"events", each(few.Events, o.event)}, {"ahead", few.Ahead}, {"without", settings(few.Without)}}
 }
 
-func tradeOf(t simulator.Trade, events int64, delay *duration) trade {
-	out := trade{
-		Watermark: t.Strategy.String(), Delay: delay, Completeness: completeness(events, t.Dropped), Dropped: t.Dropped, PeakSlices: t.PeakSlices,
-		Lateness: duration(t.Lateness), Revisions: t.Revisions, PeakSlicesWithLateness: t.PeakSlicesWithLateness,
+// Port is what tune --for adds.
+func (o Output) Port(system string, p *simulator.Port) Object {
+	setup := func(s simulator.Setup) Object {
+		return append(settings(s.Settings), field{"watermark", s.Watermark}, field{"windows", each(s.Windows, func(w simulator.PortedWindow) Object {
+			return Object{{"window", o.window(w.Window)}, {"code", w.Code}, {"dropped", w.Dropped}, {"partly_dropped", w.PartlyDropped}}
+		})})
 	}
-	out.WaitMedian, out.WaitP99, out.WaitMax = waits(t.Wait)
-	return out
+	return Object{{"for", Object{{"system", system}, {"all", setup(p.All)}, {"target", setup(p.Target)}}}}
 }

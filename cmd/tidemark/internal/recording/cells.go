@@ -1,84 +1,54 @@
 package recording
 
 import (
-	"math"
+	"encoding/binary"
 
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/internal/spec/job"
+	"github.com/tidemark/tidemark/simulator"
 )
 
-const (
-	cellsPerChunk = 1 << 12
-	// sharedTexts bounds the search for repeats, which does not pay in a column of ids.
-	sharedTexts = 1 << 16
-)
-
-// cellTable holds rows of cells in 9 bytes a cell, where a cell.Cell takes 32.
-type cellTable struct {
-	width, rows int
-	chunks      []*cellChunk
-	texts       []string
-	textPlaces  map[string]uint64
-	spare       []cell.Cell
-}
-
-type cellChunk struct {
-	bits  [cellsPerChunk]uint64
-	kinds [cellsPerChunk]cell.Kind
-}
-
-// add returns the number of the new row.
-func (t *cellTable) add(cells []cell.Cell) Row {
-	for i, c := range cells {
-		n := t.rows*t.width + i
-		if n%cellsPerChunk == 0 {
-			t.chunks = append(t.chunks, new(cellChunk))
-		}
-		chunk := t.chunks[n/cellsPerChunk]
-		chunk.kinds[n%cellsPerChunk], chunk.bits[n%cellsPerChunk] = c.Kind, t.pack(c)
-	}
-	t.rows++
-	return Row(t.rows - 1)
-}
-
-func (t *cellTable) pack(c cell.Cell) uint64 {
-	switch c.Kind {
-	case cell.Int, cell.Uint:
-		return c.Uint()
-	case cell.Float:
-		return math.Float64bits(c.Float())
-	case cell.Text:
-		place, known := t.textPlaces[c.Text()]
-		if !known {
-			place, t.texts = uint64(len(t.texts)), append(t.texts, c.Text())
-			if len(t.textPlaces) < sharedTexts {
-				t.textPlaces[c.Text()] = place
+// packing stores a row of so many cells. Each is its kind, and then its bits or its text.
+func packing(width int) simulator.Packing[job.Cells] {
+	return simulator.Packing[job.Cells]{
+		Append: func(data []byte, cells job.Cells) []byte {
+			for _, c := range cells {
+				switch data = append(data, byte(c.Kind)); c.Kind {
+				case cell.Null:
+				case cell.Text:
+					data = append(binary.AppendUvarint(data, uint64(len(c.Text()))), c.Text()...)
+				default:
+					data = binary.LittleEndian.AppendUint64(data, c.Uint())
+				}
 			}
-		}
-		return place
+			return data
+		},
+		Unpack: func(data []byte, rows []job.Cells) {
+			var spare job.Cells
+			for i := range rows {
+				if len(rows[i]) < width { // or it has the cells of an earlier chunk, which a job does not keep
+					if len(spare) == 0 {
+						spare = make(job.Cells, width*(len(rows)-i))
+					}
+					rows[i], spare = spare[:width:width], spare[width:]
+				}
+				for column := range rows[i] {
+					rows[i][column], data = unpackCell(data)
+				}
+			}
+		},
 	}
-	return 0
 }
 
-// cells returns a row in memory of its own, as an operator may look at two at once.
-func (t *cellTable) cells(row Row) []cell.Cell {
-	if len(t.spare) < t.width {
-		t.spare = make([]cell.Cell, 256*t.width)
+func unpackCell(data []byte) (c cell.Cell, rest []byte) {
+	switch kind := cell.Kind(data[0]); kind {
+	case cell.Null:
+		return c, data[1:]
+	case cell.Text:
+		length, size := binary.Uvarint(data[1:])
+		text := data[1+size:]
+		return cell.OfText(string(text[:length])), text[length:]
+	default:
+		return cell.OfBits(kind, binary.LittleEndian.Uint64(data[1:])), data[9:]
 	}
-	cells := t.spare[:t.width:t.width]
-	t.spare = t.spare[t.width:]
-	for i := range cells {
-		n := int(row)*t.width + i
-		chunk := t.chunks[n/cellsPerChunk]
-		switch bits := chunk.bits[n%cellsPerChunk]; chunk.kinds[n%cellsPerChunk] {
-		case cell.Int:
-			cells[i] = cell.OfInt(int64(bits))
-		case cell.Uint:
-			cells[i] = cell.OfUint(bits)
-		case cell.Float:
-			cells[i] = cell.OfFloat(math.Float64frombits(bits))
-		case cell.Text:
-			cells[i] = cell.OfText(t.texts[bits])
-		}
-	}
-	return cells
 }

@@ -5,6 +5,7 @@ package recording
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -19,11 +20,11 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// File is a whole input, held in memory. It is not safe for concurrent use.
+// File is a whole input. Close removes its temporary file.
 type File struct {
-	*simulator.Recording[Key, Row]
+	*simulator.Recording[Key, job.Cells]
 	// Function is the job's, over the recording's values.
-	Function aggregate.Function[Row, Values]
+	Function aggregate.Function[job.Cells, Values]
 	// Unreadable counts the rows that were skipped, and FirstFault is why the first was.
 	Unreadable int64
 	FirstFault error
@@ -31,9 +32,6 @@ type File struct {
 	// Filtered counts the rows that only tell the time, or not even that, and Blanked the cells that were made missing.
 	Filtered, Blanked int64
 }
-
-// Row stands for the cells of an event.
-type Row uint32
 
 // Options say how to load a file.
 type Options struct {
@@ -47,37 +45,44 @@ type Options struct {
 
 // Load reads all of input.
 func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
-	table := &cellTable{width: len(o.Job.Columns), textPlaces: map[string]uint64{}}
 	named := func(values job.Values) Values { return Values{o.Job, values} }
-	l := loader{Options: o, file: &File{Function: aggregate.Map(aggregate.Over(table.cells, o.Job.Function), named)}}
+	l := loader{Options: o, file: &File{Function: aggregate.Map(o.Job.Function, named)}}
+	nulls := make(job.Cells, len(o.Job.Columns))
 	var err error
-	l.file.Recording, err = simulator.Record(l.events(ctx, input), func(e event) (Key, Row, simulator.Stamp) {
+	l.file.Recording, err = simulator.Spool(l.events(ctx, input), func(e *event) (Key, job.Cells, simulator.Stamp) {
 		stamp := simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.Line, Source: e.Source, Filtered: e.Filtered}
 		if e.Filtered {
-			return Key{"", o.Keys}, 0, stamp
+			return Key{"", o.Keys}, nulls, stamp
 		}
-		return Key{e.Key, o.Keys}, table.add(e.cells), stamp
-	})
-	if f := l.file; l.err == nil && f.Unreadable > 0 && table.rows == 0 && f.Filtered == 0 {
+		return Key{e.Key, o.Keys}, e.cells, stamp
+	}, packing(len(nulls)))
+	if err != nil {
+		return nil, cmp.Or(l.err, err)
+	}
+	if f := l.file; l.err == nil && f.Unreadable > 0 && f.Len() == 0 && f.Filtered == 0 {
 		l.err = record.NoneReadable(f.Unreadable, f.FirstFault)
 	}
-	return l.file, cmp.Or(l.err, err)
+	if l.err != nil {
+		return nil, errors.Join(l.err, l.file.Close())
+	}
+	return l.file, nil
 }
 
 type event struct {
 	record.Event
-	cells []cell.Cell
+	cells job.Cells
 }
 
 type loader struct {
 	Options
 	file *File
 	err  error
+	row  event // the one that is yielded
 }
 
 // events yields the readable rows, and leaves what stopped it in l.err.
-func (l *loader) events(ctx context.Context, input *record.Reader) iter.Seq[event] {
-	return func(yield func(event) bool) {
+func (l *loader) events(ctx context.Context, input *record.Reader) iter.Seq[*event] {
+	return func(yield func(*event) bool) {
 		for batches := input.Batches(); ; {
 			select {
 			case <-ctx.Done():
@@ -96,18 +101,19 @@ func (l *loader) events(ctx context.Context, input *record.Reader) iter.Seq[even
 	}
 }
 
-func (l *loader) yieldBatch(batch *record.Batch, yield func(event) bool) (more bool) {
+func (l *loader) yieldBatch(batch *record.Batch, yield func(*event) bool) (more bool) {
 	for _, warning := range slices.Concat(batch.Warnings, batch.Remarks) {
 		l.Note(warning)
 	}
 	l.file.Blanked = batch.Blanked
 	for i := range batch.Len() {
-		switch e := batch.At(i); {
+		e := &l.row
+		switch e.Event = batch.At(i); {
 		case e.Err == nil:
 			if e.Filtered {
 				l.file.Filtered++
 			}
-			if e.Time != eventtime.MinTime && !yield(event{e, batch.Cells(i)}) {
+			if e.cells = batch.Cells(i); e.Time != eventtime.MinTime && !yield(e) {
 				return false
 			}
 		case !l.SkipBad:

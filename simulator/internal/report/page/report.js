@@ -65,22 +65,23 @@ function drawLateness() {
 }
 
 function drawCompleteness() {
-  const { curve, safe, events, target, marks } = data.completeness;
-  const unit = Math.max(1, Math.min(3 * curve[1].delay, curve.at(-1).delay / 300), safe.at(-1).delay / 3000), X = (ms) => Math.log10(1 + ms / unit);
+  const { curve, events, target, marks } = data.completeness;
+  const longest = Math.max(curve.at(-1).delay, 10), firstGain = curve.find((p) => p.lost < curve[0].lost * 0.9)?.delay ?? 0;
+  const unit = Math.max(1, Math.min(firstGain, longest / 30), longest / 3000), X = (ms) => Math.log10(1 + ms / unit);
   // The height counts nines. Nothing lost lies half a nine above one event lost.
   const full = Math.log10(events) + 0.5, Y = (lost) => (lost ? Math.min(full, -Math.log10(lost / events)) : full);
   const shares = [0, 90, 99, 99.9, 99.99, 99.999, 99.9999, 99.99999, 50, 95, 99.5, 99.95, 80, 98, 99.8, 97].filter((p) => (1 - p / 100) * events >= 0.99);
   const round = DECADES.filter((ms) => ms === 0 || ms >= unit);
-  const lineOf = (losses, label, color) => ({
-    label, color, shape: "line", stroke: 2, x: losses.map((p) => X(p.delay)), y: losses.map((p) => Y(p.lost)),
-    tip: (i) => ["Delay " + durationText(losses[i].delay), `keeps ${Math.floor((1 - losses[i].lost / events) * 1e6) / 1e4}% and loses ${plural(losses[i].lost, "event")}`, label],
-  });
-  const layers = [lineOf(curve.concat(safe.filter((p) => p.lost === 0 && p.delay > curve.at(-1).delay)), "with this recording's edges", SKY), lineOf(safe, "wherever the edges fall", BLUE)];
-  const low = Math.min(...layers.flatMap((layer) => layer.y), Y((1 - target) * events), full - 1), span = full - low;
+  const losses = [...curve, { delay: Math.max(longest * 1.5, ...(marks ?? []).map((mark) => mark.delay)), lost: 0 }];
+  const line = {
+    label: "events on time", color: BLUE, shape: "line", stroke: 2, x: losses.map((p) => X(p.delay)), y: losses.map((p) => Y(p.lost)),
+    tip: (i) => ["Delay " + durationText(losses[i].delay), `${Math.floor((1 - losses[i].lost / events) * 1e6) / 1e4}% on time, and ${plural(losses[i].lost, "event")} late`],
+  };
+  const low = Math.min(...line.y, Y((1 - target) * events), full - 1), span = full - low;
   chart(byId("completeness"), {
-    layers: [...layers, { ...layers[1], label: "", shape: "dot", size: 2 }],
+    layers: [line, { ...line, label: "", shape: "dot", size: 2 }],
     x: listedAxis("delay (log scale)", round.concat(STEPS).map((ms) => [X(ms), durationText(ms)])),
-    y: listedAxis("events kept", [[full, "100%"], ...shares.map((p) => [Y((1 - p / 100) * events), p + "%"])], [low - 0.05 * span, full + 0.1 * span * (marks?.length ?? 1)]),
+    y: listedAxis("events on time", [[full, "100%"], ...shares.map((p) => [Y((1 - p / 100) * events), p + "%"])], [low - 0.05 * span, full + 0.1 * span * (marks?.length ?? 1)]),
     marks: [
       ...(marks ?? []).toSorted((a, b) => b.delay - a.delay).map((mark) => ({ x: X(mark.delay), label: mark.label, color: mark.advice ? GREEN : RED })),
       { y: Y((1 - target) * events), label: "target", color: "#666666" },

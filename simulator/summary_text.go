@@ -1,16 +1,13 @@
-package prose
+package simulator
 
 import (
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/internal/report"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
-	"github.com/tidemark/tidemark/windowtypes"
 )
 
 const outcomes = int(slicer.Duplicate) + 1
@@ -21,73 +18,18 @@ func byOutcome(o slicer.Outcomes) [outcomes]int64 {
 	return [outcomes]int64{o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected, o.Duplicate}
 }
 
-// Replay is a simulator.Summary, whose documentation holds for the fields of the same names.
-type Replay struct {
-	Job Job
-	slicer.Outcomes
-	LatenessNeeded           time.Duration
-	Windows, Missing, Extra  int64
-	First, Final             Accuracy
-	Corrections, Retractions int64
-	Early, Returns           int64
-	Alerts                   []Alert
-	PeakKeys, PeakSlices     int
-	Worst                    []WrongWindow
-	Latest                   []LateKey
-	Ranking                  *Ranking
+// String returns the verdict and its grounds, laid out for a terminal.
+func (s *Summary[K, R]) String() string { return s.document().String() }
 
-	// Keys counts those of the recording, and Moved says whether any event met a watermark.
-	Keys  int
-	Moved bool
-	// Rejection is the first.
-	Rejection Rejection
-	Culprit   *Culprit
-	Ahead     Ahead
-}
+func (s *Summary[K, R]) dropped() int64 { return s.PartlyDropped + s.Dropped }
 
-// Accuracy is a simulator.Accuracy.
-type Accuracy struct {
-	Wrong                 int64
-	MedianError, MaxError float64
-	Wait                  Waits
-}
-
-// WrongWindow has the Final and the True value of the Figure that is furthest off.
-type WrongWindow struct {
-	Window                   windowtypes.Definition
-	Start                    eventtime.Time
-	Key, Figure, Final, True string
-}
-
-// LateKey is a simulator.LateKey.
-type LateKey struct {
-	Key                   string
-	Events, Late, Dropped int64
-	Behind                time.Duration
-}
-
-// Rejection says why the event of a line was rejected.
-type Rejection struct {
-	Line  int64
-	Cause error
-}
-
-// Culprit is an event whose date is probably wrong, and how many drops it caused.
-type Culprit struct {
-	Event
-	Dropped int64
-}
-
-func (s *Replay) dropped() int64 { return s.PartlyDropped + s.Dropped }
-
-// Document returns the verdict and its grounds.
-func (s *Replay) Document() report.Document {
+func (s *Summary[K, R]) document() report.Document {
 	if s.Total() == 0 {
 		return report.Document{Verdict: "The recording has no events."}
 	}
 	d := report.Document{Verdict: s.verdict(), Lead: s.lead(), Sections: []report.Section{s.eventsSection(), s.resultsSection()}}
 	if s.Ranking != nil && len(s.Ranking.Wrong) > 0 {
-		d.Sections = append(d.Sections, s.Ranking.section(s.Job))
+		d.Sections = append(d.Sections, s.Ranking.section(s.job))
 	}
 	if len(s.Alerts) > 0 {
 		d.Sections = append(d.Sections, s.alertSection())
@@ -95,23 +37,23 @@ func (s *Replay) Document() report.Document {
 	if len(s.Worst) > 0 {
 		d.Sections = append(d.Sections, s.worstSection())
 	}
-	if len(s.Latest) > 0 && s.Keys > 1 {
+	if len(s.Latest) > 0 && s.keys > 1 {
 		d.Sections = append(d.Sections, s.latestSection())
 	}
 	return d
 }
 
 // unit is what Windows counts.
-func (s *Replay) unit() string {
+func (s *Summary[K, R]) unit() string {
 	if s.Ranking != nil {
 		return "ranked row"
 	}
 	return "window"
 }
 
-func (s *Replay) verdict() string {
-	settings := s.Job.words()
-	if s.Job.Strategy == watermark.Punctuated() && !s.Moved {
+func (s *Summary[K, R]) verdict() string {
+	settings := s.job.words()
+	if s.job.Watermark.Strategy == watermark.Punctuated() && !s.sketch.HasWatermark() {
 		settings = "a watermark that waits for the end of the input"
 	}
 	events := "no event was dropped"
@@ -134,18 +76,18 @@ func (s *Replay) verdict() string {
 	return fmt.Sprintf("With %s, %s and %s.", settings, events, windows)
 }
 
-func (s *Replay) lead() (sentences []string) {
+func (s *Summary[K, R]) lead() (sentences []string) {
 	if n := s.dropped(); n > 0 {
-		if top := s.Latest[0]; s.Keys > 2 && n > 1 && top.Dropped*10 >= n*8 && top.Events*2 < s.Total() {
+		if top := s.Latest[0]; s.keys > 2 && n > 1 && top.Dropped*10 >= n*8 && top.Events*2 < s.Total() {
 			most := "All"
 			if top.Dropped < n {
 				most = plain.Number(top.Dropped)
 			}
-			sentences = append(sentences, fmt.Sprintf("%s of those events have the key %s.", most, KeyCell(top.Key)))
+			sentences = append(sentences, fmt.Sprintf("%s of those events have the key %s.", most, keyCell(keyText(top.Key))))
 		}
-		if c := s.Culprit; c != nil {
+		if c := s.culprit; c != nil {
 			sentences = append(sentences, fmt.Sprintf("Line %d%s, dated %s, set the watermark that %s of them met. If that date is wrong, a shorter --max-ahead or --max-ahead-of-clock guards against it.",
-				c.Line, withKey(c.Key), s.Job.time(c.Time), plain.Number(c.Dropped)))
+				c.Line, withKey(keyText(c.Key)), s.job.time(c.Time), plain.Number(c.dropped)))
 		}
 		if s.LatenessNeeded <= plain.MostLateness {
 			sentences = append(sentences, fmt.Sprintf("A lateness of %s would have kept every event.", exact(s.LatenessNeeded)))
@@ -157,10 +99,10 @@ func (s *Replay) lead() (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("%s came after --evict-after had ended %s. The key then starts afresh, so a window with events from before and after is split, and ends wrong.",
 			plain.Count(s.Returns, "event"), plain.Choose(s.Returns, "its key", "their keys")))
 	}
-	sentences = slices.Concat(sentences, s.Job.evictionSentences(), s.Ahead.sentences(s.Job), s.alertSentences())
+	sentences = slices.Concat(sentences, s.job.evictionSentences(), s.job.aheadSentences(s.FarAhead, s.FirstAheadLine, false), s.alertSentences())
 	if s.Rejected > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s %s rejected, the first on line %d: %v.",
-			plain.Count(s.Rejected, "event"), plain.Choose(s.Rejected, "was", "were"), s.Rejection.Line, s.Rejection.Cause))
+			plain.Count(s.Rejected, "event"), plain.Choose(s.Rejected, "was", "were"), s.rejected.line, s.rejected.cause))
 	}
 	if s.Ranking != nil {
 		sentences = append(sentences, s.Ranking.verdict())
@@ -168,7 +110,7 @@ func (s *Replay) lead() (sentences []string) {
 	return sentences
 }
 
-func (s *Replay) eventsSection() report.Section {
+func (s *Summary[K, R]) eventsSection() report.Section {
 	meanings := [outcomes]string{
 		"not behind the watermark", "behind it, but no window had expired", "some of their windows had expired",
 		"all of their windows had expired", "by the clock, a limit or the time range", "an earlier event had their key and id",
@@ -182,7 +124,7 @@ func (s *Replay) eventsSection() report.Section {
 	return report.Section{Title: "What became of the events", Table: table}
 }
 
-func (s *Replay) resultsSection() report.Section {
+func (s *Summary[K, R]) resultsSection() report.Section {
 	table := &report.Table{
 		Head: []string{"", "windows\nwrong", "median\nerror", "greatest\nerror", "median\nwait", "p99\nwait", "longest\nwait"},
 		Text: []int{0},
@@ -210,7 +152,7 @@ func (s *Replay) resultsSection() report.Section {
 		truth += " The table is of the true ones."
 	}
 	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
-		s.Job.clockNote(), plain.Choose(s.Corrections, "was", "were"),
+		s.job.clockNote(), plain.Choose(s.Corrections, "was", "were"),
 		plain.Count(s.Corrections, "correction"), plain.Count(s.Retractions, "retraction"),
 		plain.Count(int64(s.PeakSlices), "slice"), plain.Count(int64(s.PeakKeys), "key"))
 	if s.Early > 0 {
@@ -219,29 +161,30 @@ func (s *Replay) resultsSection() report.Section {
 	return report.Section{Title: "How right and how prompt the results were", Sentences: []string{truth}, Table: table, Note: note}
 }
 
-func (s *Replay) worstSection() report.Section {
+func (s *Summary[K, R]) worstSection() report.Section {
 	table := &report.Table{Head: []string{"window", "key", "start", "value", "final", "true"}, Text: []int{0, 1, 2, 3}}
 	for _, w := range s.Worst {
-		table.Add(w.Window.String(), w.Key, s.Job.time(w.Start), plain.Clip(w.Figure, 30), w.Final, w.True)
+		figure, final, truth := furthestOff(figuresOf(w.Final), figuresOf(w.True), w.Missing)
+		table.Add(w.Window.String(), keyText(w.Key), s.job.time(w.Start), plain.Clip(figure, 30), final, truth)
 	}
 	table.DropEmptyColumns()
 	return report.Section{Title: "The windows that are furthest off", Table: table}
 }
 
-func (s *Replay) latestSection() report.Section {
+func (s *Summary[K, R]) latestSection() report.Section {
 	table := &report.Table{Head: []string{"key", "events", "late, but kept", "dropped", "furthest behind"}, Text: []int{0}}
 	for _, key := range s.Latest {
-		table.Add(KeyCell(key.Key), plain.Number(key.Events), plain.Number(key.Late), plain.Number(key.Dropped), plain.About(key.Behind))
+		table.Add(keyCell(keyText(key.Key)), plain.Number(key.Events), plain.Number(key.Late), plain.Number(key.Dropped), plain.About(key.Behind))
 	}
 	section := report.Section{Title: "The latest keys", Table: table}
-	if s.Job.PerKey {
+	if s.job.Watermark.PerKey {
 		section.Note = "Each event is compared with the newest of its own key."
 	}
 	return section
 }
 
-// Tiles returns the figures that head a report.
-func (s *Replay) Tiles() []report.Tile {
+// tiles returns the figures that head a report.
+func (s *Summary[K, R]) tiles() []report.Tile {
 	wait := "-"
 	if s.First.Wait.Results > 0 {
 		wait = plain.About(s.First.Wait.Median)
@@ -257,7 +200,7 @@ func (s *Replay) Tiles() []report.Tile {
 		{Value: plain.Number(s.Corrections + s.Retractions), Label: "revisions of results"},
 		{Value: plain.Number(int64(s.PeakSlices)), Label: "slices held at the peak"},
 	}
-	if n := int64(len(s.Alerts)); s.Job.AlertAfter > 0 {
+	if n := int64(len(s.Alerts)); s.job.AlertAfter > 0 {
 		tiles = append(tiles, report.Tile{Value: plain.Number(n), Label: plain.Choose(n, "alert", "alerts") + " of silence"})
 	}
 	return tiles

@@ -1,35 +1,18 @@
-package prose
+package simulator
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/internal/report"
-	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Ranking is a simulator.Ranking, with its keys as text.
-type Ranking struct {
-	N                               int
-	Windows, FirstWrong, FinalWrong int64
-	Wrong                           []WrongRanking
-}
+// String says whether late data changed the ranking, laid out for a terminal.
+func (r *Ranking[K]) String() string { return report.Document{Verdict: r.verdict()}.String() }
 
-// WrongRanking has the keys of a window from the first rank at which they differ.
-type WrongRanking struct {
-	Window      windowtypes.Definition
-	Start       eventtime.Time
-	Rank        int
-	Final, True []string
-}
-
-// Document says whether late data changed the ranking.
-func (r *Ranking) Document() report.Document { return report.Document{Verdict: r.verdict()} }
-
-func (r *Ranking) verdict() string {
+func (r *Ranking[K]) verdict() string {
 	of := plain.Count(r.Windows, "window")
 	switch {
 	case r.FinalWrong == 0 && r.FirstWrong == 0:
@@ -41,17 +24,21 @@ func (r *Ranking) verdict() string {
 		r.N, plain.Number(r.FinalWrong), of, plain.Number(r.FirstWrong))
 }
 
-func (r *Ranking) section(job Job) report.Section {
-	list := func(keys []string) string {
+func (r *Ranking[K]) section(job setting) report.Section {
+	list := func(keys []K) string {
 		texts := make([]string, min(len(keys), 20))
 		for i := range texts {
-			texts[i] = KeyCell(keys[i])
+			texts[i] = keyCell(keyText(keys[i]))
 		}
 		return cmp.Or(strings.Join(texts, " > "), "missing")
 	}
 	table := &report.Table{Head: []string{"window", "start", "from rank", "final", "true"}, Text: []int{0, 1, 3, 4}}
 	for _, w := range r.Wrong {
-		table.Add(w.Window.String(), job.time(w.Start), plain.Number(int64(w.Rank)), plain.Clip(list(w.Final), 28), plain.Clip(list(w.True), 28))
+		same := 0
+		for same < min(len(w.Final), len(w.True)) && w.Final[same] == w.True[same] {
+			same++
+		}
+		table.Add(w.Window.String(), job.time(w.Start), plain.Number(int64(same+1)), plain.Clip(list(w.Final[same:]), 28), plain.Clip(list(w.True[same:]), 28))
 	}
 	return report.Section{Title: "The first rankings that ended wrong", Table: table}
 }

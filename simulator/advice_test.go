@@ -36,17 +36,19 @@ func safeNaively(behind []time.Duration, percent int) simulator.Settings {
 	return simulator.Settings{Delay: delay, Lateness: lateness.Round(slices.Max(behind) - delay)}
 }
 
-func TestSafeAdviceHoldsForOtherWindows(t *testing.T) {
+func TestAdviceHoldsForOtherWindows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		events, percent := byArrival(drawEvents(t)), rapid.SampledFrom([]int{10, 70, 90, 100}).Draw(t, "target")
-		safe, behind := tune(t, events, drawWindows(t), float64(percent)/100).Safe, behindNaively(events)
-		require.Equal(t, safeNaively(behind, percent), safe.Settings)
-		require.Equal(t, []int64{over(behind, safe.Delay), over(behind, 0), int64(slices.Max(behind))}, []int64{safe.Late, safe.OutOfOrder, int64(safe.Disorder)})
+		advice, behind := tune(t, events, drawWindows(t), float64(percent)/100), behindNaively(events)
+		require.Equal(t, safeNaively(behind, percent), advice.Settings)
+		require.Equal(t, simulator.Safe{Settings: advice.Settings, Late: advice.Late}, advice.Safe)
+		require.NotEmpty(t, advice.String())
+		require.Equal(t, []int64{over(behind, advice.Delay), over(behind, 0), int64(slices.Max(behind))}, []int64{advice.Late, advice.OutOfOrder, int64(advice.Disorder)})
 
 		shifted := windows(t, fmt.Sprintf("tumbling:20ms+%dus", 500*rapid.IntRange(0, 39).Draw(t, "offset")))
 		for _, others := range []job{shifted, drawWindows(t)} {
-			require.LessOrEqual(t, runNaively(events, others, simulator.Settings{Delay: safe.Delay}).dropped(), int64(len(events)*(100-percent)/100))
-			require.Zero(t, runNaively(events, others, safe.Settings).dropped())
+			require.LessOrEqual(t, runNaively(events, others, simulator.Settings{Delay: advice.Delay}).dropped(), int64(len(events)*(100-percent)/100))
+			require.Zero(t, runNaively(events, others, advice.Settings).dropped())
 		}
 	})
 }
@@ -69,22 +71,22 @@ func TestEachQuarterIsTriedOnTheRest(t *testing.T) {
 				want = append(want, simulator.Part{Settings: s, Rest: int64(len(rest)), Late: over(rest, s.Delay), Beyond: over(rest, s.Delay+s.Lateness)})
 			}
 		}
-		require.Equal(t, want, tune(t, events, windows(t, "10ms"), 0.9).Safe.Trust.Parts)
+		require.Equal(t, want, tune(t, events, windows(t, "10ms"), 0.9).Trust.Parts)
 	})
 }
 
 func TestAShortRecordingIsCalledSo(t *testing.T) {
 	events, definitions := generated(t, generate.Config{Events: 1000, Rate: 10, Delays: generate.Uniform(time.Second)}), windows(t, "1s")
-	assert.False(t, tune(t, events, definitions, 0.99).Safe.Trust.TooShort)
+	assert.False(t, tune(t, events, definitions, 0.99).Trust.TooShort)
 
 	few := tune(t, events[:999], definitions, 0.99)
-	assert.True(t, few.Safe.Trust.TooShort)
+	assert.True(t, few.Trust.TooShort)
 	assert.Contains(t, sentences(few.String()), "too short for a target of 99%, which takes at least 1,000 events")
 
 	events[900].Time = events[900].Time.Add(-time.Minute)
 	brief := tune(t, events, definitions, 0.99)
-	assert.True(t, brief.Safe.Trust.TooShort)
-	assert.Contains(t, sentences(brief.String()), "too short beside its disorder")
+	assert.True(t, brief.Trust.TooShort)
+	assert.Contains(t, sentences(brief.String()), "record ten times that")
 }
 
 func TestCandidatesEqualReplays(t *testing.T) {
@@ -103,9 +105,13 @@ func TestCandidatesEqualReplays(t *testing.T) {
 		}
 		cfg := config(definitions, simulator.Settings{})
 		cfg.Watermark.SourceIdle = rapid.SampledFrom([]time.Duration{0, 0, 4 * time.Second}).Draw(t, "idle")
+		cfg.Watermark.MaxAhead = time.Hour // so that Tune sets no other
 		advice, err := simulator.Tune(t.Context(), record(t, events), cfg, 0.9)
 		require.NoError(t, err)
-		require.Len(t, advice.Candidates, map[bool]int{false: 2, true: 3}[sourced])
+		require.GreaterOrEqual(t, len(advice.Candidates), map[bool]int{false: 2, true: 3}[sourced])
+		if len(advice.Clocks) > 0 {
+			t.Skip("a replay would count the events that are set aside")
+		}
 
 		safe := simulator.Candidate{
 			Strategy: watermark.Bounded(advice.Safe.Delay), BySource: sourced, SourceIdle: advice.Safe.SourceIdle, Late: advice.Safe.Late, Lateness: advice.Safe.Lateness,
@@ -115,41 +121,38 @@ func TestCandidatesEqualReplays(t *testing.T) {
 			for i := 0; i < len(seen) && !c.BySource; i++ {
 				seen[i].Source = ""
 			}
-			cfg.Watermark, cfg.Operator.Lateness = watermark.Config{Strategy: c.Strategy, SourceIdle: c.SourceIdle}, c.Lateness
+			cfg.Watermark, cfg.Operator.Lateness = watermark.Config{Strategy: c.Strategy, MaxAhead: time.Hour, SourceIdle: c.SourceIdle, PerKey: c.PerKey}, c.Lateness
 			summary := replaySum(t, seen, cfg)
 			require.Equal(t, []int64{c.Late, 0}, []int64{summary.Late, summary.Dropped}, c)
 			require.LessOrEqual(t, c.Late, advice.Events/10)
-			require.False(t, c.Recommended && slices.ContainsFunc(advice.Candidates, func(other simulator.Candidate) bool { return other.Wait < c.Wait-c.Wait.Abs()/10 }))
 		}
 	})
 }
 
-func TestTheStrategyThatSuitsTheTroubleIsRecommended(t *testing.T) {
-	recommended := func(events []event) int {
-		return slices.IndexFunc(tune(t, events, windows(t, "10s"), 0.99).Candidates, func(c simulator.Candidate) bool { return c.Recommended })
-	}
-	stream := generate.Config{Events: 20_000, Rate: 20, Keys: 4, Partitions: 4, Delays: generate.Uniform(100 * ms)}
-	assert.Equal(t, 0, recommended(generated(t, stream)))
+func TestAWatermarkThatWaitsLessIsPointedOut(t *testing.T) {
+	stream := generate.Config{Events: 20_000, Rate: 20, Keys: 1, Delays: generate.Uniform(100 * ms)}
+	assert.NotContains(t, sentences(tune(t, generated(t, stream), windows(t, "10s"), 0.99).String()), "waits less")
 
 	// The network gets worse and worse.
 	worsening := generated(t, stream)
 	for i := range worsening {
 		worsening[i].Arrival = worsening[i].Arrival.Add(time.Duration(worsening[i].value) * time.Duration(i) * 5 * time.Microsecond)
 	}
-	assert.Equal(t, 1, recommended(worsening))
+	assert.Contains(t, sentences(tune(t, worsening, windows(t, "10s"), 0.99).String()), "The adaptive watermark waits less on this recording. To try it, give --watermark adaptive:p99")
 
-	stream.Troubles = []generate.Trouble{generate.Stall(0, 5*time.Minute, 2*time.Minute)}
+	stream.Keys, stream.Partitions, stream.Troubles = 4, 4, []generate.Trouble{generate.Stall(0, 5*time.Minute, 2*time.Minute)}
 	stalled := generated(t, stream)
 	for i := range stalled {
 		stalled[i].Source = stalled[i].key
 	}
-	assert.Equal(t, 2, recommended(stalled))
+	advice := tune(t, stalled, windows(t, "10s"), 0.99)
+	assert.True(t, advice.Candidates[2].BySource)
+	assert.Less(t, advice.Candidates[2].Wait, advice.Candidates[0].Wait/4)
 }
 
 func TestTheWaitIsHowFarTheWatermarkTrailsTheClock(t *testing.T) {
 	fixed := tuneUnguarded(t, []event{at(10, 11), at(8, 12), at(13, 16)}, windows(t, "1m"), 1).Candidates[0]
-	fixed.Recommended = false
-	assert.Equal(t, simulator.Candidate{Strategy: watermark.Bounded(2 * time.Second), Wait: 4 * time.Second, LongestWait: 5 * time.Second}, fixed)
+	assert.Equal(t, []time.Duration{6 * time.Second, 8 * time.Second}, []time.Duration{fixed.Wait, fixed.LongestWait})
 }
 
 func TestAWildHeartbeatMovesNoCandidate(t *testing.T) {

@@ -1,6 +1,4 @@
-// Package prose puts the findings of the simulator into sentences and tables. It is told
-// them without type parameters: keys and values have become text.
-package prose
+package simulator
 
 import (
 	"cmp"
@@ -11,39 +9,25 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
-	"github.com/tidemark/tidemark/watermark"
 )
 
-// Job is what was tried on a recording.
-type Job struct {
-	Strategy                            watermark.Strategy
-	Lateness, MaxAhead, MaxAheadOfClock time.Duration
-	EvictAfter, AlertAfter              time.Duration
-	PerKey                              bool
-	Zone                                *time.Location
-	// Arrivals says that the recording has arrival times.
-	Arrivals bool
-}
-
-// Event is one event of a recording.
-type Event struct {
-	Key           string
-	Line          int64
-	Time, Arrival eventtime.Time
-}
-
-// Settings converts from simulator.Settings.
-type Settings struct{ Delay, Lateness time.Duration }
-
-func (s Settings) hold() time.Duration { return lateness.Sum(s.Delay, s.Lateness) }
-
-// Waits converts from simulator.Waits.
-type Waits struct {
-	Results          int64
-	Median, P99, Max time.Duration
+// setting is the job that was tried, and what the recording had for it.
+type setting struct {
+	Config
+	arrivals, sourced bool
 }
 
 func exact(d time.Duration) string { return eventtime.FormatDuration(d) }
+
+// rough returns d to about three digits, for a figure that is an estimate.
+func rough(d time.Duration) string {
+	for _, unit := range [...]time.Duration{time.Hour, time.Minute, time.Second, 100 * time.Millisecond, 10 * time.Millisecond} {
+		if size := d.Abs(); size >= 30*unit && size != eventtime.Forever {
+			return exact(d.Round(unit))
+		}
+	}
+	return plain.About(d)
+}
 
 // length returns about how long something was, which may be more than a duration holds.
 func length(d time.Duration) string {
@@ -53,16 +37,16 @@ func length(d time.Duration) string {
 	return plain.About(d)
 }
 
-// KeyText returns a key as short text, which is empty for a job without keys.
-func KeyText[K comparable](key K) string {
+// keyText returns a key as short text, which is empty for a job without keys.
+func keyText[K comparable](key K) string {
 	if any(key) == struct{}{} {
 		return ""
 	}
 	return plain.Clip(fmt.Sprint(key), 40)
 }
 
-// KeyCell returns a key's text for a place that must not be blank.
-func KeyCell(key string) string { return cmp.Or(key, "(empty)") }
+// keyCell returns a key's text for a place that must not be blank.
+func keyCell(key string) string { return cmp.Or(key, "(empty)") }
 
 // withKey returns " (key …)", or nothing for the empty key.
 func withKey(key string) string {
@@ -88,41 +72,41 @@ func (s Settings) words() string {
 }
 
 // words returns what follows "With" in a sentence about the settings.
-func (j Job) words() string {
-	if delay, ok := lateness.DelayOf(j.Strategy); ok {
-		return Settings{delay, j.Lateness}.words() + j.forEachKey()
+func (j setting) words() string {
+	if delay, ok := lateness.DelayOf(j.Watermark.Strategy); ok {
+		return Settings{delay, j.Operator.Lateness}.words() + j.forEachKey()
 	}
-	return "the watermark " + j.Strategy.String() + " and " + amount("lateness", j.Lateness) + j.forEachKey()
+	return "the watermark " + j.Watermark.Strategy.String() + " and " + amount("lateness", j.Operator.Lateness) + j.forEachKey()
 }
 
 // forEachKey follows the settings of a watermark.
-func (j Job) forEachKey() string {
-	if j.PerKey {
+func (j setting) forEachKey() string {
+	if j.Watermark.PerKey {
 		return " for each key"
 	}
 	return ""
 }
 
 // stream is what an event can be far ahead of.
-func (j Job) stream(events int64) string {
-	if j.PerKey {
+func (j setting) stream(events int64) string {
+	if j.Watermark.PerKey {
 		return plain.Choose(events, "its key's other events", "their keys' other events")
 	}
 	return "the stream"
 }
 
 // evictionSentences speak up if a setting had less effect than it would have had live.
-func (j Job) evictionSentences() []string {
-	if !j.PerKey || j.EvictAfter == 0 || j.Arrivals {
+func (j setting) evictionSentences() []string {
+	if !j.Watermark.PerKey || j.Operator.EvictAfter == 0 || j.arrivals {
 		return nil
 	}
 	return []string{"As there are no arrival times, no key was evicted by the clock: --evict-after counted only event time. Name them with --arrival."}
 }
 
-func (j Job) time(t eventtime.Time) string { return plain.Time(t, j.Zone) }
+func (j setting) time(t eventtime.Time) string { return plain.Time(t, j.Zone) }
 
 // interval leaves out of the end what it shares with the start.
-func (j Job) interval(w eventtime.Interval) string {
+func (j setting) interval(w eventtime.Interval) string {
 	start, end := j.time(w.Start), j.time(w.End)
 	if date, _, ok := strings.Cut(start, "T"); ok {
 		end = strings.TrimPrefix(end, date+"T")
@@ -154,29 +138,30 @@ func waitCells(w Waits) []string {
 	return []string{plain.About(w.Median), plain.About(w.P99), plain.About(w.Max)}
 }
 
-func (j Job) clockNote() string {
+func (j setting) clockNote() string {
 	switch {
-	case j.PerKey && j.Arrivals:
+	case j.Watermark.PerKey && j.arrivals:
 		return " Each key is timed by its own clock, as set by its quickest event."
-	case j.PerKey:
+	case j.Watermark.PerKey:
 		return " As there are no arrival times, each key's newest event time stands in for its clock."
-	case j.Arrivals:
+	case j.arrivals:
 		return ""
 	}
 	return " As there are no arrival times, the newest event time stands in for the clock."
 }
 
-// Ahead counts the events that were far ahead of the stream, and has the line of the first.
-type Ahead struct{ Events, Line int64 }
-
-func (a Ahead) sentences(j Job) []string {
-	if a.Events == 0 {
+// aheadSentences tell of the events that were far ahead of the stream, and of the line of the first.
+func (j setting) aheadSentences(events, line int64, causeIsKnown bool) []string {
+	if events == 0 {
 		return nil
 	}
-	cause := "a clock may be wrong"
-	if j.PerKey {
+	cause := ", so a clock may be wrong"
+	if j.Watermark.PerKey {
 		cause += ", or a key sent new events before its backlog"
 	}
-	return []string{fmt.Sprintf("%s far ahead of %s, %s line %d, so %s. Such an event counts in its own windows, and does not move the watermark.",
-		plain.Count(a.Events, "event")+plain.Choose(a.Events, " was", " were"), j.stream(a.Events), plain.Choose(a.Events, "on", "the first on"), a.Line, cause)}
+	if causeIsKnown {
+		cause = ""
+	}
+	return []string{fmt.Sprintf("%s far ahead of %s, %s line %d%s. Such an event counts in its own windows, and does not move the watermark.",
+		plain.Count(events, "event")+plain.Choose(events, " was", " were"), j.stream(events), plain.Choose(events, "on", "the first on"), line, cause)}
 }

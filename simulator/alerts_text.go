@@ -1,22 +1,15 @@
-package prose
+package simulator
 
 import (
 	"fmt"
 
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
-// Alert is a simulator.Alert.
-type Alert struct {
-	Key              string
-	Since, At, Until eventtime.Time
-}
-
-func (s *Replay) alertSentences() []string {
-	switch after, n := exact(s.Job.AlertAfter), int64(len(s.Alerts)); {
-	case s.Job.AlertAfter == 0:
+func (s *Summary[K, R]) alertSentences() []string {
+	switch after, n := exact(s.job.AlertAfter), int64(len(s.Alerts)); {
+	case s.job.AlertAfter == 0:
 		return nil
 	case n == 0:
 		return []string{"No key was silent for " + after + ", so there was no alert."}
@@ -35,7 +28,7 @@ func (s *Replay) alertSentences() []string {
 	}
 }
 
-func (s *Replay) alertSection() report.Section {
+func (s *Summary[K, R]) alertSection() report.Section {
 	const listed = 10
 	section := report.Section{
 		Title: "The keys that fell silent", Note: "These are times of arrival.",
@@ -46,7 +39,7 @@ func (s *Replay) alertSection() report.Section {
 		if a.Until != 0 {
 			length = plain.About(a.Until.Sub(a.Since))
 		}
-		section.Table.Add(KeyCell(a.Key), s.Job.time(a.Since), s.Job.time(a.At), length)
+		section.Table.Add(keyCell(keyText(a.Key)), s.job.time(a.Since), s.job.time(a.At), length)
 	}
 	if len(s.Alerts) > listed {
 		section.Note += fmt.Sprintf(" The table has the first %d alerts, and --output json has all.", listed)

@@ -96,10 +96,10 @@ func (a *Advice[K]) costSentence() string {
 		wait = lateness.Sum(wait, a.Lateness)
 	}
 	text := "With these flags, a result comes about " + rough(wait) + " after its window ends"
-	switch {
-	case wait == eventtime.Forever:
+	switch wait {
+	case eventtime.Forever:
 		text = "With these flags, results come only when the input ends"
-	case wait == 0:
+	case 0:
 		text = "With these flags, a result comes as soon as its window ends"
 	}
 	if a.Late > 0 && !a.holdsEvents() {

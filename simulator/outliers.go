@@ -67,6 +67,9 @@ func (t *tuner[K, V]) runaways(strict, lax *trial) (events []Event[K], plausible
 // guardByClock rejects the events that are dated long after their arrival, if the stream has followed them and nothing else helps.
 func (t *tuner[K, V]) guardByClock(f *field[K]) error {
 	hold, p := f.own.settings(t.target).hold(), f.own.plan
+	if p.marks.PerKey { // a key's clock may then be far ahead and harm nobody
+		return nil
+	}
 	if hold <= longestPatience || !t.rec.tape.Arrivals || t.rec.survey().Early == 0 || p.marks.MaxAheadOfClock > 0 || t.cfg.Watermark.MaxAhead > 0 {
 		return nil
 	}

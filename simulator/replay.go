@@ -167,11 +167,12 @@ func (r *replay[K, V, R]) catchUp() {
 // watermark has hardly moved does not put all of its results in memory at once.
 // Where each key has its own watermark, every step would visit every key, so there are none.
 func (r *replay[K, V, R]) drain() error {
-	for _, step := range slices.Sorted(slices.Values(r.rec.tape.Earliest)) {
+	for i, step := range slices.Sorted(slices.Values(r.rec.tape.Earliest)) {
 		if err := r.study.Ctx.Err(); err != nil {
 			return err
 		}
-		if !r.rec.tape.PerKey && step > r.player.Watermark && step != eventtime.MaxTime {
+		// No window ends by the first step, which could only settle the doubts of a stream that has hardly begun.
+		if i > 0 && !r.rec.tape.PerKey && step > r.player.Watermark && step != eventtime.MaxTime {
 			r.player.Advance(step)
 			r.catchUp()
 		}

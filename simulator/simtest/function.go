@@ -81,7 +81,7 @@ func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*ra
 func (c laws[V, A, R]) vacuous(list func(n int) []V) (why string) {
 	const tries = 200
 	first, valuesDiffer, resultsDiffer := list(1), false, false
-	for i := 0; i < tries && !(valuesDiffer && resultsDiffer); i++ {
+	for i := 0; i < tries && (!valuesDiffer || !resultsDiffer); i++ {
 		values := list(1 + i%longestList)
 		valuesDiffer, resultsDiffer = valuesDiffer || !identical(values[0], first[0]), resultsDiffer || !near(c.of(values), c.of(first), c.tolerance)
 	}

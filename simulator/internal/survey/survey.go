@@ -59,11 +59,12 @@ func Of[V any](t *tape.Tape[V]) *Survey {
 				continue
 			}
 			key := &keys[e.KeyNumber()]
-			if key.first == eventtime.MinTime {
+			switch {
+			case key.first == eventtime.MinTime:
 				key.first = e.Time
-			} else if e.Time < key.first {
+			case e.Time < key.first:
 				backward++
-			} else if e.Time > key.first {
+			case e.Time > key.first:
 				forward++
 			}
 			key.newest = max(key.newest, e.Time)

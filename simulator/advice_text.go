@@ -257,7 +257,7 @@ func (a *Advice[K]) candidateSection() report.Section {
 		if c.Recommended {
 			section.Table.Marked = []int{row}
 		} else if c.Lost <= advised.Lost && c.Wait < advised.Wait-advised.Wait.Abs()/5 {
-			section.Note += fmt.Sprintf(" The %s watermark waits less on this recording. To try it, give %s", c.name(), flagsOf(c.marks, c.Lateness))
+			section.Note += fmt.Sprintf(" The %s watermark waits less on this recording. To try it, give %s", c.name(), c.flags)
 			if a.job.sourced && !c.BySource {
 				section.Note += " and no --source"
 			}

@@ -32,7 +32,7 @@ type Candidate struct {
 	// Recommended marks the one that is the advice.
 	Recommended bool
 
-	marks watermark.Config
+	flags string
 }
 
 // field is the watermarks with a fixed delay that compete to be the advice.
@@ -205,7 +205,7 @@ func (t *tuner[K, V]) adaptive(shared *trial) ([]Candidate, error) {
 			return nil, err
 		}
 		c := tried.candidate(settingsAt(0, tried.behind.Max))
-		c.Strategy, c.marks, c.Lost = p.marks.Strategy, p.marks, shared.lost(shared.settings(t.target))
+		c.Strategy, c.flags, c.Lost = p.marks.Strategy, flagsOf(p.marks, c.Lateness), shared.lost(shared.settings(t.target))
 		if found = append(found, c); !needsFloor {
 			break // a stricter one would only wait longer
 		}
@@ -238,7 +238,7 @@ func (f *field[K]) candidates(target float64, advised Settings, adaptive []Candi
 func (tr *trial) candidate(s Settings) Candidate {
 	c := Candidate{
 		Strategy: watermark.Bounded(s.Delay), BySource: tr.bySource, SourceIdle: tr.marks.SourceIdle, PerKey: tr.marks.PerKey,
-		Events: tr.behind.Total, Late: tr.behind.Over(s.Delay), Lateness: s.Lateness, Lost: tr.lost(s), marks: tr.with(s.Delay),
+		Events: tr.behind.Total, Late: tr.behind.Over(s.Delay), Lateness: s.Lateness, Lost: tr.lost(s), flags: flagsOf(tr.with(s.Delay), s.Lateness),
 	}
 	c.Wait, c.LongestWait = tr.waits(s.Delay)
 	return c

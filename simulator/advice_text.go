@@ -166,6 +166,10 @@ func (c Clock[K]) sentence() string {
 // guardSentences say what becomes of the times that are far ahead.
 func (a *Advice[K]) guardSentences() []string {
 	sentences := a.advised().aheadSentences(a.FarAhead, a.FirstAheadLine, len(a.Clocks) > 0)
+	if a.FarAhead > 0 && len(a.Clocks) == 0 && a.hold() > plain.MostLateness {
+		sentences = append(sentences, "Do not use flags this long: they wait for such a clock, since nothing tells its events from the others. "+
+			"Give the device as --key or --source, or give --arrival, and tune can set them aside.")
+	}
 	if limit := a.Watermark.MaxAhead; limit != a.job.Watermark.MaxAhead {
 		sentences = append(sentences, fmt.Sprintf("It takes --max-ahead %s to tell those from the rest. Without that flag they push the watermark on, and you would need %s.", exact(limit), a.Safe.words()))
 	}

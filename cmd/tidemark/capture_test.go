@@ -21,7 +21,7 @@ func requireAdvice(t *testing.T, capture *runningWorker) {
 	capture.requireEnd(t, 0, "captured 4 records of 1 partition")
 	_, next, _ := strings.Cut(capture.log(), "\n  tidemark ")
 	require.Contains(t, next, " --source _broker.partition")
-	startWorker(t, strings.Fields(next), []string{"--output", "json"}).requireEnd(t, 0, `"delay":"2.001s"`)
+	startWorker(t, strings.Fields(next), []string{"--output", "json"}).requireEnd(t, 0, `"delay":"3s"`)
 }
 
 func TestCaptureKafkaThenTune(t *testing.T) {

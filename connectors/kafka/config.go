@@ -112,8 +112,9 @@ func badConfig(format string, args ...any) error {
 }
 
 func (c Config) newClient(own ...kgo.Opt) (*kgo.Client, error) {
+	// A lease's client reads one partition, so a fetch session saves nothing. And franz-go's Close races with its own fetches to end one.
 	client, err := kgo.NewClient(slices.Concat(
-		[]kgo.Opt{kgo.ClientID("tidemark")}, c.Options, []kgo.Opt{kgo.SeedBrokers(c.Brokers...)}, own)...)
+		[]kgo.Opt{kgo.ClientID("tidemark"), kgo.DisableFetchSessions()}, c.Options, []kgo.Opt{kgo.SeedBrokers(c.Brokers...)}, own)...)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", slicer.ErrConfig, err)
 	}

@@ -17,7 +17,7 @@ func hasherFor[V comparable]() (func(V) (uint64, error), error) {
 		return func(v V) (uint64, error) { return hashFlat(0, reflect.ValueOf(&v).Elem()), nil }, nil
 	}
 	values := codec.For[V]()
-	if values.Layout == "none" {
+	if values.Err != nil {
 		return nil, fmt.Errorf("a %v has no hash that repeats: it is not plain data, and lacks MarshalBinary or UnmarshalBinary", reflect.TypeFor[V]())
 	}
 	return func(v V) (uint64, error) {

@@ -48,10 +48,12 @@ func (f *Flow[K, V, R, T]) Peek(key *K) ([]slicer.Result[K, R], error) {
 	return open, nil
 }
 
+var errNoAggregate = fmt.Errorf("%w: a join of events has no aggregate to query", slicer.ErrConfig)
+
 // Query is the operator's. No work must be pending.
 func (f *Flow[K, V, R, T]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	if f.windowers == nil {
-		return value, covered, fmt.Errorf("%w: a join of events has no aggregate to query", slicer.ErrConfig)
+		return value, covered, errNoAggregate
 	}
 	return f.windowers[f.player.shardOf(key)].Query(key, span)
 }
@@ -68,7 +70,7 @@ func (f *Flow[K, V, R, T]) Since(index int) eventtime.Time {
 func (f *Flow[K, V, R, T]) CheckQuestion(length time.Duration) error {
 	switch {
 	case f.windowers == nil:
-		return fmt.Errorf("%w: a join of events has no aggregate to query", slicer.ErrConfig)
+		return errNoAggregate
 	case length <= 0:
 		return fmt.Errorf("%w: a query of the last %v covers no time", slicer.ErrConfig, length)
 	case !slices.ContainsFunc(f.cfg.Operator.Windows, func(d windowtypes.Definition) bool {

@@ -58,8 +58,9 @@ func (l Layers) Open() (Stack, error) {
 type Sizes struct {
 	// Total is the bytes of the base and its deltas, and Last those of the newest layer.
 	Total, Last int64
-	base        int64 // 0 unless a delta may follow
-	deltas      int
+	// Deltas counts those since the base.
+	Deltas int
+	base   int64 // 0 unless a delta may follow
 }
 
 // mostDeltas bounds the layers that a restore must open.
@@ -67,7 +68,7 @@ const mostDeltas = 200
 
 // Next asks for a base once the deltas outweigh the last one, and so pay for it.
 func (s Sizes) Next() Layer {
-	if s.base == 0 || s.deltas == mostDeltas || s.Total > 2*s.base {
+	if s.base == 0 || s.Deltas == mostDeltas || s.Total > 2*s.base {
 		return Base
 	}
 	return Delta
@@ -75,7 +76,7 @@ func (s Sizes) Next() Layer {
 
 // Add notes a layer that was written.
 func (s *Sizes) Add(layer Layer, size int64) {
-	if s.deltas++; layer == Base {
+	if s.Deltas++; layer == Base {
 		*s = Sizes{base: size}
 	}
 	s.Total, s.Last = s.Total+size, size

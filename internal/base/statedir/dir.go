@@ -31,7 +31,6 @@ type Dir struct {
 	folder Folder
 
 	generation uint64
-	deltas     int
 	sizes      codec.Sizes
 }
 

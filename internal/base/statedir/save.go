@@ -24,10 +24,10 @@ func (d *Dir) Save(write func(io.Writer, codec.Layer) error) error {
 
 // draft is the first half of Save, which does not wait for the disk. Commit gives the file its name once it is all there.
 func (d *Dir) draft(write func(io.Writer, codec.Layer) error) (commit func() error, err error) {
-	sizes, generation, deltas := d.sizes, d.generation, d.deltas+1
-	layer, name := sizes.Next(), deltaName(generation, deltas)
+	sizes, generation := d.sizes, d.generation
+	layer, name := sizes.Next(), deltaName(generation, sizes.Deltas+1)
 	if d.Rebase(); layer == codec.Base {
-		name, generation, deltas = baseName, rand.Uint64()|1, 0 // so no delta that was left behind can pass for one of its own
+		name, generation = baseName, rand.Uint64()|1 // so no delta that was left behind can pass for one of its own
 	}
 	file, err := d.folder.Open(draftName, anew)
 	if err != nil {
@@ -48,7 +48,7 @@ func (d *Dir) draft(write func(io.Writer, codec.Layer) error) (commit func() err
 			return err
 		}
 		sizes.Add(layer, size)
-		if d.sizes, d.generation, d.deltas = sizes, generation, deltas; layer == codec.Base {
+		if d.sizes, d.generation = sizes, generation; layer == codec.Base {
 			d.removeOutdated(generation)
 		}
 		return nil

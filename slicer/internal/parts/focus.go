@@ -185,7 +185,8 @@ func (s *Set) Done() {
 // warmOwn is Warm where the keys have their own times. Each event may then end a window, so it fetches all that its key would need.
 // Each loop starts to fetch what the next one needs, so that the waits for memory overlap. Without times, all keys need all.
 func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
-	const cached = 1 << 12
+	// With so few keys, all their state is in the processor's own cache, or so near that a search for the slow ones costs more than it saves.
+	const cached, nearby = 1 << 12, 1 << 15
 	if s.Keys.Top() < cached {
 		return
 	}
@@ -195,6 +196,9 @@ func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
 		if l != nil {
 			l.Warm(ids)
 		}
+	}
+	if s.Keys.Top() < nearby {
+		return
 	}
 	o.slow, o.slots = o.slow[:0], o.slots[:0]
 	for i, id := range ids {

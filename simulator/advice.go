@@ -15,46 +15,57 @@ type Settings struct {
 	Delay, Lateness time.Duration
 }
 
-// hold is how far behind the newest time an event may be, and still be taken by every window.
+// hold returns the delay plus the lateness: how far an event may lag the newest timestamp and still
+// be accepted by every window.
 func (s Settings) hold() time.Duration { return lateness.Sum(s.Delay, s.Lateness) }
 
-// Advice is what [Tune] found. Its String method says it in words. To follow it, give
-// the job its Watermark and its Lateness. It holds wherever the window edges fall, since
-// no window of any kind misses an event that is within the delay and the lateness of the watermark.
+// Advice is the result of [Tune]. To follow it, copy its Watermark and Lateness into the job's
+// configuration. Its String method explains it in words.
+//
+// The advice does not depend on where the window edges fall, because no kind of window misses an
+// event that lags the newest timestamp by no more than the delay plus the lateness.
 type Advice[K comparable] struct {
-	// Settings has a Delay at which the target share of the events is on time, and a
-	// Lateness that covers the rest. Both are rounded up to what a person would type.
+	// Settings holds the recommended Delay, at which the target share of the events is on time, and
+	// the Lateness that keeps the rest. Both are rounded up to a duration that a person would type,
+	// such as 6s or 40m.
 	Settings
-	// Watermark is the job's, with that delay. Tune may also have set its PerKey,
-	// SourceIdle, MaxAhead or MaxAheadOfClock, and then the delay is enough only with those.
+	// Watermark is the job's watermark configuration with the recommended delay. Tune may also have
+	// set PerKey, SourceIdle, MaxAhead or MaxAheadOfClock. The delay is then enough only together
+	// with those fields.
 	Watermark watermark.Config
-	// Safe is for a caller who can change only the delay and the lateness. It sets no event aside,
-	// so one slow clock can make it very long. Where nothing else was needed, it equals Settings.
+	// Safe is the alternative for a caller who can change only the delay and the lateness. It
+	// allows for every event, so one slow clock can make it very long. If Tune had to change
+	// nothing else, its settings equal Settings.
 	Safe Safe
 
+	// Target is the share of the events that Tune was asked to keep on time.
 	Target float64
-	// Events counts those that the advice is for, and Late those of them that are behind the watermark.
+	// Events is the number of events that the advice covers. Late is how many of them arrive behind
+	// the recommended watermark.
 	Events, Late int64
-	// SetAside counts the events with a wrong clock or date, which the advice does not allow for. Of those, it loses Lost.
+	// SetAside is the number of events that the advice does not cover, because their clock or their
+	// timestamp seems wrong. Lost is how many of them the recommended settings drop or reject.
 	SetAside, Lost int64
-	// Rejected counts those that no setting would keep.
+	// Rejected is the number of events that the job rejects whatever its delay and lateness.
 	Rejected int64
-	// OutOfOrder counts the events behind the newest before them, and Disorder is how far the furthest was.
-	// With a watermark for each key, only the same key's events count as before.
+	// OutOfOrder is the number of events that were older than an event that arrived before them.
+	// Disorder is the largest such lag. With a watermark for each key, an event is compared only
+	// with those of its own key.
 	OutOfOrder int64
 	Disorder   time.Duration
 	// FarAhead and FirstAheadLine are as in [Summary].
 	FarAhead, FirstAheadLine int64 `json:",omitempty"`
 
-	// Clocks are those that seem wrong, the furthest off first.
+	// Clocks lists the keys or sources whose clocks seem wrong, largest offset first.
 	Clocks []Clock[K]
-	// Outliers is nil unless a few events at least double the delay plus the lateness that are needed.
+	// Outliers is set if a few events at least double the required delay plus lateness. Otherwise
+	// it is nil.
 	Outliers *Outliers[K]
-	// Cost is what the advice costs on this recording.
+	// Cost is what the recommended settings cost on this recording.
 	Cost Cost
-	// Trades are for the advised delay and some round it, shortest first.
+	// Trades lists the recommended delay and some shorter and longer ones, shortest first.
 	Trades []Trade
-	// Candidates are the watermarks that were compared. One is Recommended, and is the advice.
+	// Candidates lists the watermarks that Tune compared. The one marked Recommended is the advice.
 	Candidates []Candidate
 	Trust      Trust
 
@@ -62,59 +73,69 @@ type Advice[K comparable] struct {
 	geometry play.Geometry
 	warnings []Warning
 	curve    []report.Loss
-	// unwanted has the events whose times another system must not be given.
+	// unwanted holds the events with wrong timestamps, which PortTo assumes to be filtered out.
 	unwanted tape.Set
 }
 
-// Safe is a delay and a lateness for the job's own watermark. Under it so many events are Late, and none is dropped.
+// Safe is a delay and a lateness with which the job's watermark, otherwise unchanged, drops no
+// event of the recording.
 type Safe struct {
 	Settings
-	// SourceIdle is the Config's, or else one that suits the recording's sources, if it has any.
-	// The settings hold without it too, but one silent source would then hold back every result.
+	// SourceIdle is the value from the Config. If that is zero and the recording has sources, it is
+	// a timeout that suits them. The settings also work without it, but one silent source would
+	// then hold back every result.
 	SourceIdle time.Duration
-	Late       int64
+	// Late is the number of events that arrive behind the watermark at this delay.
+	Late int64
 }
 
-// Clock is that of a key or a source whose events seem to take much more or much less time to arrive than the others'.
+// Clock describes a key or a source whose clock seems wrong: the time from its events' timestamps
+// to their arrival is much longer or much shorter than that of the others.
 type Clock[K comparable] struct {
-	// Source names it if OfSource, and Key otherwise.
+	// Source names the clock's owner if OfSource is true, and Key names it otherwise.
 	Key      K
 	Source   string
 	OfSource bool
-	// Offset is positive if the clock is fast.
+	// Offset is how far the clock is ahead of the others. It is negative if the clock is slow.
 	Offset time.Duration
 	Events int64
 }
 
-// Cost is what a real operator makes of the advice.
+// Cost is what the advice costs, measured by running the recording through an operator.
 type Cost struct {
-	// With the delay alone, so many events are dropped or partly dropped, results wait so long,
-	// and so many slices are live at the peak.
+	// Dropped, Wait and PeakSlices come from a run with the recommended delay and no lateness. They
+	// are the number of dropped or partly dropped events, how long results waited, and the largest
+	// number of slices in memory.
 	Dropped    int64
 	Wait       Waits
 	PeakSlices int
-	// With the lateness too there are so many Revisions, which are corrections and retractions, and so many live slices at the peak.
+	// Revisions and PeakSlicesWithLateness come from a run with the recommended lateness as well.
+	// Revisions is the number of corrections and retractions.
 	Revisions              int64
 	PeakSlicesWithLateness int
 }
 
-// Trade is another way to divide the time that the advice allows between delay and lateness.
+// Trade is an alternative delay, with the lateness that keeps the same events as the advice. A
+// shorter delay gives results sooner, and corrects more of them later.
 type Trade struct {
 	Settings
-	// Late events are behind the watermark. They are the most that the delay alone drops.
+	// Late is the number of events that arrive behind the watermark at this delay. Without any
+	// lateness, at most that many would be dropped.
 	Late int64
 	// Wait is as in [Candidate].
 	Wait time.Duration
 }
 
-// Outliers are the few events that drive the advice, or would.
+// Outliers are a few events that make the required delay plus lateness much longer than the rest of
+// the recording does.
 type Outliers[K comparable] struct {
 	Events []Event[K]
-	// Ahead says that they are dated ahead of the stream, and so make others
-	// late. Otherwise they are far behind it.
+	// Ahead is true if their timestamps are ahead of the stream, which makes other events late. It
+	// is false if they are far behind the stream.
 	Ahead bool
-	// By is a MaxAhead that they all exceed, or the least by which one is behind.
+	// By is a MaxAhead that they all exceed if Ahead is true. Otherwise it is the smallest of their
+	// lags behind the watermark.
 	By time.Duration
-	// Without is the advice for the recording without them.
+	// Without is what Tune would recommend if the recording lacked these events.
 	Without Settings
 }

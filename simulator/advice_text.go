@@ -14,7 +14,8 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// String returns the flags to paste, what they cost and the grounds for them, laid out for a terminal.
+// String formats the advice for a terminal: the flags to paste, what they cost, and the reasons for
+// them.
 func (a *Advice[K]) String() string { return a.document().String() }
 
 // Flags returns the advice as flags of the tidemark command.
@@ -42,7 +43,7 @@ func flagsOf(marks watermark.Config, allowed time.Duration) string {
 	return flags
 }
 
-// advised returns the job as it is once it follows the advice.
+// advised returns the job with the advice applied.
 func (a *Advice[K]) advised() setting {
 	job := a.job
 	job.Watermark, job.Operator.Lateness = a.Watermark, a.Lateness
@@ -63,7 +64,8 @@ func (a *Advice[K]) document() report.Document {
 	}
 }
 
-// doubts returns the warnings, but for those about clocks, which the advice deals with.
+// doubts returns the texts of the warnings. It omits those about clocks, which the advice reports
+// itself.
 func (a *Advice[K]) doubts() (texts []string) {
 	for _, w := range a.warnings {
 		if w.Kind != "clock" {
@@ -79,7 +81,8 @@ func (a *Advice[K]) recommended() Candidate {
 	return a.Candidates[slices.IndexFunc(a.Candidates, func(c Candidate) bool { return c.Recommended })]
 }
 
-// holdsEvents reports whether a window of the job waits out the lateness too.
+// holdsEvents reports whether the job has a window that depends on the order of events. The results
+// of such a window wait for the lateness as well as the delay.
 func (a *Advice[K]) holdsEvents() bool {
 	return slices.ContainsFunc(a.geometry.Shapes, a.geometry.InOrder)
 }
@@ -111,7 +114,7 @@ func (a *Advice[K]) costSentence() string {
 	return fmt.Sprintf("%s, and none of the %s is dropped.", text, plain.Count(total, "event"))
 }
 
-// perKeySentences say why the advice changes the kind of watermark.
+// perKeySentences explains why the advice switches to a watermark for each key.
 func (a *Advice[K]) perKeySentences() []string {
 	if !a.Watermark.PerKey || a.job.Watermark.PerKey {
 		return nil
@@ -163,7 +166,7 @@ func (c Clock[K]) sentence() string {
 	return fmt.Sprintf("The clock of %s seems to be %s %s.", name, rough(c.Offset.Abs()), how)
 }
 
-// guardSentences say what becomes of the times that are far ahead.
+// guardSentences explains what happens to timestamps that are far ahead of the stream.
 func (a *Advice[K]) guardSentences() []string {
 	sentences := a.advised().aheadSentences(a.FarAhead, a.FirstAheadLine, len(a.Clocks) > 0)
 	if a.FarAhead > 0 && len(a.Clocks) == 0 && a.hold() > plain.MostLateness {
@@ -205,7 +208,7 @@ func (a *Advice[K]) outlierSentences() []string {
 	drive := "Just " + plain.Choose(n, "one event drives", plain.Number(n)+" events drive") + " the advice: " + where
 	switch followed := a.hold() <= o.Without.hold(); {
 	case o.Ahead && followed:
-		return nil // the sentences on --max-ahead have said it
+		return nil // guardSentences has already described these events
 	case o.Ahead:
 		return []string{fmt.Sprintf("%s, dated over %s ahead of %s, which makes what follows late. With --max-ahead %s, %s would do.",
 			drive, exact(o.By), a.job.stream(n), exact(o.By), o.Without.words())}
@@ -226,7 +229,7 @@ func (a *Advice[K]) caveats() (sentences []string) {
 	return sentences
 }
 
-// name returns what kind of watermark it is.
+// name returns the kind of watermark, for the table of candidates.
 func (c Candidate) name() string {
 	switch _, fixed := lateness.DelayOf(c.Strategy); {
 	case c.PerKey:

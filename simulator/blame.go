@@ -8,12 +8,14 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// blame finds the watermark under which most events were dropped.
+// blame finds the longest run of drops under one value of the watermark. If a single event caused
+// most drops, its timestamp is probably wrong.
 type blame struct {
-	latest   []drops // by lane
+	latest   []drops // one for each watermark; see tape.Lane
 	heaviest drops
 }
 
+// drops counts the events that were dropped after the event at position mover set the watermark.
 type drops struct {
 	mover int
 	count int64
@@ -29,14 +31,14 @@ func (b *blame) add(lane uint32, mover int) {
 	}
 }
 
-// culprit is an event whose date is probably wrong, and how many drops it caused.
+// culprit is an event whose timestamp is probably wrong, with the number of drops that it caused.
 type culprit[K comparable] struct {
 	Event[K]
 	dropped int64
 }
 
-// culpritOf returns the mover behind d, if that caused most of the drops, and is
-// far ahead of the events that follow and of its own arrival.
+// culpritOf returns the event that set the watermark for d, if it caused most of the drops and its
+// timestamp is far ahead of both its arrival and the events after it. Otherwise it returns nil.
 func (r *Recording[K, V]) culpritOf(d drops, stats slicer.Stats) *culprit[K] {
 	if d.mover == play.ByClock || d.count <= max(mostOutliers, (stats.PartlyDropped+stats.Dropped)/2) {
 		return nil
@@ -48,9 +50,10 @@ func (r *Recording[K, V]) culpritOf(d drops, stats slicer.Stats) *culprit[K] {
 	return &culprit[K]{e, d.count}
 }
 
-// timeAfter returns the median time of the next events that meet the same watermark as the one at a position, or MaxTime.
+// timeAfter returns the median timestamp of the next few events that share a watermark with the
+// event at position. It returns MaxTime if there are none.
 func (r *Recording[K, V]) timeAfter(position int) eventtime.Time {
-	const enough = 21 // so that ten wild dates do not move it
+	const enough = 21 // so that ten wrong timestamps do not move the median
 	var times []eventtime.Time
 	lane := r.tape.Lane(r.tape.At(position))
 	for i := position + 1; i < r.tape.Len && len(times) < enough; i++ {

@@ -12,40 +12,44 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Candidate is a way to move the watermark under which the target share of a
-// recording's events is on time, and so is kept wherever the window edges fall.
+// Candidate is one of the watermarks that [Tune] compared. Each is set so that the target share of
+// the recording's events is on time, and is therefore kept wherever the window edges fall.
 type Candidate struct {
 	Strategy watermark.Strategy
-	// BySource says that each source has a watermark of its own, and is not waited for after SourceIdle.
+	// BySource is true if each source has its own watermark. A source that has been silent for
+	// SourceIdle no longer holds the others back.
 	BySource   bool
 	SourceIdle time.Duration
-	// PerKey says that each key has one.
+	// PerKey is true if each key has its own watermark.
 	PerKey bool
-	// Of the Events that count, the Late ones are behind the watermark, and Lateness keeps them all.
+	// Events is the number of events that the candidate covers, and Late is how many of them arrive
+	// behind the watermark. Lateness is enough to keep all of those.
 	Events, Late int64
 	Lateness     time.Duration
-	// Lost is the most that it loses of the events that are set aside for a wrong clock or date.
+	// Lost is an upper bound on the events that the candidate loses because their clock or their
+	// timestamp seems wrong.
 	Lost int64
-	// Wait is how far the watermark trails the clock when an event comes, on average,
-	// and so about how long a result waits. LongestWait is the most.
+	// Wait is how far the watermark trails the clock when an event arrives, on average. That is
+	// about how long a result waits after its window ends. LongestWait is the maximum.
 	Wait, LongestWait time.Duration
-	// Recommended marks the one that is the advice.
+	// Recommended is true for the candidate that Tune chose.
 	Recommended bool
 
 	flags string
 }
 
-// field is the watermarks with a fixed delay that compete to be the advice.
+// field holds the trials of the fixed-delay watermarks from which Tune chooses.
 type field[K comparable] struct {
-	// given is the job's as it stands, and own the same once it is guarded against wrong clocks.
+	// given is the job's watermark as configured. own is the same kind of watermark, with any guard
+	// against wrong clocks that Tune has added.
 	given, own *trial
-	// One of these three is own. The last two may be nil.
+	// One of these three is also own. bySource and perKey may be nil.
 	shared, bySource, perKey *trial
 	winner                   *trial
 	runaways                 *Outliers[K]
 }
 
-// replace puts a trial in the place of another, but not of given.
+// replace substitutes better for old everywhere except in given.
 func (f *field[K]) replace(old, better *trial) {
 	for _, place := range []**trial{&f.own, &f.shared, &f.bySource, &f.perKey, &f.winner} {
 		if *place == old {
@@ -54,14 +58,14 @@ func (f *field[K]) replace(old, better *trial) {
 	}
 }
 
-// compare tries each kind of watermark that the recording allows, and picks one.
+// compare tries each kind of watermark that the recording allows, and picks a winner.
 func (t *tuner[K, V]) compare() (*field[K], error) {
 	f, marks := new(field[K]), t.cfg.Watermark
 	marks.Strategy = noDelay
 	shared := marks
 	shared.PerKey, shared.Sources, shared.SourceIdle = false, nil, 0
 	perKey := shared
-	if perKey.PerKey = true; marks.PerKey { // Idle means something else under the other kind of watermark
+	if perKey.PerKey = true; marks.PerKey { // Idle has a different meaning under the other kind of watermark
 		shared.Idle = 0
 	} else {
 		perKey.Idle = 0
@@ -96,13 +100,15 @@ func (t *tuner[K, V]) compare() (*field[K], error) {
 }
 
 const (
-	// longestPatience is the most that the advice makes all keys wait for a wrong clock.
+	// longestPatience is the longest that the advice makes all keys wait for one slow clock.
 	longestPatience = 10 * time.Minute
 	leastSaving     = 5 * time.Second
 )
 
-// choose keeps the job's kind of watermark, unless one for each key is clearly better. That one changes what
-// a quiet key does, so it has to save a quarter of the wait and leastSaving, or keep the target share where the other cannot.
+// choose sets the winner. It keeps the job's kind of watermark unless a watermark for each key is
+// clearly better, because switching changes how the windows of a quiet key close. To win, the
+// per-key watermark must save both a quarter of the wait and leastSaving, or meet the target where
+// the job's own cannot.
 func (t *tuner[K, V]) choose(f *field[K]) error {
 	allowed := lateness.Allowance(f.given.behind.Total+f.given.aside.Total, t.target)
 	losesTooMany := f.own.lost(f.own.settings(t.target)) > allowed
@@ -131,8 +137,10 @@ func (t *tuner[K, V]) choose(f *field[K]) error {
 	return nil
 }
 
-// levelWithShared adds to the waits of a watermark for each key what they leave out, and those of a shared one include.
-// A key's own clock is set by its quickest event, which hides the time that even that took. And nothing closes the windows of a key that has ended.
+// levelWithShared makes the waits of a per-key trial comparable with those of a shared one, by
+// adding two things that the per-key figures omit. A key's clock is calibrated on its fastest
+// event, which hides that event's own transit time. And once a key stops sending, nothing closes
+// its last windows.
 func (t *tuner[K, V]) levelWithShared(perKey, shared *trial) {
 	if quickest := t.rec.survey().Quickest; t.rec.tape.Arrivals && perKey.lags > 0 {
 		perKey.totalLag += float64(perKey.lags) * float64(quickest)
@@ -143,7 +151,8 @@ func (t *tuner[K, V]) levelWithShared(perKey, shared *trial) {
 	}
 }
 
-// tryBySource obeys the job's SourceIdle, or else tries some that few of the sources' silences exceed.
+// tryBySource tries a watermark for each source. It uses the job's SourceIdle if that is set.
+// Otherwise it tries several timeouts, and returns the trial with the shortest wait.
 func (t *tuner[K, V]) tryBySource(marks watermark.Config) (_ *trial, err error) {
 	idles := []time.Duration{marks.SourceIdle}
 	if marks.SourceIdle == 0 {
@@ -164,7 +173,8 @@ func (t *tuner[K, V]) tryBySource(marks watermark.Config) (_ *trial, err error) 
 	return slices.MinFunc(trials, func(a, b *trial) int { return cmp.Compare(wait(a), wait(b)) }), nil
 }
 
-// idlesToTry has the longest first, which wins a tie.
+// idlesToTry returns timeouts that few of the sources' silences exceed. The longest comes first, so
+// that it wins a tie.
 func (t *tuner[K, V]) idlesToTry() (idles []time.Duration, err error) {
 	var silences lateness.Spread
 	heard := slices.Repeat([]eventtime.Time{eventtime.MinTime}, len(t.rec.tape.Sources))
@@ -175,14 +185,16 @@ func (t *tuner[K, V]) idlesToTry() (idles []time.Duration, err error) {
 		heard[d.Source] = d.Clock
 	})
 	for _, exceeding := range []int64{0, silences.Total / 1000, silences.Total / 100, silences.Total / 10} {
-		// A silence of exactly the timeout is idleness, and less than a second is mere jitter.
+		// Add 1 ns, because a silence of exactly the timeout counts as idle. Gaps under a second
+		// are only jitter.
 		idles = append(idles, max(lateness.Round(min(silences.Covering(exceeding), eventtime.Forever-1)+1), time.Second))
 	}
 	return slices.Compact(idles), err
 }
 
-// adaptive tries a shared watermark that follows the target's quantile, and one that is ten times as strict, and returns
-// the one that waits less. It returns none for a job with PerKey, where that would take kilobytes for each key.
+// adaptive tries two shared adaptive watermarks, one at the target's quantile and one that leaves a
+// tenth as many events late, and returns the one with the shorter wait. It returns nothing for a
+// job with PerKey, where an adaptive watermark would take kilobytes for each key.
 func (t *tuner[K, V]) adaptive(shared *trial) ([]Candidate, error) {
 	if t.cfg.Watermark.PerKey {
 		return nil, nil
@@ -193,11 +205,11 @@ func (t *tuner[K, V]) adaptive(shared *trial) ([]Candidate, error) {
 		p.marks.Strategy = watermark.Adaptive(quantile, 0, ceiling)
 		tried, err := t.try(p)
 		needsFloor := err == nil && tried.behind.Over(0) > allowed
-		if needsFloor { // with it, only those of the late events stay late that are further out of order
+		if needsFloor { // with a minimum delay, only events that are further out of order than it stay late
 			p.marks.Strategy = watermark.Adaptive(quantile, min(tried.lateDisorder.Covering(allowed), ceiling), ceiling)
 			tried, err = t.try(p)
 		}
-		if err == nil && tried.behind.Over(0) > allowed { // heartbeats have moved the watermark too, and the fixed delay allows for that
+		if err == nil && tried.behind.Over(0) > allowed { // heartbeats moved the watermark too, which the fixed delay allows for
 			p.marks.Strategy = watermark.Adaptive(quantile, shared.settings(t.target).Delay, ceiling)
 			tried, err = t.try(p)
 		}
@@ -213,7 +225,7 @@ func (t *tuner[K, V]) adaptive(shared *trial) ([]Candidate, error) {
 	return []Candidate{slices.MinFunc(found, func(a, b Candidate) int { return cmp.Compare(a.Wait, b.Wait) })}, nil
 }
 
-// candidates lists the field. The winner has the advised settings.
+// candidates converts the trials for Advice.Candidates. The winner gets the advised settings.
 func (f *field[K]) candidates(target float64, advised Settings, adaptive []Candidate) (all []Candidate) {
 	trials := []*trial{f.shared, f.bySource, f.perKey}
 	if f.given.marks.PerKey {
@@ -244,7 +256,7 @@ func (tr *trial) candidate(s Settings) Candidate {
 	return c
 }
 
-// with returns the plan's watermark, at a delay.
+// with returns the plan's watermark configuration with the given delay.
 func (p plan) with(delay time.Duration) watermark.Config {
 	p.marks.Strategy = watermark.Bounded(delay)
 	return p.marks

@@ -1,19 +1,20 @@
-// Package simulator shows what late data does to a job, on a recording of its
-// own input, and says what watermark to use.
+// Package simulator replays a recorded stream to show what late data does to a job, and recommends
+// a watermark for it.
 //
-//   - [Record] puts events of any type in order of arrival. [Spool] keeps them out of memory.
-//   - [Replay] runs them through the real operator and watermark strategy, on a
-//     virtual clock, and compares the results with those of the same job with
-//     nothing dropped.
-//   - [Explain] tells one event's story.
-//   - [Tune] finds a delay that keeps a share of the events wherever the window
-//     edges fall, and the lateness that loses none. It sets wrong clocks aside.
-//   - [PortTo] gives that advice as settings of Flink, Kafka Streams, Spark or Beam.
-//   - [WriteReport] draws a replay and the advice on a page that works offline.
+//   - [Record] builds a [Recording] from events of any type. [Spool] does the same for a stream
+//     that is too long to hold in memory.
+//   - [Replay] runs a recording through the real operator and watermark on a virtual clock. It
+//     compares the results with the true results, which are those of the same job with no event
+//     dropped.
+//   - [Explain] tells what happened to one event, and why.
+//   - [Tune] finds a delay at which a target share of the events is on time, and the lateness that
+//     keeps the rest. It also finds devices whose clocks are wrong.
+//   - [PortTo] converts that advice to settings for Flink, Kafka Streams, Spark or Beam.
+//   - [WriteReport] draws a replay and the advice as an HTML page that works offline.
 //
-// Each finding is a struct of exact figures that also prints as plain sentences.
-// Nothing here reads a clock, so the same recording gives the same figures every time.
+// The results are structs of exact figures, whose String methods explain them in words. The package
+// never reads the real clock, so a recording gives the same figures every time.
 //
-// Package generate makes streams to try, and package simtest tests a job step by
-// step or from scenario files.
+// Package generate makes synthetic streams for when you have no recording. Package simtest tests a
+// job step by step, or from scenario files.
 package simulator

@@ -13,25 +13,28 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Explanation is one event's story. Its String method tells it.
+// Explanation tells what happened to one event in a replay, and why. Its String method explains it
+// in words.
 type Explanation[K comparable] struct {
 	Event[K]
-	// Position is the event's place in the order of arrival, from 1.
+	// Position is the event's place in the order of arrival, counting from 1.
 	Position int
 	Outcome  slicer.Outcome
-	// Err is why the event was rejected.
+	// Err is the reason why the event was rejected, if it was.
 	Err error
-	// Met is the watermark that the event met, and Mover the event that put it
-	// there. Mover is nil if the watermark had not moved, or if the clock moved it.
+	// Met is the watermark when the event arrived, and Mover is the event that had moved the
+	// watermark there. Mover is nil if the watermark had not moved yet, or if the clock moved it.
 	Met   eventtime.Time
 	Mover *Event[K]
-	// Evicted says that the clock had ended the event's key, and so its own watermark, since its last event.
+	// Evicted is true if the event's key had been evicted by the clock since its previous event.
+	// Eviction also discards the key's own watermark.
 	Evicted bool `json:",omitempty"`
-	// Fates has an item for each definition, unless the event was rejected or a duplicate.
+	// Fates has one item for each window definition. It is empty if the event was rejected or a
+	// duplicate.
 	Fates []Fate
-	// Shortfall is the least, in whole milliseconds, by which either the delay or
-	// the lateness has to grow for no window to miss the event. With sessions it
-	// is enough where 1 ms less is not.
+	// Shortfall is the least additional delay or lateness, in whole milliseconds, with which no
+	// window would have missed the event. With session windows the guarantee is weaker: Shortfall
+	// is enough, and 1 ms less is not.
 	Shortfall time.Duration
 
 	job      setting
@@ -39,19 +42,20 @@ type Explanation[K comparable] struct {
 	trail    *trail
 }
 
-// Fate says which windows of a definition took an event, and which missed it.
-// Sessions and count windows have the bounds that they end with: if missed,
-// those that they would have with the [Explanation]'s Shortfall made good,
-// and the same events taken for duplicates.
+// Fate tells which windows of one definition accepted an event, and which missed it.
+//
+// Sessions and count windows are given with their final bounds. For one that missed the event,
+// those are the bounds that it would have had with the [Explanation]'s Shortfall added to the
+// lateness, and with the same events counted as duplicates.
 type Fate struct {
 	Window       windowtypes.Definition
 	Took, Missed WindowRun
-	// Refused says that the definition missed the event, wholly or in part. A
-	// count definition may do so although the event would be in no window.
+	// Refused is true if any window of the definition missed the event. A count definition can
+	// refuse an event even if it would have fallen into no window.
 	Refused bool
 }
 
-// WindowRun is a number of windows of one definition, from First to Last.
+// WindowRun summarises a run of windows of one definition by their number, the first and the last.
 type WindowRun struct {
 	Windows     int64
 	First, Last eventtime.Interval
@@ -64,13 +68,15 @@ func (s *WindowRun) add(w eventtime.Interval) {
 	s.Last = w
 }
 
-// Explain replays a recording, and tells what became of the event with a line.
-// It costs one pass that only counts.
+// Explain replays a recording, and tells what happened to the event whose [Stamp] has the given
+// Line. It returns [ErrNoLine] if there is no such event. It makes one pass over the recording, and
+// computes no aggregate but a count.
 func Explain[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Config, line int64) (*Explanation[K], error) {
 	return ExplainFunction(ctx, rec, aggregate.Count[V](), cfg, line)
 }
 
-// ExplainFunction is [Explain] for the jobs that need [TuneFunction].
+// ExplainFunction is [Explain] for a job whose aggregate function affects which events are
+// accepted. See [TuneFunction].
 func ExplainFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, line int64) (*Explanation[K], error) {
 	s, cfg, err := studyOf(ctx, fn, cfg)
 	if err != nil {

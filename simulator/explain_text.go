@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
-// String tells the story, laid out for a terminal.
+// String formats the explanation for a terminal.
 func (e *Explanation[K]) String() string { return e.document().String() }
 
 func (e *Explanation[K]) document() report.Document {

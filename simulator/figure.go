@@ -12,15 +12,15 @@ import (
 	"github.com/tidemark/tidemark/internal/base/plain"
 )
 
-// Figure is one part of a result. Results are compared and drawn figure by
-// figure: a number is one, and a struct or a slice has those of its parts. A
-// result type can list its own, with a method
+// Figure is one named number or text within a result. A replay compares and draws results figure by
+// figure. A numeric result is a single figure, and a struct or a slice has the figures of its
+// fields or elements. To choose the figures yourself, give the result type this method:
 //
 //	Figures() []simulator.Figure
 type Figure struct {
 	Name   string
 	Number float64
-	// Text, unless it is empty, stands for a value that is not a number.
+	// Text holds a value that is not a number. If it is empty, the value is Number.
 	Text string
 }
 
@@ -28,11 +28,11 @@ func figuresOf(result any) []Figure {
 	if own, ok := result.(interface{ Figures() []Figure }); ok {
 		return own.Figures()
 	}
-	const maxDepth = 8 // so that a cycle of pointers ends
+	const maxDepth = 8 // stops the recursion on a cycle of pointers
 	return appendFigures(nil, "", reflect.ValueOf(result), maxDepth)
 }
 
-// finiteFigures yields the names and the numbers that a chart can show.
+// finiteFigures yields the name and value of each figure that a chart can show.
 func finiteFigures[R any](result R) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
 		for _, f := range figuresOf(result) {
@@ -70,16 +70,16 @@ func appendFigures(figures []Figure, name string, v reflect.Value, depth int) []
 	return append(figures, figure)
 }
 
-// isStringer spots a struct such as time.Time, whose fields mean nothing alone.
+// isStringer detects a struct such as time.Time, whose fields are meaningless on their own.
 func isStringer(v reflect.Value) bool {
 	return v.CanInterface() && v.Type().Implements(reflect.TypeFor[fmt.Stringer]())
 }
 
-// tolerance is the share of the true value by which rounding may move a result.
+// tolerance is the relative error that is put down to float rounding.
 const tolerance = 1e-9
 
-// difference returns the greatest error among the figures of a result, or 0 if
-// it is right, and which figure has it.
+// difference returns the largest relative error among a result's figures, and the index of that
+// figure. The error is 0 if the result is right.
 func difference(got, want []Figure) (worst float64, which int) {
 	if len(got) != len(want) {
 		return 1, 0
@@ -97,7 +97,7 @@ func errorBetween[R any](got, want R) float64 {
 	return worst
 }
 
-// relativeError is 1 where no ratio can be given.
+// relativeError returns 1 if the two figures differ and have no finite ratio.
 func relativeError(got, want Figure) float64 {
 	if got.Text != want.Text {
 		return 1
@@ -111,8 +111,8 @@ func relativeError(got, want Figure) float64 {
 	return 1
 }
 
-// furthestOff returns the name of the figure that is most wrong, and its two values as text.
-// Results of different shapes have no such figure, and are given whole.
+// furthestOff returns the name of the figure with the largest error, and its two values as text. If
+// the results have different numbers of figures, it returns both results whole.
 func furthestOff(final, truth []Figure, missing bool) (name, finalText, trueText string) {
 	finalText, trueText = figuresText(final), figuresText(truth)
 	if len(truth) > 0 && (missing || len(final) == len(truth)) {

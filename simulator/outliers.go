@@ -11,16 +11,18 @@ import (
 
 const mostOutliers = 10
 
-// few is how many events may be called outliers.
+// few returns the largest number of events that can count as outliers.
 func (tr *trial) few() int { return int(min(max(tr.behind.Total/500, 1), mostOutliers)) }
 
-// guard looks for times that are ahead by too little for the job's rule to doubt them, or by so many
-// events in a row that it believes them. They push the watermark on, and so make all the others look late.
+// guard looks for future timestamps that get past the job's MaxAhead, either because they are not
+// far enough ahead or because enough arrive in a row to be believed. They push the watermark
+// forward, which makes all other events look late.
 func (t *tuner[K, V]) guard(f *field[K]) error {
-	// Below these figures, a stream's own steps would be taken for wrong clocks.
+	// With a shorter limit or fewer events, the stream's normal steps would look like wrong clocks.
 	const shortestLimit, fewestEvents = time.Second, 30
 	guarded, limit := f.own, longestPatience
-	// An event five minutes ahead hides one that is only a minute ahead, so look again.
+	// Repeat with ever shorter limits: an event five minutes ahead hides one that is a minute
+	// ahead.
 	for f.own.behind.Total >= fewestEvents {
 		hold, p := guarded.settings(t.target).hold(), guarded.plan
 		limit = lateness.RoundDown(min(hold, limit) / 2)
@@ -42,14 +44,16 @@ func (t *tuner[K, V]) guard(f *field[K]) error {
 			f.runaways = &Outliers[K]{Events: events, Ahead: true, By: limit, Without: tried.settings(t.target)}
 		}
 	}
-	if t.cfg.Watermark.MaxAhead == 0 { // or the limit is the user's choice, and the advice only points this out
+	if t.cfg.Watermark.MaxAhead == 0 { // a limit that the user chose stays, and the advice only reports the outliers
 		f.replace(f.own, guarded)
 	}
 	return t.guardByClock(f)
 }
 
-// runaways returns the events that a stricter limit finds far ahead, but for those of the clocks that seem wrong.
-// It is not plausible that their dates are wrong if they are many, or if one had happened when it arrived.
+// runaways returns the events that are far ahead under the strict limit but not under the lax one,
+// except those from clocks already known to be wrong. plausible reports whether their timestamps
+// are likely to be wrong. It is false if there are none or many, or if one is not ahead of its own
+// arrival.
 func (t *tuner[K, V]) runaways(strict, lax *trial) (events []Event[K], plausible bool) {
 	for position := range strict.ahead.All {
 		e := t.rec.tape.At(position)
@@ -64,10 +68,11 @@ func (t *tuner[K, V]) runaways(strict, lax *trial) (events []Event[K], plausible
 	return events, strict.ahead.Len > lax.ahead.Len
 }
 
-// guardByClock rejects the events that are dated long after their arrival, if the stream has followed them and nothing else helps.
+// guardByClock tries MaxAheadOfClock, which rejects events whose timestamps are long after their
+// arrival. It is the last resort, for when the watermark has followed such events despite MaxAhead.
 func (t *tuner[K, V]) guardByClock(f *field[K]) error {
 	hold, p := f.own.settings(t.target).hold(), f.own.plan
-	if p.marks.PerKey { // a key's clock may then be far ahead and harm nobody
+	if p.marks.PerKey { // a fast clock then harms no other key
 		return nil
 	}
 	if hold <= longestPatience || !t.rec.tape.Arrivals || t.rec.survey().Early == 0 || p.marks.MaxAheadOfClock > 0 || t.cfg.Watermark.MaxAhead > 0 {
@@ -81,8 +86,9 @@ func (t *tuner[K, V]) guardByClock(f *field[K]) error {
 	return err
 }
 
-// stragglers returns the few events that are furthest behind the winner's watermark, up to the steepest fall in that distance, if
-// the advice would halve without them. It sets them aside if their dates must be wrong and the target allows for losing them.
+// stragglers returns the few events that lag the winner's watermark most, if the advice would halve
+// without them. The group ends at the steepest drop in lag. If their timestamps must be wrong, and
+// the target allows losing them, it also leaves them out of the winner's figures.
 func (t *tuner[K, V]) stragglers(f *field[K]) (*Outliers[K], error) {
 	tr := f.winner
 	behind := make([]time.Duration, len(tr.furthest.Items)+1)

@@ -21,43 +21,50 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Port is advice for another system. Its String method says it in words.
+// Port is the advice of [Tune], converted for another stream processor. Its String method explains
+// it in words.
 type Port struct {
-	// All keeps every event. Target has no lateness, and keeps the target share.
+	// All keeps every event. Target has the same delay and no lateness, so it keeps at least the
+	// target share of the events.
 	All, Target Setup
 
 	document report.Document
 }
 
-// Setup is a choice of settings, as code for another system.
+// Setup is one choice of settings, with the code that applies them in the other system.
 type Setup struct {
-	// Where the system has one setting for both, the code gives their sum.
+	// If the system has a single setting for delay and lateness, the code uses their sum.
 	Settings
-	// Watermark also says where the timestamps come from. For Kafka Streams, which has no watermark, it says only that.
+	// Watermark is the code that assigns timestamps and sets the watermark. Kafka Streams has no
+	// watermark, so its code only assigns timestamps.
 	Watermark string
 	Windows   []PortedWindow
 }
 
-// PortedWindow is one of a job's definitions, in another system.
+// PortedWindow is one of the job's window definitions, as code for the other system.
 type PortedWindow struct {
 	Window windowtypes.Definition
 	// Code is empty if the system has no such window.
 	Code string
-	// Of the recording's events, all of their windows miss so many, and only some so many. The
-	// system misses no more; docs/from-flink.md says when it misses exactly those.
+	// Dropped is the number of recorded events that all of their windows would miss, and
+	// PartlyDropped the number that only some would. These are upper bounds. docs/from-flink.md
+	// says when they are exact.
 	Dropped, PartlyDropped int64
 }
 
-// PortTo restates the advice that [Tune] gave on rec for flink, kafka-streams, spark or beam,
-// by that system's own rules. It takes the recording's sources for the partitions of a topic.
-// It refuses a job with a watermark for each key, which none of them has.
+// PortTo converts the advice that [Tune] gave for rec into settings for another stream processor,
+// using that system's own rules for late events. The system is "flink", "kafka-streams", "spark" or
+// "beam". The recording's sources are treated as the partitions of a topic.
+//
+// PortTo returns an error if the job was configured with a watermark for each key, which none of
+// these systems has.
 func PortTo[K comparable, V any](ctx context.Context, system string, rec *Recording[K, V], advice *Advice[K]) (*Port, error) {
 	place := slices.IndexFunc(systems.All, func(s systems.System) bool { return s.Flag == system })
 	switch {
 	case place < 0:
 		return nil, fmt.Errorf("%w: the system %q is not flink, kafka-streams, spark or beam", slicer.ErrConfig, system)
 	case advice == nil || len(advice.Candidates) == 0:
-		return nil, fmt.Errorf("%w: a port needs the result of Tune", ErrNoEvents)
+		return nil, fmt.Errorf("%w: PortTo needs the result of Tune", ErrNoEvents)
 	case advice.job.Watermark.PerKey:
 		return nil, fmt.Errorf("%w: %s has no watermark for each key, so advice for one would not hold there", slicer.ErrConfig, systems.All[place].Name)
 	}
@@ -92,7 +99,8 @@ func PortTo[K comparable, V any](ctx context.Context, system string, rec *Record
 	return port, nil
 }
 
-// porter sees a recording as another system does: in whole milliseconds, and with its own watermark.
+// porter follows a recording as the other system would: in whole milliseconds, and under that
+// system's watermark.
 type porter struct {
 	*systems.System
 	play.Geometry
@@ -101,21 +109,23 @@ type porter struct {
 
 	keys   int
 	behind lateness.Spread
-	// Of the events that are left out, unwanted has how far they were behind the watermark, and so many are trailing
-	// too far to be kept. lead is the furthest that one was ahead of all the others.
+	// These describe the events with wrong timestamps, which the port leaves out. unwanted has
+	// their lags behind the watermark, trailing counts those that lag too far to be kept, and lead
+	// is the furthest that one was ahead of the stream.
 	unwanted      lateness.Spread
 	trailing      int64
 	lead          time.Duration
-	firstUnwanted int64 // a line
+	firstUnwanted int64 // a line number
 }
 
-// meet gives visit each event that is wanted, with the watermark that it meets in the system.
+// meet calls visit for each event that is not in unwanted, with the watermark that the other system
+// would have when it arrives.
 func meet[V any](s *play.Study[V], t *tape.Tape[V], p *porter, unwanted *tape.Set, visit func(*lateness.Event)) error {
 	type origin struct{ source, key uint32 }
 	bySource := p.Follows == systems.SlowestPartition || p.Follows == systems.OwnPartition
 	newest, keys := slices.Repeat([]eventtime.Time{eventtime.MinTime}, len(t.Sources)), map[origin]uint32{}
 	p.keys, p.unwanted = t.Keys, lateness.Spread{}
-	marks := watermark.Config{Strategy: noDelay, SourceIdle: p.idle, MaxAhead: eventtime.Forever} // it believes every time
+	marks := watermark.Config{Strategy: noDelay, SourceIdle: p.idle, MaxAhead: eventtime.Forever} // the other systems trust every timestamp
 	var e lateness.Event
 	_, err := play.Follow(s, t, marks, bySource, unwanted, func(d *play.Decision) {
 		e = lateness.Event{Time: wholeMillis(d.Time), Met: wholeMillis(d.Watermark), Key: d.Key}
@@ -127,7 +137,7 @@ func meet[V any](s *play.Study[V], t *tape.Tape[V], p *porter, unwanted *tape.Se
 		case p.Follows == systems.Clock && t.Arrivals:
 			e.Met = wholeMillis(d.Arrival)
 		case p.Follows == systems.OwnPartition:
-			// A key has other sessions in each partition.
+			// A key has separate sessions in each partition.
 			number, known := keys[origin{d.Source, d.Key}]
 			if !known {
 				number = uint32(len(keys))
@@ -164,8 +174,9 @@ func (p *porter) setup(s Settings) Setup {
 	return setup
 }
 
-// counters returns, for each window of a setup, a function that counts an event among its drops if it is one.
-// For a window that the system lacks, that is every event behind the horizon.
+// counters returns one function for each window of setup, which adds an event to that window's
+// drops if the window would miss it. If the system lacks the window, every event that lags by more
+// than the delay plus the lateness counts as dropped.
 func (p *porter) counters(setup *Setup) (counters []func(*lateness.Event)) {
 	for i, form := range p.Shapes {
 		w, alone := &setup.Windows[i], play.Geometry{Shapes: []*shape.Shape{form}}

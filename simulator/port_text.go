@@ -10,10 +10,10 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/systems"
 )
 
-// String returns the code to paste and its grounds, laid out for a terminal.
+// String formats the port for a terminal: the code to paste, and the reasons for it.
 func (p *Port) String() string { return p.document.String() }
 
-// portDocument gives the code, and its grounds in the advice that it restates.
+// portDocument lays out the port's code, with the reasons from the advice.
 func (a *Advice[K]) portDocument(p *porter, port *Port) report.Document {
 	d := report.Document{
 		Warnings: a.doubts(),
@@ -33,12 +33,12 @@ func (a *Advice[K]) portDocument(p *porter, port *Port) report.Document {
 		notes = append(notes, p.Name+" has no watermark for each key. With one, tidemark would need only "+a.words()+".")
 	}
 	trust := a.trustSection()
-	trust.Table = nil // its settings would be taken for the other system's
+	trust.Table = nil // the table has tidemark's settings, which a reader would mistake for the other system's
 	d.Sections = append(d.Sections, report.Section{Title: "How " + p.Name + " differs", Sentences: notes}, trust)
 	return d
 }
 
-// wrongTimeSentences say what the events that the port leaves out would do to the system.
+// wrongTimeSentences explains what the events with wrong timestamps would do to the other system.
 func (a *Advice[K]) wrongTimeSentences(p *porter) (sentences []string) {
 	for _, c := range a.Clocks[:min(len(a.Clocks), listed)] {
 		sentences = append(sentences, c.sentence())

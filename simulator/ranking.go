@@ -17,9 +17,12 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// ReplayTop is [Replay] for a job that ends in tidemark.Top. The windows of its summary are the
-// rows of that stage, and its Ranking says what late data did to their order.
-// Unless compare breaks all ties, rankings may differ by the order of arrival alone.
+// ReplayTop is [Replay] for a job that ends in tidemark.Top, with the same n and compare. The
+// summary counts that stage's rows as its windows, and its Ranking tells how late data changed
+// their order.
+//
+// compare should break all ties. Otherwise a ranking can differ from the true one merely because of
+// the order of arrival.
 func ReplayTop[K comparable, V, R any](
 	ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config,
 	n int, compare func(a, b slicer.Result[K, R]) int, emit func(slicer.Result[K, R]),
@@ -57,7 +60,7 @@ func ReplayTop[K comparable, V, R any](
 	return summary, err
 }
 
-// top is that stage, for rows that are pushed. It is never full.
+// top adapts the top stage to rows that are pushed to it. Its output is never full.
 type top[R any] struct {
 	stage stage.Stage[uint32, uint32, judge.Counted[R], judge.Counted[R]]
 	out   changelog.Ready[uint32, judge.Counted[R]]
@@ -78,17 +81,19 @@ func (t *top[R]) advance(w eventtime.Time) {
 	t.out.Reset()
 }
 
-// Ranking says how often a top had other keys than the true one, or the same in another order.
+// Ranking tells how often the top N of a window differed from the true top N, either in its keys or
+// in their order.
 type Ranking[K comparable] struct {
 	N int
-	// Windows is the number of true rankings. FirstWrong counts those that were
-	// wrong or missing when their window completed, and FinalWrong those that stayed so.
+	// Windows is the number of true rankings. FirstWrong counts those that were wrong or missing
+	// when their window completed. FinalWrong counts those that were wrong or missing at the end.
 	Windows, FirstWrong, FinalWrong int64
-	// Wrong holds the earliest five that stayed wrong.
+	// Wrong holds the first five rankings that ended wrong.
 	Wrong []WrongRanking[K]
 }
 
-// WrongRanking has the keys of a window, greatest first.
+// WrongRanking lists one window's keys, greatest first, as they were first ranked, as they ended,
+// and as they should have been.
 type WrongRanking[K comparable] struct {
 	Window             windowtypes.Definition
 	Start, End         eventtime.Time
@@ -97,19 +102,19 @@ type WrongRanking[K comparable] struct {
 
 type rankedRow[R any] = slicer.Result[uint32, judge.Counted[R]]
 
-// standings are what the replay has said about a window.
+// standings holds the rows that the replay has emitted for one window.
 type standings[R any] struct {
 	first []uint32
 	rows  map[uint32]rankedRow[R]
 }
 
-// ranker holds the replay's rankings until the truth has its own.
+// ranker holds each of the replay's rankings until the true ranking is known.
 type ranker[K comparable, R any] struct {
 	Ranking[K]
 	keys    []K
 	compare func(a, b rankedRow[R]) int
 	open    map[judge.WindowID]*standings[R]
-	truth   []rankedRow[R] // of one window
+	truth   []rankedRow[R] // the true rows of the current window
 }
 
 func windowOf[R any](row rankedRow[R]) judge.WindowID {
@@ -138,7 +143,7 @@ func (r *ranker[K, R]) hearTruth(row rankedRow[R]) {
 	}
 }
 
-// rule judges the window whose true rows are all there.
+// rule compares the replay's ranking with the true one, once all of a window's true rows are in.
 func (r *ranker[K, R]) rule() {
 	if len(r.truth) == 0 {
 		return
@@ -163,7 +168,7 @@ func (r *ranker[K, R]) rule() {
 	}
 }
 
-// finalOrder puts rows that tie as the truth has them.
+// finalOrder returns the replay's final ranking, with tied rows in their true order.
 func (r *ranker[K, R]) finalOrder(s *standings[R], truth []uint32) []uint32 {
 	order := slices.Concat(truth, slices.Sorted(maps.Keys(s.rows)))
 	seen := make(map[uint32]bool, len(s.rows))

@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
-// String says whether late data changed the ranking, laid out for a terminal.
+// String formats the verdict on the rankings for a terminal.
 func (r *Ranking[K]) String() string { return report.Document{Verdict: r.verdict()}.String() }
 
 func (r *Ranking[K]) verdict() string {

@@ -14,70 +14,79 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Test for these with errors.Is.
+// Errors to test for with errors.Is.
 var (
-	// ErrNoEvents means that a recording holds nothing to go by.
+	// ErrNoEvents means that a recording has no events to work from.
 	ErrNoEvents = errors.New("the recording has no events")
-	// ErrNoLine means that no event of a recording has the line asked for.
+	// ErrNoLine means that no event in the recording has the requested Line.
 	ErrNoLine = errors.New("no such event")
 )
 
-// Stamp says when and where an event was recorded. Only Time is required.
+// Stamp holds the times and the origin of a recorded event. Only Time is required.
 type Stamp struct {
-	// Time is when the event happened.
+	// Time is the event's own timestamp.
 	Time eventtime.Time
-	// Arrival is when it was received. If that is zero for all events, they
-	// keep their order, and the virtual clock shows the newest event time.
+	// Arrival is when the event was received. If it is zero for all events, they are replayed in
+	// the order given, and the newest timestamp serves as the virtual clock.
 	Arrival eventtime.Time
-	// Line identifies the event, for [Explain] and in reports. The default is
-	// its position, from 1.
+	// Line identifies the event in reports and for [Explain]. The default is its position in the
+	// input, counting from 1.
 	Line int64
-	// Source is the partition it came from, if each has a watermark of its own.
+	// Source is the partition that the event came from. Set it if each partition has its own
+	// watermark.
 	Source string
-	// Watermark is the one that it carries, if not zero. See watermark.Punctuated.
+	// Watermark is the watermark that the event carries, or zero for none. See
+	// watermark.Punctuated.
 	Watermark eventtime.Time
-	// Heartbeat says that it only moves the watermark. It is in no window, and is not counted.
-	// With a watermark for each key, it moves that of its key.
+	// Heartbeat marks a row that only moves the watermark. It belongs to no window, and is not
+	// counted as an event. With a watermark for each key, it moves that of its own key.
 	Heartbeat bool `json:",omitempty"`
-	// Filtered says that the job leaves the event out. It is like a Heartbeat, but moves no key's own watermark.
+	// Filtered marks an event that the job's filter leaves out. It moves a shared watermark as a
+	// Heartbeat does, but does not move a key's own watermark.
 	Filtered bool `json:",omitempty"`
 }
 
-// Event names one event of a recording.
+// Event identifies one event of a recording.
 type Event[K comparable] struct {
 	Key K
 	Stamp
 }
 
-// Recording holds events in order of arrival, ties in the order given. It never
-// changes, so goroutines may share it. An event takes 32 bytes beside its value.
+// Recording holds events in order of arrival. Events with equal arrival times stay in the order
+// given. A Recording is immutable, and safe for concurrent use. Each event takes 32 bytes plus its
+// value.
 type Recording[K comparable, V any] struct {
 	tape *tape.Tape[V]
 	keys []K
-	// survey makes its pass when it is first called.
+	// survey scans the recording on its first call, and caches the result.
 	survey func() *survey.Survey
 }
 
-// Record reads all of events into memory. Values are kept, so read must not reuse their memory.
+// Record reads all events into memory. It calls read to get each event's key, value and [Stamp].
+// The recording keeps the values, so read must not reuse the memory that they refer to.
 func Record[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, Stamp)) (*Recording[K, V], error) {
 	return record(events, read, tape.NewStore[V](nil))
 }
 
-// Packing turns values into bytes and back, for [Spool].
+// Packing converts values to bytes and back, so that [Spool] can write them to a file.
 type Packing[V any] struct {
-	// Append appends a value to data.
+	// Append appends the encoding of value to data, and returns the extended slice.
 	Append func(data []byte, value V) []byte
-	// Unpack sets each of values from data, which has just so many and must not be kept. It may be called
-	// concurrently. It may reuse the memory that values refer to, unless the job's function keeps its values.
+	// Unpack decodes data, which holds exactly len(values) encoded values, into values. It must not
+	// retain data, and may be called concurrently. It may reuse memory that the old contents of
+	// values refer to, unless the job's aggregate function retains its values.
 	Unpack func(data []byte, values []V)
 }
 
-// Spool is [Record] for a long recording. It keeps all but the first 250,000 or so events in a temporary file,
-// until Close. If the events come in order of arrival, its memory then depends only on the number of keys.
-// Otherwise it holds them all while it sorts them. It also holds them if it cannot create the file.
+// Spool is [Record] for a stream that is too long to hold in memory. It writes all but the first
+// 250,000 or so events to a temporary file, which [Recording.Close] removes.
+//
+// If the events are already in order of arrival, memory use depends only on the number of keys.
+// Otherwise Spool loads all events to sort them. It also keeps them in memory if it cannot create
+// the file.
 func Spool[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, Stamp), packing Packing[V]) (*Recording[K, V], error) {
 	if packing.Append == nil || packing.Unpack == nil {
-		return nil, fmt.Errorf("%w: a Packing needs both of its functions", slicer.ErrConfig)
+		return nil, fmt.Errorf("%w: a Packing needs both Append and Unpack", slicer.ErrConfig)
 	}
 	return record(events, read, tape.NewStore(new(tape.Packing[V](packing))))
 }
@@ -85,7 +94,7 @@ func Spool[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, S
 func record[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, Stamp), store *tape.Store[V]) (_ *Recording[K, V], err error) {
 	defer func() {
 		if err != nil {
-			_ = store.Close() // the first error is the one to tell
+			_ = store.Close() // report the first error
 		}
 	}()
 	r := new(Recording[K, V])
@@ -126,14 +135,15 @@ func record[E any, K comparable, V any](events iter.Seq[E], read func(E) (K, V, 
 	return r, nil
 }
 
-// Close removes the temporary file of a recording from [Spool], which is of no use afterwards. Others need no Close.
+// Close removes the temporary file of a recording made by [Spool]. The recording must not be used
+// afterwards. A recording made by [Record] need not be closed.
 func (r *Recording[K, V]) Close() error { return r.tape.Close() }
 
-// Len returns the number of events.
+// Len returns the number of events, not counting heartbeats and filtered events.
 func (r *Recording[K, V]) Len() int { return r.tape.Len - r.tape.Heartbeats }
 
-// under returns the recording as a job with cfg's watermark sees it. The two share their events,
-// and the result is for one goroutine.
+// under returns a view of the recording for a job with cfg's watermark. The view shares the events,
+// and is not safe for concurrent use.
 func (r *Recording[K, V]) under(cfg Config) *Recording[K, V] {
 	view := *r
 	view.tape = r.tape.Fork()

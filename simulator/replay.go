@@ -16,12 +16,13 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Replay runs a recording through a real operator and watermark strategy, on a
-// virtual clock, and compares the results with the truth: those of the same job
-// with nothing dropped. It passes each result to emit, which may be nil.
+// Replay runs a recording through the real operator and watermark on a virtual clock. It compares
+// the results with the true results, which are those of the same job with no event dropped. If emit
+// is not nil, it receives each result of the replay.
 //
-// It costs two runs of the job. It holds the windows that have not expired, those that an event still to come
-// belongs to, and under slicer.Dedupe every id. Where the clock evicts keys, it holds each window's results until the end.
+// Replay costs two runs of the job. It holds in memory the unexpired windows, the windows that a
+// later event in the recording belongs to, and with slicer.Dedupe every id. If keys are evicted by
+// the clock, it holds every window's results until the end.
 func Replay[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, emit func(slicer.Result[K, R])) (*Summary[K, R], error) {
 	r, err := newReplay(ctx, rec, fn, cfg, emit)
 	if err != nil {
@@ -72,7 +73,7 @@ func (r *replay[K, V, R]) play() (*Summary[K, R], error) {
 	return summary, r.rec.tape.Err()
 }
 
-// listed is the length of a summary's lists.
+// listed is the maximum length of the lists in a summary.
 const listed = 5
 
 type replay[K comparable, V, R any] struct {
@@ -94,7 +95,8 @@ type replay[K comparable, V, R any] struct {
 
 type keyTally struct {
 	events, late, dropped int32
-	// alert numbers, from 1, the one that the key's next event will end.
+	// alert is 1 + the index of the alert that the key's next event will end, or 0 if there is
+	// none.
 	alert  int32
 	behind time.Duration
 }
@@ -139,7 +141,7 @@ func (r *replay[K, V, R]) alerted(result slicer.Result[uint32, judge.Counted[R]]
 	}
 }
 
-// named returns a result as the job itself gives it.
+// named converts a result back to the job's own key and value types.
 func (r *replay[K, V, R]) named(result slicer.Result[uint32, judge.Counted[R]]) slicer.Result[K, R] {
 	return slicer.Result[K, R]{
 		Key: r.rec.keys[result.Key], Window: result.Window, Index: result.Index, Start: result.Start, End: result.End,
@@ -147,12 +149,13 @@ func (r *replay[K, V, R]) named(result slicer.Result[uint32, judge.Counted[R]]) 
 	}
 }
 
-// catchUp takes the truth up to what the replay has expired. It stays 1 ns short,
-// because a count window still takes an event at exactly that time.
+// catchUp advances the true run over the windows that have expired in the replay. It stops 1 ns
+// short, because a count window still accepts an event at exactly that time.
 func (r *replay[K, V, R]) catchUp() {
 	settled := r.player.Watermark.Add(-r.study.Operator.Lateness).Add(-1)
 	if t := r.rec.tape; t.PerKey && r.study.EvictsAfter(t) == 0 {
-		// No time passes for all keys. But once a window has had all its events, the replay gives it at most once more.
+		// Keys have no common watermark, so advance as far as the remaining events allow. Once a
+		// window has all its events, the replay emits it at most once more.
 		r.truth.Advance(eventtime.MaxTime)
 	} else {
 		settled = r.truth.Advance(settled)
@@ -163,15 +166,16 @@ func (r *replay[K, V, R]) catchUp() {
 	r.judge.Sweep(settled)
 }
 
-// drain flushes. It first raises the watermark in steps, so that a job whose
-// watermark has hardly moved does not put all of its results in memory at once.
-// Where each key has its own watermark, every step would visit every key, so there are none.
+// drain flushes the replay. It first raises the watermark in steps, so that a job whose watermark
+// has hardly moved does not hold all its results in memory at once. With a watermark for each key
+// it flushes in one go, because every step would visit every key.
 func (r *replay[K, V, R]) drain() error {
 	for i, step := range slices.Sorted(slices.Values(r.rec.tape.Earliest)) {
 		if err := r.study.Ctx.Err(); err != nil {
 			return err
 		}
-		// No window ends by the first step, which could only settle the doubts of a stream that has hardly begun.
+		// Skip the first step. No window ends by then, and advancing would confirm the stream's
+		// first timestamps too early.
 		if i > 0 && !r.rec.tape.PerKey && step > r.player.Watermark && step != eventtime.MaxTime {
 			r.player.Advance(step)
 			r.catchUp()
@@ -184,7 +188,7 @@ func (r *replay[K, V, R]) drain() error {
 
 func (r *replay[K, V, R]) ruled(w *judge.Ruling[R]) {
 	t := &w.Truth
-	// Among equal errors, as of missing windows, the one that lost more events is worse.
+	// Break ties, as between missing windows, by the number of events lost.
 	if score := w.FinalError + 1e-13*float64(t.Value.Events-w.Final.Events); w.Wrong && r.worst.Admits(score) {
 		r.worst.Offer(WrongWindow[K, R]{
 			Key: r.rec.keys[t.Key], Window: t.Window, Start: t.Start, End: t.End, Missing: w.Missing,
@@ -226,7 +230,7 @@ func (r *replay[K, V, R]) latestKeys() []LateKey[K] {
 	latest := tally.Podium[LateKey[K]]{Size: listed}
 	for number, key := range r.keys {
 		if key.behind > 0 || key.late+key.dropped > 0 {
-			tieBreak := key.behind.Seconds() / (2*furthest.Seconds() + 1) // less than one event
+			tieBreak := key.behind.Seconds() / (2*furthest.Seconds() + 1) // below 1, so that the number of drops decides first
 			latest.Offer(LateKey[K]{r.rec.keys[number], int64(key.events), int64(key.late), int64(key.dropped), key.behind}, float64(key.dropped)+tieBreak)
 		}
 	}

@@ -10,10 +10,9 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/report"
 )
 
-// WriteReport writes an HTML page that draws a replay beside the advice for the
-// same recording and windows. The page needs no network, and stays under 5 MB.
-// It opens with the advice if the replay followed it, and
-// otherwise with the replay's verdict.
+// WriteReport writes an HTML page with charts of a replay and of the advice. Both must be for the
+// same recording and windows. The page needs no network, and stays under 5 MB. It starts with the
+// advice if the replay used the recommended settings, and with the replay's verdict otherwise.
 func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary[K, R], advice *Advice[K]) error {
 	if replay == nil || replay.sketch == nil || replay.Total() == 0 || advice == nil || len(advice.curve) == 0 {
 		return fmt.Errorf("%w: a report needs the results of Replay and Tune", ErrNoEvents)

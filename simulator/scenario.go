@@ -14,11 +14,13 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// ErrNotDropped means that no window missed the event, so that no scenario can show it.
+// ErrNotDropped is returned by [Explanation.Scenario] if no window missed the event.
 var ErrNotDropped = errors.New("the event was not dropped")
 
-// Scenario returns a file for tidemark simulate and simtest.Scenarios in which the event has the same outcome, dropped or partly
-// dropped, and from which no step can be removed. It has the job's windows and lateness, and sets the watermark in steps of its own.
+// Scenario returns a scenario file that reproduces the drop, for `tidemark simulate` or
+// simtest.Scenarios. The file has the job's windows and lateness, and moves the watermark in
+// explicit steps. The event has the same outcome there, dropped or partly dropped, and removing any
+// one step changes that outcome.
 func (e *Explanation[K]) Scenario() (string, error) {
 	if e.Outcome != slicer.Dropped && e.Outcome != slicer.PartlyDropped {
 		return "", fmt.Errorf("%w: line %d was %s", ErrNotDropped, e.Line, outcomeNames[e.Outcome])
@@ -74,13 +76,14 @@ func (e *Explanation[K]) Scenario() (string, error) {
 	return text.String(), nil
 }
 
-// move is a step's event, or the advance to its watermark.
+// move is one step of a scenario: an event, or an advance to the watermark that the event met.
 type move struct {
 	step
 	advances bool
 }
 
-// fewestMoves returns moves that end with the subject, and give it an outcome that it has not without any one of them.
+// fewestMoves returns a list of moves that ends with the explained event and gives it the outcome.
+// No single move can be removed without changing the outcome.
 func (t *trail) fewestMoves(outcome slicer.Outcome) (_ []move, err error) {
 	var before []move
 	for _, s := range t.steps[:t.subject+1] {
@@ -96,13 +99,14 @@ func (t *trail) fewestMoves(outcome slicer.Outcome) (_ []move, err error) {
 			if m.advances {
 				op.Advance(m.watermark, func(slicer.Result[struct{}, int64]) {})
 			} else {
-				_, _ = op.Add(struct{}{}, m.time, m.step) // a trail has no event that is rejected
+				_, _ = op.Add(struct{}{}, m.time, m.step) // a trail holds no rejected events
 			}
 		}
 		got, _ := op.Add(struct{}{}, subject.time, subject.step)
 		return got == outcome
 	}
-	// The cause is usually recent, and a key may have had millions of events.
+	// Start with the most recent moves: the cause is usually among them, and a key may have
+	// millions of events.
 	recent := 1
 	for recent < len(before) && !shows(before[len(before)-recent:]) {
 		recent *= 2

@@ -11,45 +11,51 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Summary is what a [Replay] found. Its String method says it in words.
+// Summary is the result of a [Replay]. It compares the replay with the true results, which are
+// those of the same job with no event dropped. Its String method explains it in words.
 type Summary[K comparable, R any] struct {
-	// Outcomes counts the events.
+	// Outcomes counts the events by what happened to them.
 	slicer.Outcomes
-	// LatenessNeeded, in whole milliseconds, would have kept every event. It is
-	// 0 if none was dropped. Without sessions it is the least that would.
+	// LatenessNeeded is a lateness, in whole milliseconds, that would have kept every event. It is
+	// 0 if none was dropped. Unless the job has session windows, it is the least such lateness.
 	LatenessNeeded time.Duration
-	// FarAhead counts the events that were far ahead of the stream, as in slicer.Stats. FirstAheadLine is the Line of the first.
+	// FarAhead counts the events whose timestamps were far ahead of the stream, as in slicer.Stats.
+	// FirstAheadLine is the Line of the first of them.
 	FarAhead, FirstAheadLine int64 `json:",omitempty"`
 
-	// Windows is the number of windows in the truth, and Missing how many of
-	// them the replay lacks at its end. Extra counts those that only the replay
-	// has: sessions and count windows whose bounds a dropped event would have moved, and keys that it would have pushed out of a top.
+	// Windows is the number of true results, and Missing is how many of them the replay lacks at
+	// its end. Extra counts the results that only the replay has. Those are sessions and count
+	// windows whose bounds a dropped event would have moved, and keys that it would have pushed out
+	// of a top N.
 	Windows, Missing, Extra int64
-	// First and Final judge each true window's first and last result.
+	// First and Final compare the replay's first and last result for each window with the true one.
 	First, Final Accuracy
 	// Corrections and Retractions count the results of those kinds.
 	Corrections, Retractions int64
-	// Early counts the results that Idle brought for quiet keys with their own watermarks. First and Final leave them out.
+	// Early counts the early results that Idle caused for quiet keys under PerKey. First and Final
+	// ignore them.
 	Early int64 `json:",omitempty"`
-	// Returns counts the events that came after the clock had evicted their key. A window that spans such a silence is split, and so wrong.
+	// Returns counts the events that arrived after their key had been evicted by the clock. A
+	// window with events from before and after an eviction is split, so its result is wrong.
 	Returns int64 `json:",omitempty"`
-	// Alerts has all those of Config.AlertAfter, in order.
+	// Alerts lists the alerts that Config.AlertAfter caused, in order.
 	Alerts []Alert[K] `json:",omitempty"`
-	// PeakKeys and PeakSlices are the most that were live at once.
+	// PeakKeys and PeakSlices are the largest numbers of keys and slices that were in memory at
+	// once.
 	PeakKeys, PeakSlices int
 
-	// Worst holds up to five wrong windows, by greatest error.
+	// Worst holds up to five wrong windows, largest error first.
 	Worst []WrongWindow[K, R]
-	// Latest holds up to five keys: those with the most dropped events, and then
-	// those furthest behind. A key that was never behind is left out.
+	// Latest holds up to five keys, ordered by their number of dropped events and then by their
+	// largest lag. It omits keys whose events never lagged.
 	Latest []LateKey[K]
-	// Ranking is nil, unless this comes from [ReplayTop].
+	// Ranking is set only by [ReplayTop].
 	Ranking *Ranking[K] `json:",omitempty"`
 
 	job      setting
 	keys     int
 	sketch   *drawing.Sketch
-	rejected rejection // the first
+	rejected rejection // the first rejected event
 	culprit  *culprit[K]
 }
 
@@ -58,62 +64,64 @@ type rejection struct {
 	cause error
 }
 
-// Alert says that a key fell silent. Its times are those of arrival.
+// Alert reports that a key fell silent. Its times are arrival times.
 type Alert[K comparable] struct {
 	Key K
-	// Since is when the key was last heard, and At when the alert came. Until is when its next event came, or 0 if none did.
+	// Since is when the key's last event arrived, and At is when the alert was raised. Until is
+	// when the key's next event arrived, or 0 if none did.
 	Since, At, Until eventtime.Time
 }
 
-// Accuracy says how right and how prompt results were.
+// Accuracy tells how correct and how prompt a replay's results were.
 type Accuracy struct {
-	// Wrong counts the true windows that are missing, or whose result is off by
-	// more than 1e-9 of the true value. One that holds all its events is right,
-	// whatever their order did to a float or a sketch.
+	// Wrong counts the true windows that are missing, or whose result has a relative error above
+	// 1e-9. A window that received all its events counts as right, even if their order changed a
+	// float or a sketch.
 	Wrong int64
-	// MedianError and MaxError are of the results that are off, as shares of the
-	// true value. Where there is no such ratio, as for text, the error is 1.
+	// MedianError and MaxError are relative errors, over the results that are present but wrong. An
+	// error that is not a ratio, as between two texts, counts as 1.
 	MedianError, MaxError float64
 	Wait                  Waits
 }
 
-// WrongWindow is a true window that the replay got wrong.
+// WrongWindow is a window whose final result in the replay differs from the true one.
 type WrongWindow[K comparable, R any] struct {
 	Key        K
 	Window     windowtypes.Definition
 	Start, End eventtime.Time
-	// Missing says that the replay has no such window, so First and Final are zero.
+	// Missing is true if the replay has no such window. First and Final are then zero.
 	Missing            bool
 	First, Final, True R
-	// Error is as in [Accuracy], and 1 if the window is missing.
+	// Error is the relative error of Final, as in [Accuracy]. It is 1 if the window is missing.
 	Error float64
 }
 
-// LateKey says how a key's events fared. Rejected ones are left out.
+// LateKey counts one key's late and dropped events. It ignores rejected events.
 type LateKey[K comparable] struct {
 	Key K
 	// Dropped includes the partly dropped events.
 	Events, Late, Dropped int64
-	// Behind is the furthest that one of them lay behind the newest event of any key,
-	// or of its own key if each has a watermark.
+	// Behind is the largest lag of one of these events behind the newest timestamp of any key. With
+	// a watermark for each key, it is the lag behind the key's own newest timestamp.
 	Behind time.Duration
 }
 
-// settings returns those that were replayed, if the strategy was a bounded one.
+// settings returns the replayed delay and lateness, and whether the watermark had a fixed delay.
 func (s *Summary[K, R]) settings() (Settings, bool) {
 	delay, ok := lateness.DelayOf(s.job.Watermark.Strategy)
 	return Settings{delay, s.job.Operator.Lateness}, ok && delay != eventtime.Forever
 }
 
-// Waits describes the time on the virtual clock from a window's end to a
-// result. Results that only the end of the input brought out are left out.
+// Waits describes how long results took: the time on the virtual clock from the end of a window to
+// its result. It ignores results that were emitted only because the input ended.
 //
-// A key with its own watermark also has its own clock: the time of arrival, less the time that its
-// quickest event so far took to arrive. So a clock that is a year off makes no wait a year long.
+// With a watermark for each key, each key is timed by its own clock. That clock is the arrival time
+// minus the shortest transit time of the key's events so far. A device whose clock is a year off
+// therefore does not show waits of a year.
 type Waits struct {
-	// Results is how many were measured.
+	// Results is the number of results that were measured.
 	Results int64
-	// Half of them, 99% and all waited at most this long.
+	// Median, P99 and Max are the 50th, 99th and 100th percentiles of the wait.
 	Median, P99, Max time.Duration
 }
 

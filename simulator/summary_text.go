@@ -18,7 +18,7 @@ func byOutcome(o slicer.Outcomes) [outcomes]int64 {
 	return [outcomes]int64{o.OnTime, o.Late, o.PartlyDropped, o.Dropped, o.Rejected, o.Duplicate}
 }
 
-// String returns the verdict and its grounds, laid out for a terminal.
+// String formats the summary for a terminal: the verdict, and then the figures behind it.
 func (s *Summary[K, R]) String() string { return s.document().String() }
 
 func (s *Summary[K, R]) dropped() int64 { return s.PartlyDropped + s.Dropped }
@@ -43,7 +43,7 @@ func (s *Summary[K, R]) document() report.Document {
 	return d
 }
 
-// unit is what Windows counts.
+// unit returns the noun for what Windows counts.
 func (s *Summary[K, R]) unit() string {
 	if s.Ranking != nil {
 		return "ranked row"
@@ -183,7 +183,7 @@ func (s *Summary[K, R]) latestSection() report.Section {
 	return section
 }
 
-// tiles returns the figures that head a report.
+// tiles returns the headline figures of a report.
 func (s *Summary[K, R]) tiles() []report.Tile {
 	wait := "-"
 	if s.First.Wait.Results > 0 {

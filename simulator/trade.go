@@ -12,7 +12,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// trades returns no delay, the advised one, one that needs no lateness, and round ones in between.
+// trades returns the settings for a range of delays: zero, the advised delay, the delay that needs
+// no lateness, and some round ones between them.
 func (tr *trial) trades(advised Settings) (trades []Trade) {
 	delay, longest := advised.Delay, max(lateness.Round(tr.behind.Max), advised.Delay)
 	delays := []time.Duration{0, delay / 4, delay / 2, delay, min(lateness.Sum(delay, delay), longest), max(longest/4, delay), longest}
@@ -30,14 +31,16 @@ func (tr *trial) trades(advised Settings) (trades []Trade) {
 	return trades
 }
 
-// prove runs a real operator with some settings, and lengthens them until they keep their promise. They nearly always do at once.
-// But where the clock evicts keys, an event that is not taken, such as a duplicate, changes when its key's watermark is forgotten.
+// prove checks s by running a real operator, and lengthens the settings until they meet the target
+// and drop nothing. They nearly always pass at once. The exception is a job that evicts keys by the
+// clock: an event that the operator does not accept, such as a duplicate, changes when its key is
+// evicted, and a trial cannot see that.
 func (t *tuner[K, V]) prove(tr *trial, s Settings) (_ Settings, cost Cost, lost int64, err error) {
 	for {
 		var run proof
 		alone := func() error { return t.costAlone(tr.plan, s.Delay, &cost) }
 		whole := func() (err error) { run, err = t.costWithLateness(tr.plan, s); return err }
-		if t.study.ReadsValues() { // the function's rules need not be safe for concurrent use
+		if t.study.ReadsValues() { // the function's callbacks need not be safe for concurrent use
 			err = cmp.Or(alone(), whole())
 		} else {
 			err = together(alone, whole)
@@ -56,7 +59,8 @@ func (t *tuner[K, V]) prove(tr *trial, s Settings) (_ Settings, cost Cost, lost 
 	}
 }
 
-// proof is what a run has shown. Its first figures are of the events that count, and lost is of the others.
+// proof holds the figures of one run. late, dropped and furthest are for the events that the advice
+// covers, and lost is for those that it sets aside.
 type proof struct {
 	late, dropped   int64
 	furthest        time.Duration
@@ -69,7 +73,7 @@ func (t *tuner[K, V]) counter(p plan, s Settings, final bool) (*play.Player[V, i
 	job.Lateness, job.Final = s.Lateness, final
 	player, err := play.NewCounter(t.study, t.rec.tape, job, p.with(s.Delay), p.bySource)
 	if final && p.marks.Idle == 0 {
-		player.Polls = 1 // no wait is measured, and the same sources are idle however often they are looked at
+		player.Polls = 1 // this run measures no waits, and one poll finds the same idle sources as many
 	}
 	return player, err
 }
@@ -88,8 +92,8 @@ func (t *tuner[K, V]) costAlone(p plan, delay time.Duration, cost *Cost) error {
 }
 
 func (t *tuner[K, V]) costWithLateness(p plan, s Settings) (run proof, err error) {
-	// A late event may correct thousands of sliding windows. Counting those is
-	// far cheaper than emitting them, but sessions cannot be counted.
+	// A late event may correct thousands of sliding windows. Computing their number is far cheaper
+	// than emitting them, but does not work for sessions.
 	counts := !t.study.Merges()
 	player, err := t.counter(p, s, counts)
 	if err != nil {

@@ -15,14 +15,15 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// trail is the events of one key, without its duplicates, each with the watermark that it
-// met. Keys and definitions are independent, so it is enough to replay any one of them.
-// If the clock evicts the key, the trail has only the events between the two evictions round its subject.
+// trail holds one key's events, without duplicates, each with the watermark at its arrival. Keys
+// and definitions do not affect each other, so that is enough to replay any one definition for the
+// key. If the key is evicted by the clock, the trail has only the events between the evictions
+// before and after the subject.
 type trail struct {
 	play.Geometry
 	job     slicer.Config
 	steps   []step
-	subject int // the step that is explained
+	subject int // the index in steps of the event being explained
 }
 
 type step struct {
@@ -33,14 +34,14 @@ type step struct {
 
 func trailOf[V any](s *play.Study[V], t *tape.Tape[V], position int) (found play.Decision, tr *trail, err error) {
 	job := s.Operator
-	job.Final = true // which spares the corrections, and changes no outcome
+	job.Final = true // saves emitting corrections, and changes no outcome
 	p, err := play.NewCounter(s, t, job, s.Watermark, true)
 	if err != nil {
 		return found, nil, err
 	}
 	tr = &trail{Geometry: s.Geometry, job: play.Unlimited(job)}
 	key := t.At(position).Key
-	// What a fixed window does with an event depends on no other event.
+	// Whether a fixed window accepts an event does not depend on the key's other events.
 	alone := !s.Rules.Series && !slices.ContainsFunc(s.Shapes, func(s *shape.Shape) bool { return !s.Fixed() })
 	p.Decided = func(d *play.Decision) {
 		if d.Key != key || p.Stopped || alone && d.Position < position {
@@ -64,9 +65,10 @@ func trailOf[V any](s *play.Study[V], t *tape.Tape[V], position int) (found play
 	return found, tr, err
 }
 
-// operator counts the subject in some of the job's windows, given more lateness.
+// operator returns an operator with the given windows and more lateness than the job has. It counts
+// only the subject, so a result of 1 marks a window that holds it.
 func (t *trail) operator(windows []windowtypes.Definition, more time.Duration) (*slicer.Operator[struct{}, step, int64], error) {
-	// A setting is refused where no window has a use for it.
+	// The operator refuses a setting that none of its windows uses, so clear those.
 	fixed := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shape.Ref(d).Shape().Fixed() })
 	sessions := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shape.Ref(d).Shape().Kind == shape.Session })
 	job := t.job
@@ -79,8 +81,8 @@ func (t *trail) operator(windows []windowtypes.Definition, more time.Duration) (
 	return slicer.New[struct{}](play.RuledBy(rules, describe, aggregate.Where(func(s step) bool { return s.subject }, aggregate.Count[step]())), job)
 }
 
-// run returns whether windows miss the subject, given more lateness, and the
-// results that hold it.
+// run replays steps with more lateness than the job has. It returns whether any window missed the
+// subject, and which windows hold it.
 func (t *trail) run(windows []windowtypes.Definition, more time.Duration, steps []step) (missed bool, holders WindowRun, err error) {
 	op, err := t.operator(windows, more)
 	if err != nil {

@@ -13,39 +13,42 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Under a bounded strategy the watermark at any delay is the one at no delay, less that delay.
-// So one pass with no delay, and a histogram of how far behind the events were, answers for all delays.
+// With a bounded strategy, the watermark at any delay is the watermark at zero delay minus that
+// delay. So one pass at zero delay, with a histogram of the events' lags, gives the answer for
+// every delay.
 
-// plan is a watermark to try, and the events that are to count.
+// plan is a watermark to try.
 type plan struct {
 	marks    watermark.Config
 	bySource bool
-	// setsClocksAside leaves out of the figures the events of the clocks that seem wrong.
-	// They still move the watermark, as they will in the job.
+	// setsClocksAside leaves the events of clocks that seem wrong out of the figures. They still
+	// move the watermark, as they will in the real job.
 	setsClocksAside bool
 }
 
-// trial is how a plan has fared.
+// trial holds the figures from following one plan over the recording.
 type trial struct {
 	plan
-	// behind has how far each event that counts lay behind the watermark, quarters
-	// the same for each part of the recording, and aside for the events that do not count.
+	// These are histograms of lags behind the watermark. behind is for the events that the plan
+	// covers, quarters splits it by quarter of the recording, and aside is for the other events.
 	behind, aside lateness.Spread
 	quarters      [quarters]lateness.Spread
 	furthest      tally.Podium[straggler]
-	// disorder has how far each lay behind the newest before it, and lateDisorder the same for the late ones.
+	// disorder is a histogram of lags behind the newest earlier timestamp. lateDisorder is the same
+	// for the late events only.
 	disorder, lateDisorder lateness.Spread
 
-	// lags is how many events met a watermark. The other two are of how far that trailed the clock.
+	// lags counts the events that arrived once there was a watermark. totalLag and longestLag
+	// measure how far the watermark trailed the clock at those arrivals.
 	lags       int64
 	totalLag   float64
 	longestLag time.Duration
 	span       time.Duration
-	// lastSeen has the position of the last event of each key, if each has a watermark.
+	// lastSeen holds the position of each key's last event. It is nil unless the plan has PerKey.
 	lastSeen []int32
 
 	ahead, rejected, setAside tape.Set
-	// refused counts those of the rejected events that only this plan rejects.
+	// refused counts the events that this plan rejects and the job's own watermark does not.
 	refused int64
 }
 
@@ -128,7 +131,7 @@ func settingsFor(behind *lateness.Spread, target float64) Settings {
 	return settingsAt(behind.Covering(lateness.Allowance(behind.Total, target)), behind.Max)
 }
 
-// settingsAt adds to a delay the lateness that covers the furthest event.
+// settingsAt pairs a delay with the lateness that covers the largest lag.
 func settingsAt(delay, furthest time.Duration) Settings {
 	if furthest == eventtime.Forever && delay != furthest {
 		return Settings{delay, furthest}
@@ -136,12 +139,13 @@ func settingsAt(delay, furthest time.Duration) Settings {
 	return Settings{delay, lateness.Round(furthest - delay)}
 }
 
-// lost returns the most events that some settings lose of those that do not count.
+// lost returns an upper bound on how many of the events that are set aside s loses.
 func (tr *trial) lost(s Settings) int64 {
 	return tr.refused + tr.aside.Over(lateness.RoundDown(s.hold()))
 }
 
-// waits returns the mean and the longest lag of the watermark, at a delay.
+// waits returns the mean and the maximum of how far the watermark trails the clock at the given
+// delay.
 func (tr *trial) waits(delay time.Duration) (mean, longest time.Duration) {
 	if tr.lags == 0 || delay == eventtime.Forever {
 		return eventtime.Forever, eventtime.Forever
@@ -149,7 +153,7 @@ func (tr *trial) waits(delay time.Duration) (mean, longest time.Duration) {
 	return durationOf(tr.totalLag/float64(tr.lags) + float64(delay)), durationOf(float64(tr.longestLag) + float64(delay))
 }
 
-// durationOf rounds nanoseconds to whole milliseconds, and does not overflow.
+// durationOf rounds nanoseconds to whole milliseconds, and saturates instead of overflowing.
 func durationOf(nanoseconds float64) time.Duration {
 	if nanoseconds >= float64(eventtime.Forever) {
 		return eventtime.Forever

@@ -9,28 +9,33 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Trust says how far a recording can be relied on.
+// Trust tells whether a recording is long and steady enough for its advice to hold on new data.
 type Trust struct {
-	// Parts are the quarters of the recording, in order of arrival, that have events.
+	// Parts has one item for each quarter of the recording, in order of arrival. It omits a quarter
+	// that has none of the events, or all of them.
 	Parts []Part
-	// Span is the time that it covers, and SpanNeeded ten times its disorder.
+	// Span is the time that the recording covers. SpanNeeded is ten times the largest lag behind
+	// the watermark at zero delay.
 	Span, SpanNeeded time.Duration
-	// EventsNeeded is the number at which the target leaves ten over. It is 0 for a target of 100%, which no number settles.
+	// EventsNeeded is the number of events at which the target allows ten to be late: 10,000 for a
+	// target of 99.9%. It is 0 for a target of 100%, which no number of events can confirm.
 	EventsNeeded int64
-	// TooShort says that the recording falls short of either.
+	// TooShort is true if the recording has less than SpanNeeded or EventsNeeded.
 	TooShort bool
 }
 
-// Part says how the advice from a part of a recording fares on the rest.
+// Part is a cross-check: the settings that one quarter of a recording would need, and how they do
+// on the other three.
 type Part struct {
 	Settings
-	// Of the Rest of the events, so many are Late at its delay, and so many Beyond its lateness too.
+	// Rest is the number of events in the other quarters. Late is how many of them are late at this
+	// delay, and Beyond is how many lag by more than the delay plus the lateness.
 	Rest, Late, Beyond int64
 }
 
 const (
 	quarters = 4
-	// margin is how many events past the target, and how many times its disorder, a recording should hold.
+	// margin is the factor of ten in EventsNeeded and SpanNeeded.
 	margin = 10
 )
 
@@ -49,11 +54,12 @@ func (t *tuner[K, V]) trust(tr *trial) (Trust, error) {
 		p.Settings = settingsFor(own, t.target)
 		p.Rest, p.Late, shortest = tr.behind.Total-own.Total, tr.behind.Over(p.Delay)-own.Over(p.Delay), min(shortest, p.hold())
 	}
-	// A delay and a lateness do not add up to a round duration, so the histograms cannot answer this.
+	// The histograms count only at round durations, and a delay plus a lateness need not be one. So
+	// this takes another pass.
 	_, err := t.follow(tr.plan, func(d *play.Decision) {
 		if behind := d.Watermark.Sub(d.Time); behind > shortest && d.Outcome != slicer.Rejected && !t.isAside(tr.plan, d) {
 			for i := range parts {
-				if behind > parts[i].hold() { // which is never so of its own events
+				if behind > parts[i].hold() { // never true for the quarter's own events
 					parts[i].Beyond++
 				}
 			}

@@ -13,17 +13,21 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Tune finds the delay at which a target share of a recording's events, such as 0.999, is on time, and the lateness that then loses
-// nothing. It sets aside the clocks that seem wrong, and advises a watermark for each key where that keeps their events or waits much less.
-// It takes the place of cfg's strategy and lateness, ignores its limits on keys and slices, and obeys the rest.
+// Tune finds the delay at which a target share of a recording's events, such as 0.999, is on time,
+// and the lateness that keeps the rest.
 //
-// It makes about eight passes over the recording, side by side on goroutines that end before it returns. Only two need an operator.
+// It leaves events from clocks that seem wrong out of the calculation. It recommends a watermark
+// for each key if that would keep those events, or would shorten the wait considerably.
+//
+// Tune chooses the strategy and the lateness itself, and ignores cfg's limits on keys and slices.
+// It obeys the rest of cfg. It makes about eight passes over the recording, of which only two run
+// an operator. The passes run concurrently, on goroutines that end before Tune returns.
 func Tune[K comparable, V any](ctx context.Context, rec *Recording[K, V], cfg Config, target float64) (*Advice[K], error) {
 	return TuneFunction(ctx, rec, aggregate.Count[V](), cfg, target)
 }
 
-// TuneFunction is [Tune] for a job whose function has a say in which events are taken:
-// a series function, or one from slicer.Until, GapFrom or Dedupe.
+// TuneFunction is [Tune] for a job whose aggregate function affects which events are accepted: a
+// series function, or one wrapped by slicer.Until, slicer.GapFrom or slicer.Dedupe.
 func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K, V], fn aggregate.Function[V, R], cfg Config, target float64) (*Advice[K], error) {
 	if !(target > 0 && target <= 1) {
 		return nil, fmt.Errorf("%w: the target is %v, and must be above 0 and at most 1", slicer.ErrConfig, target)
@@ -43,20 +47,21 @@ func TuneFunction[K comparable, V, R any](ctx context.Context, rec *Recording[K,
 	return t.advise(field)
 }
 
-// tuner is one call of Tune.
+// tuner holds the state of one call of Tune.
 type tuner[K comparable, V any] struct {
 	rec    *Recording[K, V]
 	study  *play.Study[V]
 	cfg    Config
 	target float64
 
-	// unreadable has the events that the function rejects.
+	// unreadable holds the positions of the events that the aggregate function rejects.
 	unreadable tape.Set
-	// wrongKeys and wrongSources have the numbers of those whose clocks seem wrong, and wrongDates the positions of single events.
+	// wrongKeys and wrongSources hold the numbers of the keys and sources whose clocks seem wrong.
+	// wrongDates holds the positions of single events with wrong timestamps.
 	wrongKeys, wrongSources, wrongDates tape.Set
 }
 
-// prepare checks the job, and finds the events that may not count.
+// prepare checks the job, and finds the events and clocks that trials may have to leave out.
 func (t *tuner[K, V]) prepare() error {
 	p, err := t.counter(plan{marks: t.cfg.Watermark, bySource: true}, Settings{}, true)
 	if err != nil {
@@ -80,7 +85,7 @@ func (t *tuner[K, V]) prepare() error {
 	return err
 }
 
-// advise turns the winner of a field into advice.
+// advise builds the advice from the winning trial.
 func (t *tuner[K, V]) advise(f *field[K]) (*Advice[K], error) {
 	a := &Advice[K]{
 		Target: t.target, Rejected: int64(f.given.rejected.Len), Clocks: t.rec.clocks(), Outliers: f.runaways,
@@ -122,7 +127,7 @@ func (t *tuner[K, V]) advise(f *field[K]) (*Advice[K], error) {
 	return a, t.rec.tape.Err()
 }
 
-// together runs tasks side by side, and returns the error of the first that has one.
+// together runs tasks concurrently, and returns the first error in the order of tasks.
 func together(tasks ...func() error) error {
 	errs := make([]error, len(tasks))
 	var running sync.WaitGroup

@@ -8,19 +8,21 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 )
 
-// Warning says why a recording may not show how its events arrived.
+// Warning gives a reason to doubt that a recording shows how its events really arrived.
 type Warning struct {
-	// Kind is newest_first, unordered, sorted, swapped, clock or centuries.
+	// Kind is "newest_first", "unordered", "sorted", "swapped", "clock" or "centuries".
 	Kind string
-	// Text says what was seen, and what to do.
+	// Text describes what was found, and what to do about it.
 	Text string
 }
 
-// Warnings looks, by rule of thumb, for signs that the recording is not one: that its
-// order is not that of arrival, that its two times are swapped, or that a source's clock or some dates are off.
+// Warnings checks a recording for common mistakes: events that are not in order of arrival,
+// timestamps and arrival times that are swapped, and wrong clocks or dates. The checks are
+// heuristics.
 func (r *Recording[K, V]) Warnings() []Warning { return r.WarningsFor(Config{}) }
 
-// WarningsFor is Warnings for a job. With a watermark for each key, only the order of each key's own events matters.
+// WarningsFor is [Recording.Warnings] for a particular job. If the job has a watermark for each
+// key, it checks only the order of events within each key.
 func (r *Recording[K, V]) WarningsFor(cfg Config) []Warning {
 	const remedy = " Name the time of arrival with --arrival, or record the stream as it comes, as tidemark capture does."
 	t, s := r.tape, r.survey()
@@ -64,7 +66,7 @@ func (r *Recording[K, V]) WarningsFor(cfg Config) []Warning {
 	return warnings
 }
 
-// clocks returns those that seem wrong.
+// clocks returns the clocks that seem wrong, with the names of their keys or sources.
 func (r *Recording[K, V]) clocks() (clocks []Clock[K]) {
 	for _, found := range r.survey().Clocks {
 		c := Clock[K]{OfSource: found.OfSource, Offset: durationOf(float64(found.Offset)), Events: found.Events}

@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/lateness"
 )
 
-// setting is the job that was tried, and what the recording had for it.
+// setting is the simulated job, with whether the recording has arrival times and sources.
 type setting struct {
 	Config
 	arrivals, sourced bool
@@ -19,7 +19,7 @@ type setting struct {
 
 func exact(d time.Duration) string { return eventtime.FormatDuration(d) }
 
-// rough returns d to about three digits, for a figure that is an estimate.
+// rough formats an estimate to about three significant digits.
 func rough(d time.Duration) string {
 	for _, unit := range [...]time.Duration{time.Hour, time.Minute, time.Second, 100 * time.Millisecond, 10 * time.Millisecond} {
 		if size := d.Abs(); size >= 30*unit && size != eventtime.Forever {
@@ -29,7 +29,7 @@ func rough(d time.Duration) string {
 	return plain.About(d)
 }
 
-// length returns about how long something was, which may be more than a duration holds.
+// length formats an approximate duration that may have saturated at the maximum.
 func length(d time.Duration) string {
 	if d == eventtime.Forever {
 		return "292 years or more"
@@ -71,7 +71,7 @@ func (s Settings) words() string {
 	return amount("delay", s.Delay) + " and " + amount("lateness", s.Lateness)
 }
 
-// words returns what follows "With" in a sentence about the settings.
+// words describes the settings, to follow "With" in a sentence.
 func (j setting) words() string {
 	if delay, ok := lateness.DelayOf(j.Watermark.Strategy); ok {
 		return Settings{delay, j.Operator.Lateness}.words() + j.forEachKey()
@@ -79,7 +79,7 @@ func (j setting) words() string {
 	return "the watermark " + j.Watermark.Strategy.String() + " and " + amount("lateness", j.Operator.Lateness) + j.forEachKey()
 }
 
-// forEachKey follows the settings of a watermark.
+// forEachKey returns the suffix for a sentence about a per-key watermark.
 func (j setting) forEachKey() string {
 	if j.Watermark.PerKey {
 		return " for each key"
@@ -87,7 +87,7 @@ func (j setting) forEachKey() string {
 	return ""
 }
 
-// stream is what an event can be far ahead of.
+// stream names what a timestamp is compared with to decide whether it is far ahead.
 func (j setting) stream(events int64) string {
 	if j.Watermark.PerKey {
 		return plain.Choose(events, "its key's other events", "their keys' other events")
@@ -95,7 +95,7 @@ func (j setting) stream(events int64) string {
 	return "the stream"
 }
 
-// evictionSentences speak up if a setting had less effect than it would have had live.
+// evictionSentences warns if EvictAfter could not use the clock, as it would in a live job.
 func (j setting) evictionSentences() []string {
 	if !j.Watermark.PerKey || j.Operator.EvictAfter == 0 || j.arrivals {
 		return nil
@@ -105,7 +105,7 @@ func (j setting) evictionSentences() []string {
 
 func (j setting) time(t eventtime.Time) string { return plain.Time(t, j.Zone) }
 
-// interval leaves out of the end what it shares with the start.
+// interval formats w. It omits the end's date if that is the same as the start's.
 func (j setting) interval(w eventtime.Interval) string {
 	start, end := j.time(w.Start), j.time(w.End)
 	if date, _, ok := strings.Cut(start, "T"); ok {
@@ -150,7 +150,7 @@ func (j setting) clockNote() string {
 	return " As there are no arrival times, the newest event time stands in for the clock."
 }
 
-// aheadSentences tell of the events that were far ahead of the stream, and of the line of the first.
+// aheadSentences reports how many events were far ahead of the stream, and the line of the first.
 func (j setting) aheadSentences(events, line int64, causeIsKnown bool) []string {
 	if events == 0 {
 		return nil

@@ -7,27 +7,29 @@ import (
 	"time"
 )
 
-// Delays is a distribution of the time from an event to its arrival. The zero
-// value is no delay. No draw exceeds 30 years.
+// Delays is a distribution of the time between an event and its arrival. The zero value means no
+// delay. Delays are capped at 30 years.
 type Delays struct {
 	scale  time.Duration
 	factor func(*rand.Rand) float64
 	err    error
 }
 
-// Uniform returns delays spread evenly between zero and most.
+// Uniform returns delays that are uniformly distributed between zero and most.
 func Uniform(most time.Duration) Delays { return newDelays(most, 1, (*rand.Rand).Float64) }
 
-// Exponential returns the delays of a simple queue, with the given mean.
+// Exponential returns exponentially distributed delays with the given mean, as a simple queue
+// produces.
 func Exponential(mean time.Duration) Delays { return newDelays(mean, 1, (*rand.Rand).ExpFloat64) }
 
-// LogNormal returns delays whose logarithm is normal, with standard deviation
-// sigma. With a sigma of 1, one delay in a hundred is over ten times the median.
+// LogNormal returns delays whose logarithm is normally distributed, with standard deviation sigma.
+// With a sigma of 1, one delay in a hundred is over ten times the median.
 func LogNormal(median time.Duration, sigma float64) Delays {
 	return newDelays(median, sigma, func(r *rand.Rand) float64 { return math.Exp(sigma * r.NormFloat64()) })
 }
 
-// Pareto returns heavy-tailed delays: a share of x^-alpha is over x times least.
+// Pareto returns heavy-tailed delays of at least least. The share that exceeds x times least is
+// x^-alpha.
 func Pareto(least time.Duration, alpha float64) Delays {
 	return newDelays(least, alpha, func(r *rand.Rand) float64 { return math.Exp(r.ExpFloat64() / alpha) })
 }

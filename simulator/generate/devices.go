@@ -7,14 +7,15 @@ import (
 	"time"
 )
 
-// Each concern draws from a generator of its own, so that it leaves the others alone.
+// Devices, delays and troubles each have their own random generator, so that changing one does not
+// change the others.
 const (
 	seedOfDevices = iota
 	seedOfDelays
 	seedOfTroubles
 )
 
-// message is an event on its way. Its durations count from the stream's start.
+// message is an event in transit. Its durations count from the start of the stream.
 type message struct {
 	id                         int64
 	device, partition          int
@@ -22,13 +23,13 @@ type message struct {
 	happened, stamped, arrives time.Duration
 }
 
-// devices decides what happens, when, and to whom.
+// devices generates the events: when each happens, on which device, and with what value.
 type devices struct {
 	cfg    Config
 	random *rand.Rand
-	shares []float64 // cumulative; nil if all are equal
-	rate   float64   // of draws, some of which find their device asleep
-	steady float64   // seconds that the draws so far would have taken without bursts
+	shares []float64 // cumulative weights of the devices; nil if all are equal
+	rate   float64   // draws a second; a draw for a device between sessions is discarded
+	steady float64   // the time of the last draw in seconds, before bursts compress it
 	count  int64
 }
 
@@ -60,7 +61,8 @@ func (d *devices) next() message {
 			}
 		}
 		if at == latest {
-			// Time has stopped at its cap, where every device may be asleep.
+			// Time no longer advances, so if every device is between sessions the loop would never
+			// end.
 			d.cfg.Sessions = Sessions{}
 		}
 	}
@@ -74,10 +76,10 @@ func (d *devices) pick() int {
 	return device
 }
 
-// latest caps a stream that runs far longer than expected.
+// latest caps the time of a stream that runs far longer than expected.
 const latest = 2 * longest
 
-// compress turns seconds at the steady rate into the time that passes with bursts.
+// compress converts seconds at the steady rate to elapsed time, which bursts shorten.
 func (b Bursts) compress(steady float64) time.Duration {
 	seconds := steady
 	if b.Every > 0 {
@@ -91,7 +93,8 @@ func (b Bursts) compress(steady float64) time.Duration {
 
 func (s Sessions) cycle() time.Duration { return s.Length*3/2 + s.Pause }
 
-// awake needs no state: a device's cycles are shifted, and its sessions sized, by hashes.
+// awake reports whether a device is in a session. It needs no state, because hashes give each
+// device's phase and each session's length.
 func (s Sessions) awake(seed uint64, device int, at time.Duration) bool {
 	if s.Length == 0 {
 		return true

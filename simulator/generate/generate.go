@@ -1,8 +1,9 @@
-// Package generate makes seeded streams of out-of-order events, with the
-// troubles of real ones, to try a job on before there is a recording.
+// Package generate makes synthetic out-of-order streams, for trying a job before you have a
+// recording of real data. A stream can include the faults of real ones, such as offline devices,
+// stalled partitions and wrong clocks.
 //
-// The same [Config] gives the same stream. Adding a [Trouble] changes only the
-// events that it strikes.
+// The same [Config] always gives the same stream. Adding a [Trouble] changes only the events that
+// it affects.
 package generate
 
 import (
@@ -17,63 +18,67 @@ import (
 	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
-// ErrConfig means that a [Config] describes no stream. It is the same error as
-// slicer.ErrConfig.
+// ErrConfig means that a [Config] is invalid. It is the same error as slicer.ErrConfig.
 var ErrConfig = fault.ErrConfig
 
-// Event is one reading of a device. Its times are whole milliseconds after
+// Event is one reading from a device. Its times are a whole number of milliseconds from
 // Config.Start.
 type Event struct {
-	// ID numbers the events from 1, as they happened. A duplicate repeats it.
+	// ID numbers the events from 1, in the order in which they happened. A duplicate has the same
+	// ID as its original.
 	ID int64
 	// Key is "device-0", "device-1" and so on.
 	Key string
 	// Partition is the device's number modulo Config.Partitions.
 	Partition int
-	// Value lies between 1 and 100.
+	// Value is a random number from 1 to 100.
 	Value int64
-	// Time is what the device's clock showed. Arrival is when the event was received.
+	// Time is the timestamp from the device's clock. Arrival is when the event was received.
 	Time, Arrival eventtime.Time
 }
 
 // Config describes a stream. Every field may be zero.
 type Config struct {
 	Seed uint64
-	// Events is how many events happen; duplicates come on top. The default is 10,000.
+	// Events is the number of events, not counting duplicates. The default is 10,000.
 	Events int
 	// Start is when the stream begins.
 	Start eventtime.Time
-	// Rate is the mean number of events a second, outside bursts. They happen
-	// at random moments. The default is 100.
+	// Rate is the mean number of events a second outside bursts, for all devices together. Events
+	// happen at random moments. The default is 100.
 	Rate float64
 	// Keys is the number of devices. The default is 10.
 	Keys int
-	// Skew makes device n send in proportion to 1/(n+1)^Skew, as in Zipf's law.
+	// Skew makes some devices busier than others: device n sends in proportion to 1/(n+1)^Skew, as
+	// in Zipf's law.
 	Skew float64
 	// Partitions is the number of partitions. The default is 1.
 	Partitions int
 
 	Bursts   Bursts
 	Sessions Sessions
-	// Delays are the times from an event to its arrival. The default is none.
+	// Delays is the distribution of the time between an event and its arrival. The default is no
+	// delay.
 	Delays   Delays
 	Troubles []Trouble
 }
 
-// Bursts multiply the rate by Factor for the first Length of each Every.
+// Bursts makes the rate periodic. In each period of length Every, the rate is multiplied by Factor
+// for the first Length.
 type Bursts struct {
 	Every, Length time.Duration
 	Factor        float64
 }
 
-// Sessions make each device send for about Length (from half of it to one and
-// a half), and then fall silent for at least Pause.
+// Sessions makes each device alternate between sending and silence. A device sends for 0.5 to 1.5
+// times Length, and is then silent for at least Pause.
 type Sessions struct {
 	Length, Pause time.Duration
 }
 
-// Stream returns the events in order of arrival. It holds only the events that
-// are under way, and may be ranged over any number of times.
+// Stream returns the events that cfg describes, in order of arrival. The iterator holds only the
+// events in transit in memory. It can be used any number of times, and yields the same events each
+// time.
 func Stream(cfg Config) (iter.Seq[Event], error) {
 	cfg.Events = cmp.Or(cfg.Events, 10_000)
 	cfg.Rate = cmp.Or(cfg.Rate, 100)
@@ -99,7 +104,8 @@ const (
 	// longest bounds every duration, so that their sums cannot overflow.
 	longest = 30 * 365 * 24 * time.Hour
 	maxKeys = 10_000_000
-	// maxPause bounds how many draws it takes to find a device that is awake.
+	// maxPause is the largest ratio of Pause to Length. It bounds the average number of draws
+	// needed to find a device in a session.
 	maxPause = 1000
 )
 
@@ -131,7 +137,7 @@ func (c Config) check() error {
 	}
 	for _, trouble := range c.Troubles {
 		if trouble.check == nil {
-			return errors.New("a trouble is the zero Trouble")
+			return errors.New("a trouble is the zero Trouble; make each with a function such as Offline")
 		}
 		if err := trouble.check(c); err != nil {
 			return fmt.Errorf("%s: %w", trouble.name, err)

@@ -14,7 +14,7 @@ type network struct {
 	delays   *rand.Rand
 	troubles []strike
 	underWay queue
-	next     message // a field, so that handing it to the troubles allocates nothing
+	next     message // a field, so that passing it to the troubles does not allocate
 }
 
 func newNetwork(cfg Config) *network {
@@ -43,7 +43,7 @@ func (n *network) send(m message) {
 	}
 }
 
-// deliverUntil reports whether yield wants more.
+// deliverUntil yields the messages that have arrived by now. It returns false if yield does.
 func (n *network) deliverUntil(now time.Duration, yield func(Event) bool) bool {
 	for len(n.underWay) > 0 && n.underWay[0].arrives <= now {
 		m := n.underWay[0]
@@ -59,7 +59,8 @@ func (n *network) deliverUntil(now time.Duration, yield func(Event) bool) bool {
 	return true
 }
 
-// queue is a heap by arrival. No message passes through an interface, which would allocate.
+// queue is a heap ordered by arrival. It avoids heap.Push and the result of heap.Pop, because
+// putting a message in an interface would allocate.
 type queue []message
 
 func (q *queue) add(m message) {

@@ -7,29 +7,34 @@ import (
 	"time"
 )
 
-// Trouble is something that goes wrong with a stream. Its moments count from
-// Config.Start, and devices and partitions from 0. The zero value is not valid.
+// Trouble is a fault to add to a stream. Make one with [Offline], [Stall], [SkewedClock],
+// [Duplicates] or [FarFuture]; the zero value is not valid.
+//
+// In those functions, at is measured from Config.Start, and devices and partitions are numbered
+// from 0.
 type Trouble struct {
 	name  string
 	check func(Config) error
 	start func(*rand.Rand) strike
 }
 
-// strike changes a message, and returns how much later it arrives a second time, or 0.
+// strike applies a trouble to a message. It returns how long after the message a duplicate arrives,
+// or 0 for none.
 type strike func(*message) (repeatAfter time.Duration)
 
 var errDuration = errors.New("its durations must be between 0 and 30 years")
 
-// Offline cuts a device off at a moment, for a length of time. The device then
-// sends live again, and beside that uploads its backlog at ten times the speed.
+// Offline disconnects a device for the given length of time, starting at at. When the device
+// reconnects, it sends new events at once, and meanwhile uploads its backlog at ten times real
+// speed.
 func Offline(device int, at, length time.Duration) Trouble {
 	return outage("offline", at, length, 10,
 		func(c Config) error { return checkNumber("device", device, c.Keys) },
 		func(m *message) bool { return m.device == device && m.arrives < at+length })
 }
 
-// Stall holds a partition up at a moment, for a length of time. It then catches
-// up in order, at a hundred times the speed.
+// Stall blocks a partition for the given length of time, starting at at. The partition then catches
+// up in order, at a hundred times real speed.
 func Stall(partition int, at, length time.Duration) Trouble {
 	return outage("stall", at, length, 100,
 		func(c Config) error { return checkNumber("partition", partition, c.Partitions) },
@@ -71,7 +76,8 @@ func SkewedClock(device int, offset time.Duration) Trouble {
 	}}
 }
 
-// Duplicates delivers a share of the events, from 0 to 1, again one to five seconds later.
+// Duplicates delivers a share of the events, from 0 to 1, a second time, one to five seconds after
+// the first.
 func Duplicates(share float64) Trouble {
 	check := func(Config) error {
 		if share >= 0 && share <= 1 {
@@ -89,7 +95,7 @@ func Duplicates(share float64) Trouble {
 	}}
 }
 
-// FarFuture dates one event ahead: the first that happens at or after a moment.
+// FarFuture adds ahead to the timestamp of a single event: the first that happens at or after at.
 func FarFuture(at, ahead time.Duration) Trouble {
 	check := func(Config) error {
 		if !inRange(at, ahead) {

@@ -11,8 +11,8 @@ var exactly = cmp.Options{cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), cmp.Expor
 
 func identical[R any](a, b R) bool { return cmp.Equal(a, b, exactly) }
 
-// near compares deeply, and is blind to float rounding, also that of a sum
-// which cancels to nearly zero.
+// near compares deeply, and ignores float rounding, including that of a sum which cancels to nearly
+// zero.
 func near[R any](a, b R, tolerance float64) bool {
 	if tolerance == 0 {
 		tolerance = 1e-9

@@ -1,11 +1,13 @@
-// Package simtest tests event-time jobs deterministically, without sleeps.
+// Package simtest tests event-time jobs deterministically, without sleeping.
 //
-//   - [Pipeline] and [Operator] run a script of events, watermarks and time.
+//   - [Pipeline] and [Operator] let a test send events, move the watermark or the clock, and check
+//     the results, one step at a time.
 //   - [Scenarios] runs a folder of scenario files as subtests.
-//   - [CheckOrders] checks that results do not depend on the order of arrival.
-//   - [CheckFunction] checks that an aggregate function obeys its properties.
+//   - [CheckOrders] checks that a job's results do not depend on the order of arrival.
+//   - [CheckFunction] checks that an aggregate function has the properties that it declares.
 //
-// A script reads like the story that it tests:
+// This test sends one sale, checks that nothing is emitted yet, and then moves the clock until the
+// pipeline's idle timeout closes the window:
 //
 //	s := simtest.Pipeline(t, p)
 //	s.Send(Sale{At: time.Unix(1, 0), Shop: "north", Cents: 250})

@@ -14,22 +14,26 @@ import (
 
 // FunctionConfig holds the settings of [CheckFunction]. The zero value works.
 type FunctionConfig struct {
-	// Runs is the number of lists of values for each law. The default is 200.
+	// Runs is the number of random lists of values to try for each property. The default is 200.
 	Runs int
-	// Seed selects the values.
+	// Seed seeds the random values.
 	Seed uint64
-	// Tolerance is how far floats may differ, as a share of their size. The
-	// default is 1e-9. Remove and Unmarshal get none: they must be exact.
+	// Tolerance is the relative difference allowed between floats. The default is 1e-9. It does not
+	// apply to Remove and Unmarshal, which must be exact.
 	Tolerance float64
 }
 
-// The lists have up to longestList values. The first has three, so that even one run can try each law.
+// longestList is the maximum length of a list of values. The first list has three, so that even a
+// single run exercises each law.
 const longestList = 16
 
-// CheckFunction ends the test unless spec obeys each property that it declares,
-// on values from draw. It also checks that Merge, Result and New share no memory
-// that they must not, and that Unmarshal undoes Marshal. A failure names the law,
-// and a shortest list of values that breaks it. It also fails if every list gives the same result, since then any law would hold.
+// CheckFunction checks that spec has each property that it declares, using random values from draw.
+// It also checks that New, Merge and Result do not share memory between accumulators or results,
+// and that Unmarshal undoes Marshal.
+//
+// On a failure it calls t.Fatalf with the broken property and a minimal list of values that breaks
+// it. It also fails if every list gives the same result, because every property would then hold
+// trivially.
 func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*rand.Rand) V, cfg FunctionConfig) {
 	t.Helper()
 	if draw == nil || cfg.Runs < 0 || !(cfg.Tolerance >= 0 && cfg.Tolerance < 1) {
@@ -77,7 +81,7 @@ func CheckFunction[V, A, R any](t T, spec aggregate.Spec[V, A, R], draw func(*ra
 	}
 }
 
-// vacuous says why the values from list could break no law, if that is so.
+// vacuous explains why the values from list could never break a law. It returns "" if they could.
 func (c laws[V, A, R]) vacuous(list func(n int) []V) (why string) {
 	const tries = 200
 	first, valuesDiffer, resultsDiffer := list(1), false, false

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 )
 
-// laws has a method for each law, which says how values break it, or nothing.
+// laws has a method for each law. A method describes how the values break its law, or returns "".
 type laws[V, A, R any] struct {
 	aggregate.Spec[V, A, R]
 	tolerance float64
@@ -83,7 +83,7 @@ func (c laws[V, A, R]) associative(values []V) string {
 	return ""
 }
 
-// invertible removes the oldest values, as a window does that slides.
+// invertible removes the oldest values first, as a sliding window does.
 func (c laws[V, A, R]) invertible(values []V) string {
 	acc := c.fold(values)
 	for i, v := range values {

@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// line writes a result in the most exact way that Expect takes.
+// line formats a result in the most specific notation that Expect accepts.
 func line[K comparable, R any](r slicer.Result[K, R]) string {
 	if r.Kind == slicer.Silence {
 		return plainLine(r) + " " + bounds(r)
@@ -33,7 +33,8 @@ func line[K comparable, R any](r slicer.Result[K, R]) string {
 	return windowLine(r, value)
 }
 
-// plainLine writes a result with its value as %v prints it, and an alert without its times.
+// plainLine formats a result in the simpler notation: the value as %v prints it, and an alert
+// without its times.
 func plainLine[K comparable, R any](r slicer.Result[K, R]) string {
 	if r.Kind == slicer.Silence {
 		return words(fmt.Sprint(r.Key), r.Kind.String())
@@ -63,7 +64,8 @@ func words(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
 
-// joinedText writes a tidemark.Joined of any two types, which only reflection can recognise.
+// joinedText formats a tidemark.Joined. It needs reflection, because the two type parameters are
+// unknown.
 func joinedText[R any](value R) (text string, isJoined bool) {
 	v := reflect.ValueOf(&value).Elem()
 	if v.Type().PkgPath() != reflect.TypeFor[tidemark.Config]().PkgPath() || !strings.HasPrefix(v.Type().Name(), "Joined[") {
@@ -78,7 +80,8 @@ func joinedText[R any](value R) (text string, isJoined bool) {
 	return "(" + side("Left") + ", " + side("Right") + ")", true
 }
 
-// match pairs lines with the results that are written so, and returns what is left of both.
+// match pairs each line with a result that write formats as that line. It returns the unpaired
+// lines and results.
 func match[K comparable, R any](lines []string, results []slicer.Result[K, R], write func(slicer.Result[K, R]) string) (missing []string, rest []slicer.Result[K, R]) {
 	wanted := map[string]int{}
 	for _, text := range lines {

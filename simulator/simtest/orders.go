@@ -17,29 +17,30 @@ import (
 
 // OrderConfig holds the settings of [CheckOrders]. The zero value works.
 type OrderConfig struct {
-	// Disorder, if positive, is the longest that an event is delayed. Otherwise
-	// every order is tried, and a pipeline with a watermark will drop events
-	// unless its lateness covers them all.
+	// Disorder, if positive, is the longest that an event may be delayed. If it is zero, any order
+	// may be tried. A pipeline with a watermark then drops events unless its lateness covers all of
+	// them.
 	Disorder time.Duration
-	// Runs is the number of orders. The default is 100.
+	// Runs is the number of random orders to try. The default is 100.
 	Runs int
-	// Seed selects the orders.
+	// Seed seeds the random orders.
 	Seed uint64
-	// Tolerance is how far floats may differ, as a share of their size. The
-	// default is 1e-9.
+	// Tolerance is the relative difference allowed between floats. The default is 1e-9.
 	Tolerance float64
 }
 
-// CheckOrders runs events through copies of p: in order of time, and then in
-// seeded random orders. It ends the test if the final results, which are what
-// remains after corrections and retractions, ever differ. It then prints an
-// order that fails, and no longer does without any one event or swap.
+// CheckOrders checks that p's final results do not depend on the order in which events arrive. The
+// final results are what remains after corrections and retractions.
 //
-// It also ends the test if it could compare nothing: if the events give no result, as when
-// all are rejected, or if no order differs from that of time.
+// It runs the events through copies of p, first in timestamp order and then in seeded random
+// orders. If the results differ, it calls t.Fatalf with a minimal failing order: one that passes if
+// any event is removed, or if any two neighbours are put back in order.
 //
-// Events with the same time are shuffled too. The clock stands still, and p's
-// handler for dropped events is not called.
+// It also fails if there was nothing to compare: if the events give no result, for example because
+// all are rejected, or if every order tried was the timestamp order.
+//
+// Events with equal timestamps are shuffled too. The clock does not move, and p's handlers for
+// dropped and duplicate events are not called.
 func CheckOrders[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R], events []E, cfg OrderConfig) {
 	t.Helper()
 	if len(events) < 2 || cfg.Runs < 0 || cfg.Disorder < 0 || !(cfg.Tolerance >= 0 && cfg.Tolerance < 1) {
@@ -69,7 +70,7 @@ func CheckOrders[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R],
 	}
 }
 
-// vacuous says why no order of the events could show a difference, if that is so.
+// vacuous explains why no order of the events could show a difference. It returns "" if one could.
 func (c *orderCheck[E, K, R]) vacuous() (why string) {
 	s := newScript(c.t, c.pipeline, c.job)
 	s.muted = true
@@ -89,7 +90,7 @@ func (c *orderCheck[E, K, R]) vacuous() (why string) {
 	return ""
 }
 
-// orderCheck writes an order as indexes into events, which are sorted by time.
+// orderCheck represents an order as a list of indexes into events, which are sorted by timestamp.
 type orderCheck[E any, K comparable, R any] struct {
 	t         T
 	pipeline  *live.Pipeline[E, K, R]
@@ -123,7 +124,7 @@ func (c *orderCheck[E, K, R]) fails(order []int) bool {
 	return len(expected) > 0 || len(got) > 0
 }
 
-// smallest removes events, and puts neighbours back in order, while that fails.
+// smallest removes events, and puts neighbours back in order, as long as the order still fails.
 func (c *orderCheck[E, K, R]) smallest(order []int) []int {
 	for swapped := true; swapped; {
 		order, swapped = shrink.While(order, c.fails), false
@@ -155,7 +156,8 @@ type rowID[K comparable] struct {
 	seq        int64
 }
 
-// table has one row for each id, but for a join of events. The Seq of those depends on the order of arrival, and is left out.
+// table holds the final rows by ID. Only a join of events can have several rows for one ID: their
+// Seq depends on the order of arrival, so it is left out.
 type table[K comparable, R any] map[rowID[K]][]slicer.Result[K, R]
 
 func (c *orderCheck[E, K, R]) finalRows(order []int) table[K, R] {

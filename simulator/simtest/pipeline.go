@@ -17,16 +17,16 @@ import (
 // maxPolls bounds the work of a long Wait.
 const maxPolls = 100_000
 
-// PipelineScript drives a whole pipeline, shards included, on a clock that only
-// the script moves. When a step returns, all its effects have happened, and no
-// goroutine is running.
+// PipelineScript drives a whole pipeline in a test, shards included, on a clock that only
+// [PipelineScript.Wait] moves. Its methods are synchronous: when one returns, all its effects have
+// happened, and no goroutine is running.
 type PipelineScript[E any, K comparable, R any] struct {
 	Timeline[K, R]
 	pipeline   *live.Pipeline[E, K, R]
 	clock      scriptClock
 	dropped    []E
 	checkpoint []byte
-	// rejection is why the first event was rejected, since Dropped was last called.
+	// rejection is the cause of the first rejection since Dropped was last called.
 	rejection error
 }
 
@@ -34,9 +34,10 @@ type scriptClock struct{ now time.Time }
 
 func (c *scriptClock) Now() time.Time { return c.now }
 
-// Pipeline starts a script for a fresh copy of p, which it leaves alone. The
-// script's clock starts at the Unix epoch, or at the time of p's own clock if
-// p was given one. That clock never moves: see [PipelineScript.Clock].
+// Pipeline returns a script that drives a fresh copy of p. It does not change p.
+//
+// The script has its own clock, which starts at the time of p's clock if p was given one, and at
+// the Unix epoch otherwise. The script never moves p's clock; see [PipelineScript.Clock].
 func Pipeline[E any, K comparable, R any](t T, p *tidemark.Pipeline[E, K, R]) *PipelineScript[E, K, R] {
 	t.Helper()
 	original := (*live.Pipeline[E, K, R])(p)
@@ -56,7 +57,7 @@ func newScript[E any, K comparable, R any](t T, original *live.Pipeline[E, K, R]
 	return s
 }
 
-// scripted returns a job that has the script's clock, and tells it what is dropped.
+// scripted returns job with the script's clock, and with a handler that records dropped events.
 func (s *PipelineScript[E, K, R]) scripted(job live.Job[E]) live.Job[E] {
 	handle := job.Dropped
 	s.perKey = job.Streams[0].PerKey
@@ -73,10 +74,11 @@ func (s *PipelineScript[E, K, R]) scripted(job live.Job[E]) live.Job[E] {
 	return job
 }
 
-// Clock returns the clock that Wait moves. Stamp events from it, or give it to the code that does.
+// Clock returns the clock that Wait moves. Use it to timestamp events, or pass it to the code under
+// test that does so.
 func (s *PipelineScript[E, K, R]) Clock() eventtime.Clock { return &s.clock }
 
-// Send gives the pipeline events, one after the other.
+// Send gives events to the pipeline, one at a time.
 func (s *PipelineScript[E, K, R]) Send(events ...E) {
 	s.t.Helper()
 	s.run(func(in *scriptReader[E]) bool {
@@ -96,7 +98,7 @@ func (s *PipelineScript[E, K, R]) Advance(w eventtime.Time) {
 	s.once(func() { s.pipeline.Advance(w) })
 }
 
-// once runs the pipeline, for one act.
+// once runs the pipeline until act and its effects are done.
 func (s *PipelineScript[E, K, R]) once(act func()) {
 	s.t.Helper()
 	done := false
@@ -110,8 +112,8 @@ func (s *PipelineScript[E, K, R]) once(act func()) {
 	})
 }
 
-// Wait moves the clock on by d, without input. The pipeline sees each of its
-// ticks on the way, or 100,000 evenly spaced ones if there would be more.
+// Wait moves the clock forward by d, with no input. The pipeline gets every tick that it would get
+// in that time, or 100,000 evenly spaced ticks if there would be more.
 func (s *PipelineScript[E, K, R]) Wait(d time.Duration) {
 	s.t.Helper()
 	if d < 0 {
@@ -129,7 +131,7 @@ func (s *PipelineScript[E, K, R]) Wait(d time.Duration) {
 	})
 }
 
-// Flush ends the input. It is the last step.
+// Flush ends the input, which completes every window. It must be the last step.
 func (s *PipelineScript[E, K, R]) Flush() {
 	s.t.Helper()
 	s.notef("flush")
@@ -139,8 +141,9 @@ func (s *PipelineScript[E, K, R]) Flush() {
 	})
 }
 
-// Expect is [Timeline.Expect]. It also ends the test if it is to expect nothing when every event so far was
-// rejected, since that would prove nothing. If you mean those events to be rejected, call Dropped first.
+// Expect is [Timeline.Expect] with one more check. Expecting no results fails if every event so far
+// was rejected, because such a test proves nothing. If the rejections are intended, call Dropped
+// first.
 func (s *PipelineScript[E, K, R]) Expect(results ...string) {
 	s.t.Helper()
 	if stats := s.Stats(); len(results) == 0 && s.rejection != nil && stats.Rejected == stats.Total() {
@@ -157,8 +160,8 @@ func (s *PipelineScript[E, K, R]) rejectionText() string {
 	return text
 }
 
-// Dropped returns the events that were dropped, partly dropped or rejected
-// since its last call. The pipeline's own handler has had them too.
+// Dropped returns the events that were dropped, partly dropped or rejected since it was last
+// called. The pipeline's own handler receives them as well.
 func (s *PipelineScript[E, K, R]) Dropped() []E {
 	dropped := s.dropped
 	s.dropped, s.rejection = nil, nil
@@ -168,8 +171,7 @@ func (s *PipelineScript[E, K, R]) Dropped() []E {
 // Stats returns the pipeline's counters.
 func (s *PipelineScript[E, K, R]) Stats() slicer.Stats { return s.pipeline.Stats() }
 
-// run runs the pipeline, and calls act each time that it has nothing left to
-// do, until act returns false.
+// run runs the pipeline, and calls act whenever the pipeline is idle, until act returns false.
 func (s *PipelineScript[E, K, R]) run(act func(*scriptReader[E]) bool) {
 	s.t.Helper()
 	ctx, stop := context.WithCancel(context.Background())
@@ -197,7 +199,8 @@ func (s *PipelineScript[E, K, R]) check(err error) {
 	}
 }
 
-// scriptReader acts where a real input would make the pipeline wait.
+// scriptReader is the pipeline's input. Where a real input would block, it runs the script's next
+// step.
 type scriptReader[E any] struct {
 	onIdle func()
 	events []E

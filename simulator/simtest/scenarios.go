@@ -18,18 +18,19 @@ import (
 
 // ScenarioConfig holds the settings of [Scenarios]. The zero value works.
 type ScenarioConfig struct {
-	// Update rewrites the expectations that fail, and adds one to each advance
-	// that has none. Tie it to a flag of your test, and review the diff.
+	// Update rewrites the files: it corrects each expectation that fails, and adds one to each
+	// advance that has none. Connect it to a flag of your test, and review the diff.
 	Update bool
-	// MaxSize is the most bytes that a file may have. The default is 16 MiB.
+	// MaxSize is the largest allowed file size in bytes. The default is 16 MiB.
 	MaxSize int
-	// MaxAliased is the most values that a file's YAML aliases may add. The
+	// MaxAliased is the largest number of values that expanding a file's YAML aliases may add. The
 	// default is 1,000,000.
 	MaxAliased int
 }
 
-// Scenarios runs each .yaml, .yml and .json file in and below dir as a subtest,
-// as `tidemark simulate` would. It fails if there is none, and so does a file that checks nothing.
+// Scenarios runs each .yaml, .yml and .json file in dir and its subdirectories as a subtest, as
+// `tidemark simulate` would. The test fails if there is no such file, and a subtest fails if its
+// file checks nothing.
 func Scenarios(t *testing.T, dir string, cfg ScenarioConfig) {
 	t.Helper()
 	names, err := scenarioFiles(dir)
@@ -104,7 +105,7 @@ func update(path string, cfg ScenarioConfig) error {
 		return err
 	}
 	if _, err := scenario.Read(bytes.NewReader(text), scenario.Limits{Size: cfg.MaxSize}); err != nil {
-		return fmt.Errorf("it is left as it was, since it could not be read once rewritten: %w", err)
+		return fmt.Errorf("the file is left as it was, because the updated version could not be read: %w", err)
 	}
 	return os.WriteFile(path, text, 0o666)
 }

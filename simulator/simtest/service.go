@@ -31,7 +31,8 @@ func (s *PipelineScript[E, K, R]) Query(key K, span eventtime.Interval) (value R
 	return value, covered
 }
 
-// SendAndQuery is Send for one event, and returns what [tidemark.Service.PushAndQuery] would. An error ends the test.
+// SendAndQuery sends one event, and returns what [tidemark.Service.PushAndQuery] would. An error
+// fails the test.
 func (s *PipelineScript[E, K, R]) SendAndQuery(event E, length time.Duration) (value R) {
 	s.t.Helper()
 	s.notef("send %+v, and query the last %s", event, eventtime.FormatDuration(length))
@@ -41,7 +42,7 @@ func (s *PipelineScript[E, K, R]) SendAndQuery(event E, length time.Duration) (v
 	return value
 }
 
-// Ranking returns the present leaders of a top, as [tidemark.Service.Ranking] does.
+// Ranking returns the current leaders of a top N, as [tidemark.Service.Ranking] does.
 func (s *PipelineScript[E, K, R]) Ranking() (ranking []tidemark.Ranked[K, R]) {
 	s.t.Helper()
 	rows, ranks, err := s.pipeline.Ranking()
@@ -52,15 +53,16 @@ func (s *PipelineScript[E, K, R]) Ranking() (ranking []tidemark.Ranked[K, R]) {
 	return ranking
 }
 
-// Stop does what [tidemark.Service.Stop] would: the gathered corrections come,
-// and the windows stay open. The script can go on.
+// Stop does what [tidemark.Service.Stop] would: it emits the corrections that CorrectEvery is
+// holding back, and leaves the windows open. The script can continue afterwards.
 func (s *PipelineScript[E, K, R]) Stop() {
 	s.t.Helper()
 	s.notef("stop")
 	s.once(s.pipeline.Correct)
 }
 
-// Checkpoint saves the state for Restart and Adopt, and returns how many events it holds.
+// Checkpoint saves the pipeline's state for Restart and Adopt. It returns the number of events that
+// the state includes.
 func (s *PipelineScript[E, K, R]) Checkpoint() (taken int64) {
 	s.t.Helper()
 	var saved bytes.Buffer
@@ -71,15 +73,18 @@ func (s *PipelineScript[E, K, R]) Checkpoint() (taken int64) {
 	return taken
 }
 
-// Restart kills the pipeline, and restores a new one from the last Checkpoint.
-// What was sent since is lost, and sending it again repeats its results. The clock goes on.
+// Restart simulates a crash: it discards the pipeline, and restores a new one from the last
+// Checkpoint. Events sent since the checkpoint are lost, and sending them again repeats their
+// results. The clock is not reset.
 func (s *PipelineScript[E, K, R]) Restart() {
 	s.t.Helper()
 	s.notef("restart from the checkpoint")
 	s.restart(s.pipeline, s.pipeline.Job(), (*live.Pipeline[E, K, R]).Restore)
 }
 
-// Adopt is Restart as a fresh copy of p, by [tidemark.Pipeline.Adopt]. It returns p's CompleteFrom.
+// Adopt is like Restart, but loads the checkpoint into a fresh copy of p with
+// [tidemark.Pipeline.Adopt]. Use it to test a change to a job. It returns the new pipeline's
+// CompleteFrom.
 func (s *PipelineScript[E, K, R]) Adopt(p *tidemark.Pipeline[E, K, R]) (completeFrom []eventtime.Time) {
 	s.t.Helper()
 	s.notef("restart from the checkpoint, as another job")
@@ -98,6 +103,6 @@ func (s *PipelineScript[E, K, R]) restart(like *live.Pipeline[E, K, R], job live
 	s.check(load(fresh, codec.Layers{Reader: bytes.NewReader(s.checkpoint)}))
 	s.pipeline = fresh
 	if !fresh.Spent() {
-		s.once(func() {}) // for what has become due
+		s.once(func() {}) // emit the results that have become due
 	}
 }

@@ -10,18 +10,18 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// shownLines is how much of a timeline's end a failure prints.
+// shownLines is how many of a timeline's last lines a failure prints.
 const shownLines = 200
 
-// Timeline records what a script has done, and holds the results that have not
-// been looked at yet.
+// Timeline logs the steps of a script for failure messages, and holds the results that the test has
+// not checked yet.
 type Timeline[K comparable, R any] struct {
 	t         T
 	lines     []string
 	unseen    []slicer.Result[K, R]
 	watermark eventtime.Time
-	perKey    bool // so the watermark is only the least that a key can have
-	muted     bool // nobody will read the lines
+	perKey    bool // the watermark is then only a lower bound for each key's own
+	muted     bool // the lines will not be read, so do not format them
 }
 
 func (l *Timeline[K, R]) notef(format string, args ...any) {
@@ -42,30 +42,35 @@ func (l *Timeline[K, R]) reach(w eventtime.Time) {
 	}
 }
 
-// Results returns the results since the last call of Results or Expect, for
-// assertions of your own.
+// Results returns the results emitted since the last call of Results or Expect, for your own
+// assertions.
 func (l *Timeline[K, R]) Results() []slicer.Result[K, R] {
 	results := l.unseen
 	l.unseen = nil
 	return results
 }
 
-// Expect ends the test unless the results since the last call of Results or
-// Expect are exactly these, in any order. Each is written as
+// Expect fails the test unless the results emitted since the last call of Results or Expect are
+// exactly these, in any order. Write each result as
 //
 //	WINDOW KEY [START, END) KIND VALUE
 //
-// as in "tumbling:10s a [0s, 10s) on_time 5". The key and the value are as %v
-// prints them. A time within a year of the Unix epoch is a duration from it,
-// and any other is RFC 3339 in UTC. A count window has #SEQ after its bounds. A
-// retraction has no value, and an empty key leaves no gap. Some results can be written more exactly:
+// for example "tumbling:10s a [0s, 10s) on_time 5".
+//
+//   - Write the key and the value as %v prints them. Omit an empty key, and the value of a
+//     retraction.
+//   - Write a time within a year of the Unix epoch as a duration from the epoch, and any other time
+//     as RFC 3339 in UTC.
+//   - For a count window, add #SEQ after the bounds.
+//
+// Some results also have a more specific notation:
 //
 //	tumbling:10s a [10s, 20s) on_time empty      a window without events
 //	tumbling:10s a [10s, 20s) on_time empty 5    the same, with a fill
-//	tumbling:10s a [0s, 10s) on_time (3, none)   a window of a join, which has only its left side
+//	tumbling:10s a [0s, 10s) on_time (3, none)   a window of a join that has only its left side
 //	a pair ({buy 5}, {click 2})                  a row of a join of events
-//	a silence                                    the alert of a silent key
-//	a silence [1m, 3m)                           the same, with its times on the clock
+//	a silence                                    the alert for a silent key
+//	a silence [1m, 3m)                           the same, with its clock times
 func (l *Timeline[K, R]) Expect(results ...string) {
 	l.t.Helper()
 	missing, rest := match(results, l.Results(), line)
@@ -86,7 +91,8 @@ func (l *Timeline[K, R]) Expect(results ...string) {
 	}
 }
 
-// String returns the timeline, to add to a failed assertion.
+// String returns the log of the script's steps and results, to include in the message of a failed
+// assertion.
 func (l *Timeline[K, R]) String() string {
 	lines := l.lines
 	if hidden := len(lines) - shownLines; hidden > 0 {

@@ -1,4 +1,5 @@
-// Package cell is one value of a row, and what a job asks of a column of them.
+// Package cell defines the dynamically typed values in a row of input, and the column types that a
+// job can ask for.
 package cell
 
 import (
@@ -18,15 +19,15 @@ const (
 	Int
 	Float
 	Text
-	// Uint is an integer from 2^63 up. Only columns of numbers have it.
+	// Uint is an integer of 2^63 or more. It occurs only in numeric columns.
 	Uint
-	// Instant and Duration are nanoseconds. Only expressions have them.
+	// Instant and Duration hold nanoseconds. They occur only in expressions.
 	Instant
 	Duration
 )
 
-// Cell is one value of a record. The zero Cell is null. Cells are comparable.
-// Those of an event share no memory with the input.
+// Cell is one value of a record. The zero Cell is null. Cells are comparable with ==. The cells of
+// an event share no memory with the input buffer.
 type Cell struct {
 	text string `tidemark:"1"`
 	bits uint64 `tidemark:"2"`
@@ -36,7 +37,7 @@ type Cell struct {
 // OfInt returns a cell that holds n.
 func OfInt(n int64) Cell { return Cell{Kind: Int, bits: uint64(n)} }
 
-// OfUint returns a cell that holds n, which is an Int if it can be.
+// OfUint returns a cell that holds n. It is an Int cell if n fits an int64.
 func OfUint(n uint64) Cell {
 	if n <= math.MaxInt64 {
 		return OfInt(int64(n))
@@ -47,7 +48,7 @@ func OfUint(n uint64) Cell {
 // OfFloat returns a cell that holds f.
 func OfFloat(f float64) Cell { return Cell{Kind: Float, bits: math.Float64bits(f)} }
 
-// OfBits returns the number whose Kind and Uint are these.
+// OfBits rebuilds a numeric cell from its Kind and the result of its Uint method.
 func OfBits(kind Kind, bits uint64) Cell { return Cell{Kind: kind, bits: bits} }
 
 // OfNumber returns the cell that holds n most exactly.
@@ -61,7 +62,8 @@ func OfNumber(n number.Value) Cell {
 	return OfFloat(n.Float)
 }
 
-// OfReal returns a cell that holds f, which is an Int if that is surely whole.
+// OfReal returns a cell that holds f. It is an Int cell if f is a whole number that a float64
+// represents exactly.
 func OfReal(f float64) Cell {
 	if n, ok := number.Whole(f); ok {
 		return OfInt(n)
@@ -90,13 +92,14 @@ func (c Cell) Float() float64 {
 		return float64(c.bits)
 	}
 	bits, converted := c.bits, math.Float64bits(float64(int64(c.bits)))
-	if c.Kind == Int { // a choice of words needs no branch
+	if c.Kind == Int { // choosing between integers compiles without a branch
 		bits = converted
 	}
 	return math.Float64frombits(bits)
 }
 
-// Split returns the value of an Int cell and that of a Float cell. What c is not gives 0. It must be no Uint.
+// Split returns (value, 0) for an Int cell and (0, value) for a Float cell. c must not be a Uint
+// cell.
 func (c Cell) Split() (int64, float64) {
 	var whole uint64
 	if c.Kind == Int {

@@ -1,10 +1,11 @@
 package cell
 
-// Dictionary stands for the distinct values of a stretch of a column, as Parquet stores them.
-// Its address tells it from any other.
+// Dictionary identifies the dictionary of a Parquet column chunk, which lists the chunk's distinct
+// values. Dictionaries are compared by address.
 type Dictionary struct{ Len int }
 
-// Entries says which entry of a dictionary each row of a block has, or -1 for null. Without a Dictionary it says nothing.
+// Entries gives the dictionary index of each row in a block, or -1 for null. It is meaningless if
+// Dictionary is nil.
 type Entries struct {
 	Dictionary *Dictionary
 	OfRow      *[256]int32

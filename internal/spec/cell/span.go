@@ -9,7 +9,7 @@ import (
 
 var errNotSpan = errors.New("not a duration above 0; want one such as 30s or 5m, or a number of seconds")
 
-// SpanOf returns the cell that a column of type Span has for c, which is not null.
+// SpanOf converts c, which must not be null, for a column of type Span.
 func SpanOf(c Cell) (Cell, error) {
 	nanoseconds := int64(0)
 	switch seconds := c.Float(); {

@@ -1,4 +1,5 @@
-// Package doubt settles the format of a column, such as the order of day and month, by a vote of its cells.
+// Package doubt infers an ambiguous column format, such as whether 03/04 is in March or April, by
+// letting the column's cells vote.
 package doubt
 
 import (
@@ -9,37 +10,43 @@ import (
 // ErrAmbiguous means that the input can be read in more than one way.
 var ErrAmbiguous = errors.New("ambiguous")
 
-// Choice is one of the answers to a question, or 0 for none.
+// Choice is one of the answers to a Question, or 0 for none.
 type Choice uint8
 
-// Unanswerable is the vote of a cell that speaks against all answers.
+// Unanswerable is the vote of a cell that contradicts every answer.
 const Unanswerable Choice = 255
 
-// Sign is what a cell says about a question.
+// Sign is the evidence that one cell gives for a Choice.
 type Sign struct {
 	Choice
-	// Weak says that it counts only where no cell casts a vote. So does one that goes ByCustom of the
-	// file's format, but a few votes are not believed against many of those.
+	// A Weak sign is not a vote. It decides only if no cell votes. A ByCustom sign, which follows
+	// from the conventions of the file's format, is weak too, but enough of them against the winner
+	// make the question Unanswerable.
 	Weak, ByCustom bool
 }
 
-// Question is the error of a cell that cannot be read until its column's format is settled.
+// Question is the error for a cell that cannot be read until its column's format is known. The
+// reader answers it by looking ahead at more cells.
 type Question struct {
-	// Err says what to do if nothing settles it. It is an ErrAmbiguous.
+	// Err tells the user what to do if the input does not answer the question. It wraps
+	// ErrAmbiguous.
 	Err error
-	// Shows reads the cell in doubt and those after it. Settle takes the answer.
+	// Shows is called for the ambiguous cell and for those after it. Settle is called with the
+	// answer.
 	Shows  func(text []byte) Sign
 	Settle func(Choice)
-	// Hint is a weak sign from before the cell, and Otherwise the answer if the input ends without any sign.
+	// Hint is a weak sign from earlier cells. Otherwise is the answer if the input ends without any
+	// sign.
 	Hint, Otherwise Choice
-	// Waits says that it is worth reading on for a sign, however far. Hasty says that the first vote decides.
+	// Waits is true if the reader should look ahead any distance for a sign. Hasty is true if the
+	// first vote decides.
 	Waits, Hasty bool
 }
 
 func (q *Question) Error() string { return q.Err.Error() }
 func (q *Question) Unwrap() error { return q.Err }
 
-// Ballot counts signs. The zero Ballot has none.
+// Ballot counts signs. The zero Ballot is empty.
 type Ballot struct {
 	votes, customs   [256]int32
 	total, customary int32
@@ -62,8 +69,8 @@ func (b *Ballot) Add(s Sign) {
 	}
 }
 
-// Result returns the answer, or 0 if there has been no sign. One odd cell, or one in twenty, is
-// outvoted. More than that make the column a mix of formats, and the question Unanswerable.
+// Result returns the answer, or 0 if there has been no sign. The majority can outvote one odd cell,
+// or one in twenty. With more than that, the column mixes formats, and the result is Unanswerable.
 func (b *Ballot) Result() Choice {
 	won := b.votes[b.leader]
 	switch lost := b.total - won; {

@@ -6,7 +6,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// use is one place at which an expression reads a column. Its node is an identifier.
+// use is one reference to a column in an expression.
 type use struct {
 	name   string
 	as     Type
@@ -32,7 +32,8 @@ func (c *compiler) findColumns(root *ast.Node) {
 	}))
 }
 
-// declared finds the uses of variables. Outside its let, and in its own value, a variable's name is still a column's.
+// declared finds the identifiers that refer to let variables. Outside the let's body, the same name
+// still refers to a column.
 func declared(root *ast.Node) map[ast.Node]bool {
 	variables := map[ast.Node]bool{}
 	ast.Walk(root, visitor(func(node *ast.Node) {
@@ -67,7 +68,7 @@ func (c *compiler) findPath(node *ast.Node, member *ast.MemberNode) {
 	c.uses[*node] = &use{name: name}
 }
 
-// bind gives each use its reader.
+// bind asks the scope for the reader of each column reference.
 func (c *compiler) bind(node *ast.Node) {
 	if u := c.uses[*node]; u != nil {
 		u.values = c.Column(u.name, c.typeOf(*node))

@@ -1,8 +1,10 @@
-// Package expression evaluates expr-lang's language over blocks of rows, with a missing value acting as SQL's NULL.
+// Package expression evaluates expressions in the expr-lang language over blocks of rows. A missing
+// value behaves like SQL's NULL. docs/expressions.md describes the language for users.
 //
-// Compile first works out as what type each column is read (types.go). Comparisons, arithmetic, logic and "in"
-// then run a column at a time, over a selection of the rows (vector.go, truth.go). Whatever else the language has, such as
-// its functions, goes to expr's own machine, a row at a time (machine.go). Both use the operators of scalar.go.
+// Compile first infers the type as which to read each column (types.go). Comparisons, arithmetic,
+// logic and "in" are then vectorised: each runs over the selected rows of a whole column
+// (vector.go, truth.go). Everything else, such as function calls, runs row by row on expr's virtual
+// machine (machine.go). Both paths share the operators in scalar.go.
 package expression
 
 import (
@@ -22,52 +24,58 @@ import (
 // Row is the number of a row in its block.
 type Row = uint8
 
-// MostRows is the most that a block has.
+// MostRows is the maximum number of rows in a block.
 const MostRows = 256
 
 // Vector has a value for each row of a block.
 type Vector [MostRows]cell.Cell
 
-// Values computes those of some rows, which are in order. They hold until its next call.
+// Values computes the values of the given rows, which must be in ascending order. The result is
+// valid until the next call.
 type Values func(rows []Row) *Vector
 
 // Scope is what an expression is compiled against.
 type Scope struct {
-	// TypeOf returns Number or Time if the rest of the job reads a column so, and otherwise Open. It may be nil.
+	// TypeOf returns Number or Time if the rest of the job reads the column as that type, and Open
+	// otherwise. It may be nil.
 	TypeOf func(name string) Type
-	// Column is called for each use of a column, in the order of the text, and returns what reads it as a type.
+	// Column is called for each reference to a column, in source order. It returns a function that
+	// reads the column as the given type.
 	Column func(name string, as Type) Values
 	// Fail reports a row that cannot be computed. Its value is then missing.
 	Fail func(Row, error)
-	// Entries returns what gives a column's dictionary in the present block. It may be nil. Otherwise
-	// Troubled reports whether any cell of that block has failed or is in doubt so far.
+	// Entries, which may be nil, returns a function that gives a column's dictionary for the
+	// current block. If it is set, Troubled must report whether any cell of that block has so far
+	// been invalid or ambiguous.
 	Entries  func(name string) func() cell.Entries
 	Troubled func() bool
-	// Zone is the one in which a time has its hour and day, and ReadTime reads one from text.
+	// Zone is the time zone for a time's hour, day and so on. ReadTime parses a time.
 	Zone     *time.Location
 	ReadTime func(text string) (eventtime.Time, error)
 }
 
-// Expression is compiled. It is for one goroutine.
+// Expression is a compiled expression. It is not safe for concurrent use.
 type Expression struct {
-	// Values gives true and false as 1 and 0. A condition has Filter in its place.
+	// Values evaluates the expression, and gives true and false as 1 and 0. It is nil for a
+	// condition: use Filter.
 	Values Values
 	Type   Type
 	test   test
 	kept   [MostRows]Row
 }
 
-// compiler turns the nodes of one text into Values.
+// compiler compiles the syntax tree of one expression.
 type compiler struct {
 	Scope
 	source file.Source
 	uses   map[ast.Node]*use
-	// remembering says that the node at hand is part of a test that is remembered.
+	// remembering is true while compiling a part of a test whose results are already cached by
+	// remembered.
 	remembering bool
 	err         error
 }
 
-// Compile returns the expression that text states.
+// Compile compiles an expression.
 func Compile(text string, scope Scope) (*Expression, error) { return compile(text, scope, false) }
 
 // CompileCondition is Compile for an expression that must be true or false.
@@ -102,10 +110,11 @@ func compile(text string, scope Scope, isCondition bool) (*Expression, error) {
 	return e, c.err
 }
 
-// Filter returns those of some rows for which a condition holds. They are valid until its next call.
+// Filter returns the rows for which a condition is true. The result is valid until the next call.
 func (e *Expression) Filter(rows []Row) []Row { return pick(&e.kept, rows, e.test(rows), yes, true) }
 
-// explain puts expr's error, which draws its place under the text, on one line.
+// explain rewrites an error from expr, which spans several lines to point at the position, as a
+// single line.
 func (c *compiler) explain(err error) error {
 	if placed, ok := errors.AsType[*file.Error](err); ok {
 		return fmt.Errorf("%q, at character %d: %s", c.source, placed.From+1, plainly(placed.Message))
@@ -113,7 +122,7 @@ func (c *compiler) explain(err error) error {
 	return fmt.Errorf("%q: %w", c.source, err)
 }
 
-// plainly replaces the messages in which expr speaks of Go's types.
+// plainly replaces expr's messages about Go types, which mean nothing to a user of the command.
 func plainly(message string) string {
 	for _, jargon := range []string{"invalid operation", "interface conversion", "reflect"} {
 		if strings.HasPrefix(message, jargon) {
@@ -127,7 +136,7 @@ func (c *compiler) errorAt(node ast.Node, message string) error {
 	return c.explain(&file.Error{Location: node.Location(), Message: message})
 }
 
-// refuse keeps the first error of the compilation.
+// refuse records a compile error, unless there is one already.
 func (c *compiler) refuse(node ast.Node, message string) {
 	if c.err == nil {
 		c.err = c.errorAt(node, message)

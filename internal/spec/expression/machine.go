@@ -25,7 +25,7 @@ import (
 // value is what expr computes with: nil, a bool, a number, a string and so on.
 type value = any
 
-// No user can type the names of these functions.
+// These names contain a space, so no expression can call the functions directly.
 const truthName, operateName, dateName = "as truth", "with operator", "as time"
 
 func (c *compiler) config() *conf.Config {
@@ -61,7 +61,8 @@ func (c *compiler) isConstant(node ast.Node) bool {
 	return ast.Find(node, func(inner ast.Node) bool { return c.uses[inner] != nil }) == nil
 }
 
-// onMachine compiles a node for expr's machine. Each column under it is read for all the rows first.
+// onMachine compiles a node for expr's virtual machine. The result first reads each column for all
+// rows, and then runs the program row by row.
 func (c *compiler) onMachine(node ast.Node) Values {
 	var inputs []Values
 	var names []string
@@ -107,7 +108,8 @@ func (c *compiler) program(node ast.Node, variable func(*use) string) *vm.Progra
 	return program
 }
 
-// copyOf copies a tree, since expr changes what it compiles, and messages quote the original.
+// copyOf copies a tree, because expr modifies the tree that it compiles, and error messages quote
+// the original.
 func (c *compiler) copyOf(node ast.Node, variable func(*use) string) ast.Node {
 	if u := c.uses[node]; u != nil {
 		ast.Patch(&node, &ast.IdentifierNode{Value: variable(u)})
@@ -155,7 +157,7 @@ func (c *compiler) valueOf(from cell.Cell) value {
 	}
 }
 
-// cellOf gives a list or a map as its JSON.
+// cellOf converts a value from expr to a cell. A list or a map becomes its JSON text.
 func cellOf(from value) cell.Cell {
 	switch v := from.(type) {
 	case nil:

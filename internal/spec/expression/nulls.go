@@ -10,8 +10,9 @@ import (
 // filters are the functions whose predicate must give true or false.
 var filters = []string{"all", "none", "any", "one", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
 
-// nulls rewrites a tree for expr's machine, so that it means what it would a column at a time: an
-// operation on nil gives nil, logic has SQL's three values, and the operators are those of scalar.go.
+// nulls rewrites a tree so that expr's virtual machine gives the same results as the vectorised
+// code: an operation on nil gives nil, logic is three-valued as in SQL, and the operators are those
+// of scalar.go.
 type nulls struct{ variables int }
 
 func (r *nulls) Visit(node *ast.Node) {
@@ -73,7 +74,8 @@ func (r *nulls) binary(node *ast.Node, n *ast.BinaryNode) {
 	}
 }
 
-// logic gives the deciding value if either side has it, and reads the right only if the left has not.
+// logic rewrites "or" (deciding is true) or "and" (false). The result is deciding if either side
+// is. The right side is evaluated only if the left does not decide.
 func (r *nulls) logic(node *ast.Node, n *ast.BinaryNode, deciding bool) {
 	left, right := r.variable(), r.variable()
 	decided := func(side *ast.IdentifierNode, otherwise ast.Node) ast.Node {

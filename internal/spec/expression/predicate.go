@@ -20,8 +20,8 @@ type tester struct {
 
 var firstRow = []Row{0}
 
-// NewPredicate returns the condition that text states. It calls place for each use of a column,
-// to learn where a row has that. A time is to be given as its text. Of scope, it needs no Column or Fail.
+// NewPredicate compiles a condition. It calls place for each reference to a column, to get that
+// column's index in a row. Rows must give times as text. scope.Column and scope.Fail are not used.
 func NewPredicate(text string, scope Scope, place func(name string, as Type) int) (*Predicate, error) {
 	var places []int
 	newTester := func(place func(string, Type) int) (t *tester, err error) {
@@ -37,7 +37,7 @@ func NewPredicate(text string, scope Scope, place func(name string, as Type) int
 	})
 	return &Predicate{sync.Pool{New: func() value {
 		used := 0
-		t, _ := newTester(func(string, Type) int { used++; return places[used-1] }) // it has compiled before
+		t, _ := newTester(func(string, Type) int { used++; return places[used-1] }) // the same text compiled above
 		return t
 	}}}, err
 }
@@ -63,7 +63,7 @@ func (t *tester) reader(name string, as Type, place int, scope *Scope) Values {
 	}
 }
 
-// Holds reports whether p is true of a row. What is missing is not.
+// Holds reports whether p is true for a row. A null result counts as false.
 func (p *Predicate) Holds(row []cell.Cell) (bool, error) {
 	t, _ := p.testers.Get().(*tester)
 	defer p.testers.Put(t)

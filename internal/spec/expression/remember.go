@@ -8,11 +8,11 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
-// untested marks an entry of a dictionary that no row has had yet.
+// untested marks a dictionary entry that no row has used yet.
 const untested truth = 4
 
-// onlyColumn returns the name of the column that decides a node, if there is just one.
-// A column of times does not count, since the reading of a time may depend on the rows before it.
+// onlyColumn returns the name of the column that a node reads, if it reads exactly one. A column of
+// times does not qualify, because how a time is parsed can depend on earlier rows.
 func (c *compiler) onlyColumn(node ast.Node) (name string, ok bool) {
 	other := ast.Find(node, func(inner ast.Node) bool {
 		u := c.uses[inner]
@@ -24,10 +24,11 @@ func (c *compiler) onlyColumn(node ast.Node) (name string, ok bool) {
 	return name, ok && other == nil
 }
 
-// remembered runs a test of one column once for each entry of that column's dictionary, and not for each row.
+// remembered caches a test of one column, so that it runs once for each entry of the column's
+// dictionary instead of once for each row.
 func (c *compiler) remembered(test test, entries func() cell.Entries) test {
 	var dictionary *cell.Dictionary
-	var known []truth // of null, and then of each entry
+	var known []truth // indexed by 1 + the entry; index 0 is for null
 	out, room := new(truths), new([MostRows]Row)
 	return func(rows []Row) *truths {
 		block := entries()
@@ -42,7 +43,8 @@ func (c *compiler) remembered(test test, entries func() cell.Entries) test {
 		}
 		fresh := pick(room, rows, out, untested, true)
 		found := test(fresh)
-		// A cell that cannot be read has to be reported for each of its rows.
+		// Cache nothing from a block with a bad cell, whose error must be reported for every row
+		// that has it.
 		learns := !c.Troubled()
 		for _, row := range fresh {
 			if out[row] = found[row]; learns {
@@ -53,7 +55,7 @@ func (c *compiler) remembered(test test, entries func() cell.Entries) test {
 	}
 }
 
-// lookUp reports whether all the rows' entries have been tested.
+// lookUp fills out from the cache, and reports whether every row was found there.
 func lookUp(out *truths, rows []Row, entries *[MostRows]int32, known []truth) bool {
 	var all truth
 	for _, row := range rows {

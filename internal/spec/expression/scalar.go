@@ -24,8 +24,8 @@ const (
 	less relation = 1 << iota
 	equal
 	greater
-	unordered // as NaN is
-	unlike    // as a number and text are
+	unordered // one of them is NaN
+	unlike    // they have different types, such as a number and text
 )
 
 var relations = map[string]relation{
@@ -44,7 +44,7 @@ func relationOf(order int) relation { return 1 << (order + 1) }
 
 func isInteger(k cell.Kind) bool { return k == cell.Int || k == cell.Uint }
 
-// floatOf takes a duration for its seconds.
+// floatOf converts a number to a float, and a duration to seconds.
 func floatOf(c cell.Cell) (f float64, isNumber bool) {
 	if c.Kind == cell.Duration {
 		return time.Duration(c.Int()).Seconds(), true
@@ -66,7 +66,7 @@ func relate(a, b cell.Cell) relation {
 	switch {
 	case a.Kind == cell.Text && b.Kind == cell.Text:
 		return relationOf(strings.Compare(a.Text(), b.Text()))
-	case a.Kind == b.Kind && a.Kind != cell.Float: // two of Uint have the same top bit
+	case a.Kind == b.Kind && a.Kind != cell.Float: // two Uints both have the top bit set, so they compare correctly as int64
 		return relationOf(cmp.Compare(a.Int(), b.Int()))
 	case !aIsNumber || !bIsNumber:
 		return unlike
@@ -127,7 +127,8 @@ func roughly(operator byte, doubled bool, x, y float64) float64 {
 	return math.Pow(x, y)
 }
 
-// exactKind returns that of a result that is worked out in integers, or else Null.
+// exactKind returns the kind of an operation's result if that is computed in integers, and Null
+// otherwise.
 func exactKind(operator string, a, b cell.Kind) cell.Kind {
 	switch sums := operator == "+" || operator == "-"; {
 	case isInteger(a) && isInteger(b) && (sums || operator == "*" || operator == "%"):
@@ -141,7 +142,8 @@ func exactKind(operator string, a, b cell.Kind) cell.Kind {
 	return cell.Null
 }
 
-// wrapping applies +, - or *, and reports whether the result is surely right.
+// wrapping applies +, -, * or % in int64. fits is false if the result may be wrong, and must be
+// computed with big integers.
 func wrapping(operator byte, x, y int64) (n int64, fits bool) {
 	switch operator {
 	case '+':
@@ -161,7 +163,7 @@ func exactly(operator string, a, b cell.Cell, kind cell.Kind) (cell.Cell, error)
 	n, fits := wrapping(operator[0], a.Int(), b.Int())
 	if !fits || a.Kind == cell.Uint || b.Kind == cell.Uint {
 		if operator == "%" && b.Int() == 0 {
-			return cell.Cell{}, errors.New("there is no remainder of a division by 0")
+			return cell.Cell{}, errors.New("there is no remainder of a division by 0; check the divisor first, as in b != 0 ? a % b : nil")
 		}
 		operations := map[string]func(z, x, y *big.Int) *big.Int{"+": (*big.Int).Add, "-": (*big.Int).Sub, "*": (*big.Int).Mul, "%": (*big.Int).Rem}
 		switch wide := operations[operator](new(big.Int), bigOf(a), bigOf(b)); {
@@ -196,7 +198,7 @@ func truthOf(c cell.Cell) (cell.Cell, error) {
 	return cell.Cell{}, fmt.Errorf("%s is neither true nor false", describe(c))
 }
 
-// canonical gives values that are equal the same cell.
+// canonical maps equal values, such as 1 and 1.0, to the same cell.
 func canonical(c cell.Cell) cell.Cell {
 	if c.Kind == cell.Float || c.Kind == cell.Duration {
 		f, _ := floatOf(c)

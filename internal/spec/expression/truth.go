@@ -9,7 +9,8 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
-// truth is one of SQL's three values. It takes a byte where a cell takes 32, which keeps a block in the processor's cache.
+// truth is a value of SQL's three-valued logic. It takes one byte where a cell takes 32, which
+// keeps a block in the processor's cache.
 type truth uint8
 
 const (
@@ -30,7 +31,7 @@ func truthIf(is bool) (t truth) {
 	return t
 }
 
-// truthIn takes a cell that is 1, 0 or null.
+// truthIn converts a cell that is 1, 0 or null.
 func truthIn(c cell.Cell) truth {
 	if c.Kind == cell.Null {
 		return unknown
@@ -49,7 +50,8 @@ func (t test) values() Values {
 	}
 }
 
-// pick selects the rows that have a truth, or else all the others. It has no branch that depends on them.
+// pick returns the rows whose truth is t if has is true, and the other rows otherwise. It does not
+// branch on the data.
 func pick(into *[MostRows]Row, rows []Row, in *truths, t truth, has bool) []Row {
 	n := 0
 	for _, row := range rows {
@@ -97,7 +99,7 @@ func (c *compiler) testOfRows(node ast.Node) test {
 	return c.truthsOf(node, c.onMachine(node))
 }
 
-// isCondition reports whether a node is an operator on some column that gives true or false.
+// isCondition reports whether a node is a boolean operator that reads at least one column.
 func (c *compiler) isCondition(node ast.Node) bool {
 	switch n := node.(type) {
 	case *ast.BinaryNode:

@@ -8,15 +8,17 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// Type is that of a value, or that as which a column is read.
+// Type is the type of a value, or the type as which a column is read.
 type Type uint8
 
 // The types. True and false are the numbers 1 and 0.
 const (
-	// Open is not known before the rows. A column is then a number where it can be nothing else, so 007 is text.
+	// Open means that the type is not known at compile time. A cell is then a number only if it can
+	// be nothing else, so 007 is text.
 	Open Type = iota
 	Number
-	// NumberOrText is for a column that is only tested against numbers. What cannot be read as one is text.
+	// NumberOrText is for a column that is only compared with numbers. A cell that cannot be parsed
+	// as a number is text.
 	NumberOrText
 	// Text reads a column as it is written, so that 1.50 keeps its zero.
 	Text
@@ -109,7 +111,8 @@ func resultOf(operator string, left, right Type) Type {
 	return Number
 }
 
-// inferTypes tells the columns under a node as what it needs them.
+// inferTypes sets the types of the columns that are a node's operands, from what the node does with
+// them.
 func (c *compiler) inferTypes(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.BinaryNode:
@@ -138,7 +141,7 @@ func (c *compiler) inferArguments(node *ast.Node, call *ast.BuiltinNode) {
 		c.uses[*node].as = Time
 	case takes == Number:
 		for i := range call.Arguments {
-			if c.want(Number, &call.Arguments[i]); c.typeOf(call.Arguments[i]) == Duration { // which a division turns into seconds
+			if c.want(Number, &call.Arguments[i]); c.typeOf(call.Arguments[i]) == Duration { // dividing by 1 converts it to seconds
 				ast.Patch(&call.Arguments[i], &ast.BinaryNode{Operator: "/", Left: call.Arguments[i], Right: &ast.IntegerNode{Value: 1}})
 			}
 		}
@@ -167,7 +170,7 @@ func (c *compiler) inferOperands(n *ast.BinaryNode) {
 			}
 			isNumber := func(item ast.Node) bool { return c.typeOf(item) == Number }
 			if u := c.uses[n.Left]; u != nil && slices.ContainsFunc(list.Nodes, isNumber) {
-				u.as = NumberOrText // though other items are text
+				u.as = NumberOrText // even if other items are text
 			}
 		} else if isRange(n.Right) {
 			c.want(NumberOrText, &n.Left)
@@ -235,7 +238,7 @@ func isLiteralText(node ast.Node) bool {
 	return ok
 }
 
-// isDate reports whether a node is a literal that nobody would write but for a time.
+// isDate reports whether a node is a string literal that parses as a time and is not just a number.
 func (c *compiler) isDate(node ast.Node) bool {
 	literal, ok := node.(*ast.StringNode)
 	return ok && strings.Trim(literal.Value, "0123456789.") != "" && c.canBeTime(node)
@@ -249,7 +252,7 @@ func (c *compiler) canBeTime(node ast.Node) bool {
 	return c.typeOf(node) == Time || c.typeOf(node) == Open
 }
 
-// alike reads one of two alternatives as the type of the other.
+// alike gives two alternatives, as in a ?? b, the same type.
 func (c *compiler) alike(a, b *ast.Node) {
 	switch left, right := c.typeOf(*a), c.typeOf(*b); {
 	case (left == Time || right == Time) && c.canBeTime(*a) && c.canBeTime(*b):
@@ -279,7 +282,8 @@ func (c *compiler) wantTruth(node *ast.Node) {
 	}
 }
 
-// want sets the type of the columns and literals that some nodes may give as they are.
+// want sets the type of each node that is a column or a literal. It also descends into the
+// alternatives of ?: and ??.
 func (c *compiler) want(t Type, nodes ...*ast.Node) {
 	for _, node := range nodes {
 		switch n := (*node).(type) {

@@ -44,7 +44,8 @@ func repeat(value cell.Cell) Values {
 	return func([]Row) *Vector { return all }
 }
 
-// rowMask lets a loop read only the first cell of a constant, and so leave more of the cache to the columns.
+// rowMask returns a mask for row numbers, which is 0 for a constant. A loop then reads only the
+// constant's first cell, which leaves more of the cache for the columns.
 func (c *compiler) rowMask(node ast.Node) Row {
 	if c.isConstant(node) {
 		return 0
@@ -83,7 +84,7 @@ func fallback(first, second Values) Values {
 	}
 }
 
-// arithmetic compiles n. Its errors are placed at another node.
+// arithmetic compiles n. Errors are reported at the position of at.
 func (c *compiler) arithmetic(n *ast.BinaryNode, at ast.Node) Values {
 	left, right, out, rightMask := c.values(n.Left), c.values(n.Right), new(Vector), c.rowMask(n.Right)
 	operator, doubled, exact := n.Operator[0], len(n.Operator) > 1, exactKind(n.Operator, cell.Int, cell.Int) == cell.Int

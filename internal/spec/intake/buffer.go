@@ -15,7 +15,8 @@ const (
 
 // Config says how to read an input.
 type Config struct {
-	// Encoding is nil for UTF-8. A byte order mark overrules it, unless it reads its OwnMark.
+	// Encoding is nil for UTF-8. A byte order mark in the input overrides it, unless OwnMark says
+	// that the encoding interprets the mark itself.
 	Encoding encoding.Encoding
 	OwnMark  bool
 	// MaxRecord is the length of the longest record, in bytes of text. It also
@@ -25,12 +26,13 @@ type Config struct {
 	BeforeWait func()
 }
 
-// Buffer is a window on the text of an input. Offsets count bytes of that text.
+// Buffer holds a sliding part of an input's text. Offsets count bytes of that text, after
+// decompression and decoding.
 type Buffer struct {
 	in   *Input
 	cfg  Config
 	text io.Reader // nil until the first read
-	err  error     // of text, once it has ended
+	err  error     // the error that ended text
 
 	data []byte
 	next int   // the first unread byte of data
@@ -57,16 +59,17 @@ func (b *Buffer) Skip(n int) { b.next += n }
 // Offset returns the place of the first unread byte.
 func (b *Buffer) Offset() int64 { return b.base + int64(b.next) }
 
-// Hold makes sure that MoveTo can return to offset, which is still buffered, until release is called.
+// Hold guarantees that MoveTo can return to offset, which must still be buffered, until release is
+// called.
 func (b *Buffer) Hold(offset int64) (release func()) {
-	if b.hold != noHold { // an earlier one covers it
+	if b.hold != noHold { // an earlier hold covers this offset
 		return func() {}
 	}
 	b.hold = offset
 	return func() { b.hold = noHold }
 }
 
-// Overheld reports whether more of a live input is held than the limit allows.
+// Overheld reports whether a hold on a live input is keeping more than MaxRecord bytes in memory.
 func (b *Buffer) Overheld() bool {
 	return b.Live() && b.hold != noHold && b.Offset()-b.hold > int64(b.cfg.MaxRecord)
 }
@@ -113,7 +116,7 @@ func (b *Buffer) makeRoom() {
 	if cap(b.data)-len(b.data) >= readSize/4 {
 		return
 	}
-	const worthHolding = 4 * readSize // of a file, which can be read again instead
+	const worthHolding = 4 * readSize // beyond this, it is cheaper to read a file again
 	if b.hold < b.base || !b.Live() && b.Offset()-b.hold > worthHolding {
 		b.hold = noHold
 	}

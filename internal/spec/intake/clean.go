@@ -8,13 +8,15 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Cleaner gives texts in UTF-8 that look the same the same bytes. Its zero value is ready for use.
+// Cleaner normalises UTF-8 text, so that keys that look the same have the same bytes. The zero
+// value is ready to use.
 type Cleaner struct {
 	composer norm.Iter
 	clean    []byte
 }
 
-// Clean composes accents, and takes no-break spaces from the ends. The result is valid until the next call, and may be a part of text.
+// Clean converts text to Unicode NFC, and trims non-ASCII spaces such as no-break spaces from its
+// ends. The result is valid until the next call, and may share memory with text.
 func (c *Cleaner) Clean(text []byte) []byte {
 	first, _ := utf8.DecodeRune(text)
 	if last, _ := utf8.DecodeLastRune(text); isWideSpace(first) || isWideSpace(last) {

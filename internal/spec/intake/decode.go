@@ -21,7 +21,7 @@ const BOM = "\ufeff"
 // minZstdWindow admits whatever the zstd tool decompresses without a flag.
 const minZstdWindow = 128 << 20
 
-// unreadable names files that people bring by mistake, by their first bytes.
+// unreadable maps the first bytes of unsupported formats to their names and remedies.
 var unreadable = map[string]string{
 	"PK\x03\x04":       "a zip archive or an Excel workbook; unpack it, or save it as CSV",
 	"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
@@ -32,7 +32,8 @@ var unreadable = map[string]string{
 	"\x04\x22\x4d\x18": "compressed with lz4; pipe it through lz4 -dc",
 }
 
-// decode returns the text of stored: in the encoding of its byte order mark, or else in the one given, or else as it is.
+// decode decompresses stored and converts it to UTF-8. It uses the encoding of the byte order mark
+// if there is one, and otherwise cfg.Encoding.
 func decode(stored io.Reader, cfg Config) (io.Reader, error) {
 	r, head, err := peek(stored)
 	if err != nil {
@@ -48,7 +49,7 @@ func decode(stored io.Reader, cfg Config) (io.Reader, error) {
 	if what, ok := unreadable[head]; ok {
 		return nil, errors.New("this is " + what)
 	}
-	if cfg.Encoding == nil && head < BOM[:1] { // it has no mark, and copying it would cost a tenth of the run
+	if cfg.Encoding == nil && head < BOM[:1] { // no byte order mark, so skip the transformer, whose copying costs a tenth of a run
 		return r, nil
 	} else if cfg.OwnMark {
 		return cfg.Encoding.NewDecoder().Reader(r), nil
@@ -56,7 +57,7 @@ func decode(stored io.Reader, cfg Config) (io.Reader, error) {
 	return transform.NewReader(r, unicode.BOMOverride(cmp.Or(cfg.Encoding, encoding.Nop).NewDecoder())), nil
 }
 
-// peek waits for four bytes, which is fewer than any input with an event has.
+// peek waits for the first four bytes. Any input that holds an event is longer than that.
 func peek(r io.Reader) (buffered *bufio.Reader, head string, err error) {
 	buffered = bufio.NewReaderSize(r, 32<<10)
 	b, err := buffered.Peek(4)
@@ -125,7 +126,8 @@ func (g *gzipMembers) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// skipPadding passes the zeros with which tar and tapes fill a block. An error comes again with the next read.
+// skipPadding skips the zeros with which tar and tapes pad a block. It can ignore an error, because
+// the next read returns it again.
 func (g *gzipMembers) skipPadding() {
 	for next, err := g.stored.Peek(1); err == nil && next[0] == 0; next, err = g.stored.Peek(1) {
 		_, _ = g.stored.Discard(1)

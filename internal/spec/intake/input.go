@@ -15,7 +15,7 @@ import (
 var (
 	// ErrLimit means that the input exceeds a limit on size or nesting.
 	ErrLimit = errors.New("over the limit")
-	// ErrShorter means that the input ends before a place that it once had.
+	// ErrShorter means that the input has been truncated since it was opened or checkpointed.
 	ErrShorter = errors.New("the input is shorter than it was")
 )
 
@@ -73,7 +73,7 @@ func (in *Input) File() *io.SectionReader {
 	return io.NewSectionReader(in.file, in.start, in.size)
 }
 
-// SetProgress is for the reader of File.
+// SetProgress lets a caller that reads through File report the share that it has read.
 func (in *Input) SetProgress(share float64) { in.done.Store(int64(share * float64(in.size))) }
 
 // Fingerprint returns a hash of the whole file.
@@ -104,7 +104,7 @@ func (in *Input) open() io.Reader {
 type counter struct {
 	r     io.Reader
 	count *atomic.Int64
-	least int64 // that it must give
+	least int64 // the size that the file had; an earlier end is an error
 }
 
 func (c counter) Read(p []byte) (int, error) {

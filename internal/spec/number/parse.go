@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// spacers group thousands under either decimal mark.
+// spacers are the thousands separators that are allowed with either decimal mark.
 var spacers = []string{" ", "\u00a0", "\u202f", "\u2009", "'", "’"}
 
 // Parse reads text as a number whose decimal mark is mark. It allows a sign,
@@ -131,9 +131,9 @@ func isExponent(text []byte) bool {
 	return len(digits) > 0 && len(rest) == 0
 }
 
-// Unmistakable reports whether text, if it is a number at all, is written as
-// nothing but a number is. A postcode such as 007, a telephone number such as
-// +49 170, an address such as 10.100.100.100 and a hash such as 12e3 are not.
+// Unmistakable reports whether text, if it parses as a number, cannot be meant as anything else. It
+// is false for a postcode such as 007, a telephone number such as +49 170, an address such as
+// 10.100.100.100, and a hash such as 12e3.
 func Unmistakable(text []byte) bool {
 	digits, rest := cutDigits(bytes.TrimPrefix(bytes.TrimPrefix(text, []byte("-")), []byte("−")))
 	switch {

@@ -15,24 +15,24 @@ const (
 // Other returns the mark that groups thousands where m is the decimal mark.
 func (m Mark) Other() Mark { return m ^ Point ^ Comma }
 
-// Value is a number that has been read.
+// Value is a parsed number.
 type Value struct {
-	// Int is the value if Whole, and Float otherwise. 12.0 is whole.
+	// The value is in Int if Whole is true, and in Float otherwise. 12.0 counts as whole.
 	Int   int64
 	Float float64
 	Whole bool
-	// Uint, unless it is 0, is the exact value of a whole number that only fits without a sign.
+	// Uint is the exact value of an integer that fits a uint64 but not an int64. Otherwise it is 0.
 	Uint uint64
-	// Rounded means that the text has more digits than a float holds.
+	// Rounded is true if the text has more digits than a float64 holds.
 	Rounded bool
 }
 
-// exactFloats is the size up to which a float holds every integer.
+// exactFloats is the magnitude up to which a float64 holds every integer.
 const exactFloats = 1 << 53
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
-// Digits reads a text of 9 to 19 digits and nothing else, as epoch times are.
+// Digits parses a text that consists of 9 to 19 digits, as epoch timestamps do.
 func Digits(text []byte) (n uint64, ok bool) {
 	if len(text) < 9 || len(text) > 19 {
 		return 0, false
@@ -60,7 +60,8 @@ func nonDigits(word uint64) uint64 {
 	return ((word + 0x4646464646464646) | (word - zeros)) & 0x8080808080808080
 }
 
-// eightDigits joins neighbours into numbers of two digits, then four, then eight.
+// eightDigits parses eight ASCII digits in one word, by combining neighbours into numbers of two
+// digits, then four, then eight.
 func eightDigits(word uint64) uint64 {
 	word &= 0x0f0f0f0f0f0f0f0f
 	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
@@ -68,8 +69,8 @@ func eightDigits(word uint64) uint64 {
 	return (word*10000 + word>>32) & 0xffffffff
 }
 
-// Short reads up to eight digits and nothing else, with no branch that depends on how many there are.
-// It declines a text that lacks the room for eight.
+// Short parses a text that consists of 1 to 8 digits, without branching on its length. It reads
+// eight bytes at once, so it returns false if cap(text) is less than 8.
 func Short(text []byte) (n int64, ok bool) {
 	if uint(len(text)-1) >= 8 || cap(text) < 8 {
 		return 0, false
@@ -78,8 +79,8 @@ func Short(text []byte) (n int64, ok bool) {
 	return int64(eightDigits(word)), nonDigits(word) == 0
 }
 
-// Plain is the fast path of [Parse]: it reads numbers such as -12 and 3.25 that a float
-// holds to the last digit, and declines the rest. A mark of 0 allows integers only.
+// Plain is the fast path of [Parse]. It parses simple numbers such as -12 and 3.25, whose digits
+// all fit a float64, and returns false for anything else. A mark of 0 allows only integers.
 func Plain(text []byte, mark Mark) (f float64, ok bool) {
 	sign := int64(1)
 	if len(text) > 0 && text[0] == '-' {
@@ -104,12 +105,13 @@ func Plain(text []byte, mark Mark) (f float64, ok bool) {
 	return float64(sign*n) / powersOfTen[decimals], n < 1e15
 }
 
-// Whole returns f as an integer, and reports whether it is surely one.
+// Whole converts f to an integer. It reports whether f is a whole number, and small enough that it
+// cannot have been rounded to one.
 func Whole(f float64) (int64, bool) {
 	return int64(f), -exactFloats < f && f < exactFloats && f == float64(int64(f))
 }
 
-// FromFloat returns f, as an integer if it is surely one.
+// FromFloat returns f as a Value, which is an integer if Whole reports true.
 func FromFloat(f float64) Value {
 	if n, ok := Whole(f); ok {
 		return Value{Int: n, Whole: true}

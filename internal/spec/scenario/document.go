@@ -16,11 +16,11 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// Limits bound what a scenario file may cost. A zero field takes its default.
+// Limits bounds the memory that reading a scenario file may take. A zero field takes its default.
 type Limits struct {
-	// Size is the most bytes of text.
+	// Size is the largest allowed file size in bytes.
 	Size int
-	// Aliased is the most values that YAML aliases may add.
+	// Aliased is the largest number of values that expanding YAML aliases may add.
 	Aliased int
 }
 
@@ -34,20 +34,20 @@ const (
 // contains itself.
 const maxDepth = 32
 
-// ErrLimit means that a file passes one of the Limits.
+// ErrLimit means that a file exceeds one of the Limits.
 var ErrLimit = intake.ErrLimit
 
 func errorAt(n *yaml.Node, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", n.Line, fmt.Errorf(format, args...))
 }
 
-// readDocument returns a file's tree, which is free of aliases and merge keys.
+// readDocument parses a file, and expands its aliases and merge keys.
 func readDocument(r io.Reader, limits Limits) (document *yaml.Node, isJSON bool, err error) {
 	text, err := readText(r, cmp.Or(limits.Size, DefaultSize))
 	if err != nil {
 		return nil, false, err
 	}
-	// YAML is nearly a superset of JSON, but lacks its surrogate pairs and tabs.
+	// Parse JSON separately, because YAML does not accept its surrogate pairs and tabs.
 	if isJSON = json.Valid(text); isJSON {
 		document, err = parseJSON(text)
 	} else {
@@ -83,7 +83,7 @@ func parseYAML(text []byte) (found *yaml.Node, err error) {
 		document := new(yaml.Node)
 		switch err := decoder.Decode(document); {
 		case errors.Is(err, io.EOF) && found == nil:
-			return nil, errors.New("it is empty")
+			return nil, errors.New("it is empty; a scenario needs windows and steps")
 		case errors.Is(err, io.EOF):
 			return found, nil
 		case err != nil:
@@ -143,8 +143,8 @@ func (e *expander) expand(n *yaml.Node, depth int) error {
 	return nil
 }
 
-// copy copies a node that has been expanded, as an anchor comes before its
-// aliases. If it still holds an alias, that lies inside its own anchor.
+// copy makes a deep copy of an alias's target. An anchor comes before its aliases, so the target
+// has been expanded already. If it still holds an alias, that alias is inside its own anchor.
 func (e *expander) copy(n *yaml.Node, depth int) (*yaml.Node, error) {
 	// Long text counts for more, since each copy may be printed.
 	switch e.added += 1 + len(n.Value)/64; {
@@ -166,8 +166,8 @@ func (e *expander) copy(n *yaml.Node, depth int) (*yaml.Node, error) {
 	return &copied, nil
 }
 
-// merge refuses a field that comes twice, and replaces << with the fields that
-// it brings and the mapping lacks.
+// merge applies YAML's merge key: it replaces << with the merged fields that the mapping does not
+// have itself. It also rejects duplicate fields.
 func merge(n *yaml.Node) error {
 	var own, bases []*yaml.Node
 	seen := map[string]bool{}

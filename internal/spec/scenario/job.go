@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// maxEmpty bounds a run of empty windows, since a step keeps all its rows.
+// maxEmpty bounds a run of empty windows, because a step keeps all its rows in memory.
 const maxEmpty = 10_000
 
 func readJob(root *yaml.Node, top fields) (*job.Job, error) {
@@ -30,7 +30,7 @@ func readJob(root *yaml.Node, top fields) (*job.Job, error) {
 		return nil, errorAt(root, "a scenario needs windows, such as [tumbling:10s]")
 	}
 	if len(aggregates) > 0 {
-		// This also mends [argmax(fare,zone)], which YAML cuts at the comma.
+		// Joining also repairs [argmax(fare,zone)], which YAML splits at the comma.
 		spec.Aggregates = []string{strings.Join(aggregates, ",")}
 	}
 	j, err := job.Parse(spec)
@@ -49,13 +49,14 @@ func readJob(root *yaml.Node, top fields) (*job.Job, error) {
 	return j, err
 }
 
-// liveSettings are those that only a pipeline has.
+// liveSettings are the settings that need a pipeline, and not just an operator.
 type liveSettings struct {
 	watermark  watermark.Config
 	alertAfter time.Duration
 }
 
-// readLive returns nil if there are none, and only the steps move the watermark.
+// readLive returns nil if the scenario has no such settings. Only its steps then move the
+// watermark.
 func readLive(top fields) (*liveSettings, error) {
 	var live liveSettings
 	var delay time.Duration

@@ -11,12 +11,12 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/job"
 )
 
-// jsonReader builds from JSON the tree that YAML would give.
+// jsonReader parses JSON into the same tree as the YAML parser gives.
 type jsonReader struct {
 	text    []byte
 	decoder *json.Decoder
 	line    int
-	counted int64 // the offset up to which lines are
+	counted int64 // the offset up to which line has been counted
 }
 
 func parseJSON(text []byte) (*yaml.Node, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// tolerance is how far a float may be off, as a share of its size.
+// tolerance is the relative difference allowed between floats.
 const tolerance = 1e-9
 
 type test func(*job.Result) bool
@@ -62,7 +62,7 @@ func (s *Scenario) readPatterns(n *yaml.Node) ([]pattern, error) {
 	return patterns, nil
 }
 
-// readTest also notes the key and the end in at.
+// readTest returns the test for one field of an expected row. It also stores a key or an end in at.
 func (s *Scenario) readTest(field string, n *yaml.Node, at *place) (_ test, err error) {
 	switch field {
 	case "window":
@@ -118,15 +118,15 @@ func describes(n *yaml.Node, v job.Value) bool {
 	return ok && v.Near(job.Value{Cell: c}, tolerance)
 }
 
-// pairing gives each pattern a row of its own. Patterns may give few fields,
-// and so fit several rows: taking the first that fits would not do.
+// pairing finds a maximum matching between patterns and rows. A pattern with few fields may fit
+// several rows, so taking the first row that fits could leave another pattern without one.
 type pairing struct {
 	patterns []pattern
 	rows     []job.Result
 	all      []int
 	byPlace  map[place][]int
-	owner    []int // of each row: a pattern, or unpaired
-	triedBy  []int // of each row: the last search that tried to free it
+	owner    []int // for each row: its pattern, or unpaired
+	triedBy  []int // for each row: the last search that tried to reassign it
 }
 
 const unpaired = -1
@@ -152,7 +152,7 @@ func compare(patterns []pattern, rows []job.Result) (missing []pattern, unexpect
 	return missing, unexpected
 }
 
-// pair finds a row for a pattern, if need be by moving other patterns.
+// pair finds a row for a pattern, and moves other patterns to other rows if necessary.
 func (p *pairing) pair(index, search int) bool {
 	wanted, candidates := &p.patterns[index], p.all
 	if wanted.place != nil {

@@ -12,18 +12,19 @@ import (
 )
 
 const (
-	// spareRows is how many more rows than a step expects are kept to explain a failure.
+	// spareRows is how many rows a step keeps beyond those that it expects, to explain a failure.
 	spareRows = 100_000
 	// shownRows is how many rows a failure lists under each heading.
 	shownRows = 20
 )
 
-// Report is what came of playing a scenario.
+// Report is the result of playing a scenario.
 type Report struct {
 	// Checks counts the outcomes and the expect lists that were compared.
 	Checks   int
 	Outcomes slicer.Outcomes
-	// Failures has a paragraph for each step that went otherwise, safe for a terminal.
+	// Failures has a paragraph for each step that did not go as expected. The text is safe to print
+	// in a terminal.
 	Failures []string
 }
 
@@ -36,7 +37,7 @@ type effect struct {
 	watermark eventtime.Time
 }
 
-// Play takes all the steps, and gives emit each row with its step, from 1.
+// Play runs all the steps. It passes each row to emit with the number of its step, counting from 1.
 func (s *Scenario) Play(ctx context.Context, emit func(step int, r job.Result)) (Report, error) {
 	run, err := s.newRunner()
 	if err != nil {

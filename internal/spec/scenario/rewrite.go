@@ -15,9 +15,9 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Rewrite returns the file with the expectations that fail put right, and an
-// expect on each advance that has none; or nil, if there is nothing to change.
-// Comments stay, and aliases are written out. The scenario is spent afterwards.
+// Rewrite returns the file with its failing expectations corrected, and with an expect added to
+// each advance that has none. It returns nil if there is nothing to change. Comments are kept, and
+// aliases are expanded. The scenario must not be used afterwards.
 func (s *Scenario) Rewrite() ([]byte, error) {
 	run, err := s.newRunner()
 	if err != nil {
@@ -28,7 +28,7 @@ func (s *Scenario) Rewrite() ([]byte, error) {
 		st := &s.steps[i]
 		got := st.take(run, func(job.Result) {})
 		if got.rowCount > len(got.rows) {
-			return nil, fmt.Errorf("step %d emits %d rows, which are too many to write down", i+1, got.rowCount)
+			return nil, fmt.Errorf("step %d emits %d rows, which are too many to write into the file; advance the watermark in smaller steps", i+1, got.rowCount)
 		}
 		if st.outcomeFault(got) != "" {
 			*st.node, changed = *withField(st.node, "outcome", bare(got.outcome.String())), true

@@ -11,7 +11,7 @@ import (
 
 // runner takes a scenario's job through its steps.
 type runner interface {
-	// take gives emit the step's rows, and returns the rest of its effect.
+	// take runs a step. It passes the step's rows to emit, and returns the rest of its effect.
 	take(st *step, emit func(job.Result)) effect
 	Stats() slicer.Stats
 }
@@ -31,7 +31,8 @@ func (s *Scenario) newRunner() (runner, error) {
 	return r, err
 }
 
-// bareRunner emits only when a step says so, so several late events may share one correction. A pipeline cannot do that.
+// bareRunner drives an operator, which emits only at a watermark, flush or early step. Several late
+// events can therefore share one correction, which a pipeline would emit separately.
 type bareRunner struct{ *job.Operator }
 
 func (r bareRunner) take(st *step, emit func(job.Result)) (got effect) {
@@ -69,7 +70,7 @@ func (r *liveRunner) take(st *step, emit func(job.Result)) (got effect) {
 	case "early":
 		r.Do(flow.Early, 0)
 	}
-	r.tick(0, emit) // from here a silence counts
+	r.tick(0, emit) // a silence is measured from this tick
 	const mostTicks = 10_000
 	for left, stride := st.wait, max(r.PollEvery(), st.wait/mostTicks, time.Millisecond); left > 0; left -= stride {
 		r.tick(min(left, stride), emit)

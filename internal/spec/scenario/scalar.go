@@ -23,7 +23,8 @@ func optional[T any](n *yaml.Node, read func(*yaml.Node) (T, error)) (value T, e
 	return read(n)
 }
 
-// readScalar returns the text as written, so 007 and no stay what they are.
+// readScalar returns the text as written, so that YAML does not turn 007 into a number or no into
+// false.
 func readScalar(n *yaml.Node) (string, error) {
 	if n.Kind != yaml.ScalarNode {
 		return "", errorAt(n, "want a single value, not %s", oneLine(n))
@@ -57,7 +58,7 @@ func readBool(n *yaml.Node) (bool, error) {
 	return false, errorAt(n, "want true or false, not %s", oneLine(n))
 }
 
-// readName reads an outcome or a kind, of which last is the highest.
+// readName reads the name of an outcome or a kind. last is the highest value of its type.
 func readName[T interface {
 	~uint8
 	fmt.Stringer
@@ -140,7 +141,8 @@ func readCell(n *yaml.Node, column cell.Column) (cell.Cell, error) {
 	return c, nil
 }
 
-// isLabel reports whether text, which reads as the number c, is rather a code such as 007, or a long id that nothing computes with.
+// isLabel reports whether text, which parses as the number c, should stay text: a code such as 007,
+// or a long id that the job does not compute with.
 func isLabel(text string, c cell.Cell, column cell.Column) bool {
 	if c.Kind == cell.Int {
 		return !number.Unmistakable([]byte(text))
@@ -159,6 +161,6 @@ func parseNumber(text string) (cell.Cell, bool) {
 		return cell.OfInt(n), err == nil
 	}
 	v, ok := number.Parse([]byte(strings.ReplaceAll(text, "_", "")), number.Point)
-	ok = ok && !strings.Contains(text, ",") // 1,500 may be either of two numbers
+	ok = ok && !strings.Contains(text, ",") // 1,500 could be 1500 or 1.5
 	return cell.OfNumber(v), ok
 }

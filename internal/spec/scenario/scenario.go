@@ -1,4 +1,4 @@
-// Package scenario reads, plays and rewrites the scripts of `tidemark simulate`.
+// Package scenario reads, runs and updates the scenario files of `tidemark simulate`.
 package scenario
 
 import (
@@ -118,7 +118,7 @@ func (s *Scenario) readStep(n *yaml.Node) (st step, err error) {
 		st.time, err = readTime(f[action])
 	case "wait":
 		if st.wait, err = readDuration(f[action]); err == nil && s.live == nil {
-			err = errorAt(n, "a scenario has a clock to wait on only if it sets delay, idle or alert_after")
+			err = errorAt(n, "wait needs a clock, which a scenario has only if it sets delay, idle or alert_after")
 		}
 	default:
 		var wanted bool

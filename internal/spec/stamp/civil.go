@@ -7,13 +7,13 @@ type civil struct {
 	year, month, day     int
 	hour, minute, second int
 	nanos                int
-	dayOfYear            int // or 0, if the month was written
+	dayOfYear            int // 0 if the month was written instead
 
 	zoned    bool // offset is known
 	offset   int  // seconds east of UTC
 	zoneName []byte
 
-	unordered bool // day and month hold the first and the second number, whichever they are
+	unordered bool // day and month hold the first and the second number, and may need swapping
 	shortYear bool
 	yearless  bool
 }
@@ -22,7 +22,8 @@ var daysBeforeMonth = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304,
 
 func isLeap(year int) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }
 
-// valid allows a leap second and 24:00:00, which both run over into what follows.
+// valid reports whether the date and the time exist. It allows a leap second and 24:00:00, which
+// overflow into the next minute and the next day.
 func (c *civil) valid() bool {
 	if c.month < 1 || c.month > 12 || c.day < 1 {
 		return false
@@ -60,7 +61,8 @@ func (c *civil) onlyOrder() Order {
 	return MDY
 }
 
-// countDays sets the month and the day from any day of the year, and reports whether the year has so many.
+// countDays sets the month and the day from dayOfYear, if that is set. It returns false if the year
+// is too short.
 func (c *civil) countDays() bool {
 	if c.dayOfYear == 0 {
 		return true
@@ -72,8 +74,8 @@ func (c *civil) countDays() bool {
 
 func (c *civil) readYearFirst() { c.year, c.day, c.unordered = c.day, c.year, false }
 
-// scanRFC3339 is the fast path of scanDate: it reads 2006-01-02T15:04:05, also
-// with a space, a fraction or an offset, and declines the rest.
+// scanRFC3339 is the fast path of scanDate. It reads 2006-01-02T15:04:05, optionally with a space
+// for the T, a fraction or an offset, and returns false for anything else.
 func (c *civil) scanRFC3339(text []byte) bool {
 	if len(text) < 19 || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
 		return false

@@ -108,7 +108,7 @@ func (s *scanner) afterDate(c *civil) bool {
 	if s.done() {
 		return true
 	}
-	// In "1 May 12:00:30", 12 is no year.
+	// In "1 May 12:00:30", 12 is the hour and not the year.
 	separated := s.takeAny("Tt_,") != 0 || !c.shortYear && s.take(':')
 	if s.spaces() {
 		separated = true
@@ -183,8 +183,8 @@ func (s *scanner) zone(c *civil) bool {
 	return true
 }
 
-// zoneRemark takes what Go, Java and JavaScript print after an offset:
-// " CET m=+0.01", "[Europe/Paris]" or " (Central European Time)".
+// zoneRemark skips what Go, Java and JavaScript print after an offset: " CET m=+0.01",
+// "[Europe/Paris]" or " (Central European Time)".
 func (s *scanner) zoneRemark() {
 	spaced := s.spaces()
 	if n := len(s.rest); n > 1 && (s.rest[0] == '[' && s.rest[n-1] == ']' || s.rest[0] == '(' && s.rest[n-1] == ')') {

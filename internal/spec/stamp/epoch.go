@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/doubt"
 )
 
-// The values of State.Unit.
+// The values of State.Unit. Each is 1 + the power of ten that converts the unit to nanoseconds.
 const (
 	nanos   = 1
 	micros  = 4
@@ -21,8 +21,8 @@ const (
 
 var unitsByName = map[string]uint8{"unix": seconds, "unix_ms": millis, "unix_us": micros, "unix_ns": nanos}
 
-// usual holds, for each unit, the numbers that are times from 1973 to 2262.
-// These ranges do not overlap, so such a number shows its unit.
+// usual holds, for each unit, the range of numbers that are times from 1973 to 2262. The ranges do
+// not overlap, so such a number reveals its unit.
 var usual = [...]struct {
 	from, count, nanos uint64
 	name               string
@@ -61,8 +61,7 @@ func scanDecimal(text []byte) (d decimal, ok bool) {
 	return d, len(d.whole) > 0 && s.done()
 }
 
-// scaled returns the size of d times 10^shift, without its fraction, or
-// math.MaxInt64 if it is larger.
+// scaled returns the integer part of |d| × 10^shift, saturating at math.MaxInt64.
 func (d decimal) scaled(shift int) uint64 {
 	var n uint64
 	for i := range len(d.whole) + d.exponent + shift {
@@ -109,7 +108,8 @@ func (p *Parser) epoch(text []byte) (eventtime.Time, error) {
 	return t, err
 }
 
-// checkUnit checks that d is in the column's unit, or asks what that is.
+// checkUnit checks that d is in the column's unit. If the unit is not known yet, it returns a
+// doubt.Question.
 func (p *Parser) checkUnit(d decimal, text []byte) error {
 	size := d.scaled(0)
 	unit, known := usualUnit(size), p.State.Unit
@@ -139,7 +139,7 @@ func (p *Parser) checkUnit(d decimal, text []byte) error {
 	}}
 }
 
-// dates is the answer that a column has no epoch times.
+// dates is the answer for a column that holds dates, and not epoch timestamps.
 const dates doubt.Choice = seconds + 1
 
 func showsUnit(text []byte) doubt.Sign {
@@ -156,10 +156,11 @@ func showsUnit(text []byte) doubt.Sign {
 	return doubt.Sign{}
 }
 
-// isOnlyADate reports whether a number is a date, and a time in no unit.
+// isOnlyADate reports whether a number is a compact date such as 20240513, of a length that no
+// epoch unit has.
 func isOnlyADate(text []byte) bool { return (len(text) == 8 || len(text) == 14) && isCompactDate(text) }
 
-// isCompactDate reports whether text is a start of YYYYMMDDhhmmss in a likely year.
+// isCompactDate reports whether text is a prefix of YYYYMMDDhhmmss with a year from 1900 to 2099.
 func isCompactDate(text []byte) bool {
 	if s := (scanner{text}); len(s.digits()) < len(text) {
 		return false

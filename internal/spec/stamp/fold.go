@@ -7,51 +7,57 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// When the clocks go back, a stretch of local time occurs twice: the fold. A parser reads it as the first
-// of the two. Folds moves a row to the second where the order of its key's rows shows that it lies there.
+// When daylight saving time ends, the clocks go back, and a stretch of local time occurs twice.
+// That stretch is called the fold. A Parser always reads such a time as its first occurrence. Folds
+// moves a row to the second occurrence if the order of its key's rows shows that it belongs there.
 
 const (
-	// foldMargin is how far round a fold the order of rows is followed.
+	// foldMargin is how many seconds before and after a fold the order of rows is tracked.
 	foldMargin = 3 * 3600
-	// leastStepBack is more than the disorder of a file that is in order.
+	// leastStepBack is the smallest step back, in seconds, that is not put down to ordinary
+	// disorder.
 	leastStepBack = 1800
 )
 
-// NearFold is a local time near a fold. All three are in seconds on the wall clock.
+// NearFold is a local time near a fold, with the fold's start and length. All three are wall-clock
+// seconds.
 type NearFold struct{ Wall, Start, Length int64 }
 
 func (n NearFold) holds(wall int64) bool { return n.Start <= wall && wall < n.Start+n.Length }
 
-// Folds follows the rows round one fold. The zero Folds has seen none.
+// Folds tracks the order of the rows around one fold. The zero value is ready to use.
 type Folds struct {
-	At   eventtime.Time      `tidemark:"1"` // of a row near it
+	At   eventtime.Time      `tidemark:"1"` // the time of a row near the fold
 	Keys map[string]keyOrder `tidemark:"2"`
-	// These say what the user has been told of it.
+	// These record which remarks the user has been given about this fold.
 	ToldFirst  bool `tidemark:"3"`
 	ToldSecond bool `tidemark:"4"`
 }
 
-// keyOrder is how a key's rows have run.
+// keyOrder tracks the order of one key's rows.
 type keyOrder struct {
 	last     int64 `tidemark:"1"`
 	furthest int64 `tidemark:"2"` // in the direction of the rows
-	// Hourly data has so many rows at each instant. rows counts those at the last.
+	// hourly is the number of rows at each instant, if the data is hourly. rows counts those at the
+	// latest instant.
 	hourly int `tidemark:"3"`
 	rows   int `tidemark:"4"`
-	// backward rows came from after the fold, turned ones have started it again, and shuffled ones show no order.
+	// backward is true if the rows run newest first, turned if they have entered the fold a second
+	// time, and shuffled if they are in no order.
 	backward bool `tidemark:"5"`
 	turned   bool `tidemark:"6"`
 	shuffled bool `tidemark:"7"`
 }
 
-// Pass takes the time of any row. One from another day ends what was known of the fold.
+// Pass takes the time of any row. A time more than a day from the fold clears the state.
 func (f *Folds) Pass(t eventtime.Time) {
 	if f.Keys != nil && t.Sub(f.At).Abs() > 24*time.Hour {
 		f.Keys = nil
 	}
 }
 
-// Place returns the time of a row near a fold, given the first of its readings, and anything to tell the user.
+// Place returns the time of a row near a fold, given its first occurrence. remark is a message for
+// the user, or empty.
 func (f *Folds) Place(key string, first eventtime.Time, near NearFold) (t eventtime.Time, remark string) {
 	if f.Pass(first); f.Keys == nil {
 		if first.Sub(f.At).Abs() > 24*time.Hour {

@@ -12,14 +12,14 @@ import (
 
 var (
 	directive = regexp.MustCompile(`%[-_^#:EO0-9]*.`)
-	// spelledZone is a zone that a layout has as plain text, after a number or a space.
+	// spelledZone matches a zone that a layout has as literal text, after a number or a space.
 	spelledZone = regexp.MustCompile(`[0-9 ]((?:UTC|GMT)?[+-]\d\d:?\d\d|Z|UTC|GMT)(?:$|[^0-9A-Za-z])`)
 	goZone      = regexp.MustCompile(`[0-9 ](Z|UTC|GMT)(?:$|[^0-9A-Za-z+-])`)
 
-	errNoLayout = errors.New("want unix, unix_ms, unix_us, unix_ns, excel, or a layout with a year, such as '%d/%m/%Y %H:%M:%S' or '2006-01-02 15:04:05'; --year gives one that the times lack")
+	errNoLayout = errors.New("want unix, unix_ms, unix_us, unix_ns, excel, or a layout with a year, such as '%d/%m/%Y %H:%M:%S' or '2006-01-02 15:04:05'; if the times have no year, give it with --year")
 )
 
-// useLayout has p read a layout in the style of Go or of strptime.
+// useLayout makes p parse with a layout, in Go's style or in that of strptime.
 func (p *Parser) useLayout(format string) error {
 	compile, spelled := goLayout, goZone.FindStringSubmatch(format)
 	if strings.Contains(format, "%") {
@@ -52,7 +52,7 @@ func (p *Parser) useLayout(format string) error {
 	return nil
 }
 
-// goLayout is strptime for a layout of package time.
+// goLayout is like strptime, for a layout of package time.
 func goLayout(layout string) (read func([]byte) (civil, bool), hasYear, hasZone bool, err error) {
 	hasOffset, hasName := strings.Contains(layout, "Z07") || strings.Contains(layout, "-07"), strings.Contains(layout, "MST")
 	countsDays := strings.Contains(layout, "002") || strings.Contains(layout, "__2")
@@ -60,9 +60,10 @@ func goLayout(layout string) (read func([]byte) (civil, bool), hasYear, hasZone 
 		t, err := time.ParseInLocation(layout, string(text), time.UTC)
 		name, offset := t.Zone()
 		if !hasOffset {
-			t, offset = t.UTC(), 0 // the time package leaves a time as if in UTC when its zone has only a name
+			t, offset = t.UTC(), 0 // package time treats a zone with only a name as UTC
 		}
-		// The date stays as written, since the days round it depend on a year that may be still to come.
+		// Keep the date as written. Converting it could cross the end of February, and the year may
+		// not be known yet.
 		c := civilOf(t)
 		if countsDays {
 			c.dayOfYear = t.YearDay()

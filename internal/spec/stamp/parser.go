@@ -1,5 +1,6 @@
-// Package stamp reads the times in one column of an input. It never guesses the unit of epoch
-// times or the order of day and month: where it needs one, it returns a [doubt.Question].
+// Package stamp parses the timestamps in one column of an input. It never guesses the unit of epoch
+// timestamps or the order of day and month. When it needs to know one, it returns a
+// [doubt.Question], which the caller answers by looking at more rows.
 package stamp
 
 import (
@@ -43,18 +44,18 @@ type Config struct {
 	// Flag is the flag that sets Format, for messages.
 	Flag  string
 	Order Order
-	// Year, unless it is 0, is that of the first time that names none.
+	// Year is the year of the first timestamp that has none, or 0 if it is not known.
 	Year int
-	// Zone is the zone of times that name none.
+	// Zone is the time zone of timestamps that have none.
 	Zone *time.Location
 	// Warn receives each kind of warning once, and Remark each change of the year.
 	Warn, Remark func(message string)
 }
 
-// State is what is settled of a column.
+// State is what a Parser has inferred about its column's format.
 type State struct {
-	// Unit is that of epoch times, as the digits that it lacks to be
-	// nanoseconds, plus one. It is 0 while unknown.
+	// Unit is the unit of epoch timestamps: nanos, micros, millis or seconds. It is 0 while
+	// unknown.
 	Unit  uint8 `tidemark:"1"`
 	Order Order `tidemark:"2"`
 	// Dated is set once a date has been read without a layout.
@@ -72,11 +73,13 @@ func (s State) Valid() bool {
 // Parser reads times.
 type Parser struct {
 	State State
-	// NearFold is set by a time that is local and near a fold. Only the caller clears it.
+	// NearFold is set by parsing a local time near the end of daylight saving time. The caller
+	// clears it.
 	NearFold NearFold
 
 	cfg Config
-	// scan reads a date, by a layout if there is one. custom, if set, reads all times.
+	// scan reads a date, using the layout if there is one. custom, if set, replaces all of Parse's
+	// detection.
 	scan      func(text []byte) (civil, bool)
 	custom    func(text []byte) (eventtime.Time, error)
 	unitGiven bool
@@ -85,7 +88,7 @@ type Parser struct {
 	warned    []string
 }
 
-// New returns a parser, or an error if cfg.Format is no format.
+// New returns a Parser, or an error if cfg.Format is not valid.
 func New(cfg Config) (*Parser, error) {
 	p := &Parser{State: State{Order: cfg.Order}, cfg: cfg, scan: scanAnyDate, zone: zone{location: cfg.Zone}}
 	var err error
@@ -102,11 +105,12 @@ func New(cfg Config) (*Parser, error) {
 	return p, err
 }
 
-// Alone returns what reads a time that has no column to settle its format, such as a literal.
+// Alone returns a function that parses a single timestamp, such as a literal, without a column from
+// which to infer its format.
 func Alone(zone *time.Location, order Order) func(text string) (eventtime.Time, error) {
 	cfg := Config{Flag: "date(text, layout)", Order: order, Zone: zone, Warn: func(string) {}}
 	return func(text string) (eventtime.Time, error) {
-		p, _ := New(cfg) // it has no format to refuse
+		p, _ := New(cfg) // New fails only on a bad Format
 		trimmed := bytes.TrimSpace([]byte(text))
 		t, err := p.Parse(trimmed)
 		if q, ok := errors.AsType[*doubt.Question](err); ok {
@@ -120,8 +124,8 @@ func Alone(zone *time.Location, order Order) func(text string) (eventtime.Time, 
 	}
 }
 
-// Quick is the fast path of Parse. It reads epoch and RFC 3339 times like those
-// before, and declines any that would change the state or give a warning.
+// Quick is the fast path of Parse, for epoch and RFC 3339 timestamps in the column's known format.
+// It returns false for any text that would change the state or cause a warning.
 func (p *Parser) Quick(text []byte) (eventtime.Time, bool) {
 	if unit := p.State.Unit; unit != 0 {
 		n, isNumber := number.Digits(text)
@@ -166,7 +170,7 @@ func (p *Parser) Parse(text []byte) (eventtime.Time, error) {
 	return p.dated(text)
 }
 
-// Restore takes on what another parser has learned, except where this one has been told.
+// Restore adopts another parser's state, except for what this parser's Config sets.
 func (p *Parser) Restore(learned State) {
 	if p.unitGiven || p.custom != nil {
 		learned.Unit, learned.Dated = p.State.Unit, p.State.Dated
@@ -175,14 +179,15 @@ func (p *Parser) Restore(learned State) {
 	p.State = learned
 }
 
-// ForgetUnit has the unit of epoch times settled again.
+// ForgetUnit makes the parser infer the unit of epoch timestamps again.
 func (p *Parser) ForgetUnit() {
 	if !p.unitGiven {
 		p.State.Unit = 0
 	}
 }
 
-// NextFile precedes another input, whose times may be of another form. The order of day and month carries on.
+// NextFile prepares for another input, whose timestamps may have another format. The order of day
+// and month carries over.
 func (p *Parser) NextFile() {
 	p.ForgetUnit()
 	p.State.Dated, p.State.Years.NewFile = false, p.State.Years.Begun
@@ -219,7 +224,7 @@ func (p *Parser) dated(text []byte) (eventtime.Time, error) {
 	return p.resolve(&c)
 }
 
-// order puts the day and the month of c, which stand as written, in their places.
+// order swaps the day and the month of c if the column has the month first.
 func (p *Parser) order(c *civil) error {
 	only := c.onlyOrder()
 	switch known := p.State.Order; {
@@ -250,7 +255,7 @@ func ShowsOrder(text []byte) (sign doubt.Sign) {
 	return sign
 }
 
-// Local returns the time at which the zone's clock shows what that of UTC does at wall.
+// Local converts a local time, given as if it were UTC, to an instant in the parser's zone.
 func (p *Parser) Local(wall eventtime.Time) (eventtime.Time, error) {
 	return InRange(wall.Add(-time.Duration(p.localOffset(wall.Time().Unix())) * time.Second))
 }
@@ -299,7 +304,7 @@ func (p *Parser) warnOnce(message string) {
 	}
 }
 
-// InRange refuses the ends of time, which stand for times that do not fit.
+// InRange returns an error for MinTime and MaxTime, which are what out-of-range times saturate to.
 func InRange(t eventtime.Time) (eventtime.Time, error) {
 	if t == eventtime.MinTime || t == eventtime.MaxTime {
 		return 0, errRange

@@ -109,8 +109,8 @@ func (s *scanner) offset(c *civil) bool {
 	return true
 }
 
-// name takes one of names, or three or more of its first letters, and returns
-// its place from 1, or 0.
+// name takes one of names, or a prefix of at least three letters. It returns 1 + the name's index,
+// or 0.
 func (s *scanner) name(names []string) int {
 	t := *s
 	word := t.letters()

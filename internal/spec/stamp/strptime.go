@@ -13,7 +13,7 @@ import (
 // This is written by hand because the libraries give a time.Time, which cannot say that the year or the zone
 // was missing, or that a zone had only a name, and because they fix the number of a fraction's digits.
 
-// reading is a time as the directives of a layout have found it so far.
+// reading holds what the directives of a layout have parsed so far.
 type reading struct {
 	civil
 	century    int
@@ -62,7 +62,7 @@ var directives = map[byte]step{
 	},
 	'Z': func(s *scanner, r *reading) bool {
 		name := scanner{s.letters()}
-		if r.zoned { // by an offset, which counts
+		if r.zoned { // an offset takes precedence over the name
 			return !name.done()
 		}
 		if name.done() { // some zones have only a number for a name
@@ -84,7 +84,7 @@ var directives = map[byte]step{
 
 var synonyms = map[byte]byte{'e': 'd', 'k': 'H', 'l': 'I', 'w': 'u', 'L': 'f', 'N': 'f', 'B': 'b', 'h': 'b', 'A': 'a', 'P': 'p'}
 
-// numeric reads so many digits, after any spaces that pad them.
+// numeric returns a step that reads fewest to most digits, after any padding spaces.
 func numeric(fewest, most, greatest int, set func(*reading, int)) step {
 	return func(s *scanner, r *reading) bool {
 		s.spaces()
@@ -96,7 +96,8 @@ func numeric(fewest, most, greatest int, set func(*reading, int)) step {
 	}
 }
 
-// nameAlone takes one of names or its first three letters, whatever follows, and returns its place from 1, or 0.
+// nameAlone takes one of names or its first three letters, whatever follows. It returns 1 + the
+// name's index, or 0.
 func (s *scanner) nameAlone(names []string) int {
 	return 1 + slices.IndexFunc(names, func(name string) bool { return s.takeText(name) || s.takeText(name[:3]) })
 }
@@ -112,7 +113,7 @@ func compileStrptime(format string) (steps []step, letters string, err error) {
 			rest = rest[1+strings.Count(text, "%"):]
 			steps = append(steps, func(s *scanner, _ *reading) bool { return s.take(text[0]) || text[0] < 0x80 && s.takeText(text) })
 		default:
-			// Flags and widths only say how to print.
+			// Skip flags and widths, which matter only for printing.
 			if rest = strings.TrimLeft(rest[1:], "-_^#:EO0123456789"); rest == "" {
 				return nil, "", errors.New("it ends in the middle of a directive")
 			}
@@ -136,7 +137,8 @@ func blanks(s *scanner, _ *reading) bool {
 	return true
 }
 
-// strptime returns the reader of a layout with directives, and whether that has the year and the zone.
+// strptime returns a parser for a layout with % directives, and whether the layout has a year and a
+// zone.
 func strptime(format string) (read func([]byte) (civil, bool), hasYear, hasZone bool, err error) {
 	steps, letters, err := compileStrptime(format)
 	read = func(text []byte) (civil, bool) {
@@ -152,7 +154,7 @@ func strptime(format string) (read func([]byte) (civil, bool), hasYear, hasZone 
 	return read, strings.ContainsAny(letters, "Yys"), strings.ContainsAny(letters, "zZs"), err
 }
 
-// finish combines what several directives have said.
+// finish combines the fields that depend on more than one directive.
 func (r *reading) finish() bool {
 	switch {
 	case r.shortYear && r.hasCentury:
@@ -167,7 +169,7 @@ func (r *reading) finish() bool {
 		return false
 	}
 	if r.epoch != nil {
-		seconds, _ := strconv.ParseInt(string(r.epoch), 10, 64) // it has few digits
+		seconds, _ := strconv.ParseInt(string(r.epoch), 10, 64) // at most 11 digits, so it cannot fail
 		if r.epoch[0] == '-' {
 			r.nanos = -r.nanos
 		}

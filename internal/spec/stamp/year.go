@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/doubt"
 )
 
-var errNoYear = errors.New("the time names no year; give that of the first one with --year")
+var errNoYear = errors.New("the time names no year; give the year of the first row with --year")
 
 // scanYearless reads syslog's "Jan  2 15:04:05".
 func scanYearless(text []byte) (c civil, ok bool) {
@@ -20,15 +20,19 @@ func scanYearless(text []byte) (c civil, ok bool) {
 	return c, ok
 }
 
-// A time without a year is put next to the one before it. One that is over a month from there is a jump.
-// If the next row is back where the file was, it was a stray and moves nothing. Otherwise it has lasted,
-// and lies in the direction in which the file runs.
+// longestStep is the largest ordinary gap between two timestamps without a year.
+//
+// Such a timestamp gets the year that puts it closest to the previous one. If it is still further
+// away than longestStep, it is a jump, and the next row decides what that means. If the next row is
+// back near the previous time, the jump was a stray row and changes nothing. Otherwise the jump is
+// lasting, and goes in the direction in which the file runs.
 const longestStep = 31 * day
 
-// longestStay is for how long a wrong clock may hold a file away from its time.
+// longestStay is how long a wrong clock may last, if the file is to return to its time before the
+// jump.
 const longestStay = 2 * day
 
-// leapYear has every date, so one without a year is checked in that.
+// leapYear is the year in which a date without one is validated, because it has every date.
 const leapYear = 2000
 
 const (
@@ -36,25 +40,26 @@ const (
 	lasting
 )
 
-// Years is where a column of times without a year stands. Its times are seconds on the wall clock.
+// Years tracks the year of a column whose timestamps have none. Its times are wall-clock seconds.
 type Years struct {
 	Begun bool `tidemark:"1"`
-	// First and Last are those of the present file, or of the one before if NewFile is set.
+	// First and Last are the first and the latest time of the current file, or of the previous one
+	// if NewFile is set.
 	First   int64 `tidemark:"2"`
 	Last    int64 `tidemark:"3"`
 	NewFile bool  `tidemark:"4"`
 	// Trend is above 0 in a file that runs forward, and below 0 in one that is newest first.
 	Trend int `tidemark:"5"`
-	// The last jump was from Home to Away. Until the times move on from there, they may yet
-	// come home, as after a machine has started with a wrong clock.
+	// The last jump was from Home to Away. While the times stay near Away they may still return to
+	// Home, as when a machine boots with a wrong clock and then corrects it.
 	Jumped bool  `tidemark:"6"`
 	Home   int64 `tidemark:"7"`
 	Away   int64 `tidemark:"8"`
-	// Told is the year that the user knows of.
+	// Told is the last year that was reported to the user.
 	Told int `tidemark:"9"`
 }
 
-// YearsAt returns the state of a column that has come to a month, counted from the year 0.
+// YearsAt returns the state of a column that has reached the given month, counted from the year 0.
 func YearsAt(month int) Years {
 	middle := time.Date(month/12, time.Month(month%12+1), 15, 0, 0, 0, 0, time.UTC).Unix()
 	return Years{Begun: true, First: middle, Last: middle, Told: month / 12}
@@ -68,7 +73,8 @@ func (c civil) wallIn(year int) int64 {
 	return c.wallSeconds()
 }
 
-// nearest returns the year that puts c nearest to a span, and how far from it that is.
+// nearest returns the year that puts c closest to the span [from, to], and its distance from the
+// span.
 func (c *civil) nearest(from, to int64) (best int, least int64) {
 	for year := yearOf(from) - 1; year <= yearOf(to)+1; year++ {
 		wall := c.wallIn(year)
@@ -98,7 +104,7 @@ func (p *Parser) giveYear(c *civil) error {
 		c.year, _ = c.nearest(min(y.First, y.Last), max(y.First, y.Last))
 	case c.isNear(y.Last):
 		c.year, _ = c.nearest(y.Last, y.Last)
-		follows = c.wallIn(c.year) >= y.Last == (y.Trend >= 0) // and is no straggler
+		follows = c.wallIn(c.year) >= y.Last == (y.Trend >= 0) // false for a row that is out of order
 	case y.comesHome(c):
 		c.year, _ = c.nearest(y.Home, y.Home)
 		y.Last, y.Jumped = y.Home, false
@@ -186,7 +192,7 @@ func (p *Parser) jumpQuestion() error {
 	}
 }
 
-// fullYear puts a year of two digits between 1969 and 2068.
+// fullYear maps a two-digit year to the range 1969 to 2068.
 func fullYear(short int) int {
 	if short < 69 {
 		return 2000 + short

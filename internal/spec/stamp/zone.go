@@ -14,16 +14,18 @@ var wellKnown = map[string]int{
 	"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9,
 }
 
-// zone finds the offsets of wall-clock times, given as seconds as if in UTC.
+// zone finds the UTC offsets of wall-clock times, which are given as epoch seconds as if they were
+// UTC.
 type zone struct {
 	location *time.Location
-	// Wall times in [from, to) are far from any change, and have this offset.
+	// Wall times in [from, to) are at least a day from any change of offset, and have the offset
+	// steady.
 	from, to int64
 	steady   int
 }
 
-// offset returns the offset of wall, whether any instant shows that time, and any fold that is near.
-// With no such instant or two, it is the offset from before the change.
+// offset returns the UTC offset of wall, whether that time exists, and any fold that is near. For a
+// time that is skipped or occurs twice, it returns the offset from before the change.
 func (z *zone) offset(wall int64) (offset int, exists bool, near NearFold) {
 	if offset, ok := z.steadyAt(wall); ok {
 		return offset, true, near

@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// drawing turns a sketch into the data of the charts.
+// drawing converts a Sketch to the data for the charts.
 type drawing struct {
 	sketch   *Sketch
 	charts   report.Charts
@@ -21,7 +21,8 @@ type drawing struct {
 	keyBytes int
 }
 
-// Page returns one that has only the charts and their captions. The replay had so many true windows.
+// Page returns a report page that has only the charts and their captions. windows is the number of
+// true windows in the replay.
 func (s *Sketch) Page(definitions []windowtypes.Definition, zone *time.Location, windows int64) report.Page {
 	d := newDrawing(s, definitions, zone)
 	d.charts.ByLine = !s.arrivals
@@ -31,7 +32,7 @@ func (s *Sketch) Page(definitions []windowtypes.Definition, zone *time.Location,
 func newDrawing(s *Sketch, definitions []windowtypes.Definition, zone *time.Location) *drawing {
 	d := &drawing{sketch: s, keys: map[uint32]int{}}
 	d.charts.Keys, d.charts.Columns, d.charts.Watermark = []string{"…"}, append([]string{}, s.windows.columns...), []report.Dot{}
-	// One offset for the whole page keeps the axes even across a change of clocks.
+	// One UTC offset for the whole page keeps the axes linear across a daylight saving change.
 	var first eventtime.Time
 	if len(s.behind.dots) > 0 {
 		first = s.behind.dots[0].Clock
@@ -59,7 +60,8 @@ func (d *drawing) time(t eventtime.Time) float64 {
 	return report.Milliseconds(time.Duration(t.Add(d.offset)))
 }
 
-// key returns a key's place in the list. Past a bound on its size, keys go unnamed.
+// key returns the index of a key's name in Charts.Keys. Once the names fill their budget, further
+// keys get index 0, an ellipsis.
 func (d *drawing) key(key uint32) int {
 	const room = 100_000 // bytes, which escaping may multiply by six
 	if _, known := d.keys[key]; !known && d.keyBytes < room {
@@ -88,7 +90,7 @@ func placed(p dot, origin eventtime.Time) report.Dot {
 
 func (d *drawing) drawDots(dots []dot, origin eventtime.Time) [][]report.Dot {
 	byOutcome := make([][]report.Dot, outcomes)
-	for outcome := outcomes - 1; outcome >= 0; outcome-- { // the rare ones name their keys first
+	for outcome := outcomes - 1; outcome >= 0; outcome-- { // the rare outcomes come first, so that their keys get names
 		byOutcome[outcome] = []report.Dot{}
 		for _, p := range dots {
 			if int(p.outcome) == outcome {

@@ -5,18 +5,19 @@ import (
 	"time"
 )
 
-// scatter holds every event in a bounded number of dots. At first each has its own. When it is
-// full, neighbours in arrival that have the same outcome and about the same height share one.
+// scatter represents any number of events with a bounded number of dots. At first each event has
+// its own dot. When there are too many, events that arrived close together with the same outcome
+// and a similar height are merged.
 type scatter struct {
 	dots []dot
 	seen int
-	// A column is 1<<halved events in a row. Its dots start at columnStart.
+	// A column covers 1<<halved consecutive events. The current column's dots start at columnStart.
 	halved, column, columnStart int
-	// latest has one more than the place of the last dot of each outcome and row.
+	// latest holds 1 + the index of the last dot, for each outcome and row.
 	latest [outcomes][2 * rowsEachWay]int32
 }
 
-// dot is the highest of the events that it stands for.
+// dot stands for one or more events, and is drawn at the highest of them.
 type dot struct {
 	Point
 	height          time.Duration
@@ -25,7 +26,7 @@ type dot struct {
 
 const (
 	mostDots = 24_000
-	// Heights fall into rows that are at most an eighth wide.
+	// Rows are logarithmic: the heights in one row differ by at most an eighth.
 	rowBits     = 3
 	rowsEachWay = 64 << rowBits
 )

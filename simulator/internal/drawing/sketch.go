@@ -1,4 +1,4 @@
-// Package drawing keeps a bounded sketch of a replay, and makes the charts of a report from it.
+// Package drawing collects a bounded sample of a replay, and turns it into the charts of a report.
 package drawing
 
 import (
@@ -18,7 +18,7 @@ const (
 	day      = lateness.Day
 )
 
-// latenessBins are the upper ends of the histogram's bins.
+// latenessBins holds the upper bound of each bin of the lag histogram.
 var latenessBins = [...]time.Duration{
 	0, time.Millisecond, 2 * time.Millisecond, 5 * time.Millisecond, 10 * time.Millisecond, 20 * time.Millisecond,
 	50 * time.Millisecond, 100 * time.Millisecond, 200 * time.Millisecond, 500 * time.Millisecond,
@@ -27,10 +27,11 @@ var latenessBins = [...]time.Duration{
 	time.Hour, 2 * time.Hour, 6 * time.Hour, 12 * time.Hour, day, 2 * day, 7 * day, 30 * day, 365 * day, eventtime.Forever,
 }
 
-// Sketch is as much of a replay as a report draws. Its size is bounded.
+// Sketch collects the part of a replay that a report draws. Its size is bounded.
 type Sketch struct {
 	keyText func(uint32) string
-	// behind is by how far events lay behind the newest, and transit, if there are arrival times, by how long they took.
+	// In behind, an event's height is its lag behind the newest timestamp. In transit, which needs
+	// arrival times, it is how long the event took to arrive.
 	behind, transit scatter
 	arrivals        bool
 	watermark       thinned
@@ -38,7 +39,7 @@ type Sketch struct {
 	windows         windowSample
 }
 
-// Point is an event, at the Clock of its arrival.
+// Point is an event in a chart. Clock is the time at which it arrived.
 type Point struct {
 	Clock, Time eventtime.Time
 	Line        int64
@@ -46,12 +47,13 @@ type Point struct {
 	outcome     slicer.Outcome
 }
 
-// NewSketch returns an empty one for a replay. It draws the windows of the keys with the most disorder.
+// NewSketch returns an empty Sketch. disorder has a score for each key, and the windows of the keys
+// with the highest scores are drawn.
 func NewSketch(disorder []float64, arrivals bool, keyText func(uint32) string) *Sketch {
 	return &Sketch{keyText: keyText, windows: newWindowSample(disorder), arrivals: arrivals}
 }
 
-// Event adds an event, and what became of it.
+// Event adds an event with its outcome.
 func (s *Sketch) Event(d *play.Decision) {
 	p, bin := Point{Clock: d.Clock, Time: d.Time, Line: d.Line, Key: d.Key}, 0
 	if s.arrivals {
@@ -61,7 +63,7 @@ func (s *Sketch) Event(d *play.Decision) {
 		bin++
 	}
 	s.lateness[bin][d.Outcome]++
-	// A time out of range has no place on an axis.
+	// An out-of-range time cannot be placed on an axis.
 	if p.outcome = d.Outcome; p.Time == eventtime.MinTime || p.Time == eventtime.MaxTime || p.Clock == eventtime.MinTime {
 		return
 	}
@@ -74,7 +76,8 @@ func (s *Sketch) Event(d *play.Decision) {
 	}
 }
 
-// Window returns the place for a window's values, or nil if it is not drawn. touched says that late events changed it.
+// Window returns the struct to fill with a window's values, or nil if the window is not drawn.
+// touched tells whether late events changed the window.
 func (s *Sketch) Window(id judge.WindowID, touched bool) *report.Window {
 	return s.windows.offer(id, touched)
 }
@@ -84,7 +87,7 @@ func (s *Sketch) Numbers(figures iter.Seq2[string, float64]) []*float64 {
 	return s.windows.numbers(figures)
 }
 
-// HasWatermark reports whether any event that is drawn met one.
+// HasWatermark reports whether the watermark had moved before any event that is drawn.
 func (s *Sketch) HasWatermark() bool { return len(s.watermark.points) > 0 }
 
 // thinned keeps every stride-th point, and doubles the stride when it is full.

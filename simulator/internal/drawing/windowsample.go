@@ -17,10 +17,10 @@ const (
 	numbersDrawn = 60_000
 )
 
-// windowSample holds the windows that a report draws. When it is full it gives
-// up keys, the most punctual first, and then thins each series.
+// windowSample holds the windows that a report draws. When it is full, it first drops the keys with
+// the least disorder, and then thins each remaining series.
 type windowSample struct {
-	rank    map[uint32]int // of the keys that are drawn, the latest first
+	rank    map[uint32]int // the keys that are drawn; 0 has the most disorder
 	seen    map[series]int
 	stride  map[bool]int // by whether late events touched the window
 	windows []sampledWindow
@@ -37,10 +37,10 @@ type sampledWindow struct {
 	report.Window
 	id      judge.WindowID
 	touched bool
-	ordinal int // in its series
+	ordinal int // the window's position in its series
 }
 
-// newWindowSample takes how far out of order each key is.
+// newWindowSample returns an empty sample, given each key's disorder.
 func newWindowSample(disorder []float64) windowSample {
 	latest := tally.Podium[uint32]{Size: mostKeysDrawn}
 	for key, score := range disorder {
@@ -53,7 +53,7 @@ func newWindowSample(disorder []float64) windowSample {
 	return s
 }
 
-// offer returns the place for a window's values, or nil if it is not drawn.
+// offer implements Sketch.Window.
 func (s *windowSample) offer(id judge.WindowID, touched bool) *report.Window {
 	for len(s.windows)*(3+3*len(s.columns)) > numbersDrawn {
 		s.shrink()

@@ -1,4 +1,5 @@
-// Package judge compares the results of a replay with the true ones, as both come.
+// Package judge compares the results of a replay with the true results, which are those of the same
+// job with no event dropped. It does so incrementally, as both runs emit them.
 package judge
 
 import (
@@ -17,15 +18,16 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Counted is a result with the number of events behind it.
+// Counted is a result with the number of events that went into it.
 type Counted[R any] struct {
 	Value  R
 	Events int64
-	// ids is a digest of their ids, since a repeat may stand in for a dropped event.
+	// ids is a checksum of the events' ids. The count alone can mislead, because a duplicate may be
+	// accepted in place of a dropped original.
 	ids int64
 }
 
-// WithCount returns fn, with what tells whether a window has had all its events.
+// WithCount extends fn to also count its events, which shows whether a window received all of them.
 func WithCount[V, R any](s *play.Study[V], fn aggregate.Function[V, R]) aggregate.Function[V, Counted[R]] {
 	fields := []aggregate.Field[V, Counted[R]]{
 		aggregate.Into(play.Unfilled(fn), func(c *Counted[R], value R) { c.Value = value }),
@@ -38,7 +40,8 @@ func WithCount[V, R any](s *play.Study[V], fn aggregate.Function[V, R]) aggregat
 	return aggregate.All(fields...)
 }
 
-// WindowID is the key of the changelog. An unfinished count window is not the finished one.
+// WindowID identifies a row of the changelog. A partial count window has a different ID from the
+// full one.
 type WindowID struct {
 	Start, End eventtime.Time
 	seq        int64
@@ -47,21 +50,21 @@ type WindowID struct {
 	partial    bool
 }
 
-// IDOf returns that of a result's window.
+// IDOf returns the ID of a result's window.
 func IDOf[R any](r slicer.Result[uint32, R]) WindowID {
 	return WindowID{r.Start, r.End, r.Seq, r.Key, int32(r.Index), r.Kind == slicer.Partial}
 }
 
-// emission is a result of the replay, and when it came.
+// emission is a result of the replay, with the time at which it was emitted.
 type emission[R any] struct {
 	Counted[R]
-	at eventtime.Time // MaxTime if the end of the input brought it out
+	at eventtime.Time // MaxTime if it was emitted because the input ended
 }
 
-// history is what the replay has said about a window.
+// history holds the replay's first and latest result for a window.
 type history[R any] struct {
 	final emission[R]
-	first *emission[R] // nil while that is the final one
+	first *emission[R] // nil while there has been only one result
 }
 
 // Ruling compares the replay's results for a window with the true one.
@@ -72,17 +75,17 @@ type Ruling[R any] struct {
 	FinalError     float64
 }
 
-// Judge holds the replay's results until the truth has its own for the window.
+// Judge holds the replay's results for each window until the true result is known.
 type Judge[R any] struct {
 	ruled        func(*Ruling[R])
 	series       bool
 	errorBetween func(got, want R) float64
 
 	open map[WindowID]history[R]
-	// awaited has the true results for which the replay has had all events, and has yet to give its own.
+	// awaited holds the true results of windows that the replay has not emitted yet.
 	awaited map[WindowID]slicer.Result[uint32, Counted[R]]
 	sweepAt int
-	ruling  Ruling[R] // here, so that it is not allocated for each window
+	ruling  Ruling[R] // reused, to save an allocation for each window
 
 	Windows, Missing, Extra  int64
 	Corrections, Retractions int64
@@ -91,12 +94,13 @@ type Judge[R any] struct {
 	FirstWaits, FinalWaits   tally.Tally[time.Duration]
 }
 
-// New returns a judge that passes each ruling on. series says that the function is one, and errorBetween is 0 for a right result.
+// New returns a Judge that calls ruled for each true window. series tells whether the aggregate is
+// a series function. errorBetween must return 0 for a correct result.
 func New[R any](series bool, errorBetween func(got, want R) float64, ruled func(*Ruling[R])) *Judge[R] {
 	return &Judge[R]{ruled: ruled, series: series, errorBetween: errorBetween, open: map[WindowID]history[R]{}, awaited: map[WindowID]slicer.Result[uint32, Counted[R]]{}}
 }
 
-// Hear takes a result of the replay.
+// Hear records a result that the replay emitted at the given time.
 func (j *Judge[R]) Hear(r slicer.Result[uint32, Counted[R]], at eventtime.Time) {
 	id := IDOf(r)
 	switch r.Kind {
@@ -110,7 +114,7 @@ func (j *Judge[R]) Hear(r slicer.Result[uint32, Counted[R]], at eventtime.Time) 
 	case slicer.Correction:
 		j.Corrections++
 	}
-	// A window is also completed twice, if its key comes back after an eviction.
+	// Without any correction, a window can still come twice if its key returns after an eviction.
 	var h history[R]
 	if before, known := j.open[id]; known {
 		if h.first = before.first; h.first == nil {
@@ -134,7 +138,8 @@ func (j *Judge[R]) Await(truth slicer.Result[uint32, Counted[R]]) {
 	}
 }
 
-// End follows the flush of the replay, after which the windows that are still awaited are missing.
+// End must be called after the replay's flush. It counts the windows that are still awaited as
+// missing.
 func (j *Judge[R]) End() {
 	for _, id := range slices.SortedFunc(maps.Keys(j.awaited), func(a, b WindowID) int {
 		return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Start, b.Start), cmp.Compare(a.seq, b.seq))
@@ -144,7 +149,8 @@ func (j *Judge[R]) End() {
 	clear(j.awaited)
 }
 
-// Rule takes a true result. The replay must have said its last about the window.
+// Rule compares a true result with the replay's. The replay must have emitted its last result for
+// that window.
 func (j *Judge[R]) Rule(truth slicer.Result[uint32, Counted[R]]) {
 	j.Windows++
 	id := IDOf(truth)
@@ -168,14 +174,14 @@ func (j *Judge[R]) Rule(truth slicer.Result[uint32, Counted[R]]) {
 }
 
 func (j *Judge[R]) errorOf(got Counted[R], truth slicer.Result[uint32, Counted[R]]) float64 {
-	// A window that holds all of its events is right, whatever their order did
-	// to a float or a sketch. A count window is always full, but maybe of others.
+	// A window that received all its events is right, even if their order changed a float or a
+	// sketch. That test fails for count windows, which are always full but may hold other events.
 	whole := got.Events == truth.Value.Events && got.ids == truth.Value.ids && shape.Ref(truth.Window).Shape().Kind != shape.Count
 	if whole && !j.series {
 		return 0
 	}
 	worst := j.errorBetween(got.Value, truth.Value.Value)
-	if whole && worst < 1e-12 { // a series also depends on the event before, so only rounding is excused
+	if whole && worst < 1e-12 { // a series also depends on the event before the window, so only rounding is excused
 		return 0
 	}
 	return worst
@@ -190,7 +196,8 @@ func measure(errors *tally.Tally[float64], waits *tally.Tally[time.Duration], wr
 	}
 }
 
-// Sweep forgets the windows that the truth has passed, at w, without having them.
+// Sweep forgets the replay's windows that the true run has passed, at watermark w, without emitting
+// them. It counts them as Extra.
 func (j *Judge[R]) Sweep(w eventtime.Time) {
 	before := len(j.open)
 	if before < j.sweepAt && w != eventtime.MaxTime {

@@ -10,12 +10,12 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Sum returns a delay plus a lateness, or eventtime.Forever if that is less.
+// Sum returns delay + lateness, saturating at eventtime.Forever.
 func Sum(delay, lateness time.Duration) time.Duration {
 	return delay + min(lateness, eventtime.Forever-delay)
 }
 
-// CeilMillis returns d in whole milliseconds.
+// CeilMillis rounds d up to whole milliseconds.
 func CeilMillis(d time.Duration) time.Duration {
 	if d > eventtime.Forever-time.Millisecond {
 		return eventtime.Forever
@@ -23,7 +23,7 @@ func CeilMillis(d time.Duration) time.Duration {
 	return (d + time.Millisecond - 1).Truncate(time.Millisecond)
 }
 
-// DelayOf returns the delay of a bounded strategy.
+// DelayOf returns the delay of s, and whether s has a fixed delay.
 func DelayOf(s watermark.Strategy) (time.Duration, bool) {
 	if s == watermark.Ascending() {
 		return 0, true
@@ -32,16 +32,16 @@ func DelayOf(s watermark.Strategy) (time.Duration, bool) {
 	return delay, err == nil
 }
 
-// Allowance returns how many events may be dropped. It reads the target as the
-// decimal that was typed, since 0.999 × 1000 is over 999 in floating point.
+// Allowance returns how many of the events may be late under the target. It computes with the
+// target's decimal digits, because float rounding could make the answer one too small.
 func Allowance(events int64, target float64) int64 {
 	share, _ := new(big.Rat).SetString(strconv.FormatFloat(target, 'f', -1, 64))
 	share.Sub(big.NewRat(1, 1), share).Mul(share, big.NewRat(events, 1))
 	return new(big.Int).Quo(share.Num(), share.Denom()).Int64()
 }
 
-// Bisect returns a whole number of milliseconds, above failing and at most
-// passing, that is enough while one less is not.
+// Bisect searches (failing, passing] for a whole number of milliseconds that is enough, while one
+// millisecond less is not.
 func Bisect(failing, passing time.Duration, enough func(time.Duration) (bool, error)) (time.Duration, error) {
 	for failing < passing-time.Millisecond {
 		middle := max((failing/2 + passing/2).Truncate(time.Millisecond), failing+time.Millisecond)

@@ -7,15 +7,15 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Event is an event of a recording, and the watermark that it meets at no delay.
+// Event is a recorded event. Met is the watermark at its arrival, with zero delay.
 type Event struct {
 	Time, Met eventtime.Time
-	// Key counts from 0.
+	// Key is the key's number, counting from 0.
 	Key uint32
 }
 
-// Horizon returns the time up to which windows have expired when e comes, if
-// the delay and the lateness add up to hold.
+// Horizon returns the time up to which windows have expired when e arrives. hold is the delay plus
+// the lateness.
 func (e *Event) Horizon(hold time.Duration) eventtime.Time {
 	if hold == eventtime.Forever {
 		return eventtime.MinTime
@@ -23,23 +23,25 @@ func (e *Event) Horizon(hold time.Duration) eventtime.Time {
 	return e.Met.Add(-hold)
 }
 
-// SessionRule says which late events a system's sessions take. All take one
-// whose own session, from its time to a gap later, has not expired.
+// SessionRule says which late events a system's session windows accept. Every system accepts an
+// event whose own session, which runs from its timestamp to one gap later, has not expired.
 type SessionRule uint8
 
 const (
-	// Disjoint is tidemark's: also one inside a live session, but none inside an expired one.
+	// Disjoint is tidemark's rule. It also accepts an event inside a live session, but none inside
+	// an expired one.
 	Disjoint SessionRule = iota
-	// Touching is Flink's: also one whose own session touches a live one.
+	// Touching is Flink's rule. It also accepts an event whose own session touches a live one.
 	Touching
-	// TouchingOrJustExpired is that of Kafka Streams: also one whose own session ends at the horizon.
+	// TouchingOrJustExpired is the rule of Kafka Streams. It is Touching, and also accepts an event
+	// whose own session ends exactly at the horizon.
 	TouchingOrJustExpired
-	// Alone takes no other, so it drops at least what any system does.
+	// Alone accepts nothing more. It is the cautious rule for a system whose own is not known.
 	Alone
 )
 
-// Sessions follows only the bounds of a definition's sessions, which takes a
-// fraction of the time that an operator does.
+// Sessions tracks only the bounds of one definition's sessions, which is much faster than running
+// an operator.
 type Sessions struct {
 	rule SessionRule
 	gap  eventtime.Time
@@ -47,13 +49,13 @@ type Sessions struct {
 }
 
 type keySessions struct {
-	// latest is apart from the others, as most events join it.
+	// latest is kept outside the tree, because most events join it.
 	latest     eventtime.Interval
-	earlier    aggstore.Tree[eventtime.Time] // ends, by start
+	earlier    aggstore.Tree[eventtime.Time] // maps each session's start to its end
 	expiredEnd eventtime.Time
 }
 
-// NewSessions returns those of so many keys, before any event.
+// NewSessions returns an empty Sessions for the given number of keys.
 func NewSessions(rule SessionRule, gap eventtime.Time, keys int) *Sessions {
 	s := &Sessions{rule, gap, make([]keySessions, keys)}
 	for i := range s.keys {
@@ -64,7 +66,8 @@ func NewSessions(rule SessionRule, gap eventtime.Time, keys int) *Sessions {
 
 var noSession = eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MinTime}
 
-// Take reports whether the sessions take e. A key's horizon must not move back.
+// Take adds e if the rule accepts it, and reports whether it did. A key's horizon must never
+// decrease.
 func (s *Sessions) Take(e *Event, horizon eventtime.Time) bool {
 	k, own := &s.keys[e.Key], eventtime.Interval{Start: e.Time, End: e.Time + s.gap}
 	switch {
@@ -75,7 +78,7 @@ func (s *Sessions) Take(e *Event, horizon eventtime.Time) bool {
 		return true
 	}
 	k.expire(horizon)
-	// Where sessions that touch are merged, each reaches 1 ns further.
+	// For a rule that merges touching sessions, extend each session's reach by 1 ns.
 	reach, takes := eventtime.Time(1), own.End > horizon || s.rule == TouchingOrJustExpired && own.End == horizon
 	if s.rule == Disjoint {
 		reach, takes = 0, e.Time >= k.expiredEnd && (takes || k.lastFrom(e.Time).End > e.Time)
@@ -109,7 +112,7 @@ func (k *keySessions) lastFrom(t eventtime.Time) eventtime.Interval {
 	return noSession
 }
 
-// merge adds a session, which takes in those that it overlaps.
+// merge adds a session, and merges into it those that it overlaps.
 func (k *keySessions) merge(s eventtime.Interval, reach eventtime.Time) {
 	if s.Start >= k.latest.End+reach {
 		if k.latest != noSession {

@@ -1,5 +1,5 @@
-// Package lateness works out what a delay would drop from the watermark that
-// each event meets at no delay, and so without running a job.
+// Package lateness computes what a delay and a lateness would drop, without running the job. It
+// needs only the watermark that each event would meet at zero delay.
 package lateness
 
 import (
@@ -11,10 +11,11 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Day has 24 hours.
+// Day is 24 hours.
 const Day = 24 * time.Hour
 
-// rounds are the durations that a person would type. From 2 ms on, none is over half as long again as the one before.
+// rounds lists the round durations, which are those that a person would type. From 2 ms up, each is
+// at most 1.5 times the one before.
 var rounds = func() []time.Duration {
 	counts := []float64{1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90}
 	for scale := 100.0; scale < 1e5; scale *= 10 {
@@ -34,7 +35,7 @@ var rounds = func() []time.Duration {
 	return append(all, eventtime.Forever)
 }()
 
-// firstOfLength has, for each number of bits, the place of the first round duration that has at least so many.
+// firstOfLength[n] is the index of the first round duration that is at least n bits long.
 var firstOfLength = func() (places [64]int) {
 	for length := 1; length < len(places); length++ {
 		places[length], _ = slices.BinarySearch(rounds, 1<<(length-1))
@@ -42,7 +43,8 @@ var firstOfLength = func() (places [64]int) {
 	return places
 }()
 
-// placeOf is called for every late event of a pass, so it starts near the answer.
+// placeOf returns the index of the first round duration that is at least d. It runs for every late
+// event, so it starts its search near the answer.
 func placeOf(d time.Duration) int {
 	place := firstOfLength[bits.Len64(uint64(max(d, 0)))]
 	for rounds[place] < d {
@@ -62,7 +64,7 @@ func RoundDown(d time.Duration) time.Duration {
 	return Round(d)
 }
 
-// Spread counts durations by what they round to. The zero value is empty.
+// Spread is a histogram of durations, each rounded up by Round. The zero value is empty.
 type Spread struct {
 	counts []int64
 	Total  int64
@@ -92,7 +94,7 @@ func (s *Spread) With(other *Spread) *Spread {
 	return sum
 }
 
-// Without returns s less its longest durations, after which the longest is next.
+// Without returns a copy of s without its longest durations. next is the longest that remains.
 func (s *Spread) Without(longest []time.Duration, next time.Duration) *Spread {
 	rest := &Spread{slices.Clone(s.counts), s.Total - int64(len(longest)), next}
 	for _, d := range longest {
@@ -101,7 +103,7 @@ func (s *Spread) Without(longest []time.Duration, next time.Duration) *Spread {
 	return rest
 }
 
-// Over returns how many exceed a round duration.
+// Over returns how many durations exceed round, which must be a round duration.
 func (s *Spread) Over(round time.Duration) (n int64) {
 	for d, over := range s.Tails() {
 		if d >= round {
@@ -111,7 +113,7 @@ func (s *Spread) Over(round time.Duration) (n int64) {
 	return 0
 }
 
-// Covering returns the shortest round duration that at most allowed exceed.
+// Covering returns the shortest round duration that at most allowed durations exceed.
 func (s *Spread) Covering(allowed int64) time.Duration {
 	for d, over := range s.Tails() {
 		if over <= allowed {
@@ -121,7 +123,8 @@ func (s *Spread) Covering(allowed int64) time.Duration {
 	return 0
 }
 
-// Tails yields each round duration with how many exceed it, until none does.
+// Tails yields each round duration with the number of durations that exceed it, until that number
+// is 0.
 func (s *Spread) Tails() iter.Seq2[time.Duration, int64] {
 	return func(yield func(time.Duration, int64) bool) {
 		over := s.Total

@@ -7,15 +7,17 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 )
 
-// alarm finds when a key can next have been silent for some time, which is that long after some arrival.
-// A replay ticks only then, so a long silence costs no more than a short one.
+// alarm finds the next moment at which some key can have been silent for a given time. Such a
+// moment is always that long after an arrival. A replay ticks only at those moments, so a long
+// silence costs no more than a short one.
 type alarm[V any] struct {
-	after    time.Duration // or 0, if it never rings
+	after    time.Duration // 0 disables the alarm
 	tape     *tape.Tape[V]
 	position int
 }
 
-// nextAlarm returns the first time after now at which one rings, or MaxTime. now must not go back.
+// nextAlarm returns the first time after now at which any alarm is due, or MaxTime. now must not
+// decrease between calls.
 func nextAlarm[V any](alarms []alarm[V], now eventtime.Time) eventtime.Time {
 	first := eventtime.MaxTime
 	for i := range alarms {

@@ -12,25 +12,25 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// ByClock stands in for an event's position where the clock moved the watermark.
+// ByClock is the value of Decision.Mover when the clock, and not an event, moved the watermark.
 const ByClock = -1
 
-// Decision is what became of one event.
+// Decision describes what happened to one event.
 type Decision struct {
 	tape.Entry
 	Position int // on the tape
 	Outcome  slicer.Outcome
 	Err      error
-	// Watermark is the one that the event met, and Mover the position of the
-	// event that put it there.
+	// Watermark is the watermark when the event arrived. Mover is the position of the event that
+	// had moved it there.
 	Watermark eventtime.Time
 	Mover     int
-	// Clock is as in Player.ClockOf.
+	// Clock is the value of ClockOf for the event's key.
 	Clock eventtime.Time
-	// Behind is how far the event lay behind the newest before it in its lane. It is
-	// negative if the event is now the newest.
+	// Behind is the event's lag behind the newest earlier timestamp under the same watermark. It is
+	// negative if this event is the newest.
 	Behind time.Duration
-	// Evicted says that the clock had ended the event's key since its last event.
+	// Evicted is true if the event's key was evicted by the clock since its previous event.
 	Evicted bool
 }
 
@@ -39,30 +39,34 @@ func (d *Decision) Dropped() bool {
 	return d.Outcome == slicer.PartlyDropped || d.Outcome == slicer.Dropped
 }
 
-// course cuts a tape into batches for a gate, and then goes through each batch to say where its rows stood.
-// The gate tells only the watermarks of a batch. So a row that the gate may doubt or refuse gets a batch of its own.
+// course cuts a tape into batches for a flow.Gate, which computes the watermark, and then makes a
+// Decision for each row of the batch.
+//
+// The gate reports the watermarks of a batch, but not which rows it held back as far ahead. So any
+// row that it might hold back or reject gets a batch of its own, where the effect can be observed.
 type course[V any] struct {
-	// Watermark is the one that all keys have come to.
+	// Watermark is the watermark that all keys have reached.
 	Clock, Watermark eventtime.Time
 
 	tape  *tape.Tape[V]
 	gate  *flow.Gate[uint32, V, int]
 	marks watermark.Config
 	valid eventtime.Interval
-	// rejected has events to refuse, beside those that the gate does.
+	// rejected holds events to reject, in addition to those that the gate rejects.
 	rejected tape.Set
 	// own is nil if the keys share a watermark.
 	own *keyTimes[V]
 
-	// The batch has the positions from first to end, and the rows before next have been visited.
+	// The current batch covers the positions [first, end). The rows before next have been visited.
 	first, next, end int
 	alone, refused   bool
-	// met and left have the watermark before and after each of its rows.
+	// met and left hold the watermark before and after each row of the batch.
 	met, left []eventtime.Time
 
 	front, newest eventtime.Time
 	mover         int
-	// ahead has the events that were far ahead, and doubted those that are unless the stream follows them.
+	// ahead holds the events that were far ahead. doubted holds those that will count as far ahead
+	// unless the stream catches up with them.
 	ahead    tape.Set
 	doubted  doubts
 	decision Decision
@@ -90,7 +94,7 @@ func punctuationAt[V any](t *tape.Tape[V], position int) eventtime.Time {
 	return cmp.Or(t.Punctuation(position), eventtime.MinTime)
 }
 
-// usual returns how many of the leading entries the gate is sure to believe.
+// usual returns how many leading entries the gate is certain to accept as they are.
 func (c *course[V]) usual(entries []tape.Entry) int {
 	if c.own == nil && c.gate.Doubts(flow.Left, c.front) {
 		return 0
@@ -110,7 +114,7 @@ func (c *course[V]) usual(entries []tape.Entry) int {
 	return len(entries)
 }
 
-// cut puts the next rows into an empty batch: at most so many, and without their values.
+// cut fills an empty batch with the next rows, up to most of them. It does not set their values.
 func (c *course[V]) cut(b *flow.Batch[uint32, V, int], most int) {
 	entries := c.tape.From(c.end)
 	n := c.usual(entries[:min(len(entries), most)])
@@ -142,14 +146,14 @@ func (c *course[V]) cut(b *flow.Batch[uint32, V, int], most int) {
 	}
 }
 
-// judged notes what the gate has made of the batch.
+// judged records the gate's decisions on the batch.
 func (c *course[V]) judged(b *flow.Batch[uint32, V, int]) {
 	c.met, c.left, c.refused = c.met[:0], c.left[:0], len(b.Faults) > 0
 	if b.Len() == c.end-c.first {
 		c.met, c.left = append(c.met, b.Watermarks[:b.Len()]...), append(c.left, b.Watermarks[1:]...)
 	}
 	for row := 0; len(c.met) < c.end-c.first; row++ {
-		if b.Role(row) != flow.Believe { // the gate has added those
+		if b.Role(row) != flow.Believe { // Believe rows were inserted by the gate, and are not on the tape
 			c.met, c.left = append(c.met, b.Watermarks[row]), append(c.left, b.Watermarks[row+1])
 		}
 	}
@@ -166,14 +170,15 @@ func (c *course[V]) judged(b *flow.Batch[uint32, V, int]) {
 		c.doubted = append(c.doubted, doubt{c.first, e.Time, e.Time <= front})
 	}
 	if !opening && len(c.doubted) > 0 {
-		if c.dismissProven(); believed && !c.refused && c.valid.Contains(e.Time) { // the stream has gone on without them
+		if c.dismissProven(); believed && !c.refused && c.valid.Contains(e.Time) { // the stream has continued without the doubted events
 			c.settleAhead()
 		}
 	}
 	if c.alone {
 		c.front = front
 	}
-	// Without arrivals the clock is the newest time that is not far ahead. That of the first events may yet be taken back.
+	// Without arrival times, the clock is the newest timestamp that is not far ahead. It can move
+	// back while the stream's first events are unconfirmed.
 	if !c.tape.Arrivals && c.alone && (opening || front > c.Clock) {
 		c.Clock = front
 	}
@@ -190,7 +195,8 @@ func (c *course[V]) settleAhead() {
 	c.doubted = c.doubted[:0]
 }
 
-// Ahead follows the flush. It returns the events that were far ahead of the stream, and that it has not followed.
+// Ahead returns the events that were far ahead of the stream and never confirmed. Call it after the
+// flush.
 func (c *course[V]) Ahead() tape.Set {
 	if c.own != nil {
 		c.doubted = c.own.ahead()
@@ -201,7 +207,8 @@ func (c *course[V]) Ahead() tape.Set {
 	return c.ahead
 }
 
-// visit takes the next row. Unless the operator has said otherwise in fault, that is on time or late. It returns nil for a heartbeat.
+// visit returns the Decision for the next row, or nil if that is a heartbeat. fault is the
+// operator's report on the row, if it made one.
 func (c *course[V]) visit(fault *flow.Fault) *Decision {
 	d := &c.decision
 	d.Entry, d.Position, d.Outcome, d.Err = *c.tape.At(c.next), c.next, slicer.OnTime, nil
@@ -231,7 +238,7 @@ func (c *course[V]) visit(fault *flow.Fault) *Decision {
 	return d
 }
 
-// place says where a row stood beside the watermark that all keys share.
+// place fills in d's position relative to a watermark that all keys share.
 func (c *course[V]) place(d *Decision) {
 	if !c.alone {
 		if c.front = max(c.front, d.Time); !c.tape.Arrivals {
@@ -239,7 +246,7 @@ func (c *course[V]) place(d *Decision) {
 		}
 	}
 	row := d.Position - c.first
-	c.credit(c.met[row], d.Position-1) // a stream's first events move it only now
+	c.credit(c.met[row], d.Position-1) // a stream's first events move the watermark only once this row confirms them
 	d.Watermark, d.Mover, d.Behind = c.met[row], c.mover, 0
 	if c.credit(c.left[row], d.Position); c.newest > c.front {
 		c.newest = eventtime.MinTime
@@ -252,15 +259,15 @@ func (c *course[V]) place(d *Decision) {
 	}
 }
 
-// credit names the mover of the watermark, if that has moved.
+// credit records w as the watermark, and mover as its cause if it has changed.
 func (c *course[V]) credit(w eventtime.Time, mover int) {
 	if w != c.Watermark {
 		c.Watermark, c.mover = w, mover
 	}
 }
 
-// ClockOf returns the time by which a key's results are prompt or not. Where
-// the key has its own watermark that is its own clock, which may be years off.
+// ClockOf returns the current time for measuring how long a key's results waited. With a watermark
+// for each key, that is the key's own clock, which may be years off.
 func (c *course[V]) ClockOf(key uint32) eventtime.Time {
 	if c.own == nil {
 		return c.Clock

@@ -6,25 +6,28 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// doubts are the events whose times a watermark does not believe. The watermark itself only counts them.
+// doubts lists the events whose timestamps the watermark has not trusted so far. The watermark
+// itself only counts them.
 type doubts []doubt
 
 type doubt struct {
 	position int
 	time     eventtime.Time
-	// opens says that it is among a stream's first events, which only wait to be confirmed.
+	// opens is true for one of a stream's first events, which is merely waiting for confirmation.
 	opens bool
 }
 
-// overrule says that a much earlier time has shown the stream's first events to be far ahead.
+// overrule marks the stream's first events as far ahead, after a much earlier timestamp has
+// arrived.
 func (d doubts) overrule() {
 	for i := range d {
 		d[i].opens = false
 	}
 }
 
-// dismiss is for a stream whose first events are confirmed. It removes those, and
-// then the latest that the stream has followed to its front, until only so many are left.
+// dismiss removes the events that have since been trusted, until only strays remain. It removes the
+// stream's first events, which must be confirmed by now, and then the most recent events whose
+// timestamps are not beyond front.
 func (d *doubts) dismiss(front eventtime.Time, strays int) {
 	if len(*d) <= strays {
 		return

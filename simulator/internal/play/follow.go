@@ -7,9 +7,11 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Follow runs a watermark without an operator, so each event is on time, late or rejected. Unless
-// bySource, all count as from one source. It returns the events that stayed far ahead.
-// The events in rejected move no watermark. A key is evicted as by a job that takes every other event.
+// Follow runs a watermark over a tape without an operator, so each event is on time, late or
+// rejected. It calls visit for each event, and returns those that stayed far ahead.
+//
+// Unless bySource is set, all events count as coming from one source. The events in rejected do not
+// move the watermark. Keys are evicted as if the job accepted all the other events.
 func Follow[V any](s *Study[V], t *tape.Tape[V], marks watermark.Config, bySource bool, rejected *tape.Set, visit func(*Decision)) (ahead tape.Set, err error) {
 	t = t.Fork()
 	if t.PerKey = marks.PerKey; !bySource {

@@ -9,25 +9,27 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// Geometry works out what a job's windows make of an event, without running it.
+// Geometry computes how a job's windows treat an event, without running the job.
 type Geometry struct {
-	Shapes []*shape.Shape // as the operator cuts them
+	Shapes []*shape.Shape // with ClosedRight applied
 	Rules  column.Rules
 }
 
-// InOrder reports whether s refuses every event that comes after its order is settled.
+// InOrder reports whether s depends on the order of events, and so misses every event that arrives
+// after its place in that order is settled.
 func (g *Geometry) InOrder(s *shape.Shape) bool {
 	return g.Rules.Series || s.InOrderUnder(g.Rules.HoldSessions())
 }
 
-// IsMerging reports whether s is of sessions that take late events, and so depend on their neighbours.
+// IsMerging reports whether s is a session window that accepts late events. Whether it accepts one
+// depends on the key's other events.
 func (g *Geometry) IsMerging(s *shape.Shape) bool { return s.Kind == shape.Session && !g.InOrder(s) }
 
 // Merges reports whether any definition IsMerging.
 func (g *Geometry) Merges() bool { return slices.ContainsFunc(g.Shapes, g.IsMerging) }
 
-// Need returns the least lateness at which no window misses an event at t that
-// meets the watermark w. Where sessions merge, it returns one that is enough.
+// Need returns the least lateness at which no window misses an event at t that arrives at watermark
+// w. For merging sessions, it returns a lateness that is enough but may not be the least.
 func (g *Geometry) Need(t, w eventtime.Time) (lateness time.Duration) {
 	if t >= w {
 		return 0
@@ -44,7 +46,7 @@ func (g *Geometry) Need(t, w eventtime.Time) (lateness time.Duration) {
 	return lateness
 }
 
-// Revised counts the fixed windows that have had their result at w, and contain t.
+// Revised returns the number of fixed windows that contain t and are complete at watermark w.
 func (g *Geometry) Revised(t, w eventtime.Time) (n int64) {
 	for _, s := range g.Shapes {
 		if !s.Fixed() || g.Rules.Series {

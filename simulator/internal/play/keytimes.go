@@ -11,8 +11,9 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// keyTimes follows each key's watermark by the operator's own rule. It tells what the operator
-// does not keep: which event moved a watermark, which were far ahead, and what a key's clock shows.
+// keyTimes tracks each key's watermark by the same rule as the operator. It adds what the operator
+// does not record: which event moved a watermark, which events were far ahead, and each key's own
+// clock.
 type keyTimes[V any] struct {
 	tape       *tape.Tape[V]
 	rule       *marks.Rule
@@ -22,14 +23,15 @@ type keyTimes[V any] struct {
 
 type keyTime struct {
 	marks.Key
-	// lead is how far the key's clock is ahead of the arrival times, judged by its quickest row so far.
+	// lead is how far the key's clock is ahead of the arrival times, estimated from its fastest row
+	// so far.
 	lead    time.Duration
-	takenAt eventtime.Time // when its last row that was taken arrived
-	// evicted says that only heartbeats have come since the key's last eviction.
+	takenAt eventtime.Time // the arrival time of the key's last accepted row
+	// evicted is true if only heartbeats have arrived since the key was last evicted.
 	evicted bool
 	mover   int
-	// doubted has the events that are not believed. strays is how many of them count
-	// as far ahead. The others are the key's first events, which wait to be confirmed.
+	// doubted holds the events whose timestamps are not trusted, and strays is how many of them
+	// count as far ahead. The others are the key's first events, which await confirmation.
 	doubted doubts
 	strays  int
 }
@@ -54,7 +56,7 @@ type stillClock struct{}
 
 func (stillClock) Now() time.Time { return time.Time{} }
 
-// standing says where the row of d stands beside its key's watermark, and changes nothing else.
+// standing fills in d's position relative to its key's watermark, without changing that watermark.
 func (k *keyTimes[V]) standing(d *Decision) {
 	key := &k.keys[d.KeyNumber()]
 	d.Watermark, d.Mover, d.Behind = eventtime.MinTime, 0, 0
@@ -65,7 +67,7 @@ func (k *keyTimes[V]) standing(d *Decision) {
 	}
 }
 
-// see shows the row of d to its key's watermark, and says where it stood.
+// see is standing, and also applies the row to its key's watermark.
 func (k *keyTimes[V]) see(d *Decision, taken bool) {
 	e, position, key := &d.Entry, d.Position, &k.keys[d.KeyNumber()]
 	k.standing(d)
@@ -98,7 +100,8 @@ func (k *keyTimes[V]) see(d *Decision, taken bool) {
 	k.heed(key, verdict)
 }
 
-// moved reports whether a row has set its key's watermark. That of the key's first rows shows only once they are confirmed.
+// moved reports whether a row has set its key's watermark. A key's first rows need a separate test,
+// because their effect is hidden until they are confirmed.
 func (k *keyTimes[V]) moved(before, after *marks.Key, row marks.Row) bool {
 	if !before.Opening() {
 		return after.Watermark() != before.Watermark()
@@ -107,7 +110,7 @@ func (k *keyTimes[V]) moved(before, after *marks.Key, row marks.Row) bool {
 	return row.Punctuation != eventtime.MinTime || isNewest && !k.rule.Punctuated
 }
 
-// heed stops doubting the events that a verdict has proved.
+// heed stops doubting the events that v has confirmed.
 func (k *keyTimes[V]) heed(key *keyTime, v marks.Verdict) {
 	if key.strays += v.Strays; !key.Opening() {
 		key.doubted.dismiss(key.Newest, key.strays)
@@ -120,7 +123,7 @@ func (k *keyTimes[V]) end(key *keyTime) {
 	}
 }
 
-// ahead ends all keys, and returns the events that stayed far ahead.
+// ahead flushes all keys, and returns the events that stayed far ahead.
 func (k *keyTimes[V]) ahead() (doubted doubts) {
 	for i := range k.keys {
 		k.end(&k.keys[i])
@@ -129,7 +132,8 @@ func (k *keyTimes[V]) ahead() (doubted doubts) {
 	return doubted
 }
 
-// clock returns what a key's own clock shows at a time of arrival. Without those, that is its newest time.
+// clock returns a key's own clock at the arrival time now. Without arrival times, it returns the
+// key's newest timestamp.
 func (k *keyTimes[V]) clock(key uint32, now eventtime.Time) eventtime.Time {
 	if !k.tape.Arrivals {
 		now = 0

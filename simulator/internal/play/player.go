@@ -17,26 +17,26 @@ import (
 // batchSize keeps the columns of a batch in the processor's cache.
 const batchSize = 1024
 
-// Player makes one pass over a tape, through a real operator and watermark
-// strategy, on a clock of its own.
+// Player makes one pass over a tape, through a real operator and watermark, on a virtual clock.
 type Player[V, R any] struct {
 	course[V]
-	// These may be set before Feed. Alerted must be, if the job has alerts, and has those in place of Emit.
+	// These hooks may be set before Feed. Silence alerts go to Alerted and not to Emit, so a job
+	// with alerts must set it.
 	Decided  func(*Decision)
 	Emit     func(slicer.Result[uint32, R])
 	Alerted  func(slicer.Result[uint32, R])
 	Advanced func(eventtime.Time)
 	Pace     func(eventtime.Time)
-	// Played is called after each chunk, with its first position and the tape that holds it.
+	// Played is called after each chunk, with the tape and the chunk's first position.
 	Played func(t *tape.Tape[V], first int)
 
 	Flow                 *flow.Flow[uint32, V, R, int]
 	PeakKeys, PeakSlices int
-	// Ended says that results now come from the end of the input, not from the strategy.
+	// Ended is true once all events are fed, so that further results are due to the flush.
 	Ended bool
 	// Stopped may be set to cut the pass short.
 	Stopped bool
-	// Polls is the most steps in which the clock crosses a silence.
+	// Polls is the largest number of ticks in which the clock crosses one gap between arrivals.
 	Polls int64
 
 	study         *Study[V]
@@ -45,7 +45,8 @@ type Player[V, R any] struct {
 	alarms        []alarm[V]
 }
 
-// NewPlayer returns one that has not started, and whose hooks do nothing. Unless bySource, all events count as from one source.
+// NewPlayer returns a Player at the start of t, with hooks that do nothing. Unless bySource is set,
+// all events count as coming from one source.
 func NewPlayer[V, R any](
 	s *Study[V], t *tape.Tape[V], fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config, bySource bool, alertAfter time.Duration,
 ) (_ *Player[V, R], err error) {
@@ -57,21 +58,21 @@ func NewPlayer[V, R any](
 	t.PerKey = marks.PerKey
 	p.Flow, err = flow.New(flow.Config[uint32, V, R, int]{
 		Function: fn, Operator: job, Timing: timingOf(t, marks, bySource && t.Sourced), Pacing: flow.Pacing{AlertAfter: alertAfter},
-		Taken: p.decide, Missed: p.decide, TakenInRuns: !s.Rules.IDs, // only a report tells that an event is a duplicate
+		Taken: p.decide, Missed: p.decide, TakenInRuns: !s.Rules.IDs, // a duplicate can be recognised only from its own report
 	})
 	switch clockless := !t.Arrivals && t.Len > 0; {
 	case err != nil:
 	case clockless && needsArrivals(marks):
-		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times", fault.ErrWatermark)
+		err = fmt.Errorf("%w: it reads the clock, and the recording has no arrival times; name them with --arrival, or set Stamp.Arrival", fault.ErrWatermark)
 	case clockless && alertAfter > 0:
-		err = fmt.Errorf("%w: AlertAfter reads the clock, and the recording has no arrival times", slicer.ErrConfig)
+		err = fmt.Errorf("%w: AlertAfter reads the clock, and the recording has no arrival times; name them with --arrival, or set Stamp.Arrival", slicer.ErrConfig)
 	default:
 		p.course, err = newCourse(t, p.Flow.Gate, marks, s.Windows, s.EvictsAfter(t))
 	}
 	if t.Arrivals && t.Len > 0 {
 		p.Clock = t.At(0).Arrival
 	} else if marks.SourceIdle > 0 && t.Len > 0 {
-		p.Clock = t.At(0).Time // or all would have been silent for ever
+		p.Clock = t.At(0).Time // otherwise every source would start out idle
 	}
 	p.ticked, p.alarms = p.Clock, []alarm[V]{{after: alertAfter, tape: t.Fork()}, {after: s.EvictsAfter(t), tape: t.Fork()}}
 	if marks.PerKey {
@@ -80,32 +81,34 @@ func NewPlayer[V, R any](
 	return p, err
 }
 
-// needsArrivals reports whether the newest event time cannot stand in for the clock.
+// needsArrivals reports whether the watermark needs a real clock, for which the newest timestamp is
+// no substitute.
 func needsArrivals(marks watermark.Config) bool {
 	return marks.Idle > 0 || marks.MaxAheadOfClock > 0 || strings.HasPrefix(marks.Strategy.String(), "lag:")
 }
 
-// NewCounter returns a player for a pass in which the values do not matter.
+// NewCounter returns a Player that only counts events, for a pass in which the results do not
+// matter.
 func NewCounter[V any](s *Study[V], t *tape.Tape[V], job slicer.Config, marks watermark.Config, bySource bool) (*Player[V, int64], error) {
 	if marks.PerKey {
-		marks.Idle = 0 // it would only bring early results
+		marks.Idle = 0 // Idle would only cause early results
 	}
 	p, err := NewPlayer(s, t, RuledBy(s.Rules, s.describe, aggregate.Count[V]()), job, marks, bySource, 0)
 	p.ignoresValues = !s.ReadsValues()
 	return p, err
 }
 
-// Value returns that of the event that Decided has been given.
+// Value returns the value of the event that was just passed to Decided.
 func (p *Player[V, R]) Value(d *Decision) V { return p.tape.Values(d.Position)[0] }
 
 // Feed adds every event, and leaves the flush to the caller.
 func (p *Player[V, R]) Feed() error {
 	period, most := p.Flow.PollEvery(), batchSize
 	if p.own != nil && !p.tape.Arrivals {
-		period = 0 // there is no clock to evict by
+		period = 0 // without arrival times, keys are not evicted by the clock
 	}
 	if period > 0 || p.Pace != nil {
-		most = 1 // since the clock may do something between any two events
+		most = 1 // the clock may tick between any two events
 	}
 	for first := 0; first < p.tape.Len && !p.Stopped; first += tape.ChunkSize {
 		if err := p.study.enter(p.tape, first); err != nil {
@@ -142,7 +145,8 @@ func (p *Player[V, R]) step(most int) {
 		p.visit(nil)
 	}
 	for ready := p.Flow.Next(true); ready != nil; ready = p.Flow.Next(true) {
-		// The operator reports no heartbeats, so if one has brought these results, the clock has yet to come to it.
+		// The operator does not report heartbeats. If one caused these results, visit it first, so
+		// that the clock is current.
 		for p.next < p.end && p.tape.At(p.next).IsHeartbeat() && p.Watermark < p.Flow.Stats().Watermark {
 			p.visit(nil)
 		}
@@ -151,7 +155,7 @@ func (p *Player[V, R]) step(most int) {
 	p.visitUpTo(p.end)
 }
 
-// visitUpTo takes the rows that the operator has passed without a report.
+// visitUpTo visits the rows before end, which the operator accepted without a report.
 func (p *Player[V, R]) visitUpTo(end int) {
 	for p.next < end {
 		if d := p.visit(nil); d != nil {
@@ -160,7 +164,8 @@ func (p *Player[V, R]) visitUpTo(end int) {
 	}
 }
 
-// decide takes a report. One comes before each advance, when the state is at its largest.
+// decide handles the operator's report on an event. There is a report before each advance, which is
+// when the state is largest, so the peaks are sampled here.
 func (p *Player[V, R]) decide(r flow.Report[int]) {
 	if r.Tag < p.next { // a heartbeat
 		return
@@ -179,7 +184,7 @@ func (p *Player[V, R]) Advance(w eventtime.Time) {
 	p.deliver()
 }
 
-// deliver gives the results that no event has brought.
+// deliver emits the results of a tick or an explicit advance.
 func (p *Player[V, R]) deliver() {
 	for ready := p.Flow.Next(true); ready != nil; ready = p.Flow.Next(true) {
 		ready.Drain(p.emit, p.Advanced)
@@ -195,8 +200,9 @@ func (p *Player[V, R]) emit(r slicer.Result[uint32, R]) {
 	}
 }
 
-// waitUntil polls as a live pipeline would. A shared watermark that reads the clock is polled
-// in longer steps in a long silence, and silent keys only on the ticks that may find one.
+// waitUntil moves the clock to arrival, ticking as a live pipeline would. To keep long gaps cheap,
+// it takes at most Polls ticks for a shared watermark, and checks for silent keys only on the ticks
+// where an alarm is due.
 func (p *Player[V, R]) waitUntil(arrival eventtime.Time, period time.Duration) {
 	if period == 0 {
 		p.setClock(arrival)

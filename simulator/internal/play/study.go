@@ -18,7 +18,7 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Study is one call of Replay, Explain or Tune, which makes several passes.
+// Study holds what the passes of one call of Replay, Explain or Tune have in common.
 type Study[V any] struct {
 	Operator  slicer.Config
 	Watermark watermark.Config
@@ -27,11 +27,12 @@ type Study[V any] struct {
 	Ctx     context.Context
 
 	progress *progress
-	// describe is the function's, and is nil unless its rules read an event.
+	// describe is the aggregate function's hook that reads an event's id, gap or closing flag. It
+	// is nil if the function has none.
 	describe func(V, *column.Note) error
 }
 
-// NewStudy checks a job, and leaves out its empty windows.
+// NewStudy validates a job, and turns off its empty windows.
 func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job slicer.Config, marks watermark.Config, report func(pass int, share float64)) (*Study[V], error) {
 	r := column.Ref[V, R](fn).Recipe()
 	job.EmptyWindows, job.Silent, job.Final = 0, 0, job.Final || r.Rules.Final()
@@ -55,14 +56,14 @@ func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job sl
 	return s, nil
 }
 
-// progress adds up the rows of all passes, some of which run side by side.
+// progress counts the rows of all passes, some of which run concurrently.
 type progress struct {
 	sync.Mutex
 	report func(pass int, share float64)
 	rows   int
 }
 
-// enter is called before each chunk of a pass, and says whether to go on.
+// enter reports progress before each chunk of a pass. It returns an error if the pass must stop.
 func (s *Study[V]) enter(t *tape.Tape[V], position int) error {
 	if p := s.progress; p.report != nil {
 		p.Lock()
@@ -73,10 +74,11 @@ func (s *Study[V]) enter(t *tape.Tape[V], position int) error {
 	return cmp.Or(s.Ctx.Err(), t.Err())
 }
 
-// ReadsValues reports whether the function looks at an event to decide whether and how it is taken.
+// ReadsValues reports whether an event's value affects whether and how the job accepts it.
 func (s *Study[V]) ReadsValues() bool { return s.describe != nil }
 
-// EvictsAfter returns for how long on the clock a key of t may have no event taken before the job ends it, or 0 for ever.
+// EvictsAfter returns how long a key can go without an accepted event before the clock evicts it.
+// It returns 0 if the clock evicts no keys.
 func (s *Study[V]) EvictsAfter(t *tape.Tape[V]) time.Duration {
 	if t.PerKey && t.Arrivals {
 		return s.Operator.EvictAfter
@@ -91,12 +93,13 @@ func Unfilled[V, R any](fn aggregate.Function[V, R]) aggregate.Function[V, R] {
 	return aggregate.Function[V, R](column.Wrap(r))
 }
 
-// RuledBy returns fn, for a job that takes events as one with these rules does.
+// RuledBy returns fn with the given rules, so that it accepts the same events as the function that
+// they came from.
 func RuledBy[V any](rules column.Rules, describe func(V, *column.Note) error, fn aggregate.Function[V, int64]) aggregate.Function[V, int64] {
 	return aggregate.Function[V, int64](column.Wrap(column.Ref[V, int64](fn).Recipe().With(rules, describe)))
 }
 
-// NoteOf describes an event that was not rejected.
+// NoteOf returns the id, gap and closing flag of an event that was not rejected.
 func (s *Study[V]) NoteOf(v V) (note column.Note) {
 	if s.describe != nil {
 		_ = s.describe(v, &note)

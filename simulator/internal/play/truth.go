@@ -9,15 +9,15 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Truth runs a job with nothing dropped. It takes the events in order of arrival, under a watermark
-// that knows the future: the earliest time that is still to come.
+// Truth runs a job so that no event is dropped. It feeds the events in order of arrival under a
+// perfect watermark: the earliest timestamp that is still to come.
 type Truth[V, R any] struct {
 	Emit     func(slicer.Result[uint32, R])
 	Advanced func(eventtime.Time)
 
 	op        *slicer.Operator[uint32, V, R]
 	uncounted tape.Set
-	// toCome has the earliest time from each chunk on, for the chunks that have not been added.
+	// toCome holds, for each chunk not yet added, the earliest timestamp in it or any later chunk.
 	toCome []eventtime.Time
 
 	keys   []uint32
@@ -25,7 +25,7 @@ type Truth[V, R any] struct {
 	values []V
 }
 
-// NewTruth returns one that has not started.
+// NewTruth returns a Truth at the start of t.
 func NewTruth[V, R any](s *Study[V], t *tape.Tape[V], fn aggregate.Function[V, R], emit func(slicer.Result[uint32, R])) (_ *Truth[V, R], err error) {
 	job := Unlimited(s.Operator)
 	job.Lateness, job.Final = 0, false
@@ -40,7 +40,8 @@ func NewTruth[V, R any](s *Study[V], t *tape.Tape[V], fn aggregate.Function[V, R
 	return truth, err
 }
 
-// neverCounted returns the events that are ahead of the clock, and the duplicates.
+// neverCounted returns the events that are not in the true results either: duplicates, and those
+// that MaxAheadOfClock rejects.
 func neverCounted[V any](s *Study[V], t *tape.Tape[V]) (positions tape.Set, err error) {
 	if s.Watermark.MaxAheadOfClock == 0 && !s.Rules.IDs {
 		return positions, nil
@@ -50,7 +51,7 @@ func neverCounted[V any](s *Study[V], t *tape.Tape[V]) (positions tape.Set, err 
 		job.Lateness, job.Final = eventtime.Forever, true
 	}
 	marks := s.Watermark
-	marks.PerKey = false // or an evicted key would forget its ids
+	marks.PerKey = false // otherwise an evicted key would forget its ids
 	p, err := NewCounter(s, t, job, marks, true)
 	if err != nil {
 		return positions, err
@@ -64,7 +65,7 @@ func neverCounted[V any](s *Study[V], t *tape.Tape[V]) (positions tape.Set, err 
 	return positions, err
 }
 
-// Add takes the next chunk, which starts at a position.
+// Add feeds the next chunk, which starts at position first.
 func (t *Truth[V, R]) Add(from *tape.Tape[V], first int) {
 	t.keys, t.times, t.values, t.toCome = t.keys[:0], t.times[:0], t.values[:0], t.toCome[1:]
 	entries, values := from.From(first), from.Values(first)
@@ -73,13 +74,14 @@ func (t *Truth[V, R]) Add(from *tape.Tape[V], first int) {
 			t.keys, t.times, t.values = append(t.keys, e.Key), append(t.times, e.Time), append(t.values, values[i])
 		}
 	}
-	// A time out of range is rejected here as it is in the replay, which counts it.
+	// Out-of-range timestamps are rejected here too. The replay counts them.
 	_, _ = t.op.AddColumns(t.keys, t.times, t.values)
 }
 
-// Advance emits the windows that end at or before w, as far as no event to come can change them. It returns how far that is.
+// Advance moves the watermark towards w, but not past any event that is still to come. It returns
+// the watermark that it reached.
 func (t *Truth[V, R]) Advance(w eventtime.Time) eventtime.Time {
-	w = min(w, t.toCome[0].Add(-1)) // a count window still takes an event at exactly the watermark
+	w = min(w, t.toCome[0].Add(-1)) // a count window still accepts an event at exactly the watermark
 	t.op.Advance(w, t.Emit)
 	t.Advanced(w)
 	return w

@@ -11,9 +11,9 @@ import (
 	"github.com/tidemark/tidemark/internal/base/plain"
 )
 
-// Document is what there is to say, most important first.
+// Document is the text of a finding, most important part first.
 type Document struct {
-	// Paste, if there is any, is a line for the reader to copy.
+	// Paste is an optional line for the reader to copy, such as flags.
 	Paste    string
 	Verdict  string
 	Warnings []string
@@ -30,12 +30,12 @@ type Section struct {
 	Note      string
 }
 
-// Table holds figures, which are set flush right, and text.
+// Table is a table whose columns are right-aligned figures, unless they are listed in Text.
 type Table struct {
 	// Head may hold line breaks.
 	Head []string
 	Rows [][]string
-	// Text lists the columns that are set flush left, and Marked the rows that stand out.
+	// Text lists the left-aligned columns, and Marked the highlighted rows.
 	Text, Marked []int
 }
 
@@ -64,7 +64,7 @@ func (t *Table) DropEmptyColumns() {
 // Bar divides a table, as a column's heading and its cells.
 const Bar = "|"
 
-// Class returns "bar", "text" or "figure".
+// Class returns the CSS class of a column: "text" or "figure".
 func (t *Table) Class(column int) string {
 	switch {
 	case column < len(t.Head) && t.Head[column] == Bar:

@@ -16,7 +16,8 @@ var files embed.FS
 type Page struct {
 	Title string
 	Document
-	// The aside follows the verdict, with the second finding.
+	// The aside follows the verdict. It summarises the advice if the page leads with the replay,
+	// and the reverse.
 	AsideTitle string
 	Aside      []string
 	Tiles      []Tile
@@ -31,33 +32,34 @@ type Tile struct{ Value, Label string }
 // Charts is the data that the page's script draws. Times and durations are in
 // milliseconds, and times are shifted to the zone that is shown.
 type Charts struct {
-	// ByLine says that there are no arrival times.
+	// ByLine is true if the recording has no arrival times.
 	ByLine bool `json:"byLine"`
 	// PerKey says that each key has its own watermark and its own newest event time.
 	PerKey bool `json:"perKey,omitzero"`
-	// AllowedLateness is 0 if it is endless.
+	// AllowedLateness is 0 if the lateness is unlimited.
 	AllowedLateness float64 `json:"allowedLateness"`
 	// Origin is the time from which dots count.
 	Origin float64 `json:"origin"`
-	// Behind and Transit have a list for each outcome. Their heights are the distance to the newest event time, and to the clock.
+	// Behind and Transit have a list of dots for each outcome. A dot's height is its lag behind the
+	// newest timestamp in Behind, and behind the clock in Transit.
 	Behind  [][]Dot `json:"behind"`
 	Transit [][]Dot `json:"transit"`
-	// Watermark has the heights of Behind.
+	// Watermark traces the watermark, on the same scale as Behind.
 	Watermark    []Dot        `json:"watermark"`
 	Lateness     []Bin        `json:"lateness"`
 	Completeness Completeness `json:"completeness"`
 	Windows      []Window     `json:"windows"`
-	// Dots and windows hold positions in these.
+	// Dots and windows refer to these by index.
 	Keys        []string `json:"keys"`
 	Definitions []string `json:"definitions"`
 	Columns     []string `json:"columns"`
 }
 
-// Dot is an event that may stand for more, or the watermark that an event met.
-// It is an array, since names would double the size of the page.
+// Dot is one or more events, or the watermark at an event's arrival. It is an array because field
+// names would double the size of the page.
 type Dot [Events + 1]float64
 
-// The parts of a Dot. Age is how far its time lies behind the clock.
+// The indexes of a Dot. Age is the clock minus the timestamp.
 const (
 	Clock = iota
 	Age
@@ -95,8 +97,8 @@ type Mark struct {
 	Advice bool    `json:"advice"`
 }
 
-// Window has a value for each column, which is nil if it is no finite number.
-// First and Final are nil if the window is missing.
+// Window is one window's results, with a value for each column. A value is nil unless it is a
+// finite number. First and Final are nil if the replay lacks the window.
 type Window struct {
 	Definition int        `json:"d"`
 	Key        int        `json:"k"`

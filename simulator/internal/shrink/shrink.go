@@ -1,9 +1,10 @@
-// Package shrink makes an example smaller.
+// Package shrink minimises a failing example.
 package shrink
 
 import "slices"
 
-// While removes items for as long as the rest still shows something: long runs first, and in the end any single one.
+// While removes items as long as shows stays true for the rest. It tries long runs first, and stops
+// when no single item can be removed.
 func While[I any](items []I, shows func([]I) bool) []I {
 	for size := max(len(items)/2, 1); size > 0; {
 		before := len(items)

@@ -9,9 +9,10 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 )
 
-// Clock is that of a key or a source whose events take much longer to arrive than the others', or much less long.
+// Clock describes a key or a source whose transit time, from timestamp to arrival, is much longer
+// or much shorter than that of the others.
 type Clock struct {
-	// Number is that of the key or the source.
+	// Number is the number of the key or the source.
 	Number   uint32
 	OfSource bool
 	// Offset is positive if the clock is fast.
@@ -19,11 +20,11 @@ type Clock struct {
 	Events int64
 }
 
-// transits is an even sample of the times that one sender's events took to arrive.
+// transits is an evenly spaced sample of the transit times of one key or source.
 type transits struct {
 	sample []time.Duration
 	seen   uint32
-	halved uint8 // so often, to keep the sample small
+	halved uint8 // how often the sample has been halved
 }
 
 const fewestTransits, mostTransits = 10, 64
@@ -44,7 +45,8 @@ func (t *transits) add(d time.Duration) {
 	t.sample = append(t.sample, d)
 }
 
-// neighbours stands in for the arrival times of a recording that has none, with the median time of the entries round each.
+// neighbours estimates arrival times for a recording that has none, as the median timestamp of the
+// nearby entries.
 type neighbours struct {
 	entries []tape.Entry
 	block   int
@@ -68,11 +70,12 @@ func (n *neighbours) arrival(i int, recorded bool) eventtime.Time {
 	return n.median
 }
 
-// between returns a less b, and does not overflow.
+// between returns a - b, saturating instead of overflowing.
 func between(a, b time.Duration) time.Duration { return eventtime.Time(a).Sub(eventtime.Time(b)) }
 
-// wrongClocks returns the senders whose transit differs from the usual one by far more than either varies.
-// A backlog is no such sign, since its events have waited for very different times.
+// wrongClocks returns the senders whose median transit time differs from the typical sender's by
+// far more than either varies. A backlog does not qualify, because its events have very different
+// transit times.
 func wrongClocks(senders []transits, ofSource bool) (wrong []Clock) {
 	type typical struct {
 		number         int

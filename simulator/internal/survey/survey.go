@@ -1,4 +1,5 @@
-// Package survey finds out in one pass what a recording is like, whatever the job: its order, and whose clocks are wrong.
+// Package survey scans a recording once for properties that do not depend on the job: how ordered
+// it is, and whose clocks are wrong.
 package survey
 
 import (
@@ -9,25 +10,29 @@ import (
 	"github.com/tidemark/tidemark/simulator/internal/tape"
 )
 
-// Survey is what was found.
+// Survey holds the findings for one recording.
 type Survey struct {
 	Oldest, Newest tape.Entry
-	// Early and Tardy count the entries that are dated after their arrival, and before it.
+	// Early counts the entries whose timestamp is after their arrival, and Tardy those whose
+	// timestamp is before it.
 	Early, Tardy int
 	// Shared is the order of all entries, and PerKey the order within each key.
 	Shared, PerKey Order
-	// Clocks are those of sources if any of them is wrong, and otherwise those of keys. The furthest off comes first.
+	// Clocks lists the sources whose clocks seem wrong or, if there are none, the keys. The largest
+	// offset comes first.
 	Clocks []Clock
-	// Quickest is about how long a usual key's quick events take to arrive.
+	// Quickest is the median, over the keys, of each key's shortest transit time.
 	Quickest time.Duration
 }
 
 // Order says how far the order of arrival follows the event times.
 type Order struct {
 	Sorted bool
-	// Backward is the share of pairs of entries, among those of different times, in which the later is the older.
+	// Backward is the share of pairs of entries in which the later arrival has the older timestamp.
+	// Pairs with equal timestamps are not counted.
 	Backward float64
-	// Disorder has, for each key, the sum of how far its events lay behind the newest before them.
+	// Disorder holds, for each key, the sum of its events' lags behind the newest earlier
+	// timestamp.
 	Disorder []float64
 }
 
@@ -42,7 +47,8 @@ func Of[V any](t *tape.Tape[V]) *Survey {
 	s.Oldest, s.Newest = *t.At(0), *t.At(0)
 	keys := slices.Repeat([]keyOrder{{eventtime.MinTime, eventtime.MinTime}}, t.Keys)
 	byKey, bySource := make([]transits, t.Keys), make([]transits, len(t.Sources))
-	// A sample of the whole would hold few events of any one key, so within a key each is paired with the first.
+	// A global sample would hold few events of any one key, so the per-key figure compares each
+	// event with its key's first.
 	var backward, forward int
 	var sample []eventtime.Time
 	sampled := min(t.Len, 256)

@@ -1,5 +1,5 @@
-// Package systems knows how other stream processors spell a watermark and a
-// window, and how theirs differ from tidemark's.
+// Package systems describes other stream processors: the code that sets up a watermark and a window
+// in each, and how their rules differ from tidemark's.
 package systems
 
 import (
@@ -16,11 +16,13 @@ import (
 type Progress uint8
 
 const (
-	// SlowestPartition is the least of the partitions' newest times, but for those that are idle.
+	// SlowestPartition is the minimum of the partitions' newest timestamps, ignoring idle
+	// partitions.
 	SlowestPartition Progress = iota
-	// OwnPartition is the newest time that the aggregate has had from the event's own partition.
+	// OwnPartition is the newest timestamp that the aggregate has received from the event's own
+	// partition.
 	OwnPartition
-	// Newest is the newest time of all.
+	// Newest is the newest timestamp of any partition.
 	Newest
 	// Clock is the time of arrival, which the watermark may reach and never passes.
 	Clock
@@ -43,7 +45,7 @@ type System struct {
 	Timestamps string
 	// window returns code for a regular or a session shape, or "".
 	window func(*shape.Shape, Settings) string
-	// Notes say how it differs, and the last one how that is known.
+	// Notes lists how the system differs from tidemark. The last note says how that was verified.
 	Notes []string
 }
 

@@ -1,4 +1,4 @@
-// Package tally keeps exact distributions, and the few items that score highest.
+// Package tally keeps exact distributions, and short lists of the highest-scoring items.
 package tally
 
 import (
@@ -6,10 +6,10 @@ import (
 	"slices"
 )
 
-// Tally is an exact distribution. It holds each distinct value about once.
+// Tally is an exact distribution. Its size is proportional to the number of distinct values.
 type Tally[T cmp.Ordered] struct {
 	runs   []run[T]
-	sorted int // so many runs are in order, and distinct
+	sorted int // runs[:sorted] are in order and distinct
 	Total  int64
 }
 

@@ -4,11 +4,11 @@ package tape
 type Set struct {
 	bits []uint64
 	Len  int
-	// First is the least of them.
+	// First is the smallest position in the set.
 	First int
 }
 
-// Add puts in a position that s does not have.
+// Add inserts a position, which must not be in s already.
 func (s *Set) Add(position int) {
 	if missing := position/64 + 1 - len(s.bits); missing > 0 {
 		s.bits = append(s.bits, make([]uint64, missing)...)

@@ -10,7 +10,8 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// spool is a temporary file of columns. Only this process reads it, so they are stored as they lie in memory.
+// spool is a temporary file of columns. Only this process reads it, so the columns are written in
+// their in-memory layout.
 type spool struct {
 	file     *os.File
 	size     int64
@@ -19,13 +20,13 @@ type spool struct {
 	failure  atomic.Pointer[error]
 }
 
-// extent is the place of a column of n items.
+// extent is the location in the file of a column of n items.
 type extent struct {
 	offset int64
 	n      int
 }
 
-// pointerless are the items whose bytes are all that there is to them.
+// pointerless lists the types that hold no pointers, and so can be written as raw bytes.
 type pointerless interface {
 	Entry | eventtime.Time | uint32 | byte
 }
@@ -34,11 +35,13 @@ func bytesOf[T pointerless](column []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(column))), len(column)*int(unsafe.Sizeof(*new(T))))
 }
 
-// open reports whether there is a file. A container may have no place for one, and then memory has to do.
+// open creates the file on first use, and reports whether it exists. A container may have no
+// writable temporary folder, and the events then stay in memory.
 func (s *spool) open() bool {
 	if !s.tried {
 		if file, err := os.CreateTemp("", "tidemark-recording-"); err == nil {
-			// Where an open file can be removed, not even a kill leaves it behind.
+			// Unlink the file at once where the OS allows it, so that even a kill leaves nothing
+			// behind.
 			s.file, s.unlinked = file, os.Remove(file.Name()) == nil
 		}
 		s.tried = true
@@ -65,7 +68,7 @@ func get[T pointerless](s *spool, where extent, into []T) []T {
 
 func (s *spool) fail(err error) {
 	if err != nil {
-		s.failure.CompareAndSwap(nil, new(fmt.Errorf("the recording's temporary file failed, and TMPDIR can name another folder for it: %w", err)))
+		s.failure.CompareAndSwap(nil, new(fmt.Errorf("the recording's temporary file failed: %w; set TMPDIR to use another folder", err)))
 	}
 }
 

@@ -13,14 +13,14 @@ type Packing[V any] struct {
 	Unpack func(data []byte, values []V)
 }
 
-// Store has the events. It does not change after Finish, so goroutines may share it.
+// Store holds the events in chunks. It is immutable after Finish, and then safe for concurrent use.
 type Store[V any] struct {
 	Len, Keys, Heartbeats int
-	// Sources has the name of each number. The first is the empty name.
+	// Sources maps source numbers to names. Number 0 is the empty name.
 	Sources []string
 	// These say whether any event has an arrival time, a watermark, and a source.
 	Arrivals, Punctuated, Sourced bool
-	// Earliest has the least event time of each chunk, heartbeats aside.
+	// Earliest holds the earliest timestamp of each chunk, ignoring heartbeats.
 	Earliest []eventtime.Time
 
 	// With a packing, all chunks but the first few are in the spool.
@@ -29,13 +29,13 @@ type Store[V any] struct {
 	chunks   []chunk[V]
 	open     chunk[V]
 	unsorted bool
-	arrived  eventtime.Time // the last entry
+	arrived  eventtime.Time // the arrival time of the last entry
 }
 
 type chunk[V any] struct {
 	entries     []Entry
 	punctuation []eventtime.Time // empty if no entry has any
-	// A chunk has either values, or the same packed, with the end of each.
+	// A chunk holds either values, or their packed bytes with the end offset of each value.
 	values []V
 	packed []byte
 	ends   []uint32
@@ -45,10 +45,10 @@ type chunk[V any] struct {
 
 type extents struct{ entries, punctuation, packed, ends extent }
 
-// chunksInMemory spares a recording of up to about 250,000 events the file.
+// chunksInMemory is large enough that a recording of about 250,000 events needs no file.
 const chunksInMemory = 64
 
-// NewStore returns an empty one. The packing may be nil.
+// NewStore returns an empty Store. If packing is nil, all events stay in memory.
 func NewStore[V any](packing *Packing[V]) *Store[V] {
 	return &Store[V]{packing: packing, Sources: []string{""}}
 }
@@ -63,7 +63,7 @@ func (s *Store[V]) Append(e Entry, punctuation eventtime.Time, value V) {
 	s.appendEntry(e, punctuation)
 }
 
-// appendEntry follows the entry's value.
+// appendEntry must be called after the entry's value has been appended.
 func (s *Store[V]) appendEntry(e Entry, punctuation eventtime.Time) {
 	c := &s.open
 	if punctuation != 0 {
@@ -100,7 +100,8 @@ func (s *Store[V]) seal() {
 	*c = chunk[V]{entries: c.entries[:0], values: c.values[:0], packed: c.packed[:0], ends: c.ends[:0]}
 }
 
-// Finish follows the last Append. It returns the events in order of arrival, ties as they were appended.
+// Finish must be called after the last Append. It returns a store with the events stably sorted by
+// arrival.
 func (s *Store[V]) Finish() (*Store[V], error) {
 	if len(s.open.entries) > 0 {
 		s.seal()
@@ -112,7 +113,7 @@ func (s *Store[V]) Finish() (*Store[V], error) {
 	return sorted, cmp.Or(s.Err(), s.Close(), err)
 }
 
-// sorted needs all events in memory.
+// sorted returns a copy of s in order of arrival. It loads all events into memory.
 func (s *Store[V]) sorted() *Store[V] {
 	for n, c := range s.chunks {
 		if c.spooled != nil {
@@ -173,7 +174,7 @@ func (s *Store[V]) unpack(n int, buffer *chunk[V]) []V {
 	return buffer.values
 }
 
-// Err returns the first failure of the file. What was read after it is zero.
+// Err returns the first error from the file. Reads that fail return zeros.
 func (s *Store[V]) Err() error { return s.spool.err() }
 
 // Close removes the file, if there is one.

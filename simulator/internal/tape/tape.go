@@ -10,22 +10,24 @@ type Entry struct {
 	Key, Source   uint32
 }
 
-// These flags are in an entry's key, since a field would make all entries larger.
+// These flags are stored in the top bits of Entry.Key, because another field would make every entry
+// larger.
 const (
 	Heartbeat = 1 << 31
-	// Filtered goes with Heartbeat, and says that the entry does not speak for its key.
+	// Filtered is set together with Heartbeat, for an entry that must not move its key's own
+	// watermark.
 	Filtered = 1 << 30
-	// MostKeys is how many can be numbered beside the flags.
+	// MostKeys is the number of keys that fit below the flags.
 	MostKeys = Filtered
 )
 
 // IsHeartbeat reports whether e only moves the watermark.
 func (e *Entry) IsHeartbeat() bool { return e.Key >= Heartbeat }
 
-// IsFiltered reports whether e is a heartbeat of no key.
+// IsFiltered reports whether e is an event that the job's filter left out.
 func (e *Entry) IsFiltered() bool { return e.Key&Filtered != 0 }
 
-// KeyNumber is Key, also for a heartbeat.
+// KeyNumber returns Key without its flags.
 func (e *Entry) KeyNumber() uint32 { return e.Key % MostKeys }
 
 // ChunkSize is how many entries are stored and read at once.
@@ -35,7 +37,8 @@ const ChunkSize = 1 << 12
 // that are close together, and each goroutine needs its own.
 type Tape[V any] struct {
 	*Store[V]
-	// PerKey says that each key has a watermark of its own, so that only its own events are compared in time.
+	// PerKey is true if each key has its own watermark, so that timestamps are compared only within
+	// a key.
 	PerKey bool
 
 	first  int // the position at which held starts
@@ -64,7 +67,7 @@ func (t *Tape[V]) From(position int) []Entry {
 	return t.held.entries[position-t.first:]
 }
 
-// Values returns the values of those entries.
+// Values returns the values of the entries that From returns.
 func (t *Tape[V]) Values(position int) []V {
 	if t.At(position); t.held.values == nil {
 		t.held.values = t.unpack(position/ChunkSize, &t.buffer)
@@ -80,7 +83,8 @@ func (t *Tape[V]) Punctuation(position int) eventtime.Time {
 	return t.held.punctuation[position-t.first]
 }
 
-// Lane returns the number of the watermark that e meets: that of its key, or 0 if all share one.
+// Lane returns the number of the watermark that applies to e: its key's number with PerKey, and 0
+// otherwise.
 func (t *Tape[V]) Lane(e *Entry) uint32 {
 	if t.PerKey {
 		return e.KeyNumber()

@@ -1,5 +1,5 @@
-// Package capture copies a stretch of a Kafka topic or a JetStream stream to
-// JSON Lines, in the order of arrival, and changes nothing on the broker.
+// Package capture copies part of a Kafka topic or a JetStream stream to JSON Lines, in order of
+// arrival. It changes nothing on the broker.
 package capture
 
 import (
@@ -13,30 +13,32 @@ import (
 // patience is how long a broker may give no answer before the capture fails.
 const patience = 30 * time.Second
 
-// Stretch chooses the records. The zero value is all that the broker holds.
+// Stretch selects the records to capture. The zero value selects all that the broker holds.
 type Stretch struct {
-	// From and Until, unless zero, bound the broker's time. Until is left out.
+	// From and Until, unless zero, select the records whose broker timestamps are in [From, Until).
 	From, Until time.Time
-	// Newest and First, unless 0, keep at most so many records at one end.
+	// Newest and First, unless 0, keep only that many records from the end or from the start.
 	Newest, First int64
-	// Live, unless 0, takes what arrives within this time instead of what is there.
+	// Live, unless 0, captures the records that arrive during this time, instead of the stored
+	// ones.
 	Live time.Duration
 }
 
-// Record is a message, and what the broker knows of it.
+// Record is a message with its broker metadata.
 type Record struct {
 	Partition  int32
 	Offset     int64
 	Subject    string
 	Key, Value []byte
-	// Time is the broker's, and Arrival the best knowledge of when a consumer could first have read the record.
+	// Time is the broker's timestamp. Arrival is the best estimate of when a consumer could first
+	// have read the record.
 	Time, Arrival time.Time
-	// Estimated says that Arrival rests on the producers' timestamps.
+	// Estimated is true if Arrival is derived from the producers' timestamps.
 	Estimated bool
 }
 
-// Source calls emit for the records of a stretch, in order, until emit fails.
-// It leaves Stretch.First to emit.
+// Source calls emit for each record of a stretch, in order, until emit returns an error. It ignores
+// Stretch.First, which Write enforces.
 type Source func(ctx context.Context, s Stretch, emit func(Record) error) error
 
 // Summary says what has been written.
@@ -50,8 +52,8 @@ type Summary struct {
 
 var errEnough = errors.New("enough records")
 
-// Write writes a line for each record, with what the broker knows under the name field.
-// The lines are whole however it ends, and the end of ctx is no error.
+// Write writes each record as a line of JSON, with the broker metadata in a member named field. It
+// never leaves a partial line. Cancelling ctx ends the capture without an error.
 func Write(ctx context.Context, out io.Writer, source Source, s Stretch, field string) (Summary, error) {
 	sum := Summary{Partitions: map[int32]bool{}}
 	buffered, lines := bufio.NewWriterSize(out, 64<<10), newEncoder(field)

@@ -17,8 +17,9 @@ const mergeBytes = 32 << 20
 
 var errNoProgress = errors.New("the broker gives no records, although it said that there are more")
 
-// cursor reads one Kafka partition up to an offset. It sends its own fetches: the client's consumer reads
-// ahead at its own pace, and does not tell when only aborted or compacted records are left.
+// cursor reads one Kafka partition up to an offset. It sends its own fetch requests, because the
+// client's consumer reads ahead at its own pace, and does not report when only aborted or compacted
+// records are left.
 type cursor struct {
 	*topic
 	partition  int32
@@ -43,7 +44,8 @@ func (c *cursor) advance(ctx context.Context) (bool, error) {
 	c.fetched = c.fetched[1:]
 	const logAppendTime = 1
 	estimated := r.Attrs.TimestampType() != logAppendTime
-	// A record came no earlier than those before it, and a producer's time in the future says nothing.
+	// A record cannot have arrived before the previous one. Ignore a producer's timestamp that is
+	// in the future.
 	arrival := c.head.Arrival
 	if r.Timestamp.After(arrival) && (!estimated || !r.Timestamp.After(c.began)) {
 		arrival = r.Timestamp
@@ -63,7 +65,7 @@ func (c *cursor) firstPastTime() time.Time {
 	return c.began
 }
 
-// fetchPatiently waits out a change of leader.
+// fetchPatiently retries for a while, to outlast a change of leader.
 func (c *cursor) fetchPatiently(ctx context.Context) error {
 	for deadline := time.Now().Add(patience); ; {
 		err := c.fetch(ctx)

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// Kafka reads the committed records of a topic, outside any group.
+// Kafka returns a Source for the committed records of a topic. It joins no consumer group.
 func Kafka(options []kgo.Opt, name string) Source {
 	return func(ctx context.Context, s Stretch, emit func(Record) error) error {
 		client, err := kgo.NewClient(slices.Concat(options, []kgo.Opt{
@@ -52,7 +52,7 @@ type topic struct {
 	detail kadm.TopicDetail
 }
 
-// offsets has one for each partition.
+// offsets maps each partition to an offset.
 type offsets map[int32]int64
 
 func (o offsets) distanceTo(ends offsets) (sum int64) {
@@ -97,7 +97,8 @@ func (t *topic) bounds(ctx context.Context, s Stretch) (starts, ends offsets, er
 	if err != nil || s.Newest == 0 || starts.distanceTo(ends) <= s.Newest {
 		return starts, ends, err
 	}
-	// All partitions must start at one time, or a quiet one would seem to be far behind.
+	// Search for one start time for all partitions. Otherwise a quiet partition would seem to be
+	// far behind.
 	for enough, tooFew := max(s.From.UnixMilli(), 0), t.began.UnixMilli()+1; tooFew-enough > 1; {
 		middle := enough + (tooFew-enough)/2
 		later, err := t.at(ctx, middle)
@@ -113,7 +114,8 @@ func (t *topic) bounds(ctx context.Context, s Stretch) (starts, ends offsets, er
 	return starts, ends, nil
 }
 
-// merge holds one fetch of each partition, and always takes the record that arrived first.
+// merge emits the records of all partitions in order of arrival. It holds one fetch for each
+// partition.
 func (t *topic) merge(ctx context.Context, s Stretch, emit func(Record) error) error {
 	starts, ends, err := t.bounds(ctx, s)
 	if err != nil {
@@ -164,7 +166,7 @@ func (h *cursors) Pop() any {
 	return last
 }
 
-// follow stamps each new record with the time of its receipt.
+// follow captures live. Each record's arrival is the time at which it is received.
 func (t *topic) follow(ctx context.Context, span time.Duration, emit func(Record) error) error {
 	ends, err := t.list(t.admin.ListCommittedOffsets(ctx, t.name))
 	if err != nil {
@@ -186,7 +188,7 @@ func (t *topic) follow(ctx context.Context, span time.Duration, emit func(Record
 			}
 		}
 		if listening.Err() != nil {
-			// The client hides an outage, which must not pass for a quiet topic.
+			// The client retries silently, so check that the topic was quiet and not unreachable.
 			_, err := t.list(t.admin.ListCommittedOffsets(ctx, t.name))
 			return err
 		}

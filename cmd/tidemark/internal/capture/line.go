@@ -16,10 +16,12 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// ErrFieldTaken means that an event has a field with the name of the broker's.
+// ErrFieldTaken means that an event already has a field with the name chosen for the broker
+// metadata.
 var ErrFieldTaken = errors.New("the event has that field already")
 
-// envelope is what a line holds beside the event's own fields. Bytes that are not UTF-8 go in base64.
+// envelope is the broker metadata of a line. A key or a value that is not UTF-8 is written as
+// base64.
 type envelope struct {
 	Partition int32  `json:"partition"`
 	Offset    int64  `json:"offset"`
@@ -29,12 +31,13 @@ type envelope struct {
 
 	Key       *string `json:"key,omitempty"`
 	KeyBase64 []byte  `json:"key_base64,omitempty"`
-	// These hold a value that is no JSON object. A tombstone has neither.
+	// These hold a value that is not a JSON object. A tombstone has neither.
 	Value       *string `json:"value,omitempty"`
 	ValueBase64 []byte  `json:"value_base64,omitempty"`
 }
 
-// encoder keeps an event's fields where they are, so that a job's flags fit the capture as they do the topic.
+// encoder adds the metadata beside an event's own fields, so that the same flags work on the
+// capture and on the topic.
 type encoder struct {
 	field  string
 	quoted []byte
@@ -67,7 +70,8 @@ func (e *encoder) encode(r Record) (line []byte, isObject bool, err error) {
 	return escapeControls(e.line), isObject, err
 }
 
-// escapeControls writes as escapes the characters that JSON allows in a string, and a terminal would obey.
+// escapeControls escapes the control characters that JSON allows in a string but a terminal would
+// act on.
 func escapeControls(line []byte) []byte {
 	text := line[:len(line)-1]
 	if !bytes.ContainsFunc(text, plain.IsControl) {
@@ -110,10 +114,12 @@ func textOrBytes(data []byte) (*string, []byte) {
 	return nil, data
 }
 
-// likeTime matches a date with a time of day, and the years 2001 to 2033 in any unit from the epoch.
+// likeTime matches a date with a time of day, or an epoch timestamp in any unit from the years 2001
+// to 2033.
 var likeTime = regexp.MustCompile(`^"\d{4}-\d\d-\d\d[T ]\d\d:|^"?1\d{9}(\d{3}){0,3}(\.\d+)?"?$`)
 
-// timeField returns the only field of an object that seems to hold a time. Among several, it does not guess.
+// timeField returns the field of an object that seems to hold a time, or "" unless there is exactly
+// one.
 func timeField(object []byte) string {
 	fields := members(withoutBOM(object))
 	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return !likeTime.Match(value) })

@@ -12,8 +12,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// NATS reads the messages on a subject and below it, through a consumer that it deletes afterwards.
-// Either the stream's name or the subject may be empty.
+// NATS returns a Source for the messages on a subject and the subjects below it. It uses a
+// temporary consumer, which it deletes afterwards. Either the stream's name or the subject may be
+// empty.
 func NATS(js jetstream.JetStream, name, subject string) Source {
 	return func(ctx context.Context, s Stretch, emit func(Record) error) error {
 		r := &streamReader{js: js}
@@ -65,11 +66,11 @@ func (r *streamReader) find(ctx context.Context, name string) (err error) {
 	return nil
 }
 
-// open replaces the consumer, and returns the number of messages that wait for it.
+// open replaces the consumer, and returns its number of pending messages.
 func (r *streamReader) open(ctx context.Context, cfg jetstream.OrderedConsumerConfig) (pending int64, err error) {
 	r.dropConsumer(ctx)
 	cfg.FilterSubjects, cfg.InactiveThreshold, cfg.MaxResetAttempts = r.filters, patience, 5
-	// A consumer that an interrupt caught half made could not be deleted.
+	// Do not cancel the request: an interrupt could leave a consumer that we cannot delete.
 	if r.consumer, err = r.js.OrderedConsumer(context.WithoutCancel(ctx), r.stream.Config.Name, cfg); err != nil {
 		return 0, err
 	}
@@ -81,7 +82,7 @@ func (r *streamReader) dropConsumer(ctx context.Context) {
 		return
 	}
 	if info := r.consumer.CachedInfo(); info != nil {
-		_ = r.js.DeleteConsumer(context.WithoutCancel(ctx), info.Stream, info.Name) // it expires too
+		_ = r.js.DeleteConsumer(context.WithoutCancel(ctx), info.Stream, info.Name) // if this fails, the consumer expires
 	}
 	r.consumer = nil
 }
@@ -90,7 +91,8 @@ func fromSequence(sequence uint64) jetstream.OrderedConsumerConfig {
 	return jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: max(sequence, 1)}
 }
 
-// sequenceAt returns the first sequence that is not older than t. A new consumer has delivered all before its start.
+// sequenceAt returns the first sequence number that is not older than t. It asks a new consumer,
+// which reports everything before its start as delivered.
 func (r *streamReader) sequenceAt(ctx context.Context, t time.Time) (uint64, error) {
 	if state := r.stream.State; !t.After(state.FirstTime) {
 		return state.FirstSeq, nil
@@ -114,7 +116,7 @@ func (r *streamReader) bounds(ctx context.Context, s Stretch) (start, end uint64
 	if start, err = r.sequenceAt(ctx, s.From); err != nil || s.Newest == 0 || start+uint64(s.Newest) >= end {
 		return start, end, err
 	}
-	// Other subjects may lie between, so the server has to count.
+	// The stream may hold other subjects too, so search with the server's counts.
 	for tooMany, fewEnough := int64(start)-1, int64(end)-s.Newest; ; {
 		if fewEnough-tooMany <= 1 {
 			return uint64(fewEnough), end, nil
@@ -132,7 +134,8 @@ func (r *streamReader) bounds(ctx context.Context, s Stretch) (start, end uint64
 	}
 }
 
-// count may be short by the messages that are published while it counts.
+// count returns the number of matching messages in [start, end). Messages published meanwhile can
+// make it too low.
 func (r *streamReader) count(ctx context.Context, start, end uint64) (int64, error) {
 	fromStart, err := r.open(ctx, fromSequence(start))
 	if err != nil {
@@ -156,7 +159,7 @@ func (r *streamReader) read(ctx context.Context, s Stretch, emit func(Record) er
 		defer cancel()
 		err := r.each(listening, func(record Record, _ uint64) (bool, error) { return true, emit(record) }, nil)
 		if errors.Is(err, context.DeadlineExceeded) {
-			// An outage must not pass for a quiet stream.
+			// Check that the stream was quiet and not unreachable.
 			_, err = r.js.Stream(ctx, r.stream.Config.Name)
 		}
 		return err
@@ -176,7 +179,8 @@ func (r *streamReader) read(ctx context.Context, s Stretch, emit func(Record) er
 	}, jetstream.NextMaxWait(patience))
 }
 
-// each calls use for the consumer's messages, while it wants more. Without wait, it waits as long as ctx lasts.
+// each calls use for the consumer's messages until it returns false. If wait is nil, each waits
+// until ctx ends.
 func (r *streamReader) each(ctx context.Context, use func(_ Record, pending uint64) (more bool, _ error), wait jetstream.NextOpt) error {
 	messages, err := r.consumer.Messages(jetstream.PullMaxBytes(max(8<<20, 2*int(r.js.Conn().MaxPayload()))))
 	if err != nil {
@@ -208,7 +212,8 @@ func (r *streamReader) each(ctx context.Context, use func(_ Record, pending uint
 	}
 }
 
-// partitionOf reads the last token as the workers do. A subject that ends otherwise is in partition 0.
+// partitionOf parses the subject's last token as a partition number, as the workers do. It returns
+// 0 if that is not a number.
 func partitionOf(subject string) int32 {
 	n, err := strconv.ParseUint(subject[strings.LastIndexByte(subject, '.')+1:], 10, 31)
 	if err != nil {

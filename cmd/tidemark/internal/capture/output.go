@@ -6,13 +6,15 @@ import (
 	"os"
 )
 
-// File is emptied only by the first write, so that a capture that fails before it spoils no earlier one.
+// File is an output file that is truncated only by the first write, so that a capture that fails
+// early does not destroy a previous one.
 type File struct {
 	file           *os.File
 	isNew, written bool
 }
 
-// OpenFile finds out at once whether the file can be written.
+// OpenFile opens or creates the file at once, so that a bad path is reported before the capture
+// starts.
 func OpenFile(name string) (*File, error) {
 	_, missing := os.Lstat(name)
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
@@ -31,7 +33,7 @@ func (f *File) Write(p []byte) (int, error) {
 	return f.file.Write(p)
 }
 
-// Close removes a new file that was never written.
+// Close closes the file, and removes it if OpenFile created it and nothing was written.
 func (f *File) Close() error {
 	if err := f.file.Close(); err != nil || f.written || !f.isNew {
 		return err

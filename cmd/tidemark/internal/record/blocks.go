@@ -5,18 +5,20 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// blocks gives all records of a scanner in blocks, also those that it can only read one at a time.
+// blocks reads a scanner in blocks. It also gathers the records that the scanner can only read one
+// at a time.
 type blocks struct {
 	scanner scan.Scanner
 	buf     *intake.Buffer
 	row     scan.Row
-	// gathers is how many single records go into the next block. It doubles while none is plain.
+	// gathers is how many single records to put in the next block. It doubles for as long as the
+	// scanner's fast path finds none.
 	gathers int
-	// err has ended the input, after the records of the last block.
+	// err is the error that ended the input. It applies after the records of the last block.
 	err error
 }
 
-// next reports whether there are any more.
+// next fills a block, and returns false at the end of the input.
 func (s *blocks) next(into *scan.Block) bool {
 	if into.Reset(len(s.row.Fields)); s.err != nil {
 		return false
@@ -25,7 +27,8 @@ func (s *blocks) next(into *scan.Block) bool {
 		s.gathers = 1
 		return true
 	}
-	// A record that has come must not wait for the next, so those at the end of a stream's buffer go alone.
+	// On a live input, stop gathering when the buffer runs low, so that a record that has arrived
+	// does not wait for the next.
 	const enoughBuffered = 4 << 10
 	for more := true; more; more = into.Rows < s.gathers && into.Length < batchBytes && (!s.buf.Live() || len(s.buf.Unread()) > enoughBuffered) {
 		if s.err = s.scanner.Next(&s.row); s.err != nil {
@@ -37,7 +40,8 @@ func (s *blocks) next(into *scan.Block) bool {
 	return into.Rows > 0
 }
 
-// lookAhead lets use read on, and then goes back. Any error on the way comes again, in its turn.
+// lookAhead lets use read further blocks, and then rewinds. It ignores read errors, which recur
+// when the input is read for real.
 func (s *blocks) lookAhead(use func(more func() *scan.Block)) error {
 	if s.err != nil {
 		use(func() *scan.Block { return nil })

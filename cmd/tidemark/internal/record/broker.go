@@ -10,10 +10,11 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// brokerColumn gives a field of what the broker knows of a message. It may use room for the text.
+// brokerColumn returns one field of a message's broker metadata. It may append the text to room.
 type brokerColumn func(from int, m *partition.Message, room []byte) scan.Field
 
-// brokerColumnNamed returns nil for a name that is of no such column. isTime says that it is only read as a time.
+// brokerColumnNamed returns the metadata column with the given name, or nil. isTime is true if the
+// job reads the column only as a time.
 func brokerColumnNamed(name string, isTime bool) brokerColumn {
 	switch name {
 	case "_broker.time":

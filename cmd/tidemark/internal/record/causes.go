@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Causes counts bad rows by what is wrong with them. The zero Causes has none.
+// Causes counts bad rows by their cause, most common first. The zero value is empty.
 type Causes []cause
 
 type cause struct {
@@ -15,7 +15,7 @@ type cause struct {
 	example string `tidemark:"4"`
 }
 
-// Count adds a row. Once there are many causes, a new one takes the place of the rarest.
+// Count adds a bad row. When the list is full, a new cause replaces the rarest.
 func (c *Causes) Count(err *Error) {
 	const most = 32
 	reason := err.Err.Error()
@@ -30,7 +30,7 @@ func (c *Causes) Count(err *Error) {
 	}
 }
 
-// Commonest returns a sentence on that, or "" if there is none.
+// Commonest returns a sentence about the most common cause, or "" if there were no bad rows.
 func (c Causes) Commonest() string {
 	if len(c) == 0 {
 		return ""

@@ -14,35 +14,39 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/stamp"
 )
 
-// column is a name of the input, or a --let. All its uses share its type and its formats.
+// column is a column of the input, or one defined by --let. All its uses share one type and one set
+// of inferred formats.
 type column struct {
 	columnID
-	field    int       // in a block, unless it is computed
-	computed *computed // or nil
+	field    int       // its index in a block, unless it is computed
+	computed *computed // nil unless it is a --let
 
-	// The job does arithmetic on a numeric column. One that is asText has some use that is not as a time.
+	// numeric is true if the job does arithmetic on the column, and asText if the job uses it as
+	// anything but a time.
 	numeric, asText bool
-	mark            number.Mark // 0 until it is settled
+	mark            number.Mark // the decimal mark; 0 until it is known
 	times           *timeReader // nil unless it is read as a time
 }
 
-// columnID tells a --let from the column that it hides.
+// columnID distinguishes a --let from a column or an earlier --let of the same name.
 type columnID struct {
 	name string
-	let  int // its position among them, or -1
+	let  int // its index in Options.Lets, or -1
 }
 
 // planner works out which columns a job reads, and how.
 type planner struct {
 	*converter
 	options *Options
-	// earlier has the columns of a first plan, and so the types that all their uses give them. It may be nil.
+	// earlier is the result of the first planning pass, or nil during that pass. It gives each
+	// column's type across all its uses.
 	earlier *converter
 	order   stamp.Order
 	err     error
 }
 
-// newConverter takes what says whether a name is of a column that comes from beside the record, or nil.
+// newConverter plans a job's columns. supplies, which may be nil, reports whether a column comes
+// from broker metadata and not from the record.
 func newConverter(o *Options, supplies func(name string) bool) (c *converter, err error) {
 	for range 2 {
 		p := planner{converter: &converter{zone: cmp.Or(o.Zone, time.UTC), nullBad: o.NullBad}, options: o, earlier: c}
@@ -100,7 +104,8 @@ func cutLet(let string) (name, text string, ok bool) {
 	return strings.TrimSpace(name), text, ok && strings.TrimSpace(name) != "" && !strings.HasPrefix(text, "=") && !strings.ContainsAny(name, "<>!")
 }
 
-// checkLets finds the errors of all, though only those that are used get their columns.
+// checkLets compiles every --let to find its errors. The real plan compiles only those that the job
+// uses.
 func (p *planner) checkLets() {
 	trial := planner{converter: &converter{zone: p.zone}, options: p.options, order: p.order}
 	for i, let := range p.options.Lets {
@@ -114,7 +119,7 @@ func (p *planner) checkLets() {
 	}
 }
 
-// column returns what a name stands for, given how many of the lets are in scope.
+// column returns the column that a name refers to, when the first scope lets are visible.
 func (p *planner) column(name string, scope int) *column {
 	id, text := columnID{name, -1}, ""
 	for i, let := range p.options.Lets[:scope] {
@@ -176,7 +181,7 @@ func (p *planner) compile(compile func(string, expression.Scope) (*expression.Ex
 	return e
 }
 
-// operand returns what reads a column for an expression.
+// operand returns a function that reads a column for an expression.
 func (p *planner) operand(col *column, as expression.Type) expression.Values {
 	wanted := cell.Column{Computed: as == expression.NumberOrText}
 	switch as {
@@ -196,7 +201,7 @@ func (p *planner) operand(col *column, as expression.Type) expression.Values {
 	}
 }
 
-// entries returns what gives the dictionary of a column in the present block.
+// entries returns a function that gives a column's dictionary for the current block.
 func (c *converter) entries(col *column) func() cell.Entries {
 	if col.computed != nil {
 		return func() cell.Entries { return cell.Entries{} }
@@ -204,7 +209,8 @@ func (c *converter) entries(col *column) func() cell.Entries {
 	return func() cell.Entries { return c.block.Entries(col.field) }
 }
 
-// computed is the present block's values of a --let. They are read as those of the input are, so it can be a time, a key or a value.
+// computed holds the values of a --let for the current block. They are stored as fields, like those
+// of the input, so that a --let can be a time, a key or a value.
 type computed struct {
 	*expression.Expression
 	fields scan.Fields
@@ -223,7 +229,7 @@ func (s *rowSet) reset(size int) {
 	s.used = false
 }
 
-// others returns those of some rows that it lacks, for the caller to mark.
+// others returns the rows that are not in s. The caller must then mark them in s.has.
 func (s *rowSet) others(rows []uint8) []uint8 {
 	if !s.used {
 		s.used = true
@@ -238,7 +244,8 @@ func (s *rowSet) others(rows []uint8) []uint8 {
 	return others
 }
 
-// fields returns those of a column, for some rows. So a --let is computed only for the rows that need it.
+// fields returns a column's fields for the given rows. A --let is computed only for the rows that
+// need it.
 func (c *converter) fields(col *column, rows []uint8) *scan.Fields {
 	let := col.computed
 	if let == nil {
@@ -252,7 +259,7 @@ func (c *converter) fields(col *column, rows []uint8) *scan.Fields {
 		} else {
 			setField(f, value)
 		}
-		let.done.has[row] = c.faults[row] == nil // or each use must fail again
+		let.done.has[row] = c.faults[row] == nil // recompute a row that failed, so that each use sees the error
 	}
 	return &let.fields
 }

@@ -14,12 +14,13 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
-// converter turns a block of records into events and their cells, a column at a time.
+// converter turns a block of records into events and their cells, one column at a time.
 //
-// A cell whose format is not settled yet ends a pass over the block. The rows before it
-// are then done, and the rest get another pass once its question has an answer.
+// A pass over the block stops at a cell whose format is still ambiguous, such as the date 03/04.
+// The rows before that cell are finished. The rest get another pass once the cell's doubt.Question
+// has been answered.
 type converter struct {
-	columns, read []*column // all, and those of a block by their fields
+	columns, read []*column // all columns, and the input columns in the order of a block's fields
 	times         []*timeReader
 	keys, source  textReader
 	values        []*valueReader
@@ -30,14 +31,15 @@ type converter struct {
 	zone      *time.Location
 	nullBad   bool
 	givenMark number.Mark
-	// earlierMark is the one that an earlier file had, or 0.
+	// earlierMark is the decimal mark of an earlier file, or 0.
 	earlierMark number.Mark
 
-	// These are of the present input. Its separator is 0 for a format whose values have types.
+	// These describe the current input. separator is 0 for a format with typed values, such as
+	// JSON.
 	file      string
 	separator byte
 	live      bool
-	// These count the rows without and with the present block.
+	// rowsBefore counts the rows before the current block, and rowsSoFar includes it.
 	rowsBefore, rowsSoFar int64
 	blanked               int64
 
@@ -48,23 +50,23 @@ type converter struct {
 	warnings, remarks []string
 }
 
-// pass is the work on the rows of a block from some row on.
+// pass is the state of one pass over a block.
 type pass struct {
 	block *scan.Block
-	// end is the row of question, if there is one.
+	// end is the row at which the pass stops: that of question, if there is one.
 	end      int
 	question *question
-	// surveying says that the cells are only read for their votes.
+	// surveying is true while cells are read only to answer a question.
 	surveying bool
 
-	// faults and blanks are clear unless it is troubled.
+	// troubled is false as long as faults and blanks are all zero.
 	troubled bool
 	faults   [scan.BlockRows]*Error
 	blanks   [scan.BlockRows]int32
 	room     [scan.BlockRows]uint8
 }
 
-// openBlock precedes the first pass over a block.
+// openBlock must be called before the first pass over a block.
 func (c *converter) openBlock(size int) {
 	c.rowsBefore, c.rowsSoFar = c.rowsSoFar, c.rowsSoFar+int64(size)
 	for _, col := range c.columns {
@@ -74,7 +76,7 @@ func (c *converter) openBlock(size int) {
 	}
 }
 
-// begin starts a pass, and returns the rows that are records.
+// begin starts a pass at row from, and returns the rows that the scanner could read.
 func (c *converter) begin(block *scan.Block, from int) []uint8 {
 	c.block, c.end, c.question = block, block.Rows, nil
 	c.clearFaults()
@@ -101,11 +103,12 @@ func (c *converter) clearFaults() {
 	}
 }
 
-// convert makes one pass, and appends an event for each row that it has done. It returns how many those are.
-// If any are left, c.question says why.
+// convert makes one pass, appends an event for each row that it finishes, and returns their number.
+// If rows are left over, c.question says why.
 func (c *converter) convert(block *scan.Block, from int, lineBase int64, into *Events) int {
 	rows, first := c.begin(block, from), into.Len()
-	// A row that is filtered out still tells the time if it can, so a fault there has to wait.
+	// Read the times of all rows, because a filtered row still moves the watermark. A bad time is
+	// an error only if the row is kept, so blameTimes reports it later.
 	for _, t := range c.times {
 		t.read(rows)
 		c.clearFaults()
@@ -139,7 +142,7 @@ func (c *converter) convert(block *scan.Block, from int, lineBase int64, into *E
 	return c.end - from
 }
 
-// startEvents appends the lines and the times of the rows from one on, and whether they are filtered out.
+// startEvents appends the line, the times and the filtered flag of each row, starting at row from.
 func (c *converter) startEvents(from int, lineBase int64, kept []uint8, into *Events) {
 	end := c.block.Rows
 	c.block.Lines(from, lineBase, extend(&into.Lines, end-from))
@@ -175,7 +178,7 @@ func (c *converter) readSources(rows []uint8, from int, into *Events) {
 
 var errNoZone = errors.New("not a known time zone; want a name such as Europe/Berlin, or an offset such as +05:30")
 
-// readZones sets the zones of some rows, and clears the rest. The first is that of row from.
+// readZones sets the zones of the given rows, and clears the others. into[0] is for row from.
 func (c *converter) readZones(rows []uint8, into []*time.Location, from int) {
 	clear(into)
 	fields := c.fields(c.zoneColumn, rows)
@@ -188,7 +191,8 @@ func (c *converter) readZones(rows []uint8, into []*time.Location, from int) {
 	}
 }
 
-// blameTimes gives the faults of the times to the rows that are kept. A row's number plus offset is that of its event.
+// blameTimes fails the kept rows whose times could not be read. A row's event has the index row +
+// offset.
 func (c *converter) blameTimes(rows []uint8, offset int, into *Events) {
 	for _, t := range c.times {
 		for i := 0; i < len(rows) && t.troubled; i++ {
@@ -203,14 +207,14 @@ func (c *converter) blameTimes(rows []uint8, offset int, into *Events) {
 	}
 }
 
-// fail makes a row a bad one, unless it is that already.
+// fail marks a row as bad. The row's first error is the one that is kept.
 func (c *converter) fail(row uint8, err *Error) {
 	if c.faults[row] == nil {
 		c.faults[row], c.troubled = err, true
 	}
 }
 
-// stopsAt reports whether the error of a cell ends the pass, and makes it do so.
+// stopsAt reports whether a cell's error must end the pass, and if so ends the pass at that row.
 func (c *converter) stopsAt(col *column, row uint8, f *scan.Field, err error) bool {
 	asked, isQuestion := errors.AsType[*doubt.Question](err)
 	if !isQuestion && !errors.Is(err, ErrAmbiguous) && !errors.Is(err, errNotUTF8) {
@@ -231,7 +235,7 @@ func (c *converter) cellError(col *column, row uint8, f *scan.Field, cause error
 	return &Error{File: c.file, Line: c.block.Row(int(row)).Line, Column: col.name, Content: excerpt(c.textOf(f)), Err: cause}
 }
 
-// at returns a message with its place.
+// at prefixes a message with its file, line and column.
 func (c *converter) at(place *Error, message string) string {
 	place.File, place.Err = c.file, errors.New(message)
 	return place.Error()
@@ -249,7 +253,7 @@ func (c *converter) remark(place *Error, message string) {
 	}
 }
 
-// nextFile precedes another input, whose formats are settled anew.
+// nextFile prepares for another input, whose formats are inferred afresh.
 func (c *converter) nextFile() {
 	for _, col := range c.columns {
 		if col.mark == number.Point || col.mark == number.Comma {

@@ -11,14 +11,16 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// Decoder reads JSON messages, one at a time, by the rules of a [Reader]. It is for one goroutine.
+// Decoder reads JSON messages one at a time, by the same rules as a [Reader]. It is not safe for
+// concurrent use.
 //
-// It cannot look at later messages, so one that earlier ones do not settle is an error, and one with
-// an error settles nothing. Until the formats are firm, a message that contradicts them is read on
-// its own, and they are settled anew.
+// A Decoder cannot look ahead, so a message that is still ambiguous given the earlier ones is an
+// error. A message with an error does not affect the inferred formats. Until firmAfter messages
+// have agreed on the formats, a message that contradicts them is read on its own, and inference
+// starts again. After that, such a message is an error.
 type Decoder struct {
 	*converter
-	messages *scan.Messages // nil if all columns are the broker's
+	messages *scan.Messages // nil if the job reads only broker metadata
 	supplied []supplied
 	row      scan.Row
 	block    scan.Block
@@ -28,19 +30,20 @@ type Decoder struct {
 	agreed                int
 }
 
-// supplied is a field that the broker gives.
+// supplied is a field that comes from broker metadata.
 type supplied struct {
 	column brokerColumn
 	room   []byte
 }
 
-// lessons are what a decoder has learned.
+// lessons is a copy of what a decoder has inferred: the spellings of names, and the formats of
+// columns.
 type lessons struct {
 	spellings []int
 	schema    []format
 }
 
-// NewDecoder returns a decoder. Messages are UTF-8, and the options of CSV have no effect.
+// NewDecoder returns a Decoder. Messages must be UTF-8, and the CSV options have no effect.
 func NewDecoder(o Options) (*Decoder, error) {
 	conv, err := newConverter(&o, func(name string) bool { return brokerColumnNamed(name, false) != nil })
 	if err != nil {
@@ -124,7 +127,7 @@ func (d *Decoder) note(l *lessons) {
 
 func (d *Decoder) recall(l *lessons) {
 	if d.note(&d.scratch); !slices.Equal(l.spellings, d.scratch.spellings) {
-		_ = d.messages.Restore(l.spellings) // they are its own
+		_ = d.messages.Restore(l.spellings) // the same scanner produced them, so they fit
 	}
 	d.takeSchema(l.schema)
 }
@@ -146,17 +149,19 @@ func (d *Decoder) Warnings() []string {
 	return all
 }
 
-// agreedFrame follows the position. The first release has none, so what that learned is not firm.
+// agreedFrame labels the frame that follows the position in a decoder's state. State from the first
+// release lacks it, so its formats count as not yet confirmed.
 const agreedFrame = "messages that agree"
 
-// State returns what the decoder has learned from the messages so far.
+// State encodes what the decoder has inferred from the messages so far.
 func (d *Decoder) State() []byte {
 	state := bytes.NewBuffer(position{at: scan.Cursor{Learned: d.known.spellings}, schema: d.known.schema, earlierMark: d.earlierMark}.encode())
 	_ = codec.Write(state, agreedFrame, 1, func(e *codec.Encoder) { e.Uint(uint64(d.agreed)) }) // a buffer does not fail
 	return state.Bytes()
 }
 
-// Restore takes on the State of a decoder of the same columns. A format that this one's options give overrules it.
+// Restore loads the State of a decoder for the same columns. Formats that this decoder's options
+// set take precedence.
 func (d *Decoder) Restore(state []byte) error {
 	frames := bytes.NewReader(state)
 	p, err := d.decodePosition(frames)
@@ -177,7 +182,8 @@ func (d *Decoder) Restore(state []byte) error {
 	return codec.Read(frames, agreedFrame, func(from *codec.Decoder) { d.agreed = int(min(from.Uint(), firmAfter)) })
 }
 
-// spellingsOfUses takes those of versions 1 and 2: a 0, and then one for the time, each key, each value and the source.
+// spellingsOfUses converts the spellings stored by format versions 1 and 2. Those have a 0, and
+// then one each for the time, every key, every value and the source.
 func (d *Decoder) spellingsOfUses(learned []int) []int {
 	uses := append([]*column{d.times[0].column}, d.keys.columns...)
 	for _, v := range d.values {

@@ -11,9 +11,9 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/doubt"
 )
 
-// Test for these with errors.Is.
+// Errors to test for with errors.Is.
 var (
-	// ErrOption means that an option has a value that makes no sense.
+	// ErrOption means that an option has an invalid value.
 	ErrOption = errors.New("bad option")
 	// ErrNoColumn means that a wanted column is not in the input, or is there twice.
 	ErrNoColumn = scan.ErrNoColumn
@@ -21,7 +21,7 @@ var (
 	ErrAmbiguous = doubt.ErrAmbiguous
 )
 
-// Error is a problem with the input. Those of its fields that do not apply are zero.
+// Error is a problem with the input. Fields that do not apply are zero.
 type Error struct {
 	File   string
 	Line   int64
@@ -60,7 +60,8 @@ func printable(text string) string {
 	return text
 }
 
-// quote spares JSON and quoted CSV a thicket of backslashes.
+// quote quotes text. It uses backquotes for text that holds double quotes, as JSON does, to avoid
+// escaping them.
 func quote(text string) string {
 	if strings.Contains(text, `"`) && printable(text) == text {
 		return "`" + text + "`"
@@ -78,5 +79,5 @@ func excerpt(text []byte) string {
 
 // NoneReadable is the error of an input whose rows were all skipped.
 func NoneReadable(rows int64, first error) error {
-	return fmt.Errorf("no row could be read, of %d. The first: %s", rows, first.Error()) // whose kind is not that of the whole
+	return fmt.Errorf("no row could be read, of %d. The first: %s", rows, first.Error()) // not wrapped, so that errors.Is does not match the one row's cause
 }

@@ -11,24 +11,26 @@ import (
 
 // Event is one record of the input.
 type Event struct {
-	// Line is where the record starts, from 1. It counts on through several inputs: see Reader.Locate.
+	// Line is the line on which the record starts, counting from 1. Numbering continues across
+	// inputs; see Reader.Locate.
 	Line          int64
 	Time, Arrival eventtime.Time
-	// Key is the text of the key column, or of several: see job.SplitKey. It shares its
-	// memory with the keys round it, so whoever keeps it for long should copy it.
+	// Key is the text of the key column, or of several joined; see job.SplitKey. It shares memory
+	// with the other keys of its block, so clone it to keep it for long.
 	Key string
-	// Source is the text of that column. A filtered record has it too.
+	// Source is the text of the source column. It is set for filtered records too.
 	Source string
-	// Zone is the one that its column names, or nil without that.
+	// Zone is the time zone from the zone column, or nil if there is no such column.
 	Zone *time.Location
-	// Filtered says that --where leaves it out. It then has no key or cells, and its Time is MinTime if that cannot be read.
+	// Filtered is true if --where leaves the record out. It then has no key or cells, and its Time
+	// is MinTime if that could not be read.
 	Filtered bool
 	// Err, if set, says why the record cannot be read. The rest of the input may be fine.
 	Err *Error
 }
 
-// Events holds a run of them as one column for each field. They go from one core
-// to another, which takes time for each byte, and so a column that is not used stays out of it.
+// Events holds a run of events, with one slice for each field. Events are handed from one core to
+// another at a cost for each byte, so the slices of unused fields stay empty.
 type Events struct {
 	Lines []int64
 	// Times has MinTime for an event with an Err.
@@ -41,7 +43,7 @@ type Events struct {
 	Zones    []*time.Location
 
 	errs  map[int]*Error
-	cells []cell.Cell // of one event after the other
+	cells []cell.Cell // row-major, with width cells for each event
 	width int
 }
 
@@ -105,13 +107,13 @@ func (s *Events) Truncate(n int) {
 	}
 }
 
-// reserve spares an empty run the garbage of growing to n events.
+// reserve allocates room for n events in an empty s, to avoid the garbage of growing it.
 func (s *Events) reserve(n int) {
 	s.Lines, s.Times, s.Keys = make([]int64, 0, n), make([]eventtime.Time, 0, n), make([]string, 0, n)
 	s.Filtered, s.cells = make([]bool, 0, n), make([]cell.Cell, 0, n*s.width)
 }
 
-// fail makes event i a record that cannot be read.
+// fail marks event i as unreadable.
 func (s *Events) fail(i int, err *Error) {
 	if s.errs == nil {
 		s.errs = map[int]*Error{}

@@ -18,7 +18,7 @@ import (
 // source is one of the inputs. A file is open only while it is read, since there may be thousands.
 type source struct {
 	name   string
-	stream io.Reader // or nil, for the file of that name
+	stream io.Reader // nil to open the file called name
 	size   int64
 	live   bool
 }
@@ -50,7 +50,7 @@ func pathError(path string, err error) error {
 	return &Error{File: path, Err: err}
 }
 
-// with calls use with the input, whose reads fail once ctx has ended.
+// with opens the input and calls use. Reads of a named file fail once ctx has ended.
 func (s source) with(ctx context.Context, use func(*intake.Input) error) error {
 	if s.stream != nil {
 		return use(intake.NewInput(s.stream))
@@ -68,14 +68,15 @@ func (s source) with(ctx context.Context, use func(*intake.Input) error) error {
 	return use(in)
 }
 
-// files is the inputs of a reader, and how far it has come in them.
+// files holds a reader's inputs, and its progress through them.
 type files struct {
 	sources []source
 	live    bool
 	current atomic.Pointer[intake.Input]
 
 	lock sync.Mutex
-	// linesBefore has, for each input so far, the lines of those before it.
+	// linesBefore holds, for each input opened so far, the total number of lines in the inputs
+	// before it.
 	linesBefore []int64
 }
 
@@ -104,7 +105,8 @@ func (f *files) Progress() (done, total int64) {
 	return done, total
 }
 
-// Locate returns the input of an event's Line, and the line within it. Any goroutine may call it.
+// Locate converts an event's Line to the name of its input and the line within that. It is safe for
+// concurrent use.
 func (f *files) Locate(line int64) (file string, own int64) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
@@ -119,7 +121,7 @@ func (f *files) setLinesBefore(lines []int64) {
 	f.current.Store(nil)
 }
 
-// Fingerprint returns a hash of each whole file, which it reads. It fails if an input is live.
+// Fingerprint reads each file in full, and returns their hashes. It fails if an input is a stream.
 func (f *files) Fingerprint() (string, error) {
 	hashes := make([]string, len(f.sources))
 	for i, s := range f.sources {

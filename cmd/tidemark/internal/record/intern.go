@@ -8,7 +8,7 @@ import (
 const (
 	internPairBits = 15
 	internLongest  = 128
-	// shortText is the length up to which a text is its own tag.
+	// shortText is the longest text that fits into its tag.
 	shortText = 7
 )
 
@@ -17,7 +17,7 @@ var internSeed = maphash.MakeSeed()
 // interner remembers recent strings, so that a text that recurs is not allocated
 // again. New ones push old ones out, so its size is bounded.
 type interner struct {
-	// A text is in one of a pair of slots, the newer one first.
+	// The cache is two-way associative, with the newer entry of each pair first.
 	pairs [1 << internPairBits][2]interned
 }
 

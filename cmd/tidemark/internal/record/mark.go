@@ -9,7 +9,8 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/number"
 )
 
-// undecidable is the mark of a column of words and numbers that never shows which it has.
+// undecidable is the decimal mark of a column of mixed text and numbers whose mark the input never
+// reveals.
 const undecidable number.Mark = '?'
 
 var (
@@ -19,7 +20,8 @@ var (
 	errOtherMark = errors.New("not a number with the decimal mark of --decimal")
 )
 
-// pointOnly holds for text where a comma is likelier to part a list than a number.
+// pointOnly reports whether a comma in this column more likely separates a list than marks
+// decimals.
 func (v *valueReader) pointOnly() bool {
 	return v.isStrict() && v.converter.givenMark == 0 && v.converter.separator != ';'
 }
@@ -31,7 +33,8 @@ func (v *valueReader) mark() number.Mark {
 	return v.column.mark
 }
 
-// parse reads a number under the column's mark, or asks what that is.
+// parse reads a number with the column's decimal mark. If the mark matters and is not known yet, it
+// returns a question.
 func (v *valueReader) parse(text []byte) (number.Value, error) {
 	mark := v.mark()
 	if mark == number.Point || mark == number.Comma {
@@ -60,8 +63,8 @@ func (v *valueReader) parse(text []byte) (number.Value, error) {
 	}
 }
 
-// readEitherWay reads text under both marks. The one shown is 0 if it makes no
-// difference, and undecidable if both give a number; then n is that of the point.
+// readEitherWay parses text with both decimal marks. shown is the mark that works, or 0 if the text
+// has no mark. If both work, shown is undecidable, and n is the value with a decimal point.
 func readEitherWay(text []byte) (n number.Value, shown number.Mark, ok bool) {
 	n, point := number.Parse(text, number.Point)
 	if !bytes.ContainsAny(text, ".,") {
@@ -97,7 +100,8 @@ func (v *valueReader) markQuestion(unsettled error) error {
 	return &markDoubt{q}
 }
 
-// markDoubt is a question on which the file's other columns of numbers have a say too.
+// markDoubt is a question about the decimal mark, for which the file's other numeric columns give
+// evidence too.
 type markDoubt struct{ *doubt.Question }
 
 func (d *markDoubt) Unwrap() error { return d.Question }
@@ -106,7 +110,7 @@ func (c *converter) showsMark(text []byte) doubt.Sign {
 	switch _, shown, ok := readEitherWay(text); {
 	case ok && shown != undecidable:
 		return doubt.Sign{Choice: doubt.Choice(shown)}
-	case ok && (c.separator == ',' || c.separator == 0) && bytes.IndexByte(text, '.') >= 0: // as these formats have it
+	case ok && (c.separator == ',' || c.separator == 0) && bytes.IndexByte(text, '.') >= 0: // comma-separated files and JSON normally use a point
 		return doubt.Sign{Choice: doubt.Choice(number.Point), ByCustom: true}
 	}
 	return doubt.Sign{}

@@ -27,17 +27,18 @@ const (
 // deepestAllowed keeps the stack of the JSON scanner small.
 const deepestAllowed = 10_000
 
-// Options say what to read, and how. Most hold the flag of the same name as it
-// was typed. Whatever is left zero, but Time, is found from the input or left out.
+// Options say what to read, and how. Most fields hold the command's flag of the same name, as it
+// was typed. Time is required. Any other field that is zero is inferred from the input, or not
+// used.
 type Options struct {
 	Time, Arrival string
 	Keys          []string
 	Source        string
 	ZoneColumn    string
 	Columns       []cell.Column
-	// Zone is that of times that name none. The default is UTC.
+	// Zone is the time zone of timestamps that have none. The default is UTC.
 	Zone *time.Location
-	// KeepRaw makes [Batch.Raw] work, and KeepPositions [Batch.Position].
+	// KeepRaw enables [Batch.Raw], and KeepPositions enables [Batch.Position].
 	KeepRaw, KeepPositions bool
 
 	Lets, Where               []string
@@ -82,9 +83,9 @@ func (o *Options) sourceConfig() (cfg intake.Config, err error) {
 	if cfg.MaxRecord = cmp.Or(o.MaxLine, DefaultMaxLine); cfg.MaxRecord < 0 {
 		return cfg, badOption("--max-line", fmt.Sprint(o.MaxLine), "want a number of bytes")
 	}
-	if order, isUTF32 := utf32Orders[strings.ToLower(o.Encoding)]; isUTF32 { // whose mark starts as that of UTF-16 does
+	if order, isUTF32 := utf32Orders[strings.ToLower(o.Encoding)]; isUTF32 { // its byte order mark would be mistaken for that of UTF-16
 		cfg.Encoding, cfg.OwnMark = utf32.UTF32(order, utf32.UseBOM), true
-	} else if o.Encoding != "" && !strings.EqualFold(o.Encoding, "utf-8") { // whose decoder would hide bad bytes
+	} else if o.Encoding != "" && !strings.EqualFold(o.Encoding, "utf-8") { // a UTF-8 decoder would hide invalid bytes
 		if cfg.Encoding, err = htmlindex.Get(strings.Replace(o.Encoding, "latin-", "latin", 1)); err != nil {
 			return cfg, badOption("--encoding", o.Encoding, "want a name such as utf-8, utf-16le, windows-1250 or shift_jis")
 		}
@@ -118,7 +119,7 @@ func (o *Options) scanConfig(c *converter, scanned []*column) (cfg scan.Config, 
 	case len(separator) == 1 && scan.CanSeparate(separator[0]):
 		cfg.Separator = separator[0]
 	case separator != "":
-		return cfg, badOption("--separator", o.Separator, "want tab, or one ASCII character that is no quote")
+		return cfg, badOption("--separator", o.Separator, "want tab, or one ASCII character other than a quote")
 	case strings.EqualFold(o.Format, "tsv"):
 		cfg.Separator = '\t'
 	}
@@ -131,7 +132,7 @@ func (o *Options) chooseFormat(cfg *scan.Config) (err error) {
 	}
 	switch {
 	case o.Unnest != "" && (o.Pattern != "" || cfg.Format != scan.Detect && cfg.Format != scan.JSON):
-		return badOption("--unnest", o.Unnest, "it is for JSON")
+		return badOption("--unnest", o.Unnest, "it is for JSON input only")
 	case o.Pattern == "":
 		return nil
 	case cfg.Format != scan.Detect:

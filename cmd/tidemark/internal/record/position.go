@@ -13,7 +13,7 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/stamp"
 )
 
-// positionFrame labels the frame of a position, whose layout is in docs/snapshots.md.
+// positionFrame labels the frame of a position, whose layout is in docs/formats.md.
 const positionFrame = "input position"
 
 var (
@@ -23,10 +23,11 @@ var (
 	schemaCodec = codec.For[[]format]()
 )
 
-// position is a place in the input, and what was settled on the way there.
+// position is a place in the input, with the formats that had been inferred up to there.
 type position struct {
 	at scan.Cursor
-	// schema has the formats of each column. Versions 1 and 2 have them for each use of a column instead.
+	// schema holds each column's format. byUse is true for versions 1 and 2, which stored a format
+	// for each use of a column.
 	schema      []format
 	byUse       bool
 	earlierMark number.Mark
@@ -36,14 +37,14 @@ type position struct {
 	had         []bool
 }
 
-// format is what is settled of a column.
+// format is what has been inferred about a column.
 type format struct {
 	mark  number.Mark `tidemark:"1"`
 	time  stamp.State `tidemark:"2"`
 	folds stamp.Folds `tidemark:"3"`
 }
 
-// schemaIn returns the formats of the columns. It overwrites an earlier result, unless that is nil.
+// schemaIn returns the columns' formats. It reuses schema, unless that is nil.
 func (c *converter) schemaIn(schema []format) []format {
 	if schema == nil {
 		schema = make([]format, len(c.columns))
@@ -58,7 +59,7 @@ func (c *converter) schemaIn(schema []format) []format {
 	return schema
 }
 
-// takeSchema leaves the formats that the options give.
+// takeSchema restores the columns' formats, except those that the options set.
 func (c *converter) takeSchema(schema []format) {
 	for i, col := range c.columns {
 		if col.mark = cmp.Or(c.givenMark, schema[i].mark); col.times != nil {
@@ -70,7 +71,7 @@ func (c *converter) takeSchema(schema []format) {
 
 func (p position) encode() []byte {
 	var frame bytes.Buffer
-	// Neither these fields nor a buffer can fail.
+	// Encoding these fields into a buffer cannot fail.
 	_ = codec.Write(&frame, positionFrame, 3, func(e *codec.Encoder) {
 		e.Int(p.at.Offset)
 		e.Int(p.at.Line)
@@ -85,7 +86,7 @@ func (p position) encode() []byte {
 	return frame.Bytes()
 }
 
-// decodePosition changes nothing of c.
+// decodePosition decodes a position of any version. It does not change c.
 func (c *converter) decodePosition(frame io.Reader) (p position, err error) {
 	decode := func(version int) func(*codec.Decoder) {
 		return func(d *codec.Decoder) {
@@ -114,7 +115,8 @@ func isMark(m number.Mark) bool {
 	return m == 0 || m == number.Point || m == number.Comma || m == undecidable
 }
 
-// decodeUses reads the formats of the times, and then the marks of the job's values and of the operands of its expressions.
+// decodeUses reads the formats of versions 1 and 2: those of the time columns, and then the decimal
+// marks of the job's values and of its expressions' operands.
 func (c *converter) decodeUses(d *codec.Decoder, version int, p *position) {
 	p.schema = make([]format, len(c.columns))
 	formatOf := func(col *column) *format { return &p.schema[slices.Index(c.columns, col)] }
@@ -127,7 +129,7 @@ func (c *converter) decodeUses(d *codec.Decoder, version int, p *position) {
 		case mark == 0 || mark == undecidable:
 		case i >= len(c.values):
 			p.earlierMark = mark
-		case c.values[i].Type != cell.Any || mark == number.Comma: // a point there says nothing of the numbers
+		case c.values[i].Type != cell.Any || mark == number.Comma: // in an Any column, a point may be only the default
 			formatOf(c.values[i].column).mark = mark
 		}
 	}

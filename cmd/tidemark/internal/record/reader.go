@@ -35,17 +35,20 @@ type Reader struct {
 	scanCfg scan.Config
 	blocks
 	block scan.Block
-	// keepsPositions is as in Options. resumption is nil unless the present input is to be entered in the middle.
+	// keepsPositions is Options.KeepPositions. resumption is nil unless the current input resumes
+	// from a position.
 	keepsPositions bool
 	resumption     *resumption
-	// had says which of the wanted names any record has had, and lack is the last error about one that a file had not.
+	// had records which of the wanted names have occurred in any record. lack is the latest error
+	// about a name that a file lacked.
 	had       []bool
 	hadRecord bool
 	lack      *scan.Lack
-	// lineBase is the lines of the inputs before this one, and lastLine that of the last record of this one.
+	// lineBase is the number of lines in the earlier inputs, and lastLine is the line of this
+	// input's latest record.
 	lineBase, lastLine int64
 
-	// Beside those that wait, one batch is being filled and one consumed.
+	// The ring holds the waiting batches, one that is being filled, and one that is being consumed.
 	ring   [batchesAhead + 2]Batch
 	batch  *Batch
 	sent   int
@@ -64,8 +67,8 @@ func Open(paths []string, o Options) (*Reader, error) {
 	return newReader(sources, o)
 }
 
-// NewReader returns a reader of src, which messages call name. It checks the
-// options, and reads nothing yet.
+// NewReader returns a reader of src, which error messages call name. It checks the options, but
+// reads nothing yet.
 func NewReader(name string, src io.Reader, o Options) (*Reader, error) {
 	return newReader([]source{streamSource(name, src)}, o)
 }
@@ -115,7 +118,7 @@ func (r *Reader) run() {
 	defer close(r.out)
 	r.nextBatch()
 	if err := r.readSources(); err != nil {
-		r.scanner = nil // it is not between records, so it has no position
+		r.scanner = nil // the scanner stopped inside a record, so it has no valid position
 		if _, placed := errors.AsType[*Error](err); !placed {
 			err = &Error{File: r.file, Line: r.row.Line, Err: err}
 		}
@@ -147,7 +150,8 @@ func (r *Reader) readSources() error {
 	return r.checkNames()
 }
 
-// checkNames follows the last input. A name may be missing from some records and inputs, but not from all.
+// checkNames runs after the last input. A wanted name may be missing from some records and inputs,
+// but not from all.
 func (r *Reader) checkNames() error {
 	r.row.Line = 0
 	for field, had := range r.had {
@@ -237,7 +241,7 @@ func (r *Reader) noteNames(block *scan.Block) {
 	}
 }
 
-// settleAhead reads on for the answer to the question of the last pass.
+// settleAhead looks ahead in the input to answer the question that stopped the last pass.
 func (r *Reader) settleAhead() error {
 	var unsettled *Error
 	place, waits := *r.question.unsettled, r.converter.live

@@ -1,8 +1,8 @@
-// Package record reads events from CSV, JSON, logs and Parquet, by the rules of docs/input.md.
+// Package record reads events from CSV, JSON, logs and Parquet, by the rules in docs/input.md.
 //
-// Bytes become text in package intake, records and their fields in package scan,
-// and times and numbers in packages stamp and number. This package gives each column its
-// type, joins those steps for a block of rows at a time, and runs them on a goroutine of its own:
+// Package intake turns bytes into text, package scan splits that into records and fields, and
+// packages stamp and number parse times and numbers. This package gives each column its type,
+// applies those steps to a block of rows at a time, and runs them on a separate goroutine:
 //
 //	r, err := record.Open(paths, options)
 //	...
@@ -20,9 +20,10 @@ type Batch struct {
 	Events
 	// Warnings are for the user. Each kind comes once.
 	Warnings []string
-	// Remarks are for the summary. They tell of what was decided about the input, such as a change of year.
+	// Remarks are for the run's summary. They report decisions about the input, such as a change of
+	// year.
 	Remarks []string
-	// Blanked counts the cells so far that Options.NullBad has made missing.
+	// Blanked is the running total of unreadable cells that Options.NullBad has turned into nulls.
 	Blanked int64
 
 	raw      []byte

@@ -12,10 +12,11 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// resumption is where a reader is to enter its input.
+// resumption is the place in an input at which a reader resumes.
 type resumption struct {
 	at scan.Cursor
-	// foreign says that the cursor was made for other names, and recoded that it counts bytes before their decoding.
+	// foreign is true if the cursor was stored for a different list of names, by format version 1
+	// or 2. recoded is true if its offset counts bytes before conversion to UTF-8.
 	foreign, recoded bool
 }
 
@@ -25,8 +26,9 @@ func (r *Reader) position() position {
 	}
 }
 
-// Resume makes the reader go on from a [Batch.Position] of the same files and options, as the reader that got
-// there would have. That one may have lacked the Encoding, if newEncoding says so. Call it before Batches.
+// Resume makes the reader continue from a [Batch.Position] that was taken with the same files and
+// options. Set newEncoding if the reader that took the position had no Encoding. Call Resume before
+// Batches.
 func (r *Reader) Resume(saved []byte, newEncoding bool) error {
 	if r.Live() {
 		return &Error{File: r.file, Err: errors.New("cannot resume a stream; give a file")}
@@ -39,25 +41,27 @@ func (r *Reader) Resume(saved []byte, newEncoding bool) error {
 		p.had = slices.Repeat([]bool{true}, len(r.had))
 	}
 	if len(p.linesBefore) > len(r.sources) || len(p.had) != len(r.had) {
-		return fmt.Errorf("%w: the position is of other inputs", snapshot.ErrCorrupt)
+		return fmt.Errorf("%w: the saved position is for other input files or columns", snapshot.ErrCorrupt)
 	}
 	if len(p.linesBefore) > 0 {
 		r.setLinesBefore(p.linesBefore)
 	}
 	r.takeSchema(p.schema)
 	r.had, r.hadRecord, r.blanked, r.earlierMark = p.had, true, p.blanked, p.earlierMark
-	// Earlier releases found UTF-16 and UTF-32 by themselves, and so counted the decoded text.
+	// Earlier releases detected UTF-16 and UTF-32 without --encoding, so their offsets already
+	// count decoded text.
 	isWide := r.bufCfg.OwnMark || strings.HasPrefix(fmt.Sprint(r.bufCfg.Encoding), "UTF-16")
 	r.resumption = &resumption{at: p.at, foreign: p.byUse, recoded: newEncoding && r.bufCfg.Encoding != nil && !isWide}
 	return nil
 }
 
-// enter moves a new scanner to the resumption. The file is read again up to there, but not parsed, unless the cursor does not fit it.
+// enter moves a new scanner to the resumption. The file is read again up to that point. It is
+// parsed only if the cursor is foreign or recoded.
 func (r *Reader) enter(in *intake.Input, scanner scan.Scanner) (err error) {
 	r.surveying = true
-	defer func() { r.surveying, r.warnings = false, nil }() // they were given the first time
+	defer func() { r.surveying, r.warnings = false, nil }() // the first run has already given these warnings
 	if !r.resumption.foreign && !r.resumption.recoded {
-		_ = scanner.Next(&r.row) // the first record shows what a time looks like; any error comes again
+		_ = scanner.Next(&r.row) // lets the scanner see what a time looks like; an error recurs later
 		return scanner.MoveTo(r.resumption.at)
 	}
 	records, err := r.countRecords(in)
@@ -67,12 +71,13 @@ func (r *Reader) enter(in *intake.Input, scanner scan.Scanner) (err error) {
 	return err
 }
 
-// countRecords reads the input as the maker of the cursor did, and returns how many lie before that.
+// countRecords reads the input as the run that stored the cursor did, and returns the number of
+// records before the cursor.
 func (r *Reader) countRecords(in *intake.Input) (int64, error) {
 	bufCfg, scanCfg := r.bufCfg, r.scanCfg
 	if r.resumption.recoded {
 		encode := func(name string) string {
-			stored, _ := r.bufCfg.Encoding.NewEncoder().String(name) // a name that it cannot have is not found
+			stored, _ := r.bufCfg.Encoding.NewEncoder().String(name) // a name that cannot be encoded is simply not found
 			return stored
 		}
 		bufCfg.Encoding, scanCfg.Unnest, scanCfg.Names = nil, encode(scanCfg.Unnest), slices.Clone(scanCfg.Names)

@@ -10,13 +10,14 @@ import (
 )
 
 const (
-	// sampleRows of a file vote on a format, so that an odd one among them does not set it.
+	// sampleRows is how many rows of a file vote on a format, so that one odd row cannot decide it.
 	sampleRows = 1000
-	// firmAfter rows of a stream that agree, it is the one that differs which is odd.
+	// firmAfter is how many rows of a stream must agree on a format before a row that differs
+	// counts as bad.
 	firmAfter = 100
 )
 
-// question is why a pass over a block has ended early.
+// question is the reason why a pass over a block stopped early.
 type question struct {
 	*doubt.Question // nil if no later row could help
 	column          *column
@@ -25,8 +26,9 @@ type question struct {
 	unsettled *Error
 }
 
-// settle answers the question of the last pass, by a vote of the rows from there on. A file gives it a sample,
-// and a stream only as many rows as it needs. more returns the next block, or nil at the end.
+// settle answers the question that stopped the last pass, by a vote of the rows from there on. It
+// takes a full sample from a file, but from a stream only as many rows as it needs. more returns
+// the next block, or nil at the end.
 func (c *converter) settle(more func() *scan.Block) *Error {
 	q, block := c.question, c.block
 	if q.Question == nil {
@@ -52,7 +54,7 @@ func (c *converter) settle(more func() *scan.Block) *Error {
 	return q.conclude(&ballot)
 }
 
-// voter returns what adds the signs of one of some rows to a ballot.
+// voter returns a function that adds the evidence of one of rows to a ballot.
 func (c *converter) voter(q *question, rows []uint8) func(*doubt.Ballot, uint8) {
 	_, ofMark := errors.AsType[*markDoubt](q.unsettled)
 	own := c.fields(q.column, rows)

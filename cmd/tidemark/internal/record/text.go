@@ -34,8 +34,9 @@ type textReader struct {
 	ends    [scan.BlockRows]int32
 }
 
-// readTexts sets the text of some rows, and clears the rest. The first is that of row from. They share
-// one string, since among many keys, copying one is several times as fast as finding an earlier copy.
+// readTexts sets the text of the given rows, and clears the others. into[0] is for row from. The
+// texts share one string, because with many keys, copying a key is several times as fast as
+// interning it.
 func (c *converter) readTexts(r *textReader, rows []uint8, into []string, from int) {
 	if len(rows) < len(into) || len(r.columns) == 0 {
 		clear(into)
@@ -101,12 +102,12 @@ func (c *converter) textOf(f *scan.Field) []byte {
 	return c.scratch
 }
 
-// clean gives texts that look the same the same bytes.
+// clean normalises text, so that keys that look the same have the same bytes.
 func (c *converter) clean(text []byte) ([]byte, error) {
 	if isASCII(text) {
 		return text, nil
 	}
-	if _, known := c.interner().find(text); known { // only clean ones are remembered
+	if _, known := c.interner().find(text); known { // only normalised texts are interned
 		return text, nil
 	} else if !utf8.Valid(text) {
 		return nil, errNotUTF8
@@ -121,7 +122,7 @@ func (c *converter) interner() *interner {
 	return c.texts
 }
 
-// compact takes the spaces out of a JSON object or array, since they make no other value.
+// compact removes the whitespace from a JSON object or array, so that equal values have equal text.
 func compact(kind scan.Kind, text []byte) []byte {
 	if kind != scan.Literal || len(text) == 0 || text[0] != '{' && text[0] != '[' || !bytes.ContainsAny(text, " \t\r\n") {
 		return text
@@ -133,11 +134,13 @@ func compact(kind scan.Kind, text []byte) []byte {
 	return tight.Bytes()
 }
 
-// borrowed and borrowedBytes spare a copy of text that nobody changes while its block is read.
+// borrowed and borrowedBytes convert without copying. The text must not change while the result is
+// in use.
 func borrowed(text []byte) string      { return unsafe.String(unsafe.SliceData(text), len(text)) }
 func borrowedBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
-// shortASCII returns a text of under eight bytes as one word, if it is ASCII and has the room to be read so.
+// shortASCII returns an ASCII text of under eight bytes as one word. It needs cap(text) to be at
+// least 8.
 func shortASCII(text []byte) (word uint64, ok bool) {
 	if len(text) >= 8 || cap(text) < 8 {
 		return 0, false

@@ -15,29 +15,30 @@ import (
 
 var errNoTime = errors.New("the record has no time")
 
-// timeReader reads a column of times. A time may depend on those before it, so it reads each row of a block once.
+// timeReader reads a column of timestamps. How one is parsed can depend on the earlier ones, so it
+// reads each row of a block only once.
 type timeReader struct {
 	*stamp.Parser
 	converter *converter
 	column    *column
 	nulls     []string
 	folds     stamp.Folds
-	// unitSince is the number of the row at which a format was last in doubt.
+	// unitSince is the number of the row at which the format was last ambiguous.
 	unitSince int64
 
 	done  rowSet
 	times [scan.BlockRows]eventtime.Time
-	// faults is clear unless it is troubled.
+	// troubled is false as long as faults is all nil.
 	troubled bool
 	faults   [scan.BlockRows]*Error
 	values   *expression.Vector
 
-	// These are of the cell at hand.
+	// These locate the current cell, for warnings.
 	row   uint8
 	field *scan.Field
 }
 
-// timeReader returns that of a column. The format is that of its first use.
+// timeReader returns the reader for a column of timestamps. The column's first use sets the format.
 func (p *planner) timeReader(col *column, flag, format string) *timeReader {
 	if col.times != nil {
 		return col.times
@@ -73,7 +74,7 @@ func (t *timeReader) read(rows []uint8) {
 	}
 	fields := c.fields(t.column, rows)
 	for len(rows) > 0 && int(rows[0]) < c.end {
-		run := rows // unless each row has to be looked at
+		run := rows // all at once, unless each row needs the checks below
 		if c.troubled || c.question != nil || t.folds.Keys != nil {
 			run = rows[:1]
 		}
@@ -91,7 +92,8 @@ func (t *timeReader) read(rows []uint8) {
 	}
 }
 
-// readUsual reads the leading rows that need no thought, and returns how many those are.
+// readUsual is the fast path. It reads the leading rows that have the column's known format, and
+// returns their number.
 func (t *timeReader) readUsual(fields *scan.Fields, rows []uint8) int {
 	parser := t.Parser
 	for i, row := range rows {
@@ -101,7 +103,7 @@ func (t *timeReader) readUsual(fields *scan.Fields, rows []uint8) int {
 		case scan.Int:
 			at, ok = parser.QuickEpoch(f.Bits)
 		case scan.Instant:
-			at, ok = eventtime.Time(f.Bits), f.Bits-1<<63+1 > 1 // it is neither end of time
+			at, ok = eventtime.Time(f.Bits), f.Bits-1<<63+1 > 1 // neither MinTime nor MaxTime
 		case scan.Wall:
 			at, ok = parser.QuickLocal(eventtime.Time(f.Bits))
 		default:
@@ -122,7 +124,8 @@ func (t *timeReader) readSlowly(row uint8, f *scan.Field) {
 		return
 	}
 	at, err := t.parse(f)
-	// A stream cannot be asked for a vote, so there a unit is not firm until it has held for a while.
+	// A stream's unit was inferred without a full sample, so it can change until it has held for
+	// firmAfter rows.
 	if number := c.rowsBefore + int64(row); errors.Is(err, stamp.ErrOtherUnit) && c.live && number < t.unitSince+firmAfter {
 		t.ForgetUnit()
 		at, err = t.parse(f)
@@ -156,7 +159,7 @@ func (t *timeReader) parse(f *scan.Field) (eventtime.Time, error) {
 	return at, blameEncoding(text, err)
 }
 
-// unfold tells the two readings of a local time apart.
+// unfold chooses between the two occurrences of a local time when the clocks go back.
 func (t *timeReader) unfold(row uint8) {
 	c, remark := t.converter, ""
 	key := c.join(&c.keys, scan.AllRows[row:][:1])
@@ -168,7 +171,7 @@ func (t *timeReader) unfold(row uint8) {
 	}
 }
 
-// operand reads the column for an expression, in which a missing time is no fault.
+// operand reads the column for an expression, where a missing time is null and not an error.
 func (t *timeReader) operand(rows []uint8) *expression.Vector {
 	c := t.converter
 	if t.values == nil {

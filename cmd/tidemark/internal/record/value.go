@@ -18,7 +18,8 @@ import (
 // defaultNulls are the ways in which R, SQL, Python and spreadsheets write a missing value.
 var defaultNulls = []string{"NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "Null", "None", `\N`}
 
-// numberNulls mean nothing else in a column of numbers or times, but may in one of text.
+// numberNulls mean a missing value in a column of numbers or times, but may be real values in a
+// column of text.
 var numberNulls = []string{"na", "none", "nil", "-", "–", "—"}
 
 func (o *Options) nulls(ofNumbers bool) []string {
@@ -50,14 +51,15 @@ type valueReader struct {
 	cell.Column
 	converter *converter
 	column    *column
-	// borrows says that its texts are needed only while the block is read.
+	// borrows is true if the texts are needed only during the current block, and so need no copy.
 	borrows bool
 
 	nulls      []string
 	nullsGiven bool
-	// startsNull has the bytes with which a missing value may start.
+	// startsNull marks the first bytes of the spellings of a missing value.
 	startsNull [256]bool
-	// plainIsNumber means that what looks like a number is one: not a null, a text or a span.
+	// plainIsNumber is true if a cell that looks like a number always is one, and never a null, a
+	// text or a duration.
 	plainIsNumber bool
 
 	warnedNull, warnedBad bool
@@ -76,13 +78,13 @@ func (p *planner) valueReader(col *column, wanted cell.Column) *valueReader {
 	return v
 }
 
-// takesWords reports whether a word is likelier a value than a spelling of a missing one.
+// takesWords reports whether a word such as "none" is more likely a value than a missing one.
 func (v *valueReader) takesWords() bool { return v.Type.TakesText() && !v.Computed }
 
 // isStrict reports whether a cell is a number only if it can be nothing else.
 func (v *valueReader) isStrict() bool { return v.Type == cell.Any && !v.Computed }
 
-// read sets a cell for each of some rows. They lie so far apart, and the first is that of row from.
+// read sets into[(row-from)*stride] for each of the given rows.
 func (v *valueReader) read(rows []uint8, into []cell.Cell, stride, from int) {
 	fields, usual := v.converter.fields(v.column, rows), v.usualNumbers
 	if v.Type == cell.Written {
@@ -94,7 +96,7 @@ func (v *valueReader) read(rows []uint8, into []cell.Cell, stride, from int) {
 		}
 		row, out := rows[0], &into[(int(rows[0])-from)*stride]
 		var err error
-		if *out, rows = (cell.Cell{}), rows[1:]; int(row) < v.converter.end { // or it gets another pass
+		if *out, rows = (cell.Cell{}), rows[1:]; int(row) < v.converter.end { // later rows get another pass
 			*out, err = v.readSlowly(row, &fields[row])
 		}
 		if err != nil {
@@ -103,7 +105,8 @@ func (v *valueReader) read(rows []uint8, into []cell.Cell, stride, from int) {
 	}
 }
 
-// usualNumbers and usualTexts are read for the leading rows that need no thought. They return how many those are.
+// usualNumbers and usualTexts are the fast paths of read. They handle the leading rows that are
+// simple, and return their number.
 func (v *valueReader) usualNumbers(fields *scan.Fields, rows []uint8, into []cell.Cell, stride, from int) int {
 	mark, strict := v.mark(), v.isStrict()
 	if !v.plainIsNumber || mark == undecidable {
@@ -216,7 +219,8 @@ func (v *valueReader) text(f *scan.Field) (cell.Cell, error) {
 	return cell.OfText(c.interner().add(text)), nil
 }
 
-// mayBeNumber is for a strict reader. A format with types says itself which values are text.
+// mayBeNumber reports whether a strict reader should try to parse a field as a number. In a typed
+// format such as JSON, a string is always text.
 func (v *valueReader) mayBeNumber(kind scan.Kind, text []byte) bool {
 	separator := v.converter.separator
 	mayBeList := v.pointOnly() && bytes.IndexByte(text, ',') >= 0 && bytes.IndexByte(text, '.') < 0
@@ -229,7 +233,7 @@ func (v *valueReader) isNull(row uint8, f *scan.Field, text []byte) bool {
 	if len(text) == 0 {
 		return true
 	}
-	// JSON has a null of its own, so there a text is what it says.
+	// JSON has its own null, so a string such as "NA" is real text there.
 	if presumes && (c.separator == 0 || f.Kind == scan.Literal) || !v.startsNull[text[0]] || !slices.Contains(v.nulls, borrowed(text)) {
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Advice is what tune prints.
+// Advice returns the JSON object that tune prints.
 func (o Output) Advice(a *simulator.Advice[Key]) Object {
 	marks, t, outliers := a.Watermark, a.Trust, o.outliers(a.Outliers)
 	kept := completeness(a.Events+a.SetAside, a.Cost.Dropped)
@@ -67,7 +67,7 @@ func (o Output) outliers(few *simulator.Outliers[Key]) Object {
 	return Object{{"events", each(few.Events, o.event)}, {"ahead", few.Ahead}, {"without", settings(few.Without)}}
 }
 
-// Port is what tune --for adds.
+// Port returns the fields that tune --for adds.
 func (o Output) Port(system string, p *simulator.Port) Object {
 	setup := func(s simulator.Setup) Object {
 		return append(settings(s.Settings), field{"watermark", s.Watermark}, field{"windows", each(s.Windows, func(w simulator.PortedWindow) Object {

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/simulator"
 )
 
-// packing stores a row of so many cells. Each is its kind, and then its bits or its text.
+// packing encodes rows of width cells. Each cell is its kind, followed by its bits or its text.
 func packing(width int) simulator.Packing[job.Cells] {
 	return simulator.Packing[job.Cells]{
 		Append: func(data []byte, cells job.Cells) []byte {
@@ -26,7 +26,7 @@ func packing(width int) simulator.Packing[job.Cells] {
 		Unpack: func(data []byte, rows []job.Cells) {
 			var spare job.Cells
 			for i := range rows {
-				if len(rows[i]) < width { // or it has the cells of an earlier chunk, which a job does not keep
+				if len(rows[i]) < width { // otherwise reuse the cells of an earlier chunk, which a job does not retain
 					if len(spare) == 0 {
 						spare = make(job.Cells, width*(len(rows)-i))
 					}

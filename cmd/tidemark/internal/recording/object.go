@@ -11,20 +11,20 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Object is a JSON object whose fields keep their order. The simulator's types declare
-// each finding, and an Object only gives its figures the names that the command promises.
+// Object is a JSON object whose fields keep their order. It maps the simulator's structs to the
+// field names that the command documents.
 type Object []field
 
-// field has a value for encoding/json. One without a name is left out.
+// field is one member of an Object. A field without a name is omitted.
 type field struct {
 	name  string
 	value any
 }
 
-// absent is the value of a field that JSON leaves out, and that keeps an empty column in CSV.
+// absent is the value of a field that is omitted from JSON, but keeps an empty column in CSV.
 type absent struct{}
 
-// onlyIf returns a field that is there only sometimes.
+// onlyIf returns a field that is omitted unless wanted is true.
 func onlyIf[T any](wanted bool, name string, value T) field {
 	if !wanted {
 		return field{}
@@ -32,7 +32,7 @@ func onlyIf[T any](wanted bool, name string, value T) field {
 	return field{name, value}
 }
 
-// unlessZero returns a field that is there only if it has something to say.
+// unlessZero returns a field that is omitted if its value is zero.
 func unlessZero[T comparable](name string, value T) field {
 	return onlyIf(value != *new(T), name, value)
 }
@@ -56,7 +56,7 @@ func (o Object) MarshalJSON() ([]byte, error) {
 	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
 }
 
-// WriteCSV writes a header and one row, with the fields that are single figures.
+// WriteCSV writes a header and one row. It omits the fields that are not single figures.
 func (o Object) WriteCSV(w io.Writer) error {
 	var names, cells []string
 	for _, f := range o {
@@ -72,7 +72,7 @@ func (o Object) WriteCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll([][]string{names, cells})
 }
 
-// duration prints as a flag takes it.
+// duration prints in the syntax of the command's flags.
 type duration time.Duration
 
 func (d duration) String() string               { return eventtime.FormatDuration(time.Duration(d)) }

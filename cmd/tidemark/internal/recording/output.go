@@ -12,11 +12,11 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Output names the figures of the simulator's findings, for JSON and CSV.
+// Output converts the simulator's results to Objects, for JSON and CSV.
 type Output struct {
 	Job  *job.Job
 	File *File
-	// Config is the job that is tried.
+	// Config is the simulated job.
 	Config simulator.Config
 }
 
@@ -39,7 +39,7 @@ func (o Output) leftOut() Object {
 	return Object{{"unreadable", o.File.Unreadable}, unlessZero("unreadable_cells", o.File.Blanked), unlessZero("filtered", o.File.Filtered)}
 }
 
-// waits are null if no result came before the end of the input.
+// waits returns the fields for w. They are null if no result came before the end of the input.
 func waits(prefix string, w simulator.Waits) Object {
 	figures := Object{{prefix + "_median", duration(w.Median)}, {prefix + "_p99", duration(w.P99)}, {prefix + "_max", duration(w.Max)}}
 	for i := 0; i < len(figures) && w.Results == 0; i++ {
@@ -48,7 +48,7 @@ func waits(prefix string, w simulator.Waits) Object {
 	return figures
 }
 
-// Summary is what replay prints.
+// Summary returns the JSON object that replay prints.
 func (o Output) Summary(s *simulator.Summary[Key, Values]) Object {
 	dedupes, alerts := column.Ref[job.Cells, Values](o.File.Function).Recipe().Rules.IDs, o.Config.AlertAfter > 0
 	needed := field{"lateness_needed", duration(s.LatenessNeeded)}
@@ -89,7 +89,7 @@ func (o Output) wrongWindow(w simulator.WrongWindow[Key, Values]) Object {
 	}
 }
 
-// Rankings are the fields that come with --top. r may be nil.
+// Rankings returns the fields that --top adds. r may be nil.
 func (o Output) Rankings(r *simulator.Ranking[Key]) Object {
 	if r == nil {
 		return nil
@@ -102,7 +102,7 @@ func (o Output) Rankings(r *simulator.Ranking[Key]) Object {
 	}
 }
 
-// Explanation is what replay --explain prints.
+// Explanation returns the JSON object that replay --explain prints.
 func (o Output) Explanation(e *simulator.Explanation[Key]) Object {
 	var mover Object
 	if e.Mover != nil {

@@ -1,5 +1,5 @@
-// Package recording loads a file for the simulator, and gives the simulator's
-// findings the form that the command prints as JSON and CSV.
+// Package recording loads a file for the simulator, and converts the simulator's results to the
+// JSON and CSV that the command prints.
 package recording
 
 import (
@@ -20,16 +20,17 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// File is a whole input. Close removes its temporary file.
+// File is an input loaded as a recording. Close removes its temporary file.
 type File struct {
 	*simulator.Recording[Key, job.Cells]
-	// Function is the job's, over the recording's values.
+	// Function is the job's aggregate function, over the recording's values.
 	Function aggregate.Function[job.Cells, Values]
-	// Unreadable counts the rows that were skipped, and FirstFault is why the first was.
+	// Unreadable counts the rows that were skipped, and FirstFault is the error of the first.
 	Unreadable int64
 	FirstFault error
 	Causes     record.Causes
-	// Filtered counts the rows that only tell the time, or not even that, and Blanked the cells that were made missing.
+	// Filtered counts the rows that --where left out, and Blanked the unreadable cells that were
+	// turned into nulls.
 	Filtered, Blanked int64
 }
 
@@ -39,7 +40,7 @@ type Options struct {
 	// Keys is the number of key columns.
 	Keys    int
 	SkipBad bool
-	// Note takes the reader's warnings.
+	// Note receives the reader's warnings.
 	Note func(string)
 }
 
@@ -80,7 +81,7 @@ type loader struct {
 	row  event // the one that is yielded
 }
 
-// events yields the readable rows, and leaves what stopped it in l.err.
+// events yields the readable rows. If it stops early, it stores the cause in l.err.
 func (l *loader) events(ctx context.Context, input *record.Reader) iter.Seq[*event] {
 	return func(yield func(*event) bool) {
 		for batches := input.Batches(); ; {
@@ -143,7 +144,7 @@ func (k Key) String() string {
 	return strings.Join(job.SplitKey(k.joined, k.columns), ", ")
 }
 
-// MarshalJSON returns the key as a result row has it.
+// MarshalJSON encodes the key as in a result row.
 func (k Key) MarshalJSON() ([]byte, error) {
 	if k.columns <= 1 {
 		return job.AppendString(nil, k.joined), nil
@@ -185,7 +186,7 @@ func (v Values) MarshalJSON() ([]byte, error) {
 // Result is a row of a replay.
 type Result = slicer.Result[Key, Values]
 
-// RankBy returns the order of a top.
+// RankBy returns the comparison function for --top.
 func RankBy(top *job.Top) func(a, b Result) int {
 	return func(a, b Result) int { return top.Compare(JobResult(a), JobResult(b)) }
 }

@@ -7,16 +7,17 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/cell"
 )
 
-// BlockRows is the most rows that a block has.
+// BlockRows is the maximum number of rows in a block.
 const BlockRows = 256
 
 // Fields has one wanted field of each row of a block.
 type Fields [BlockRows]Field
 
-// Block is some records, to be read a column at a time. One from Scanner.NextBlock refers to the
-// scanner's memory, and is valid until that is next called. One that Add has made has its own.
+// Block holds several records, to be read one column at a time. A block filled by Scanner.NextBlock
+// refers to the scanner's memory, and is valid until the scanner's next call. A block filled by Add
+// owns its memory.
 type Block struct {
-	// Length is that of the Rows in bytes.
+	// Rows is the number of rows, and Length is their size in bytes.
 	Rows, Length int
 
 	plain
@@ -24,18 +25,18 @@ type Block struct {
 	table   *parquetScanner
 	columns []Fields
 
-	// These are of the rows that were added.
+	// These hold the rows that Add has copied.
 	added []Row // without their Fields
 	room  []byte
 }
 
-// Reset leaves b without rows, for so many wanted fields.
+// Reset empties b, and sets its number of wanted fields.
 func (b *Block) Reset(fields int) {
 	b.Rows, b.Length, b.table, b.added, b.room = 0, 0, nil, b.added[:0], b.room[:0]
 	b.columns = slices.Grow(b.columns[:0], fields)[:fields]
 }
 
-// Column returns a field, which is set for the given rows.
+// Column returns one field of every row. Only the given rows are certain to be set.
 func (b *Block) Column(field int, rows []uint8) *Fields {
 	switch into := &b.columns[field]; {
 	case len(b.added) > 0:
@@ -56,7 +57,7 @@ func (b *Block) Entries(field int) cell.Entries {
 	return cell.Entries{Dictionary: l.page.dictionary, OfRow: &l.places}
 }
 
-// Row returns all of a record but its fields.
+// Row returns record i, without its Fields.
 func (b *Block) Row(i int) Row {
 	switch {
 	case len(b.added) > 0:
@@ -67,7 +68,7 @@ func (b *Block) Row(i int) Row {
 	return Row{Line: b.line + int64(i), Text: b.text[b.bounds[i*b.stride] : b.bounds[(i+1)*b.stride-1]-1]}
 }
 
-// Lines sets the line of each row from one on, counted from a base.
+// Lines sets lines[i] to base plus the line number of row from+i.
 func (b *Block) Lines(from int, base int64, lines []int64) {
 	if !b.Regular() {
 		for i := range lines {
@@ -80,10 +81,11 @@ func (b *Block) Lines(from int, base int64, lines []int64) {
 	}
 }
 
-// Regular reports whether the rows are on one line after the other, and none has a Fault.
+// Regular reports whether the block came from NextBlock. Its rows are then on consecutive lines,
+// and none has a Fault.
 func (b *Block) Regular() bool { return len(b.added) == 0 }
 
-// Add appends a copy of a row, to a block that only Add has filled.
+// Add appends a copy of a row. b must be empty, or filled only by Add.
 func (b *Block) Add(row *Row) {
 	b.added = append(b.added, Row{Line: row.Line, Text: b.keep(row.Text), Fault: row.Fault})
 	for field := range b.columns {
@@ -96,7 +98,7 @@ func (b *Block) Add(row *Row) {
 	b.Rows, b.Length = b.Rows+1, len(b.room)
 }
 
-// Borrow makes b the block of one sound row, whose memory it shares.
+// Borrow makes b a block of one row, which must have no Fault. It shares the row's memory.
 func (b *Block) Borrow(row *Row) {
 	b.Reset(len(row.Fields))
 	b.Rows, b.added = 1, append(b.added, Row{})
@@ -112,7 +114,7 @@ func (b *Block) keep(text []byte) []byte {
 	return slices.Clip(b.room[len(b.room)-len(text):])
 }
 
-// Detach gives b its own memory, so that the scanner may read on.
+// Detach copies b's data out of the scanner's memory, so that the scanner can read further.
 func (b *Block) Detach() {
 	if !b.Regular() {
 		return
@@ -133,7 +135,7 @@ func (b *Block) Detach() {
 	b.added = added
 }
 
-// AllRows counts from 0, so that a part of it selects a run of rows.
+// AllRows holds 0, 1, 2 and so on, so that a slice of it selects a run of rows.
 var AllRows = func() (rows [BlockRows]uint8) {
 	for i := range rows {
 		rows[i] = uint8(i)

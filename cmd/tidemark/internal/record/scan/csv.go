@@ -17,7 +17,7 @@ type csvScanner struct {
 	cells     []cellSpan // of the last record that was split
 	unescaped []byte
 	nested    *nested
-	lack      error // to end with, if the header lacks a column
+	lack      error // returned at the end of the input, if the header lacks a column
 	footer
 }
 
@@ -26,8 +26,8 @@ type layout struct {
 	separator byte
 	width     int    // the cells of a row, up to the last that has a name
 	unnamed   int    // the empty cells of the header after those
-	places    []int  // of the wanted columns, or -1
-	picks     []pick // of the same, if any lies in the JSON of a cell
+	places    []int  // the index of each wanted column, or -1
+	picks     []pick // the same with paths, if any wanted name is inside a cell's JSON
 }
 
 func (c *csvScanner) Separator() byte { return c.separator }
@@ -85,14 +85,16 @@ func (c *csvScanner) next(row *Row) error {
 	}
 }
 
-// record reads any record. It is no row if it is blank, a comment or another header.
+// record is the slow path, which reads any record. isRow is false for a blank line, a comment or a
+// repeated header.
 func (c *csvScanner) record(row *Row) (isRow bool, err error) {
 	rec, err := c.split(c.separator)
 	if err != nil {
 		return false, err
 	}
 	if c.isNote = false; rec.fault != nil {
-		// The record ends on the line where the cell starts, so that a stray quote takes no others with it.
+		// End the record on the line where the bad cell starts, so that a stray quote does not
+		// swallow later rows.
 		if row.Text, err = c.peekLine(rec.length); err != nil {
 			return false, err
 		}

@@ -10,17 +10,20 @@ import (
 	"unicode"
 )
 
-// footerLines is the most totals and notes that may stand under a table.
+// footerLines is the largest number of lines of totals and notes that can be skipped at the end of
+// a table.
 const footerLines = 10
 
 type footer struct {
-	// isNote is of the last record. If the first was one, the times are wordy by nature, and nothing is a note.
+	// isNote is true if the last record looked like a note. wordy is true if the very first did,
+	// which means that the file's timestamps contain words, and turns footer detection off.
 	isNote, begun, wordy bool
 }
 
 var (
 	totalLabel = regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|sum|summe|gesamt)\b`)
-	// timeWords start a time, or stand for a missing one. The start of one may be that of a row that was cut short.
+	// timeWords are words that can start a timestamp, or stand for a missing one. Their prefixes
+	// count too, because a row may have been truncated.
 	timeWords = strings.Fields("january february march april may june july august september october november december " +
 		"monday tuesday wednesday thursday friday saturday sunday null none nan nat nil undefined invalid")
 )
@@ -39,7 +42,8 @@ func (c *csvScanner) looksLikeNote(record []byte, rec splitRecord) bool {
 	return totalLabel.Match(label) || rec.filled == 1 && holdsWords(label) && (spaces > 1 || spaces == 1 && rec.ended)
 }
 
-// holdsWords is true of "Total" and "(12 rows)", but not of a time, however damaged.
+// holdsWords reports whether text is a note such as "Total" or "(12 rows)", and not a timestamp,
+// even a damaged one.
 func holdsWords(text []byte) bool {
 	start := bytes.IndexFunc(text, unicode.IsLetter)
 	if start < 0 {
@@ -57,7 +61,8 @@ func holdsWords(text []byte) bool {
 	})
 }
 
-// skipFooter follows a note. If only a few more follow, it reports them all and returns io.EOF. Otherwise the note is a row.
+// skipFooter is called after a note. If only a few more notes follow before the end, it reports
+// them all and returns io.EOF. Otherwise it returns the note as a row.
 func (c *csvScanner) skipFooter(row *Row) error {
 	start := c.Cursor().at(row)
 	defer c.buf.Hold(start.Offset)()
@@ -72,7 +77,7 @@ func (c *csvScanner) skipFooter(row *Row) error {
 		}
 		return err
 	}
-	if err := c.MoveTo(start); err != nil { // any other error comes again, in its turn
+	if err := c.MoveTo(start); err != nil { // any other read error recurs later
 		return err
 	}
 	return c.next(row)

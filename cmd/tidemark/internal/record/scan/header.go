@@ -12,7 +12,8 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// headerSearchLines is how many lines may stand above the header, comments and empty ones aside.
+// headerSearchLines is how many lines may precede the header, not counting comments and empty
+// lines.
 const headerSearchLines = 100
 
 var errIsJSON = errors.New("the input is JSON")
@@ -22,7 +23,7 @@ type candidate struct {
 	layout
 	names   []string
 	found   int   // how many of the wanted names it has
-	missing error // of the first that it has not
+	missing error // the error for the first wanted name that it lacks
 	hasData bool
 	twice   bool // it has a wanted name twice
 }
@@ -36,7 +37,8 @@ func (h *candidate) rank() []int {
 	return []int{h.found, wordsOnly, h.width}
 }
 
-// serves reports whether it will do for a file, or a part of one, beside others that have the columns it lacks.
+// serves reports whether h is usable as the header of one file among several, where the others may
+// have the columns that it lacks.
 func (h *candidate) serves() bool { return h != nil && h.places[0] >= 0 && !h.twice }
 
 func (h *candidate) beats(other *candidate) bool {
@@ -76,7 +78,7 @@ func (c *csvScanner) candidateOf(record []byte, separator byte) *candidate {
 	return c.newCandidate(names, separator)
 }
 
-// findHeader passes the first record that names every wanted column, and takes
+// findHeader consumes the input up to the first record that names every wanted column, and adopts
 // its layout. It returns errIsJSON if it meets JSON first.
 func (c *csvScanner) findHeader() error {
 	first, err := c.peekTitle()
@@ -87,7 +89,7 @@ func (c *csvScanner) findHeader() error {
 	err = c.searchHeader()
 	switch {
 	case c.cfg.Format != Detect || advice == "":
-	case isZeek && (err == nil || errors.Is(err, io.EOF)): // whose names stand one place to the right
+	case isZeek && (err == nil || errors.Is(err, io.EOF)): // Zeek's "#fields" label shifts the names one column to the right
 		return fmt.Errorf("%w is named as in CSV; %s", ErrNoColumn, advice)
 	case errors.Is(err, ErrNoColumn):
 		return fmt.Errorf("%w; %s", err, advice)
@@ -128,7 +130,7 @@ func (c *csvScanner) searchHeader() error {
 			return nil
 		case comment && (h == nil || h.found == 0), h != nil && h.width == 0:
 		case h != nil && c.buf.Live() && isRowUnder(best, h):
-			return c.makeDo(best, bestAt) // more lines may be long in coming
+			return c.makeDo(best, bestAt) // on a stream, do not wait for more lines
 		case h != nil && h.beats(best):
 			best, bestAt = h, c.cursor(nil)
 			above++
@@ -142,7 +144,7 @@ func (c *csvScanner) searchHeader() error {
 	return c.makeDo(best, bestAt)
 }
 
-// makeDo takes a header that lacks some columns, if other inputs may have those.
+// makeDo accepts a header that lacks some columns, if other inputs may have them.
 func (c *csvScanner) makeDo(best *candidate, at Cursor) error {
 	if !c.cfg.MayLack || !best.serves() {
 		return noHeader(best, c.cfg.Names[0])
@@ -165,18 +167,19 @@ func noHeader(best *candidate, time string) error {
 	case best.hasData && best.found == 0:
 		return fmt.Errorf("%w; if the file has no header, name its columns with --header", best.missing)
 	case best.width == 1:
-		return fmt.Errorf("%w; if that is several, give --separator", best.missing)
+		return fmt.Errorf("%w; if that is several columns, give --separator", best.missing)
 	}
 	return best.missing
 }
 
-// isRowUnder reports whether row is so like data under header that no better header will follow.
+// isRowUnder reports whether row looks so much like data under header that no better header will
+// follow.
 func isRowUnder(header, row *candidate) bool {
 	return header != nil && !header.hasData && row.hasData && row.separator == header.separator &&
 		row.width == header.width && (header.found > 0 || header.width > 2)
 }
 
-// peekTitle returns the next line that is not empty, unless it starts JSON.
+// peekTitle returns the next non-empty line, or errIsJSON if JSON starts there.
 func (c *csvScanner) peekTitle() ([]byte, error) {
 	if err := c.skipLineEnds(); err != nil {
 		return nil, err
@@ -231,8 +234,8 @@ func (c *csvScanner) bestSplit() (best *candidate, bestRecord splitRecord, err e
 	return best, bestRecord, nil
 }
 
-// followHeader reports whether the record just split is a header, as where files
-// were joined, and takes its layout if so.
+// followHeader reports whether the record just split is another header, as in concatenated files,
+// and if so adopts its layout.
 func (c *csvScanner) followHeader(row *Row, rec splitRecord) bool {
 	if rec.width > maxColumns {
 		return false

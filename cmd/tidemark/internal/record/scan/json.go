@@ -31,7 +31,7 @@ type jsonScanner struct {
 	probing   bool
 	// partial says that more input follows the end of the buffer.
 	partial bool
-	// firstRecord is kept to tell the user which names there are.
+	// firstRecord is kept so that an error can list the names that exist.
 	firstRecord []byte
 }
 
@@ -93,7 +93,7 @@ func (j *jsonScanner) Next(row *Row) error {
 	}
 }
 
-// learnTemplate follows a good record.
+// learnTemplate is called after a valid record, to make its shape the template.
 func (j *jsonScanner) learnTemplate(row *Row) {
 	if j.settled && !j.walker.multiline && !j.inArray {
 		j.template.learn(row.Text, func(i int) hit { return j.walker.hits[hitIndex(i, false)] }, len(row.Fields))
@@ -125,8 +125,8 @@ func (j *jsonScanner) object(row *Row) error {
 	return nil
 }
 
-// giveUpLine passes a line that is no record. Where records are not one a line,
-// there is no telling where the next one starts.
+// giveUpLine skips a line that is not a valid record. If records are not one to a line, it returns
+// an error, because the start of the next one cannot be found.
 func (j *jsonScanner) giveUpLine(row *Row) (isRow bool, err error) {
 	if first := j.buf.Unread()[0]; j.inArray && first != '#' && first != '/' {
 		return false, row.Fault
@@ -140,7 +140,7 @@ func (j *jsonScanner) giveUpLine(row *Row) (isRow bool, err error) {
 	return true, nil
 }
 
-// skipToValue passes what may stand between records, and returns the next byte.
+// skipToValue skips what may come between records, and returns the next byte.
 func (j *jsonScanner) skipToValue() (byte, error) {
 	for {
 		c, err := j.at(0)
@@ -175,8 +175,8 @@ func (j *jsonScanner) startsRecords() bool {
 	}
 }
 
-// startsJSON tells {"a": and [{ from titles such as [Report]. It does not read
-// the whole line, which may be an array of any length.
+// startsJSON reports whether JSON starts here, as in {"a": or [{, and not a title such as [Report].
+// It does not read the whole line, which may be an array of any length.
 func (l *lines) startsJSON() bool {
 	var opened byte
 	for i := 0; ; i++ {
@@ -212,7 +212,8 @@ func (j *jsonScanner) atEnd() error {
 	return j.lacking()
 }
 
-// lacking returns the error of the end.
+// lacking returns the error for the end of the input: io.EOF, or a Lack if a wanted name never
+// occurred.
 func (j *jsonScanner) lacking() error {
 	if !slices.Contains(j.spellings, unseen) || j.firstRecord == nil {
 		return io.EOF

@@ -9,8 +9,9 @@ import (
 	"strconv"
 )
 
-// pairs is the syntax of logfmt. It is read here because go-logfmt refuses what loggers
-// often write: a value in single quotes, and a bare one that holds an equals sign.
+// pairs is the syntax of logfmt. It is parsed by hand because go-logfmt rejects two things that
+// loggers often write: a value in single quotes, and an unquoted value that contains an equals
+// sign.
 type pairs struct {
 	names  []string
 	keys   [][]byte
@@ -55,7 +56,8 @@ func cutAt(text []byte, stops string) (before, from []byte) {
 	return text, nil
 }
 
-// cutValue takes a single quote that is never closed for an apostrophe.
+// cutValue splits off a quoted or unquoted value. A single quote that is never closed counts as an
+// apostrophe.
 func cutValue(text []byte) (value, rest []byte, ok bool) {
 	if len(text) > 0 && (text[0] == '"' || text[0] == '\'') {
 		for i, quote := 1, text[0]; i < len(text); i++ {

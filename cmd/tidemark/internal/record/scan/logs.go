@@ -10,14 +10,15 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// syntax is that of a log whose records are lines.
+// syntax parses a log format that has one record on each line.
 type syntax interface {
-	// split returns the names and the fields of a line. A line that is no record has none, and no fault.
-	// Its names are the same slice for as long as they stay the same.
+	// split returns a line's names and fields. For a line that holds no record, such as a
+	// directive, it returns nothing and no error. It returns the same names slice for as long as
+	// the names do not change.
 	split(line []byte) (names []string, fields []Field, fault error)
 }
 
-// logScanner reads such a log. The names may change from line to line.
+// logScanner reads a log with one record on each line. The names may change from line to line.
 type logScanner struct {
 	lines
 	cfg    Config
@@ -26,7 +27,8 @@ type logScanner struct {
 
 	names []string // of the last record
 	picks []pick
-	// seen says which of the wanted names any record has had, and first has the names of the first.
+	// seen records which of the wanted names have occurred. first holds the names of the first
+	// record.
 	seen    []bool
 	first   []string
 	probing bool
@@ -43,20 +45,20 @@ func newLogScanner(l lines, cfg Config, s syntax) (*logScanner, error) {
 	if l.buf.Live() || cfg.MayLack && cfg.Names[0] != "" {
 		return g, nil
 	}
-	// A file is searched for the names before its first row is used.
+	// In a file, check that every wanted name occurs before returning any row.
 	start, row := g.Cursor(), Row{Fields: make([]Field, len(cfg.Names))}
 	for g.probing = true; slices.Contains(g.seen, false); {
 		if err := g.Next(&row); errors.Is(err, ErrNoColumn) {
 			return nil, err
 		} else if err != nil {
-			break // any other error comes again, in its turn
+			break // any other error recurs when the file is read for real
 		}
 	}
 	g.probing = false
-	return g, g.MoveTo(start) // which forgets a #Fields line that is still to come
+	return g, g.MoveTo(start) // also forgets any #Fields line that the search read
 }
 
-// Separator is that of CSV in which a point is a decimal mark.
+// Separator returns a comma, so that numbers are read as in CSV, with a decimal point.
 func (g *logScanner) Separator() byte  { return ',' }
 func (g *logScanner) NextBlock(*Block) {}
 
@@ -90,7 +92,7 @@ func (g *logScanner) fill(row *Row, names []string, fields []Field) error {
 		first := g.first == nil
 		g.aim(names)
 		if i := slices.Index(g.seen, false); g.cfg.Names[0] == "" {
-			row.Line = 0 // it is no fault of this line
+			row.Line = 0 // the error is not about this line
 			return noColumn("", names)
 		} else if i >= 0 && first && !g.probing && !g.cfg.MayLack {
 			g.warn(row.Line, fmt.Sprintf("in this record there is %v", noColumn(g.cfg.Names[i], names)))
@@ -114,7 +116,8 @@ func (g *logScanner) aim(names []string) {
 	}
 }
 
-// lacking returns the error of the end.
+// lacking returns the error for the end of the input: io.EOF, or a Lack if a wanted name never
+// occurred.
 func (g *logScanner) lacking() error {
 	if g.first == nil || !slices.Contains(g.seen, false) {
 		return io.EOF
@@ -122,7 +125,8 @@ func (g *logScanner) lacking() error {
 	return &Lack{slices.Clone(g.seen), g.cfg.Names, g.first}
 }
 
-// Cursor has learned which names were seen, and then the bytes of any line that names the fields.
+// Cursor stores in Learned which names were seen, followed by the bytes of the #Fields line if
+// there is one.
 func (g *logScanner) Cursor() Cursor {
 	learned := make([]int, len(g.seen))
 	for i, seen := range g.seen {

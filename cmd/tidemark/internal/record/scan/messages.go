@@ -16,22 +16,22 @@ type Messages struct {
 	bounds []int32
 }
 
-// NewMessages returns a scanner of messages. It uses buf for nothing else.
+// NewMessages returns a scanner of messages. It takes over buf.
 func NewMessages(buf *intake.Buffer, cfg Config) *Messages {
 	buf.Load(nil)
 	return &Messages{json: newJSON(lines{buf: buf, warn: cfg.Warn}, cfg), bounds: make([]int32, 2*len(cfg.Names)+2)}
 }
 
-// AppendLearned appends what the messages so far have shown of the wanted names.
+// AppendLearned appends how the messages so far have spelled the wanted names.
 func (m *Messages) AppendLearned(learned []int) []int {
-	learned = append(learned, 0) // as in a cursor: it is not in an array
+	learned = append(learned, 0) // the inArray flag of a JSON cursor
 	for _, s := range m.json.spellings {
 		learned = append(learned, int(s))
 	}
 	return learned
 }
 
-// Restore takes on what AppendLearned gave, but no other spelling where names must be exact.
+// Restore loads the result of AppendLearned. With ExactNames, it discards loose spellings.
 func (m *Messages) Restore(learned []int) error {
 	learned = slices.Clone(learned)
 	for i := 1; i < len(learned) && m.json.cfg.ExactNames; i++ {
@@ -66,13 +66,13 @@ func (m *Messages) Read(message []byte, row *Row) error {
 	return nil
 }
 
-// fits reads a message that has the shape of the last one that was walked.
+// fits is the fast path, for a message with the same shape as the last one that was fully parsed.
 func (m *Messages) fits(message []byte, row *Row) bool {
 	t := &m.json.template
 	if t.holes == nil || len(message) > math.MaxInt32/2 || m.json.buf.TooLong(len(message)) != nil {
 		return false
 	}
-	m.line = append(append(m.line[:0], message...), "\n\n\n\n\n\n\n\n"...) // a template is of lines, and short fields are read as words
+	m.line = append(append(m.line[:0], message...), "\n\n\n\n\n\n\n\n"...) // a template needs a line end, and short fields are read eight bytes at a time
 	if t.fit(m.line, 0, m.bounds) != len(message) {
 		return false
 	}

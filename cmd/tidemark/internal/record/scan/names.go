@@ -16,12 +16,13 @@ import (
 // ErrNoColumn means that a wanted column is not in the input, or is there twice.
 var ErrNoColumn = errors.New("no column")
 
-// appendFolded appends what a name has in common with its other spellings.
+// appendFolded appends a name in lower case and without surrounding spaces, for loose comparison.
 func appendFolded(dst, name []byte) []byte {
 	start := len(dst)
 	for _, c := range bytes.TrimSpace(name) {
 		if c >= utf8.RuneSelf {
-			// A mark in the middle of a file stands before the quote that it then hides.
+			// In concatenated files, a byte order mark can precede a name's opening quote, so the
+			// quotes were not removed.
 			if rest, ok := bytes.CutPrefix(name, []byte(intake.BOM)); ok {
 				name = bytes.Trim(rest, `"`)
 			}
@@ -37,8 +38,8 @@ func appendFolded(dst, name []byte) []byte {
 
 func fold(name string) string { return string(appendFolded(nil, []byte(name))) }
 
-// findColumn returns the places of name in header: those spelled exactly so,
-// or else, unless exactOnly, those in another case or with spaces round them.
+// findColumn returns the indexes of name in header. If there is no exact match and exactOnly is
+// false, it ignores case and surrounding spaces.
 func findColumn(header []string, name string, exactOnly bool) (places []int) {
 	if name == "" {
 		return nil
@@ -92,12 +93,13 @@ func quoteAll(names []string) string {
 
 // Lack is the error at the end of an input in which no record had some of the wanted names.
 type Lack struct {
-	// Had says for each whether any did.
+	// Had tells, for each wanted name, whether any record had it.
 	Had           []bool
 	wanted, known []string
 }
 
-// lackOf returns that of a table, given the place of each wanted name or -1. It is io.EOF if there is none.
+// lackOf returns the Lack for a table, given each wanted name's index or -1. It returns io.EOF if
+// no name is missing.
 func lackOf(wanted []string, places []int, known []string) error {
 	if !slices.Contains(places, -1) {
 		return io.EOF
@@ -109,7 +111,7 @@ func lackOf(wanted []string, places []int, known []string) error {
 	return lack
 }
 
-// Of returns the error of one wanted name.
+// Of returns the error for one wanted name.
 func (l *Lack) Of(field int) error { return noColumn(l.wanted[field], l.known) }
 
 func (l *Lack) Unwrap() error { return l.Of(slices.Index(l.Had, false)) }

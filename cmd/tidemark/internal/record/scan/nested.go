@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// nested reaches into JSON that is held in a string.
+// nested finds fields inside JSON that is embedded in a string.
 type nested struct {
 	walker
 	exactNames bool
@@ -20,7 +20,8 @@ func newNested(maxDepth int, exactNames bool) *nested {
 	return &nested{walker{buf: buf, maxDepth: maxDepth, hits: make([]hit, 2)}, exactNames}
 }
 
-// search returns the field at a path in text, which is Absent unless that is an object or an array.
+// search returns the field at a path in text. isJSON is false unless text is a JSON object or
+// array.
 func (n *nested) search(text []byte, path string, loose bool) (found Field, isJSON bool) {
 	if text = bytes.TrimSpace(text); len(text) == 0 || text[0] != '{' && text[0] != '[' {
 		return Field{}, false
@@ -35,7 +36,7 @@ func (n *nested) search(text []byte, path string, loose bool) (found Field, isJS
 	return found, true
 }
 
-// reach replaces each field that has a path by what lies there.
+// reach replaces each field whose pick has a path with the value at that path.
 func (n *nested) reach(row *Row, names []string, picks []pick) {
 	for i, p := range picks {
 		f := &row.Fields[i]
@@ -55,10 +56,11 @@ func (n *nested) reach(row *Row, names []string, picks []pick) {
 	}
 }
 
-// pick says where a wanted name is: in the column at a place and, if cut is not 0, at the path name[cut:] in its JSON.
+// pick locates a wanted name. place is the index of its column. If cut is not 0, the value is at
+// the path name[cut:] in that column's JSON.
 type pick struct{ place, cut int }
 
-// findPath is findColumn for a name that may go on into a column's JSON.
+// findPath is findColumn for a name that may continue as a path into a column's JSON.
 func findPath(header []string, name string, exactOnly bool) (places []int, cut int) {
 	places = findColumn(header, name, exactOnly)
 	for end := strings.LastIndexByte(name, '.'); len(places) == 0 && end > 0; end = strings.LastIndexByte(name[:end], '.') {
@@ -67,7 +69,7 @@ func findPath(header []string, name string, exactOnly bool) (places []int, cut i
 	return places, cut
 }
 
-// picksOf returns those of names, with the place -1 for each that the header lacks.
+// picksOf returns a pick for each name. Its place is -1 if the header lacks the name.
 func picksOf(header, names []string, exactOnly bool) []pick {
 	picks := make([]pick, len(names))
 	for i, name := range names {
@@ -80,7 +82,7 @@ func picksOf(header, names []string, exactOnly bool) []pick {
 	return picks
 }
 
-// validCut reports whether a cut of a cursor fits a name.
+// validCut reports whether a cut read from a cursor is possible for name.
 func validCut(name string, cut int) bool {
 	return cut == 0 || cut > 1 && cut <= len(name) && name[cut-1] == '.'
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// IsParquet reports whether in is a file that starts as Parquet does.
+// IsParquet reports whether in is a file that starts with Parquet's magic number.
 func IsParquet(in *intake.Input) bool {
 	var head [4]byte
 	if in.Live() {
@@ -22,7 +22,8 @@ func IsParquet(in *intake.Input) bool {
 	return err == nil && string(head[:]) == "PAR1"
 }
 
-// parquetScanner reads the wanted columns of a file, a page of each at a time. A row's Line is its number.
+// parquetScanner reads the wanted columns of a Parquet file, one page of each at a time. A row's
+// Line is its row number.
 type parquetScanner struct {
 	in        *intake.Input
 	cfg       Config
@@ -35,12 +36,13 @@ type parquetScanner struct {
 	picks   []pick
 	nested  *nested
 
-	done int64 // rows
+	done int64 // the number of rows read
 	text []byte
-	lack error // to end with
+	lack error // returned at the end of the input
 }
 
-// NewParquet returns a scanner of in, which is a file. maxLength refuses a value of too many bytes.
+// NewParquet returns a scanner of in, which must be a file. maxLength returns an error if a value's
+// length is over the limit.
 func NewParquet(in *intake.Input, cfg Config, maxLength func(int) error) (_ Scanner, err error) {
 	defer explainParquet(&err)
 	file, err := parquet.OpenFile(in.File(), in.File().Size(), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true), parquet.ReadBufferSize(256<<10))
@@ -81,13 +83,14 @@ func NewParquet(in *intake.Input, cfg Config, maxLength func(int) error) (_ Scan
 	return p, nil
 }
 
-// explainParquet is deferred. The library panics on some damaged files.
+// explainParquet must be deferred. It rewords the library's errors, and recovers from its panics on
+// damaged files.
 func explainParquet(err *error) {
 	if caught := recover(); caught != nil {
 		*err = fmt.Errorf("%v", caught)
 	}
 	if *err != nil && !errors.Is(*err, ErrNoColumn) {
-		*err = fmt.Errorf("the Parquet file is damaged or cut short: %s", (*err).Error()) // which must not pass for io.EOF
+		*err = fmt.Errorf("the Parquet file is damaged or cut short: %s", (*err).Error()) // not wrapped, so that it cannot match io.EOF
 	}
 }
 
@@ -138,7 +141,7 @@ func (p *parquetScanner) buffered() int {
 	return rows
 }
 
-// take passes some buffered rows, which column then reads.
+// take consumes buffered rows, which column can then read.
 func (p *parquetScanner) take(rows int) {
 	for _, l := range p.leaves {
 		l.page.take(l.places[:rows], l.defined)
@@ -191,7 +194,7 @@ func (p *parquetScanner) column(field int, rows []uint8, into []Field) {
 	}
 }
 
-// asJSON stands in for the text of a row.
+// asJSON encodes a row's wanted fields as JSON, since a Parquet row has no text of its own.
 func (p *parquetScanner) asJSON(row *Row) []byte {
 	fields := map[string]*string{}
 	for i, f := range row.Fields {

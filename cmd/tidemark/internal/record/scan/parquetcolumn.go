@@ -15,7 +15,8 @@ type leaf struct {
 
 	pages *pageReader
 	page  page
-	// places says which of the page's values each row of the present block has, or is -1 for null.
+	// places holds, for each row of the current block, the index of its value in the page, or -1
+	// for null.
 	places [BlockRows]int32
 }
 
@@ -51,7 +52,7 @@ func (l *leaf) readWords(rows []uint8, into []Field) {
 	}
 }
 
-// readStrings gives text that shares memory with the page.
+// readStrings sets the fields of some rows to text that shares memory with the page.
 func (l *leaf) readStrings(rows []uint8, into []Field) {
 	values := &l.page.values
 	for _, row := range rows {
@@ -63,7 +64,8 @@ func (l *leaf) readStrings(rows []uint8, into []Field) {
 	}
 }
 
-// readWritten appends the text of the values to room, and returns that.
+// readWritten sets the fields of some rows to their values as text. It appends the text to room,
+// and returns the extended slice.
 func (l *leaf) readWritten(rows []uint8, into []Field, room []byte) []byte {
 	for _, row := range rows {
 		if f, place, start := &into[row], l.places[row], len(room); place < 0 {
@@ -76,14 +78,15 @@ func (l *leaf) readWritten(rows []uint8, into []Field, room []byte) []byte {
 	return room
 }
 
-// scaling turns a value of 64 bits into its native form without a call. It multiplies those from low to high.
+// scaling converts a 64-bit value to its native form without a function call. It multiplies values
+// in [low, high] by factor.
 type scaling struct{ factor, low, high int64 }
 
 var unscaled = scaling{1, math.MinInt64, math.MaxInt64}
 
 func (s scaling) scale(n int64) uint64 {
 	if n < s.low || n > s.high {
-		return math.MaxInt64 // which is out of range for a time
+		return math.MaxInt64 // reported as a time out of range
 	}
 	return uint64(n * s.factor)
 }

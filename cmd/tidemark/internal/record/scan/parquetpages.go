@@ -18,7 +18,8 @@ type page struct {
 	rows   int
 	// levels has the definition level of each row. It is nil if no row is null.
 	levels []byte
-	// The rows that are not null have the values that indexes picks from a dictionary, or else those from next on.
+	// The non-null rows take their values from the dictionary through indexes or, if that is nil,
+	// in sequence. next is the position of the next one.
 	indexes []int32
 	next    int32
 	values
@@ -76,7 +77,8 @@ func unpackBits(packed []byte) []byte {
 	return bits
 }
 
-// take passes a row for each of places, and notes there which value it has, or -1 for null. A row whose level is defined has one.
+// take consumes len(places) rows, and stores the index of each one's value, or -1 for null. A row
+// has a value if its definition level equals defined.
 func (p *page) take(places []int32, defined byte) {
 	p.rows -= len(places)
 	switch {
@@ -102,8 +104,8 @@ func (p *page) take(places []int32, defined byte) {
 	p.next += int32(len(places))
 }
 
-// pageReader reads the pages of a column, through some row groups. It decompresses each
-// on another goroutine while the one before is in use. That goroutine ends with its page.
+// pageReader reads the pages of a column across row groups. It decompresses the next page on
+// another goroutine while the current one is in use. Each goroutine ends after one page.
 type pageReader struct {
 	ahead chan page
 
@@ -147,7 +149,7 @@ func (r *pageReader) read(p *page) (err error) {
 	defer explainParquet(&err)
 	for ; r.left <= 0; r.groups = r.groups[1:] {
 		if r.pages != nil {
-			_ = r.pages.Close() // it only gives back its buffer
+			_ = r.pages.Close() // Close only releases a buffer
 		}
 		if len(r.groups) == 0 {
 			return io.ErrUnexpectedEOF
@@ -169,7 +171,8 @@ func (r *pageReader) read(p *page) (err error) {
 	return r.findValues(p, present)
 }
 
-// findValues leaves it to the library to check that each index is within the dictionary.
+// findValues sets the page's values. It relies on the library to check that each index is within
+// the dictionary.
 func (r *pageReader) findValues(p *page, present int) (err error) {
 	decoded, dictionary := p.source.Data(), p.source.Dictionary()
 	if dictionary == nil {

@@ -20,7 +20,8 @@ import (
 
 const localLayout = "2006-01-02T15:04:05.999999999"
 
-// isInterval looks in the file's own schema, since the type has no logical type that the library would keep.
+// isInterval reports whether a column is an INTERVAL. It reads the file's raw schema, because the
+// library drops that type.
 func isInterval(file *parquet.File, column parquet.LeafColumn) bool {
 	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	converted := leaves[column.ColumnIndex].ConvertedType
@@ -32,7 +33,8 @@ type valueType struct {
 	// write appends the text of a value. A String needs none.
 	kind  Kind
 	write func(dst, value []byte) []byte
-	// nativeKind is Absent if the values have only text. Otherwise words gives their Bits, or native if that is zero.
+	// nativeKind is Absent if the values are available only as text. Otherwise their Bits come from
+	// words or, if that is zero, from native.
 	nativeKind Kind
 	words      scaling
 	native     func(value []byte) uint64
@@ -86,7 +88,7 @@ func physicalType(physical parquet.Kind) (t valueType) {
 		return intType(signed)
 	case parquet.Int64:
 		t = intType(signed)
-	case parquet.Float: // by its shortest text, so that 0.1 stays 0.1
+	case parquet.Float: // go through the shortest text, so that 0.1 stays 0.1
 		return valueType{kind: Number, write: func(dst, v []byte) []byte {
 			return strconv.AppendFloat(dst, float64(math.Float32frombits(binary.NativeEndian.Uint32(v))), 'f', -1, 32)
 		}}
@@ -167,7 +169,7 @@ func appendDecimal(dst, v []byte, physical parquet.Kind, scale int) []byte {
 
 // AppendFloat appends the text of a Number field that reads back as f.
 func AppendFloat(dst []byte, f float64) []byte {
-	if math.Abs(f) >= 1<<53 { // its digits would pass for an exact integer's
+	if math.Abs(f) >= 1<<53 { // without an exponent it would be read as an exact integer
 		return strconv.AppendFloat(dst, f, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, 64)

@@ -10,15 +10,17 @@ import (
 // blockBytes keeps a block in the processor's cache.
 const blockBytes = 64 << 10
 
-// plain is lines that are split where they lie. In CSV they are as wide as the header, hold
-// no escaped quote, and have a time that starts with a digit. In JSON they fit a template.
+// plain is the fast path of a Block: lines that are split in place, without copying. In CSV, such a
+// line is as wide as the header, has no escaped quote, and has a time that starts with a digit. In
+// JSON, it fits the template.
 type plain struct {
 	text   []byte
 	places []int // of the wanted fields, or -1 for one that is absent
-	// bounds holds, for each row, where each cell starts, and where one more would.
+	// bounds holds stride offsets for each row: the start of each cell, and where a further cell
+	// would start.
 	bounds []int32
 	stride int
-	// wrapped means that some cell may have quotes or spaces round it.
+	// wrapped is true if some cell may have quotes or spaces around it.
 	wrapped bool
 	kinds   []Kind // of the wanted fields; nil for CSV
 }
@@ -36,12 +38,12 @@ func (p *plain) column(field int, rows []uint8, into *Fields) {
 		f, at := &into[row], int(row)*stride
 		f.Text, f.Kind = text[bounds[at]:bounds[at+1]-1], kind
 	}
-	for i := 0; i < len(rows) && p.wrapped; i++ { // apart, since a call would slow the loop above
+	for i := 0; i < len(rows) && p.wrapped; i++ { // a separate loop, because a call would slow the one above
 		into[rows[i]].Text = unwrap(into[rows[i]].Text)
 	}
 }
 
-// unwrap takes the quotes or the spaces from round a cell.
+// unwrap removes the quotes or the spaces around a cell.
 func unwrap(cell []byte) []byte {
 	switch {
 	case len(cell) == 0:
@@ -79,7 +81,7 @@ func (b *Block) close(l *lines) {
 
 func (c *csvScanner) NextBlock(b *Block) {
 	if c.cfg.Names[0][0]-'0' <= 9 || c.picks != nil {
-		return // another header would pass for a row, or the cells are not the fields
+		return // a repeated header would look like a row, or the fields are inside the cells
 	}
 	b.open(&c.lines, c.places, c.width+c.unnamed+1)
 	text, time := b.text, b.places[0]

@@ -1,11 +1,11 @@
-// Package scan splits CSV, JSON, logs and Parquet into records, and picks the wanted
-// fields out of each. It knows nothing of what the fields mean.
+// Package scan splits CSV, JSON, logs and Parquet into records, and extracts the wanted fields from
+// each. It does not interpret the fields.
 //
-// The JSON scanner is written by hand. For three of five fields it takes 150 ns a
-// line where lines fit a template, against 420 for valyala/fastjson 1.6, 500 for
-// buger/jsonparser 1.7 and 670 for tidwall/gjson 1.21 (AMD EPYC, Zen 3). Other
-// lines take 550 ns. They are walked here too, since those libraries need a record
-// whole, and so cannot find where one ends in a stream or an array.
+// The JSON scanner is written by hand, for speed. Extracting three of five fields takes 150 ns a
+// line when the lines fit a template, against 420 ns for valyala/fastjson 1.6, 500 ns for
+// buger/jsonparser 1.7 and 670 ns for tidwall/gjson 1.21 (AMD EPYC, Zen 3). Other lines take 550
+// ns. They are parsed here too, because those libraries need a whole record up front, and so cannot
+// find where one ends in a stream or an array.
 package scan
 
 import (
@@ -29,12 +29,13 @@ const (
 	Null                // JSON's null
 	String              // any CSV cell, or a JSON string
 	Number              // a JSON number, NaN or Infinity
-	Literal             // JSON's true or false, an object or an array; also other text that is no number
-	// These have Bits in place of Text. A scanner gives the last two only where Config.Times allows.
+	Literal             // JSON's true or false, an object or an array; also other text that is never a number
+	// These kinds have Bits instead of Text. A scanner returns Instant and Wall only for the names
+	// that Config.Times marks.
 	Int
 	Float
 	Instant // nanoseconds since the epoch
-	Wall    // the same, of a local time as if it were in UTC
+	Wall    // the same for a local time, as if it were in UTC
 )
 
 // Field is one value of a record, without quotes or escapes.
@@ -78,14 +79,16 @@ type Config struct {
 	// Times says which of them are only read as times.
 	Times  []bool
 	Format Format
-	// Pattern is that of the format Pattern, and Unnest the path of the JSON array that holds the records.
+	// Pattern is the regular expression for the format Pattern. Unnest is the path of the JSON
+	// array that holds the records.
 	Pattern *regexp.Regexp
 	Unnest  string
-	// MayLack says that this is one input of several, so a name that it lacks is reported only at its end.
+	// MayLack is true if this is one of several inputs. A name that it lacks is then reported only
+	// at its end.
 	MayLack bool
-	// KeepRaw gives a row a Text even if it has none of its own.
+	// KeepRaw makes a scanner set Row.Text even in a format that has no text, such as Parquet.
 	KeepRaw bool
-	// Separator is 0 to find it from the header.
+	// Separator is the CSV separator, or 0 to detect it from the header.
 	Separator byte
 	// Header names the columns of CSV that has no header.
 	Header     []string
@@ -97,15 +100,16 @@ type Config struct {
 	Footer func(line int64, text []byte)
 }
 
-// Cursor is a place between two records, with all that a scanner has learned up to there.
+// Cursor is a place between two records, with the scanner's state at that place.
 type Cursor struct {
 	Offset, Line int64
 	AfterCR      bool
-	// Learned is the scanner's own.
+	// Learned is state whose meaning depends on the scanner.
 	Learned []int
 }
 
-// CountBefore reads on, and returns how many records lie before a cursor that was made for other names.
+// CountBefore reads s, and returns the number of records before a cursor. It is for a cursor that
+// was stored for other names, which MoveTo cannot use.
 func CountBefore(s Scanner, row *Row, at Cursor) (n int64, err error) {
 	for err = s.Next(row); err == nil; err = s.Next(row) {
 		beyond := row.Offset >= at.Offset
@@ -133,7 +137,8 @@ type Scanner interface {
 	// Next reads a record into row. Any error ends the input: io.EOF, or one
 	// that concerns row.Line, if that is not 0.
 	Next(row *Row) error
-	// NextBlock fills an empty block with such of the next records as are plain and buffered, which may be none.
+	// NextBlock is the fast path. It fills an empty block with the next records, as long as they
+	// are buffered and simple. That may be none, and the caller then uses Next.
 	NextBlock(*Block)
 	// Cursor returns the place after the last record.
 	Cursor() Cursor
@@ -176,7 +181,8 @@ func New(buf *intake.Buffer, cfg Config) (Scanner, error) {
 	return j, j.resolveNames()
 }
 
-// byPosition reports whether a wanted name is that of an array's element, so that arrays may be records.
+// byPosition reports whether a wanted name is an array index, as in --time 0. JSON arrays can then
+// be records.
 func (c *Config) byPosition() bool {
 	return len(c.Header) == 0 && slices.ContainsFunc(c.Names, func(name string) bool {
 		first, _, _ := strings.Cut(name, ".")
@@ -188,10 +194,10 @@ func (c *Config) byPosition() bool {
 type lines struct {
 	buf  *intake.Buffer
 	line int64
-	// afterCR means that an LF may follow which ends no line of its own. A live
-	// record is complete at its CR, so this cannot be found by looking ahead.
+	// afterCR is true if the last byte was a CR, so that a following LF is not another line end.
+	// Looking ahead would not do, because a live record is complete at its CR.
 	afterCR bool
-	// arrays says that a JSON array may be a record.
+	// arrays is true if a JSON array may be a record.
 	arrays bool
 
 	warn          func(line int64, message string)
@@ -217,7 +223,7 @@ func (l *lines) at(i int) (byte, error) {
 	return l.buf.Unread()[i], nil
 }
 
-// skipByte passes c, the next byte, outside a record.
+// skipByte consumes c, which must be the next byte and outside a record.
 func (l *lines) skipByte(c byte) {
 	if c == '\r' || c == '\n' && !l.afterCR {
 		l.line++
@@ -226,7 +232,7 @@ func (l *lines) skipByte(c byte) {
 	l.buf.Skip(1)
 }
 
-// skipLineEnds passes empty lines, and the NUL bytes with which a rotated log may start.
+// skipLineEnds skips empty lines, and the NUL bytes with which a rotated log may start.
 func (l *lines) skipLineEnds() error {
 	for {
 		c, err := l.at(0)
@@ -241,7 +247,7 @@ func (l *lines) skipLineEnds() error {
 	}
 }
 
-// peekLine returns the unread text up to the first line end from index from on.
+// peekLine returns the unread text up to the first line end at or after index from.
 func (l *lines) peekLine(from int) ([]byte, error) {
 	for searched := from; ; {
 		data := l.buf.Unread()
@@ -257,15 +263,15 @@ func (l *lines) peekLine(from int) ([]byte, error) {
 	}
 }
 
-// takeLine passes the rest of the line, up to its end, and returns it.
+// takeLine consumes and returns the rest of the line, without its line end.
 func (l *lines) takeLine() ([]byte, error) {
 	text, err := l.peekLine(0)
 	l.buf.Skip(len(text))
 	return text, err
 }
 
-// passComment reports whether text, which is no record, is a comment or the
-// fence of a code block, and warns of the first.
+// passComment reports whether text, which is not a record, is a comment or a Markdown code fence.
+// It warns about the first one.
 func (l *lines) passComment(text []byte, line int64) bool {
 	if !isComment(text) {
 		return false
@@ -288,8 +294,8 @@ func countLines(text []byte) int64 {
 	return int64(bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
 }
 
-// Eight bytes are tested at once, as one word. A test sets the high bit of each
-// byte that passes, and maybe of later ones that do not.
+// bytesBelow and bytesEqual test the eight bytes of a word at once. They set the high bit of each
+// byte that matches. Bytes after a match may be false positives.
 const (
 	ones  = 0x0101010101010101
 	highs = 0x8080808080808080

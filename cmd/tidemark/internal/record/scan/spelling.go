@@ -10,8 +10,8 @@ import (
 	"strconv"
 )
 
-// spelling says how a wanted name is written in a JSON input. It is found once
-// for the input: where some records have "T" and others only "t", those lack T.
+// spelling says how a wanted name is written in a JSON input. It is decided once for the whole
+// input: if some records have "T" and others only "t", the latter lack the field T.
 type spelling int
 
 // Checkpoints store these values.
@@ -45,7 +45,7 @@ func (j *jsonScanner) learnSpellings(row *Row) error {
 	for i, name := range j.cfg.Names {
 		switch was := j.spellings[i]; {
 		case name == "":
-			row.Line = 0 // it is no fault of this line
+			row.Line = 0 // the error is not about this line
 			return noColumn(name, pathsOf(row.Text))
 		case was != exact && j.walker.hits[hitIndex(i, false)].kind != Absent:
 			if was == loose && !j.probing {
@@ -71,7 +71,7 @@ func (j *jsonScanner) resolveNames() error {
 	return j.moveTo(start)
 }
 
-// probe reads the records that j gets through a scanner.
+// probe reads records from through, which feeds j, until every spelling is exact or the input ends.
 func (j *jsonScanner) probe(through Scanner) error {
 	row := Row{Fields: make([]Field, len(j.cfg.Names))}
 	j.probing = true
@@ -80,7 +80,7 @@ func (j *jsonScanner) probe(through Scanner) error {
 		if _, lacks := errors.AsType[*Lack](err); errors.Is(err, ErrNoColumn) && (!lacks || !j.cfg.MayLack) {
 			return err
 		} else if err != nil {
-			break // any other error comes again, in its turn
+			break // any other error recurs when the file is read for real
 		}
 	}
 	j.probing, j.inArray = false, false

@@ -14,7 +14,7 @@ var (
 	errAfterQuote = errors.New(`text follows a closing quote; within quotes, a quote is written twice, as ""`)
 )
 
-// cellSpan is a place in a record, inside any quotes and spaces.
+// cellSpan is the position of a cell in a record, without any quotes and surrounding spaces.
 type cellSpan struct {
 	start, end int
 	escaped    bool
@@ -30,9 +30,8 @@ type splitRecord struct {
 	fault  error
 }
 
-// split finds the cells of the next record, as RFC 4180 has them, without
-// passing it. Spaces round a cell are left out, and a quote inside a cell that
-// does not start with one is an ordinary character.
+// split finds the cells of the next record by RFC 4180, without consuming it. It trims spaces
+// around a cell. In a cell that does not start with a quote, a quote is an ordinary character.
 func (c *csvScanner) split(separator byte) (rec splitRecord, err error) {
 	c.cells = c.cells[:0]
 	for i := 0; ; i++ {
@@ -129,7 +128,7 @@ func (c *csvScanner) closeQuote(open int) (cellSpan, error) {
 	}
 }
 
-// pass moves on past a record that split has found.
+// pass consumes a record that split has found.
 func (c *csvScanner) pass(rec splitRecord) {
 	data := c.buf.Unread()
 	if rec.quoted {

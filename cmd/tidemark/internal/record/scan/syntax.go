@@ -13,19 +13,22 @@ import (
 
 const (
 	quotedText = `(?:[^"\\]|\\.)*`
-	// client is the first address of a list, to which each proxy has added one.
+	// client matches a list of addresses, to which each proxy has appended one, and captures the
+	// first.
 	client = `(?P<host>[^\s,]+)(?:, ?[^\s,]+)*`
 )
 
 var (
-	// accessLine is the common or the combined format, with any virtual host before it and any fields after.
-	// The ident is nearly always a dash, which tells a virtual host from the client.
+	// accessLine matches the common and the combined log format, optionally with a virtual host in
+	// front and more fields behind. The ident field is nearly always a dash, which distinguishes a
+	// virtual host from the client.
 	accessLine = regexp.MustCompile(`^(?:(?:\S+:\d+ |[\w.-]*[A-Za-z_][\w.-]* )??` + client + ` (?P<ident>-)|(?:\S+:\d+ )?` + client + ` (?P<ident>\S+))` +
 		` (?P<user>[^\[]+) \[(?P<time>[^\]]+)\] ` +
 		`"(?P<request>(?P<method>[A-Z_-]+) (?P<path>` + quotedText + `?)(?: (?P<protocol>HTTP/[\d.]+))?|` + quotedText + `)" (?P<status>\d{3}|-) (?P<bytes>\d+|-)` +
 		`(?: "(?P<referrer>` + quotedText + `)" "(?P<agent>` + quotedText + `)"(?:\s.*)?|\s+[^"\s].*|\s*)$`)
 
-	// syslogLine is RFC 5424, or else RFC 3164 as it is sent or as daemons write it to files.
+	// syslogLine matches RFC 5424, and RFC 3164 both as it is sent and as daemons write it to
+	// files.
 	syslogLine = regexp.MustCompile(`^(?:<(?P<priority>\d{1,3})>1 (?P<time>\S+) (?P<host>\S+) (?P<app>\S+) (?P<pid>\S+) (?P<msgid>\S+)` +
 		`(?: (?P<data>-|(?:\[(?:[^\]"]|"` + quotedText + `")*\])+))?(?: \x{feff}?(?P<message>.*))?` +
 		`|(?:<(?P<priority>\d{1,3})>)?(?P<time>[A-Z][a-z]{2} +\d{1,2} (?:\d{4} )?\d\d:\d\d:\d\d(?:\.\d+)?|\d{4}-\d\d-\d\dT\S+) +` +
@@ -34,11 +37,13 @@ var (
 	escapeInLog = regexp.MustCompile(`\\x[0-9a-fA-F]{2}|\\["\\]`)
 )
 
-// pattern is the syntax whose fields are the named groups of an expression. Several may share a name.
+// pattern is the syntax whose fields are the named groups of a regular expression. Several groups
+// may share a name.
 type pattern struct {
 	line     *regexp.Regexp
 	mismatch error
-	// dashes says that a lone dash is a missing value, and escapes that a backslash hides a quote or a byte.
+	// dashes is true if a lone dash is a missing value, and escapes if a backslash escapes a quote
+	// or a byte.
 	dashes, escapes bool
 
 	names  []string
@@ -71,7 +76,7 @@ func (p *pattern) split(line []byte) ([]string, []Field, error) {
 		}
 		text := line[bounds[2*group]:bounds[2*group+1]]
 		if p.escapes && bytes.IndexByte(text, '\\') >= 0 {
-			if plain := escapeInLog.ReplaceAllFunc(text, unescapeInLog); utf8.Valid(plain) { // or it is a probe's random bytes
+			if plain := escapeInLog.ReplaceAllFunc(text, unescapeInLog); utf8.Valid(plain) { // otherwise it is binary junk, as port scanners send
 				text = plain
 			}
 		}
@@ -94,7 +99,7 @@ func textField(text []byte, dashes bool) Field {
 	return Field{Text: text, Kind: String}
 }
 
-// w3c is the syntax of the logs in which a line names the fields.
+// w3c is the syntax of logs in which a #Fields line names the fields.
 type w3c struct {
 	directive []byte
 	names     []string
@@ -126,7 +131,7 @@ func (w *w3c) split(line []byte) ([]string, []Field, error) {
 	}
 	w.fields = w.fields[:0]
 	for _, text := range w3cTexts(line) {
-		if string(text) == "(empty)" { // as Zeek has it
+		if string(text) == "(empty)" { // Zeek's spelling of an empty value
 			text = nil
 		}
 		w.fields = append(w.fields, textField(text, true))
@@ -154,7 +159,7 @@ func w3cTexts(line []byte) [][]byte {
 	return texts
 }
 
-// syntaxOf returns nil for a format that is no log.
+// syntaxOf returns the syntax of a log format, or nil for any other format.
 func syntaxOf(cfg Config) syntax {
 	switch cfg.Format {
 	case Combined:
@@ -183,7 +188,7 @@ var likenesses = []struct {
 	{regexp.MustCompile(`\d\d:\d\d:\d\d[^,;|\t]* [^,;|\t]* `), "if this is a log, give --pattern with a named group for each column"},
 }
 
-// adviceOn names the format that a line is in, or is empty.
+// adviceOn suggests the flags for the format that a line seems to be in, or returns "".
 func adviceOn(line []byte) string {
 	for _, like := range likenesses {
 		if like.line.Match(line) {

@@ -7,18 +7,18 @@ import (
 	"slices"
 )
 
-// template is the fast path of JSON Lines. A program writes line after line with
-// the same names in the same order, so a line is compared with the last one that
-// was walked: all must be the same but for the strings and numbers in its holes.
+// template is the fast path for JSON Lines. Programs write line after line with the same names in
+// the same order. So each line is compared with the last one that was fully parsed, and fits if it
+// differs only in the holes: its strings, numbers and booleans.
 type template struct {
 	holes []hole
-	end   string // what follows the last
+	end   string // the text after the last hole
 	// For each wanted field: its kind, and its place in a block's bounds.
 	kinds  []Kind
 	places []int
-	wanted int // holes
+	wanted int // the number of wanted holes
 
-	// idle counts the lines walked since one last fitted.
+	// idle counts the lines that were fully parsed since one last fitted.
 	idle uint
 }
 
@@ -28,8 +28,8 @@ type hole struct {
 	place  int  // in a block's bounds, or 0 if it is not wanted
 }
 
-// learn takes the shape of a line that was walked, given where its wanted fields are.
-// Where lines seldom fit, it does so ever more seldom.
+// learn makes a fully parsed line the template, given where its n wanted fields are. If lines keep
+// failing to fit, it relearns exponentially less often.
 func (t *template) learn(line []byte, fields func(i int) hit, n int) {
 	if t.idle++; t.idle&(t.idle-1) != 0 {
 		return
@@ -80,8 +80,8 @@ func scalarAt(line []byte, i int) (Kind, int) {
 	return Absent, i
 }
 
-// stringEnd, numberEnd and booleanEnd return the end of the value at i, which is
-// before that of text, or -1. They take no escape and no exponent.
+// stringEnd, numberEnd and booleanEnd return the end of the value at i, or -1. They fail on an
+// escape or an exponent, and if the value reaches the end of text.
 func stringEnd(text []byte, i int) int {
 	if i >= len(text) || text[i] != '"' {
 		return -1

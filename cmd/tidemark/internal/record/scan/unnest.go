@@ -12,7 +12,7 @@ import (
 // unnested reads the elements of one array in each JSON record.
 type unnested struct {
 	outer, inner *jsonScanner
-	// holder is the record whose array inner is reading, if open.
+	// holder is the outer record. open is true while inner is reading its array.
 	holder Row
 	open   bool
 }
@@ -66,7 +66,8 @@ func (u *unnested) nextArray() error {
 	return nil
 }
 
-// withoutLack keeps a missing array from being taken for a Lack of the elements' names.
+// withoutLack unwraps a Lack, so that a missing array is not mistaken for a name missing from its
+// elements.
 func withoutLack(err error) error {
 	if lack, lacks := errors.AsType[*Lack](err); lacks {
 		return lack.Unwrap()
@@ -74,7 +75,9 @@ func withoutLack(err error) error {
 	return err
 }
 
-// Cursor is the outer one, before any open record. It has learned the inner offset or 0, the inner line, and what both have learned.
+// Cursor returns the outer scanner's cursor, from before the open record if there is one. Learned
+// holds the inner offset (0 if no record is open), the inner line, and then both scanners' own
+// state.
 func (u *unnested) Cursor() Cursor {
 	at, inner := u.outer.Cursor(), u.inner.Cursor()
 	if u.open {
@@ -102,7 +105,7 @@ func (u *unnested) MoveTo(to Cursor) error {
 	return u.inner.MoveTo(inner)
 }
 
-// resolveNames is that of a jsonScanner.
+// resolveNames is like jsonScanner.resolveNames, for both scanners.
 func (u *unnested) resolveNames() error {
 	if err := u.outer.resolveNames(); err != nil {
 		return withoutLack(err)

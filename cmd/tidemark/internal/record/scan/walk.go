@@ -13,7 +13,7 @@ import (
 // failed is the index that a step of a walk returns after an error.
 const failed = -1
 
-// target is a wanted field, seen from the value being walked.
+// target is a wanted field, with its path relative to the value being walked.
 type target struct {
 	hit     int    // where in walker.hits it goes
 	path    string // what is left of its name
@@ -25,8 +25,9 @@ type target struct {
 type hit struct {
 	start, end   int
 	kind         Kind
-	again, twice bool // it came before; and with another value
-	// held is its text if it lies in a string, whose start and end are then -1.
+	again, twice bool // again: the name occurred before; twice: with a different value
+	// held is the field's text if it was found in JSON embedded in a string. start and end are then
+	// -1.
 	held []byte
 }
 
@@ -37,8 +38,8 @@ func hitIndex(name int, loose bool) int {
 	return 2 * name
 }
 
-// walker checks one JSON object and finds the targets in it, in a single pass
-// that reads more input as it needs it. Its steps take and return indexes of data.
+// walker validates one JSON object and finds the targets in it, in a single pass that reads more
+// input as needed. Its methods take and return indexes into data.
 type walker struct {
 	buf      *intake.Buffer
 	maxDepth int
@@ -99,7 +100,7 @@ func (w *walker) fail(i int, want string) int {
 	return failed
 }
 
-// token returns the first byte from i on that is no space, and its index.
+// token returns the first non-space byte at or after i, and its index.
 func (w *walker) token(i int) (int, byte) {
 	if i < len(w.data) && w.data[i] > ' ' {
 		return i, w.data[i]
@@ -115,7 +116,7 @@ func (w *walker) token(i int) (int, byte) {
 	}
 }
 
-// container walks the object or array that opens at i, for the targets from index from on.
+// container walks the object or array that opens at i, looking for w.targets[from:].
 func (w *walker) container(i, from, depth int) int {
 	if depth > w.maxDepth {
 		w.fault = fmt.Errorf("the nesting is %w of %d levels; raise --max-depth", intake.ErrLimit, w.maxDepth)

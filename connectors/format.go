@@ -14,13 +14,14 @@ import (
 // decoder is a partition.Decoder that learns nothing.
 type decoder[K comparable, V any] func(Record) (Event[K, V], error)
 
-func (decode decoder[K, V]) Decode(from int, m *partition.Message) (partition.Event[K, V], error) {
+func (decode decoder[K, V]) Decode(from int, messages []partition.Message, into []partition.Event[K, V]) (int, error) {
+	m := &messages[0]
 	e, err := decode(Record{Message: Message{Key: m.Key, Value: m.Value}, Time: m.Time, Partition: from, Position: m.Position, headers: m.Headers})
-	event := partition.Event[K, V]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source, Zone: e.Zone}
+	into[0] = partition.Event[K, V]{Key: e.Key, Time: e.Time, Value: e.Value, Source: e.Source, Zone: e.Zone}
 	if e.Marker {
-		event.Role = flow.Marker
+		into[0].Role = flow.Marker
 	}
-	return event, err
+	return 1, err
 }
 
 func (decoder[K, V]) State() []byte        { return nil }

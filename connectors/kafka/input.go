@@ -136,6 +136,7 @@ func (l *lease) appendMessages(messages []partition.Message, records []*kgo.Reco
 			}
 		}
 		l.next = max(l.next, r.Offset+1)
+		r.Recycle() // which leaves its key and value alone
 	}
 	return messages
 }

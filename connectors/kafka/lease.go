@@ -18,8 +18,9 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// One fetch is all that a partition holds of its input.
-const fetchBytes = 1 << 20
+// fetchBytes is the compressed size of a fetch. A partition holds two of them in memory, and small records
+// take some twenty times as much room there. A batch that is larger is fetched all the same.
+const fetchBytes = 256 << 10
 
 // lease owns a partition through a client with the partition's transactional
 // ID. The client is never used after a failed transaction, since it would mend
@@ -54,7 +55,7 @@ func (w *worker) open(ctx context.Context, task partition.Task, report reporter)
 		kgo.TransactionalID(w.cfg.transactionalID(task.Number)), kgo.TransactionTimeout(w.cfg.TransactionTimeout),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(int32(w.batchBytes)),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
-		kgo.FetchMaxPartitionBytes(fetchBytes), kgo.FetchMaxWait(time.Second),
+		kgo.FetchMaxPartitionBytes(fetchBytes), kgo.FetchMaxWait(time.Second), kgo.WithPools(&w.records),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), kgo.MetadataMinAge(100*time.Millisecond),
 	)
 	if err != nil {

@@ -29,6 +29,7 @@ type worker struct {
 	stop context.CancelCauseFunc
 	// unkeyed warns of a record without a key.
 	unkeyed sync.Once
+	records recordPool
 }
 
 // Run works on job's share of the partitions until ctx ends. Then it commits,

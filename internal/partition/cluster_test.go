@@ -24,12 +24,14 @@ const second = eventtime.Time(time.Second)
 // words reads "KEY SECONDS VALUE". The key - makes it a heartbeat.
 type words struct{}
 
-func (words) Decode(_ int, m *Message) (e Event[string, int64], err error) {
-	_, err = fmt.Sscan(string(m.Value), &e.Key, &e.Time, &e.Value)
+func (words) Decode(_ int, messages []Message, into []Event[string, int64]) (int, error) {
+	var e Event[string, int64]
+	_, err := fmt.Sscan(string(messages[0].Value), &e.Key, &e.Time, &e.Value)
 	if e.Time *= second; e.Key == "-" {
 		e.Role = flow.Heartbeat
 	}
-	return e, err
+	into[0] = e
+	return 1, err
 }
 
 func (words) State() []byte        { return nil }

@@ -1,7 +1,6 @@
 package partition
 
 import (
-	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/internal/flow/changelog"
@@ -10,16 +9,16 @@ import (
 // direct is the engine of a job without a repartition: windows on a partition of the input.
 type direct[K comparable, V, R any] struct {
 	windower[K, V, R, origin]
-	decoder  Decoder[K, V]
+	reader   reader[K, V]
 	storable bool // its values are
 }
 
 func (spec Spec[K, V, R]) newDirect(p *Processor) (_ changelog.Source[K, R], err error) {
 	d := &direct[K, V, R]{storable: codec.Storable[V]()}
-	if d.decoder, err = spec.NewDecoder(); err != nil {
+	if d.reader.Decoder, err = spec.NewDecoder(); err != nil {
 		return nil, err
 	}
-	p.engine, p.decoder, d.locate = d, d.decoder, func(m origin) (int, origin) { return p.task.Index, m }
+	p.engine, p.decoder, d.locate = d, d.reader.Decoder, func(m origin) (int, origin) { return p.task.Index, m }
 	p.adopt = d.adopt
 	return d, d.start(p, spec, spec.Watermark)
 }
@@ -30,7 +29,7 @@ func (d *direct[K, V, R]) take(messages []Message) (int, error) {
 	if !d.storable { // so that the outbox can fill between any two events, where there is nothing to store
 		n = 1
 	}
-	decodeAll(d.p, d.decoder, messages[:n], b)
+	d.reader.read(d.p, messages[:n], b)
 	for row := 0; row < min(b.Len(), watched) && d.p.task.sightings != nil; row++ {
 		if b.Role(row) <= flow.Marker {
 			watchKey(d.p, b.Keys[row])
@@ -39,31 +38,6 @@ func (d *direct[K, V, R]) take(messages []Message) (int, error) {
 	d.latest = messages[n-1].origin()
 	d.Step(b)
 	return n, nil
-}
-
-// decodeAll appends the rows of some messages of the input.
-func decodeAll[K comparable, V any](p *Processor, decoder Decoder[K, V], messages []Message, b *flow.Batch[K, V, origin]) {
-	named, zoned := false, false
-	for i := range messages {
-		m := &messages[i]
-		e, err := decoder.Decode(p.task.Index, m)
-		if err == nil && e.Role == flow.Filtered {
-			if p.out.filtered++; e.Time == eventtime.MinTime {
-				continue
-			}
-		}
-		if b.Add(e.Role, e.Key, e.Time, e.Value); err != nil {
-			b.Refuse(b.Len()-1, flow.Fault{Outcome: flow.NoEvent, Err: err})
-		}
-		b.Tags, b.Sources, named = append(b.Tags, m.origin()), append(b.Sources, e.Source), named || e.Source != ""
-		b.Zones, zoned = append(b.Zones, e.Zone), zoned || e.Zone != nil
-	}
-	if !zoned {
-		b.Zones = b.Zones[:0]
-	}
-	if b.Now = eventtime.FromTime(p.now); !named {
-		b.Sources = b.Sources[:0]
-	}
 }
 
 // Load implements changelog.Source.

@@ -120,10 +120,6 @@ func (j *Job) From() eventtime.Time { return j.settings.From }
 // Idles reports whether the results go on without a quiet partition.
 func (j *Job) Idles() bool { return j.idles }
 
-// MostAhead is how many bytes a task may send on while its watermark is ahead of its peers'.
-// It is several commits, so that tasks which run level never wait for each other.
-func (j *Job) MostAhead() int { return 4 * j.outboxBytes }
-
 // LimitOutbox replaces [OutboxBytes], so that a test can fill an outbox with little input.
 func (j *Job) LimitOutbox(bytes int) { j.outboxBytes = bytes }
 

@@ -130,10 +130,11 @@ func TestAGatheredJobKeepsTheOrderOfItsWindows(t *testing.T) {
 // sourcedWords makes each key a source.
 type sourcedWords struct{ words }
 
-func (w sourcedWords) Decode(from int, m *Message) (Event[string, int64], error) {
-	e, err := w.words.Decode(from, m)
+func (w sourcedWords) Decode(from int, messages []Message, into []Event[string, int64]) (int, error) {
+	n, err := w.words.Decode(from, messages, into)
+	e := &into[0]
 	e.Source = e.Key
-	return e, err
+	return n, err
 }
 
 func TestAnAdoptedJobStillWaitsForItsSources(t *testing.T) {

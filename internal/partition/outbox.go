@@ -77,9 +77,6 @@ func (o *Outbox) addDead(partition int, m origin, outcome string, reason error) 
 // Outputs returns what waits for the commit.
 func (o *Outbox) Outputs() []Output { return o.outputs }
 
-// Bytes returns about how large they are.
-func (o *Outbox) Bytes() int { return o.bytes }
-
 // Clear follows a commit.
 func (o *Outbox) Clear() { *o = Outbox{limit: o.limit} }
 

@@ -155,9 +155,12 @@ func TestARepartitionGivesTheModelsTable(t *testing.T) {
 // pointers has values that no checkpoint can hold.
 type pointers struct{ words }
 
-func (p pointers) Decode(from int, m *Message) (Event[string, *int64], error) {
-	e, err := p.words.Decode(from, m)
-	return Event[string, *int64]{Key: e.Key, Time: e.Time, Value: &e.Value, Role: e.Role}, err
+func (p pointers) Decode(from int, messages []Message, into []Event[string, *int64]) (int, error) {
+	plain := make([]Event[string, int64], 1)
+	n, err := p.words.Decode(from, messages, plain)
+	e := &plain[0]
+	into[0] = Event[string, *int64]{Key: e.Key, Time: e.Time, Value: &e.Value, Role: e.Role}
+	return n, err
 }
 
 func TestHaltsAndARepartitionOfOneChangeNoOutput(t *testing.T) {

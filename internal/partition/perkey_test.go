@@ -39,12 +39,13 @@ func TestEachKeyKeepsItsWatermarkAndSilenceThroughACrash(t *testing.T) {
 // zonedWords puts each event in the zone that is its value in hours ahead of UTC. It knows no zone for 0.
 type zonedWords struct{ words }
 
-func (w zonedWords) Decode(from int, m *Message) (Event[string, int64], error) {
-	e, err := w.words.Decode(from, m)
+func (w zonedWords) Decode(from int, messages []Message, into []Event[string, int64]) (int, error) {
+	n, err := w.words.Decode(from, messages, into)
+	e := &into[0]
 	if e.Value != 0 {
 		e.Zone = time.FixedZone("", int(e.Value)*3600)
 	}
-	return e, err
+	return n, err
 }
 
 func TestZonesComeThroughARepartition(t *testing.T) {

@@ -45,7 +45,8 @@ type Event[K comparable, V any] struct {
 
 // Decoder reads one partition's messages.
 type Decoder[K comparable, V any] interface {
-	Decode(partition int, m *Message) (Event[K, V], error)
+	// Decode sets the events of one or more leading messages, and returns how many. An error is about the last of those.
+	Decode(partition int, messages []Message, into []Event[K, V]) (int, error)
 	learner
 }
 

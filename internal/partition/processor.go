@@ -55,6 +55,7 @@ type Processor struct {
 	at    Bookmark
 	out   Outbox
 	chain codec.Sizes
+	limit eventtime.Time
 	// used says that there is more to save than the bookmark.
 	used, halted bool
 	failure      error
@@ -63,7 +64,7 @@ type Processor struct {
 // NewProcessor starts a task from nothing. The source names the input and how it is divided, since
 // a checkpoint's position means nothing in another. No output's key and value will exceed maxOutput.
 func (j *Job) NewProcessor(task Task, source string, maxOutput int) (p *Processor, err error) {
-	p = &Processor{job: j, task: task, source: source, log: j.Logger().With("partition", task.Number), out: Outbox{limit: maxOutput}}
+	p = &Processor{job: j, task: task, source: source, log: j.Logger().With("partition", task.Number), out: Outbox{limit: maxOutput}, limit: eventtime.MaxTime}
 	p.deliver = func() bool { return true }
 	return p, j.runningSteps()[task.step](p)
 }
@@ -79,7 +80,7 @@ func (p *Processor) Process(messages []Message, now time.Time, waited time.Durat
 		}
 		last := &messages[n-1]
 		p.at.Next, p.at.Stamp, p.used, messages = last.Position+1, last.Stamp, true, messages[n:]
-		p.halted = !p.deliver() || p.full()
+		p.halted = !p.deliver() || p.full() || p.packer != nil && p.Watermark() > p.limit
 	}
 	if !p.halted {
 		p.engine.tick(tick)
@@ -126,6 +127,9 @@ func (p *Processor) Stats() slicer.Stats { return p.state.Stats() }
 
 // Watermark returns the one that the next step is told, in a task that has Peers.
 func (p *Processor) Watermark() eventtime.Time { return *p.packer.watermark }
+
+// HaltBeyond makes Process halt after the batch that takes Watermark past w.
+func (p *Processor) HaltBeyond(w eventtime.Time) { p.limit = w }
 
 // StandAside moves the watermark of a router whose partition has never had a message, so that it holds back no result.
 func (p *Processor) StandAside(w eventtime.Time) { p.standAside(w) }

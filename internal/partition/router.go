@@ -18,7 +18,7 @@ import (
 // partition of the input, and sends each event on with the watermark that it met.
 type router[K comparable, V any] struct {
 	p       *Processor
-	decoder Decoder[K, V]
+	reader  reader[K, V]
 	gate    *flow.Gate[K, V, origin]
 	batch   flow.Batch[K, V, origin]
 	idle    time.Duration
@@ -67,7 +67,7 @@ func (spec Spec[K, V, R]) newRouter(p *Processor) (err error) {
 		p: p, idle: spec.Watermark.Idle, hash: flow.Hasher[K](), entries: newEventCodec[K, V](spec.Zoned),
 		watermark: eventtime.MinTime, told: report{watermark: eventtime.MinTime},
 	}
-	if r.decoder, err = spec.NewDecoder(); err != nil {
+	if r.reader.Decoder, err = spec.NewDecoder(); err != nil {
 		return err
 	}
 	op, err := slicer.New[K](spec.Function, spec.Operator)
@@ -75,7 +75,7 @@ func (spec Spec[K, V, R]) newRouter(p *Processor) (err error) {
 		return err
 	}
 	r.valid, r.packer = drive.Of(op).Valid(), newPacker(p, r.entries.subject(), 0, p.job.settings.Repartition, r.tell, &r.watermark)
-	p.engine, p.state, p.decoder = r, r, r.decoder
+	p.engine, p.state, p.decoder = r, r, r.reader.Decoder
 	p.standAside, p.adopt = r.standAside, func(from codec.Layers) ([]int, error) { return nil, r.load(from, true) }
 	timing := flow.Timing[K, origin]{Streams: []flow.Stream[origin]{{Config: spec.Watermark}}, CloneKey: spec.CloneKey, Shared: true, SameSources: true}
 	r.gate, err = flow.NewGate[K, V](timing, drive.Of(op))
@@ -84,7 +84,7 @@ func (spec Spec[K, V, R]) newRouter(p *Processor) (err error) {
 
 func (r *router[K, V]) take(messages []Message) (int, error) {
 	messages, r.quiet, r.heard = messages[:min(len(messages), batchEvents)], 0, true
-	decodeAll(r.p, r.decoder, messages, &r.batch)
+	r.reader.read(r.p, messages, &r.batch)
 	r.route()
 	return len(messages), nil
 }

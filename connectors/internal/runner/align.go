@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -24,9 +25,7 @@ const worryingFailures = 5
 // alignment is the part of a tenure that concerns its peers.
 type alignment struct {
 	progress progress
-	// lead has the commits that may be ahead of a peer, oldest first, and leadBytes is their sum.
-	lead      []stretch
-	leadBytes int
+	paused   bool
 
 	// These are of the last announcement. It is repeated at repeatAt, unless that is zero.
 	announced   progress
@@ -38,40 +37,47 @@ type alignment struct {
 	quietWarned time.Time
 }
 
-// stretch is the outputs of one commit, and the watermark before it.
-type stretch struct {
-	from  eventtime.Time
-	bytes int
-}
-
 func (t *tenure) hasPeers() bool { return t.claim.Peers > 1 }
 
 func (t *tenure) peers(ctx context.Context, stale time.Duration) ([]progress, error) {
 	return t.claim.Board.peers(ctx, t.Clock(), t.claim.Task, stale)
 }
 
-// noteSent follows a commit, and a restore.
-func (t *tenure) noteSent(bytes int) {
-	if t.hasPeers() {
-		t.lead, t.leadBytes = append(t.lead, stretch{t.progress.watermark, bytes}), t.leadBytes+bytes
-		t.progress.watermark = t.Watermark()
+// noteCommitted follows a commit, and a restore. It lets the peers run ahead by twice the event time that the commit has
+// covered. So the limit suits any rate of events, and tasks that run level do not wait for each other.
+func (t *tenure) noteCommitted() {
+	if !t.hasPeers() {
+		return
+	}
+	before, w := t.progress.watermark, t.Watermark()
+	if t.progress.watermark, t.progress.limit = w, w; before != eventtime.MinTime {
+		t.progress.limit = w.Add(w.Sub(before)).Add(w.Sub(before))
 	}
 }
 
-// isFarAhead reports whether the task has sent too much since it overtook a peer that has a backlog. The lead is
-// measured in bytes, so that no setting need suit the stream's rate. The slowest task has none, and so never waits.
-func (t *tenure) isFarAhead(ctx context.Context) (bool, error) {
-	if t.leadBytes <= t.MostAhead() {
+// align reports whether the task has passed the limit of a peer that has a backlog, and must pause.
+// Otherwise it makes the processor halt at that limit. The slowest task is within all limits, so it never pauses.
+func (t *tenure) align(ctx context.Context) (pause bool, err error) {
+	if !t.hasPeers() {
 		return false, nil
 	}
-	peers, err := t.peers(ctx, pauseStep)
+	stale := t.pollWait()
+	if t.Halted() || t.paused {
+		stale = pauseStep
+	}
+	peers, err := t.peers(ctx, stale)
 	if err != nil {
 		return false, err
 	}
-	for slowest := least(peers, busy); len(t.lead) > 0 && t.lead[0].from <= slowest; t.lead = t.lead[1:] {
-		t.leadBytes -= t.lead[0].bytes
+	limit := eventtime.MaxTime
+	for _, p := range peers {
+		if p.activity == busy {
+			limit = min(limit, p.limit)
+		}
 	}
-	return t.leadBytes > t.MostAhead(), nil
+	t.HaltBeyond(limit)
+	t.paused = t.progress.watermark > limit
+	return t.paused, nil
 }
 
 // othersReached returns where an empty partition may put its watermark, or MinTime. It must precede the poll that
@@ -81,10 +87,11 @@ func (t *tenure) othersReached(ctx context.Context) (eventtime.Time, error) {
 		return eventtime.MinTime, nil
 	}
 	peers, err := t.peers(ctx, t.pollWait()/2)
-	if w := least(peers, busy, caughtUp); err == nil && w != eventtime.MaxTime {
-		return w, nil
+	peers = slices.DeleteFunc(peers, func(p progress) bool { return p.activity == empty })
+	if len(peers) == 0 {
+		return eventtime.MinTime, err
 	}
-	return eventtime.MinTime, err
+	return slices.MinFunc(peers, func(a, b progress) int { return cmp.Compare(a.watermark, b.watermark) }).watermark, nil
 }
 
 // noteQuiet follows a poll. It names a partition of the input that has fallen quiet while another has gone on.

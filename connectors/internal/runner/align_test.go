@@ -76,20 +76,17 @@ func steady(perSecond, seconds int) *fakeBroker {
 	return b
 }
 
-func TestALongerBacklogGivesNoPartitionALongerLead(t *testing.T) {
-	const dense = 5
-	longestLead := func(seconds int) (lead int64) {
+func TestNeitherALongerBacklogNorASparserPartitionGivesALongerLead(t *testing.T) {
+	const dense = 100 // events a second, so that a commit of the dense partition covers a second or less
+	for _, c := range []struct{ sparse, seconds int }{{20, 100}, {20, 1000}, {5, 1000}} {
 		synctest.Test(t, func(t *testing.T) {
-			r := new(routers)
-			r.afterCommit = func() { lead = max(lead, r.positions[1]-r.positions[0]/dense) }
-			r.runFor(t, time.Duration(seconds)*time.Second/4, steady(dense, seconds), steady(1, seconds))
-			require.Equal(t, []int64{int64(dense * seconds), int64(seconds)}, r.positions)
+			r, lead := new(routers), int64(0)
+			r.afterCommit = func() { lead = max(lead, r.positions[1]/int64(c.sparse)-r.positions[0]/dense) }
+			r.runFor(t, time.Duration(c.seconds)*4*time.Second, steady(dense, c.seconds), steady(c.sparse, c.seconds))
+			require.Equal(t, []int64{int64(dense * c.seconds), int64(c.sparse * c.seconds)}, r.positions)
+			require.Less(t, lead, int64(10), "seconds, with %+v", c)
 		})
-		return lead
 	}
-	short := longestLead(500)
-	require.Less(t, short, int64(250), "without a pause it would be 400")
-	require.InEpsilon(t, short, longestLead(5000), 0.25)
 }
 
 func TestAQuietPartitionIsNamedAndPausesNoOther(t *testing.T) {

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,18 +23,22 @@ const (
 type progress struct {
 	activity  activity
 	watermark eventtime.Time
+	// limit is how far the peers' watermarks may go while this task is busy.
+	limit eventtime.Time
 }
 
 // unknown is the progress of a task that has no owner. Its peers wait for it.
-var unknown = progress{busy, eventtime.MinTime}
+var unknown = progress{busy, eventtime.MinTime, eventtime.MinTime}
 
-const noteFormat = "tidemark %d %d"
+const noteFormat = "tidemark %d %d %d"
 
-func (p progress) note() string { return fmt.Sprintf(noteFormat, p.activity, int64(p.watermark)) }
+func (p progress) note() string {
+	return fmt.Sprintf(noteFormat, p.activity, int64(p.watermark), int64(p.limit))
+}
 
 func parseNote(note string) progress {
 	var p progress
-	if _, err := fmt.Sscanf(note, noteFormat, &p.activity, (*int64)(&p.watermark)); err != nil {
+	if _, err := fmt.Sscanf(note, noteFormat, &p.activity, (*int64)(&p.watermark), (*int64)(&p.limit)); err != nil {
 		return unknown
 	}
 	return p
@@ -81,15 +84,4 @@ func (b *Board) peers(ctx context.Context, clock eventtime.Clock, task partition
 		}
 	}
 	return peers, nil
-}
-
-// least returns the least watermark of the peers that have one of the activities, or MaxTime.
-func least(peers []progress, of ...activity) eventtime.Time {
-	w := eventtime.MaxTime
-	for _, p := range peers {
-		if slices.Contains(of, p.activity) {
-			w = min(w, p.watermark)
-		}
-	}
-	return w
 }

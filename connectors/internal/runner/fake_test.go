@@ -27,15 +27,17 @@ type counting struct {
 	bySource bool
 }
 
-func (c *counting) Decode(_ int, m *partition.Message) (e partition.Event[string, int64], err error) {
+func (c *counting) Decode(_ int, messages []partition.Message, into []partition.Event[string, int64]) (int, error) {
+	var e partition.Event[string, int64]
 	var seconds int64
-	_, err = fmt.Sscan(string(m.Value), &e.Key, &seconds)
+	_, err := fmt.Sscan(string(messages[0].Value), &e.Key, &seconds)
 	c.read++
 	e.Time, e.Value = eventtime.UnixMilli(1000*seconds), c.read
 	if c.bySource {
 		e.Source = e.Key
 	}
-	return e, err
+	into[0] = e
+	return 1, err
 }
 
 func encode(r slicer.Result[string, int64]) (key, value []byte, err error) {

@@ -18,6 +18,8 @@ const (
 	handOverTime = 20 * time.Second
 	// idleCommits is how many times rarer the commits are that only move a quiet partition's bookmark.
 	idleCommits = 10
+	// shortestWait leaves a broker the time to answer a poll.
+	shortestWait = 10 * time.Millisecond
 )
 
 // Run works on a partition until ctx ends, and then commits. After a failure it
@@ -111,7 +113,7 @@ func (t *tenure) resume(ctx context.Context, checkpoint []byte) (err error) {
 		return err
 	}
 	t.lastCommit, t.saved, t.progress = t.Clock().Now(), t.Bookmark(), unknown
-	t.noteSent(0)
+	t.noteCommitted()
 	at := t.saved
 	if checkpoint == nil && !t.claim.Own && t.From() > 0 {
 		if at.Next, err = t.lease.Locate(ctx, t.From()); err != nil {
@@ -175,7 +177,7 @@ func outlive(ctx context.Context, by time.Duration) (context.Context, context.Ca
 
 // step goes on after a halt, or else with the next messages, unless the task must wait for a peer.
 func (t *tenure) step(ctx context.Context) error {
-	paused, err := t.isFarAhead(ctx)
+	paused, err := t.align(ctx)
 	if t.gauges.ShowPaused(paused); paused || err != nil {
 		t.caughtUp = time.Time{}
 		Pause(ctx, pauseStep)
@@ -200,7 +202,16 @@ func (t *tenure) step(ctx context.Context) error {
 }
 
 func (t *tenure) pollWait() time.Duration {
-	return min(max(t.CommitEvery()/2, 10*time.Millisecond), 500*time.Millisecond)
+	return min(max(t.CommitEvery()/2, shortestWait), 500*time.Millisecond)
+}
+
+// nextWait is pollWait, unless that would delay a commit.
+func (t *tenure) nextWait() time.Duration {
+	if t.Bookmark().Next == t.saved.Next {
+		return t.pollWait()
+	}
+	untilCommit := t.CommitEvery() - t.Clock().Now().Sub(t.lastCommit)
+	return min(t.pollWait(), max(untilCommit, shortestWait))
 }
 
 // poll returns the time in which the broker vouches that nothing came but the batch.
@@ -211,7 +222,7 @@ func (t *tenure) poll(ctx context.Context) (waited time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
-	batch, err := t.lease.Poll(ctx, t.pollWait())
+	batch, err := t.lease.Poll(ctx, t.nextWait())
 	if err != nil {
 		return 0, err
 	}
@@ -273,7 +284,7 @@ func (t *tenure) commit(ctx context.Context, anyBookmark bool) error {
 		t.log.Debug("committed", "position", at.Next, "outputs", len(out.Outputs()), "checkpoint_bytes", len(checkpoint), "delta", delta, "took", took)
 	}
 	t.noteDeadLetters(out.Outputs())
-	t.noteSent(out.Bytes())
+	t.noteCommitted()
 	out.Clear()
 	return nil
 }

@@ -81,13 +81,14 @@ type Frame struct {
 
 // Open reads exactly one frame.
 func Open(r io.Reader) (Frame, error) {
-	var payload bytes.Buffer // it grows with the bytes that come, not with the length claimed
+	var payload bytes.Buffer
 	for {
 		version, length, err := readHeader(r)
 		if err != nil {
 			return Frame{}, err
 		}
 		start := payload.Len()
+		payload.Grow(int(min(length, 2*pieceSize)) + sumSize + bytes.MinRead) // a false length must not cause a huge allocation
 		if n, err := io.CopyN(&payload, r, length+sumSize); endsEarly(err) {
 			return Frame{}, fmt.Errorf("%w: %d bytes are missing", snapshot.ErrTruncated, length+sumSize-n)
 		} else if err != nil {

@@ -54,20 +54,35 @@ func NewDecoder(input record.Options, log *slog.Logger) (Decoder, error) {
 	return &jsonDecoder{decoder: decoder, log: log, fields: fields}, nil
 }
 
-func (f *jsonDecoder) Decode(from int, m *partition.Message) (jsonEvent, error) {
-	event, cells, err := f.decoder.Decode(from, m)
+func (f *jsonDecoder) Decode(from int, messages []partition.Message, into []jsonEvent) (int, error) {
+	events, err := f.decoder.Decode(from, messages)
 	for _, warning := range f.decoder.Warnings() {
 		f.log.Warn("about the input", "warning", warning)
 	}
-	if event.Filtered {
-		return jsonEvent{Role: flow.Filtered, Time: event.Time, Source: event.Source}, err
+	if err != nil {
+		into[0] = jsonEvent{}
+		return 1, err
 	}
-	// The decoder reuses its cells, and the event waits for the rest of its batch.
-	if len(f.cells)+len(cells) > cap(f.cells) {
-		f.cells = make(job.Cells, 0, 256*len(cells))
+	clear(into[:events.Len()])
+	for i, t := range events.Times {
+		event, cells := &into[i], events.Cells(i)
+		if event.Time = t; len(events.Sources) > 0 {
+			event.Source = events.Sources[i]
+		}
+		if events.Filtered[i] {
+			event.Role = flow.Filtered
+			continue
+		}
+		// The decoder reuses its cells, and the event waits for the rest of its batch.
+		if len(f.cells)+len(cells) > cap(f.cells) {
+			f.cells = make(job.Cells, 0, 256*len(cells))
+		}
+		f.cells = append(f.cells, cells...)
+		if event.Key, event.Value = events.Keys[i], f.cells[len(f.cells)-len(cells):]; len(events.Zones) > 0 {
+			event.Zone = events.Zones[i]
+		}
 	}
-	f.cells = append(f.cells, cells...)
-	return jsonEvent{Key: event.Key, Time: event.Time, Source: event.Source, Zone: event.Zone, Value: f.cells[len(f.cells)-len(cells):]}, err
+	return events.Len(), nil
 }
 
 func (f *jsonDecoder) State() []byte {

@@ -77,15 +77,21 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	d, messages := newDecoder(b, tkv()), bytes.SplitN(epochJSON(), []byte("\n"), 1001)[:1000]
+	d, messages := newDecoder(b, tkv()), make([]partition.Message, 1000)
+	for i, line := range bytes.SplitN(epochJSON(), []byte("\n"), len(messages)+1)[:len(messages)] {
+		messages[i].Value = line
+	}
 	b.ReportAllocs()
-	var m partition.Message
-	for i := 0; b.Loop(); i++ {
-		m.Value = messages[i%len(messages)]
-		if _, _, err := d.Decode(0, &m); err != nil {
-			b.Fatal(err)
+	for b.Loop() {
+		for rest := messages; len(rest) > 0; {
+			events, err := d.Decode(0, rest)
+			if err != nil {
+				b.Fatal(err)
+			}
+			rest = rest[events.Len():]
 		}
 	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(messages)), "ns/message")
 }
 
 // BenchmarkStandardLibrary does less than BenchmarkRead: it only splits CSV, and only checks JSON.

@@ -7,11 +7,10 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/record/scan"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/partition"
-	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/intake"
 )
 
-// Decoder reads JSON messages one at a time, by the same rules as a [Reader]. It is not safe for
+// Decoder reads JSON messages by the same rules as a [Reader]. It is not safe for
 // concurrent use.
 //
 // A Decoder cannot look ahead, so a message that is still ambiguous given the earlier ones is an
@@ -28,6 +27,8 @@ type Decoder struct {
 
 	given, known, scratch lessons
 	agreed                int
+	// singly counts the messages of a failed run that have yet to be read again, one at a time.
+	singly int
 }
 
 // supplied is a field that comes from broker metadata.
@@ -71,8 +72,47 @@ func NewDecoder(o Options) (*Decoder, error) {
 	return d, nil
 }
 
-// Decode reads one message of a partition. The cells are valid until the next call. An error is an [*Error].
-func (d *Decoder) Decode(from int, m *partition.Message) (event Event, cells []cell.Cell, err error) {
+// Decode reads the first of some messages of a partition, and perhaps more. It returns an event for each one that
+// it has read, valid until the next call. An error is an [*Error] about the first message, and means that only that one was read.
+// The events are the same however the messages are divided among calls.
+func (d *Decoder) Decode(from int, messages []partition.Message) (*Events, error) {
+	if d.singly > 0 {
+		d.singly--
+	} else if len(messages) > 1 && d.isSettled() && d.decodeRun(from, messages[:min(len(messages), scan.BlockRows)]) {
+		return &d.events, nil
+	}
+	if bad := d.decodeOne(from, &messages[0]); bad != nil {
+		return nil, bad
+	}
+	return &d.events, nil
+}
+
+// isSettled reports whether the formats are firm, and all that a message could change can be undone.
+// The record of a repeated hour cannot, since it is changed in place.
+func (d *Decoder) isSettled() bool {
+	return d.agreed == firmAfter && !slices.ContainsFunc(d.known.schema, func(f format) bool { return f.folds.Keys != nil })
+}
+
+// decodeRun converts the leading well-formed messages as one block, which is several times as fast as one at a time.
+// If any of them has an error or changes a format, it undoes the run and returns false.
+func (d *Decoder) decodeRun(from int, messages []partition.Message) bool {
+	d.block.Reset(len(d.row.Fields))
+	for i := 0; i < len(messages) && d.addRow(from, &messages[i]) == nil; {
+		i++
+	}
+	d.events.Truncate(0)
+	d.openBlock(d.block.Rows)
+	clean := d.block.Rows > 0 && d.convert(&d.block, 0, 0, &d.events) == d.block.Rows && len(d.events.errs) == 0
+	if d.note(&d.scratch); clean && d.scratch.agrees(&d.known) {
+		d.known, d.scratch = d.scratch, d.known
+		return true
+	}
+	d.recall(&d.known)
+	d.singly = max(d.block.Rows-1, 0)
+	return false
+}
+
+func (d *Decoder) decodeOne(from int, m *partition.Message) *Error {
 	bad := d.readMessage(from, m)
 	if bad != nil && d.agreed < firmAfter && !d.known.agrees(&d.given) {
 		for i, f := range d.known.schema {
@@ -85,31 +125,21 @@ func (d *Decoder) Decode(from int, m *partition.Message) (event Event, cells []c
 	}
 	if bad != nil {
 		d.recall(&d.known)
-		return Event{}, nil, bad
+		return bad
 	}
 	d.note(&d.scratch)
 	if d.agreed = min(d.agreed+1, firmAfter); !d.scratch.agrees(&d.known) {
 		d.agreed = 1
 	}
 	d.known, d.scratch = d.scratch, d.known
-	return d.events.At(0), d.events.Cells(0), nil
+	return nil
 }
 
 func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
-	scanned := len(d.row.Fields) - len(d.supplied)
-	if d.messages != nil {
-		own := scan.Row{Fields: d.row.Fields[:scanned]}
-		if err := d.messages.Read(m.Value, &own); err != nil {
-			return &Error{Content: excerpt(m.Value), Err: err}
-		}
-		d.row.Text = own.Text
+	d.block.Reset(len(d.row.Fields))
+	if bad := d.addRow(from, m); bad != nil {
+		return bad
 	}
-	for i := range d.supplied {
-		s, f := &d.supplied[i], &d.row.Fields[scanned+i]
-		*f = s.column(from, m, s.room[:0])
-		s.room = f.Text
-	}
-	d.block.Borrow(&d.row)
 	d.events.Truncate(0)
 	for d.openBlock(1); d.convert(&d.block, 0, 0, &d.events) == 0; {
 		if bad := d.settle(func() *scan.Block { return nil }); bad != nil {
@@ -117,6 +147,23 @@ func (d *Decoder) readMessage(from int, m *partition.Message) *Error {
 		}
 	}
 	return d.events.errs[0]
+}
+
+// addRow splits a message into fields, and adds them to the block.
+func (d *Decoder) addRow(from int, m *partition.Message) *Error {
+	scanned := len(d.row.Fields) - len(d.supplied)
+	if d.messages != nil {
+		if err := d.messages.Read(m.Value, &scan.Row{Fields: d.row.Fields[:scanned]}); err != nil {
+			return &Error{Content: excerpt(m.Value), Err: err}
+		}
+	}
+	for i := range d.supplied {
+		s, f := &d.supplied[i], &d.row.Fields[scanned+i]
+		*f = s.column(from, m, s.room[:0])
+		s.room = f.Text
+	}
+	d.block.Add(&d.row)
+	return nil
 }
 
 func (d *Decoder) note(l *lessons) {
@@ -144,7 +191,7 @@ func (l *lessons) agrees(other *lessons) bool {
 
 // Warnings returns the warnings and remarks since the last call.
 func (d *Decoder) Warnings() []string {
-	all := slices.Concat(d.warnings, d.remarks)
+	all := slices.Compact(slices.Concat(d.warnings, d.remarks)) // a run that is read again may repeat one
 	d.warnings, d.remarks = nil, nil
 	return all
 }

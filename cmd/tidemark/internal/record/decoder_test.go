@@ -1,9 +1,12 @@
 package record_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,11 +26,52 @@ func newDecoder(t testing.TB, o record.Options) *record.Decoder {
 }
 
 func decode(d *record.Decoder, message string) string {
-	event, cells, err := d.Decode(0, &partition.Message{Value: []byte(message)})
+	events, err := d.Decode(0, []partition.Message{{Value: []byte(message)}})
 	if err != nil {
 		return err.Error()
 	}
-	return showEvent(event, cells)
+	return showEvent(events.At(0), events.Cells(0))
+}
+
+func TestRunsOfMessagesReadAsSingleOnesDo(t *testing.T) {
+	odd := []string{
+		`{"t":1714564800000,"k":"a","v":1}`, `{"t":"2024-10-27 02:30:00","k":"a","v":1}`, `{"t":"2024-10-27 02:10:00","k":"a","v":1}`,
+		`{"t":"01/02/2024","k":"a","v":1}`, `{"t":"13/02/2024","k":"a","v":1}`, `{"T":1714564800,"K":"a","V":1}`, `{"t":1714564800,"k":"\u00e9","v":"1,5"}`,
+		`{"t":1714564800,"k":"a","v":"1.5"}`, `{"t":1714564800,"k":"a","v":"x"}`, `{"t":1714564800,"v":null}`, `{"T":1,`, ``,
+	}
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	require.NoError(t, err)
+	inRuns := 0
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		options := with(func(o *record.Options) { o.Zone, o.Keys = berlin, []string{"k", "_broker.offset"} })
+		together, alone, rarity := newDecoder(t, options), newDecoder(t, options), 20+random.IntN(500)
+		messages := make([]partition.Message, 1000)
+		var want, got []string
+		for i := range messages {
+			text := fmt.Sprintf(`{"t":%d,"k":"key %d","v":%d}`, 1714564800+i, random.IntN(5), i)
+			if random.IntN(rarity) == 0 {
+				text = odd[random.IntN(len(odd))]
+			}
+			messages[i].Value = []byte(text)
+			want = append(want, decode(alone, text))
+		}
+		for len(got) < len(messages) {
+			rest := messages[len(got):]
+			events, err := together.Decode(0, rest[:min(len(rest), 1+random.IntN(300))])
+			if err != nil {
+				got = append(got, err.Error())
+				continue
+			}
+			for i := range events.Len() {
+				got = append(got, showEvent(events.At(i), events.Cells(i)))
+			}
+			inRuns += events.Len() - 1
+		}
+		require.Equal(t, want, got, "seed %d", seed)
+		require.Equal(t, alone.State(), together.State(), "seed %d", seed)
+	}
+	require.Greater(t, inRuns, 10_000)
 }
 
 func TestADecoderGoesOnAfterAnyBadMessage(t *testing.T) {
@@ -149,11 +193,11 @@ func TestTheBrokersColumns(t *testing.T) {
 		o := tkv()
 		o.Time = "_broker.time"
 		change(&o)
-		event, cells, err := newDecoder(t, o).Decode(3, &m)
+		events, err := newDecoder(t, o).Decode(3, []partition.Message{m})
 		if err != nil {
 			return err.Error()
 		}
-		return strings.Join(job.SplitKey(showEvent(event, cells), 9), "|")
+		return strings.Join(job.SplitKey(showEvent(events.At(0), events.Cells(0)), 9), "|")
 	}
 	const at = "2024-05-01T12:00:00.123Z"
 	assert.Equal(t, at+" east|x||3|"+at+" 2", show(func(o *record.Options) {

@@ -46,7 +46,7 @@ func FuzzDecoder(f *testing.F) {
 	f.Add(`{"T":1714564800000,"v":"x"}`, `{"t":"13/02/2024","k":[1],"v":"1,5"}`)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		d, successor := newDecoder(t, tkv()), newDecoder(t, tkv())
-		if _, _, err := d.Decode(0, &partition.Message{Value: []byte(first)}); err == nil {
+		if _, err := d.Decode(0, []partition.Message{{Value: []byte(first)}}); err == nil {
 			require.NoError(t, successor.Restore(d.State()))
 		}
 		require.Equal(t, decode(successor, second), decode(d, second))

@@ -98,17 +98,6 @@ func (b *Block) Add(row *Row) {
 	b.Rows, b.Length = b.Rows+1, len(b.room)
 }
 
-// Borrow makes b a block of one row, which must have no Fault. It shares the row's memory.
-func (b *Block) Borrow(row *Row) {
-	b.Reset(len(row.Fields))
-	b.Rows, b.added = 1, append(b.added, Row{})
-	b.added[0].Line, b.added[0].Text = row.Line, row.Text
-	for field := range row.Fields {
-		from, into := &row.Fields[field], &b.columns[field][0]
-		into.Text, into.Kind, into.Bits = from.Text, from.Kind, from.Bits
-	}
-}
-
 func (b *Block) keep(text []byte) []byte {
 	b.room = append(b.room, text...)
 	return slices.Clip(b.room[len(b.room)-len(text):])

@@ -72,6 +72,10 @@ func (b *bench) run(ctx context.Context, events int, only string, kill bool) (er
 	fmt.Printf("J2: %s in %d partitions, %s. A commit every %v; a session timeout of %v.\n\n",
 		plain.Count(int64(events), "event"), partitions, plain.Count(int64(len(backlog.want)), "result"), commitEvery, sessionTimeout)
 	fmt.Println("| | Events a second, from the start | After the first fifth | CPU, µs an event | Recovery from SIGKILL |\n|---|---|---|---|---|")
+	// Without this run, the first contender alone would pay for the broker's internal topics and for its compiler.
+	if _, err := b.catchUp(ctx, contender{"warm-up", contenders[0].command}, backlog); err != nil {
+		return fmt.Errorf("warming up the broker: %w", err)
+	}
 	var speeds []speed
 	for _, c := range contenders {
 		s, err := b.catchUp(ctx, c, backlog)

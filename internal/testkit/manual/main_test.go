@@ -23,6 +23,7 @@ func TestAPageFailsForWhatIsNotTrue(t *testing.T) {
 		"quiet failure": {"~console\n$ false\n~", "exit status 1"},
 		"file and cd":   {"~sh\nmkdir d; cd d\n~\n<!-- file: f -->\n~csv\nx\n~\n~console\n$ cat \\\n ../d/f\nx\n~", ""},
 		"not run":       {"<!-- not run: it fails -->\n~sh\nfalse\n~", ""},
+		"indented mark": {"- a\n  <!-- not run: it fails -->\n  ~sh\n  false\n  ~", ""},
 		"code":          {"~go\nshow(1)\n~\n~text\none\ntwo\n~", ""},
 		"other code":    {"~go\nshow(2)\n~", "no Go file"},
 		"cut output":    {"~go\nshow(1)\n~\n~text\none\n~", "no Example"},

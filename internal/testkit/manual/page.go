@@ -47,7 +47,7 @@ func readPage(path string) (page, error) {
 		switch {
 		case fence && open == nil:
 			open = &block{line: i + 1, language: language}
-			if mark := markLine.FindStringSubmatch(lines[max(i-1, 0)]); mark != nil {
+			if mark := markLine.FindStringSubmatch(strings.TrimSpace(lines[max(i-1, 0)])); mark != nil {
 				open.mark = mark[1]
 			}
 		case fence:

@@ -1,2 +1,3 @@
-// Package recipes holds the code of docs/recipes.md, as examples whose output go test checks.
+// Package recipes holds the Go examples of the manual, in one file for each page: recipes_test.go
+// for docs/recipes.md, and so on. go test checks their output.
 package recipes

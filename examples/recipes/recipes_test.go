@@ -19,25 +19,22 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// .ci/checks/10-readme requires the bodies of these examples to be the Go blocks of docs/recipes.md.
-
-var perMinute = tidemark.Config{
-	Windows:   []windowtypes.Definition{windowtypes.Tumbling(time.Minute)},
-	Watermark: watermark.Config{Strategy: watermark.Bounded(5 * time.Second)},
-	Lateness:  time.Hour,
-}
-
 func Example_errorRate() {
 	failed := func(e Event) int {
-		if e.Value() >= 500 {
+		if e.Value() >= 500 { // the value is an HTTP status
 			return 1
 		}
 		return 0
 	}
 	p := must(tidemark.New(Event.Time, Event.Key, failed, aggregate.Mean[int](), perMinute))
-	run(p, []Event{{10, "/pay", 200}, {20, "/pay", 503}, {30, "/pay", 200}, {40, "/pay", 200}})
+	run(p, []Event{
+		{at("12:00:10"), "/pay", 200},
+		{at("12:00:20"), "/pay", 503},
+		{at("12:00:30"), "/pay", 200},
+		{at("12:00:40"), "/pay", 200},
+	})
 	// Output:
-	// /pay [0,60) on_time 0.25
+	// tumbling:1m /pay 12:00:00-12:01:00 on_time 0.25
 }
 
 func Example_topN() {
@@ -45,21 +42,29 @@ func Example_topN() {
 	top := must(tidemark.Top(totals, 2, func(a, b slicer.Result[string, int]) int {
 		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(b.Key, a.Key))
 	}))
-	run(top, []Event{{10, "tea", 5}, {20, "jam", 3}, {30, "oil", 9}})
+	run(top, []Event{
+		{at("12:00:10"), "tea", 5},
+		{at("12:00:20"), "jam", 3},
+		{at("12:00:30"), "oil", 9},
+	})
 	// Output:
-	// oil [0,60) on_time 9
-	// tea [0,60) on_time 5
+	// tumbling:1m oil 12:00:00-12:01:00 on_time 9
+	// tumbling:1m tea 12:00:00-12:01:00 on_time 5
 }
 
 func Example_sessions() {
 	cfg := perMinute
 	cfg.Windows = []windowtypes.Definition{windowtypes.Session(30 * time.Second)}
 	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Count[int](), cfg))
-	run(p, []Event{{0, "user-1", 0}, {50, "user-1", 0}, {25, "user-1", 0}})
+	run(p, []Event{
+		{at("12:00:00"), "user-1", 0},
+		{at("12:00:50"), "user-1", 0},
+		{at("12:00:25"), "user-1", 0}, // late
+	})
 	// Output:
-	// user-1 [0,30) on_time 1
-	// user-1 [0,30) retract
-	// user-1 [0,80) on_time 3
+	// session:30s user-1 12:00:00-12:00:30 on_time 1
+	// session:30s user-1 12:00:00-12:00:30 retract
+	// session:30s user-1 12:00:00-12:01:20 on_time 3
 }
 
 func Example_candles() {
@@ -73,48 +78,112 @@ func Example_candles() {
 	cfg := perMinute
 	cfg.Windows = []windowtypes.Definition{windowtypes.Tumbling(time.Minute), windowtypes.Tumbling(time.Hour)}
 	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, candle, cfg))
-	run(p, []Event{{20, "gold", 14}, {10, "gold", 11}, {70, "gold", 9}})
+	run(p, []Event{
+		{at("12:00:20"), "gold", 14},
+		{at("12:00:10"), "gold", 11}, // out of order
+		{at("12:01:10"), "gold", 9},
+	})
 	// Output:
-	// gold [0,60) on_time {11 14 11 14}
-	// gold [60,120) on_time {9 9 9 9}
-	// gold [0,3600) on_time {11 14 9 9}
+	// tumbling:1m gold 12:00:00-12:01:00 on_time {11 14 11 14}
+	// tumbling:1m gold 12:01:00-12:02:00 on_time {9 9 9 9}
+	// tumbling:1h gold 12:00:00-13:00:00 on_time {11 14 9 9}
+}
+
+var cardPayments = []Event{ // in order of arrival
+	{at("12:00:00"), "card-1", 600},
+	{at("12:05:00"), "card-1", 300},
+	{at("12:04:00"), "card-1", 200}, // out of order
+	{at("12:08:00"), "card-1", 400},
+	{at("12:12:00"), "card-1", 50},
+}
+
+func Example_fraudCheck() {
+	const lookBack, limit = 10 * time.Minute, 1000
+	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), tidemark.Config{
+		Windows:     []windowtypes.Definition{windowtypes.Trailing(lookBack)},
+		Watermark:   watermark.Config{Strategy: watermark.Bounded(2 * time.Minute)},
+		AnswersOnly: true, // emit no results, so show is never called
+	}))
+	ctx := context.Background()
+	svc := must(p.Serve(ctx, show[int]))
+
+	for _, payment := range cardPayments { // the body of this loop is your request handler
+		spent, err := svc.PushAndQuery(ctx, payment, lookBack)
+		verdict := "approve"
+		if err != nil || spent > limit {
+			verdict = "review"
+		}
+		fmt.Println(payment.Time().Format(time.TimeOnly), spent, verdict)
+	}
+	check(svc.Stop(ctx))
+	// Output:
+	// 12:00:00 600 approve
+	// 12:05:00 900 approve
+	// 12:04:00 800 approve
+	// 12:08:00 1500 review
+	// 12:12:00 950 approve
+}
+
+func Example_fraudAudit() {
+	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), tidemark.Config{
+		Windows:   []windowtypes.Definition{windowtypes.Trailing(10 * time.Minute)},
+		Watermark: watermark.Config{Strategy: watermark.Bounded(2 * time.Minute)},
+	}))
+	run(p, cardPayments)
+	// Output:
+	// trailing:10m card-1 11:50:00-12:00:00 on_time 600
+	// trailing:10m card-1 11:54:00-12:04:00 on_time 800
+	// trailing:10m card-1 11:55:00-12:05:00 on_time 1100
+	// trailing:10m card-1 11:58:00-12:08:00 on_time 1500
+	// trailing:10m card-1 12:02:00-12:12:00 on_time 950
 }
 
 func Example_service() {
-	ctx, path := context.Background(), must(os.MkdirTemp("", "state"))
-	defer os.RemoveAll(path)
-	for range 2 { // the second round is a restart
+	ctx, dir := context.Background(), must(os.MkdirTemp("", "state"))
+	defer os.RemoveAll(dir)
+
+	for range 2 { // the second round stands for a restart of the program
 		p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), perMinute))
-		svc := must(checkpoint.Serve(ctx, path, p, show[int]))
-		check(svc.Push(ctx, Event{10, "north", 250}))
-		fmt.Println(must(svc.Peek(ctx, "north"))[0].Value)
+		svc := must(checkpoint.Serve(ctx, dir, p, show[int]))
+
+		check(svc.Push(ctx, Event{at("12:00:10"), "north", 250}))
+		for _, window := range must(svc.Peek(ctx, "north")) {
+			fmt.Println("so far:", window.Value)
+		}
 		check(svc.Stop(ctx))
 	}
 	// Output:
-	// 250
-	// 500
+	// so far: 250
+	// so far: 500
 }
 
 func Example_processingTime() {
 	cfg := perMinute
 	cfg.Watermark = watermark.Config{Strategy: watermark.ClockLag(time.Second)}
 	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Count[int](), cfg))
-	s := simtest.Pipeline(exampleT{}, p)
-	s.Send(Event{s.Clock().Now().Unix(), "jobs", 0}) // in production, time.Now()
+
+	s := simtest.Pipeline(t, p)               // its clock starts at midnight
+	s.Send(Event{s.Clock().Now(), "jobs", 0}) // in production, time.Now()
 	s.Wait(61 * time.Second)
-	check(show(s.Results()[0]))
+	for _, r := range s.Results() {
+		check(show(r))
+	}
 	// Output:
-	// jobs [0,60) on_time 1
+	// tumbling:1m jobs 00:00:00-00:01:00 on_time 1
 }
 
 func Example_fleet() {
-	cfg := perMinute
-	cfg.Watermark.PerKey, cfg.Lateness, cfg.AlertAfter, cfg.EvictAfter = true, 0, 5*time.Minute, 30*24*time.Hour
-	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), cfg))
-	s := simtest.Pipeline(exampleT{}, p)
-	s.Send(Event{86400, "online", 1}, Event{86470, "online", 2})
+	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), tidemark.Config{
+		Windows:    []windowtypes.Definition{windowtypes.Tumbling(time.Minute)},
+		Watermark:  watermark.Config{Strategy: watermark.Bounded(5 * time.Second), PerKey: true},
+		AlertAfter: 5 * time.Minute,     // report a device that has stopped sending
+		EvictAfter: 30 * 24 * time.Hour, // forget a device that is gone for good
+	}))
+
+	s := simtest.Pipeline(t, p)
+	s.Send(Event{at("12:00:00"), "meter-1", 1}, Event{at("12:01:10"), "meter-1", 2})
 	s.Wait(4 * time.Minute)
-	s.Send(Event{10, "offline", 3}, Event{70, "offline", 4}) // a day behind, and on time
+	s.Send(Event{at("03:00:10"), "meter-2", 3}, Event{at("03:01:10"), "meter-2", 4}) // nine hours behind
 	s.Wait(2 * time.Minute)
 	for _, r := range s.Results() {
 		if r.Kind == slicer.Silence {
@@ -124,19 +193,24 @@ func Example_fleet() {
 		}
 	}
 	// Output:
-	// online [86400,86460) on_time 1
-	// offline [0,60) on_time 3
-	// online is silent
+	// tumbling:1m meter-1 12:00:00-12:01:00 on_time 1
+	// tumbling:1m meter-2 03:00:00-03:01:00 on_time 3
+	// meter-1 is silent
 }
 
 func Example_billing() {
-	zones := map[string]*time.Location{"osaka": must(time.LoadLocation("Asia/Tokyo")), "lima": must(time.LoadLocation("America/Lima"))}
+	zones := map[string]*time.Location{ // load each zone once, since loading is slow
+		"osaka": must(time.LoadLocation("Asia/Tokyo")),
+		"lima":  must(time.LoadLocation("America/Lima")),
+	}
 	cfg := perMinute
 	cfg.Windows = []windowtypes.Definition{windowtypes.Calendar(windowtypes.Day, nil)}
-	zoneOf := tidemark.WithZone(func(e Event) *time.Location { return zones[e.Key()] })
-	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), cfg, zoneOf))
-	evening := time.Date(2024, time.May, 1, 20, 0, 0, 0, time.UTC).Unix()
-	for r, err := range p.Results(context.Background(), tidemark.FromSeq(slices.Values([]Event{{evening, "osaka", 7}, {evening, "lima", 9}}))) {
+	cfg.Final = true // emit each day once, when the hour of lateness is over
+	p := must(tidemark.New(Event.Time, Event.Key, Event.Value, aggregate.Sum[int](), cfg,
+		tidemark.WithZone(func(e Event) *time.Location { return zones[e.Key()] })))
+
+	usage := []Event{{at("20:00:00"), "osaka", 7}, {at("20:00:00"), "lima", 9}}
+	for r, err := range p.Results(context.Background(), tidemark.FromSeq(slices.Values(usage))) {
 		check(err)
 		fmt.Println(r.Key, r.Start.Time().In(zones[r.Key]).Format(time.DateOnly), r.Value)
 	}
@@ -147,15 +221,19 @@ func Example_billing() {
 
 func Example_asOfJoin() {
 	marks := watermark.Config{Strategy: watermark.Bounded(5 * time.Second)}
-	trades, quotes := tidemark.NewStream(Event.Time, Event.Key, marks), tidemark.NewStream(Event.Time, Event.Key, marks)
-	p := must(tidemark.AsOfJoin(trades, quotes, eventtime.Forever, tidemark.InnerJoin, tidemark.Config{}))
-	both := tidemark.FromBoth(
-		tidemark.FromSeq(slices.Values([]Event{{12, "gold", 3}, {20, "gold", 1}})),
-		tidemark.FromSeq(slices.Values([]Event{{10, "gold", 95}, {14, "gold", 99}, {11, "gold", 97}})),
-	)
+	p := must(tidemark.AsOfJoin(
+		tidemark.NewStream(Event.Time, Event.Key, marks), // trades
+		tidemark.NewStream(Event.Time, Event.Key, marks), // quotes
+		eventtime.Forever, // a quote of any age will do
+		tidemark.InnerJoin, tidemark.Config{}))
+
+	trades := []Event{{at("12:00:12"), "gold", 3}, {at("12:00:20"), "gold", 1}}
+	quotes := []Event{{at("12:00:10"), "gold", 95}, {at("12:00:14"), "gold", 99}, {at("12:00:11"), "gold", 97}}
+	both := tidemark.FromBoth(tidemark.FromSeq(slices.Values(trades)), tidemark.FromSeq(slices.Values(quotes)))
 	for r, err := range p.Results(context.Background(), both) {
 		check(err)
-		fmt.Println(r.Value.Left.Value(), r.Key, "at", r.Value.Right.Value())
+		trade, quote := r.Value.Left, r.Value.Right
+		fmt.Println(trade.Value(), r.Key, "at", quote.Value())
 	}
 	// Output:
 	// 3 gold at 97

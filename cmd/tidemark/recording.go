@@ -19,6 +19,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/plain"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/slicer"
 )
 
 // recordingFlags are those that replay and tune share.
@@ -61,7 +62,7 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 		return nil, err
 	}
 	// A fault in the flags should not wait for a long file to be read.
-	if _, err := j.NewOperator(); err != nil {
+	if _, err := slicer.New[string](j.Function, j.Config); err != nil {
 		return nil, err
 	}
 	if f.PerKey && f.Source != "" {

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// The layouts are in docs/snapshots.md.
+// The layouts are in docs/formats.md.
 const (
 	headFrame = "nats head"
 	bodyFrame = "nats body"

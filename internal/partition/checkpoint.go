@@ -14,7 +14,7 @@ import (
 // CheckpointBytes returns the size of all layers of the last checkpoint.
 func (p *Processor) CheckpointBytes() int { return int(p.chain.Total) }
 
-// heading is the first frame of a layer. docs/snapshots.md has the layout.
+// heading is the first frame of a layer. docs/formats.md has the layout.
 type heading struct {
 	at      Bookmark
 	learned []byte

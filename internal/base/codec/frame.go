@@ -1,4 +1,4 @@
-// Package codec writes and reads the snapshot format of docs/snapshots.md.
+// Package codec writes and reads the snapshot format of docs/formats.md.
 package codec
 
 import (

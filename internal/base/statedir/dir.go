@@ -1,5 +1,5 @@
 // Package statedir keeps state in a directory, as a base and deltas, so that a
-// kill at any moment leaves the last whole save. A [Journal] adds a log of what came after. docs/snapshots.md has the layout.
+// kill at any moment leaves the last whole save. A [Journal] adds a log of what came after. docs/formats.md has the layout.
 package statedir
 
 import (

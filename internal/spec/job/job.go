@@ -27,8 +27,6 @@ type (
 	Values = []Value
 	// Result is one row.
 	Result = slicer.Result[string, Values]
-	// Operator computes a job.
-	Operator = slicer.Operator[string, Cells, Values]
 )
 
 // Spec is a job as a user types it.
@@ -119,9 +117,6 @@ func (spec *Spec) parseWindow(text string) (windowtypes.Definition, error) {
 	}
 	return local, err
 }
-
-// NewOperator returns an operator that computes j.
-func (j *Job) NewOperator() (*Operator, error) { return slicer.New[string](j.Function, j.Config) }
 
 // IsCount reports whether the window at index is a count window, whose rows have a seq.
 func (j *Job) IsCount(index int) bool {

@@ -28,7 +28,7 @@ func parse(t *testing.T, aggregates string) *Job {
 func reduce(t *testing.T, aggregates string, cells ...cell.Cell) (values Values) {
 	t.Helper()
 	j := parse(t, aggregates)
-	op, err := j.NewOperator()
+	op, err := newOperator(j)
 	require.NoError(t, err)
 	for _, c := range cells {
 		_, err := op.Add("", 0, slices.Repeat(Cells{c}, len(j.Columns)))
@@ -148,9 +148,9 @@ func TestNear(t *testing.T) {
 }
 
 func TestASnapshotOfAnotherColumnIsRefused(t *testing.T) {
-	fares, err := parse(t, "sum(fare)").NewOperator()
+	fares, err := newOperator(parse(t, "sum(fare)"))
 	require.NoError(t, err)
-	tips, err := parse(t, "sum(tip)").NewOperator()
+	tips, err := newOperator(parse(t, "sum(tip)"))
 	require.NoError(t, err)
 	var saved bytes.Buffer
 	require.NoError(t, fares.Snapshot(&saved))
@@ -164,7 +164,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		op, err := j.NewOperator()
+		op, err := newOperator(j)
 		require.NoError(t, err)
 		_, err = op.Add("", 0, make(Cells, len(j.Columns)))
 		require.NoError(t, err)
@@ -191,7 +191,7 @@ func TestLargeNumbersKeepTheirDigitsAcrossASnapshot(t *testing.T) {
 		{"sum", "[1e+308]", []cell.Cell{cell.OfFloat(1e308), cell.OfFloat(1e308), cell.OfFloat(-1e308)}},
 	} {
 		j := parse(t, c.aggregates)
-		op, err := j.NewOperator()
+		op, err := newOperator(j)
 		require.NoError(t, err)
 		for i, value := range c.cells {
 			_, err := op.Add("", eventtime.Time(i), slices.Repeat([]cell.Cell{value}, len(j.Columns)))
@@ -216,7 +216,7 @@ func TestAnAggregateCanBeNamed(t *testing.T) {
 func TestAStoredWeightedMeanOpens(t *testing.T) {
 	saved, err := os.ReadFile("testdata/weighted-mean.snapshot")
 	require.NoError(t, err)
-	op, err := parse(t, "weighted_mean(v,w),count").NewOperator()
+	op, err := newOperator(parse(t, "weighted_mean(v,w),count"))
 	require.NoError(t, err)
 	require.NoError(t, op.Restore(bytes.NewReader(saved)))
 	_, err = op.Add("", 2, Cells{cell.OfInt(8), cell.OfInt(5)})

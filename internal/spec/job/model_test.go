@@ -95,7 +95,7 @@ func TestEveryAggregateAgreesWithTheModelAcrossSnapshots(t *testing.T) {
 		j, err := Parse(Spec{Windows: []string{"7s", "sliding:9s/2s", "session:2s", "count:4/3"}, Aggregates: calls})
 		require.NoError(t, err)
 		j.Config.Lateness, j.Config.EmptyWindows = 4*time.Second, 3
-		op, err := j.NewOperator()
+		op, err := newOperator(j)
 		require.NoError(t, err)
 		m := model.New[string](func(rows []row) (values Values) {
 			for _, call := range calls {
@@ -125,7 +125,7 @@ func TestEveryAggregateAgreesWithTheModelAcrossSnapshots(t *testing.T) {
 func reopened(t require.TestingT, j *Job, op *Operator) *Operator {
 	var saved bytes.Buffer
 	require.NoError(t, op.Snapshot(&saved))
-	fresh, err := j.NewOperator()
+	fresh, err := newOperator(j)
 	require.NoError(t, err)
 	require.NoError(t, fresh.Restore(&saved))
 	return fresh
@@ -158,7 +158,7 @@ func TestFilledRowsSurviveASnapshot(t *testing.T) {
 		j, err := Parse(Spec{Windows: []string{"1s"}, Aggregates: []string{"count,max(v),top1_counts(v),collect(none)"}, Fill: fill})
 		require.NoError(t, err)
 		j.Config.EmptyWindows = 9
-		op, err := j.NewOperator()
+		op, err := newOperator(j)
 		require.NoError(t, err)
 		var rows []string
 		for _, second := range []int64{2, 5, 9} {

@@ -18,7 +18,7 @@ type runner interface {
 
 func (s *Scenario) newRunner() (runner, error) {
 	if s.live == nil {
-		op, err := s.Job.NewOperator()
+		op, err := slicer.New[string](s.Job.Function, s.Job.Config)
 		return bareRunner{op}, err
 	}
 	r := new(liveRunner)
@@ -33,7 +33,9 @@ func (s *Scenario) newRunner() (runner, error) {
 
 // bareRunner drives an operator, which emits only at a watermark, flush or early step. Several late
 // events can therefore share one correction, which a pipeline would emit separately.
-type bareRunner struct{ *job.Operator }
+type bareRunner struct {
+	*slicer.Operator[string, job.Cells, job.Values]
+}
 
 func (r bareRunner) take(st *step, emit func(job.Result)) (got effect) {
 	switch st.action {

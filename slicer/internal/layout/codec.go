@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// docs/snapshots.md gives the format. A checksum shows that a snapshot is as it
+// docs/formats.md gives the format. A checksum shows that a snapshot is as it
 // was written. The checks of the decoders are of the invariants that the layouts
 // rely on, in case the writer was at fault.
 

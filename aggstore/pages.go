@@ -1,15 +1,8 @@
 package aggstore
 
-import (
-	"github.com/google/btree"
+import "github.com/tidemark/tidemark/eventtime"
 
-	"github.com/tidemark/tidemark/eventtime"
-)
-
-const (
-	pageSize   = 32
-	treeDegree = 16
-)
+const pageSize = 32
 
 // page holds the slices that start in [from, next.from). It is never empty.
 type page[P any] struct {
@@ -17,6 +10,8 @@ type page[P any] struct {
 	slices     []Slice[P]
 	prev, next *page[P]
 }
+
+func (p *page[P]) start() eventtime.Time { return p.from }
 
 func (p *page[P]) last() *Slice[P] { return &p.slices[len(p.slices)-1] }
 
@@ -27,21 +22,16 @@ func (p *page[P]) covers(at eventtime.Time) bool {
 // pages are two or more, or none.
 type pages[P any] struct {
 	// index has every page but the head, which takes all earlier times.
-	index              *btree.BTreeG[entry[P]]
+	index              index
 	head, tail, recent *page[P]
 	spare              *page[P]
 	slices             int
 }
 
-type entry[P any] struct {
-	from eventtime.Time
-	page *page[P]
-}
-
 // open starts with one full page, which an insertion is about to split.
 func (ps *pages[P]) open(full []Slice[P]) {
 	if ps.index == nil {
-		ps.index = btree.NewG(treeDegree, func(a, b entry[P]) bool { return a.from < b.from })
+		ps.index = newIndex()
 	}
 	p := &page[P]{from: eventtime.MinTime, slices: full}
 	ps.head, ps.tail, ps.recent, ps.slices = p, p, p, len(full)
@@ -58,16 +48,9 @@ func (ps *pages[P]) find(at eventtime.Time) *page[P] {
 	case p.next != nil && p.next.covers(at):
 		ps.recent = p.next
 	default:
-		ps.descend(at)
+		ps.recent = ps.index.floor(at).(*page[P])
 	}
 	return ps.recent
-}
-
-func (ps *pages[P]) descend(at eventtime.Time) {
-	ps.index.DescendLessOrEqual(entry[P]{from: at}, func(e entry[P]) bool {
-		ps.recent = e.page
-		return false
-	})
 }
 
 func (ps *pages[P]) insert(s Slice[P]) *Slice[P] {
@@ -97,7 +80,7 @@ func (ps *pages[P]) split(p *page[P], keep int, from eventtime.Time) *page[P] {
 	} else {
 		ps.tail = next
 	}
-	ps.index.ReplaceOrInsert(entry[P]{from, next})
+	ps.index.insert(next)
 	return next
 }
 
@@ -109,10 +92,10 @@ func (ps *pages[P]) shrunk(p *page[P], left []Slice[P]) (all []Slice[P]) {
 		return nil
 	}
 	if p == ps.head {
-		ps.index.Delete(entry[P]{from: p.next.from})
+		ps.index.delete(p.next.from)
 		ps.head, p.next.from = p.next, eventtime.MinTime
 	} else {
-		ps.index.Delete(entry[P]{from: p.from})
+		ps.index.delete(p.from)
 		p.prev.next = p.next
 	}
 	if p == ps.tail {

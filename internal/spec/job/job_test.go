@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/spec/cell"
+	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/snapshot"
 )
 
@@ -23,6 +24,10 @@ func parse(t *testing.T, aggregates string) *Job {
 	require.NoError(t, err)
 	return j
 }
+
+type operator = slicer.Operator[string, Cells, Values]
+
+func newOperator(j *Job) (*operator, error) { return slicer.New[string](j.Function, j.Config) }
 
 // reduce returns the aggregates of one window, in which every column holds cells.
 func reduce(t *testing.T, aggregates string, cells ...cell.Cell) (values Values) {

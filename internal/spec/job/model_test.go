@@ -122,7 +122,7 @@ func TestEveryAggregateAgreesWithTheModelAcrossSnapshots(t *testing.T) {
 	})
 }
 
-func reopened(t require.TestingT, j *Job, op *Operator) *Operator {
+func reopened(t require.TestingT, j *Job, op *operator) *operator {
 	var saved bytes.Buffer
 	require.NoError(t, op.Snapshot(&saved))
 	fresh, err := newOperator(j)
@@ -134,7 +134,7 @@ func reopened(t require.TestingT, j *Job, op *Operator) *Operator {
 // rounding matches the aggregates that divide. All others must be exact.
 var rounding = regexp.MustCompile(`^(mean|variance|stddev|p99)`)
 
-func requireAdvance(t require.TestingT, calls []string, want []Result, op *Operator, w eventtime.Time) {
+func requireAdvance(t require.TestingT, calls []string, want []Result, op *operator, w eventtime.Time) {
 	var got []Result
 	op.Advance(w, func(r Result) { got = append(got, r) })
 	require.Len(t, got, len(want))

@@ -50,10 +50,10 @@ func newDevices(cfg Config) *devices {
 }
 
 func (d *devices) next() message {
-	for {
+	for misses := 1; ; misses++ {
 		d.steady += d.random.ExpFloat64() / d.rate
 		at, device := d.cfg.Bursts.compress(d.steady), d.pick()
-		if d.cfg.Sessions.awake(d.cfg.Seed, device, at) {
+		if d.cfg.Sessions.nextAwake(d.cfg.Seed, device, at) == at {
 			d.count++
 			return message{
 				id: d.count, device: device, partition: device % d.cfg.Partitions,
@@ -64,7 +64,24 @@ func (d *devices) next() message {
 			// Time no longer advances, so if every device is between sessions the loop would never
 			// end.
 			d.cfg.Sessions = Sessions{}
+		} else if misses%(1<<20) == 0 {
+			d.skipSilence(at)
 		}
+	}
+}
+
+// skipSilence jumps to the next session if all devices are silent, and drawing through the silence
+// would take minutes. A jump changes the random numbers that follow, so a shorter silence must be
+// drawn in full: a seed has to give the same stream in every release.
+func (d *devices) skipSilence(at time.Duration) {
+	const mostDraws = 1e10
+	end := latest
+	for device := 0; device < d.cfg.Keys && end > at; device++ {
+		end = min(end, d.cfg.Sessions.nextAwake(d.cfg.Seed, device, at))
+	}
+	// The extra millisecond keeps compress from rounding the time back into the silence.
+	if steady := d.cfg.Bursts.expand(end + time.Millisecond); end > at && (steady-d.steady)*d.rate > mostDraws {
+		d.steady = steady
 	}
 }
 
@@ -91,18 +108,30 @@ func (b Bursts) compress(steady float64) time.Duration {
 	return time.Duration(min(seconds, latest.Seconds())*1000) * time.Millisecond
 }
 
+// expand is the inverse of compress.
+func (b Bursts) expand(at time.Duration) float64 {
+	if b.Every == 0 {
+		return at.Seconds()
+	}
+	inBursts := at/b.Every*b.Length + min(at%b.Every, b.Length)
+	return at.Seconds() + inBursts.Seconds()*(b.Factor-1)
+}
+
 func (s Sessions) cycle() time.Duration { return s.Length*3/2 + s.Pause }
 
-// awake reports whether a device is in a session. It needs no state, because hashes give each
-// device's phase and each session's length.
-func (s Sessions) awake(seed uint64, device int, at time.Duration) bool {
+// nextAwake returns at if a device is in a session, and otherwise the start of its next one. It
+// needs no state, because hashes give each device's phase and each session's length.
+func (s Sessions) nextAwake(seed uint64, device int, at time.Duration) time.Duration {
 	if s.Length == 0 {
-		return true
+		return at
 	}
 	own := hash(seed, uint64(device))
 	shifted := at + time.Duration(own%uint64(s.cycle()))
 	length := s.Length/2 + time.Duration(hash(own, uint64(shifted/s.cycle()))%uint64(s.Length))
-	return shifted%s.cycle() < length
+	if phase := shifted % s.cycle(); phase >= length {
+		return at + s.cycle() - phase
+	}
+	return at
 }
 
 func hash(a, b uint64) uint64 { return rand.NewPCG(a, b).Uint64() }

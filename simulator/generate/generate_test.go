@@ -101,6 +101,21 @@ func TestSessionsKeepTheRateAndThePause(t *testing.T) {
 	assert.Greater(t, pauses, 20)
 }
 
+func TestAHugeRateGetsThroughAPause(t *testing.T) {
+	for _, cfg := range []generate.Config{
+		{Rate: 1e9},
+		{Rate: 1e30},
+		{Rate: 1e9, Bursts: generate.Bursts{Every: time.Minute, Length: 5 * time.Second, Factor: 10}},
+	} {
+		cfg.Seed, cfg.Events, cfg.Keys, cfg.Sessions = 2, 100, 1, generate.Sessions{Length: 30 * time.Second, Pause: 2 * time.Minute}
+		slow := cfg
+		slow.Rate = 1000
+		sessionStart := since(collect(t, slow)[0].Time)
+		require.Greater(t, sessionStart, 10*time.Second, "the stream must start in a pause")
+		assert.InDelta(t, sessionStart.Seconds(), since(collect(t, cfg)[0].Time).Seconds(), 0.01)
+	}
+}
+
 func TestTroublesStrikeOnlyTheirEvents(t *testing.T) {
 	cfg := generate.Config{Partitions: 2, Delays: generate.Uniform(time.Second)}
 	calm := map[int64]generate.Event{}

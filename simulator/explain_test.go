@@ -27,8 +27,16 @@ func TestExplanationEqualsTheNaiveModel(t *testing.T) {
 
 		naive := runNaively(events, definitions, s)
 		require.Equal(t, naive.outcomes[i], got.Outcome)
-		require.Equal(t, naive.met[i], got.Met)
-		if i > 0 {
+		if got.Met == eventtime.MinTime {
+			// The model trusts a stream's first events at once. A pipeline waits for a second key, or
+			// until an outcome or a result depends on them.
+			require.Nil(t, got.Mover)
+			for j, e := range events[:i+1] {
+				require.Equal(t, events[0].key, e.key)
+				require.GreaterOrEqual(t, e.Time, naive.met[j])
+			}
+		} else {
+			require.Equal(t, naive.met[i], got.Met)
 			require.Equal(t, events[slices.Index(naive.met, got.Met)-1].Stamp, got.Mover.Stamp)
 		}
 
@@ -54,6 +62,21 @@ func TestExplanationEqualsTheNaiveModel(t *testing.T) {
 			require.Greater(t, runNaively(events, definitions, s).outcomes[i], slicer.Late)
 		}
 	})
+}
+
+func TestExplainNamesTheMoverAmongTheFirstEvents(t *testing.T) {
+	events := []event{at(5, 10), at(4, 11), at(6, 12)}
+	events[2].key = "b"
+	rec, cfg := record(t, events), config(windows(t, "1m"), simulator.Settings{Delay: 2 * time.Second})
+
+	unconfirmed, err := simulator.Explain(t.Context(), rec, cfg, 2)
+	require.NoError(t, err)
+	assert.Equal(t, eventtime.MinTime, unconfirmed.Met)
+
+	confirming, err := simulator.Explain(t.Context(), rec, cfg, 3)
+	require.NoError(t, err)
+	assert.Equal(t, eventtime.Unix(3), confirming.Met)
+	assert.Equal(t, int64(1), confirming.Mover.Line)
 }
 
 func TestExplainNamesTheClockAndTheGuard(t *testing.T) {

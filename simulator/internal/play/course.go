@@ -63,8 +63,13 @@ type course[V any] struct {
 	// met and left hold the watermark before and after each row of the batch.
 	met, left []eventtime.Time
 
+	// front is the newest time that is not far ahead, and movedFront is true if the batch changed it.
+	// newest is the same time without heartbeats.
 	front, newest eventtime.Time
-	mover         int
+	movedFront    bool
+	// mover is the position of the row that set the watermark, or that will have set it once the
+	// stream's first events are confirmed.
+	mover int
 	// ahead holds the events that were far ahead. doubted holds those that will count as far ahead
 	// unless the stream catches up with them.
 	ahead    tape.Set
@@ -174,7 +179,7 @@ func (c *course[V]) judged(b *flow.Batch[uint32, V, int]) {
 			c.settleAhead()
 		}
 	}
-	if c.alone {
+	if c.movedFront = front != c.front; c.alone {
 		c.front = front
 	}
 	// Without arrival times, the clock is the newest timestamp that is not far ahead. It can move
@@ -246,8 +251,14 @@ func (c *course[V]) place(d *Decision) {
 		}
 	}
 	row := d.Position - c.first
-	c.credit(c.met[row], d.Position-1) // a stream's first events move the watermark only once this row confirms them
+	if c.Watermark == eventtime.MinTime {
+		c.Watermark = c.met[row] // if this row confirms the stream's first events, one of them is the mover
+	}
+	c.credit(c.met[row], d.Position-1)
 	d.Watermark, d.Mover, d.Behind = c.met[row], c.mover, 0
+	if c.Watermark == eventtime.MinTime && (c.movedFront || c.tape.Punctuation(d.Position) != 0) {
+		c.mover = d.Position
+	}
 	if c.credit(c.left[row], d.Position); c.newest > c.front {
 		c.newest = eventtime.MinTime
 	}

@@ -21,7 +21,7 @@ func WriteReport[K comparable, R any](w io.Writer, title string, replay *Summary
 	var marks []report.Mark
 	mark := func(label string, delay time.Duration, isAdvice bool) {
 		if delay != eventtime.Forever {
-			marks = append(marks, report.Mark{Delay: report.Milliseconds(delay), Label: label + ": " + eventtime.FormatDuration(delay), Advice: isAdvice})
+			marks = append(marks, report.Mark{Delay: report.Milliseconds(delay), Label: label + ": " + exact(delay), Advice: isAdvice})
 		}
 	}
 	mark("advice", advice.Delay, true)

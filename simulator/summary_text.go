@@ -146,10 +146,7 @@ func (s *Summary[K, R]) resultsSection() report.Section {
 		} else if s.Returns > 0 {
 			cause = "a drop or an eviction moved their bounds"
 		}
-		truth += fmt.Sprintf(" The replay has %s that the truth does not, as %s.", plain.Count(s.Extra, s.unit()), cause)
-	}
-	if s.Extra > 0 {
-		truth += " The table is of the true ones."
+		truth += fmt.Sprintf(" The replay has %s that the truth does not, as %s. The table is of the true ones.", plain.Count(s.Extra, s.unit()), cause)
 	}
 	note := fmt.Sprintf("Errors are of the wrong windows that are not missing. Waits count from a window's end.%s There %s %s and %s. At its peak the operator held %s and %s.",
 		s.job.clockNote(), plain.Choose(s.Corrections, "was", "were"),

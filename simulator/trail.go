@@ -72,7 +72,7 @@ func (t *trail) operator(windows []windowtypes.Definition, more time.Duration) (
 	fixed := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shape.Ref(d).Shape().Fixed() })
 	sessions := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shape.Ref(d).Shape().Kind == shape.Session })
 	job := t.job
-	job.Windows, job.Lateness, job.ClosedRight = windows, Settings{more, job.Lateness}.hold(), job.ClosedRight && fixed
+	job.Windows, job.Lateness, job.ClosedRight = windows, lateness.Sum(job.Lateness, more), job.ClosedRight && fixed
 	rules := column.Rules{Series: t.Rules.Series, Closes: t.Rules.Closes && sessions, Gaps: t.Rules.Gaps && sessions}
 	describe := func(s step, into *column.Note) error {
 		into.Gap, into.Closes = s.gap, s.closes

@@ -17,6 +17,7 @@ type setting struct {
 	arrivals, sourced bool
 }
 
+// exact formats d in full, for a figure that the reader may type as a flag.
 func exact(d time.Duration) string { return eventtime.FormatDuration(d) }
 
 // rough formats an estimate to about three significant digits.

@@ -151,7 +151,8 @@ func missing(values Values, wanted bool) test {
 	}
 }
 
-// logic is "or" if yes is deciding, and otherwise "and". It tests the right side only for the rows that the left does not decide.
+// logic is "or" if yes is deciding, and otherwise "and". It tests the right side only for the rows
+// that the left does not decide.
 func logic(left, right test, deciding truth) test {
 	out, room := new(truths), new([MostRows]Row)
 	return func(rows []Row) *truths {

@@ -65,7 +65,8 @@ func (in *Input) Live() bool { return in.file == nil }
 // It may be called while another goroutine reads.
 func (in *Input) Progress() (done, total int64) { return in.done.Load(), in.size }
 
-// File returns the stored bytes for a format that reads them in any order, or nil if the input is live.
+// File returns the stored bytes for a format that reads them in any order, or nil if the input is
+// live.
 func (in *Input) File() *io.SectionReader {
 	if in.Live() {
 		return nil

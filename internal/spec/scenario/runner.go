@@ -50,7 +50,8 @@ func (r bareRunner) take(st *step, emit func(job.Result)) (got effect) {
 	return got
 }
 
-// liveRunner runs the job as a pipeline does, on a clock that starts at the epoch and moves only in a wait.
+// liveRunner runs the job as a pipeline does, on a clock that starts at the epoch and moves only in
+// a wait.
 type liveRunner struct {
 	*flow.Flow[string, job.Cells, job.Values, struct{}]
 	now    eventtime.Time

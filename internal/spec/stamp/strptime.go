@@ -10,8 +10,11 @@ import (
 	"time"
 )
 
-// This is written by hand because the libraries give a time.Time, which cannot say that the year or the zone
-// was missing, or that a zone had only a name, and because they fix the number of a fraction's digits.
+// This strptime is written by hand, because itchyny/timefmt-go 0.1.9 and ncruces/go-strftime 1.2.2
+// both fail its tests. Both read a zone name that they do not know, such as EDT, as UTC without an
+// error, and both reject "%s" with a fraction. timefmt-go also turns 2023-02-29 into 1 March, and
+// reads at most six digits of a fraction. go-strftime needs an exact number of fraction digits, and
+// rejects a literal digit in a layout.
 
 // reading holds what the directives of a layout have parsed so far.
 type reading struct {

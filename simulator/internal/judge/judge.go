@@ -129,7 +129,8 @@ func (j *Judge[R]) Hear(r slicer.Result[uint32, Counted[R]], at eventtime.Time) 
 	}
 }
 
-// Await is Rule for a window that no later event can change, but that the replay may not have emitted yet.
+// Await is Rule for a window that no later event can change, but that the replay may not have
+// emitted yet.
 func (j *Judge[R]) Await(truth slicer.Result[uint32, Counted[R]]) {
 	if _, heard := j.open[IDOf(truth)]; heard {
 		j.Rule(truth)

@@ -104,7 +104,7 @@ func (s *Spread) Without(longest []time.Duration, next time.Duration) *Spread {
 }
 
 // Over returns how many durations exceed round, which must be a round duration.
-func (s *Spread) Over(round time.Duration) (n int64) {
+func (s *Spread) Over(round time.Duration) int64 {
 	for d, over := range s.Tails() {
 		if d >= round {
 			return over

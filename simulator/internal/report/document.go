@@ -61,15 +61,9 @@ func (t *Table) DropEmptyColumns() {
 	}
 }
 
-// Bar divides a table, as a column's heading and its cells.
-const Bar = "|"
-
 // Class returns the CSS class of a column: "text" or "figure".
 func (t *Table) Class(column int) string {
-	switch {
-	case column < len(t.Head) && t.Head[column] == Bar:
-		return "bar"
-	case slices.Contains(t.Text, column):
+	if slices.Contains(t.Text, column) {
 		return "text"
 	}
 	return "figure"

@@ -39,7 +39,8 @@ type System struct {
 	Sessions   lateness.SessionRule
 	// Words names the settings in the system's own terms.
 	Words func(Settings) string
-	// Watermark returns the code that gives the events their timestamps, and the watermark if the system has one.
+	// Watermark returns the code that gives the events their timestamps, and the watermark if the
+	// system has one.
 	Watermark func(Settings) string
 	// Timestamps says what that code expects of an event.
 	Timestamps string

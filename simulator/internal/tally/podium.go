@@ -7,12 +7,12 @@ import "slices"
 type Podium[T any] struct {
 	Size   int
 	Items  []T
-	Scores []float64
+	scores []float64
 }
 
 // Admits reports whether an item with that score would be kept.
 func (p *Podium[T]) Admits(score float64) bool {
-	return len(p.Items) < p.Size || score > p.Scores[p.Size-1]
+	return len(p.Items) < p.Size || score > p.scores[p.Size-1]
 }
 
 // Offer keeps an item if its score is among the highest.
@@ -21,9 +21,9 @@ func (p *Podium[T]) Offer(item T, score float64) {
 		return
 	}
 	place := len(p.Items)
-	for place > 0 && score > p.Scores[place-1] {
+	for place > 0 && score > p.scores[place-1] {
 		place--
 	}
 	kept := min(len(p.Items)+1, p.Size)
-	p.Items, p.Scores = slices.Insert(p.Items, place, item)[:kept], slices.Insert(p.Scores, place, score)[:kept]
+	p.Items, p.scores = slices.Insert(p.Items, place, item)[:kept], slices.Insert(p.scores, place, score)[:kept]
 }

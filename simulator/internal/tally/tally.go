@@ -58,15 +58,6 @@ func (t *Tally[T]) ExceededBy(n int64) (value T) {
 	return value
 }
 
-// Above returns how many values exceed limit.
-func (t *Tally[T]) Above(limit T) (n int64) {
-	t.sort()
-	for i := len(t.runs) - 1; i >= 0 && t.runs[i].value > limit; i-- {
-		n += t.runs[i].count
-	}
-	return n
-}
-
 // Median returns zero if there are no values.
 func (t *Tally[T]) Median() T { return t.ExceededBy(t.Total / 2) }
 

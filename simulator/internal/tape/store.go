@@ -148,7 +148,8 @@ func (s *Store[V]) sorted() *Store[V] {
 	return sorted
 }
 
-// read returns a chunk, without its values if those are packed. One from the file uses the memory of buffer.
+// read returns a chunk, without its values if those are packed. One from the file uses the memory
+// of buffer.
 func (s *Store[V]) read(n int, buffer *chunk[V]) chunk[V] {
 	where := s.chunks[n].spooled
 	if where == nil {

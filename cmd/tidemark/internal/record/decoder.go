@@ -71,7 +71,8 @@ func NewDecoder(o Options) (*Decoder, error) {
 	return d, nil
 }
 
-// Decode reads one message of a partition. The cells are valid until the next call. An error is an [*Error].
+// Decode reads one message of a partition. The cells are valid until the next call. An error is an
+// [*Error].
 func (d *Decoder) Decode(from int, m *partition.Message) (event Event, cells []cell.Cell, err error) {
 	bad := d.readMessage(from, m)
 	if bad != nil && d.agreed < firmAfter && !d.known.agrees(&d.given) {

@@ -100,7 +100,8 @@ func (c *csvScanner) NextBlock(b *Block) {
 	b.close(&c.lines)
 }
 
-// splitLine fills bounds for the line at start. It returns the line's end, or -1 if it does not fit them.
+// splitLine fills bounds for the line at start. It returns the line's end, or -1 if it does not fit
+// them.
 func (b *Block) splitLine(start int, separator byte, bounds []int32) (end int) {
 	text, n, quotes := b.text, 1, 0
 	bounds[0] = int32(start)

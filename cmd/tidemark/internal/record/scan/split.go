@@ -89,7 +89,8 @@ func (c *csvScanner) bareCell(start int, separator byte) (found cellSpan, i int,
 	return cellSpan{start: start, end: end}, i, err
 }
 
-// quotedCell reads the cell whose opening quote is at index open, and returns the index of the byte after it.
+// quotedCell reads the cell whose opening quote is at index open, and returns the index of the byte
+// after it.
 func (c *csvScanner) quotedCell(open int, separator byte) (found cellSpan, i int, fault, err error) {
 	found, err = c.closeQuote(open)
 	switch tooLong := c.buf.TooLong(found.end); {

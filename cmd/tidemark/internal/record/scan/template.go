@@ -64,7 +64,8 @@ func (t *template) learn(line []byte, fields func(i int) hit, n int) {
 	}
 }
 
-// scalarAt returns the kind and the end of a value that could be a hole. The end is -1 if it is not plain.
+// scalarAt returns the kind and the end of a value that could be a hole. The end is -1 if it is not
+// plain.
 func scalarAt(line []byte, i int) (Kind, int) {
 	switch c := line[i]; {
 	case c == '"':
@@ -120,7 +121,7 @@ func digitsEnd(text []byte, start int) int {
 	i := start
 	for ; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i:])
-		if others := ((word + 0x4646464646464646) | (word - 0x3030303030303030)) & 0x8080808080808080; others != 0 {
+		if others := ((word + 0x4646464646464646) | (word - 0x3030303030303030)) & highs; others != 0 {
 			i += bits.TrailingZeros64(others) / 8
 			break
 		}

@@ -3,11 +3,9 @@
 package demo
 
 import (
-	"context"
 	"slices"
 	"time"
 
-	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/simulator"
 	"github.com/tidemark/tidemark/simulator/generate"
@@ -24,10 +22,31 @@ const (
 	heldUp = 15 * time.Second
 )
 
-type result = slicer.Result[string, int64]
+// Replayer counts events by key under some settings. The command supplies it, because
+// a call of the generic simulator from this package would compile a whole engine once more.
+type Replayer func(events []generate.Event, cfg simulator.Config, emit func(Count)) (*Replay, error)
+
+// Count is a result of a replay.
+type Count struct {
+	eventtime.Interval
+	Key   string
+	Kind  slicer.Kind
+	Value int64
+}
+
+// Replay is what the story needs of a simulator.Summary.
+type Replay struct {
+	slicer.Outcomes
+	LatenessNeeded time.Duration
+	// Wrong has the true count of each window that stays wrong.
+	Wrong []Count
+	// OutcomeOf returns the outcome of the event with an ID.
+	OutcomeOf func(id int64) (slicer.Outcome, error)
+}
 
 // story is what the replays found.
 type story struct {
+	replay Replayer
 	start  eventtime.Time
 	device string // that went offline
 	// backlog is in order of arrival.
@@ -35,7 +54,7 @@ type story struct {
 	// outcomes has, for each step of the timeline, that of the device's first event in it.
 	outcomes map[int]slicer.Outcome
 
-	minutes            *simulator.Summary[string, int64]
+	minutes            *Replay
 	first, final, true map[eventtime.Time]int64 // by the minute's start
 	delayNeeded        time.Duration
 
@@ -45,30 +64,24 @@ type story struct {
 }
 
 // Tell returns the screen for a stream in which one device goes offline.
-func Tell(ctx context.Context, stream generate.Config, color bool) (string, error) {
+func Tell(replay Replayer, stream generate.Config, color bool) (string, error) {
 	generated, err := generate.Stream(stream)
 	if err != nil {
 		return "", err
 	}
 	events := slices.Collect(generated)
-	s := &story{start: stream.Start, backlog: slices.DeleteFunc(slices.Clone(events), isPrompt)}
+	s := &story{replay: replay, start: stream.Start, backlog: slices.DeleteFunc(slices.Clone(events), isPrompt)}
 	s.device = s.backlog[0].Key
-	if err := s.countMinutes(ctx, events); err != nil {
+	if err := s.countMinutes(events); err != nil {
 		return "", err
 	}
-	if err := s.followSessions(ctx, events); err != nil {
+	if err := s.followSessions(events); err != nil {
 		return "", err
 	}
 	return screen{s, color}.String(), nil
 }
 
 func isPrompt(e generate.Event) bool { return e.Arrival.Sub(e.Time) < heldUp }
-
-func record(events []generate.Event, key func(generate.Event) string) (*simulator.Recording[string, int64], error) {
-	return simulator.Record(slices.Values(events), func(e generate.Event) (string, int64, simulator.Stamp) {
-		return key(e), e.Value, simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.ID}
-	})
-}
 
 func configFor(window windowtypes.Definition) simulator.Config {
 	return simulator.Config{
@@ -77,14 +90,14 @@ func configFor(window windowtypes.Definition) simulator.Config {
 	}
 }
 
-func (s *story) countMinutes(ctx context.Context, events []generate.Event) error {
-	rec, err := record(events, func(generate.Event) string { return "" })
-	if err != nil {
-		return err
+func (s *story) countMinutes(events []generate.Event) (err error) {
+	keyless := slices.Clone(events)
+	for i := range keyless {
+		keyless[i].Key = ""
 	}
 	cfg := configFor(windowtypes.Tumbling(time.Minute))
 	s.first, s.final, s.true = map[eventtime.Time]int64{}, map[eventtime.Time]int64{}, map[eventtime.Time]int64{}
-	s.minutes, err = simulator.Replay(ctx, rec, aggregate.Count[int64](), cfg, func(r result) {
+	s.minutes, err = s.replay(keyless, cfg, func(r Count) {
 		if s.final[r.Start], s.true[r.Start] = r.Value, r.Value; r.Kind == slicer.Complete {
 			s.first[r.Start] = r.Value
 		}
@@ -92,28 +105,26 @@ func (s *story) countMinutes(ctx context.Context, events []generate.Event) error
 	if err != nil {
 		return err
 	}
-	for _, wrong := range s.minutes.Worst {
-		s.true[wrong.Start] = wrong.True
+	for _, wrong := range s.minutes.Wrong {
+		s.true[wrong.Start] = wrong.Value
 	}
 	s.delayNeeded, s.outcomes = delay+s.minutes.LatenessNeeded, map[int]slicer.Outcome{}
 	for _, e := range events {
 		if _, known := s.outcomes[s.step(e.Time)]; e.Key == s.device && !known {
-			told, err := simulator.Explain(ctx, rec, cfg, e.ID)
-			if err != nil {
+			if s.outcomes[s.step(e.Time)], err = s.minutes.OutcomeOf(e.ID); err != nil {
 				return err
 			}
-			s.outcomes[s.step(e.Time)] = told.Outcome
 		}
 	}
 	return nil
 }
 
-func (s *story) followSessions(ctx context.Context, events []generate.Event) (err error) {
+func (s *story) followSessions(events []generate.Event) (err error) {
 	prompt := slices.DeleteFunc(slices.Clone(events), func(e generate.Event) bool { return !isPrompt(e) })
-	if s.split, err = s.sessions(ctx, prompt, func(result, eventtime.Time) {}); err != nil {
+	if s.split, err = s.sessions(prompt, func(Count, eventtime.Time) {}); err != nil {
 		return err
 	}
-	s.merged, err = s.sessions(ctx, events, func(r result, now eventtime.Time) {
+	s.merged, err = s.sessions(events, func(r Count, now eventtime.Time) {
 		switch {
 		case r.End != s.split[0].End:
 		case r.Kind == slicer.Retract:
@@ -126,21 +137,16 @@ func (s *story) followSessions(ctx context.Context, events []generate.Event) (er
 }
 
 // sessions returns those of the device that stand at the end.
-func (s *story) sessions(ctx context.Context, events []generate.Event, watch func(result, eventtime.Time)) (standing []eventtime.Interval, err error) {
-	rec, err := record(events, func(e generate.Event) string { return e.Key })
-	if err != nil {
-		return nil, err
-	}
+func (s *story) sessions(events []generate.Event, watch func(Count, eventtime.Time)) (standing []eventtime.Interval, err error) {
 	var now eventtime.Time
 	cfg := configFor(windowtypes.Session(gap))
 	cfg.Pace = func(t eventtime.Time) { now = t }
-	_, err = simulator.Replay(ctx, rec, aggregate.Count[int64](), cfg, func(r result) {
+	_, err = s.replay(events, cfg, func(r Count) {
 		if r.Key != s.device {
 			return
 		}
-		session := eventtime.Interval{Start: r.Start, End: r.End}
-		if standing = slices.DeleteFunc(standing, func(other eventtime.Interval) bool { return other == session }); r.Kind != slicer.Retract {
-			standing = append(standing, session)
+		if standing = slices.DeleteFunc(standing, func(other eventtime.Interval) bool { return other == r.Interval }); r.Kind != slicer.Retract {
+			standing = append(standing, r.Interval)
 		}
 		watch(r, now)
 	})

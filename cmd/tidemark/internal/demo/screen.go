@@ -41,7 +41,7 @@ type screen struct {
 
 func (s screen) String() string {
 	text := eventtime.FormatDuration
-	m := s.minutes
+	m, wrong := s.minutes, int64(len(s.minutes.Wrong))
 	return strings.Join([]string{
 		fmt.Sprintf("We count readings from ten devices, minute by minute. A count waits %s for", text(delay)),
 		fmt.Sprintf("stragglers (the delay), and can be corrected for %s more (the lateness).", text(lateness)),
@@ -61,7 +61,7 @@ func (s screen) String() string {
 		s.row("merged again", s.bars(s.merged)),
 		"",
 		s.styled(bold, fmt.Sprintf("%s came after their minute had expired, so %s %s wrong.",
-			plain.Count(m.Dropped, "reading"), plain.Count(m.Final.Wrong, "count"), plain.Choose(m.Final.Wrong, "stays", "stay"))),
+			plain.Count(m.Dropped, "reading"), plain.Count(wrong, "count"), plain.Choose(wrong, "stays", "stay"))),
 		fmt.Sprintf("%s would have kept them all, as corrections.", s.styled(bold, "--lateness "+text(m.LatenessNeeded))),
 		fmt.Sprintf("%s would too, but then every count waits that long.", s.styled(bold, "--delay "+text(s.delayNeeded))),
 		"",

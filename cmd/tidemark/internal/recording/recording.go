@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark/tidemark/internal/spec/cell"
 	"github.com/tidemark/tidemark/internal/spec/job"
 	"github.com/tidemark/tidemark/simulator"
+	"github.com/tidemark/tidemark/simulator/generate"
 	"github.com/tidemark/tidemark/slicer"
 )
 
@@ -46,8 +47,7 @@ type Options struct {
 
 // Load reads all of input.
 func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
-	named := func(values job.Values) Values { return Values{o.Job, values} }
-	l := loader{Options: o, file: &File{Function: aggregate.Map(o.Job.Function, named)}}
+	l := loader{Options: o, file: &File{Function: withNames(o.Job)}}
 	nulls := make(job.Cells, len(o.Job.Columns))
 	var err error
 	l.file.Recording, err = simulator.Spool(l.events(ctx, input), func(e *event) (Key, job.Cells, simulator.Stamp) {
@@ -67,6 +67,22 @@ func Load(ctx context.Context, input *record.Reader, o Options) (*File, error) {
 		return nil, errors.Join(l.err, l.file.Close())
 	}
 	return l.file, nil
+}
+
+// Counting returns generated events, with the function that counts them.
+func Counting(events []generate.Event) (*File, error) {
+	j, err := job.Parse(job.Spec{Windows: []string{"1m"}}) // only its function is used
+	if err != nil {
+		return nil, err
+	}
+	rec, err := simulator.Record(slices.Values(events), func(e generate.Event) (Key, job.Cells, simulator.Stamp) {
+		return Key{e.Key, 1}, nil, simulator.Stamp{Time: e.Time, Arrival: e.Arrival, Line: e.ID}
+	})
+	return &File{Recording: rec, Function: withNames(j)}, err
+}
+
+func withNames(j *job.Job) aggregate.Function[job.Cells, Values] {
+	return aggregate.Map(j.Function, func(values job.Values) Values { return Values{j, values} })
 }
 
 type event struct {

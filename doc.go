@@ -1,8 +1,7 @@
-// Package tidemark computes event-time windows over a live stream whose events
-// come out of order.
+// Package tidemark computes event-time windows over a live stream whose events arrive out of order.
 //
-// A [Pipeline] reads your own type from a channel or an iterator, and gives
-// results to a callback, an iterator or a channel:
+// A [Pipeline] reads events of your own type from a channel or an iterator. It delivers results to
+// a callback, an iterator or a channel. This one sums each shop's sales by the minute:
 //
 //	p, err := tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), tidemark.Config{
 //		Windows:   []windowtypes.Definition{windowtypes.Tumbling(time.Minute)},
@@ -18,17 +17,36 @@
 //		fmt.Println(r.Key, r.Start, r.Value)
 //	}
 //
-// [Top] and [Rollup] add a stage that crosses keys. [AsOfJoin] and [IntervalJoin] pair
-// the events of two streams, and [Join] aggregates two streams in the same windows.
+// # When results are emitted
 //
-// Inside a server, [Pipeline.Serve] takes events and questions from any goroutine,
-// and package checkpoint keeps the state across restarts.
+// The watermark is the pipeline's estimate of the time before which no more events will arrive.
+// Above, it trails the newest event by five seconds. A window is complete when the watermark
+// reaches its end, and its result is then emitted. For Config.Lateness after that, a late event
+// still updates the window, which is emitted again as a correction. Then the window expires, and
+// drops any further event.
 //
-// Windows come from package windowtypes, functions from aggstore/aggregate, and
-// the rules for time from watermark. Package slicer defines results and
-// outcomes, and has the bare operator, for callers with a loop of their own.
-// Package simulator/simtest tests a pipeline without sleeps, and metrics
-// exports its counters.
+// Each move of the watermark is called an advance. At the end of the input, a last advance, the
+// flush, emits every remaining window.
 //
-// Throughout the module, structs may gain fields, so name those that you set.
+// # Beyond one aggregate for each key
+//
+// [Top] ranks the keys of each window, and [Rollup] aggregates results again under new keys and
+// windows. Each adds a stage to a pipeline. [AsOfJoin] and [IntervalJoin] pair the events of two
+// streams, and [Join] aggregates two streams in the same windows.
+//
+// Inside a server, use [Pipeline.Serve]. It returns a [Service], which accepts events and queries
+// from any goroutine.
+//
+// # Related packages
+//
+//   - windowtypes defines the windows.
+//   - aggstore/aggregate has the aggregate functions.
+//   - watermark configures how the watermark moves.
+//   - slicer defines results and outcomes. It also has the operator that a pipeline runs, for
+//     programs that want their own loop.
+//   - checkpoint keeps a pipeline's state on disk across restarts.
+//   - simulator/simtest tests a pipeline on a virtual clock.
+//   - metrics exports a pipeline's counters to Prometheus.
+//
+// Any struct in this module may gain fields, so use field names in struct literals.
 package tidemark

@@ -9,28 +9,28 @@ import (
 	"github.com/tidemark/tidemark/internal/live"
 )
 
-// Either is an event of one of the two streams of a join.
+// Either is the event type of a join. It holds an event of the left stream or of the right one.
 type Either[A, B any] struct {
 	left  A         `tidemark:"1"`
 	right B         `tidemark:"2"`
 	side  flow.Side `tidemark:"3"`
-	// ends says that this is no event, but the end of that stream.
+	// ends marks a value that holds no event, and announces the end of its stream.
 	ends bool
 }
 
-// Left returns an event of a join's left stream, as in Left[Order, Payment](order).
+// Left wraps an event of a join's left stream, as in Left[Order, Payment](order).
 func Left[A, B any](event A) Either[A, B] { return Either[A, B]{left: event} }
 
-// Right returns an event of a join's right stream, as in Right[Order, Payment](payment).
+// Right wraps an event of a join's right stream, as in Right[Order, Payment](payment).
 func Right[A, B any](event B) Either[A, B] { return Either[A, B]{right: event, side: flow.Right} }
 
-// Left returns the event, if it is of the left stream.
+// Left returns the event and true if e belongs to the left stream.
 func (e Either[A, B]) Left() (A, bool) { return e.left, e.side == flow.Left }
 
-// Right returns the event, if it is of the right stream.
+// Right returns the event and true if e belongs to the right stream.
 func (e Either[A, B]) Right() (B, bool) { return e.right, e.side == flow.Right }
 
-// String names the stream, and prints the event.
+// String returns "left" or "right", followed by the event.
 func (e Either[A, B]) String() string {
 	if e.side == flow.Left {
 		return fmt.Sprintf("left %+v", e.left)
@@ -38,7 +38,8 @@ func (e Either[A, B]) String() string {
 	return fmt.Sprintf("right %+v", e.right)
 }
 
-// either returns the function that calls left or right. One that is nil gives none, and two give nil.
+// either combines an accessor for each stream into one accessor. A stream whose accessor is nil
+// yields none. If both are nil, so is the result.
 func either[A, B, T any](left func(A) T, right func(B) T, none T) func(Either[A, B]) T {
 	if left == nil && right == nil {
 		return nil
@@ -54,11 +55,15 @@ func either[A, B, T any](left func(A) T, right func(B) T, none T) func(Either[A,
 	}
 }
 
-// FromBoth reads the two streams of a join. Once one has ended, the watermark stops waiting for it.
+// FromBoth combines two inputs into the input of a join. When one of them ends, the watermark stops
+// waiting for it.
 //
-// Two iterators are read in step: the next event is the earlier of their next ones. So the
-// results do not depend on timing, and neither runs ahead to fill the memory, but one that blocks holds up
-// both. An event far ahead of its stream is read at once. If either input is a channel, each event is taken as it comes.
+// If both are iterators, they are merged by timestamp: the pipeline always takes the earlier of
+// their next events. The results then do not depend on timing, and neither stream can run ahead and
+// fill the memory. In return, an iterator that blocks holds up both streams. An event whose
+// timestamp is far ahead of its stream is taken at once, since its clock may be wrong.
+//
+// If either input is a channel, events are taken as they arrive.
 func FromBoth[A, B any](left Input[A], right Input[B]) Input[Either[A, B]] {
 	if left.open == nil || right.open == nil {
 		return Input[Either[A, B]]{}
@@ -73,15 +78,18 @@ func FromBoth[A, B any](left Input[A], right Input[B]) Input[Either[A, B]] {
 	}}
 }
 
-// believesAll is for an input that is itself one of two.
+// believesAll is the Order.Doubts of the two inner inputs of FromBoth. Only the outer reader asks
+// the pipeline.
 func believesAll(flow.Side, eventtime.Time) bool { return false }
 
-// TakenBySide is [Pipeline.Taken] for each stream of a join, and so the positions from which to go on.
+// TakenBySide is [Pipeline.Taken] for each stream of a join. After a restore, resume each input
+// after that many events.
 func TakenBySide[A, B any, K comparable, R any](p *Pipeline[Either[A, B], K, R]) (left, right int64) {
 	return p.inner().TakenBySide()
 }
 
-// rowsOf stores the positions of the n events of a side. It has no branch, since the sides come in any order.
+// rowsOf writes the indexes of one side's events to rows, and returns their number. The loop has no
+// branch, because the processor could not predict the sides.
 func rowsOf[A, B any](side flow.Side, events []Either[A, B], rows []uint8) (n int) {
 	for i := range events {
 		rows[n] = uint8(i)

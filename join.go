@@ -14,13 +14,15 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Side is one of the two streams of a [Join], with events of type E and an aggregate of type R.
+// Side is one of the two streams of a [Join]. It has events of type E, keys of type K and an
+// aggregate of type R.
 type Side[E any, K comparable, R any] struct {
 	stream Stream[E, K]
 	fn     aggregate.Function[E, R]
 }
 
-// NewSide describes a stream as [New] does, with the watermark in place of the Config. [Join] reports what is wrong with it.
+// NewSide describes one stream of a [Join]. The arguments are those of [New], except that marks
+// configures only this stream's watermark. Join reports any invalid argument.
 func NewSide[E any, T Timestamp, K comparable, V, R any](
 	timeOf func(E) T, keyOf func(E) K, valueOf func(E) V,
 	fn aggregate.Function[V, R], marks watermark.Config, options ...Option[E],
@@ -31,20 +33,23 @@ func NewSide[E any, T Timestamp, K comparable, V, R any](
 	return Side[E, K, R]{NewStream(timeOf, keyOf, marks, options...), aggregate.Over(valueOf, fn)}
 }
 
-// JoinKind says which sides a row of a join must have.
+// JoinKind says which streams must contribute to a result of a join.
 type JoinKind uint8
 
 const (
-	// InnerJoin needs both.
+	// InnerJoin emits only results that have both streams.
 	InnerJoin JoinKind = iota
-	// LeftJoin needs the left one.
+	// LeftJoin also emits results that have only the left stream.
 	LeftJoin
-	// OuterJoin needs either.
+	// OuterJoin also emits results that have only one stream, left or right.
 	OuterJoin
 )
 
-// Joined is a row of a join. After [Join] it has two aggregates, and a side without events has its function's result
-// for no values. After [AsOfJoin] and [IntervalJoin] it has two events, and one that is missing is zero.
+// Joined is the value of a join's result. HasLeft and HasRight say which streams contributed to it.
+//
+// For [Join], Left and Right are aggregates. A stream with no events in the window has its
+// function's result for no values. For [AsOfJoin] and [IntervalJoin], they are events, and a
+// missing event is the zero value.
 type Joined[A, B any] struct {
 	Left     A    `tidemark:"1"`
 	Right    B    `tidemark:"2"`
@@ -52,12 +57,16 @@ type Joined[A, B any] struct {
 	HasRight bool `tidemark:"4"`
 }
 
-// Join returns a pipeline that gives, for each key and window, the aggregates of two streams. Its input is
-// [FromBoth], or events made with [Left] and [Right]. The windows are cut over both streams together, so an
-// event of either extends a session. A late event may bring a window its missing side, as a correction.
+// Join returns a pipeline that aggregates two streams in the same windows, and emits both
+// aggregates for each key and window. Feed it with [FromBoth], or with events wrapped by [Left] and
+// [Right].
 //
-// Each side has its own watermark, so cfg must have none. The pipeline follows the lesser of the two:
-// it waits for a side that is quiet, or has had no event yet, unless that side has an Idle.
+// The windows are computed from both streams together, so an event of either extends a session. If
+// a late event supplies a window's missing side, the window is emitted as a correction.
+//
+// Each side has its own watermark, so cfg.Watermark must be zero. The pipeline follows the lower of
+// the two. It therefore waits for a side that is quiet or has had no event yet, unless that side's
+// watermark.Config sets Idle.
 func Join[A, B any, K comparable, RA, RB any](
 	left Side[A, K, RA], right Side[B, K, RB], kind JoinKind, cfg Config,
 ) (*Pipeline[Either[A, B], K, Joined[RA, RB]], error) {

@@ -13,9 +13,13 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// AsOfJoin returns a pipeline that pairs each left event, at a time t, with the latest right event of its key in
-// [t - within, t]. Of right events with equal times, the last to arrive wins. within may be eventtime.Forever. The kind
-// is [InnerJoin] or [LeftJoin]. A row's Start and End are both t. All else is as for [IntervalJoin].
+// AsOfJoin returns a pipeline that pairs each left event with the latest right event of the same
+// key, such as a purchase with the click before it. For a left event at time t, it looks in [t -
+// within, t]. To look back without limit, pass eventtime.Forever. If several right events have the
+// same time, the last to arrive wins.
+//
+// The kind must be [InnerJoin] or [LeftJoin]. A result's Start and End are both t. In all other
+// ways it behaves like [IntervalJoin].
 func AsOfJoin[A, B any, K comparable](
 	left Stream[A, K], right Stream[B, K], within time.Duration, kind JoinKind, cfg Config,
 ) (*Pipeline[Either[A, B], K, Joined[A, B]], error) {
@@ -25,18 +29,29 @@ func AsOfJoin[A, B any, K comparable](
 	return joinEvents(&left, &right, pairs.Config{AsOf: true, Before: within}, kind, cfg)
 }
 
-// IntervalJoin returns a pipeline that pairs each left event, at a time t, with every right event of its key in
-// [t - before, t + after]. One of the two may be negative. Its input is [FromBoth], or events made with [Left] and [Right].
+// IntervalJoin returns a pipeline that pairs each left event, at time t, with every right event of
+// the same key in [t - before, t + after]. Either before or after may be negative. Feed it with
+// [FromBoth], or with events wrapped by [Left] and [Right].
 //
-// Each row comes once, when the watermark is past its End by the lateness. Its Start is the time of its left event, or of
-// its right one if it has no other. Its End is the time of its later event, or for an event without a partner, the last time
-// at which one could have come. Seq numbers a key's rows that have the same End. [RollupBy] puts the rows into windows.
+// Each result is emitted once, when the watermark has passed its End by cfg.Lateness. Its fields
+// are:
 //
-// Each stream has its own watermark, and the pipeline follows the lesser: it waits for a stream that is quiet, unless that has
-// an Idle. An event that is more than cfg.Lateness behind is dropped. Of cfg, only Lateness, OnAdvance, Shards, Clock,
-// Limits.Keys and Limits.Slices apply, and the last of these counts the events that the join keeps.
+//   - Start: the time of the left event, or of the right event if there is no left one.
+//   - End: the time of the later event. For an event without a partner, it is the last time that a
+//     partner could have had.
+//   - Seq: a counter that tells apart a key's results with the same End.
 //
-// The join keeps the events themselves, so nothing may change memory that they refer to. For a snapshot they must be plain data.
+// Use [RollupBy] to aggregate the results in windows.
+//
+// Each stream has its own watermark, and the pipeline follows the lower. It therefore waits for a
+// quiet stream, unless that stream's watermark.Config sets Idle. An event more than cfg.Lateness
+// behind the watermark is dropped.
+//
+// The only fields of cfg that may be set are Lateness, OnAdvance, Shards, Clock, Limits.Keys and
+// Limits.Slices. Here Limits.Slices bounds the number of events that the join keeps.
+//
+// The join keeps whole events, so do not change memory that they refer to. A snapshot requires them
+// to be plain data, as package snapshot defines it.
 func IntervalJoin[A, B any, K comparable](
 	left Stream[A, K], right Stream[B, K], before, after time.Duration, kind JoinKind, cfg Config,
 ) (*Pipeline[Either[A, B], K, Joined[A, B]], error) {
@@ -93,14 +108,15 @@ func (s *Stream[E, K]) checkForEvents() error {
 	return nil
 }
 
-// checkForEvents refuses each setting that is not known to apply, so that a new one is never ignored.
+// checkForEvents rejects the settings that a join of events does not use. It lists the allowed
+// fields, so that a field added to Config is never silently ignored.
 func checkForEvents(cfg Config) error {
 	if cfg.Limits.WindowsPerEvent != 0 {
 		return meaningless("Limits.WindowsPerEvent")
 	}
 	for field, value := range reflect.ValueOf(cfg).Fields() {
 		switch field.Name {
-		case "Lateness", "OnAdvance", "Shards", "Clock", "Limits", "Watermark": // the last has an error of its own
+		case "Lateness", "OnAdvance", "Shards", "Clock", "Limits", "Watermark": // checkJoin rejects Watermark, with a better message
 		default:
 			if !value.IsZero() {
 				return meaningless("Config." + field.Name)

@@ -15,22 +15,26 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Test for these with errors.Is.
+// Errors of pipelines and services. Test for them with errors.Is.
 var (
-	// ErrRunning means that the pipeline is busy with another run, or a snapshot.
+	// ErrRunning means that the pipeline is already in use, by a run or by a call such as Snapshot.
 	ErrRunning = live.ErrRunning
-	// ErrFinished means that an earlier run read its input to the end, and
-	// delivered all results.
+	// ErrFinished means that the input has ended, so the pipeline accepts no more events. An
+	// earlier run read its input to the end and delivered all results, or [Service.Finish] was
+	// called.
 	ErrFinished = live.ErrFinished
-	// ErrStopped means that a [Service] takes no more events.
+	// ErrStopped means that a [Service] has stopped, and accepts no more events.
 	ErrStopped = live.ErrStopped
-	// ErrNoAnswer means that [Service.PushAndQuery] has pushed its event, so that to repeat the call would push it twice.
+	// ErrNoAnswer means that [Service.PushAndQuery] pushed its event but could not answer the
+	// query. Do not retry the call, which would push the event twice.
 	ErrNoAnswer = live.ErrNoAnswer
-	// ErrUnconfirmed means that a push to a durable service has ended before its events were known to be on the disk.
-	// They count, unless the service dies before they are logged. See checkpoint.Serve.
+	// ErrUnconfirmed means that a push to a service from checkpoint.Serve returned before its
+	// events were known to be on disk. The events count, unless the service dies before it has
+	// logged them.
 	ErrUnconfirmed = live.ErrUnconfirmed
-	// ErrPanicked means that a function of the caller's panicked in a run. The
-	// error gives the value and the stack. Only Restore and Adopt work after that.
+	// ErrPanicked means that one of your functions panicked during a run, which may have left the
+	// state half updated. The error includes the panic's value and stack. The pipeline is unusable
+	// until Restore or Adopt replaces its state.
 	ErrPanicked = live.ErrPanicked
 )
 
@@ -44,8 +48,9 @@ func (p *Pipeline[E, K, R]) inner() *live.Pipeline[E, K, R] {
 	return (*live.Pipeline[E, K, R])(p)
 }
 
-// New returns a pipeline that applies fn to the values of each key and window.
-// The first three functions read an event. A bad setting is a [slicer.ErrConfig].
+// New returns a pipeline that applies fn to the values of each key and window. The functions
+// timeOf, keyOf and valueOf extract an event's timestamp, key and value. If a setting is invalid,
+// the error wraps [slicer.ErrConfig].
 func New[E any, T Timestamp, K comparable, V, R any](
 	timeOf func(E) T, keyOf func(E) K, valueOf func(E) V,
 	fn aggregate.Function[V, R], cfg Config, options ...Option[E],
@@ -69,19 +74,20 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	return (*Pipeline[E, K, R])(p), err
 }
 
-// Run reads in, and calls emit with each result, on the caller's goroutine. A
-// slow emit slows the reading. At the end of the input it emits all remaining
-// windows, and returns nil. It leaves no goroutine behind.
+// Run reads events from in, and calls emit with each result on the caller's goroutine. A slow emit
+// slows the reading. When the input ends, Run emits all remaining windows and returns nil. It
+// leaves no goroutine running.
 //
-// If ctx ends, or emit or the input fails, Run returns that cause, without closing
-// any window early. Nothing is lost: the events that were read are in the
-// pipeline's state, and so are the results that were not delivered, the failed one
-// included. Another run goes on from there, as does one after [Pipeline.Restore].
-// Its input must start after the first [Pipeline.Taken] events: a channel does
-// that by itself, but an iterator that starts again would have them counted twice.
+// If ctx ends, or if emit or the input fails, Run returns that error and leaves open windows open.
+// Nothing is lost. The pipeline's state has every event that was read and every result that was not
+// delivered, including the one on which emit failed. The next run continues from that state, also
+// after [Pipeline.Snapshot] and [Pipeline.Restore].
 //
-// A panic in any function of the job or the input comes out of Run, on whichever
-// goroutine it happened. The pipeline then refuses work with [ErrPanicked].
+// The input of that next run must skip the first [Pipeline.Taken] events. A channel does so by
+// nature. An iterator that restarts from the beginning would have those events counted twice.
+//
+// If any function of the job or the input panics, on any goroutine, Run panics. Later calls then
+// return [ErrPanicked].
 func (p *Pipeline[E, K, R]) Run(ctx context.Context, in Input[E], emit func(slicer.Result[K, R]) error) error {
 	if in.open == nil || emit == nil {
 		return errNilArgument
@@ -95,9 +101,11 @@ func (p *Pipeline[E, K, R]) opener(ctx context.Context, in Input[E]) func() live
 	}
 }
 
-// Results is [Pipeline.Run] as an iterator. An error comes last, with a zero
-// result. Leaving the loop stops the run. What concerns one window alone, such
-// as an overflow, is in that result's Err, and stops nothing.
+// Results is [Pipeline.Run] as an iterator. If the run fails, the last pair has a zero result and
+// the error. Breaking out of the loop stops the run.
+//
+// An error that concerns only one window, such as an overflow, is in that result's Err field, and
+// does not stop the run.
 func (p *Pipeline[E, K, R]) Results(ctx context.Context, in Input[E]) iter.Seq2[slicer.Result[K, R], error] {
 	return func(yield func(slicer.Result[K, R], error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -115,9 +123,9 @@ func (p *Pipeline[E, K, R]) Results(ctx context.Context, in Input[E]) iter.Seq2[
 	}
 }
 
-// Start is [Pipeline.Run] on a new goroutine, with the results on an unbuffered
-// channel. Either read that until it is closed, or end ctx. Then wait returns
-// the run's error, which for a panic is an [ErrPanicked].
+// Start calls [Pipeline.Run] on a new goroutine, and sends the results to an unbuffered channel.
+// Either read the channel until it is closed, or cancel ctx. Then call wait to get the run's error.
+// A panic in the run is returned as an [ErrPanicked].
 func (p *Pipeline[E, K, R]) Start(ctx context.Context, in Input[E]) (results <-chan slicer.Result[K, R], wait func() error) {
 	out := make(chan slicer.Result[K, R])
 	if in.open == nil {
@@ -144,43 +152,53 @@ func (p *Pipeline[E, K, R]) Start(ctx context.Context, in Input[E]) (results <-c
 	}
 }
 
-// Stats returns the counters, in O(1). During a run they are those after the last batch
-// of input. An event that a stopped run has not come to is not counted yet.
+// Stats returns the pipeline's counters, in O(1). During a run they are updated after each batch of
+// input. If a run was stopped, they do not yet include events that it had read but not processed.
 func (p *Pipeline[E, K, R]) Stats() slicer.Stats { return p.inner().Stats() }
 
-// Taken returns how many events the state holds, over all runs and restores, whatever
-// became of them. Heartbeats, markers and leaves count too. So it is the position in the input
-// from which to go on. During a run it is that after the last batch.
+// Taken returns the number of events that the pipeline has consumed, across all runs and restores.
+// That is the offset at which to resume the input. It includes events that were dropped or
+// rejected, as well as heartbeats, markers and the events of [WithLeave]. During a run it is
+// updated after each batch.
 func (p *Pipeline[E, K, R]) Taken() int64 { return p.inner().Taken() }
 
-// Snapshot writes the whole state, between runs. For one of a pipeline that goes
-// on running, see [Service.Checkpoint]. See also package snapshot.
+// Snapshot writes the pipeline's whole state to w. Call it between runs. To save a running
+// pipeline, use [Service.Checkpoint].
 //
-// Undelivered results are part of the state, so their type must be plain data,
-// or have MarshalBinary and UnmarshalBinary.
+// The state includes results that were not delivered, so their type must be plain data. Package
+// snapshot defines that term, and the errors.
 func (p *Pipeline[E, K, R]) Snapshot(w io.Writer) error {
 	_, err := p.inner().Save(w, nil)
 	return err
 }
 
-// Restore replaces the state with that of a snapshot, between runs. The job
-// must be the same, the number of shards included.
+// Restore replaces the pipeline's state with a snapshot. Call it between runs. The snapshot must be
+// from the same job, with the same number of shards. If the job has changed, use [Pipeline.Adopt].
 func (p *Pipeline[E, K, R]) Restore(r io.Reader) error {
 	return p.inner().Restore(codec.Layers{Reader: r})
 }
 
-// Adopt is [Pipeline.Restore] from a job with another watermark, lateness, number of
-// shards or set of windows. The watermark does not go back, and what has expired stays
-// expired. A definition that both have keeps its windows, wherever it is in the list.
-// A new one has not seen the earlier events, so it leaves out the windows that are open: see [Pipeline.CompleteFrom].
-// Later events in those count as dropped or partly dropped. What the change makes due comes with the next run.
+// Adopt is [Pipeline.Restore] for a snapshot of a job whose watermark settings, lateness, number of
+// shards or windows were different.
 //
-// The key type, the function, Final, EmptyWindows, Silent and ClosedRight cannot change. Nor can the
-// later stages, the definition that a [Rollup] reads, or whether that has a lateness. The error is then
-// a snapshot.ErrOtherJob that names the difference, and the state is as it was.
+//   - The watermark does not move back, and expired windows stay expired.
+//   - A definition that both jobs have keeps its windows, even if its position in Config.Windows
+//     has changed.
+//   - A new definition has not seen the earlier events, so it skips the windows that are already
+//     open. Later events in those windows count as dropped or partly dropped. See
+//     [Pipeline.CompleteFrom].
+//   - Results that become due because of the change are emitted by the next run.
+//
+// These cannot change: the key type, the aggregate function, Final, EmptyWindows, Silent,
+// ClosedRight, the later stages, the definition that a [Rollup] reads, and whether a job with a
+// Rollup has any lateness. If one differs, the error wraps snapshot.ErrOtherJob and names it, and
+// the state is unchanged.
 func (p *Pipeline[E, K, R]) Adopt(r io.Reader) error { return p.inner().Adopt(codec.Layers{Reader: r}) }
 
-// CompleteFrom returns, for each of Config.Windows, the time from which it has had all
-// events. No window that starts earlier is emitted. It is eventtime.MinTime unless
-// the definition came with [Pipeline.Adopt]. With a watermark for each key, each key has its own such time, and this is the latest.
+// CompleteFrom returns, for each of Config.Windows, the time from which that definition has seen
+// every event. Windows that start earlier are not emitted, since events are missing from them.
+// The time is eventtime.MinTime unless the definition was added by [Pipeline.Adopt].
+//
+// With a watermark for each key, each key has its own such time, and CompleteFrom returns the
+// latest.
 func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time { return p.inner().CompleteFrom() }

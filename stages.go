@@ -11,21 +11,27 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Top returns a new pipeline of p's job that gives only the n greatest results of each
-// window, greatest first. It starts empty, and leaves p alone. All windows must have fixed edges.
+// Top returns a pipeline that runs p's job and emits only the n greatest results of each window,
+// greatest first. The new pipeline starts with no state, and p is not changed. All windows must
+// have fixed edges, so that the keys share them.
 //
-// A correction brings the rows that it changes, and the retraction of a key that falls out. Of results
-// that compare as equal the first to come wins, so compare the keys last if the order of arrival must not matter.
-// A result with an error is not compared, and comes after the n. Empty results are left out.
-// Config.Early gives early rankings, with retractions too. [Service.Ranking] gives the present ones, with their ranks.
+// If compare finds two results equal, the first to arrive wins. To make the ranking independent of
+// arrival order, compare the keys last. Results with an error are not compared, and are emitted
+// after the n. Empty results are left out.
 //
-// A window that can still be corrected keeps all its results, so emit must not change memory that a value refers
-// to, and a snapshot needs R to be plain data. Any other keeps n at most. A correction costs O(log keys).
+// A correction emits the results that it changes, and a retraction for each key that drops out of
+// the top. It costs O(log keys). With Config.Early, early rankings are emitted too, also with
+// retractions. [Service.Ranking] returns the current rankings at any time.
+//
+// While a window can still be corrected, Top keeps the results of all its keys. Otherwise it keeps
+// at most n. Since it keeps results, emit must not change memory that a value refers to, and a
+// snapshot requires R to be plain data, as package snapshot defines it.
 func Top[E any, K comparable, R any](p *Pipeline[E, K, R], n int, compare func(a, b slicer.Result[K, R]) int) (*Pipeline[E, K, R], error) {
 	return rank(p, stage.Top(n, compare), compare)
 }
 
-// TopWithTies is [Top], but it also gives each result that compares as equal to the last of the n, as SQL's RANK() <= n does.
+// TopWithTies is like [Top], but also emits every result that compares as equal to the nth, like
+// RANK() <= n in SQL.
 func TopWithTies[E any, K comparable, R any](p *Pipeline[E, K, R], n int, compare func(a, b slicer.Result[K, R]) int) (*Pipeline[E, K, R], error) {
 	return rank(p, stage.TopWithTies(n, compare), compare)
 }
@@ -46,26 +52,32 @@ func then[E any, K, K2 comparable, R, R2 any](
 	return (*Pipeline[E, K2, R2])(staged), err
 }
 
-// Rollup returns a new pipeline of p's job that takes each result as an event, at the last instant of
-// its window and under a new key, and applies fn to those in new windows. It starts empty, and leaves p alone.
-// p must have one definition, and not a count or marker one.
+// Rollup returns a pipeline that runs p's job and aggregates its results again, for example from
+// shops by the minute to regions by the hour. Each result of p becomes an event: keyOf maps its key
+// to a new one, and its time is the last instant of its window. Rollup applies fn to those events
+// in the given windows.
 //
-// A correction replaces the event and a retraction removes it, whatever fn is. A window that loses its last
-// event is retracted. One with an event that has an error has that error. Early and empty results are left out.
+// The new pipeline starts with no state, and p is not changed. p must have exactly one window
+// definition, which cannot be a count or marker window.
 //
-// The lateness, Final and ClosedRight are p's. If p's windows, the new ones or fn
-// depend on the order of events, each window comes once, when it expires.
+// A correction from p replaces its event, and a retraction removes it. This works for any fn. A
+// window that loses its last event is retracted. If an event has an error, so does its window.
+// Early and empty results are ignored.
+//
+// The roll-up inherits Lateness, Final and ClosedRight from p. If p's windows, the new windows or
+// fn depend on the order of events, it emits each window only once, when the window expires.
 func Rollup[E any, K, K2 comparable, R, R2 any](
 	p *Pipeline[E, K, R], keyOf func(K) K2, fn aggregate.Function[R, R2], windows ...windowtypes.Definition,
 ) (*Pipeline[E, K2, R2], error) {
 	return then(p, stage.Rollup(keyOf, fn, slices.Clone(windows)), nil)
 }
 
-// RollupBy is [Rollup] with a key and a value that are read from each result. So it can put the rows of an
-// [AsOfJoin] or an [IntervalJoin] into windows. Such a row counts at its Start, which is the time of its left event.
-// It does so under Rollup too.
+// RollupBy is like [Rollup], but computes the new key and value from each result's key and value.
+// Use it to put the results of an [AsOfJoin] or an [IntervalJoin] into windows. In both Rollup and
+// RollupBy, the time of such a result is its Start, which is the time of its left event.
 //
-// Neither function is called for a result with an error. That goes to the zero key, whose window then has the error.
+// For a result with an error, neither keyOf nor valueOf is called. It is assigned to the zero key,
+// whose window then has the error.
 func RollupBy[E any, K, K2 comparable, R, V, R2 any](
 	p *Pipeline[E, K, R], keyOf func(K, R) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows ...windowtypes.Definition,
 ) (*Pipeline[E, K2, R2], error) {

@@ -19,7 +19,9 @@ type Stream[E any, K comparable] struct {
 	keyOf func(E) K
 }
 
-// NewStream says how to read a stream's events, and how its watermark follows them. The join reports what is wrong with it.
+// NewStream describes one stream of a join of events. The functions timeOf and keyOf extract an
+// event's timestamp and key, and marks configures the stream's watermark. [AsOfJoin] and
+// [IntervalJoin] report any invalid argument.
 func NewStream[E any, T Timestamp, K comparable](timeOf func(E) T, keyOf func(E) K, marks watermark.Config, options ...Option[E]) Stream[E, K] {
 	if timeOf == nil || keyOf == nil {
 		return Stream[E, K]{}
@@ -57,7 +59,8 @@ func joinJobs[A, B any, K comparable](job *live.Job[Either[A, B]], left *Stream[
 	return cmp.Or(leftErr, rightErr)
 }
 
-// readSides returns what reads a join's events. Each is its own value, of which a side's function reads its half.
+// readSides returns the function that reads a join's events into a batch. The value column holds
+// the whole Either, from which each side's aggregate function picks its own events.
 func readSides[A, B any, K comparable](left *Stream[A, K], right *Stream[B, K]) live.Read[Either[A, B], K, Either[A, B]] {
 	type event = Either[A, B]
 	optional := live.Accessors[event]{Punctuation: either(left.own.Punctuation, right.own.Punctuation, eventtime.MinTime), Zone: either(left.own.Zone, right.own.Zone, nil)}

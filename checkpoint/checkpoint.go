@@ -1,11 +1,14 @@
-// Package checkpoint keeps a pipeline's state in a directory, so that it goes on after a kill at any moment.
+// Package checkpoint keeps a pipeline's state in a directory, so that a program can resume after it
+// is killed at any moment. There are two ways to use it:
 //
-// [Serve] does all of that for a service: it logs what is pushed, and saves checkpoints by itself. [Open] is for
-// input that can be read again, such as a file or a broker's topic. You then save the state with a position in that input.
+//   - [Serve] is for events that are pushed to you and cannot be read again. It writes each push to
+//     a log, and saves checkpoints automatically.
+//   - [Open] is for input that can be read again, such as a file or a broker's topic. You decide
+//     when to save, and each checkpoint stores your position in the input along with the state.
 //
-// The first save writes the whole state. Later ones write only the keys that have
-// changed, until those deltas outweigh it. Nothing is held in memory whole.
-// See docs/service.md.
+// The first save writes the whole state. Later saves write deltas with only the keys that have
+// changed, until the deltas outweigh the whole state, which is then written again. A save streams
+// to disk, without building a copy of the state in memory. See docs/service.md.
 package checkpoint
 
 import (
@@ -29,19 +32,22 @@ type Dir[E any, K comparable, R any] struct {
 	path     string
 	pipeline *live.Pipeline[E, K, R]
 
-	turn  chan struct{} // guards the rest
+	turn  chan struct{} // a lock for the fields below, which a context can stop waiting for
 	files *statedir.Dir // nil after Close
 	chain live.Chain
 }
 
-// Open makes the directory if need be, and locks it until Close or the end of the process.
-// If it has a checkpoint, Open restores p from that, as [tidemark.Pipeline.Restore]
-// does, and returns the position that was saved with it. Otherwise that is nil.
+// Open opens the checkpoint directory at path, and creates it if needed. The directory stays locked
+// until Close is called or the process ends.
+//
+// If the directory has a checkpoint, Open restores p from it, as [tidemark.Pipeline.Restore] does,
+// and returns the position that was saved with it. Otherwise position is nil.
 func Open[E any, K comparable, R any](path string, p *tidemark.Pipeline[E, K, R]) (dir *Dir[E, K, R], position []byte, err error) {
 	return open(path, p, (*live.Pipeline[E, K, R]).Restore)
 }
 
-// Adopt is [Open] by [tidemark.Pipeline.Adopt], for a job that may have changed.
+// Adopt is [Open] for a job that may have changed since the checkpoint. It allows the changes that
+// [tidemark.Pipeline.Adopt] allows.
 func Adopt[E any, K comparable, R any](path string, p *tidemark.Pipeline[E, K, R]) (dir *Dir[E, K, R], position []byte, err error) {
 	return open(path, p, (*live.Pipeline[E, K, R]).Adopt)
 }
@@ -69,17 +75,22 @@ func open[E any, K comparable, R any](
 	return d, position, nil
 }
 
-// Save stores the state of the pipeline between runs, and any bytes that say where
-// its input goes on. Once it returns nil, both are on the disk. After an error the
-// directory has this checkpoint or the one before.
+// Save writes a checkpoint of the pipeline, which must not be running. The position is any bytes
+// that tell you where to resume the input, such as a file offset. [Open] returns them.
+//
+// When Save returns nil, the state and the position are both on disk. After an error, the directory
+// has either this checkpoint or the previous one.
 func (d *Dir[E, K, R]) Save(position []byte) error {
 	_, err := d.save(context.Background(), d.pipeline.Save, func(int64) []byte { return position })
 	return err
 }
 
-// SaveLive is Save while svc runs the pipeline, as [tidemark.Service.Checkpoint] does. The state
-// holds exactly the first taken events. Position, unless it is nil, is asked where the input
-// stood after them. The service has gone on by then, and does not wait for the disk.
+// SaveLive is [Dir.Save] for a pipeline that svc is running. Like [tidemark.Service.Checkpoint], it
+// saves a state that holds exactly the first taken events.
+//
+// It calls position, if not nil, to get the position in the input after those events. Compute that
+// from taken, because the service has already resumed by then. The service does not wait for the
+// disk to sync.
 func (d *Dir[E, K, R]) SaveLive(ctx context.Context, svc *tidemark.Service[E, K, R], position func(taken int64) []byte) (taken int64, err error) {
 	service := (*live.Service[E, K, R])(svc)
 	if svc == nil || service.Pipeline() != d.pipeline {
@@ -90,7 +101,7 @@ func (d *Dir[E, K, R]) SaveLive(ctx context.Context, svc *tidemark.Service[E, K,
 
 func (d *Dir[E, K, R]) save(ctx context.Context, state func(io.Writer, *live.Chain) (int64, error), position func(int64) []byte) (taken int64, err error) {
 	select {
-	case d.turn <- struct{}{}: // even if ctx has ended, since a service that stops for that still saves
+	case d.turn <- struct{}{}: // even if ctx has ended: a service that ctx has stopped must still be able to save
 	default:
 		select {
 		case d.turn <- struct{}{}:
@@ -119,7 +130,7 @@ func (d *Dir[E, K, R]) save(ctx context.Context, state func(io.Writer, *live.Cha
 	return taken, nil
 }
 
-// Close waits for a save that is under way, and releases the directory.
+// Close waits for any save in progress, and unlocks the directory.
 func (d *Dir[E, K, R]) Close() error {
 	d.turn <- struct{}{}
 	defer func() { <-d.turn }()

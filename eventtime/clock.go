@@ -6,9 +6,8 @@ import (
 	"github.com/benbjohnson/clock"
 )
 
-// Clock tells the processing time. The real and the mock clock of
-// github.com/benbjohnson/clock both satisfy it. Wherever tidemark takes a
-// Clock, nil stands for [SystemClock].
+// Clock supplies the processing time. The real and the mock clock of github.com/benbjohnson/clock
+// both implement it. Wherever tidemark takes a Clock, nil means [SystemClock].
 type Clock interface {
 	Now() time.Time
 }

@@ -9,16 +9,16 @@ import (
 	"time"
 )
 
-// Forever is the duration without end. As an allowed lateness it keeps every
-// window open until the flush.
+// Forever is an infinite duration. As an allowed lateness, it keeps every window open until the
+// input ends.
 const Forever time.Duration = math.MaxInt64
 
 const day = 24 * time.Hour
 
 var errTooLong = errors.New("it is longer than 292 years")
 
-// ParseDuration reads what time.ParseDuration reads, the units d (24 hours)
-// and w (7 days), and "forever".
+// ParseDuration is like time.ParseDuration, but also accepts the units d (24 hours) and w (7 days),
+// and the word "forever".
 func ParseDuration(text string) (time.Duration, error) {
 	if text == "forever" {
 		return Forever, nil

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// String returns t in RFC 3339, in UTC, or "-inf" or "+inf".
+// String formats t in RFC 3339, in UTC. [MinTime] is "-inf", and [MaxTime] is "+inf".
 func (t Time) String() string {
 	switch t {
 	case MinTime:

@@ -1,5 +1,5 @@
-// Package eventtime holds the notions of time that the rest of tidemark
-// shares: when an event happened, intervals, durations as text, and the clock.
+// Package eventtime defines the time types that the rest of tidemark shares: event timestamps,
+// intervals, the text form of durations, and the clock.
 package eventtime
 
 import (
@@ -7,11 +7,10 @@ import (
 	"time"
 )
 
-// Time is a count of nanoseconds since the Unix epoch. Compare times with <
-// and ==.
+// Time is a timestamp, in nanoseconds since the Unix epoch. Compare times with < and ==.
 //
-// Conversions and arithmetic never wrap: what does not fit becomes
-// [MinTime] or [MaxTime], which an operator rejects as an event's time.
+// Conversions and arithmetic saturate instead of overflowing: a result that does not fit becomes
+// [MinTime] or [MaxTime]. An event with either of those times is rejected.
 type Time int64
 
 const (
@@ -52,7 +51,7 @@ func FromTime(t time.Time) Time {
 // Time converts t to a time.Time in UTC.
 func (t Time) Time() time.Time { return time.Unix(0, int64(t)).UTC() }
 
-// Add returns t+d. [MinTime] and [MaxTime] stay what they are.
+// Add returns t+d. If t is [MinTime] or [MaxTime], it returns t, since those are infinite.
 func (t Time) Add(d time.Duration) Time {
 	sum := t + Time(d)
 	switch {

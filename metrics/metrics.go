@@ -1,15 +1,15 @@
-// Package metrics exposes the counters of a pipeline or an operator to Prometheus.
+// Package metrics exports the counters of a pipeline or an operator to Prometheus.
 //
-//	tidemark_events_total{outcome}   events, by what became of them
+//	tidemark_events_total{outcome}   events by outcome, such as on_time, late or dropped
 //	tidemark_watermark_seconds       the watermark, as a Unix time
 //	tidemark_watermark_lag_seconds   how far the watermark is behind the clock
-//	tidemark_keys                    live keys
-//	tidemark_slices                  live slices
-//	tidemark_lateness_needed_seconds a lateness that would have dropped nothing
-//	tidemark_far_ahead_events        events far ahead of the stream, as from a wrong clock
+//	tidemark_keys                    keys in memory
+//	tidemark_slices                  slices (partial aggregates) in memory
+//	tidemark_lateness_needed_seconds a lateness with which no event would have been dropped
+//	tidemark_far_ahead_events        events dated far ahead of the stream, as by a wrong clock
 //
-// The two watermark series are absent while the watermark is infinite: before
-// it first moves, and after the flush.
+// The two watermark series are absent while the watermark is infinite, which is before it first
+// moves and after the input has ended.
 package metrics
 
 import (
@@ -19,11 +19,12 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Config holds a collector's settings. The zero value works.
+// Config holds a collector's settings. The zero value is ready to use.
 type Config struct {
-	// Labels go on every series, to tell apart several collectors in one registry.
+	// Labels are added to every series. Use them to tell apart several collectors in one registry.
 	Labels map[string]string
-	// Clock is what the lag is measured against.
+	// Clock is the clock against which the watermark's lag is measured. The default is the system
+	// clock.
 	Clock eventtime.Clock
 }
 
@@ -33,9 +34,9 @@ type collector struct {
 	events, watermark, lag, keys, slices, lateness, farAhead *prometheus.Desc
 }
 
-// NewCollector returns a collector that calls stats at each scrape, from the
-// scrape's goroutine. A pipeline's Stats method may be called so; an operator's
-// needs a lock around it.
+// NewCollector returns a collector that calls stats at each scrape, on the scrape's goroutine. You
+// can pass a pipeline's Stats method directly. An operator is not safe for concurrent use, so wrap
+// its Stats method in your own lock.
 func NewCollector(stats func() slicer.Stats, cfg Config) prometheus.Collector {
 	if cfg.Clock == nil {
 		cfg.Clock = eventtime.SystemClock()

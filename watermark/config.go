@@ -8,49 +8,59 @@ import (
 	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
-// Test for these with errors.Is.
+// Errors of this package. Test for them with errors.Is.
 var (
-	// ErrConfig means that a strategy or a setting is bad. It is the same error
-	// as slicer.ErrConfig.
+	// ErrConfig means that a strategy or a setting is invalid. It is the same error as
+	// slicer.ErrConfig.
 	ErrConfig = fault.ErrConfig
-	// ErrAhead rejects an event that is too far ahead of the clock. See Config.MaxAheadOfClock.
+	// ErrAhead means that an event was rejected because its time is more than
+	// Config.MaxAheadOfClock ahead of the clock.
 	ErrAhead = errors.New("event time too far ahead")
 )
 
-// Config says how the watermark moves. With the zero Config it waits for the
-// end of the input, so nothing is late. A zero duration, but for MaxAhead, turns its feature off.
+// Config says how the watermark moves. With the zero Config, it does not move until the input ends,
+// so no event is late. A zero duration turns its feature off, except for MaxAhead.
 type Config struct {
-	// Strategy gives each source its watermark.
+	// Strategy derives each source's watermark, for example from its newest event.
 	Strategy Strategy
 
-	// PerKey gives each key a watermark of its own, for keys that do not share a clock, such as devices
-	// that go offline. A key then gets the outcomes and results that it would get if it were alone in the job.
-	// Only its own events close its windows, so set Idle and tidemark.Config.EvictAfter for the keys that fall quiet.
-	// It needs a pipeline, and cannot go with [ClockLag] or with sources.
+	// PerKey gives each key its own watermark. Use it for keys that do not share a clock, such as
+	// devices that go offline and upload later. Each key then gets the outcomes and results that it
+	// would get if it were the only key.
+	//
+	// Only a key's own events close its windows, so set Idle and tidemark.Config.EvictAfter to
+	// handle keys that go quiet. PerKey works only in a pipeline, and cannot be combined with
+	// [ClockLag] or with sources.
 	PerKey bool
 
-	// Idle is how long the whole input may be quiet before event time moves on
-	// with the clock, so that the last windows close. With PerKey it is how long a key may be quiet
-	// before its open windows come as early results. Its watermark stays, so what it sends later is still on time.
+	// Idle lets the last windows close when the input goes quiet. Once no event has arrived for
+	// this long, the watermark advances with the clock.
+	//
+	// With PerKey it applies to each key, and does not move the watermark. Instead, the open
+	// windows of a quiet key are emitted as early results, and events that the key sends later are
+	// still on time.
 	Idle time.Duration
 
-	// Sources are waited for from the start. Others join with their first event.
-	// The watermark is the least of those of the sources.
+	// Sources lists the sources, such as partitions, to wait for from the start. Any other source
+	// is added when its first event arrives. The watermark is the lowest of the sources'
+	// watermarks.
 	Sources []string
-	// SourceIdle is how long a source may be silent before the others go on
-	// without it. It counts again from its next event.
+	// SourceIdle is how long a source may send nothing before the watermark stops waiting for it.
+	// The source is waited for again from its next event.
 	SourceIdle time.Duration
 
-	// MaxAhead is how far a time may be ahead of the stream, and still move the watermark
-	// at once. One that is further ahead has to wait until the stream follows it, so that a
-	// wrong clock makes no other event late. See [Guard]. The default is ten times
-	// the stream's usual step, and at least ten minutes. eventtime.Forever turns the rule off.
+	// MaxAhead keeps one wrong clock from making all other events late. An event that is more than
+	// this far ahead of the stream is aggregated as usual, but moves the watermark only after other
+	// events confirm the jump. See [Guard].
+	//
+	// The default is ten times the stream's usual step from one newest time to the next, and at
+	// least ten minutes. Set eventtime.Forever to trust every timestamp.
 	MaxAhead time.Duration
-	// Confirm is how many events in a row, of different keys and sources, prove
-	// a jump in time. The default is 3, the least 2 and the most 1,000.
+	// Confirm is how many consecutive events, from different keys and sources, are needed to
+	// confirm a jump beyond MaxAhead. The default is 3, and the range is 2 to 1,000.
 	Confirm int
-	// MaxAheadOfClock is how far an event may be ahead of the clock. One that is
-	// further ahead is rejected, and no number of events overrules that.
+	// MaxAheadOfClock rejects every event that is more than this far ahead of the clock. Unlike
+	// with MaxAhead, other events cannot confirm such a time.
 	MaxAheadOfClock time.Duration
 }
 

@@ -1,11 +1,12 @@
-// Package watermark decides how far event time has come.
+// Package watermark computes a stream's watermark: the time before which no more events are
+// expected.
 //
-// A [Config] names a [Strategy], and says what to do about silent sources,
-// quiet input and times far ahead. It is a plain value, which any number of
-// pipelines may share. Most programs just hand one to tidemark.New.
+// Most programs only fill in a [Config] and pass it to tidemark.New. It names a [Strategy], such as
+// [Bounded], and says how to handle idle sources, quiet input and timestamps from wrong clocks. A
+// Config is a plain value, so any number of pipelines may share one.
 //
-// To drive an operator yourself, make a [Tracker] and a [Guard] of it. They are
-// state machines without goroutines or timers, and not safe for concurrent use:
+// If you drive a slicer.Operator yourself, create a [Tracker] from the Config, and a [Guard] from
+// the tracker. They start no goroutines or timers, and are not safe for concurrent use:
 //
 //	guard := watermark.NewGuard(tracker)
 //	for {

@@ -13,7 +13,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// driver implements drive.Guard.
+// driver implements drive.Guard, the internal interface through which package flow feeds a guard
+// whole batches.
 type driver Guard
 
 func (d *driver) guard() *Guard { return (*Guard)(d) }
@@ -48,7 +49,8 @@ func (d *driver) See(s *drive.Sighting) (drive.Verdict, error) {
 	return d.guard().see(&suspect{s.Source, s.Time, s.Punctuation, s.Witness, s.Key, s.Label}), nil
 }
 
-// stride returns how far a usual row may move the stream on. With ok false, no row is usual.
+// stride returns how far a row may raise the stream's newest time and still take the fast path,
+// Follow. If ok is false, every row needs the full check in See.
 func (g *Guard) stride() (stride uint64, ok bool) {
 	switch {
 	case !g.on:
@@ -61,10 +63,10 @@ func (g *Guard) stride() (stride uint64, ok bool) {
 	return stride, !g.opening.open && len(g.suspects) == 0
 }
 
-// lane is what Follow knows of one stream.
+// lane caches the state of one stream for the loop in Follow. A join has two.
 type lane struct {
 	guard  *Guard
-	src    *source // of rows that name none
+	src    *source // the source of rows that do not name one
 	stride uint64
 	usual  bool
 }
@@ -91,7 +93,8 @@ func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
 		if rows.Sources != nil {
 			src = t.known(rows.Sources[i])
 		}
-		// Few of these branches depend on the order of the events, which the processor could not predict.
+		// Using max avoids a branch on whether the event is in order, which the processor could not
+		// predict.
 		front := max(l.guard.front, at)
 		if !l.usual || uint64(front-l.guard.front) > l.stride || src == nil || src.strays > 0 || src.place == idle {
 			return i
@@ -113,7 +116,8 @@ func (d *driver) Follow(rows drive.Rows, after []eventtime.Time) int {
 	return len(rows.Times)
 }
 
-// followAlone is Follow for one source. It works on local variables, and tells the tracker at the end.
+// followAlone is Follow for a stream with one source. It keeps the state in local variables, and
+// updates the tracker once at the end.
 func (d *driver) followAlone(src *source, stride uint64, times, after []eventtime.Time) (n int) {
 	t, delay := d.tracker, eventtime.Time(src.delay)
 	switch {
@@ -133,7 +137,8 @@ func (d *driver) followAlone(src *source, stride uint64, times, after []eventtim
 	return n
 }
 
-// followAdapting is follow for a delay that each event may change. It raises the source's own watermark too.
+// followAdapting is follow for an adaptive delay, which any event may change. It also raises the
+// source's own watermark.
 func (src *source) followAdapting(stride uint64, times, after []eventtime.Time, least eventtime.Time) int {
 	front, after := src.front, after[:len(times)]
 	for i, at := range times {
@@ -149,7 +154,9 @@ func (src *source) followAdapting(stride uint64, times, after []eventtime.Time, 
 	return len(times)
 }
 
-// follow has no branch that depends on the order of the events.
+// follow sets after[i] to the newest time so far minus delay, clamped to [least, most]. It stops at
+// a time that jumps by more than stride, and returns the number of rows done. The floor keeps the
+// subtraction from overflowing. No branch depends on the order of the events.
 func follow(front eventtime.Time, stride uint64, times, after []eventtime.Time, floor, delay, least, most eventtime.Time) int {
 	after = after[:len(times)]
 	for i, at := range times {
@@ -170,7 +177,8 @@ func (d *driver) Tick(now time.Time, listened time.Duration) {
 
 func (d *driver) Reach(w eventtime.Time) {
 	g := d.guard()
-	// One event has no pace by which later ones could be far ahead, and no more will come to prove them.
+	// At the end of the input, accept a jump that follows a single first event. One event says
+	// nothing about the stream's pace, and no more will come to confirm the jump.
 	if w == eventtime.MaxTime && g.opening.rows == 1 && len(g.suspects) > 1 {
 		g.jump()
 	}

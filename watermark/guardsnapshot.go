@@ -16,18 +16,20 @@ import (
 
 const (
 	guardSubject = "times far ahead"
-	// The guards of versions 1 and 2 held events back. Their subject was this and the events' layout, or guardOff.
+	// Guards in versions 1 and 2 of the format buffered whole events. The subject of their frame
+	// was holdingSubject followed by the events' layout, or guardOff.
 	holdingSubject = "guard of "
 	guardOff       = "guard off"
 )
 
-// Snapshot writes the guard's state, but not the tracker's. See package snapshot.
+// Snapshot writes the guard's state. Save the tracker's state separately. See package snapshot.
 func (g *Guard) Snapshot(w io.Writer) error {
 	return codec.Write(w, guardSubject, 1, func(e *codec.Encoder) { codec.For[guardState]().Encode(e, &g.guardState) })
 }
 
-// Restore replaces the guard's state with a snapshot's. Restore the tracker first.
-// For a snapshot in which an earlier release holds events back, use [RestoreHolding].
+// Restore replaces the guard's state with a snapshot. Restore the tracker first. It fails if the
+// snapshot contains buffered events, which only earlier releases wrote. Use [RestoreHolding] for
+// those.
 func (g *Guard) Restore(r io.Reader) error {
 	before := g.guardState
 	held, err := g.restore(r)
@@ -42,8 +44,9 @@ func (g *Guard) Restore(r io.Reader) error {
 	return err
 }
 
-// RestoreHolding is [Guard.Restore] for a snapshot of any release. The guards of earlier releases held
-// events of type E back. It returns those, which have yet to be given to the operator and the guard.
+// RestoreHolding is like [Guard.Restore], but also accepts snapshots from earlier releases, whose
+// guards buffered far-ahead events of type E. It returns those events. Give each to the operator
+// and the guard, as if it had just arrived.
 func RestoreHolding[E any](g *Guard, r io.Reader) (events []E, err error) {
 	held, err := g.restore(r)
 	if err != nil {
@@ -84,8 +87,9 @@ func (g *Guard) restore(r io.Reader) (held drive.Held, err error) {
 	return held, nil
 }
 
-// resume finds out where a stream stands whose tracker has believed every time. From the
-// slowest source on, it believes each that is not far ahead of the one before.
+// resume rebuilds the guard's state from a tracker that ran without this check, and so believed
+// every time. It walks the sources from slowest to fastest, and believes each one that is not far
+// ahead of the previous.
 func (g *Guard) resume() {
 	t := g.tracker
 	for _, src := range slices.SortedFunc(maps.Values(t.sources), func(a, b *source) int { return cmp.Compare(a.front, b.front) }) {

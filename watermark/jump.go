@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
-// suspect is a row whose time has yet to be believed.
+// suspect is a row whose time is not believed yet.
 type suspect struct {
 	source      string         `tidemark:"1"`
 	at          eventtime.Time `tidemark:"2"`
@@ -25,7 +25,8 @@ func (s *suspect) tally() tally {
 	return tally{1, s.label}
 }
 
-// witnesses sums up some suspects. It lists no more different keys and sources than a proof needs.
+// witnesses summarises who sent the suspects. It lists only as many distinct keys and sources as
+// are needed to confirm a jump.
 type witnesses struct {
 	keys       []uint64
 	sources    []string
@@ -45,8 +46,9 @@ func (w *witnesses) add(s *suspect, most int) {
 	w.events.add(s.tally())
 }
 
-// doubt takes a row that is far ahead. For the watermark it is as if it had not come, unless its source has
-// sent nothing else, at all or for long. To wait for such a source would hold the watermark back for good.
+// doubt records a far-ahead row. Normally the watermark ignores the row. But if its source has sent
+// only such rows, from the start or for a long time, waiting for that source would stall the
+// watermark forever. The source then gets a claim: see source.claim.
 func (g *Guard) doubt(s *suspect) {
 	t := g.tracker
 	isNew, src := t.known(s.source) == nil, t.source(s.source)
@@ -67,7 +69,7 @@ func (g *Guard) suspect(s suspect) {
 	g.witnesses.add(&s, g.tracker.cfg.Confirm)
 }
 
-// acquit ends a run of suspects, since the stream has gone on where it was.
+// acquit discards the suspects as strays, because an event with a normal time has ended their run.
 func (g *Guard) acquit() {
 	if len(g.suspects) > 0 {
 		g.strays.add(g.witnesses.events)
@@ -79,7 +81,7 @@ func (g *Guard) dismiss() {
 	g.suspects, g.witnesses = g.suspects[:0], witnesses{keys: g.witnesses.keys[:0], sources: g.witnesses.sources[:0]}
 }
 
-// proven reports whether the suspects prove that time has jumped.
+// proven reports whether the suspects confirm that time has jumped.
 func (g *Guard) proven() bool {
 	confirm, w := g.tracker.cfg.Confirm, &g.witnesses
 	if len(g.suspects) < confirm || len(g.suspects) >= mostInARow {
@@ -100,7 +102,8 @@ func (g *Guard) proven() bool {
 	return true
 }
 
-// jump takes the stream to the earliest of the suspects, since the others may still be wrong, and judges them again.
+// jump moves the stream to the earliest of the suspects' times, and checks them all again. It goes
+// no further because the later ones may still be wrong.
 func (g *Guard) jump() {
 	g.endOpening()
 	for again := len(g.suspects) >= mostInARow; len(g.suspects) > 0; again = true {
@@ -109,10 +112,10 @@ func (g *Guard) jump() {
 			times[i] = suspects[i].at
 		}
 		slices.Sort(times)
-		if times = slices.Compact(times); again { // or a long run of long steps would be judged once for each
+		if times = slices.Compact(times); again { // skip half, or a long run of long steps would take quadratic time
 			times = times[len(times)/2:]
 		}
-		// Two long steps in a row are a new pace, such as that of one event a day.
+		// Two long steps in a row set a new pace, such as one event a day.
 		if g.pace.Step(times[0].Sub(g.front)); len(times) > 1 {
 			g.pace.Step(times[1].Sub(times[0]))
 		}
@@ -135,7 +138,7 @@ func (g *Guard) judgeAgain(suspects []suspect) {
 		if g.acquit(); s.witness == drive.Event {
 			g.proof = max(g.proof, s.at)
 		}
-		if g.tracker.known(s.source) != nil { // or it has left
+		if g.tracker.known(s.source) != nil { // unless the source has left
 			g.believe(s)
 		}
 	}

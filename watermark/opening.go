@@ -7,14 +7,16 @@ import (
 	"github.com/tidemark/tidemark/internal/base/drive"
 )
 
-// A stream's first events have nothing to be compared with, and may be the ones with the wrong clock.
-// So the tracker follows them, but the guard shows its watermark to nobody, and can take it back. That
-// opening lasts until two clocks agree, or else for as long as the watermark would change no result.
+// opening is the state of the start of a stream. The first events have nothing to be compared with,
+// and may be the ones with the wrong clock. So the tracker follows them, but the guard hides the
+// watermark and can still reset it. The opening ends when two clocks agree, or when enough rows
+// agree and the watermark would cause a result.
 
 type opening struct {
 	open bool `tidemark:"1"`
 	rows int  `tidemark:"2"`
-	// due is a watermark before which no result can come, and newest the time of the newest event.
+	// due is the lowest watermark that could cause a result. newest is the time of the newest
+	// event.
 	due    eventtime.Time `tidemark:"3"`
 	newest eventtime.Time `tidemark:"4"`
 	events tally          `tidemark:"5"`
@@ -24,7 +26,8 @@ func newOpening(open bool) opening {
 	return opening{open: open, due: eventtime.MaxTime, newest: eventtime.MinTime}
 }
 
-// open adds a believed row to the opening. It has met a watermark.
+// open adds a believed row to the opening, and ends the opening if it can. met is the watermark
+// before the row.
 func (g *Guard) open(s *suspect, met eventtime.Time) {
 	o, due := &g.opening, eventtime.MinTime
 	if o.events.add(s.tally()); s.witness == drive.Event {
@@ -44,10 +47,12 @@ func (g *Guard) open(s *suspect, met eventtime.Time) {
 	g.reviewOpening()
 }
 
-// agreed reports whether enough rows agree to be believed, if a result depends on it. By default that is two.
+// agreed reports whether enough rows agree that they can be believed once a result depends on it.
+// By default two are enough.
 func (g *Guard) agreed() bool { return g.opening.rows >= max(g.tracker.cfg.Confirm-1, 2) }
 
-// clocks counts the sources that have had a believed time, up to two, or else the keys.
+// clocks estimates how many independent clocks have been believed. It counts the sources, up to
+// two, or the keys if there are no named sources.
 func (g *Guard) clocks() (n int) {
 	if g.tracker.known("") != nil && len(g.tracker.sources) == 1 {
 		return len(g.keys)
@@ -68,13 +73,14 @@ func (g *Guard) reviewOpening() {
 	}
 }
 
-// review follows a poll. Once the input is idle, the clock is the only other witness.
+// review runs after each poll. If the input is idle, no further event will confirm the opening, so
+// it is compared with the clock instead.
 func (g *Guard) review(now time.Time) {
 	if !g.opening.open || !g.tracker.isQuiet() {
 		g.reviewOpening()
 		return
 	}
-	// A mock clock starts in 1970, and says nothing about real dates.
+	// A mock clock starts in 1970, so it cannot show that a real date is wrong.
 	const year2000 = 946_684_800
 	unset := now.Unix() < year2000 && g.front > eventtime.Unix(year2000)
 	if g.tracker.watermark >= g.opening.due && (unset || g.front <= eventtime.FromTime(now).Add(g.limit())) {
@@ -88,8 +94,9 @@ func (g *Guard) endOpening() {
 	}
 }
 
-// contradictsOpening reports whether a row is far behind the opening, and that may be what is wrong.
-// One clock that has sent Confirm rows is believed against itself, but not against another.
+// contradictsOpening reports whether a row is so far behind the opening that the opening may have
+// the wrong clock. Once one clock has sent Confirm rows, only a row from another key or source can
+// overrule it.
 func (g *Guard) contradictsOpening(s *suspect) bool {
 	if s.at.Add(g.limit()) >= g.front {
 		return false
@@ -99,7 +106,8 @@ func (g *Guard) contradictsOpening(s *suspect) bool {
 	return g.opening.rows < g.tracker.cfg.Confirm || src == nil || src.front == eventtime.MinTime || otherKey
 }
 
-// reopen starts afresh. A watermark that is too low loses no event, so the earlier time wins.
+// reopen discards the opening and starts a new one. The earlier time wins, because a watermark that
+// is too low drops no events.
 func (g *Guard) reopen() {
 	strays := g.strays
 	strays.add(g.opening.events)

@@ -10,12 +10,14 @@ import (
 	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
-// Poll reads the clock, and applies Config.Idle, Config.SourceIdle and
-// [ClockLag]. It costs O(sources) once the input has been quiet for Idle, and otherwise
-// O(1) for each source heard since the last call, and O(log sources) for each that goes idle.
+// Poll reads the clock, and applies Config.Idle, Config.SourceIdle and [ClockLag]. Call it at the
+// interval that [Tracker.PollEvery] returns.
 //
-// A source's silence starts at the first Poll after its last event, so a rare
-// Poll finds idleness late, and never early.
+// A source's silence is measured from the first Poll after its last event. So polling too rarely
+// detects idleness late, but never early.
+//
+// Poll costs O(1) for each source that has sent an event since the last call, and O(log sources)
+// for each that goes idle. Once the input has been quiet for Idle, it costs O(sources).
 func (t *Tracker) Poll() {
 	now := t.clock.Now()
 	if !t.paused {
@@ -26,17 +28,20 @@ func (t *Tracker) Poll() {
 
 // quiet is the state of Config.Idle.
 type quiet struct {
-	// heard says that something has come since the last poll, and renewed that a source had its newest event.
+	// heard is true if any row has arrived since the last poll. renewed is true if one was the
+	// newest of its source.
 	heard, renewed bool
 	since          time.Duration // the uptime at the poll after the last event
-	// The quiet counts from where the sources stand. But a straggler must not start it
-	// again, so then it counts from where the last one had come to.
+	// While the input is quiet, the watermark is a starting point plus the length of the pause, and
+	// to is the latest such value. The starting point is normally where the sources stand. But an
+	// out-of-order event must not undo the previous pause's progress, so after one it is at least
+	// from, where that pause ended.
 	from, to eventtime.Time
 }
 
 func newQuiet() quiet { return quiet{from: eventtime.MinTime, to: eventtime.MinTime} }
 
-// hear precedes the observation of a time.
+// hear notes that a source is active. Call it before the source observes the time.
 func (t *Tracker) hear(src *source, at eventtime.Time) {
 	if t.minds() {
 		t.quiet.heard, t.quiet.renewed = true, t.quiet.renewed || at >= src.front && at != eventtime.MinTime
@@ -81,8 +86,8 @@ func (t *Tracker) isQuiet() bool {
 	return t.cfg.Idle > 0 && !t.quiet.heard && t.uptime-t.quiet.since >= t.cfg.Idle
 }
 
-// Pause says that the caller is blocked downstream, and cannot take events.
-// The time until [Tracker.Resume] is nobody's silence. Pauses do not nest.
+// Pause tells the tracker that you cannot read events, for example because of back-pressure. The
+// time until [Tracker.Resume] does not count towards Idle or SourceIdle. Pauses do not nest.
 func (t *Tracker) Pause() {
 	if !t.paused && t.minds() {
 		t.elapse(t.clock.Now())
@@ -97,8 +102,8 @@ func (t *Tracker) Resume() {
 	}
 }
 
-// PollEvery returns how often to call [Tracker.Poll] or [Guard.Poll], or 0 if
-// the configuration has no use for them.
+// PollEvery returns how often to call [Tracker.Poll] or [Guard.Poll]. It returns 0 if the
+// configuration needs no polling.
 func (t *Tracker) PollEvery() time.Duration {
 	if !t.minds() && t.cfg.Strategy.kind != clockLag {
 		return 0
@@ -112,7 +117,7 @@ func (t *Tracker) PollEvery() time.Duration {
 	return period
 }
 
-// minds reports whether silence has any effect.
+// minds reports whether the configuration depends on idleness.
 func (t *Tracker) minds() bool { return t.cfg.Idle > 0 || t.cfg.SourceIdle > 0 }
 
 func (t *Tracker) elapse(now time.Time) {
@@ -120,10 +125,10 @@ func (t *Tracker) elapse(now time.Time) {
 	t.since = now
 }
 
-// listen takes any duration, since a clock may be set back.
+// listen adds d to the uptime. It ignores a negative d, since a clock may be set back.
 func (t *Tracker) listen(d time.Duration) { t.uptime += min(max(d, 0), eventtime.Forever-t.uptime) }
 
-// requeue makes a source the last to go idle.
+// requeue moves a source to the back of the queue in which sources go idle.
 func (t *Tracker) requeue(src *source) {
 	if src.queued != nil {
 		t.bySilence.MoveToBack(src.queued)
@@ -150,8 +155,8 @@ func (t *Tracker) dropIdle() {
 	t.settle()
 }
 
-// reached is where event time stood when the input fell quiet. The present
-// watermark would not do, since it would count this quiet again at every poll.
+// reached returns where event time stood when the input went quiet. The current watermark cannot
+// serve, because it already includes the pause, which each poll would then add again.
 func (t *Tracker) reached() eventtime.Time {
 	least, greatest := eventtime.MaxTime, eventtime.MinTime
 	for _, src := range t.sources {

@@ -35,8 +35,8 @@ func (t *Tracker) Snapshot(w io.Writer) error {
 	})
 }
 
-// Restore replaces the state, sources included, with that of a snapshot of the
-// same strategy. The time since the snapshot is nobody's silence.
+// Restore replaces the tracker's state, including its sources, with a snapshot of a tracker that
+// had the same strategy. The time since the snapshot does not count towards Idle or SourceIdle.
 func (t *Tracker) Restore(r io.Reader) error {
 	frame, err := codec.Open(r)
 	if err != nil {
@@ -89,7 +89,7 @@ func decodeDuration(d *codec.Decoder) time.Duration {
 	return time.Duration(n)
 }
 
-// storedTracker is a tracker that is being read.
+// storedTracker is a tracker that is being decoded from a snapshot.
 type storedTracker struct {
 	Tracker
 	version     uint32

@@ -8,22 +8,24 @@ import (
 	"github.com/tidemark/tidemark/internal/base/marks"
 )
 
-// source is what a tracker knows of one partition, device or other origin.
+// source is a tracker's state for one partition, device or other origin of events.
 type source struct {
 	name  string
 	front eventtime.Time // its largest event time
 	mark  eventtime.Time // its own watermark
-	delay time.Duration  // how far that is to be behind front; Forever if event times do not move it
-	// A source whose clock stays far ahead holds the watermark back only as far as that time, its
-	// claim. It has had so many such events in a row, since the stream's front was at strayedAt.
+	delay time.Duration  // how far mark trails front; Forever if event times do not move it
+	// If a source's clock stays far ahead, claim is the watermark that its times would give. The
+	// source then holds the stream back only at claim, but cannot move the stream there. strays
+	// counts its consecutive far-ahead events, and strayedAt is the stream's newest time when they
+	// began.
 	claim, strayedAt eventtime.Time
 	strays           int
-	rank             eventtime.Time // its place in the heap, which may lag behind holds
+	rank             eventtime.Time // its sort key in the heap, which may lag behind holds()
 	heard            bool           // since the last poll
 	heardAt          time.Duration  // the uptime at the poll after it was last heard
-	place            int            // in the heap of awaited sources, or idle
+	place            int            // its index in the heap of awaited sources, or idle
 	queued           *list.Element  // in the tracker's bySilence, or nil
-	// An adaptive delay follows the disorder, between these bounds.
+	// For the adaptive strategy, disorder measures the delay, and least and most bound it.
 	disorder    *marks.Disorder
 	least, most time.Duration
 }
@@ -54,10 +56,10 @@ func (src *source) adapt(front, at eventtime.Time) {
 	}
 }
 
-// holds returns the time at which the source holds the watermark back.
+// holds returns the time beyond which this source does not let the watermark move.
 func (src *source) holds() eventtime.Time { return max(src.mark, src.claim) }
 
-// reached is where the source's event time stood when it fell silent.
+// reached returns where the source's event time stood when it went quiet.
 func (src *source) reached() eventtime.Time {
 	if src.mark == eventtime.MinTime {
 		return src.front
@@ -65,7 +67,7 @@ func (src *source) reached() eventtime.Time {
 	return src.mark
 }
 
-// sourceHeap has the source with the least rank on top.
+// sourceHeap is a min-heap of sources by rank.
 type sourceHeap []*source
 
 func (h sourceHeap) Len() int           { return len(h) }
@@ -90,7 +92,8 @@ func (h *sourceHeap) Pop() any {
 	return src
 }
 
-// sinkTop is heap.Fix for the top, at a third of the cost. With several sources it is most of the work.
+// sinkTop is heap.Fix(h, 0) at a third of the cost. With several sources, this is most of a
+// tracker's work.
 func (h sourceHeap) sinkTop() {
 	top, place := h[0], 0
 	for child := 1; child < len(h); child = 2*place + 1 {

@@ -11,8 +11,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
-// Strategy is a rule that gives a source its watermark. It has no state. The
-// zero Strategy leaves the watermark where it is until the input ends.
+// Strategy is a rule that derives a source's watermark. It has no state. With the zero Strategy,
+// events' timestamps do not move the watermark.
 type Strategy struct {
 	kind     kind
 	delay    time.Duration // the least, if adaptive
@@ -29,27 +29,27 @@ const (
 	adaptive
 )
 
-// Bounded keeps the watermark delay behind the largest event time so far.
+// Bounded keeps the watermark a fixed delay behind the largest event time so far. An event is then
+// on time if it is out of order by at most delay.
 func Bounded(delay time.Duration) Strategy { return Strategy{kind: bounded, delay: delay} }
 
-// Ascending is for events that come in order of time. It is Bounded(0).
+// Ascending is for events that arrive in timestamp order. It is Bounded(0).
 func Ascending() Strategy { return Bounded(0) }
 
-// Punctuated derives nothing from event times: the source states its own
-// watermark, through [Tracker.Punctuate] or tidemark.WithPunctuation. It is the
-// zero Strategy.
+// Punctuated is for sources that state their own watermark, through [Tracker.Punctuate] or
+// tidemark.WithPunctuation. Events' timestamps do not move it. This is the zero Strategy.
 func Punctuated() Strategy { return Strategy{} }
 
-// ClockLag keeps the watermark lag behind the clock, whatever the events say.
-// It suits live input only: a backlog older than lag is late.
+// ClockLag keeps the watermark a fixed lag behind the clock, regardless of the events. Use it only
+// for live input, because any backlog older than lag is late.
 func ClockLag(lag time.Duration) Strategy { return Strategy{kind: clockLag, delay: lag} }
 
-// Adaptive is like [Bounded], with the delay that would have kept the given
-// share of the recent events on time, such as 0.99, held between minDelay and
-// maxDelay. It overestimates that delay by at most 1/16.
+// Adaptive is like [Bounded], but learns the delay from the stream. It picks the delay that would
+// have kept the fraction quantile of recent events on time, such as 0.99, and clamps it between
+// minDelay and maxDelay. It overestimates that delay by at most 1/16.
 //
-// Recent means the last 20/(1-quantile) events of the source, but from 1,000
-// to 100,000. Each takes two bytes, beside 4 kB a source.
+// The recent events are a source's last 20/(1-quantile), but at least 1,000 and at most 100,000.
+// Each source takes 4 kB, plus two bytes for each of those events.
 func Adaptive(quantile float64, minDelay, maxDelay time.Duration) Strategy {
 	return Strategy{kind: adaptive, delay: minDelay, maxDelay: maxDelay, quantile: quantile}
 }
@@ -71,7 +71,7 @@ func (s Strategy) check() error {
 	return fmt.Errorf("%w: %s: %s", fault.ErrWatermark, s, problem)
 }
 
-// String returns the text that [Parse] reads.
+// String returns the strategy's text form, which [Parse] reads.
 func (s Strategy) String() string {
 	delay := eventtime.FormatDuration(s.delay)
 	switch s.kind {
@@ -92,8 +92,13 @@ func (s Strategy) String() string {
 	return "punctuated"
 }
 
-// Parse reads bounded:DELAY, ascending, punctuated, lag:LAG or
-// adaptive:pNN[/MIN..MAX], such as "adaptive:p99.9/1s..5m".
+// Parse reads a strategy from one of these text forms:
+//
+//	bounded:DELAY
+//	ascending
+//	punctuated
+//	lag:LAG
+//	adaptive:pNN[/MIN..MAX]  such as adaptive:p99.9/1s..5m
 func Parse(text string) (Strategy, error) {
 	s, err := parse(text)
 	if err != nil {
@@ -126,7 +131,7 @@ func parse(text string) (Strategy, error) {
 func parseAdaptive(text string) (Strategy, error) {
 	percentile, bounds, hasBounds := strings.Cut(text, "/")
 	digits, hasP := strings.CutPrefix(percentile, "p")
-	// Shifting the point in the text makes p99.9 the same float as 0.999.
+	// Dividing by 100 in the text, not in floating point, makes p99.9 exactly the float 0.999.
 	quantile, err := strconv.ParseFloat(digits+"e-2", 64)
 	if !hasP || err != nil {
 		return Strategy{}, errors.New("want a percentile, as in adaptive:p99")

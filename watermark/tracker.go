@@ -10,18 +10,19 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Tracker keeps the watermark of a stream: the least of those of its sources
-// that are not idle, or the greatest when all are. It never moves back.
-// A stream with a single source calls it "".
+// Tracker computes the watermark of one stream. That is the lowest watermark of the sources that
+// are not idle, or the highest of all if every source is idle. It never moves back. If your stream
+// has only one source, use "" as its name.
 //
-// A tracker believes every time that it is given. Put a [Guard] before it.
+// A tracker trusts every timestamp, so one wrong clock can make all later events late. Use a
+// [Guard] to prevent that.
 type Tracker struct {
 	cfg       Config
 	watermark eventtime.Time
-	earned    eventtime.Time // how far the sources have brought it, without the help of Idle or the clock
+	earned    eventtime.Time // the watermark from the sources alone, without Idle or the clock
 	sources   map[string]*source
 	awaited   sourceHeap
-	recent    [recentSources]*source // spares most lookups
+	recent    [recentSources]*source // a cache that avoids most lookups in sources
 
 	clock  eventtime.Clock
 	uptime time.Duration // time on the clock, less the pauses
@@ -31,12 +32,13 @@ type Tracker struct {
 	heard []*source // since the last poll
 	quiet quiet
 
-	// These follow from the sources, and are worked out when first needed.
+	// These are derived from the sources, and computed on first use.
 	bySilence *list.List      // the awaited sources, the longest silent first
-	highest   *eventtime.Time // of all their watermarks
+	highest   *eventtime.Time // the highest watermark of any source
 }
 
-// NewTracker returns a tracker at minus infinity, or an [ErrConfig]. It keeps one watermark, whatever cfg.PerKey says.
+// NewTracker returns a tracker whose watermark is eventtime.MinTime. If cfg is invalid, the error
+// wraps [ErrConfig]. A tracker keeps a single watermark, even if cfg.PerKey is set.
 func NewTracker(cfg Config, clock eventtime.Clock) (*Tracker, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func NewTracker(cfg Config, clock eventtime.Clock) (*Tracker, error) {
 // Watermark returns the current watermark.
 func (t *Tracker) Watermark() eventtime.Time { return t.watermark }
 
-// Observe takes the time of an event. It costs O(log sources), and does not
+// Observe records the timestamp of an event from a source. It costs O(log sources), and does not
 // read the clock.
 func (t *Tracker) Observe(source string, at eventtime.Time) {
 	src := t.source(source)
@@ -61,15 +63,15 @@ func (t *Tracker) Observe(source string, at eventtime.Time) {
 	t.raise(src, src.observe(at))
 }
 
-// Punctuate takes a source's own word that it will send nothing before w.
-// It works under every strategy.
+// Punctuate records a source's promise that it will send no more events before w. It works with
+// every strategy.
 func (t *Tracker) Punctuate(source string, w eventtime.Time) {
 	src := t.source(source)
 	t.hear(src, eventtime.MinTime)
 	t.raise(src, w)
 }
 
-// Join makes the watermark wait for a source, until that leaves or goes idle.
+// Join makes the watermark wait for a source, until the source leaves or goes idle.
 func (t *Tracker) Join(source string) { t.Punctuate(source, eventtime.MinTime) }
 
 // Leave forgets a source, so that the watermark no longer waits for it.
@@ -95,7 +97,7 @@ func (t *Tracker) stopAwaiting(src *source) {
 
 const recentSources = 64
 
-// recentSlot reads the end of a name, which is where most differ.
+// recentSlot hashes only the last two bytes of a name, since that is where most names differ.
 func recentSlot(name string) uint {
 	if n := len(name); n > 1 {
 		return (uint(name[n-1]) + 10*uint(name[n-2])) % recentSources
@@ -114,7 +116,7 @@ func (t *Tracker) known(name string) *source {
 	return *recent
 }
 
-// source returns the source of that name, which joins if it is new.
+// source returns the source of that name, and adds it if it is new.
 func (t *Tracker) source(name string) *source {
 	src := t.known(name)
 	if src == nil {
@@ -125,7 +127,7 @@ func (t *Tracker) source(name string) *source {
 	return src
 }
 
-// raise takes the watermark that a source has come to, and waits for the source if it was idle.
+// raise updates a source's own watermark. If the source was idle, it is waited for again.
 func (t *Tracker) raise(src *source, mark eventtime.Time) {
 	returns := src.place == idle
 	if src.mark = max(src.mark, mark); returns {
@@ -136,16 +138,17 @@ func (t *Tracker) raise(src *source, mark eventtime.Time) {
 	}
 }
 
-// unsettled follows a change to an awaited source, and reports whether the watermark may move.
+// unsettled must be called after an awaited source has changed. It reports whether the watermark
+// may move, in which case the caller calls settle.
 func (t *Tracker) unsettled(src *source) bool {
 	if t.highest != nil {
 		*t.highest = max(*t.highest, src.mark)
 	}
 	top := t.awaited[0]
-	return top.mark != top.rank // it has moved on, or stands at a claim
+	return top.mark != top.rank // the slowest source has advanced, or has a claim
 }
 
-// stand sets a source's claim, or withdraws it with MinTime.
+// stand sets a source's claim. MinTime clears it.
 func (t *Tracker) stand(src *source, claim eventtime.Time) {
 	if src.claim = claim; src.place == idle {
 		heap.Push(&t.awaited, src)
@@ -154,8 +157,8 @@ func (t *Tracker) stand(src *source, claim eventtime.Time) {
 	heap.Fix(&t.awaited, src.place)
 }
 
-// settle moves the watermark up to the least of the sources. Only the source on top of the
-// heap is kept in its place, since the others matter only once they have come to the top.
+// settle raises the watermark to that of the slowest source. It updates the heap lazily: a source's
+// rank is corrected only when the source is on top, since it cannot matter before that.
 func (t *Tracker) settle() {
 	least := eventtime.MaxTime
 	for len(t.awaited) > 0 {
@@ -170,7 +173,7 @@ func (t *Tracker) settle() {
 			break
 		}
 	}
-	// All are idle, or all that are not have clocks far ahead.
+	// Every source is idle, or has a clock that is far ahead.
 	if t.highest == nil {
 		t.highest = new(eventtime.MinTime)
 		for _, src := range t.sources {
@@ -184,7 +187,7 @@ func (t *Tracker) earn(w eventtime.Time) {
 	t.earned, t.watermark = max(t.earned, w), max(t.watermark, w)
 }
 
-// forgetSources leaves only those that the configuration lists, as they are before their first events.
+// forgetSources resets the sources to those in Config.Sources, with no events seen.
 func (t *Tracker) forgetSources() {
 	t.sources, t.recent, t.awaited, t.heard, t.bySilence, t.highest = map[string]*source{}, [recentSources]*source{}, nil, nil, nil, nil
 	t.awaitListed()

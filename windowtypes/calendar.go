@@ -52,19 +52,19 @@ func (u Unit) String() string {
 	return units[u].name
 }
 
-// Calendar returns the hours, days or longer periods of a zone's local time.
-// A nil zone is that of tidemark.WithZone, or else UTC. time.Local is refused, since the results would depend on
-// the machine.
+// Calendar returns windows that are the hours, days, weeks, months, quarters or years of local time
+// in a zone. If zone is nil, they use each event's zone from tidemark.WithZone, or UTC if that
+// option is not set. time.Local is not allowed, because the results would depend on the machine.
 //
-// A day or longer period starts when the local clock first reaches its
-// midnight, or jumps past it. So a day may last 23 or 25 hours, and a date that
-// the zone skipped has no window. An hour starts whenever the clock shows a
-// full hour or jumps into another, so an hour that repeats gives two windows.
+// The windows follow daylight saving time. A day or longer period starts when the local clock first
+// reaches its midnight, or jumps past it. So a day may last 23 or 25 hours, and a date that the
+// zone skipped has no window. An hour starts whenever the clock shows a full hour or jumps into
+// another hour, so an hour that repeats gives two windows.
 //
-// [Definition.Offset] moves the edges on the local clock: a day with an offset of six
-// hours starts at 06:00 all year, and a week with one of minus a day on Sunday.
+// [Definition.Offset] shifts the edges in local time. With an offset of six hours, a day starts at
+// 06:00 all year. With an offset of minus one day, a week starts on Sunday.
 //
-// The zone is consulted for each window, not for each event.
+// The zone's rules are looked up for each window, not for each event.
 func Calendar(unit Unit, zone *time.Location) Definition {
 	return define(calendar{unit: unit, zone: zone}.moved(0))
 }
@@ -90,8 +90,8 @@ func (c calendar) moved(offset time.Duration) shape.Shape {
 
 var errUnit = errors.New("the unit must be hour, day, week, month, quarter or year")
 
-// calendar works in whole seconds, as zones do. An instant is a Unix time, and
-// a wall time is what the local clock shows less shift, counted as if it were UTC.
+// calendar computes in whole seconds, as time zones do. In its methods, an instant is a Unix time.
+// A wall time is the reading of the local clock minus shift, encoded as if it were UTC.
 type calendar struct {
 	unit  Unit
 	zone  *time.Location
@@ -122,15 +122,16 @@ func (c calendar) period(instant int64) (start, end int64) {
 		month, day, months, days = time.January, 1, 12, 0
 	}
 	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	// A clock that was set back over midnight shows a period that has ended.
+	// If the clock was set back across midnight, it shows a period that has already ended, so the
+	// instant belongs to the next one.
 	for end = c.firstReaches(midnight.Unix()); end <= instant; end = c.firstReaches(midnight.Unix()) {
 		start, midnight = end, midnight.AddDate(0, months, days)
 	}
 	return start, end
 }
 
-// firstReaches returns the first instant at which the clock shows wall or later.
-// time.Date will not do: it picks either side of a gap or a repeat.
+// firstReaches returns the first instant at which the local clock shows wall or later. It cannot
+// use time.Date, which may pick either side of a skipped or repeated hour.
 func (c calendar) firstReaches(wall int64) int64 {
 	const longestJump = 26 * hourSeconds
 	from := wall - c.offset(wall+c.shift) - longestJump
@@ -169,8 +170,8 @@ func (c calendar) startsHour(instant int64) bool {
 
 func pastHour(wall int64) int64 { return (wall%hourSeconds + hourSeconds) % hourSeconds }
 
-// jumpIn returns the instant in (from, to] at which the offset changes. It
-// bisects because Time.ZoneBounds is wrong on the last day of some leap years.
+// jumpIn returns the instant in (from, to] at which the zone's UTC offset changes, if any. It uses
+// binary search because Time.ZoneBounds is wrong on the last day of some leap years.
 func (c calendar) jumpIn(from, to int64) (int64, bool) {
 	first := c.offset(from)
 	if c.offset(to) == first {

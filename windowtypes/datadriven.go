@@ -10,8 +10,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// Session returns windows of activity: [first event, last event + gap). Events
-// less than gap apart share a session; exactly gap apart they do not.
+// Session returns windows that each cover one burst of a key's activity, as [first event, last
+// event + gap). Events less than gap apart share a session. Events exactly gap apart do not.
 func Session(gap time.Duration) Definition {
 	return define(shape.Shape{
 		Kind: shape.Session,
@@ -21,9 +21,12 @@ func Session(gap time.Duration) Definition {
 	})
 }
 
-// CappedSession is [Session] with a greatest length. An event joins if it is less than gap
-// after the last and less than longest after the first, and the session ends at the
-// earlier of those two times. Events are held as for [Count], and a session is emitted once.
+// CappedSession is [Session] with a maximum length. An event joins a session if it is less than gap
+// after the session's last event and less than longest after its first. The session ends at the
+// earlier of those two limits.
+//
+// Where a session is cut depends on the order of the events. So they are buffered as for [Count],
+// and each session is emitted once, without corrections.
 func CappedSession(gap, longest time.Duration) Definition {
 	s := *Session(gap).shape()
 	s.Text, s.Longest = s.Text+"/"+eventtime.FormatDuration(longest), longest
@@ -31,8 +34,8 @@ func CappedSession(gap, longest time.Duration) Definition {
 	return define(s)
 }
 
-// Trailing returns a window for each time t at which a key has an event, over
-// (t - length, t]. Events are held as for [Count]. A window is emitted once, and costs O(1) merges, amortised.
+// Trailing returns one window (t - length, t] for each time t at which a key has an event. Events
+// are buffered as for [Count]. Each window is emitted once, and costs O(1) merges, amortised.
 func Trailing(length time.Duration) Definition {
 	return define(shape.Shape{
 		Kind: shape.Trailing,
@@ -42,11 +45,13 @@ func Trailing(length time.Duration) Definition {
 	})
 }
 
-// Count returns windows of size events of a key, ranked by event time and then
-// by arrival, with a new window every slide events. Count(n, n) tumbles.
+// Count returns windows that each hold size events of one key. A new window starts every slide
+// events, so Count(n, n) gives windows that do not overlap. Events are ordered by time, and then by
+// arrival.
 //
-// An event is held until the watermark settles its rank, which costs O(log n)
-// for n held events. All count definitions of an operator share their partials.
+// A late event would shift every later one, so each event is buffered until the watermark has
+// passed it by the allowed lateness. That costs O(log n) for n buffered events. All count
+// definitions of a job share their partial aggregates.
 func Count(size, slide int) Definition {
 	s := shape.Shape{Kind: shape.Count, Text: "count:" + strconv.Itoa(size), Size: eventtime.Time(size), Slide: eventtime.Time(slide)}
 	if slide != size {
@@ -58,9 +63,9 @@ func Count(size, slide int) Definition {
 	return define(s)
 }
 
-// Marker returns windows that a key's markers cut: [one marker, the next). The
-// key's first window starts at its first event or marker. Events are held as
-// for [Count], at the same cost.
+// Marker returns windows that run from one marker of a key to the next, as [marker, next marker). A
+// marker is a special event: see tidemark.WithMarkers. A key's first window starts at its first
+// event or marker. Events are buffered as for [Count], at the same cost.
 func Marker() Definition {
 	return define(shape.Shape{Kind: shape.Marker, Text: "marker"})
 }

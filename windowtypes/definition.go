@@ -1,8 +1,11 @@
-// Package windowtypes defines windows. A definition is pure arithmetic: it has
-// no state, and any number of operators may share it.
+// Package windowtypes defines the windows that a pipeline or an operator computes.
 //
-// The constructors do not fail. A bad definition is reported, by name, when an
-// operator is given it.
+// [Tumbling], [Sliding], [Cumulative], [Calendar], [Band] and [Custom] windows have fixed edges,
+// which are the same for every key. The bounds of [Session], [CappedSession], [Trailing], [Count]
+// and [Marker] windows depend on each key's events.
+//
+// A [Definition] has no state, so any number of jobs may share one. The constructors return no
+// error. Instead, the pipeline or operator that is given an invalid definition reports it by name.
 package windowtypes
 
 import (
@@ -13,10 +16,11 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// Definition describes a family of windows. The zero value is not valid.
+// Definition describes a family of windows, such as all tumbling windows of one minute. The zero
+// value is not valid.
 //
-// It is == only to copies of itself. To see whether two that were made apart
-// are alike, compare what [Definition.String] returns.
+// A Definition is == only to its own copies, so Tumbling(time.Minute) != Tumbling(time.Minute). To
+// compare two that were created separately, compare the results of [Definition.String].
 type Definition shape.Ref
 
 func define(s shape.Shape) Definition { return Definition(shape.Wrap(&s)) }
@@ -30,13 +34,13 @@ func (d Definition) shape() *shape.Shape {
 	return undefined
 }
 
-// String returns the text form, which [Parse] reads for every definition but
-// those from [Marker] and [Custom].
+// String returns the definition's text form, such as "sliding:1m/10s". [Parse] can read it back,
+// except for [Marker] and [Custom] windows.
 func (d Definition) String() string { return d.shape().Text }
 
-// Containing yields the windows that contain t, in order. It yields nothing
-// for sessions and count, marker and trailing windows, whose bounds depend on the events.
-// Outside the years 1800 to 2200, windows may be missing because they do not fit.
+// Containing yields the windows that contain t, in order. It yields nothing for session, count,
+// marker and trailing windows, whose bounds depend on the events. Outside the years 1800 to 2200,
+// it may omit windows whose bounds do not fit in an eventtime.Time.
 func (d Definition) Containing(t eventtime.Time) iter.Seq[eventtime.Interval] {
 	return func(yield func(eventtime.Interval) bool) {
 		s := d.shape()

@@ -12,23 +12,22 @@ import (
 	"github.com/tidemark/tidemark/internal/base/zones"
 )
 
-// Parse reads a definition's text form:
+// Parse reads a definition from one of these text forms:
 //
 //	tumbling:SIZE[+OFFSET]         or just SIZE
 //	sliding:SIZE/SLIDE[+OFFSET]
 //	cumulative:SIZE/STEP[+OFFSET]
-//	calendar:UNIT[+OFFSET][@ZONE]  hour, day, week, month, quarter or year
+//	calendar:UNIT[+OFFSET][@ZONE]  UNIT is hour, day, week, month, quarter or year
 //	session:GAP[/MAX]
 //	trailing:LENGTH
-//	count:N[/M]
+//	count:N[/M]                    N events, with a new window every M
 //	band:START/END                 in RFC 3339, or -inf and +inf
 //
-// Durations are those of [eventtime.ParseDuration]. An offset may be negative,
-// as in tumbling:1d-8h. A zone is a name that time.LoadLocation knows, or an
-// offset such as +05:30. A program that may run without the system's zone data
-// should import time/tzdata.
+// Durations are read by [eventtime.ParseDuration]. An offset may be negative, as in tumbling:1d-8h.
+// A zone is a name that time.LoadLocation knows, or a UTC offset such as +05:30. If your program
+// may run on a system without zone data, import time/tzdata.
 //
-// An error is a slicer.ErrConfig, as that of any bad setting is.
+// Any error wraps slicer.ErrConfig.
 func Parse(text string) (Definition, error) {
 	d, err := parse(strings.TrimSpace(text))
 	if err == nil {
@@ -43,7 +42,7 @@ func Parse(text string) (Definition, error) {
 // MarshalText returns the text form, which is also d's form in JSON.
 func (d Definition) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// UnmarshalText is [Parse].
+// UnmarshalText reads the text form, as [Parse] does.
 func (d *Definition) UnmarshalText(text []byte) (err error) {
 	*d, err = Parse(string(text))
 	return err

@@ -11,23 +11,25 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// longest keeps every window round a time in the years 1800 to 2200 inside int64.
+// longest is the maximum length of a window. With it, every window that contains a time in the
+// years 1800 to 2200 fits in an int64.
 const longest = 60 * 8766 * time.Hour
 
-// Tumbling returns windows of one size that follow each other without gap or
-// overlap. One starts at the epoch; [Definition.Offset] moves them.
+// Tumbling returns consecutive windows of one size, without gaps or overlaps. They are aligned to
+// the Unix epoch. Use [Definition.Offset] to shift them.
 func Tumbling(size time.Duration) Definition {
 	return regular("tumbling:"+eventtime.FormatDuration(size), size, size)
 }
 
-// Sliding returns windows of one size, a new one every slide. The slide need
-// not divide the size, and may exceed it.
+// Sliding returns windows of one size, with a new one starting every slide. The slide does not have
+// to divide the size. If it exceeds the size, there are gaps between the windows.
 func Sliding(size, slide time.Duration) Definition {
 	return regular("sliding:"+eventtime.FormatDuration(size)+"/"+eventtime.FormatDuration(slide), size, slide)
 }
 
-// Cumulative returns windows that grow: from each start of Tumbling(size), those of
-// one step, two steps and so on, up to size. The step must divide the size.
+// Cumulative returns windows that share a start and grow by step until they reach size, and then
+// start over. For example, Cumulative(24*time.Hour, time.Hour) gives the total of the UTC day so
+// far, every hour. The starts are those of Tumbling(size). The step must divide the size.
 func Cumulative(size, step time.Duration) Definition {
 	s := shape.Shape{
 		Kind: shape.Cumulative, Text: "cumulative:" + eventtime.FormatDuration(size) + "/" + eventtime.FormatDuration(step),
@@ -44,9 +46,10 @@ func regular(text string, size, slide time.Duration) Definition {
 	return define(shape.Shape{Kind: shape.Regular, Text: text, Err: err, Size: eventtime.Time(size), Slide: eventtime.Time(slide)})
 }
 
-// Offset returns tumbling, sliding or cumulative windows of which one starts at the
-// epoch plus offset. It moves the edges of [Calendar] windows on the local clock,
-// by whole seconds. It replaces an earlier offset.
+// Offset returns a copy of d with its edges shifted, replacing any earlier offset. Tumbling,
+// sliding and cumulative windows are then aligned to the Unix epoch plus offset. [Calendar] windows
+// are shifted in local time, and their offset must be whole seconds. Other definitions do not
+// accept an offset.
 func (d Definition) Offset(offset time.Duration) Definition {
 	s := *d.shape()
 	switch {

@@ -2,33 +2,36 @@ package aggregate
 
 import "github.com/tidemark/tidemark/internal/base/column"
 
-// Over returns fn applied to a part of each event, such as a struct's field.
-// Only that part is kept or saved.
+// Over applies fn to one part of each event, such as a struct field, which get extracts. Only that
+// part is kept in memory and in snapshots.
 func Over[E, V, R any](get func(E) V, fn Function[V, R]) Function[E, R] {
 	return wrap(column.Over(func(e E) (V, bool) { return get(e), true }, fn.recipe())).unless(needs(get != nil))
 }
 
-// Where returns fn applied to the values that keep accepts.
+// Where applies fn only to the values for which keep returns true.
 func Where[V, R any](keep func(V) bool, fn Function[V, R]) Function[V, R] {
 	return wrap(column.Over(func(v V) (V, bool) { return v, keep(v) }, fn.recipe())).unless(needs(keep != nil))
 }
 
-// Map returns fn with convert applied to its result.
+// Map returns a function whose result is that of fn, passed through convert.
 func Map[V, R, S any](fn Function[V, R], convert func(R) S) Function[V, S] {
 	return wrap(column.Then(fn.recipe(), convert)).unless(needs(convert != nil))
 }
 
-// Field is one of the functions of [All], and the place of its result in an S.
+// Field is an argument of [All]: a function, and where to store its result in an S. Create one with
+// [Into].
 type Field[V, S any] column.Field[V, S]
 
-// Into returns the field that stores fn's result through set.
+// Into returns a [Field] that computes fn, and calls set to store the result in an S.
 func Into[V, R, S any](fn Function[V, R], set func(*S, R)) Field[V, S] {
 	return Field[V, S](column.Into(fn.unless(needs(set != nil)).recipe(), set))
 }
 
-// All computes several functions in one pass, and gathers their results in an
-// S. Each costs what it costs alone, unless one is like [Collect] and must see
-// every slice for each result: then all of them do.
+// All computes several functions in one pass, and collects their results in an S, which is usually
+// a struct.
+//
+// Each function costs what it costs alone, with one exception. If one of them, like [Collect], has
+// to read every slice of a window for each result, then all of them do.
 func All[V, S any](fields ...Field[V, S]) Function[V, S] {
 	parts := make([]column.Field[V, S], len(fields))
 	for i, field := range fields {

@@ -9,16 +9,16 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// EWMA returns the mean of a window's values, each weighted by 2^(-age/halfLife), or NaN
-// if there is none. It costs O(1) for each value and merge, in any order. It needs the events'
-// times, so package rolling refuses it.
+// EWMA returns the exponentially weighted mean of a window's values, or NaN if there are none. A
+// value's weight is 2^(-age/halfLife). It costs O(1) for each value and merge, in any order of
+// arrival. It needs the events' timestamps, so it does not work with package rolling.
 func EWMA[T Number](halfLife time.Duration) Function[T, float64] {
 	merge := func(a, b decayed) decayed {
 		if a.sums.weight == 0 || b.sums.weight != 0 && b.newest > a.newest {
 			a, b = b, a
 		}
-		// The weight fades in steps, since a single factor would be 0 while a huge
-		// value still counts. After three steps no finite value does.
+		// Apply the decay in steps, because a single factor would underflow to 0 while a huge value
+		// still matters. After three steps, no finite value matters.
 		const step = 1000.0
 		halvings := column.Seconds(b.newest, a.newest) / halfLife.Seconds()
 		for left := min(halvings, 3*step); left > 0; left -= step {
@@ -41,7 +41,8 @@ func EWMA[T Number](halfLife time.Duration) Function[T, float64] {
 	return wrap(r)
 }
 
-// decayed measures ages from its newest value, so that no weight overflows.
+// decayed is the accumulator of EWMA. It measures ages from its newest value, so that no weight
+// overflows.
 type decayed struct {
 	newest eventtime.Time `tidemark:"1"`
 	sums   faded          `tidemark:"2"`

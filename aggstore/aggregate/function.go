@@ -1,13 +1,19 @@
-// Package aggregate says what an aggregate function is, and has the exact ones.
+// Package aggregate defines aggregate functions, and provides the exact ones. Package sketch has
+// the approximate ones.
 //
-// A [Function] goes to an operator, a pipeline or a rolling window. [Over] and
-// [Where] apply one to your own event type, [All] runs several in one pass, and
-// [Define] makes a new one. Package sketch has the approximate ones.
+// Pass a [Function], such as [Sum], to a pipeline, an operator or a rolling window. [Over] applies
+// one to a field of your events, [Where] filters its values, [All] computes several in one pass,
+// and [Define] creates your own.
 //
-// Values combine in order of event time, and of arrival where times are equal.
-// Every function says what it gives for no values, which is the result of an
-// empty window. A bad argument is reported by the constructor that is given the
-// function. In costs, n is the number of values in a window.
+// Values are combined in order of event time, and in order of arrival if their times are equal.
+// Each function's comment gives its result for no values, which is also the result of an empty
+// window.
+//
+// The functions here return no error. Instead, the pipeline or operator that is given an invalid
+// Function reports it.
+//
+// Costs are given for each value that is added, and for each merge of two partial aggregates. In
+// them, n is the number of values in a window.
 package aggregate
 
 import (
@@ -27,22 +33,23 @@ func wrap[V, R any](r column.Recipe[V, R]) Function[V, R] { return Function[V, R
 
 func (f Function[V, R]) recipe() column.Recipe[V, R] { return column.Ref[V, R](f).Recipe() }
 
-// unless returns f, marked as unusable if there is an error.
+// unless returns f, marked as invalid if err is not nil.
 func (f Function[V, R]) unless(err error) Function[V, R] {
 	r := f.recipe()
 	r.Err = cmp.Or(r.Err, err)
 	return wrap(r)
 }
 
-// needs returns the error of a function argument that was not given.
+// needs returns the error for a nil func argument, or nil if it was given.
 func needs(given bool) error {
 	if !given {
-		return errors.New("it was given a nil func")
+		return errors.New("one of its arguments is a nil func")
 	}
 	return nil
 }
 
-// selecting returns f, marked as depending only on the winners of contests.
+// selecting marks f as depending only on the best values under some comparisons, as a minimum does.
+// That lets rolling.NewDeque run it.
 func (f Function[V, R]) selecting(contests ...func(newer, older V) bool) Function[V, R] {
 	r := f.recipe()
 	r.Contests = contests
@@ -52,21 +59,22 @@ func (f Function[V, R]) selecting(contests ...func(newer, older V) bool) Functio
 // String returns the function's name.
 func (f Function[V, R]) String() string { return f.recipe().Name }
 
-// Properties returns the laws that the function obeys.
+// Properties returns the algebraic properties of the function.
 func (f Function[V, R]) Properties() Properties { return Properties(f.recipe().Properties) }
 
-// Properties are the laws that a function obeys. The more it declares, the
-// cheaper it runs; declaring none is always correct.
+// Properties are the algebraic properties of a function. The more a function declares, the cheaper
+// it is to run. Declaring none is always correct.
 type Properties struct {
-	// Associative: merging the accumulators of two neighbouring runs of values
-	// gives the accumulator of both. Windows can then share partial results.
+	// Associative means that merging the accumulators of two adjacent runs of values gives the
+	// accumulator of the combined run. Windows can then share partial aggregates.
 	Associative bool
-	// Commutative: the order of the values does not matter. Without it, events
-	// are kept so that a late one can be put in its place.
+	// Commutative means that the order of the values does not matter. Without it, the events are
+	// kept, so that a late one can be inserted in its place.
 	Commutative bool
-	// Invertible: Remove undoes Add exactly. Floating-point sums are not.
+	// Invertible means that Remove undoes Add exactly. A floating-point sum is not invertible,
+	// because of rounding.
 	Invertible bool
-	// SizePreserving: the accumulator does not grow with the number of values.
+	// SizePreserving means that the accumulator does not grow with the number of values.
 	SizePreserving bool
 }
 
@@ -75,37 +83,40 @@ var (
 	holistic  = Properties{Associative: true, Commutative: true, Invertible: true}
 )
 
-// Spec describes a function through its accumulator, of type A.
+// Spec describes a function for [Define]. The function adds values of type V to an accumulator of
+// type A, and computes a result of type R from that.
 type Spec[V, A, R any] struct {
-	// Name identifies the function in errors and snapshots.
+	// Name identifies the function in errors and snapshots. Change it when you change what the
+	// function computes, so that an old snapshot is not restored by mistake.
 	Name       string
 	Properties Properties
 
-	// New returns the accumulator of no values. If nil, that is the zero A.
+	// New returns an empty accumulator. If New is nil, the zero A is used.
 	New func() A
 	// Add returns acc with v added. It may change acc in place.
 	Add func(acc A, v V) A
-	// Merge returns into with the later values of from added. It may change
-	// into in place, but must not change from or share memory with it.
-	// An associative function needs it.
+	// Merge returns into with the values of from added, which are the later ones. It may change
+	// into in place. It must not change from, or return anything that shares memory with it. Merge
+	// is required if the function is Associative.
 	Merge func(into, from A) A
-	// Remove returns acc without v, which was added before. It may change acc
-	// in place. An invertible function needs it.
+	// Remove returns acc without v, which was added earlier. It may change acc in place. Remove is
+	// required if the function is Invertible.
 	Remove func(acc A, v V) A
-	// Result returns the value of acc, and must not share memory with it.
+	// Result computes the result from acc. The result must not share memory with acc.
 	Result func(acc A) R
 
-	// Marshal and Unmarshal put an accumulator into snapshots. Plain data, with
-	// no pointer or interface in it, needs neither. They are used for a function
-	// that is associative, commutative, and size-preserving or not invertible.
-	// Any other saves its values instead, so V must be plain data or have
-	// MarshalBinary and UnmarshalBinary.
+	// Marshal and Unmarshal store an accumulator in snapshots. You can omit both if A is plain
+	// data, with no pointer or interface in it. See package snapshot.
+	//
+	// A snapshot stores the accumulator only if the function is Associative and Commutative, and is
+	// also SizePreserving or not Invertible. For any other function it stores the values instead,
+	// so V must be plain data.
 	Marshal   func(acc A) ([]byte, error)
 	Unmarshal func(data []byte) (A, error)
 }
 
-// Define returns the function that spec describes. A spec that lacks something
-// is reported when the function is used.
+// Define returns the function that spec describes. If spec is incomplete, the pipeline or operator
+// that is given the function reports that.
 func Define[V, A, R any](spec Spec[V, A, R]) Function[V, R] {
 	ops := column.Ops[V, A, R]{Name: spec.Name, Properties: column.Properties(spec.Properties), New: spec.New, Merge: spec.Merge, Remove: spec.Remove}
 	if spec.Add != nil && spec.Result != nil {

@@ -8,9 +8,11 @@ import (
 	"sort"
 )
 
-// Histogram counts the values up to and including each bound, and past the one before.
-// One more count has the rest, and any NaN. The bounds must rise. For b of them, a value
-// costs O(log b) and a merge O(b).
+// Histogram counts the values in buckets. The bounds must be strictly increasing, and the result
+// has one more count than there are bounds. Count i is for the values in (bounds[i-1], bounds[i]].
+// The last count is for the values above every bound, and for NaN.
+//
+// With b bounds, a value costs O(log b) and a merge O(b).
 func Histogram[T Number](bounds ...T) Function[T, []int64] {
 	return HistogramFunc(func(a, b T) int {
 		if isNaN(a) || isNaN(b) {
@@ -20,10 +22,12 @@ func Histogram[T Number](bounds ...T) Function[T, []int64] {
 	}, bounds...)
 }
 
-// HistogramFunc is [Histogram] in the order of compare, which is as for [slices.SortFunc].
+// HistogramFunc is [Histogram] for any type. The compare function orders the values, as in
+// [slices.SortFunc].
 func HistogramFunc[V any](compare func(a, b V) int, bounds ...V) Function[V, []int64] {
 	bounds = slices.Clone(bounds)
-	// A damaged snapshot may hold counts of any length.
+	// sized gives counts the right length. A new accumulator is nil, and one from a damaged
+	// snapshot may have any length.
 	sized := func(counts []int64) []int64 {
 		return append(counts, make([]int64, max(len(bounds)+1-len(counts), 0))...)[:len(bounds)+1]
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// Mean returns the arithmetic mean, or NaN if there is no value. Integers add
-// up exactly, however large. It costs O(1) for each value and merge.
+// Mean returns the arithmetic mean, or NaN if there are no values. Integers are summed exactly,
+// however large they are. It costs O(1) for each value and merge.
 func Mean[T Number]() Function[T, float64] {
 	if column.IsFloat[T]() {
 		return Define(Spec[T, scalable, float64]{
@@ -30,7 +30,8 @@ func Mean[T Number]() Function[T, float64] {
 	})
 }
 
-// scalable is a sum that does not overflow while its mean would not.
+// scalable is the accumulator of a floating-point mean. It switches to a larger unit if the sum
+// would overflow, since the mean may still fit.
 type scalable struct {
 	sum float64 `tidemark:"1"`
 	// count is negative if the sum is in units of hugeUnit.
@@ -61,9 +62,9 @@ func (a scalable) mean() float64 {
 	return a.sum / a.count
 }
 
-// WeightedMean returns the sum of value times weight over the sum of the
-// weights, in floating point, or NaN if the weights add up to 0. The products and
-// sums neither overflow nor underflow. It costs O(1) for each event and merge.
+// WeightedMean returns the sum of value times weight, divided by the sum of the weights. It is NaN
+// if the weights add up to 0. It computes in floating point, without overflow or underflow in the
+// products and sums. It costs O(1) for each event and merge.
 func WeightedMean[E any, T, W Number](value func(E) T, weight func(E) W) Function[E, float64] {
 	return wrap(column.Ops[E, weighted, float64]{
 		Name: "weighted_mean", Properties: column.Properties(algebraic), Codec: column.WideCodec((*weighted).Fields),
@@ -78,9 +79,9 @@ func WeightedMean[E any, T, W Number](value func(E) T, weight func(E) W) Functio
 
 type weighted = column.Weighted
 
-// Variance returns the sample variance. It is NaN below two values, and if a
-// value is NaN or infinite. It stays accurate where values are large and close
-// together, and costs O(1) for each value and merge.
+// Variance returns the sample variance. It is NaN if there are fewer than two values, or if any
+// value is NaN or infinite. It stays accurate even if the values are large and close together. It
+// costs O(1) for each value and merge.
 func Variance[T Number]() Function[T, float64] {
 	return spread("variance", func(m moments[T]) float64 { return m.Variance(1) })
 }
@@ -90,8 +91,8 @@ func StdDev[T Number]() Function[T, float64] {
 	return spread("stddev", func(m moments[T]) float64 { return m.StdDev(1) })
 }
 
-// VariancePop is [Variance] for a whole population: it divides by n rather
-// than n-1, so it is 0 for one value, and NaN for none.
+// VariancePop returns the population variance. Unlike [Variance], it divides by n instead of n-1,
+// so it is 0 for one value. It is NaN for no values.
 func VariancePop[T Number]() Function[T, float64] {
 	return spread("variance_pop", func(m moments[T]) float64 { return m.Variance(0) })
 }

@@ -13,18 +13,18 @@ import (
 // Median returns the [Quantile] 0.5.
 func Median[T Number]() Function[T, float64] { return Quantile[T](0.5) }
 
-// Quantile returns the exact quantile q, from 0 to 1: 0.99 is the p99. It
-// interpolates linearly between ranks, as SQL's percentile_cont does. It is NaN
-// if a value is, or if there is none. For a result of another type, such as a
-// time.Duration, see [Map].
+// Quantile returns the exact quantile q, which must be from 0 to 1. For example, 0.99 gives the
+// p99. It interpolates linearly between ranks, as SQL's percentile_cont does. The result is NaN if
+// any value is NaN, or if there are no values. Use [Map] to convert it to another type, such as
+// time.Duration.
 //
-// It keeps the values of live windows. Each costs O(log n) as it enters a
-// window and as it leaves, and a result costs O(log n).
+// It keeps every value of the unexpired windows in memory. A value costs O(log n) when it enters a
+// window and when it leaves, and a result costs O(log n).
 func Quantile[T Number](q float64) Function[T, float64] {
 	return ranking("quantile", []float64{q}, func(t *ordertree.Tree[T]) float64 { return quantileOf(t, q) })
 }
 
-// Quantiles returns a [Quantile] for each of qs, all from one copy of the values.
+// Quantiles returns a [Quantile] for each of qs. They share one copy of the values.
 func Quantiles[T Number](qs ...float64) Function[T, []float64] {
 	qs = slices.Clone(qs)
 	return ranking("quantiles", qs, func(t *ordertree.Tree[T]) []float64 {
@@ -46,7 +46,7 @@ func ranking[T Number, R any](name string, qs []float64, result func(*ordertree.
 		Remove:     func(t tree, v T) tree { t.Delete(v); return t },
 		Merge:      func(into, from tree) tree { into.Merge(from); return into },
 		Result:     func(t tree) (R, error) { return result(t), nil },
-		Sort:       slices.Sort[[]T], // neighbours share their way down the tree
+		Sort:       slices.Sort[[]T], // sorted values take similar paths down the tree
 	}.Recipe()).unless(quantile.Check(qs...))
 }
 

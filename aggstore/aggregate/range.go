@@ -5,8 +5,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// Range returns [Max] less [Min], or 0 if there is no value. Integers never
-// wrap: see [ErrOverflow]. It costs O(1) for each value and merge.
+// Range returns [Max] minus [Min], or 0 if there are no values. An integer result that does not fit
+// gives [ErrOverflow] instead of wrapping. It costs O(1) for each value and merge.
 func Range[T Number]() Function[T, T] {
 	type bounds struct {
 		low  T `tidemark:"1"`

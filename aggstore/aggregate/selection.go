@@ -8,21 +8,21 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// First returns the value with the earliest time, and of those the first to
-// arrive. It is the zero V if there is none. It keeps no events, and costs O(1)
-// for each value and merge.
+// First returns the value with the earliest timestamp, or the zero V if there are no values. Among
+// equal timestamps, the first to arrive wins. It keeps no events, and costs O(1) for each value and
+// merge.
 func First[V any]() Function[V, V] {
 	return choosing("first", func(held, other timed[V]) bool { return other.t < held.t })
 }
 
-// Last returns the value with the latest time, and of those the last to arrive.
-// In all else it is like [First].
+// Last returns the value with the latest timestamp. Among equal timestamps, the last to arrive
+// wins. Otherwise it is like [First].
 func Last[V any]() Function[V, V] {
 	return choosing("last", func(held, other timed[V]) bool { return other.t >= held.t })
 }
 
-// MinFunc returns the least value by compare, which is as for [slices.SortFunc].
-// Of equal values it takes the [First], and it costs what First does.
+// MinFunc returns the smallest value according to compare, which works as in [slices.SortFunc].
+// Among equal values it picks the [First], and it has the same cost as First.
 func MinFunc[V any](compare func(a, b V) int) Function[V, V] {
 	return best("min_func", func(a, b V) int { return compare(b, a) }).unless(needs(compare != nil))
 }
@@ -32,9 +32,9 @@ func MaxFunc[V any](compare func(a, b V) int) Function[V, V] {
 	return best("max_func", compare).unless(needs(compare != nil))
 }
 
-// ArgMin returns the label of the event with the least score. Of equal scores
-// it takes the [First], and it costs what First does. A score of NaN wins, as it
-// does in [Min]. With no event the result is the zero L.
+// ArgMin returns the label of the event with the lowest score, or the zero L if there are no
+// events. A score of NaN wins, as in [Min]. Among equal scores it picks the [First], and it has the
+// same cost as First.
 func ArgMin[E any, T cmp.Ordered, L any](score func(E) T, label func(E) L) Function[E, L] {
 	return labelOfBest("argmin", score, label, func(a, b T) int { return cmp.Compare(b, a) })
 }
@@ -75,8 +75,8 @@ type timed[V any] struct {
 	v     V              `tidemark:"3"`
 }
 
-// choosing returns a function that holds on to one value until another
-// replaces it. If their times are equal, the other arrived later.
+// choosing returns a function that keeps one value until another replaces it. If the two have equal
+// times, other is the one that arrived later.
 func choosing[V any](name string, replaces func(held, other timed[V]) bool) Function[V, V] {
 	merge := func(held, other timed[V]) timed[V] {
 		if other.found && (!held.found || replaces(held, other)) {
@@ -94,9 +94,9 @@ func choosing[V any](name string, replaces func(held, other timed[V]) bool) Func
 	}.Recipe()).selecting(func(newer, older V) bool { return replaces(timed[V]{v: older}, timed[V]{v: newer}) })
 }
 
-// Collect returns the values in order of time, and of arrival where times are
-// equal, or nil if there is none. It keeps the events of live windows, and a
-// result costs O(n).
+// Collect returns all values in order of event time, and in order of arrival if their times are
+// equal. It returns nil if there are none. It keeps every value of the unexpired windows in memory,
+// and a result costs O(n).
 func Collect[V any]() Function[V, []V] {
 	return Define(Spec[V, []V, []V]{
 		Name:       "collect",

@@ -6,20 +6,25 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// Increase returns by how much a counter rose: the sum of each event's step from the
-// key's event before, which may lie in an earlier window. A step is the difference, or
-// the new value after a fall, which is taken for a reset. A key's first event has none.
-// Events of one instant count as their greatest. The differences of integers are exact, however large they are.
+// Increase returns how much a counter rose in a window. It sums the step from each event's
+// predecessor to the event. The predecessor is the key's previous event, even if that is in an
+// earlier window, so a key's first event has no step.
 //
-// It is a series function, and only an operator can run it. That holds each event until
-// its order is settled, and emits every window once, when no event can change it. It keeps a
-// key's last value until slicer.Config.EvictAfter has passed. Each value and merge costs O(1).
+// A step is the difference between the two values, and is exact for integers of any size. If the
+// value fell, the counter is assumed to have been reset, and the step is the new value. Several
+// events with one timestamp count as their greatest value.
+//
+// Increase is a series function, which means that it looks across the edges of windows. It works in
+// a pipeline or an operator, but not in package rolling. Events are buffered until their order is
+// certain, and each window is emitted once, when no event can change it. A key's last value is kept
+// until slicer.Config.EvictAfter has passed. It costs O(1) for each value and merge.
 func Increase[T Number]() Function[T, float64] {
 	return wrap(column.Counter("increase", column.AmountOf[T], func(rise column.Rise) float64 { return rise.Float() }))
 }
 
-// Rate returns the [Increase] for each second between the events that it came from, so that missed
-// readings do not change it. It is NaN for a window with no step, such as one with only a key's first event.
+// Rate returns the [Increase] per second. It divides by the time that the steps span, not by the
+// window's length, so missed readings do not distort it. It is NaN for a window with no step, such
+// as one that has only a key's first event.
 func Rate[T Number]() Function[T, float64] {
 	return wrap(column.Counter("rate", column.AmountOf[T], func(rise column.Rise) float64 {
 		if rise.Seconds == 0 {
@@ -29,15 +34,18 @@ func Rate[T Number]() Function[T, float64] {
 	}))
 }
 
-// Integral returns the sum of value times seconds, where a value holds until the key's
-// next one or the window's end. So a window starts with the value that an earlier event left,
-// and an empty one has only that. The time before a key's first value does not count.
+// Integral returns the sum of each value times the seconds for which it held. A value holds until
+// the key's next event or the end of the window. So a window starts with the last value from before
+// it, and an empty window has that value throughout. Time before a key's first event does not
+// count.
+//
 // It is a series function: see [Increase].
 func Integral[T Number]() Function[T, float64] {
 	return wrap(column.Level("integral", toFloat[T], column.Area.Integral))
 }
 
-// TimeWeightedMean returns the [Integral] over the seconds that count, or NaN if none do.
+// TimeWeightedMean returns the [Integral] divided by the seconds that it covers, or NaN if it
+// covers none.
 func TimeWeightedMean[T Number]() Function[T, float64] {
 	return wrap(column.Level("time_weighted_mean", toFloat[T], column.Area.Mean))
 }

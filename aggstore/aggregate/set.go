@@ -5,21 +5,21 @@ import (
 	"slices"
 )
 
-// Distinct returns the number of different values. All NaNs are one value, and
-// so are 0 and -0.
+// Distinct returns the exact number of distinct values. All NaNs count as one value, and so do 0
+// and -0.
 //
-// It keeps the values of live windows. Each costs O(1) as it enters a window
-// and as it leaves, and so does a result.
+// It keeps every value of the unexpired windows in memory. A value costs O(1) when it enters a
+// window and when it leaves, and a result costs O(1).
 func Distinct[V comparable]() Function[V, int64] {
 	return tallying("distinct", newBag[V], func(b *bag[V]) int64 { return int64(len(b.counts)) + min(b.nans, 1) })
 }
 
-// Union returns the different values in ascending order, NaN first, or nil if
-// there is none. It is like [Distinct], but a result of d values costs O(d log d).
+// Union returns the distinct values in ascending order, with NaN first, or nil if there are none.
+// It is like [Distinct], except that a result with d values costs O(d log d).
 func Union[V cmp.Ordered]() Function[V, []V] { return UnionFunc(cmp.Compare[V]) }
 
-// UnionFunc is [Union] in the order of compare, which is as for
-// [slices.SortFunc] and must tell all different values apart.
+// UnionFunc is [Union] with the values sorted by compare, as in [slices.SortFunc]. The compare
+// function must not return 0 for values that differ.
 func UnionFunc[V comparable](compare func(a, b V) int) Function[V, []V] {
 	return tallying("union", newBag[V], func(b *bag[V]) []V {
 		values := slices.Grow([]V(nil), len(b.counts))
@@ -47,7 +47,7 @@ func tallying[V any, A tally[V], R any](name string, fresh func() A, result func
 	})
 }
 
-// bag is a multiset. It keeps NaNs out of its map, which could never find them again.
+// bag is a multiset. It counts NaNs separately, because a map cannot look them up.
 type bag[V comparable] struct {
 	counts map[V]int64
 	nan    V
@@ -78,7 +78,7 @@ func (b *bag[V]) each(visit func(V, int64)) {
 
 func isNaN[V comparable](v V) bool { return v != v } //nolint:gocritic // only NaN differs from itself
 
-// unsignedZero turns -0 into 0, so that a result does not show which came first.
+// unsignedZero turns -0 into 0, so that a result does not depend on which of them arrived first.
 func unsignedZero[V comparable](v V) (zero V) {
 	if v == zero {
 		return zero

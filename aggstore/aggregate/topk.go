@@ -6,15 +6,15 @@ import (
 	"fmt"
 )
 
-// TopK returns the k most frequent values, the most frequent first and ties in
-// ascending order. With fewer than k different values it returns them all, and
-// with none nil. Values are told apart as in [Distinct].
+// TopK returns the k most frequent values, most frequent first, with ties in ascending order. If
+// there are fewer than k distinct values it returns them all, and if there are none it returns nil.
+// Values are compared as in [Distinct].
 //
-// It keeps the values of live windows. Among d different ones, each costs
-// O(log d) as it enters a window and as it leaves, and a result O(k log k).
+// It keeps every value of the unexpired windows in memory. With d distinct values, a value costs
+// O(log d) when it enters a window and when it leaves. A result costs O(k log k).
 func TopK[V cmp.Ordered](k int) Function[V, []V] { return TopKFunc(k, cmp.Compare[V]) }
 
-// TopKFunc is [TopK] with ties in the order of compare, as for [UnionFunc].
+// TopKFunc is [TopK] with ties ordered by compare, which works as in [UnionFunc].
 func TopKFunc[V comparable](k int, compare func(a, b V) int) Function[V, []V] {
 	return top(k, compare, func(s *standing[V]) V { return s.value })
 }
@@ -98,8 +98,8 @@ func (l *league[V]) each(visit func(V, int64)) {
 	}
 }
 
-// top reads the heap without changing it: the next best is always a child of
-// one that was taken.
+// top visits the k most frequent values without changing the heap. The next one is always a child
+// of one already visited.
 func (l *league[V]) top(k int, visit func(*standing[V])) {
 	rows, candidates := l.table.rows, &standings[V]{compare: l.table.compare}
 	lo, hi := 0, 1

@@ -10,17 +10,19 @@ import (
 // maxLen keeps every slot of a window's column within an int32.
 const maxLen = 1 << 29
 
-// bounds is the part that all windows share: which values are in, and when they must go.
+// bounds is embedded in every window. It tracks which values are in the window, and evicts them by
+// count or age.
 type bounds struct {
-	// The window holds the positions in [head, tail), which count the inserts.
+	// Each insert gets the next position. The window holds the positions in [head, tail).
 	head, tail int64
-	// Below this length an insert needs no admit. One comparison thus covers both bounds.
+	// free is the length below which an insert can skip makeRoom. It lets one comparison cover both
+	// the count and the age.
 	free int64
 
 	cfg   Config
 	evict func() bool
 	now   eventtime.Time
-	times fifo.Queue[eventtime.Time] // with an age: of the values, and of some already evicted
+	times fifo.Queue[eventtime.Time] // only with Config.Age: the values' times, preceded by some of evicted values
 }
 
 func newBounds(cfg Config, evict func() bool) bounds {
@@ -63,7 +65,7 @@ func (b *bounds) makeRoom(t eventtime.Time) error {
 	return nil
 }
 
-// Advance moves time on, as [Window] says.
+// Advance implements [Window].
 func (b *bounds) Advance(t eventtime.Time) {
 	if b.cfg.Age == 0 || t < b.now {
 		return

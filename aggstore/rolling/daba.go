@@ -5,10 +5,10 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// NewDABA returns a window for an associative function that does the work of
-// [NewTwoStacks] a little at a time: the De-Amortized Banker's Aggregator. No
-// insert or evict combines more than two pairs of accumulators, and no query
-// more than one. Choose it where one slow operation matters more than the average.
+// NewDABA returns a window for an associative function, using the De-Amortized Banker's Aggregator.
+// It spreads the work of [NewTwoStacks] evenly over all operations: an insert or an evict does at
+// most two merges, and a query at most one. Choose it if the worst-case latency matters more than
+// the average.
 func NewDABA[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r, err := open(fn, cfg, associative)
 	if err != nil {
@@ -24,8 +24,9 @@ func NewDABA[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], e
 	return w, nil
 }
 
-// daba starts a flip as soon as its two stacks are equally long, and is done
-// before the old front runs out. The slots of each stretch hold:
+// daba moves the back stack to the front one step at a time. It starts such a flip as soon as the
+// two stacks are equally long, and finishes before the old front runs out. The slots of each range
+// hold:
 //
 //	[head, left)   the merge from the slot up to split
 //	[left, right)  the merge from the slot up to right: the old front, which lacks carry
@@ -58,7 +59,7 @@ func (w *daba[V, R]) Evict() bool {
 	return true
 }
 
-// step makes [head, left) one longer than [split, tail) again.
+// step restores the invariant that [head, left) is one longer than [split, tail).
 func (w *daba[V, R]) step() {
 	if w.left == w.split && !w.startFlip() {
 		return

@@ -10,13 +10,13 @@ import (
 	"github.com/tidemark/tidemark/internal/base/fifo"
 )
 
-// NewDeque returns a window that keeps, in a monotonic deque, only the values
-// that no later one has beaten: O(log n) of them on random data. An insert costs
-// O(1), amortised, and an evict or a query O(1).
+// NewDeque returns a window that uses a monotonic deque. It keeps only the values that no later
+// value has beaten, which is O(log n) of them on random data. An insert costs O(1), amortised, and
+// an evict or a query O(1).
 //
-// The function must select among its values. Those of package aggregate that do
-// are Min, Max, Range, ArgMin, ArgMax, MinFunc, MaxFunc, First and Last, and
-// whatever Over, Where, Map and All make of these.
+// The function must select among its values. In package aggregate, those are Min, Max, Range,
+// ArgMin, ArgMax, MinFunc, MaxFunc, First and Last, and their combinations through Over, Where, Map
+// and All.
 func NewDeque[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r, err := open(fn, cfg, aggregate.Properties{})
 	if err != nil {
@@ -37,7 +37,7 @@ type deque[V, R any] struct {
 	bounds
 	contests []contest[V] // a range has two: for the least and for the greatest
 	col      column.Column[V, R]
-	winners  []*candidate[V] // a query's
+	winners  []*candidate[V] // scratch space for Query
 }
 
 type contest[V any] struct {
@@ -85,7 +85,7 @@ func (w *deque[V, R]) Query() (R, error) {
 			w.winners = append(w.winners, c.At(c.Head))
 		}
 	}
-	if len(w.winners) > 1 { // ties go by age, so they must meet in order
+	if len(w.winners) > 1 { // ties are decided by age, so add them in order
 		slices.SortFunc(w.winners, func(a, b *candidate[V]) int { return cmp.Compare(a.position, b.position) })
 	}
 	w.col.Clear(0, 1)

@@ -5,17 +5,17 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// direct reaches into the column of an int64 minimum or maximum. Such a merge is
-// one instruction, so the call to the column, and the wrapper that Go puts round
-// a generic method, would be half the cost of a round. The windows here do the
-// usual case themselves, and leave every other to the window that they embed.
+// direct is a fast path for an int64 minimum or maximum, which accesses the column's memory
+// directly. Such a merge is one instruction, so the call to the column and Go's wrapper around a
+// generic method would be half the total cost. The windows in this file handle the common case, and
+// leave the rest to the window that they embed.
 type direct struct {
 	column   column.Column[int64, int64]
 	slots    *column.Slab[int64]
 	greatest bool
 }
 
-// reach reports whether c is such a column.
+// reach points d at c, and reports whether c is such a column.
 func (d *direct) reach(c column.Array) bool {
 	d.column, _ = c.(column.Column[int64, int64])
 	d.slots, d.greatest = column.Extreme[int64](c)

@@ -5,9 +5,9 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// hybrid serves a median beside a maximum, where neither subtraction nor merging
-// suits both. It uses the operator's kind of column, with a value in each leaf
-// and the answer as a view, so that each field does what is cheap for it.
+// hybrid is for an aggregate.All that mixes, say, a median with a maximum. Subtraction suits only
+// the first, and merging only the second. It uses the same kind of column as the operator, with one
+// value in each leaf and the answer as a view, so that each field takes its own cheap path.
 type hybrid[V, R any] struct{ pyramid[V, R] }
 
 func newHybrid[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {

@@ -17,7 +17,7 @@ type OrderTree[T aggregate.Number, R any] struct {
 	store[T]
 	tree  ordertree.Tree[T]
 	nodes nodeSummaries[T, R]
-	ids   []int32 // a query's
+	ids   []int32 // scratch space for Lowest
 }
 
 // NewOrderTree returns an OrderTree for an associative and commutative function.
@@ -31,7 +31,7 @@ func NewOrderTree[T aggregate.Number, R any](fn aggregate.Function[T, R], cfg Co
 	return w, nil
 }
 
-// Insert appends a value, as [Window] says. NaN has no rank, and fails with [ErrRange].
+// Insert implements [Window]. It returns [ErrRange] for NaN, which has no rank.
 func (w *OrderTree[T, R]) Insert(t eventtime.Time, v T) error {
 	if math.IsNaN(float64(v)) {
 		return fmt.Errorf("%w: NaN has no rank", ErrRange)
@@ -52,7 +52,7 @@ func (w *OrderTree[T, R]) Evict() bool {
 	return ok
 }
 
-// Query returns the result of all the values, as [Window] says.
+// Query returns the aggregate of all values in the window.
 func (w *OrderTree[T, R]) Query() (R, error) { return w.Lowest(1) }
 
 // Rank returns the number of values less than v.
@@ -67,8 +67,8 @@ func (w *OrderTree[T, R]) Quantile(q float64) (float64, error) {
 	return quantile.Of(q, w.Len(), func(rank int) float64 { return float64(w.tree.At(rank)) }), nil
 }
 
-// Lowest is Query for the lowest q × Len values, rounded up. It fails with
-// [ErrRange] unless q is from 0 to 1.
+// Lowest is like Query, but only for the lowest q × Len() values, rounded up. It returns [ErrRange]
+// unless q is from 0 to 1.
 func (w *OrderTree[T, R]) Lowest(q float64) (result R, err error) {
 	if err := quantile.Check(q); err != nil {
 		return result, fmt.Errorf("%w: %w", ErrRange, err)

@@ -8,12 +8,12 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// NewPanes returns a window for an associative function that has one accumulator
-// for each pane of size values. An insert costs one add, and a query merges
-// n/size panes, after adding up what is left of a partly evicted one.
+// NewPanes returns a window for an associative function. It groups consecutive values into panes of
+// the given size, and keeps one accumulator for each pane. An insert costs one add. A query merges
+// n/size panes, and re-adds the remaining values of a partly evicted pane.
 //
-// Choose it for large accumulators, such as sketches, and rare queries. With a
-// query every m values, a size that divides both m and n leaves no pane in parts.
+// Choose it for large accumulators, such as sketches, and rare queries. If you query after every m
+// values, pick a size that divides both m and n, so that no pane is partly evicted at a query.
 func NewPanes[V, R any](fn aggregate.Function[V, R], size int, cfg Config) (Window[V, R], error) {
 	r, err := open(fn, cfg, associative)
 	if err != nil {
@@ -33,7 +33,7 @@ type panes[V, R any] struct {
 	size       int64
 	oldest     int64
 	next       int64
-	merged     []column.Slot // a query's
+	merged     []column.Slot // scratch space for Query
 }
 
 func (w *panes[V, R]) Insert(t eventtime.Time, v V) error {

@@ -7,14 +7,14 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// pyramid is a binary tree laid flat over a ring. Level k has a slot for each
-// block of 2^k positions that starts at a multiple of 2^k. Only the blocks that
-// lie wholly in the window are kept right, and only they are read. So an evict
-// merges nothing, and blocks are read in order wherever the ring wraps.
+// pyramid is a binary tree stored flat over a ring buffer. Level k has a slot for each block of 2^k
+// positions that starts at a multiple of 2^k. Only blocks that lie entirely in the window are kept
+// up to date, and only those are read. So an evict needs no merge, and blocks are read in order
+// wherever the ring wraps.
 type pyramid[V, R any] struct {
 	bounds
 	ring[V, R]
-	blocks [2 * 32]column.Slot // a query's, at most two of each level
+	blocks [2 * 32]column.Slot // scratch space for a query: at most two of each level
 }
 
 func (w *pyramid[V, R]) init(c column.Column[V, R], cfg Config, evict func() bool) {
@@ -27,7 +27,7 @@ func (w *pyramid[V, R]) block(level int, position int64) column.Slot {
 	return ringStart + column.Slot(slots-slots>>(level&63)+position&w.mask>>(level&63))
 }
 
-// Insert appends a value, as [Window] says.
+// Insert implements [Window].
 func (w *pyramid[V, R]) Insert(t eventtime.Time, v V) error {
 	if err := w.admit(t); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (w *pyramid[V, R]) Evict() bool {
 	return true
 }
 
-// Query returns the result of all the values, as [Window] says.
+// Query returns the aggregate of all values in the window.
 func (w *pyramid[V, R]) Query() (R, error) { return w.result(w.head, w.tail) }
 
 func (w *pyramid[V, R]) set(position int64, v V) {
@@ -78,8 +78,8 @@ func (w *pyramid[V, R]) rebuild() {
 	}
 }
 
-// result merges the fewest blocks that cover [lo, hi). They grow up to the
-// roundest position in the range, and shrink after it.
+// result merges the fewest blocks that cover [lo, hi). The blocks grow up to peak, the position in
+// the range with the most trailing zero bits, and shrink after it.
 func (w *pyramid[V, R]) result(lo, hi int64) (R, error) {
 	n, peak := 0, hi&^(1<<bits.Len64(uint64(lo^hi)>>1)-1)
 	for rising := uint64(peak - lo); rising != 0; rising &= rising - 1 {

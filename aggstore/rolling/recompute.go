@@ -6,8 +6,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// NewRecompute returns a window that adds up its values again for each query,
-// at O(n). It takes any function, and is the baseline for the others.
+// NewRecompute returns a window that aggregates all its values again for each query, at O(n). It
+// accepts any function, and is the baseline for the other algorithms.
 func NewRecompute[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r, err := open(fn, cfg, aggregate.Properties{})
 	if err != nil {

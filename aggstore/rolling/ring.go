@@ -5,7 +5,7 @@ import "github.com/tidemark/tidemark/internal/base/column"
 // minCapacity is the size below which a ring does not shrink.
 const minCapacity = 8
 
-// The slots in front of a ring.
+// These slots come before the ring's own in the column.
 const (
 	nothing column.Slot = column.Scratch + 1 + iota // always empty
 	answer                                          // of a query
@@ -19,7 +19,8 @@ type ring[V, R any] struct {
 	col  column.Combiner[V, R]
 	mask int64 // the capacity, a power of two, less one
 	low  int64 // the length below which the ring halves
-	// width is how many slots to keep for each of the capacity. Those past the ring are the owner's.
+	// width is the number of slots for each unit of capacity. The ring uses one, and its owner the
+	// rest.
 	width int64
 }
 

@@ -6,10 +6,9 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// NewSubtract returns a window that has one accumulator, and takes each evicted
-// value out of it: one add for an insert, one remove for an evict. The function
-// must be commutative and exactly invertible. A floating-point sum is not, since
-// a large value would leave a trace.
+// NewSubtract returns a window with a single accumulator. An insert adds the value to it, and an
+// evict removes the value from it. The function must be commutative and exactly invertible. A
+// floating-point sum is not, because a large value would leave a rounding error behind.
 func NewSubtract[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r, err := open(fn, cfg, aggregate.Properties{Commutative: true, Invertible: true})
 	if err != nil {

@@ -10,10 +10,9 @@ import (
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
-// NewTwoHeaps returns a window whose result is [aggregate.Median], from a heap
-// of the lower half of its values and one of the upper half. An insert or an
-// evict costs O(log n) and a query O(1). An evicted value leaves its heap at
-// once, so memory is O(n) whatever the data.
+// NewTwoHeaps returns a window that computes [aggregate.Median]. It keeps the lower half of the
+// values in one heap, and the upper half in another. An insert or an evict costs O(log n), and a
+// query O(1). An evicted value is removed from its heap at once, so memory is O(n) for any data.
 func NewTwoHeaps[T aggregate.Number](cfg Config) (Window[T, float64], error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
@@ -24,7 +23,8 @@ func NewTwoHeaps[T aggregate.Number](cfg Config) (Window[T, float64], error) {
 	return typedHeaps[T]{w}, nil
 }
 
-// typedHeaps converts values early. That keeps their order, and the median is a float anyway.
+// typedHeaps converts values to float64 on insert. That preserves their order, and the median is a
+// float64 anyway.
 type typedHeaps[T aggregate.Number] struct{ *twoHeaps }
 
 func (w typedHeaps[T]) Insert(t eventtime.Time, v T) error { return w.insert(t, float64(v)) }
@@ -91,8 +91,8 @@ type entry struct {
 	position int64
 }
 
-// half is a min-heap of values times sign. It is written out because
-// container/heap would allocate for each value.
+// half is a min-heap of values multiplied by sign. It does not use container/heap, which would
+// allocate for each value.
 type half struct {
 	heap   []entry
 	sign   int32

@@ -4,9 +4,9 @@ import (
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 )
 
-// NewTwoStacks returns a window for an associative function, in which each
-// operation costs O(1), amortised: one evict in n merges the whole window.
-// It keeps an accumulator for each value, so they should be size-preserving.
+// NewTwoStacks returns a window for an associative function. Each operation costs O(1), amortised:
+// once in n evicts, it merges the whole window. It keeps an accumulator for each value, so the
+// function should be size-preserving.
 func NewTwoStacks[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r, err := open(fn, cfg, associative)
 	if err != nil {

@@ -1,12 +1,12 @@
-// Package rolling aggregates a first-in, first-out window of values that come
-// in order. It needs no operator, keys or watermark, and takes the functions of
-// packages aggregate and sketch.
+// Package rolling aggregates a single sliding window over values that arrive in order, such as the
+// last 1,000 readings or the last five minutes. It needs no operator, keys or watermark, and
+// accepts the functions of packages aggregate and sketch.
 //
-// [New] picks an algorithm from the function's properties. The other
-// constructors each give one algorithm, behind the same [Window] interface.
+// Start with [New], which picks an algorithm from the function's properties. Each other constructor
+// gives one specific algorithm, with the same [Window] interface.
 //
-// Costs count the function's adds and merges, for a window of n values. Memory
-// follows n both ways: rings double and halve, at an amortised O(1) copies a value.
+// Costs count the function's adds and merges, for a window of n values. Memory grows and shrinks
+// with n: buffers double and halve, at an amortised O(1) copies for each value.
 package rolling
 
 import (
@@ -20,20 +20,20 @@ import (
 	"github.com/tidemark/tidemark/internal/base/fault"
 )
 
-// Window is a queue of values of type V with a result of type R. It is not safe
-// for concurrent use, even by queries. Only this package implements it.
+// Window is a first-in, first-out queue of values of type V, with an aggregate of type R. It is not
+// safe for concurrent use, even if all callers only query. Only this package can implement it.
 type Window[V, R any] interface {
-	// Insert appends a value, and evicts those that are then out of bounds. The
-	// time matters only with Config.Age, and must then not go back. After an
-	// error nothing has changed.
+	// Insert appends a value, and evicts the values that then exceed the bounds in Config. The time
+	// t is used only with Config.Age, and must then never decrease. If Insert fails, the window is
+	// unchanged.
 	Insert(t eventtime.Time, v V) error
 	// Evict removes the oldest value, and reports whether there was one.
 	Evict() bool
-	// Query returns the result of the values, oldest first, and the function's
-	// error, such as aggregate.ErrOverflow. The result is the caller's to keep.
+	// Query returns the aggregate of the values, taken oldest first, and any error of the function,
+	// such as aggregate.ErrOverflow. Later calls do not change the result.
 	Query() (R, error)
-	// Advance moves time on without a value, and evicts those that are then too
-	// old. It does nothing if t is in the past, or without Config.Age.
+	// Advance moves the window's time to t without inserting a value, and evicts the values that
+	// are then too old. It does nothing if t is in the past, or if Config.Age is not set.
 	Advance(t eventtime.Time)
 	// Len returns the number of values.
 	Len() int
@@ -41,7 +41,7 @@ type Window[V, R any] interface {
 	sealed()
 }
 
-// Config bounds a window. Without a bound, values leave only by Evict.
+// Config bounds a window. With no bound, values are removed only by Evict.
 type Config struct {
 	// Count, if positive, keeps only that many of the newest values.
 	Count int
@@ -50,25 +50,25 @@ type Config struct {
 	Age time.Duration
 }
 
-// Test for these with errors.Is.
+// Errors of this package. Test for them with errors.Is.
 var (
-	// ErrConfig means that a bound is not valid, or that the function is not
-	// valid or lacks a property that the algorithm needs. It is the same error as
-	// slicer.ErrConfig.
+	// ErrConfig means that a bound or the function is invalid, or that the function lacks a
+	// property that the algorithm needs. It is the same error as slicer.ErrConfig.
 	ErrConfig = fault.ErrConfig
-	// ErrOutOfOrder means that a value's time is before the window's.
+	// ErrOutOfOrder means that a value's time is earlier than one already given to Insert or
+	// Advance.
 	ErrOutOfOrder = errors.New("the value is out of order")
-	// ErrRange means that a position, a share or a value is out of range.
+	// ErrRange means that a position, a quantile or a value is out of range.
 	ErrRange = errors.New("out of range")
 )
 
-// New returns a window with the cheapest algorithm that is right for fn:
+// New returns a window that uses the cheapest correct algorithm for fn:
 //
-//   - [NewSubtract] if it is invertible and commutative, as an integer sum or a median is
-//   - [NewTwoStacks] if it is associative and size-preserving, as a maximum or a variance is
-//   - [NewFlatFAT] for a sketch, of which Two-Stacks would keep a full one for each value
-//   - for an [aggregate.All] that has a median or the like beside others, subtraction
-//     for the one and a tree for the rest, at O(log n)
+//   - [NewSubtract] if fn is invertible and commutative, like an integer sum or a median
+//   - [NewTwoStacks] if fn is associative and size-preserving, like a maximum or a variance
+//   - [NewFlatFAT] for a sketch, because Two-Stacks would keep a full sketch for each value
+//   - a hybrid at O(log n) for an [aggregate.All] that mixes a function like the median with
+//     others: it uses subtraction for the median, and a tree for the rest
 //   - otherwise [NewRecompute]
 func New[V, R any](fn aggregate.Function[V, R], cfg Config) (Window[V, R], error) {
 	r := column.Ref[V, R](fn).Recipe()

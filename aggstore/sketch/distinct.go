@@ -15,18 +15,19 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// HyperLogLog estimates the number of different values from their hashes.
+// HyperLogLog holds the settings of [Distinct], which estimates the number of distinct values from
+// their hashes.
 type HyperLogLog struct {
-	// Precision, from 10 to 18, gives a summary up to 2^Precision bytes, and a
-	// standard error of 1.04 / sqrt(2^Precision). The default of 14 makes that
-	// 16 KiB and 0.8%. Up to 2^Precision / 16 different values are counted exactly.
+	// Precision, from 10 to 18, trades memory for accuracy. A sketch takes up to 2^Precision bytes,
+	// and has a standard error of 1.04 / sqrt(2^Precision). The default is 14, which gives 16 KiB
+	// and 0.8%. Up to 2^Precision / 16 distinct values are counted exactly.
 	Precision int
 }
 
-// Distinct estimates [aggregate.Distinct]. The result depends only on the set
-// of values. V must be plain data, or have MarshalBinary and UnmarshalBinary.
+// Distinct estimates [aggregate.Distinct]. The result depends only on the set of values, not on
+// their order. V must be plain data, as package snapshot defines it.
 //
-// A value and a result cost O(1). A merge costs O(2^Precision) at most.
+// A value and a result each cost O(1). A merge costs at most O(2^Precision).
 func Distinct[V comparable](method HyperLogLog) aggregate.Function[V, int64] {
 	precision := cmp.Or(method.Precision, 14)
 	hash, err := hasherFor[V]()
@@ -55,11 +56,11 @@ func Distinct[V comparable](method HyperLogLog) aggregate.Function[V, int64] {
 	})
 }
 
-// hashSet keeps most of its hashes in a bulk that other sets may share, so that
-// merging a few values with a large set copies only the few.
+// hashSet is the accumulator of Distinct. Most of its hashes are in a bulk that other sets may
+// share, so that merging a few values with a large set copies only those few.
 type hashSet struct {
 	*bulk
-	loose     []uint64 // sorted; each would change the bulk
+	loose     []uint64 // sorted hashes that the bulk does not cover
 	err       error    // of a value's MarshalBinary
 	precision uint8
 }
@@ -100,8 +101,9 @@ func (s *hashSet) count() (int64, error) {
 	return max(s.totalsWith(s.loose, s.precision).estimate(len(s.registers)), int64(mostListed(s.precision))+1), s.err
 }
 
-// denseHeader starts the stored registers, which are in a form of axiomhq/hyperloglog:
-// its version, the precision, no bias, not sparse, and the number of registers.
+// denseHeader returns the header of stored registers, which use the binary format of
+// axiomhq/hyperloglog: its version, the precision, no bias, not sparse, and the number of
+// registers.
 func denseHeader(precision uint8) []byte {
 	return binary.BigEndian.AppendUint32([]byte{2, precision, 0, 0}, 1<<precision)
 }

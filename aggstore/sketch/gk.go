@@ -7,17 +7,16 @@ import (
 	"math/bits"
 )
 
-// GreenwaldKhanna estimates quantiles from some of the values, with bounds on
-// the rank of each. Its error is guaranteed, whatever the data and however
-// summaries are merged, and is the same in the tails as in the middle.
+// GreenwaldKhanna is a [Method] that keeps a subset of the values, with bounds on the rank of each.
+// Its error bound is guaranteed for any data and any order of merges, and is the same in the tails
+// as in the middle.
 //
-// A value costs O(log(1/RankError)), amortised. A merge and a result cost time
-// in proportion to the summary, which grows with 1/RankError and with the
-// logarithm of the number of values.
+// A value costs O(log(1/RankError)), amortised. A merge and a result take time proportional to the
+// size of the sketch, which grows with 1/RankError and with the logarithm of the number of values.
 type GreenwaldKhanna struct {
-	// RankError, from 0.00001 to 0.1, is the share of the values by which a
-	// result's rank may be off. The default is 0.01. Below 4 / RankError values
-	// the result is exact.
+	// RankError is how far a result's rank may be off, as a fraction of all values. With the
+	// default of 0.01, a p90 lies between the true p89 and p91. The range is 0.00001 to 0.1. With
+	// fewer than 4 / RankError values, the result is exact.
 	RankError float64
 }
 
@@ -35,11 +34,11 @@ func (g GreenwaldKhanna) scheme() (scheme, error) {
 	return k, nil
 }
 
-// prune drops each point whose weight the next one can take on, such that
-// weight + doubt stays within 2εn. The least and the greatest value stay.
+// prune merges each point into the next one if their weight + doubt stays within 2εn. The smallest
+// and the largest value are always kept.
 //
-// Merging adds up the doubts of both sides, so summaries pruned to the full 2εn
-// could not be pruned again. Each doubling of n therefore unlocks a little more.
+// Merging two summaries adds up their doubts, so summaries that had used the full 2εn could never
+// be pruned again. Each doubling of n therefore allows only a little more of it.
 func prune(points []point, epsilon float64) []point {
 	allowance := 2 * epsilon * float64(totalWeight(points))
 	doublings := float64(bits.Len64(uint64(allowance)))
@@ -57,7 +56,7 @@ func prune(points []point, epsilon float64) []point {
 	return points[kept:]
 }
 
-// nearestRank returns the value whose rank can be least far from the given one.
+// nearestRank returns the value whose rank is closest to the given one in the worst case.
 func nearestRank(points []point, rank int64) (value float64) {
 	lowest, best := int64(-1), int64(math.MaxInt64)
 	for _, p := range points {

@@ -10,8 +10,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-// hasherFor returns a hash that is the same in every process, unlike maphash's.
-// Snapshots hold its results, so it must never change.
+// hasherFor returns a hash function that, unlike maphash, is the same in every process. Snapshots
+// store its results, so it must never change.
 func hasherFor[V comparable]() (func(V) (uint64, error), error) {
 	if isFlat(reflect.TypeFor[V]()) {
 		return func(v V) (uint64, error) { return hashFlat(0, reflect.ValueOf(&v).Elem()), nil }, nil
@@ -72,7 +72,7 @@ func hashFlat(h uint64, v reflect.Value) uint64 {
 	return stir(h, 0)
 }
 
-// canonicalBits gives all NaNs the same bits, and both zeros.
+// canonicalBits returns the bits of f, with one pattern for all NaNs and one for both zeros.
 func canonicalBits(f float64) uint64 {
 	switch {
 	case math.IsNaN(f):

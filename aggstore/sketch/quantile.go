@@ -1,8 +1,9 @@
-// Package sketch has approximate aggregates, which keep a small summary where
-// the exact ones of package aggregate keep every value.
+// Package sketch provides approximate quantiles and distinct counts. They keep a small summary of
+// each window, whereas the exact functions in package aggregate keep every value.
 //
-// The same calls give the same results on every run, with or without a snapshot
-// and restore in between. A summary of few values is exact, and no bigger than they are.
+// The sketches are deterministic: the same input gives the same results on every run, even with a
+// snapshot and restore in between. A sketch of few values is exact, and takes no more space than
+// the values.
 package sketch
 
 import (
@@ -18,8 +19,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
-// mostLoose is how many values a merge may keep beside the large, shared part of a
-// sketch. Working them in copies that part, and leaving them out slows each result.
+// mostLoose is how many values a merge may keep outside the large, shared part of a sketch. Folding
+// them in copies that part, while keeping them outside slows down each result.
 const mostLoose = 128
 
 // Method is a way to estimate quantiles: a [TDigest] or a [GreenwaldKhanna].
@@ -27,12 +28,13 @@ type Method interface {
 	scheme() (scheme, error)
 }
 
-// Quantile estimates [aggregate.Quantile]. It is NaN if a value is, or if there is none.
+// Quantile estimates [aggregate.Quantile] with the given method. The result is NaN if any value is
+// NaN, or if there are no values.
 func Quantile[T aggregate.Number](method Method, q float64) aggregate.Function[T, float64] {
 	return estimating[T](method, []float64{q}, func(of func(float64) float64) float64 { return of(q) })
 }
 
-// Quantiles returns a [Quantile] for each of qs, all from one summary.
+// Quantiles returns a [Quantile] for each of qs. They share one sketch.
 func Quantiles[T aggregate.Number](method Method, qs ...float64) aggregate.Function[T, []float64] {
 	qs = slices.Clone(qs)
 	return estimating[T](method, qs, func(of func(float64) float64) []float64 {
@@ -68,7 +70,7 @@ func estimating[T aggregate.Number, R any](method Method, qs []float64, result f
 	})
 }
 
-// define returns the function of a sketch, which is unusable if there is an error.
+// define returns the aggregate function of a sketch, marked as invalid if err is not nil.
 func define[V, A, R any](err error, ops column.Ops[V, A, R]) aggregate.Function[V, R] {
 	ops.Properties = column.Properties{Associative: true, Commutative: true, SizePreserving: true}
 	r := ops.Recipe()

@@ -7,8 +7,9 @@ import (
 	"slices"
 )
 
-// bulk lists hashes until HyperLogLog's registers would be about as small.
-// The registers are not those of axiomhq/hyperloglog, which hides them and reads them all for each estimate.
+// bulk is a list of hashes, which turns into HyperLogLog registers once those would be about as
+// small. It does not use axiomhq/hyperloglog's registers, because that library hides them and reads
+// them all for each estimate.
 type bulk struct {
 	list      []uint64 // sorted
 	registers []uint8  // each has the highest rank of its hashes, or 0
@@ -103,21 +104,23 @@ func mergeSorted(a, b []uint64) []uint64 {
 // totals is all that an estimate needs to know of the registers.
 type totals struct {
 	zeros int
-	// sum is that of 2^-rank, in fixed point so that it is the same in any order.
+	// sum is the sum of 2^-rank over the registers. It is in fixed point, so that it does not
+	// depend on the order of additions.
 	sum uint64
 }
 
 // one is 1 in that fixed point. It leaves room for 2^18 registers.
 const one uint64 = 1 << 45
 
-// replace follows the rise of a register.
+// replace updates the totals when a register rises from old to rank.
 func (t *totals) replace(old, rank uint8) {
 	if t.sum += one>>rank - one>>old; old == 0 {
 		t.zeros--
 	}
 }
 
-// totalsWith returns the totals that b would have with sorted hashes added, of which it covers none.
+// totalsWith returns the totals that b would have after adding hashes. They must be sorted, and not
+// already covered by b.
 func (b *bulk) totalsWith(hashes []uint64, precision uint8) totals {
 	t, previous := b.totals, uint64(math.MaxUint64)
 	for _, hash := range hashes {
@@ -129,8 +132,9 @@ func (b *bulk) totalsWith(hashes []uint64, precision uint8) totals {
 	return t
 }
 
-// estimate is Ertl's improved estimator, which needs no table of biases: a series
-// replaces the empty registers' share of the sum. The conversions forbid fused arithmetic.
+// estimate is Ertl's improved estimator. It needs no table of biases, because a series replaces the
+// empty registers' part of the sum. The float64 conversions prevent fused multiply-add, so that all
+// platforms agree.
 func (t totals) estimate(registers int) int64 {
 	m := float64(registers)
 	power := float64(t.zeros) / m

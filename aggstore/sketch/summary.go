@@ -9,13 +9,13 @@ import (
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
-// scheme is what differs between the quantile sketches.
+// scheme holds the parts that differ between t-digest and Greenwald-Khanna.
 type scheme struct {
 	name string
-	// A summary is compacted when it has this many loose values, or points.
+	// most is the number of loose values, or of points, at which a summary is compacted.
 	most int
-	// Both make fewer of sorted points, which they may overwrite: compact after
-	// values were added, and thin after a merge.
+	// compact and thin both reduce a sorted list of points, which they may overwrite. compact runs
+	// after values were added, and thin after a merge.
 	compact, thin func(points []point) []point
 	// at estimates the value of a rank, counted from 0.
 	at func(points []point, rank int64) float64
@@ -30,7 +30,8 @@ type point struct {
 	doubt int64
 }
 
-// summary is plain data, so a snapshot holds all of it, to the bit.
+// summary is the accumulator of a quantile sketch. It has no hidden state, so a snapshot restores
+// it exactly.
 type summary struct {
 	points []point   // sorted, and never changed, so that summaries can share them
 	loose  []float64 // not yet among the points
@@ -67,7 +68,8 @@ func (s *summary) merge(from *summary, k *scheme) {
 	}
 }
 
-// mergePoints makes new points of the summary's own, its loose values and more.
+// mergePoints replaces the summary's points with the merge of those points, its loose values and
+// more.
 func (s *summary) mergePoints(more []point, k *scheme) {
 	own, both := buffers.Get().(*[]point), buffers.Get().(*[]point)
 	defer buffers.Put(own)
@@ -102,8 +104,8 @@ func (s *summary) allPoints(buffer []point) []point {
 	return append(all, rest...)
 }
 
-// spread is the doubt that p adds to a point of another list that comes just before it.
-// That one may lie anywhere among the values that p stands for.
+// spread is the doubt that p adds to a point from another list that is merged in just before it.
+// That point could lie anywhere among the values that p represents.
 func (p point) spread() int64 { return p.weight + p.doubt - 1 }
 
 // interleave appends the merge of two sorted lists to both.
@@ -128,8 +130,8 @@ func totalWeight(points []point) (total int64) {
 	return total
 }
 
-// quantiles returns the summary's quantile function, which uses the buffer. It changes
-// nothing else: reading a window early must not alter its later results.
+// quantiles returns the summary's quantile function, which uses buffer. It does not change the
+// summary, because reading a window early must not alter its later results.
 func (s *summary) quantiles(k *scheme, buffer *[]point) func(q float64) float64 {
 	if s.nans > 0 {
 		return func(float64) float64 { return math.NaN() }

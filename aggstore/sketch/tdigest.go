@@ -11,16 +11,15 @@ import (
 	"github.com/tidemark/tidemark/internal/base/quantile"
 )
 
-// TDigest estimates quantiles from clusters of values, which are smallest at
-// both ends. It has no guaranteed bound, but is most accurate in the tails, so
-// choose it for a p99 or a p99.9.
+// TDigest is a [Method] that groups values into clusters, with the smallest clusters at both
+// extremes. It has no guaranteed error bound, but is most accurate in the tails, so choose it for a
+// p99 or a p99.9.
 //
-// A value, a merge and a result each cost time in proportion to Compression, and
-// to the logarithm of the number of values.
+// A value, a merge and a result each take time proportional to Compression and to the logarithm of
+// the number of values.
 type TDigest struct {
-	// Compression, from 20 to 10,000, buys accuracy with memory and time. The
-	// default of 100 keeps within 1% of rank. Below 10 × Compression values the
-	// result is exact.
+	// Compression, from 20 to 10,000, trades memory and time for accuracy. With the default of 100,
+	// a result's rank is within 1%. With fewer than 10 × Compression values, the result is exact.
 	Compression int
 }
 
@@ -39,9 +38,9 @@ func (t TDigest) scheme() (scheme, error) {
 	return k, nil
 }
 
-// cluster runs points through a new digest. No digest is kept between calls:
-// the library saves its centroids in single precision and its random numbers
-// not at all, so a restored digest would not go on as the saved one did.
+// cluster compacts points by passing them through a new digest. No digest is kept between calls,
+// because the library serialises centroids in single precision and omits its random state. A
+// restored digest would then give different results.
 func cluster(points []point, compression int) []point {
 	scale := 1.0
 	if max(-points[0].value, points[len(points)-1].value) > 0x1p950 {
@@ -51,7 +50,8 @@ func cluster(points []point, compression int) []point {
 	// Sorted input is the digest's worst case.
 	random.Shuffle(len(points), func(i, j int) { points[i], points[j] = points[j], points[i] })
 
-	// The errors are for a compression below 1, a NaN and a weight of 0, which cannot be here.
+	// The errors are for a compression below 1, a NaN or a weight of 0, none of which can occur
+	// here.
 	digest, _ := tdigest.New(tdigest.Compression(float64(compression)), tdigest.RandomNumberGenerator(random))
 	for _, p := range points {
 		_ = digest.AddWeighted(p.value*scale, uint64(p.weight))
@@ -64,11 +64,11 @@ func cluster(points []point, compression int) []point {
 	return points
 }
 
-// join joins neighbouring points, in one pass, as far as Dunning's bound
-// allows: a centroid at quantile q stands for at most 4nq(1-q)/compression values.
+// join merges adjacent points in one pass, as far as Dunning's bound allows: a centroid at quantile
+// q may represent at most 4nq(1-q)/compression values.
 //
-// A sliding window merges digests several times for each result. Through cluster,
-// sliding 1h/1s over 50 values a second took 14 times as long.
+// It exists because a sliding window merges digests several times for each result. With cluster
+// instead, sliding 1h/1s over 50 values a second took 14 times as long.
 func join(points []point, compression int) []point {
 	total := float64(totalWeight(points))
 	scale, kept, before := 4/(total*float64(compression)), 0, 0.0
@@ -85,8 +85,8 @@ func join(points []point, compression int) []point {
 	return points[:kept+1]
 }
 
-// betweenCentroids puts each centroid in the middle of its ranks, and draws
-// straight lines between them.
+// betweenCentroids places each centroid in the middle of its ranks, and interpolates linearly
+// between them.
 func betweenCentroids(points []point, rank int64) float64 {
 	before, lastCentre := int64(0), math.Inf(-1)
 	for i, p := range points {

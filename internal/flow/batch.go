@@ -8,7 +8,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Role says what a row is for. Snapshots and the workers' packs store the values up to Ring, and logs all of them.
+// Role says what kind of row of a batch this is. The values are stored: those up to Ring in
+// snapshots and in the workers' packs, and all of them in logs.
 type Role uint8
 
 // The roles.
@@ -19,38 +20,43 @@ const (
 	Marker
 	// Heartbeat only moves its source's watermark.
 	Heartbeat
-	// Early and Correct ask for the incomplete windows, and for the gathered corrections.
+	// Early requests the incomplete windows, and Correct the corrections that were held back.
 	Early
 	Correct
-	// Refused has a Fault, and is only reported.
+	// Refused is a row with a Fault. It is reported, and has no other effect.
 	Refused
-	// Ahead is Data that is far ahead of the stream. Believe says that the stream has followed such events up to its time.
+	// Ahead is Data whose time is far ahead of the stream. Believe says that such events, up to its
+	// time, are no longer far ahead.
 	Ahead
 	Believe
-	// Pulse is the heartbeat of one key, where each has its own watermark.
+	// Pulse is a heartbeat for one key, in a job with a watermark for each key.
 	Pulse
-	// Listen and Ring are a tick, for the keys that fall silent. Their times are its Listened and its Now.
+	// Listen and Ring carry a Tick to the operator, which tracks silent keys. Listen's time is
+	// Tick.Listened, and Ring's is Tick.Now.
 	Listen
 	Ring
 
-	// Filtered is a heartbeat for an event that was left out, and may have a wrong clock. It is never reported.
+	// Filtered is the time of an event that a filter removed. It acts as a heartbeat whose clock
+	// may be wrong, and is never reported.
 	Filtered
 	// Advance moves the watermark to its time, whatever the strategy says.
 	Advance
-	// Leave says that its source has ended, and End that its whole side has. Their times mean nothing.
+	// Leave says that its source has ended, and End that its whole side of a join has. Their times
+	// are ignored.
 	Leave
 	End
 )
 
-// roleSet lets a loop test roles with no branch that depends on which of a set each is.
+// roleSet is a bit set of roles. It lets a loop test a role without branching on it.
 type roleSet uint16
 
 const (
 	eventRoles roleSet = 1<<Data | 1<<Ahead
-	// Rows of timedRoles only need their times judged, and for actingRoles an operator has more to do than to advance.
+	// The gate needs only the time of a row in timedRoles. A row in actingRoles needs more from the
+	// operator than an advance.
 	timedRoles  roleSet = 1<<Data | 1<<Marker | 1<<Heartbeat | 1<<Filtered
 	actingRoles roleSet = 1<<Marker | 1<<Early | 1<<Correct | 1<<Refused | 1<<Believe | 1<<Pulse | 1<<Listen | 1<<Ring
-	// Only the shard of its key plays a row of keyedRoles.
+	// A row in keyedRoles is processed only by the shard of its key.
 	keyedRoles roleSet = 1<<Marker | 1<<Pulse
 )
 
@@ -68,18 +74,19 @@ const (
 	Right
 )
 
-// Fault is why a row reaches no window, or not all of its own.
+// Fault says why some or all of a row's windows did not take it.
 type Fault struct {
 	Outcome slicer.Outcome
 	Err     error
 }
 
-// NoEvent is the outcome of a refused row that is no event. Nothing counts it.
+// NoEvent is the outcome of a refused row that is not an event. It appears in no counter.
 const NoEvent = slicer.OnTime
 
 func isMiss(o slicer.Outcome) bool { return o > slicer.Late && o != slicer.Duplicate }
 
-// Batch is the input of a step: rows of any role, as columns of equal length.
+// Batch is the input of Step: rows of any role, stored as columns of equal length. T is the type of
+// the tags.
 type Batch[K comparable, V, T any] struct {
 	Keys   []K
 	Times  []eventtime.Time
@@ -87,7 +94,7 @@ type Batch[K comparable, V, T any] struct {
 
 	// Each of the other columns may be empty.
 
-	// Tags are the caller's, and come back in reports.
+	// Tags are the caller's own data for each row. Reports return them.
 	Tags    []T
 	Sources []string
 	Sides   []Side
@@ -95,16 +102,18 @@ type Batch[K comparable, V, T any] struct {
 	Punctuation []eventtime.Time
 	// Zones has the zone of each event, if the job is Zoned.
 	Zones []*time.Location
-	// Arrivals, which never fall, say when the rows came. Without them all came Now, which only MaxAheadOfClock needs.
+	// Arrivals has each row's arrival time, in non-decreasing order. If it is empty, every row
+	// arrived at Now, which only MaxAheadOfClock needs.
 	Arrivals []eventtime.Time
 	Now      eventtime.Time
-	// These may also be short, and end with the last row that is not Data, or that is Refused.
+	// Roles may end after the last row that is not Data, and Faults after the last that is Refused.
 	Roles  []Role
 	Faults []Fault
-	// questions may be short too. Each is called once, with what has become of its row. See Flow.Ask.
+	// questions may also end early. Each is called once, with its row's outcome. See Flow.Ask.
 	questions []func(Fault)
 
-	// Watermarks is the gate's work. It has the one that each row meets, and one more for after the last.
+	// Watermarks is filled in by the gate. It has the watermark before each row, and one more for
+	// after the last.
 	Watermarks []eventtime.Time
 }
 
@@ -129,19 +138,19 @@ func (b *Batch[K, V, T]) Extend(n int) ([]K, []eventtime.Time, []V) {
 // Tell appends a row that has no key or value.
 func (b *Batch[K, V, T]) Tell(role Role, t eventtime.Time) { b.Add(role, *new(K), t, *new(V)) }
 
-// Role returns that of a row.
+// Role returns a row's role.
 func (b *Batch[K, V, T]) Role(row int) Role { return at(b.Roles, row) }
 
-// SetRole sets it.
+// SetRole sets a row's role.
 func (b *Batch[K, V, T]) SetRole(row int, role Role) {
 	b.Roles = padded(b.Roles, row+1)
 	b.Roles[row] = role
 }
 
-// Zone returns that of a row, or nil.
+// Zone returns a row's time zone, or nil.
 func (b *Batch[K, V, T]) Zone(row int) *time.Location { return at(b.Zones, row) }
 
-// Refuse makes a row one that is only reported, in its turn.
+// Refuse marks a row as Refused. It is reported when the flow reaches it.
 func (b *Batch[K, V, T]) Refuse(row int, fault Fault) {
 	b.SetRole(row, Refused)
 	b.Faults = padded(b.Faults, row+1)
@@ -158,7 +167,7 @@ func (b *Batch[K, V, T]) Truncate(n int) {
 	b.Roles, b.Faults, b.Zones, b.questions = upTo(b.Roles, n), upTo(b.Faults, n), upTo(b.Zones, n), upTo(b.questions, n)
 }
 
-// fate is what has become of a row, and the watermark that it met.
+// fate is a row's outcome, and the watermark when it arrived.
 type fate struct {
 	row int
 	met eventtime.Time
@@ -180,13 +189,13 @@ func (b *Batch[K, V, T]) carried(row int) eventtime.Time {
 	return eventtime.MinTime
 }
 
-// belief is a Believe row that is to go before another.
+// belief is a Believe row that must be inserted before another row.
 type belief struct {
 	before       int
 	newest, then eventtime.Time // its time, and the watermark after it
 }
 
-// insert adds such rows. It moves only the columns that are read after the gate.
+// insert adds Believe rows to b. It shifts only the columns that are read after the gate.
 func (b *Batch[K, V, T]) insert(beliefs []belief) {
 	b.Roles = padded(b.Roles, b.Len())
 	b.Faults, b.Tags = spreadOptional(b.Faults, b.Len(), beliefs), spreadOptional(b.Tags, b.Len(), beliefs)
@@ -199,7 +208,8 @@ func (b *Batch[K, V, T]) insert(beliefs []belief) {
 	}
 }
 
-// spread makes room in a column whose rows start at an offset, with one move for each item.
+// spread opens a gap in a column for each belief, moving each item only once. The column's first
+// row is at offset.
 func spread[T any](column []T, beliefs []belief, offset int) []T {
 	end := len(column)
 	column = padded(column, end+len(beliefs))

@@ -15,80 +15,95 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Config describes a job. T is the type of the events' tags. None of its functions may call the flow, but for Stats.
+// Config describes a job. T is the type of the tags in its batches. The functions in it must not
+// call the flow, except for Stats.
 type Config[K comparable, V, R, T any] struct {
 	Function aggregate.Function[V, R]
 	Operator slicer.Config
-	// NewOperator, if set, makes the operators of a join of events. Function, Pacing and Zoned are then unused, and
-	// Operator only names the Windows of the results. Those must come in order of end and then of birth, however the advances are cut.
+	// NewOperator, if set, creates the operators of a join of events. Function, Pacing and Zoned
+	// are then ignored, and Operator only supplies the Window of the results. The operator must
+	// emit results in order of end and then of birth, wherever the advances fall.
 	NewOperator func(births bool) Operator[K, V, R]
 	// AnswersOnly is as in drive.Options.
 	AnswersOnly bool
 	Timing[K, T]
 	Pacing
-	// Zoned says that the batches have Zones, which the calendar windows that name none then follow.
+	// Zoned says that the batches have Zones. Calendar windows without a zone of their own then use
+	// those.
 	Zoned bool
-	// Shards, if above 1, is the number of operators. They work on goroutines of their own.
+	// Shards, if above 1, is the number of operators. Each runs on its own goroutine.
 	Shards int
 
-	// The rest is optional. Next calls Missed for each event that is dropped, partly dropped
-	// or rejected, and Taken for the others, before the advance that follows the event.
-	// Shards call Missed after the results of the event's batch, and never Taken.
+	// The rest is optional. Next calls Missed for each event that is dropped, partly dropped or
+	// rejected, and Taken for every other event. It does so before the advance that follows the
+	// event. With shards, it calls Missed after the results of the event's batch, and never calls
+	// Taken.
 	Missed, Taken func(Report[T])
-	// TakenInRuns lets the operator take many events at once. Taken is then called only for the last event before each advance.
+	// TakenInRuns calls Taken only for the last event before each advance, which lets the operator
+	// add many events at once.
 	TakenInRuns bool
-	// Repeated is like Missed, for the duplicates. Without it they go to Taken.
+	// Repeated is like Missed, for duplicates. If it is nil, they go to Taken.
 	Repeated func(Report[T])
-	// KeepsTags says that Missed or Repeated has a use for the tags, so that a snapshot must hold those of pending events.
+	// KeepsTags says that Missed or Repeated uses the tags, so a snapshot must store those of
+	// pending events.
 	KeepsTags bool
 }
 
 // Timing is the part of a job that decides the watermark.
 type Timing[K comparable, T any] struct {
-	// Streams has one, or one for each Side of a join. The job follows the least of their watermarks.
+	// Streams has one element, or one for each Side of a join. The job follows the lowest of their
+	// watermarks.
 	Streams []Stream[T]
-	// Recorded says that no tick comes, and that a source's silence is measured by the recording: by its
-	// batches' Arrivals, or else by the newest event time. A key's silence is then not measured.
+	// Recorded is for input from a recording, which gets no ticks. A source's idleness is then
+	// measured by the batches' Arrivals, or without those by the newest event time. A key's silence
+	// is not measured.
 	Recorded bool
 
-	// Shared says that the watermark also closes the windows of other streams, as that of a join does.
+	// Shared says that the watermark also closes the windows of other streams, so any move of it
+	// may cause a result.
 	Shared bool
-	// SameSources says that Adopt keeps the sources, for an owner that names them in its batches and has no Stream.Source.
+	// SameSources makes Adopt keep the stored sources. It is for a caller that fills in
+	// Batch.Sources without setting Stream.Source.
 	SameSources bool
 
-	// The rest is optional. Label names an event, for FirstAhead.
+	// The rest is optional. Label returns a number that identifies an event, such as its line, for
+	// FirstAhead.
 	Label func(T) int64
-	// CloneKey copies a key that is kept, for callers whose keys share memory.
+	// CloneKey copies a key before the flow keeps it. Set it if keys point into a buffer that is
+	// reused.
 	CloneKey func(K) K
 }
 
-// Stream is the watermark of one input.
+// Stream has the watermark settings of one input.
 type Stream[T any] struct {
 	watermark.Config
-	// These are set if the batches have those columns. Only a restore calls them, for the events that an earlier release held back.
+	// Set these if the batches have the matching columns. They are called only to restore events
+	// that an earlier release buffered in its guard.
 	Source      func(T) string
 	Punctuation func(T) eventtime.Time
 }
 
-// Report says what has become of an event.
+// Report gives the outcome of an event.
 type Report[T any] struct {
 	Tag T
-	// Tagged is false for an event from a snapshot whose tags were of another type.
+	// Tagged is false if Tag is missing, because the event was restored from a snapshot whose tags
+	// had another type.
 	Tagged bool
-	// Watermark is the one that it met.
+	// Time is the event's time, and Watermark the watermark when it arrived.
 	Time, Watermark eventtime.Time
 	Fault
 }
 
-// Pacing says which results the clock brings.
+// Pacing has the settings for results that the clock triggers.
 type Pacing struct {
-	// Early, if positive, is how often a tick brings the incomplete windows.
+	// Early, if positive, is how often the incomplete windows are emitted.
 	Early time.Duration
-	// EarlyChanged leaves out those that have had no event since the last time.
+	// EarlyChanged skips those that have had no event since their last early result.
 	EarlyChanged bool
-	// CorrectEvery, if positive, gathers corrections, and is how often a tick brings them.
+	// CorrectEvery, if positive, holds corrections back, and is how often they are emitted.
 	CorrectEvery time.Duration
-	// AlertAfter, if positive, is for how long a key must have sent nothing before a tick brings its slicer.Silence.
+	// AlertAfter, if positive, is how long a key must send nothing before a slicer.Silence is
+	// emitted for it.
 	AlertAfter time.Duration
 }
 
@@ -125,7 +140,7 @@ func (t *Timing[K, T]) checkPerKey() error {
 	return nil
 }
 
-// silences returns what the operator does about keys that send nothing.
+// silences returns the timeouts that the operator applies to silent keys.
 func (c *Config[K, V, R, T]) silences() drive.Silences {
 	if !c.PerKey() || c.Recorded {
 		return drive.Silences{Alert: c.AlertAfter}
@@ -133,7 +148,8 @@ func (c *Config[K, V, R, T]) silences() drive.Silences {
 	return drive.Silences{Show: c.Streams[0].Idle, Alert: c.AlertAfter, Evict: c.Operator.EvictAfter}
 }
 
-// operatorConfig returns Operator as the operators need it.
+// operatorConfig returns Operator with MergeSlices set and, if the job is Zoned, with its calendar
+// windows following each event's zone.
 func (c *Config[K, V, R, T]) operatorConfig() (slicer.Config, error) {
 	op := c.Operator
 	if op.MergeSlices = true; !c.Zoned {

@@ -1,14 +1,19 @@
-// Package flow is the one way to run a job. It is a pure machine, with no clock and no timer:
+// Package flow runs a job: it computes the watermark, and feeds events to the operator. The
+// pipeline, the command, the simulator and the workers all use it. Each is called the flow's owner,
+// and runs this loop:
 //
 //	f.Step(batch) // or f.Tick(tick)
 //	for ready := f.Next(true); ready != nil; ready = f.Next(true) {
 //		ready.Deliver(ctx, sink)
 //	}
 //
-// Step works out the watermark after each row, and Next plays the rows on the operator or its shards. The
-// effect is that of adding one event and advancing, again and again, however the input is cut into batches.
-// An owner may stop calling Next at any point. What is left is a paused advance and the unread rest of
-// the batches, which snapshots hold.
+// A flow is a deterministic state machine that never reads the clock. Step has the Gate compute the
+// watermark after each row. Next gives the rows to the operator, or to its shards. The results are
+// the same as if each event were added and followed by an advance, however the input is split into
+// batches.
+//
+// The owner may stop calling Next at any point. That leaves a paused advance and the unread rest of
+// the batches, and a snapshot stores both.
 package flow
 
 import (
@@ -27,18 +32,18 @@ type (
 	windower[K comparable, V, R any] = drive.Operator[K, V, R, slicer.Outcome, slicer.Stats]
 )
 
-// player is one operator, or several that act as one.
+// player gives judged batches to the operators. It is a single, or with shards a group.
 type player[K comparable, V, R, T any] interface {
-	// take adds a batch to those that wait. It calls the flow's recycle once it is done with it.
+	// take queues a batch. The player calls the flow's recycle when it has finished with it.
 	take(*Batch[K, V, T])
-	// next is Next. It appends to out, and reports whether it has.
+	// next implements Flow.Next. It appends to out, and reports whether it appended anything.
 	next(out *changelog.Ready[K, R], wait bool) bool
 	pending() bool
-	// rest waits until no goroutine works.
+	// rest waits until no shard's goroutine is running.
 	rest()
 	stats() slicer.Stats
 	shardOf(K) int
-	// unread yields the rows that a snapshot must hold.
+	// unread yields the unprocessed rows, which a snapshot must store.
 	unread(yield func(storedRow[K, V, T]) bool)
 }
 
@@ -140,8 +145,8 @@ func (f *Flow[K, V, R, T]) report(b *Batch[K, V, T], row fate) {
 	}
 }
 
-// Step takes a batch, which is the flow's from then on. So is the memory
-// that its keys, values and tags refer to, for as long as any work is pending.
+// Step queues a batch, which then belongs to the flow. The caller must not change memory that its
+// keys, values and tags refer to while any work is pending.
 func (f *Flow[K, V, R, T]) Step(b *Batch[K, V, T]) {
 	if b.Len() == 0 {
 		f.recycle(b)
@@ -153,7 +158,8 @@ func (f *Flow[K, V, R, T]) Step(b *Batch[K, V, T]) {
 	f.player.take(b)
 }
 
-// Do is Step for one row without a key, such as an Advance. One to eventtime.MaxTime is the flush.
+// Do is Step for a single row without a key, such as an Advance. An Advance to eventtime.MaxTime is
+// the flush.
 func (f *Flow[K, V, R, T]) Do(role Role, t eventtime.Time) {
 	b := f.NewBatch()
 	b.Tell(role, t)
@@ -162,7 +168,8 @@ func (f *Flow[K, V, R, T]) Do(role Role, t eventtime.Time) {
 
 // Next implements changelog.Source.
 func (f *Flow[K, V, R, T]) Next(wait bool) *changelog.Ready[K, R] {
-	// The results of a window take room for each key, which goes back once most keys have.
+	// The buffer grows to hold one window's results for all keys. Release it once most keys are
+	// gone.
 	if room := cap(f.ready.Keys); room > 32*drive.Enough && room > 16*f.player.stats().Keys {
 		f.ready.Results = drive.Results[K, R]{}
 	}
@@ -175,13 +182,14 @@ func (f *Flow[K, V, R, T]) Next(wait bool) *changelog.Ready[K, R] {
 // Pending implements changelog.Source.
 func (f *Flow[K, V, R, T]) Pending() bool { return f.player.pending() }
 
-// Rest returns once the shards' goroutines have ended. Their work goes on at the next Next.
+// Rest waits for the shards' goroutines to end. The next call of Next resumes their work.
 func (f *Flow[K, V, R, T]) Rest() { f.player.rest() }
 
 // Stats implements changelog.Source.
 func (f *Flow[K, V, R, T]) Stats() slicer.Stats { return f.Count(f.player.stats()) }
 
-// Cause returns the tag of the row whose advance gave the last Ready, if it has one. There must be no shards.
+// Cause returns the tag of the event whose advance produced the last Ready, if an event did. The
+// flow must have no shards.
 func (f *Flow[K, V, R, T]) Cause() (tag T, ok bool) {
 	s := &f.player.(*single[K, V, R, T]).share
 	if s.batch == nil || s.row == 0 || !s.batch.Role(s.row-1).isEvent() {

@@ -14,7 +14,8 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Gate works out the watermark after each row of a batch, and which rows are far ahead or ahead of the clock.
+// Gate computes the watermark after each row of a batch. It also finds the rows that are far ahead
+// of the stream, or too far ahead of the clock.
 type Gate[K comparable, V, T any] struct {
 	Timing[K, T]
 	streams   []stream[K]
@@ -33,10 +34,11 @@ type stream[K comparable] struct {
 	tracker *watermark.Tracker
 	guard   *watermark.Guard
 	drive.Guard
-	// known has keys that the guard has counted, for as long as it wants more, and last is the one met last.
+	// known has the keys that the guard has counted, while it still needs more distinct ones. last
+	// is the latest of them.
 	known map[K]struct{}
 	last  K
-	// These two are kept for the streams of a join.
+	// These two are used only in a join.
 	ended   bool
 	offered int64
 }
@@ -47,7 +49,7 @@ type Geometry interface {
 	FirstDue(eventtime.Time) eventtime.Time
 }
 
-// NewGate returns a gate that has had no row. The windows may be nil.
+// NewGate returns a gate that has seen no rows. windows may be nil.
 func NewGate[K comparable, V, T any](timing Timing[K, T], windows Geometry) (*Gate[K, V, T], error) {
 	g := &Gate[K, V, T]{Timing: timing, valid: shape.AnyTime(), watermark: eventtime.MinTime, recorded: eventtime.MinTime, hash: Hasher[K](), keys: inspect.KeysOf[K]()}
 	if err := timing.checkPerKey(); err != nil {
@@ -79,7 +81,7 @@ func NewGate[K comparable, V, T any](timing Timing[K, T], windows Geometry) (*Ga
 	return g, nil
 }
 
-// noClock is that of a tracker that hears the time only from ticks.
+// noClock is the clock of a tracker that gets the time only from ticks.
 type noClock struct{}
 
 func (noClock) Now() time.Time { return time.Time{} }
@@ -130,7 +132,8 @@ func (g *Gate[K, V, T]) countOffers(b *Batch[K, V, T]) {
 	}
 }
 
-// plainUpTo returns the end of the rows, from one on, of which the guards need only the time and the source.
+// plainUpTo returns the end of the run of plain rows that starts at from. A row is plain if the
+// guard needs only its time and source, so that it can take the fast path.
 func (g *Gate[K, V, T]) plainUpTo(b *Batch[K, V, T], from int) (end int) {
 	if g.Recorded {
 		return from
@@ -141,7 +144,7 @@ func (g *Gate[K, V, T]) plainUpTo(b *Batch[K, V, T], from int) (end int) {
 			limit = min(limit, g.arrival(b, from).Add(cfg.MaxAheadOfClock))
 		}
 	}
-	const most = 512 // since the guard may stop at the first, and then this work is lost
+	const most = 512 // the guard may stop at the first row, which wastes the rest of this scan
 	n, _ := simd.Within(b.Times[from:min(from+most, b.Len())], g.valid.Start, limit)
 	end = from + n
 	for row := from; row < min(end, len(b.Roles)); row++ {
@@ -181,7 +184,8 @@ func (g *Gate[K, V, T]) arrival(b *Batch[K, V, T], row int) eventtime.Time {
 	return b.Now
 }
 
-// follow takes the leading rows of a span that are usual, and returns their number.
+// follow is the fast path. It handles the rows of [from, end) up to the first that needs a full
+// check, and returns their number.
 func (g *Gate[K, V, T]) follow(b *Batch[K, V, T], from, end int) int {
 	if from == end {
 		return 0
@@ -203,7 +207,8 @@ func (g *Gate[K, V, T]) follow(b *Batch[K, V, T], from, end int) int {
 	return len(after)
 }
 
-// lesser replaces the watermark of each row's own side by the lesser of the two sides'.
+// lesser takes the watermark of each row's own side, and replaces it with the lower of both sides'
+// watermarks.
 func lesser(watermarks []eventtime.Time, sides []Side, left, right eventtime.Time) {
 	sides = sides[:len(watermarks)]
 	for i, w := range watermarks {
@@ -217,8 +222,8 @@ func lesser(watermarks []eventtime.Time, sides []Side, left, right eventtime.Tim
 	}
 }
 
-// watermarkOf returns how far a stream lets the job go. A side of a join that has ended does not
-// hold back the other, and nor does one that is idle before its first event.
+// watermarkOf returns how far a stream allows the job's watermark to move. One side of a join does
+// not hold back the other if it has ended, or if it went idle before its first event.
 func (g *Gate[K, V, T]) watermarkOf(side int) eventtime.Time {
 	s := &g.streams[side]
 	if s.ended || len(g.streams) > 1 && s.Absent() && !g.streams[1-side].ended && !g.streams[1-side].Absent() {
@@ -236,7 +241,8 @@ func (g *Gate[K, V, T]) least() eventtime.Time {
 	return least
 }
 
-// judge takes any row, and reports whether that may have changed which of the next ones are plain.
+// judge is the slow path, which handles a row of any kind. It reports whether plainUpTo must be
+// called again for the following rows.
 func (g *Gate[K, V, T]) judge(b *Batch[K, V, T], row int) (changed bool) {
 	s, role, t := &g.streams[at(b.Sides, row)], b.Role(row), b.Times[row]
 	if g.Recorded && len(b.Arrivals) > 0 {
@@ -271,7 +277,8 @@ func (g *Gate[K, V, T]) judge(b *Batch[K, V, T], row int) (changed bool) {
 	return changed
 }
 
-// believe has a row come before this one, if events have come to be believed or the watermark that it meets is new.
+// believe schedules a Believe row before this row, if far-ahead events have been confirmed or the
+// watermark has moved since the previous row.
 func (g *Gate[K, V, T]) believe(row int, met eventtime.Time) (inserted bool) {
 	newest := g.proof()
 	if newest == eventtime.MinTime && met <= g.watermark {
@@ -292,8 +299,9 @@ func (g *Gate[K, V, T]) proof() eventtime.Time {
 
 var witnesses = [...]drive.Witness{Data: drive.Event, Marker: drive.Marker, Heartbeat: drive.Heartbeat, Filtered: drive.Nobody}
 
-// see shows a row to its guard, and returns the watermark of its stream that it meets. An event that a
-// limit will reject still tells the time. Otherwise a full operator would never expire anything, and stay full.
+// see gives a row to its stream's guard, and returns that stream's watermark before the row. An
+// event moves the watermark even if a limit will reject it. Otherwise a full operator would never
+// expire anything, and would stay full.
 func (g *Gate[K, V, T]) see(s *stream[K], b *Batch[K, V, T], row int) (met eventtime.Time) {
 	role, key := b.Role(row), b.Keys[row]
 	seen := drive.Sighting{Source: at(b.Sources, row), Time: b.Times[row], Punctuation: b.carried(row), Now: g.arrival(b, row), Witness: witnesses[role]}
@@ -336,7 +344,7 @@ func (g *Gate[K, V, T]) refuse(b *Batch[K, V, T], row int, err error) {
 	}
 }
 
-// hearRecording is a tick of a recording's clock. That starts at its first reading.
+// hearRecording is a tick of a recording's clock. The first tick only starts that clock.
 func (g *Gate[K, V, T]) hearRecording(now eventtime.Time) {
 	tick := Tick{Now: now.Time()}
 	if g.recorded != eventtime.MinTime {
@@ -352,7 +360,8 @@ func (g *Gate[K, V, T]) tick(t Tick) {
 	}
 }
 
-// Hear tells the streams the time. If that changes anything, it appends a row to b, which must be judged next.
+// Hear gives a tick to the streams. If that changes anything, it appends a row to b, which must be
+// the next batch to be judged.
 func (g *Gate[K, V, T]) Hear(t Tick, b *Batch[K, V, T]) {
 	if g.perKey {
 		return
@@ -363,7 +372,7 @@ func (g *Gate[K, V, T]) Hear(t Tick, b *Batch[K, V, T]) {
 	}
 }
 
-// Watermark returns the one after the last row.
+// Watermark returns the watermark after the last judged row.
 func (g *Gate[K, V, T]) Watermark() eventtime.Time { return g.watermark }
 
 // Front returns the greatest time of the first stream that is not far ahead.
@@ -380,16 +389,16 @@ func (g *Gate[K, V, T]) FarAhead() (events int64) {
 	return events
 }
 
-// FirstAhead returns the label of the first of those.
+// FirstAhead returns the label of the first event that FarAhead counts.
 func (g *Gate[K, V, T]) FirstAhead() int64 { return g.streams[Left].Status().FirstAhead }
 
-// Doubts reports whether a stream would not believe a time at once.
+// Doubts reports whether a time would be far ahead on a stream.
 func (g *Gate[K, V, T]) Doubts(side Side, t eventtime.Time) bool { return g.streams[side].Doubts(t) }
 
 // Offered returns how many rows a stream of a join has had.
 func (g *Gate[K, V, T]) Offered(side Side) int64 { return g.streams[side].offered }
 
-// Count adds the gate's counters to those of the windows.
+// Count adds the gate's counters to the operator's.
 func (g *Gate[K, V, T]) Count(stats slicer.Stats) slicer.Stats {
 	stats.Rejected, stats.FarAhead = stats.Rejected+g.rejected, stats.FarAhead+g.FarAhead()
 	if len(g.streams) == 1 && g.watermark == eventtime.MinTime {

@@ -32,8 +32,8 @@ func (g *Gate[K, V, T]) Save(w io.Writer) (err error) {
 	return err
 }
 
-// Load reads them, into an unused gate. Earlier releases held events back, which it
-// appends to held. Those have yet to be judged, after a call of Resume.
+// Load reads what Save wrote into an unused gate. Guards of earlier releases buffered events, which
+// Load appends to held. Call Resume, and then judge those.
 func (g *Gate[K, V, T]) Load(r io.Reader, adopt bool, held *Batch[K, V, T]) (err error) {
 	if len(g.streams) > 1 {
 		err = codec.Read(r, joinFrame, func(d *codec.Decoder) {
@@ -52,7 +52,7 @@ func (g *Gate[K, V, T]) Load(r io.Reader, adopt bool, held *Batch[K, V, T]) (err
 			err = stored.Each(func(d *codec.Decoder) { g.decodeHeld(d, stored.Layout, Side(side), adopt && !g.SameSources, held) })
 		}
 	}
-	if err == nil && g.perKey { // what a shared watermark knew of its sources would be stale by the time that it is used again
+	if err == nil && g.perKey { // discard the shared watermark's state, which would be stale if PerKey were turned off later
 		var fresh *Gate[K, V, T]
 		if fresh, err = NewGate[K, V](g.Timing, nil); err == nil {
 			g.streams = fresh.streams
@@ -94,12 +94,13 @@ func (g *Gate[K, V, T]) decodeHeld(d *codec.Decoder, layout string, side Side, a
 	b.Now = eventtime.MaxTime // it has passed the check against the clock
 }
 
-// Resume follows Load. It takes what the gate's owner has stored.
+// Resume must follow Load. It restores the two values that the gate's owner stores.
 func (g *Gate[K, V, T]) Resume(watermark eventtime.Time, rejected int64) {
 	g.watermark, g.rejected = watermark, rejected
 }
 
-// recount makes up for the guards of earlier releases, which did not count the keys.
+// recount gives the guards the operator's keys, because the guards of earlier releases did not
+// store any.
 func (g *Gate[K, V, T]) recount(keys iter.Seq[K]) {
 	for key := range keys {
 		more := false

@@ -11,21 +11,23 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// depth is how many batches the shards may be behind, before Next waits for them.
+// depth is how many batches the shards may fall behind before Next waits for them.
 const depth = 8
 
-// group is the player that spreads a stream over several operators by key, and merges their results into
-// the order of a single one.
+// group is the player for a job with shards. It divides the events among several operators by key,
+// and merges their results into the order that one operator would give.
 //
-// The rows of the stream are numbered. Each shard plays its own events and every advance, and labels its results
-// with the number of the row. An event's number is also the birth of a key that it makes live, which orders ties.
+// Every row of the stream gets a number. Each shard processes its own events and every advance, and
+// labels each result with the number of the row that caused it. The number of a key's first event
+// is also the key's "birth", which orders results that otherwise tie.
 type group[K comparable, V, R, T any] struct {
 	flow   *Flow[K, V, R, T]
 	shards []*shard[K, V, R, T]
 	hash   func(K) uint64
 	number uint64 // of the last row
 
-	// Of the batches that are not merged yet, the shards have been given the first so many.
+	// parcels are the batches that are not merged yet. The shards have been given the first sent of
+	// them.
 	parcels []*parcel[K, V, R, T]
 	sent    int
 	spare   []*parcel[K, V, R, T]
@@ -65,7 +67,7 @@ func (g *group[K, V, R, T]) shardOf(key K) int {
 
 func (g *group[K, V, R, T]) pending() bool { return len(g.parcels) > 0 }
 
-// take finds the owner of each row. The shards copy their own events out of the batch.
+// take assigns each row to a shard. Each shard later copies its own events out of the batch.
 func (g *group[K, V, R, T]) take(b *Batch[K, V, T]) {
 	p := &parcel[K, V, R, T]{}
 	if n := len(g.spare); n > 0 {
@@ -91,7 +93,8 @@ func (g *group[K, V, R, T]) take(b *Batch[K, V, T]) {
 	g.number, g.parcels = g.number+uint64(b.Len()), append(g.parcels, p)
 }
 
-// send gives the shards their next batches. It holds a flush back until they have done all before it.
+// send gives the shards their next batches. It holds back a flush until they have finished
+// everything before it.
 func (g *group[K, V, R, T]) send() {
 	for ; g.sent < min(len(g.parcels), depth+1); g.sent++ {
 		p := g.parcels[g.sent]
@@ -109,7 +112,8 @@ func (g *group[K, V, R, T]) send() {
 	}
 }
 
-// shareNewest tells each shard the newest event of all, after which a flush adds no empty window.
+// shareNewest tells each shard the time of the newest event in any shard. A flush emits no empty
+// window after that time.
 func (g *group[K, V, R, T]) shareNewest(b *Batch[K, V, T]) {
 	g.rest()
 	newest := eventtime.MinTime
@@ -131,14 +135,15 @@ func (g *group[K, V, R, T]) next(out *changelog.Ready[K, R], wait bool) bool {
 		if len(g.parcels) == 0 || !wait && len(g.parcels) <= depth {
 			return false
 		}
-		if g.merge(out) && len(out.Runs) == 0 { // so that the results of a batch are out before its reports
+		if g.merge(out) && len(out.Runs) == 0 { // deliver a batch's results before its reports
 			g.finish(out)
 		}
 	}
 	return true
 }
 
-// finish follows the last result of the first batch.
+// finish completes the first batch, after its last result: it reports the missed rows, and recycles
+// the batch.
 func (g *group[K, V, R, T]) finish(out *changelog.Ready[K, R]) {
 	p := g.parcels[0]
 	for _, s := range g.shards {
@@ -191,7 +196,8 @@ func (g *group[K, V, R, T]) stats() slicer.Stats {
 	return sum
 }
 
-// unread gives a row that a shard has missed as a refused one, since only its report is left to do.
+// unread yields the rows of the unmerged batches. A row that a shard has already dropped becomes a
+// Refused one, since only its report remains to be made.
 func (g *group[K, V, R, T]) unread(yield func(storedRow[K, V, T]) bool) {
 	for _, p := range g.parcels {
 		for _, m := range p.misses() {

@@ -13,8 +13,8 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// At a stop each shard is somewhere else in the stream. A snapshot has the rows of all batches that
-// are not merged yet, and for each shard the last row that it has begun and the results that it has made.
+// When a run stops, each shard is at a different row. So a snapshot stores the rows of all unmerged
+// batches and, for each shard, the last row that it started and its unmerged results.
 
 func shardsSubject(shards int) string { return fmt.Sprintf("%d shards", shards) }
 
@@ -63,11 +63,11 @@ func (s *shard[K, V, R, T]) encode(e *codec.Encoder) {
 }
 
 func (s *stored[K, V, R, T]) loadShards(from io.Reader, shards int) error {
-	decodeV1 := func(d *codec.Decoder) { // times out of range were then rejected before they reached a shard
+	decodeV1 := func(d *codec.Decoder) { // version 1 rejected times out of range before they reached a shard
 		s.number = d.Uint()
 		s.rejected += d.Int()
 	}
-	decodeV2 := func(d *codec.Decoder) { // each shard then had a list of its own rows
+	decodeV2 := func(d *codec.Decoder) { // version 2 stored a list of rows for each shard
 		if s.number, _ = d.Uint(), d.Time(); d.Bool() {
 			d.Time()
 			for range shards {
@@ -98,7 +98,8 @@ func (s *stored[K, V, R, T]) decodeShard(d *codec.Decoder) {
 	s.shards = append(s.shards, storedShard[K, R]{&chunk[K, R]{Results: made.Results, labels: labels}, d.Uint()})
 }
 
-// resume puts the stored rows into one batch, by their numbers, and leaves that for the caller to give it.
+// resume restores the shards' positions, and appends the stored rows to unread in order of their
+// numbers. The caller then passes unread to take.
 func (g *group[K, V, R, T]) resume(s *stored[K, V, R, T], unread *Batch[K, V, T]) error {
 	const mostRows = 1 << 26
 	g.number = s.number
@@ -108,7 +109,8 @@ func (g *group[K, V, R, T]) resume(s *stored[K, V, R, T], unread *Batch[K, V, T]
 			shard.made.Push(s.shards[i].made)
 		}
 	}
-	// Of the rows that version 2 has for one number, one may be an event, and the others only its advance.
+	// Version 2 may have several rows with one number. At most one is an event, and the others are
+	// only its advance in the other shards.
 	slices.SortStableFunc(s.rows, func(a, b storedRow[K, V, T]) int { return cmp.Compare(a.number, b.number) })
 	if len(s.rows) > 0 {
 		if g.number = s.rows[0].number - 1; s.rows[len(s.rows)-1].number > s.number || s.number-g.number > mostRows {

@@ -8,9 +8,9 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-// Hasher returns a hash of keys whose high bits are well mixed. A snapshot
-// fixes each key's shard, so for keys that can be in one the hash is part of
-// the format, and the same in every process.
+// Hasher returns a hash function for keys, with well-mixed high bits. A snapshot stores each key in
+// its shard. So for storable key types the hash is part of the format, and must be the same in
+// every process.
 func Hasher[K comparable]() func(K) uint64 {
 	for _, known := range []any{hashString, hashInteger[int], hashInteger[int32], hashInteger[int64], hashInteger[uint32], hashInteger[uint64]} {
 		if hash, ok := known.(func(K) uint64); ok {
@@ -20,7 +20,8 @@ func Hasher[K comparable]() func(K) uint64 {
 	if !codec.Storable[K]() {
 		seed := maphash.MakeSeed()
 		return func(key K) uint64 {
-			// An interface that holds a slice has no hash. Any shard will reject it.
+			// Hashing an interface that holds a slice panics. Any shard will do, since all reject
+			// such a key.
 			defer func() { _ = recover() }()
 			return maphash.Comparable(seed, key)
 		}
@@ -50,8 +51,8 @@ func hashString(s string) uint64 {
 	return mix(h)
 }
 
-// hashValue agrees with the hashes above. It leaves out pointers, which a type
-// with its own MarshalBinary may hold, and what == leaves out.
+// hashValue hashes by reflection, and agrees with the functions above. It skips blank fields, which
+// == ignores, and pointers, which a type with its own MarshalBinary may hold.
 func hashValue(v reflect.Value) (h uint64) {
 	switch {
 	case v.CanInt():

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/internal/flow/changelog"
 )
 
-// merge appends the next results of the first batch, and reports whether it has come to their end.
+// merge appends the next results of the first batch, and reports whether there are no more.
 func (g *group[K, V, R, T]) merge(out *changelog.Ready[K, R]) (done bool) {
 	for {
 		g.findFirst()
@@ -40,7 +40,7 @@ func (g *group[K, V, R, T]) endAdvance(out *changelog.Ready[K, R]) {
 
 func (s *shard[K, V, R, T]) heading() *drive.Run { return &s.reading.Runs[s.run] }
 
-// findFirst finds the shards whose next results come first, but for the order of their keys.
+// findFirst sets g.tied to the shards whose next results come first, ignoring the order of keys.
 func (g *group[K, V, R, T]) findFirst() {
 	g.tied = g.tied[:0]
 	for _, s := range g.shards {
@@ -60,7 +60,8 @@ func (g *group[K, V, R, T]) findFirst() {
 	}
 }
 
-// compare orders the next results of two shards. Keys with their own watermarks come one after the other.
+// compare orders the next results of two shards. With a watermark for each key, results come key by
+// key, so only the row's number counts.
 func (g *group[K, V, R, T]) compare(a, b *shard[K, V, R, T]) int {
 	first, second := &a.reading.labels[a.run], &b.reading.labels[b.run]
 	if g.flow.perKey {
@@ -69,8 +70,8 @@ func (g *group[K, V, R, T]) compare(a, b *shard[K, V, R, T]) int {
 	return cmp.Or(cmp.Compare(first.phase, second.phase), cmp.Compare(a.heading().End, b.heading().End), cmp.Compare(a.heading().Index, b.heading().Index))
 }
 
-// mergeTied appends their results by the births of the keys, until one has come to the end of its run.
-// Where all have the same window, that is one loop for a whole run.
+// mergeTied appends the results of the tied shards in order of their keys' births, until one shard
+// reaches the end of its run. If all runs are for the same window, one call handles many results.
 func (g *group[K, V, R, T]) mergeTied(out *changelog.Ready[K, R]) {
 	tied, run, most := g.tied, g.tied[0].heading(), drive.Enough
 	for _, s := range tied[1:] {

@@ -2,8 +2,9 @@ package flow
 
 import "github.com/tidemark/tidemark/internal/base/marks"
 
-// Where each key has its own watermark, the operator keeps those, since it has the key's number at hand and stores,
-// shards and forgets the key's state. The gate's watermark is then the least that any key has, and only an Advance moves it.
+// With a watermark for each key, the operator keeps the watermarks, because it already looks up,
+// stores, shards and evicts each key's state. The gate's watermark is then only a lower bound for
+// all keys, and only an Advance moves it.
 
 // keyRule returns how the keys' watermarks move, or nil if they share one.
 func (g *Gate[K, V, T]) keyRule() *marks.Rule {
@@ -13,7 +14,7 @@ func (g *Gate[K, V, T]) keyRule() *marks.Rule {
 	return g.streams[Left].KeyRule()
 }
 
-// judgePerKey is Judge for such a job. A row that was filtered has no key, and so tells nobody's time.
+// judgePerKey is Judge for such a job. A Filtered row has no key, so it moves no watermark.
 func (g *Gate[K, V, T]) judgePerKey(b *Batch[K, V, T]) {
 	for row := 0; row < b.Len() && g.NeedsArrivals(); row++ {
 		if b.Role(row) > Heartbeat {

@@ -15,8 +15,8 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Peek returns the present value of the unexpired windows of a key, or of all if that is nil. They
-// come in the order of an advance that completes them. No work must be pending.
+// Peek returns the current values of a key's unexpired windows, or those of all keys if key is nil.
+// They are in the order in which one advance would emit them. No work may be pending.
 func (f *Flow[K, V, R, T]) Peek(key *K) ([]slicer.Result[K, R], error) {
 	found, asked := changelog.Ready[K, R]{Windows: f.ready.Windows}, f.operators
 	if key != nil {
@@ -33,7 +33,7 @@ func (f *Flow[K, V, R, T]) Peek(key *K) ([]slicer.Result[K, R], error) {
 	}
 	rows := make([]born, 0, len(found.Keys))
 	found.Drain(func(r slicer.Result[K, R]) { rows = append(rows, born{r, at(found.Births, len(rows))}) }, nil)
-	order := make([]int, len(rows)) // the rows are too large to move about
+	order := make([]int, len(rows)) // sort indexes, since the rows are large
 	for i := range order {
 		order[i] = i
 	}
@@ -50,7 +50,7 @@ func (f *Flow[K, V, R, T]) Peek(key *K) ([]slicer.Result[K, R], error) {
 
 var errNoAggregate = fmt.Errorf("%w: a join of events has no aggregate to query", slicer.ErrConfig)
 
-// Query is the operator's. No work must be pending.
+// Query calls Query on the key's operator. No work may be pending.
 func (f *Flow[K, V, R, T]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	if f.windowers == nil {
 		return value, covered, errNoAggregate
@@ -58,7 +58,8 @@ func (f *Flow[K, V, R, T]) Query(key K, span eventtime.Interval) (value R, cover
 	return f.windowers[f.player.shardOf(key)].Query(key, span)
 }
 
-// Since returns the earliest start of a definition's windows if it came with Adopt, or else MinTime.
+// Since returns the earliest start of a definition's windows if Adopt added the definition, and
+// otherwise MinTime.
 func (f *Flow[K, V, R, T]) Since(index int) eventtime.Time {
 	if f.windowers == nil {
 		return eventtime.MinTime
@@ -66,7 +67,8 @@ func (f *Flow[K, V, R, T]) Since(index int) eventtime.Time {
 	return f.windowers[0].Since(index)
 }
 
-// CheckQuestion refuses a length that Ask cannot take. It reads no state, so any goroutine may call it.
+// CheckQuestion returns an error if Ask cannot answer for this length. It reads no state, so any
+// goroutine may call it.
 func (f *Flow[K, V, R, T]) CheckQuestion(length time.Duration) error {
 	switch {
 	case f.windowers == nil:
@@ -86,8 +88,9 @@ func (f *Flow[K, V, R, T]) CheckQuestion(length time.Duration) error {
 	return nil
 }
 
-// Ask has answer called once the last row of a batch is taken, with the aggregate of its key's events over a length of
-// time up to it. The call may come from a shard's goroutine. No snapshot holds the question.
+// Ask attaches a query to the last row of b. Once that event has been added, answer gets its key's
+// aggregate over the given length of time up to the event. The call may come from a shard's
+// goroutine. Snapshots do not store queries.
 func (f *Flow[K, V, R, T]) Ask(b *Batch[K, V, T], length time.Duration, answer func(R, error)) {
 	row := b.Len() - 1
 	key, t := b.Keys[row], b.Times[row]
@@ -102,7 +105,7 @@ func (f *Flow[K, V, R, T]) Ask(b *Batch[K, V, T], length time.Duration, answer f
 
 var errNoEvent = errors.New("it is a heartbeat, a marker or the end of a source, and is not aggregated")
 
-// dismissQuestions answers those of the rows that no operator has taken as events.
+// dismissQuestions fails the queries of rows that never reached an operator as events.
 func (b *Batch[K, V, T]) dismissQuestions() {
 	for row, question := range b.questions {
 		if question != nil {

@@ -11,7 +11,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// RowCodec writes and reads rows that the gate has yet to judge, for a log. It leaves out their tags. It is for one goroutine at a time.
+// RowCodec encodes and decodes rows for a durable service's log, before the gate has judged them.
+// It omits their tags. It is not safe for concurrent use.
 type RowCodec[K comparable, V, T any] struct {
 	keys      codec.Of[K]
 	values    codec.Of[V]
@@ -28,7 +29,7 @@ func NewRowCodec[K comparable, V, T any]() (*RowCodec[K, V, T], error) {
 // Layout describes the keys and values.
 func (c *RowCodec[K, V, T]) Layout() string { return c.keys.Layout + " " + c.values.Layout }
 
-// Encode writes the rows of a batch from one on, a column at a time.
+// Encode writes the rows of b from index from on, column by column.
 func (c *RowCodec[K, V, T]) Encode(e *codec.Encoder, b *Batch[K, V, T], from int) {
 	e.Len(b.Len() - from)
 	last := eventtime.Time(0)
@@ -71,7 +72,7 @@ func (c *RowCodec[K, V, T]) encodeZone(e *codec.Encoder, zone *time.Location) {
 	e.String(name)
 }
 
-// Decode appends what one Encode wrote to a batch.
+// Decode reads the output of one Encode, and appends the rows to b.
 func (c *RowCodec[K, V, T]) Decode(d *codec.Decoder, b *Batch[K, V, T]) {
 	from, last := b.Len(), eventtime.Time(0)
 	keys, times, values := b.Extend(d.Len())

@@ -12,16 +12,19 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// mostAhead is how many results a shard makes before it waits for the reader, so that a long advance does not fill the memory.
+// mostAhead is how many results a shard may buffer before it waits for the merger. It keeps a long
+// advance from filling the memory.
 const mostAhead = 32 * drive.Enough
 
-// shard is an operator with a goroutine, which lasts for as long as it has something to do.
+// shard is an operator and its goroutine. The goroutine exits whenever it runs out of work.
 type shard[K comparable, V, R, T any] struct {
 	index uint8
 	op    Operator[K, V, R]
-	// oneOrder says that the order of its results does not depend on the advances, so that those of a batch can count as one.
+	// oneOrder says that the order of the operator's results does not depend on where the advances
+	// fall. All advances of a batch can then be merged as one.
 	oneOrder bool
-	// number is that of the last row that it has begun. It is the goroutine's, like op.
+	// number is the number of the last row that the shard has started. Like op, it belongs to the
+	// shard's goroutine.
 	number uint64
 	_      cpu.CacheLinePad
 
@@ -36,7 +39,8 @@ type shard[K comparable, V, R, T any] struct {
 	panicked         *relay.Panic
 	_                cpu.CacheLinePad
 
-	// These are the merger's: the chunk that it reads, the next run and result there, and how many of the run's are left.
+	// These belong to the merger: the chunk that it is reading, its next run and result there, and
+	// the number of results left in that run.
 	reading           *chunk[K, R]
 	run, result, left int
 	stats             slicer.Stats
@@ -155,7 +159,8 @@ func (s *shard[K, V, R, T]) fill(p *part[K, V, R, T], c *chunk[K, R]) {
 	}
 }
 
-// head makes the next result the present one, and reports whether the first batch has one.
+// head moves to the shard's next result, waiting for it if needed. It returns false if the first
+// batch has no more.
 func (s *shard[K, V, R, T]) head() bool {
 	for s.left == 0 {
 		if c := s.reading; c != nil && s.run+1 < len(c.Runs) {
@@ -189,7 +194,7 @@ func (s *shard[K, V, R, T]) release() {
 	s.reading = nil
 }
 
-// finish follows the last result of a batch.
+// finish takes the shard's counters, after the last result of a batch.
 func (s *shard[K, V, R, T]) finish() {
 	s.lock.Lock()
 	defer s.lock.Unlock()

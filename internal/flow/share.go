@@ -10,11 +10,13 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// share is one operator's part of a batch, and how far it has come through that. It has
-// some of the events, and some of the other rows. It makes the advances of all rows.
+// share is one operator's part of a batch, and its progress through it. The part consists of its
+// own events and of the other rows that concern it. The operator still advances for every row of
+// the batch.
 type share[K comparable, V, R, T any] struct {
 	batch *Batch[K, V, T]
-	// first is the number of the batch's first row among all of a stream with shards, and 0 without shards.
+	// first is the number of the batch's first row in the whole stream, or 0 if there are no
+	// shards.
 	first  uint64
 	events drive.Events[K, V]
 	rows   []int32 // of the events, or empty if they are the whole batch
@@ -27,7 +29,7 @@ type share[K comparable, V, R, T any] struct {
 	row, event, other int
 }
 
-// reset makes s a share of b, which it has yet to gather.
+// reset makes s an empty share of b. Call gather next.
 func (s *share[K, V, R, T]) reset(b *Batch[K, V, T], first uint64, perKey bool) {
 	e := &s.events
 	*s = share[K, V, R, T]{batch: b, first: first, perKey: perKey, rows: s.rows[:0], others: s.others[:0], events: drive.Events[K, V]{
@@ -35,12 +37,13 @@ func (s *share[K, V, R, T]) reset(b *Batch[K, V, T], first uint64, perKey bool) 
 	}}
 }
 
-// list finds the rows of one shard, given the owner of each. Without owners, all are its own.
+// list finds the rows of shard own, given the shard of each row. If owners is nil, it takes all
+// rows.
 func (s *share[K, V, R, T]) list(owners []uint8, own uint8) {
 	b, n := s.batch, 0
 	s.rows = drive.Extend(s.rows, b.Len())
 	for row := range s.rows {
-		var mine int // a number, since no branch could predict the owners
+		var mine int // 0 or 1, to avoid a branch that the processor could not predict
 		if at(owners, row) == own {
 			mine = 1
 		}
@@ -78,7 +81,8 @@ func (s *share[K, V, R, T]) gather(owners []uint8, own uint8) {
 	}
 }
 
-// borrow is gather for a batch that has only events, all of them its own. It copies nothing.
+// borrow replaces reset and gather for a batch that has only events, all for this operator. It
+// copies nothing.
 func (s *share[K, V, R, T]) borrow(b *Batch[K, V, T], perKey bool) {
 	*s = share[K, V, R, T]{batch: b, perKey: perKey, events: drive.Events[K, V]{Keys: b.Keys, Times: b.Times, Values: b.Values, Watermarks: b.Watermarks, Zones: b.Zones}}
 	if s.dropWatermarks(); perKey && len(b.Punctuation) > 0 {
@@ -86,7 +90,8 @@ func (s *share[K, V, R, T]) borrow(b *Batch[K, V, T], perKey bool) {
 	}
 }
 
-// dropWatermarks spares the operator a column that says nothing, where the keys have their own.
+// dropWatermarks omits the column of watermarks if each key has its own watermark and the column is
+// constant.
 func (s *share[K, V, R, T]) dropWatermarks() {
 	if all := s.batch.Watermarks; s.perKey && all[0] == all[len(all)-1] {
 		s.events.Watermarks = nil
@@ -122,14 +127,14 @@ func (s *share[K, V, R, T]) rowOf(event int) int {
 	return int(s.rows[event])
 }
 
-// skipTo passes over the rows before one.
+// skipTo makes row the next one to be processed.
 func (s *share[K, V, R, T]) skipTo(row int) {
 	s.row, s.event = row, s.eventsBefore(row)
 	s.other, _ = slices.BinarySearch(s.others, int32(row))
 }
 
-// play goes on through the rows, up to one whose advance may have results. It gives report
-// each row that is missed or a duplicate. With every set, it takes one event at most, and reports that too.
+// play processes rows up to and including the next one whose advance may have results. It calls
+// report for each row that is missed or a duplicate.
 func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R], every bool, report func(fate)) {
 	b, other, extra := s.batch, s.batch.Len(), drive.NoExtra
 	if s.other < len(s.others) {
@@ -155,7 +160,7 @@ func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R],
 	case other:
 		s.other++
 		extra = s.act(op, out, report)
-	default: // these rows are not its own, and only the first that makes something due needs an advance
+	default: // skip other shards' rows, up to the first whose watermark makes something due
 		notDue, _ := simd.Within(b.Watermarks[s.row+1:min(event, other)], eventtime.MinTime, op.NextDue())
 		if s.row += notDue; notDue > 0 {
 			op.Advance(b.Watermarks[s.row], drive.NoExtra, out)
@@ -165,7 +170,8 @@ func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R],
 	op.Advance(b.Watermarks[s.row], extra, out)
 }
 
-// act takes a row that is no event, and says what its advance is to give.
+// act processes a row that is not an event, and returns what the following advance must emit in
+// addition.
 func (s *share[K, V, R, T]) act(core Operator[K, V, R], out *drive.Results[K, R], report func(fate)) drive.Extra {
 	b, row := s.batch, s.row
 	op, hasWindows := core.(windower[K, V, R])

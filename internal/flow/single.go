@@ -7,13 +7,13 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// single is the player that is one operator, on the caller's goroutine.
+// single is the player for a job without shards. It runs the operator on the caller's goroutine.
 type single[K comparable, V, R, T any] struct {
 	flow    *Flow[K, V, R, T]
 	op      Operator[K, V, R]
 	waiting fifo.Queue[*Batch[K, V, T]]
-	// share is the batch being played, unless that is nil. For one that has only events, it uses the
-	// batch's own columns. Otherwise it is gathered.
+	// share is the batch in progress, if its batch is not nil. It borrows the columns of a batch
+	// that has only events. For any other batch it is a copy of gathered, whose buffers are reused.
 	share, gathered share[K, V, R, T]
 	told            eventtime.Time // the watermark that the output has come to
 }
@@ -31,7 +31,7 @@ func (s *single[K, V, R, T]) pending() bool {
 	return s.op.Paused() || s.waiting.Len() > 0 || s.share.batch != nil && !s.share.done()
 }
 
-// next returns after each advance that has results, so that reports keep their place among those.
+// next returns after each advance that has results, so that reports and results stay in order.
 func (s *single[K, V, R, T]) next(out *changelog.Ready[K, R], _ bool) bool {
 	for len(out.Runs) == 0 {
 		paused := s.op.Paused()

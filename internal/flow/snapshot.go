@@ -30,13 +30,13 @@ func (f *Flow[K, V, R, T]) Save(w io.Writer, layer codec.Layer) error {
 	return err
 }
 
-// stored is what a snapshot has before its operators.
+// stored is the part of a snapshot that precedes the operators' state.
 type stored[K comparable, V, R, T any] struct {
 	version  int
 	rejected int64
 	rows     []storedRow[K, V, T]
 	held     Batch[K, V, T]
-	// These are of a job with shards: the number of the last row, and where each stood.
+	// For a job with shards: the number of the last row, and each shard's position.
 	number uint64
 	shards []storedShard[K, R]
 }
@@ -72,8 +72,9 @@ func (f *Flow[K, V, R, T]) Load(from codec.Layers) error {
 	return f.resume(s)
 }
 
-// Adopt is Load from a job with so many shards, whose watermark, lateness and
-// windows may differ. It returns the new index of each old definition, or -1.
+// Adopt is Load for a snapshot with the given number of shards, from a job whose watermark,
+// lateness and windows may differ. It returns the new index of each old definition, or -1 if it was
+// removed.
 func (f *Flow[K, V, R, T]) Adopt(from codec.Layers, shards int) (indexes []int, err error) {
 	s, err := f.loadHead(from, shards, true)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// storedRow is a row that the gate has judged, and that no operator has played.
+// storedRow is a row that the gate has judged, but that no operator has processed.
 type storedRow[K comparable, V, T any] struct {
 	number  uint64 // 0 without shards
 	role    Role
@@ -26,17 +26,17 @@ type storedRow[K comparable, V, T any] struct {
 	zone    *time.Location
 }
 
-// each yields the rows from one on, and reports whether it came to their end.
+// each yields the rows from index from on, and reports whether it reached the end.
 func (b *Batch[K, V, T]) each(from int, first uint64, yield func(storedRow[K, V, T]) bool) bool {
 	for row := from; row < b.Len(); row++ {
 		r := storedRow[K, V, T]{0, b.Role(row), b.Keys[row], b.Times[row], b.Values[row], at(b.Tags, row), row < len(b.Tags), b.Watermarks[row+1], at(b.Faults, row), eventtime.MinTime, b.Zone(row)}
-		if len(b.Punctuation) == b.Len() { // or the gate has used it, and inserted rows
+		if len(b.Punctuation) == b.Len() { // otherwise the gate has consumed the column, and inserted rows
 			r.carried = b.carried(row)
 		}
 		if first > 0 {
 			r.number = first + uint64(row)
 		}
-		if r.role > Ring { // all that is left of it is its advance
+		if r.role > Ring { // only its advance remains to be done
 			r.role = Heartbeat
 		}
 		if !yield(r) {
@@ -99,7 +99,8 @@ func (f *Flow[K, V, R, T]) encodeRows(e *codec.Encoder) {
 	}
 }
 
-// decodeRows leaves out tags of another type, so that a change to the user's events strands no snapshot.
+// decodeRows reads the stored rows. It skips tags of another type, so that a snapshot still opens
+// after the user has changed the event struct.
 func decodeRows[K comparable, V, T any](d *codec.Decoder, version int) (rows []storedRow[K, V, T]) {
 	n := d.Len()
 	if n == 0 {

@@ -8,26 +8,28 @@ import (
 	"github.com/tidemark/tidemark/internal/base/drive"
 )
 
-// Tick is a reading of the clock. It is an input like a batch, so the same inputs always give the same output.
+// Tick is a reading of the clock. It is an input like a batch, so the same inputs always give the
+// same output.
 type Tick struct {
 	Now time.Time
-	// Listened is for how long since the last tick the owner could have taken input. Only that counts as silence.
+	// Listened is how long the owner was able to take input since the last tick. Only that time
+	// counts as idleness or silence.
 	Listened time.Duration
 }
 
-// routine is a row that the clock calls for, unless its period is 0.
+// routine is a row that is added periodically by the clock. A period of 0 turns it off.
 type routine struct {
 	role   Role
 	period time.Duration
 	next   time.Time
-	// started says that next is set, and fired that the last tick brought the row.
+	// started says that next is set, and fired that the last tick added the row.
 	started, fired bool
 }
 
 func (r *routine) due(t Tick) bool {
 	if listening := t.Now.Add(-t.Listened); !r.started {
 		r.started, r.next = true, listening.Add(r.period)
-	} else if r.fired { // a slow reader must not be kept busy with these results alone
+	} else if r.fired { // skip the turns that passed during delivery, or a slow reader would get nothing else
 		r.skip(listening)
 	}
 	r.fired = !t.Now.Before(r.next)
@@ -35,21 +37,22 @@ func (r *routine) due(t Tick) bool {
 	return r.fired
 }
 
-// skip passes over the turns up to a time.
+// skip moves next to the first turn after upTo.
 func (r *routine) skip(upTo time.Time) {
 	if !upTo.Before(r.next) {
 		r.next = r.next.Add(upTo.Sub(r.next).Truncate(r.period)).Add(r.period)
 	}
 }
 
-// Tick takes a reading of the clock. Give one every PollEvery, and after each
-// batch of input, which is when a silence starts to count.
+// Tick gives the flow a reading of the clock. Call it every PollEvery, and also after each batch,
+// because a silence is measured from the first tick after the last event.
 func (f *Flow[K, V, R, T]) Tick(t Tick) { f.TickWith(t, f.Turns(t)) }
 
-// Turns says whether a tick brings the gathered corrections, and the early results.
+// Turns says whether a tick emits the held corrections, and whether it emits the early results.
 type Turns [2]bool
 
-// Turns is the first half of Tick. No snapshot holds when those are next due, so a log must keep the answer.
+// Turns is the first half of Tick. Snapshots do not store when those results are next due, so a log
+// must record what Turns returned.
 func (f *Flow[K, V, R, T]) Turns(t Tick) (turns Turns) {
 	for i := range f.routines {
 		turns[i] = f.routines[i].period > 0 && f.routines[i].due(t)
@@ -57,7 +60,7 @@ func (f *Flow[K, V, R, T]) Turns(t Tick) (turns Turns) {
 	return turns
 }
 
-// TickWith is the second half.
+// TickWith is the second half of Tick.
 func (f *Flow[K, V, R, T]) TickWith(t Tick, turns Turns) {
 	b := f.NewBatch()
 	f.Hear(t, b)
@@ -84,7 +87,8 @@ func (f *Flow[K, V, R, T]) PollEvery() time.Duration {
 	return period
 }
 
-// Stopwatch makes the ticks of an owner that has a clock. It starts paused, and one without a clock does nothing.
+// Stopwatch creates the ticks for an owner that has a clock, and measures Tick.Listened. It starts
+// paused. Without a Clock, Pause and Resume do nothing.
 type Stopwatch struct {
 	Clock    eventtime.Clock
 	running  bool
@@ -92,7 +96,7 @@ type Stopwatch struct {
 	listened time.Duration
 }
 
-// Pause says that the owner cannot take input, as when it waits for the reader of its results.
+// Pause says that the owner cannot take input, for example while it delivers results.
 func (s *Stopwatch) Pause() {
 	if s.running {
 		s.running, s.listened = false, s.listened+max(s.Clock.Now().Sub(s.since), 0) // a clock may be set back

@@ -11,17 +11,19 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// Accessors read the events of one stream, but for their keys and values. All but Time may be nil.
+// Accessors are the user's functions that read an event of one stream, other than those for its key
+// and value. All but Time may be nil.
 type Accessors[E any] struct {
 	Time, Punctuation              func(E) eventtime.Time
 	Source                         func(E) string
 	IsMarker, IsHeartbeat, IsLeave func(E) bool
 	Zone                           func(E) *time.Location
-	// keyedHeartbeats says that a heartbeat speaks for its key.
+	// keyedHeartbeats is set if each key has its own watermark, so that a heartbeat needs its key.
 	keyedHeartbeats bool
 }
 
-// Stream returns the stream that they read, unless it has settings for sources that would have no effect.
+// Stream returns the stream's settings for the flow. It fails if there are settings for sources but
+// no Source accessor, since they would have no effect.
 func (a *Accessors[E]) Stream(marks watermark.Config) (flow.Stream[E], error) {
 	if a.Source == nil && (len(marks.Sources) > 0 || marks.SourceIdle > 0 || a.IsLeave != nil) {
 		return flow.Stream[E]{}, fmt.Errorf("%w: there are settings for sources, but no WithSource to tell an event's source", slicer.ErrConfig)
@@ -30,12 +32,13 @@ func (a *Accessors[E]) Stream(marks watermark.Config) (flow.Stream[E], error) {
 	return flow.Stream[E]{Config: marks, Source: a.Source, Punctuation: a.Punctuation}, nil
 }
 
-// HasRoles reports whether an event may be other than data.
+// HasRoles reports whether an event can be a marker, a heartbeat or a leave.
 func (a *Accessors[E]) HasRoles() bool {
 	return a.IsLeave != nil || a.IsHeartbeat != nil || a.IsMarker != nil
 }
 
-// ReadWith returns what reads events with the accessors. It calls none for an event that has no use for it.
+// ReadWith returns a Read that uses the accessors. It calls only those that apply to each event: it
+// never asks a heartbeat for its value, for example.
 func ReadWith[E any, K comparable, V any](a Accessors[E], keyOf func(E) K, valueOf func(E) V) Read[E, K, V] {
 	return func(b *flow.Batch[K, V, E], events []E) {
 		first := b.Len()
@@ -56,7 +59,8 @@ func ReadWith[E any, K comparable, V any](a Accessors[E], keyOf func(E) K, value
 	}
 }
 
-// readColumn has one call in its loop, so that little must be saved round it.
+// readColumn fills one column. With a single call in the loop, few registers have to be saved
+// around it.
 func readColumn[E, T any](into []T, events []E, of func(E) T) {
 	into = into[:len(events)]
 	for i := range events {
@@ -64,7 +68,8 @@ func readColumn[E, T any](into []T, events []E, of func(E) T) {
 	}
 }
 
-// leadingData returns how many events come before the first with another role, and that role.
+// leadingData returns the number of data events at the start of events, and the role of the event
+// after them.
 func (a *Accessors[E]) leadingData(events []E) (int, flow.Role) {
 	if isLeave, isHeartbeat, isMarker := a.IsLeave, a.IsHeartbeat, a.IsMarker; a.HasRoles() {
 		for i := range events {
@@ -81,7 +86,8 @@ func (a *Accessors[E]) leadingData(events []E) (int, flow.Role) {
 	return len(events), flow.Data
 }
 
-// ReadOptional appends the sources, the zones and the punctuation of the last events of a batch.
+// ReadOptional appends the source, zone and punctuation columns for events, which must be the last
+// rows of b.
 func ReadOptional[E any, K comparable, V any](a *Accessors[E], b *flow.Batch[K, V, E], events []E) {
 	if a.Source != nil {
 		b.Sources = drive.Extend(b.Sources, len(events))
@@ -104,7 +110,7 @@ func ReadOptional[E any, K comparable, V any](a *Accessors[E], b *flow.Batch[K, 
 	}
 }
 
-// ReadOne returns an event's role, and its key and time if it has a use for those.
+// ReadOne returns an event's role, and its key and time if that role has them.
 func ReadOne[E any, K comparable](a *Accessors[E], keyOf func(E) K, e *E) (role flow.Role, key K, t eventtime.Time) {
 	_, role = a.leadingData([]E{*e})
 	key, t = readAs(role, a, keyOf, e)

@@ -17,18 +17,20 @@ type Half[E any] struct {
 		Err() error
 	}
 	take, close func()
-	// end is the event that says that this input has ended, and noted that it was passed on.
+	// end is the event that announces the end of this input. noted is set once it has been passed
+	// on.
 	end   E
 	noted bool
 
 	read  []E
 	next  int
 	ended bool
-	// believed says that the pipeline has no doubt about the time of the next event.
+	// believed is set once the pipeline has said that the next event is not far ahead.
 	believed bool
 }
 
-// HalfOf returns the half whose events are those of in, converted.
+// HalfOf wraps a reader as one input of a join. It converts each event, and adds end after the
+// last.
 func HalfOf[A, E any](in Reader[A], convert func(A) E, end E) *Half[E] {
 	h := &Half[E]{source: in, end: end}
 	add := func(events []A) {
@@ -52,7 +54,7 @@ func (h *Half[E]) empty() bool   { return h.next == len(h.read) }
 func (h *Half[E]) starved() bool { return h.empty() && !h.ended }
 func (h *Half[E]) spent() bool   { return h.empty() && h.ended }
 
-// ready reports whether it is known what comes next of this input.
+// ready reports whether this input has a next event, or is known to have ended.
 func (h *Half[E]) ready() bool { return !h.empty() || h.noted }
 
 func (h *Half[E]) err() error {
@@ -62,19 +64,20 @@ func (h *Half[E]) err() error {
 	return h.source.Err()
 }
 
-// Order is what a reader of two inputs needs of its pipeline.
+// Order is what a bothReader needs from its pipeline to merge two inputs by time.
 type Order[E any] struct {
 	Time func(E) eventtime.Time
-	// Doubts reports whether a side would not believe a time at once, after the events that were added.
+	// Doubts reports whether a time would be far ahead on a side, given the events added so far.
 	Doubts func(flow.Side, eventtime.Time) bool
 }
 
-// bothReader merges two inputs by time, as far as their events are there.
+// bothReader merges the available events of two inputs by time.
 type bothReader[E any] struct {
 	ctx    context.Context
 	halves [2]*Half[E]
 	order  Order[E]
-	// inStep waits for an event of each input before it takes the earlier.
+	// inStep makes it wait until both inputs have an event, so that the order does not depend on
+	// timing.
 	inStep bool
 	batch  []E
 }
@@ -90,7 +93,7 @@ func (r *bothReader[E]) Take(add func([]E)) (n int, ended bool) {
 		if h.starved() {
 			h.take()
 		}
-		// An input that ends because ctx did is cut short, not complete.
+		// An input that ended because ctx did is incomplete, so its end is not announced.
 		if h.spent() && (r.ctx.Err() != nil || h.err() != nil) {
 			return 0, true
 		}
@@ -111,8 +114,9 @@ func (r *bothReader[E]) Take(add func([]E)) (n int, ended bool) {
 	return n, false
 }
 
-// moveEarlier moves an event to the batch, unless none is there. One with a time that may be wrong goes
-// first, since it does not move the watermark, and to wait for that time would be to read the whole other side.
+// moveEarlier moves the earlier of the two next events to the batch, and reports whether there was
+// one. As an exception, a far-ahead event goes first. It cannot move the watermark, and waiting for
+// its time could mean reading all of the other input.
 func (r *bothReader[E]) moveEarlier(add func([]E)) bool {
 	const worthAsking = 10 * time.Minute
 	side := flow.Left
@@ -139,7 +143,7 @@ func (r *bothReader[E]) moveEarlier(add func([]E)) bool {
 	return true
 }
 
-// Wait waits for each input that has nothing, on a goroutine of its own.
+// Wait waits on each empty input in a separate goroutine, until either has an event.
 func (r *bothReader[E]) Wait(done <-chan struct{}, ticks <-chan time.Time) {
 	if !r.halves[0].starved() && !r.halves[1].starved() {
 		return

@@ -10,12 +10,12 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// logEvery is the least time between two lines of the log.
+// logEvery is the minimum time between two warnings.
 const logEvery = time.Minute
 
-// dropLog tells of the events that miss their windows, where no handler does.
+// dropLog logs a warning about dropped and rejected events, for a job with no OnDropped handler.
 type dropLog struct {
-	// These are of the events since the last line.
+	// These cover the events since the last warning.
 	dropped, rejected int64
 	behind            time.Duration // the most that a dropped one was behind the watermark
 	cause             error         // of the last rejection
@@ -32,7 +32,7 @@ func (l *dropLog) add(fault flow.Fault, behind time.Duration) {
 	}
 }
 
-// flush writes a line, if there is news and it is time for one.
+// flush logs a warning if there are new events to report and logEvery has passed.
 func (l *dropLog) flush(clock eventtime.Clock) {
 	if l.dropped+l.rejected == 0 {
 		return

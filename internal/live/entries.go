@@ -10,8 +10,9 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// A record of the log is a list of entries, one for each input of the flow. A flow reads no clock, so to give it the same
-// entries again gives the same results. Logs store these values.
+// A record in the log is a list of entries, one for each input to the flow. A flow never reads the
+// clock, so replaying the entries gives the same results. These are the kinds of entry. Logs store
+// their values.
 const (
 	batchEntry = iota + 1
 	tickEntry

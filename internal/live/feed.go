@@ -11,7 +11,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// engine is a job's flow and stages, without the type of its values.
+// engine is a job's flow and stages. Its interfaces hide the value type, which a Pipeline does not
+// have as a type parameter.
 type engine[E any, K comparable, R any] struct {
 	input  input[E]
 	output changelog.Source[K, R]
@@ -21,22 +22,22 @@ type engine[E any, K comparable, R any] struct {
 	rows   stage.Rows
 }
 
-// Reads is what can be asked of a job's windows. The methods are as in flow.Flow.
+// Reads is the read-only interface to a job's windows. The methods are as in flow.Flow.
 type Reads[K comparable, R any] interface {
 	Since(index int) eventtime.Time
 	Peek(*K) ([]slicer.Result[K, R], error)
 	Query(K, eventtime.Interval) (R, eventtime.Interval, error)
 }
 
-// asker puts questions about the last event of one of its input's queues, as flow.Flow does.
+// asker attaches the query of PushAndQuery to the last event in a queue. See flow.Flow.Ask.
 type asker[E, R any] interface {
 	CheckQuestion(length time.Duration) error
 	askIn(q queue[E], length time.Duration, answer func(R, error))
 }
 
-// input is the side of a flow that is the same whatever its last stage gives.
+// input is the input side of a flow, which does not depend on the type of the results.
 type input[E any] interface {
-	// Add steps through events.
+	// Add gives events to the flow, as one batch.
 	Add(events []E)
 	NewQueue() queue[E]
 
@@ -49,22 +50,25 @@ type input[E any] interface {
 
 	// layout describes the keys and values in a log, or says why they cannot be logged.
 	layout() (string, error)
-	// logTo has the input of queues, of Do and of Tick written to a journal from now on, unless that is nil.
+	// logTo starts logging the input from queues, Do and Tick to a journal. Nil stops that.
 	logTo(*journal)
-	// replay takes the next entry of a log, whose rows have a layout. It returns the number of its events, and whether it ends the input.
+	// replay gives the flow the next entry of a log whose rows have the given layout. It returns
+	// the number of events in the entry, and whether the entry ends the input.
 	replay(d *codec.Decoder, layout string) (events int, ends bool)
 }
 
 // queue holds pushed events until the pipeline takes them.
 type queue[E any] interface {
-	// Append leaves the queue as it was if it fails or panics. With a journal it returns a channel that is closed once the events are safe.
+	// Append adds all the events, or none if it fails or panics. With a journal, it returns a
+	// channel that is closed once they are on disk.
 	Append(events []E) (receipt <-chan struct{}, err error)
 	Len() int
 	// Step gives the events to the flow, and empties the queue.
 	Step()
 }
 
-// feeder reads the user's events into the batches of a flow. Each is its own tag.
+// feeder converts the user's events into batches for a flow. A row's tag is the event itself, so
+// that OnDropped can get it back.
 type feeder[E any, K comparable, V, R any] struct {
 	*flow.Flow[K, V, R, E]
 	job      Job[E]
@@ -73,10 +77,10 @@ type feeder[E any, K comparable, V, R any] struct {
 	replayed *flow.RowCodec[K, V, E]
 }
 
-// Read appends events to a batch, all columns but the tags.
+// Read appends events to a batch. It fills every column except the tags.
 type Read[E any, K comparable, V any] func(b *flow.Batch[K, V, E], events []E)
 
-// newFeeder takes a configuration that has only the Function, or NewOperator.
+// newFeeder builds a job's flow. The caller sets only Function or NewOperator in cfg.
 func newFeeder[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], cfg flow.Config[K, V, R, E], rows stage.Rows, tell reporter[E]) (engine[E, K, R], error) {
 	cfg.Operator, cfg.Streams, cfg.Pacing, cfg.Shards = job.Operator, job.Streams, job.Pacing, job.Shards
 	cfg.Zoned, cfg.AnswersOnly, cfg.Missed, cfg.KeepsTags = job.Zoned, job.AnswersOnly, tell.missed, job.reports()

@@ -14,7 +14,8 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// heading comes before a durable service's snapshot, and has what a replay of the log needs.
+// heading precedes the snapshot in a durable service's checkpoint. It has what is needed to replay
+// the log that follows.
 type heading struct {
 	offset int64    `tidemark:"1"`
 	given  int64    `tidemark:"2"` // less than offset if the last results were those of a removed definition
@@ -27,7 +28,7 @@ func (h *heading) isOf(job settings) bool { return reflect.DeepEqual(h.job, job)
 const headingFrame = "service"
 
 func (p *Pipeline[E, K, R]) heading() *heading {
-	layout, _ := p.input.layout() // which has worked before
+	layout, _ := p.input.layout() // recovery has already checked the error
 	return &heading{p.Offset(), p.given, layout, p.job.settings()}
 }
 
@@ -39,7 +40,7 @@ func (h *heading) read(r io.Reader) error {
 	return codec.Read(r, headingFrame, func(d *codec.Decoder) { codec.For[heading]().Decode(d, h) })
 }
 
-// settings are all those of a job that a restore or an adoption may change.
+// settings are the parts of a job that may differ after a restore or an adoption.
 type settings struct {
 	windows      []string         `tidemark:"1"`
 	lateness     time.Duration    `tidemark:"2"`
@@ -86,7 +87,8 @@ func (j *Job[E]) settings() settings {
 	return s
 }
 
-// formerJob returns a job with stored settings. It is good only for a replay, which reads no events.
+// formerJob returns job with the stored settings. Its accessors are stubs, so it can only replay a
+// log, which needs none.
 func formerJob[E any](job Job[E], s settings) (_ Job[E], err error) {
 	known := append(slices.Clone(job.Operator.Windows), windowtypes.Marker())
 	op := &job.Operator
@@ -119,7 +121,7 @@ func formerJob[E any](job Job[E], s settings) (_ Job[E], err error) {
 	return job, nil
 }
 
-// matchWindows returns the present index of each former definition, or -1.
+// matchWindows returns the index in present of each former definition, or -1 if it was removed.
 func matchWindows(former, present []windowtypes.Definition) []int {
 	texts, indexes := make([]string, len(present)), make([]int, len(former))
 	for i, window := range present {

@@ -8,12 +8,13 @@ import (
 	"time"
 )
 
-// inboxSize is how many events may wait before a push does.
+// inboxSize is how many events may be queued before a push blocks.
 const inboxSize = 2 * batchSize
 
 // inbox is the Reader of a service. Other goroutines put events and requests into it.
 type inbox[E any] struct {
-	// settle gives all that was taken its effects, and reports whether the run goes on. stop ends the run.
+	// settle delivers the results of all events taken so far, and reports whether the run
+	// continues. stop ends the run.
 	settle func() bool
 	stop   func()
 	ready  chan struct{}
@@ -21,16 +22,17 @@ type inbox[E any] struct {
 	lock     sync.Mutex
 	events   queue[E]
 	requests []*request
-	room     chan struct{} // while a push waits: it is closed when that should look again
+	room     chan struct{} // set while a push is blocked, and closed to make it retry
 	opened   bool
-	refusal  error // once no more events may come
+	refusal  error // set once no more events are accepted
 
-	// These are the pipeline's.
+	// Only the pipeline's goroutine uses these.
 	taken queue[E]
 	due   []*request
 }
 
-// push adds events, once there is room. It then calls also with their queue, unless that is nil. The receipt is the queue's.
+// push waits for room and queues the events. It then calls also, if not nil, with the queue, under
+// the same lock. The receipt is the one from queue.Append.
 func (in *inbox[E]) push(ctx context.Context, events []E, also func(queue[E])) (receipt <-chan struct{}, err error) {
 	for ctx.Err() == nil {
 		room, receipt, err := in.tryPush(events, also)
@@ -65,7 +67,7 @@ func (in *inbox[E]) tryPush(events []E, also func(queue[E])) (room, receipt <-ch
 	return in.room, nil, nil
 }
 
-// change calls f under the lock, and has the waiting pushes look again.
+// change calls f under the lock, and wakes the blocked pushes.
 func (in *inbox[E]) change(f func()) {
 	in.lock.Lock()
 	defer in.lock.Unlock()
@@ -75,7 +77,7 @@ func (in *inbox[E]) change(f func()) {
 	}
 }
 
-// shut refuses events from now on, and returns the first reason that was given for that.
+// shut refuses all further events. It returns the reason given to the first call.
 func (in *inbox[E]) shut(reason error) error {
 	in.change(func() {
 		in.refusal = cmp.Or(in.refusal, reason)
@@ -94,13 +96,14 @@ func (in *inbox[E]) ask(r *request) {
 	}
 }
 
-// open lets pushes in. A run that ends before it would not take them.
+// open starts to accept pushes. Until then they block, because a run that ended before reading its
+// input would lose them.
 func (in *inbox[E]) open() Reader[E] {
 	in.change(func() { in.opened = true })
 	return in
 }
 
-// answer serves the requests that came with the events taken last.
+// answer serves the requests that arrived together with the last events taken.
 func (in *inbox[E]) answer() {
 	if len(in.due) > 0 && in.settle() {
 		for _, r := range in.due {

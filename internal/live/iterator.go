@@ -12,13 +12,15 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// ringSize is the most events that an iterator may be ahead.
+// ringSize is how many events an iterator may be ahead of the pipeline.
 const ringSize = 2 * batchSize
 
-// seqReader runs an iterator on a goroutine of its own, since the clock must be
-// heard while the iterator blocks. Each event must reach the pipeline even if no
-// other follows, so it goes into a ring, and a counter publishes it. Neither side
-// takes a lock, or signals the other unless that is asleep.
+// seqReader runs an iterator on its own goroutine, because the pipeline must keep handling clock
+// ticks while the iterator blocks.
+//
+// It cannot collect batches, since an event must reach the pipeline even if no other follows. So
+// each event goes into a ring buffer, and an atomic counter publishes it. Neither side takes a
+// lock, and each signals the other only if that is asleep.
 type seqReader[E any] struct {
 	ring        *[ringSize]E
 	ready, room chan struct{}
@@ -29,7 +31,7 @@ type seqReader[E any] struct {
 	_           cpu.CacheLinePad
 
 	written atomic.Uint64
-	limit   uint64 // the iterator's: how far it may write, as of its last look
+	limit   uint64 // used by the iterator only: how far it may write, when it last checked
 	_       cpu.CacheLinePad
 
 	starved, blocked atomic.Bool // the pipeline waits for events; the iterator, for room
@@ -37,7 +39,7 @@ type seqReader[E any] struct {
 	_                cpu.CacheLinePad
 
 	freed atomic.Uint64
-	taken uint64 // the pipeline's
+	taken uint64 // used by the pipeline only
 }
 
 // ReadSeq starts to read an iterator.
@@ -71,7 +73,7 @@ func startReader[E any](read func(put func(E) bool) error) Reader[E] {
 		}
 		const stride = 16
 		if r.ring[at%ringSize] = e; at%stride == 0 && at+3*stride <= r.limit {
-			simd.Claim(r.ring[(at+2*stride)%ringSize:][:stride]) // or publishing would wait for the pipeline's core
+			simd.Claim(r.ring[(at+2*stride)%ringSize:][:stride]) // prefetch, or the store would wait for the other core's cache
 		}
 		if r.written.Store(at + 1); r.starved.Load() || at+1 == r.limit {
 			r.attend()
@@ -86,7 +88,7 @@ func startReader[E any](read func(put func(E) bool) error) Reader[E] {
 	return r
 }
 
-// attend wakes the pipeline if it waits, and waits itself while the ring is full.
+// attend wakes the pipeline if it is waiting, and then blocks while the ring is full.
 func (r *seqReader[E]) attend() {
 	if r.starved.Swap(false) {
 		signal(r.ready)
@@ -110,7 +112,7 @@ func signal(c chan<- struct{}) {
 func (r *seqReader[E]) Take(add func([]E)) (n int, ended bool) {
 	ended = r.ended.Load()
 	written := r.written.Load()
-	// An iterator that is ahead is woken for half a ring, not for each batch.
+	// Wake a blocked iterator only when half the ring is free, not after each batch.
 	if r.freed.Store(r.taken); r.blocked.Load() && written-r.taken <= ringSize/2 {
 		signal(r.room)
 	}

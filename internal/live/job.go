@@ -10,10 +10,10 @@ import (
 
 const maxShards = 256
 
-// Job is all that a pipeline is made of, but for what has the types of its keys and values.
+// Job has the settings of a pipeline that do not depend on its key and value types.
 type Job[E any] struct {
 	Operator slicer.Config
-	// Streams has one, or two for a join.
+	// Streams has one element, or two for a join.
 	Streams []flow.Stream[E]
 	flow.Pacing
 	Shards int
@@ -21,14 +21,15 @@ type Job[E any] struct {
 	Zoned, AnswersOnly bool
 	Time               func(E) eventtime.Time
 
-	// The rest is optional. Dropped reports whether it has handled the event, which is otherwise logged.
+	// The rest is optional. Dropped reports whether it handled the event. If not, the event is
+	// logged.
 	Clock      eventtime.Clock
 	OnAdvance  func(eventtime.Time) error
 	Dropped    func(E, slicer.Outcome, error) (handled bool)
 	Duplicated func(E)
 }
 
-// reports says whether a handler wants some events back.
+// reports returns whether the job has a handler that needs the original events.
 func (j *Job[E]) reports() bool { return j.Dropped != nil || j.Duplicated != nil }
 
 func (j *Job[E]) check() error {

@@ -19,15 +19,18 @@ type Store interface {
 	Close() error
 }
 
-// checkpointEvery bounds the work of a recovery, where a short log makes many results.
+// checkpointEvery is the longest time between checkpoints. It bounds the time of a recovery even if
+// a short log produces many results.
 const checkpointEvery = time.Minute
 
-// journal logs the input of a durable service. Its rule is that nothing leaves the service, be it an acknowledgement or a
-// result, before the input that caused it is on the disk. So a restart makes the same results, and a tick without any needs no sync.
+// journal is the write-ahead log of a durable service. No acknowledgement or result leaves the
+// service until the input that caused it is on disk. So a restart reproduces the same results, and
+// a tick that causes none needs no sync.
 type journal struct {
 	store Store
 	err   error
-	// record has the entries that are not on the disk yet, and receipts the pushes that wait.
+	// record has the entries that are not on disk yet, and receipts the pushes that are waiting for
+	// that.
 	record   codec.Encoder
 	receipts []chan struct{}
 
@@ -42,7 +45,8 @@ func (j *journal) entry(kind uint64) *codec.Encoder {
 	return &j.record
 }
 
-// drain empties an encoder, and returns bytes that hold until its next use. It gives back the memory of a large push.
+// drain empties an encoder, and returns its bytes, which are valid until its next use. It releases
+// the buffer after a large push.
 func drain(e *codec.Encoder) []byte {
 	const mostKept = 1 << 20
 	data, _ := e.Finish()
@@ -52,7 +56,7 @@ func drain(e *codec.Encoder) []byte {
 	return data
 }
 
-// secure puts all input so far on the disk, if there is a journal. If that fails, the run ends.
+// secure syncs all input so far to the journal, if there is one. A failure ends the run.
 func (p *Pipeline[E, K, R]) secure() {
 	if j := p.journal; j != nil && j.record.Size() > 0 {
 		p.stopwatch.Pause()
@@ -67,8 +71,9 @@ func (p *Pipeline[E, K, R]) failJournal(err error) {
 	}
 }
 
-// acknowledge lets the pushes that were taken return. The log has no whole events, so a restart could not give a handler those
-// that it has missed. With a handler, the pushes therefore wait for that too.
+// acknowledge syncs the log and lets the waiting pushes return. If the job has an OnDropped or
+// OnDuplicate handler, it first processes their events. The log does not store whole events, so the
+// handler could not get them after a restart.
 func (p *Pipeline[E, K, R]) acknowledge() {
 	j := p.journal
 	if j == nil || len(j.receipts) == 0 {
@@ -92,7 +97,8 @@ func (p *Pipeline[E, K, R]) checkpointIfDue() {
 	}
 }
 
-// checkpoint comes only when OnAdvance has followed all results that were delivered. So the sink has made them durable.
+// checkpoint writes a checkpoint and starts a new log. Call it only after OnAdvance has followed
+// every delivered result, because only then has the sink made them durable.
 func (p *Pipeline[E, K, R]) checkpoint() {
 	j := p.journal
 	p.stopwatch.Pause()
@@ -107,7 +113,8 @@ func (p *Pipeline[E, K, R]) checkpoint() {
 	j.changed, j.savedAt = false, p.job.clock().Now()
 }
 
-// checkpointAtEnd leaves an empty log after Stop or Finish. After any other end, the next start replays the log.
+// checkpointAtEnd writes a last checkpoint after Stop or Finish, which leaves the log empty. After
+// any other end, the next start replays the log.
 func (p *Pipeline[E, K, R]) checkpointAtEnd() {
 	delivered := p.outlet.undelivered.Spent() && !p.output.Pending()
 	if j := p.journal; j != nil && j.changed && delivered && (p.finished || errors.Is(p.outlet.err, errAsked)) {
@@ -115,7 +122,8 @@ func (p *Pipeline[E, K, R]) checkpointAtEnd() {
 	}
 }
 
-// closeJournal returns the error of a run that has ended with one, or with none.
+// closeJournal closes the journal, if there is one. It returns the run's error, given as ending,
+// combined with any error from closing.
 func (p *Pipeline[E, K, R]) closeJournal(ending error) error {
 	j := p.journal
 	if j == nil {
@@ -134,7 +142,8 @@ func (p *Pipeline[E, K, R]) closeJournal(ending error) error {
 	return ending
 }
 
-// mayReport is false for events that were reported in an earlier life, and for those that the log has failed to take.
+// mayReport reports whether handlers may be called. They may not during a replay, whose events were
+// reported before the restart, or after the log has failed.
 func (p *Pipeline[E, K, R]) mayReport() bool {
 	return !p.replaying && (p.journal == nil || p.journal.err == nil)
 }

@@ -8,24 +8,26 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// mostUndelivered is how many results are kept once a run is to end, before the flow is left where it is.
-// The usual run gets through its last events with fewer, and leaves no unfinished work.
+// mostUndelivered is how many results a stopping run buffers before it leaves the flow's remaining
+// work unfinished. Most runs finish their last events with fewer.
 const mostUndelivered = 1 << 16
 
-// outlet hands results to the reader. Once the run is to end, it keeps them for the next.
+// outlet delivers results to the caller. Once the run is stopping, it buffers them for the next run
+// instead.
 type outlet[K comparable, R any] struct {
 	onAdvance func(eventtime.Time) error // may be nil
 	ctx       context.Context
 	reader    changelog.Sink[K, R]
 	err       error // why the run ends
 
-	// undelivered has only those ends of advances for which onAdvance is to be called.
+	// undelivered is that buffer. It includes the end of an advance only if onAdvance must be
+	// called for it.
 	undelivered changelog.Ready[K, R]
-	unended     bool           // there have been results since the last such end
-	announced   eventtime.Time // its watermark
+	unended     bool           // there have been results since onAdvance was last due
+	announced   eventtime.Time // the watermark that onAdvance got then
 }
 
-// open starts a run, with what the last one could not deliver.
+// open starts a run, and first delivers what the previous run left in the buffer.
 func (o *outlet[K, R]) open(ctx context.Context, emit func(slicer.Result[K, R]) error) {
 	o.ctx, o.reader = ctx, o.sink(emit, o.onAdvance)
 	if o.err = o.undelivered.Deliver(ctx, &changelog.Sink[K, R]{Result: emit, Ended: o.onAdvance}); o.err == nil {
@@ -33,7 +35,8 @@ func (o *outlet[K, R]) open(ctx context.Context, emit func(slicer.Result[K, R]) 
 	}
 }
 
-// sink announces the advances that have had results.
+// sink returns a sink that calls emit for each result, and announce after each advance that had
+// results.
 func (o *outlet[K, R]) sink(emit func(slicer.Result[K, R]) error, announce func(eventtime.Time) error) changelog.Sink[K, R] {
 	if o.onAdvance == nil {
 		return changelog.Sink[K, R]{Result: emit}
@@ -71,7 +74,7 @@ func (o *outlet[K, R]) take(ready *changelog.Ready[K, R]) {
 	}
 }
 
-// reached follows a batch, whose watermark is announced if it is new.
+// reached calls onAdvance after a batch that moved the watermark without results.
 func (o *outlet[K, R]) reached(w eventtime.Time) {
 	if w <= o.announced || o.unended {
 		return

@@ -1,5 +1,9 @@
-// Package live is the goroutine that owns a job: it reads the input, hears the clock,
-// answers requests and delivers the results. The root package and the test kit are built on it.
+// Package live runs a job on one goroutine. That goroutine reads the input and the clock, feeds
+// them to a flow.Flow, answers queries and delivers the results. The package also has the
+// write-ahead log of a durable service.
+//
+// The root package, checkpoint and simulator/simtest are thin wrappers around it, and document its
+// behaviour for users.
 package live
 
 import (
@@ -37,11 +41,11 @@ type Pipeline[E any, K comparable, R any] struct {
 
 	busy atomic.Bool // guards the rest of this block
 	state[E, K, R]
-	chain     *Chain // whose next layer may be a delta
+	chain     *Chain // the chain of the last save or nil; only its next layer can be a delta
 	stopwatch flow.Stopwatch
 	drops     dropLog
 	journal   *journal // nil unless it runs as a durable service
-	given     int64    // the offset of the last result that such a service has had for its sink
+	given     int64    // the offset of the last result that was meant for such a service's sink
 	replaying bool
 
 	offset atomic.Int64
@@ -66,7 +70,7 @@ type state[E any, K comparable, R any] struct {
 
 type newFlow[E any, K comparable, R any] func(Job[E], reporter[E]) (engine[E, K, R], error)
 
-// reporter hears of the events that do not count in full.
+// reporter receives the events that were dropped, rejected or duplicates.
 type reporter[E any] interface {
 	missed(flow.Report[E])
 	repeated(flow.Report[E])
@@ -80,7 +84,8 @@ func New[E any, K comparable, V, R any](job Job[E], read Read[E, K, V], fn aggre
 	})
 }
 
-// NewJoin is New for a join of events, whose rows each come once. Of the job's Operator, it uses the lateness and the limits.
+// NewJoin is New for a join of events. Of job.Operator, the join uses only the lateness and the
+// limits.
 func NewJoin[E any, K comparable, V, R any](
 	job Job[E], read Read[E, K, V], newOperator func(cfg slicer.Config, births bool) flow.Operator[K, V, R],
 ) (*Pipeline[E, K, R], error) {
@@ -91,10 +96,11 @@ func NewJoin[E any, K comparable, V, R any](
 	})
 }
 
-// Job returns what the pipeline was made of.
+// Job returns the pipeline's settings.
 func (p *Pipeline[E, K, R]) Job() Job[E] { return p.job }
 
-// With returns a new pipeline of job, with p's key, value, function and stages.
+// With returns a new pipeline with the settings of job, and with p's accessors for key and value,
+// its function and its stages.
 func (p *Pipeline[E, K, R]) With(job Job[E]) (*Pipeline[E, K, R], error) {
 	return build(job, p.newFlow)
 }
@@ -146,7 +152,7 @@ func (p *Pipeline[E, K, R]) install(s state[E, K, R]) {
 	p.public.since = since
 }
 
-// own calls work, unless another goroutine is using the state.
+// own calls work with exclusive access to the state, or returns ErrRunning if the state is in use.
 func (p *Pipeline[E, K, R]) own(work func() error) error {
 	if !p.busy.CompareAndSwap(false, true) {
 		return ErrRunning
@@ -155,7 +161,8 @@ func (p *Pipeline[E, K, R]) own(work func() error) error {
 	return work()
 }
 
-// watch calls work, which changes the state. If that panics, the state is of no more use.
+// watch calls work, which may change the state. If work panics, watch marks the pipeline as broken
+// and passes the panic on.
 func (p *Pipeline[E, K, R]) watch(work func()) {
 	returned := false
 	defer func() {
@@ -177,35 +184,36 @@ func (p *Pipeline[E, K, R]) watch(work func()) {
 
 func panicError(caught *relay.Panic) error { return fmt.Errorf("%w: %v", ErrPanicked, caught) }
 
-// Stats returns the counters as of the last batch, to any goroutine.
+// Stats returns the counters as of the last batch. Any goroutine may call it, as with the next
+// three methods.
 func (p *Pipeline[E, K, R]) Stats() slicer.Stats {
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
 	return p.public.stats
 }
 
-// Taken is like Stats, for the number of events that the state holds.
+// Taken returns the number of events that the pipeline has consumed.
 func (p *Pipeline[E, K, R]) Taken() int64 {
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
 	return p.public.taken
 }
 
-// TakenBySide is Taken for each stream of a join. Any other job has only the first.
+// TakenBySide is Taken for each stream of a join. For any other job, all events count as left.
 func (p *Pipeline[E, K, R]) TakenBySide() (left, right int64) {
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
 	return p.public.bySide[flow.Left], p.public.bySide[flow.Right]
 }
 
-// CompleteFrom is like Stats, for the earliest start of each definition's windows.
+// CompleteFrom returns the earliest start of a window that each definition emits.
 func (p *Pipeline[E, K, R]) CompleteFrom() []eventtime.Time {
 	p.publicLock.Lock()
 	defer p.publicLock.Unlock()
 	return slices.Clone(p.public.since)
 }
 
-// publish returns the counters that it has made public.
+// publish makes the current counters visible to other goroutines, and returns them.
 func (p *Pipeline[E, K, R]) publish() slicer.Stats {
 	stats := p.output.Stats()
 	p.publicLock.Lock()
@@ -217,10 +225,11 @@ func (p *Pipeline[E, K, R]) publish() slicer.Stats {
 	return stats
 }
 
-// Advance moves the watermark by hand. Only a Reader's Wait may call it.
+// Advance moves the watermark to w. Only a Reader's Wait may call it, as simtest's does.
 func (p *Pipeline[E, K, R]) Advance(w eventtime.Time) { p.input.Do(flow.Advance, w) }
 
-// Ask is like Advance, and adds an event. It has answer called as a service's PushAndQuery would return.
+// Ask adds an event, and arranges for answer to get what PushAndQuery would return. Only a Reader's
+// Wait may call it.
 func (p *Pipeline[E, K, R]) Ask(event E, length time.Duration, answer func(R, error)) {
 	if err := checkQuestion(p.asker, length); err != nil {
 		answer(*new(R), err)
@@ -233,14 +242,15 @@ func (p *Pipeline[E, K, R]) Ask(event E, length time.Duration, answer func(R, er
 	p.taken++
 }
 
-// Correct is like Advance, and emits the gathered corrections.
+// Correct emits the corrections that CorrectEvery has held back. Only a Reader's Wait may call it.
 func (p *Pipeline[E, K, R]) Correct() {
 	if p.job.CorrectEvery > 0 {
 		p.input.Do(flow.Correct, 0)
 	}
 }
 
-// Doubts reports whether a stream of a join would not believe a time at once. Only a Reader's Take may call it.
+// Doubts reports whether a time would be far ahead on one side of a join. Only a Reader's Take may
+// call it.
 func (p *Pipeline[E, K, R]) Doubts(side flow.Side, t eventtime.Time) bool {
 	return p.input.Doubts(side, t)
 }

@@ -5,11 +5,12 @@ import (
 	"github.com/tidemark/tidemark/internal/flow"
 )
 
-// batchQueue has whoever pushes call the accessors, which is a third of the work of a simple job. The same goes for encoding the rows for a log.
+// batchQueue converts events to a batch as they are pushed. That moves the calls of the accessors,
+// a third of a simple job's work, to the pushing goroutines. They also encode the rows for the log.
 type batchQueue[E any, K comparable, V, R any] struct {
 	feeder *feeder[E, K, V, R]
 	batch  *flow.Batch[K, V, E]
-	size   int // which a failure leaves below the batch's
+	size   int // the number of valid rows; after a failed Append the batch has more
 
 	// The rest is for a journal.
 	rows        *flow.RowCodec[K, V, E]
@@ -21,14 +22,14 @@ type batchQueue[E any, K comparable, V, R any] struct {
 func (f *feeder[E, K, V, R]) NewQueue() queue[E] {
 	q := &batchQueue[E, K, V, R]{feeder: f, batch: f.NewBatch()}
 	if f.journal != nil {
-		q.rows, _ = flow.NewRowCodec[K, V, E]() // which has worked for the journal's layout
+		q.rows, _ = flow.NewRowCodec[K, V, E]() // recovery has already checked the error
 	}
 	return q
 }
 
 func (q *batchQueue[E, K, V, R]) Len() int { return q.size }
 
-// rewind drops what a failed Append has left.
+// rewind removes the rows that a failed Append left behind.
 func (q *batchQueue[E, K, V, R]) rewind() {
 	q.batch.Truncate(q.size)
 	q.encoded.Rewind(q.encodedSize)

@@ -9,17 +9,17 @@ const batchSize = 4096
 
 // Reader is a pipeline's input.
 type Reader[E any] interface {
-	// Take has the events that are ready added, as add would do it. It returns
-	// their number, and whether the input ends with them.
+	// Take passes the available events to add, or gives them to the flow itself. It returns their
+	// number, and whether the input has ended. It does not block.
 	Take(add func([]E)) (n int, ended bool)
-	// Wait returns when there may be something to take, or on done or a tick.
-	// All that the pipeline has taken has had its effects by then.
+	// Wait blocks until there may be events to take, done is closed, or a tick arrives. The
+	// pipeline has delivered the results of all taken events before it calls Wait.
 	Wait(done <-chan struct{}, ticks <-chan time.Time)
-	// Close is the last Take, of what was read from the source already. It may be
-	// called twice. With a nil add, after a panic, it drops the events.
+	// Close is a final Take of the events that were already read from the source. It may be called
+	// twice. After a panic add is nil, and Close discards the events.
 	Close(add func([]E)) (n int)
-	// Err returns what cut the input short, once it has ended or is closed.
-	// If that was a panic on another goroutine, it passes on the relay.Panic.
+	// Err returns the input's error, once the input has ended or is closed. If the input panicked
+	// on another goroutine, Err panics with the relay.Panic.
 	Err() error
 }
 

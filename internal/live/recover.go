@@ -23,10 +23,12 @@ type Durability struct {
 
 const emptyTheLog = "start the earlier job once more and call Stop, which empties the log"
 
-// Offset returns that of the last result that a durable service has come to, to any goroutine.
+// Offset returns the sequence number of a durable service's latest result. Any goroutine may call
+// it.
 func (p *Pipeline[E, K, R]) Offset() int64 { return p.offset.Load() }
 
-// ServeDurably recovers what a store has, and starts a service that logs to it. It closes the store when it fails, or the service ends.
+// ServeDurably recovers the state in store, and starts a service that logs to it. It closes the
+// store if it fails, or when the service ends.
 func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Durability, emit func(slicer.Result[K, R]) error) (s *Service[E, K, R], err error) {
 	if !p.busy.CompareAndSwap(false, true) {
 		return nil, errors.Join(ErrRunning, store.Close())
@@ -34,7 +36,7 @@ func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Dur
 	defer func() {
 		if s == nil { // also after a panic
 			p.journal = nil
-			_ = store.Close() // its error is this one
+			_ = store.Close() // err already has the cause
 			p.busy.Store(false)
 		}
 	}()
@@ -50,7 +52,7 @@ func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Dur
 	return p.serve(ctx, r.deliver), nil
 }
 
-// recovery takes a pipeline to where a durable service was.
+// recovery restores a durable service from its last checkpoint and its log.
 type recovery[E any, K comparable, R any] struct {
 	p     *Pipeline[E, K, R]
 	ctx   context.Context
@@ -88,7 +90,8 @@ func (r *recovery[E, K, R]) run() error {
 	if len(records) > 0 {
 		err = r.replayFormerJob(saved, records)
 	}
-	// What the change makes due must keep its offsets, even if the next start is that of yet another job.
+	// Checkpoint the results that the change of job made due. They must keep their offsets even if
+	// the job changes again before the next start.
 	if err == nil && p.outlet.undelivered.Left() > 0 && r.After <= p.Offset() && codec.Storable[R]() {
 		err = r.checkpoint()
 	}
@@ -98,7 +101,8 @@ func (r *recovery[E, K, R]) run() error {
 	return r.catchUp(nil, "")
 }
 
-// catchUp ends with a checkpoint, so that the log is always that of the job which the last checkpoint names.
+// catchUp replays the log and then writes a checkpoint. That keeps the invariant that the log was
+// written by the job that the last checkpoint describes.
 func (r *recovery[E, K, R]) catchUp(records [][]byte, layout string) error {
 	if err := r.replay(r.p, records, layout, r.deliver); err != nil {
 		return err
@@ -114,7 +118,8 @@ func (r *recovery[E, K, R]) checkpoint() error {
 	return r.store.Wait()
 }
 
-// load has a pipeline take the last checkpoint, if there is one. It adopts only that of another job, since only a restore is exact.
+// load reads the last checkpoint, if there is one, into a pipeline. It adopts only if the job has
+// changed, because only a restore reproduces the results exactly.
 func (r *recovery[E, K, R]) load(into *Pipeline[E, K, R], mayAdopt bool) (saved heading, err error) {
 	err = r.store.Load(func(from codec.Layers, hasLog bool) error {
 		if hasLog {
@@ -138,7 +143,7 @@ func (p *Pipeline[E, K, R]) takeOver(from codec.Layers, adopt bool) error {
 	return err
 }
 
-// deliver gives a result its offset, and emits it unless the sink has it.
+// deliver assigns a result its offset, and emits it unless the sink already has it.
 func (r *recovery[E, K, R]) deliver(result slicer.Result[K, R]) error {
 	if r.p.given = r.p.offset.Add(1); r.p.given <= r.After {
 		return nil
@@ -146,7 +151,7 @@ func (r *recovery[E, K, R]) deliver(result slicer.Result[K, R]) error {
 	return r.emit(result)
 }
 
-// replay has a pipeline deliver what it owes, and take the records of a log.
+// replay delivers p's undelivered results, and then feeds it the records of a log.
 func (r *recovery[E, K, R]) replay(p *Pipeline[E, K, R], records [][]byte, layout string, emit func(slicer.Result[K, R]) error) (err error) {
 	if announce := p.job.OnAdvance; announce != nil {
 		p.outlet.onAdvance = func(w eventtime.Time) error {
@@ -177,8 +182,9 @@ func (r *recovery[E, K, R]) replay(p *Pipeline[E, K, R], records [][]byte, layou
 	return errors.Join(err, p.outlet.err)
 }
 
-// replayFormerJob replays a log under the job that wrote it, since a changed one would give other results than
-// the sink has had. Only then does the pipeline take the state over.
+// replayFormerJob replays a log with the settings of the job that wrote it, because the changed job
+// would produce different results from those the sink already has. It then moves the state to the
+// new job.
 func (r *recovery[E, K, R]) replayFormerJob(saved heading, records [][]byte) error {
 	p := r.p
 	job, err := formerJob(p.job, saved.job)

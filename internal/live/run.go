@@ -25,7 +25,8 @@ func (p *Pipeline[E, K, R]) Run(ctx context.Context, open func() Reader[E], emit
 	return p.run(ctx, open, emit)
 }
 
-// Start is Run for a goroutine that has no caller to panic to. It gives done the error or the panic.
+// Start is Run for a new goroutine, where a panic would crash the program. It passes the run's
+// error to done, and converts a panic to an ErrPanicked.
 func (p *Pipeline[E, K, R]) Start(ctx context.Context, open func() Reader[E], emit func(slicer.Result[K, R]) error, done func(error)) {
 	if err := p.acquire(); err != nil {
 		done(err)
@@ -60,7 +61,8 @@ func (p *Pipeline[E, K, R]) runnable() error {
 	return p.broken
 }
 
-// Spent reports whether the input has ended and all is delivered. It is for the goroutine that runs the pipeline.
+// Spent reports whether the input has ended and every result has been delivered. Only the
+// pipeline's goroutine may call it.
 func (p *Pipeline[E, K, R]) Spent() bool {
 	return p.finished && p.outlet.undelivered.Spent() && !p.output.Pending()
 }
@@ -71,7 +73,7 @@ func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit
 		if p.outlet.open(ctx, emit); p.Spent() || p.outlet.closed() {
 			return
 		}
-		defer p.stopwatch.Pause() // no source is silent while nobody listens
+		defer p.stopwatch.Pause() // the time between runs does not count as idleness
 		defer p.input.Rest()
 		if p.deliver(true); !p.finished && !p.outlet.closed() {
 			inputErr = p.listen(open)
@@ -87,7 +89,7 @@ func (p *Pipeline[E, K, R]) run(ctx context.Context, open func() Reader[E], emit
 	return p.outlet.err
 }
 
-// listen reads the input and the clock, and returns what cut the input short.
+// listen runs the read loop with a ticker, and returns the input's error.
 func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 	var ticks <-chan time.Time
 	if period := p.input.PollEvery(); period > 0 {
@@ -105,8 +107,8 @@ func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 // PollEvery returns how often a run reads the clock, or 0 if it never does.
 func (p *Pipeline[E, K, R]) PollEvery() time.Duration { return p.input.PollEvery() }
 
-// newTicker ticks by c if that can. A tick only says when to read the clock,
-// so it does no harm if some are dropped.
+// newTicker returns a ticker of c, or of the system clock if c has none. A tick only prompts a
+// reading of the clock, so dropped ticks do no harm.
 func newTicker(c eventtime.Clock, period time.Duration) *clock.Ticker {
 	if ticking, ok := c.(interface {
 		Ticker(time.Duration) *clock.Ticker
@@ -116,8 +118,8 @@ func newTicker(c eventtime.Clock, period time.Duration) *clock.Ticker {
 	return clock.New().Ticker(period)
 }
 
-// read takes whatever input is ready, and never waits for more while it owes a
-// result. So batches grow with the load, and delay nothing on a slow input.
+// read is the main loop. It takes whatever input is available, and delivers all results before it
+// waits for more. So batches grow under load, and add no latency on a slow input.
 func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 	add := p.add
 	for !p.outlet.closed() {
@@ -126,7 +128,7 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 		if ended && in.Err() != nil {
 			break
 		}
-		// An input that ends because ctx did is cut short, not complete.
+		// An input that ended because ctx did is incomplete, so its windows are not flushed.
 		if ended && !p.outlet.closed() {
 			p.finished = true
 			p.input.Do(flow.Advance, eventtime.MaxTime)
@@ -143,7 +145,8 @@ func (p *Pipeline[E, K, R]) read(in Reader[E], ticks <-chan time.Time) {
 	p.taken += int64(in.Close(add))
 }
 
-// add gives the flow events, in batches whose columns stay in the first-level cache. Shards need larger ones.
+// add gives events to the flow, in batches small enough for the L1 cache. Shards need larger
+// batches to pay off.
 func (p *Pipeline[E, K, R]) add(events []E) {
 	size := 512
 	if p.job.Shards > 1 {
@@ -157,17 +160,18 @@ func (p *Pipeline[E, K, R]) add(events []E) {
 	}
 }
 
-// pull takes the flow's output, until there is none or the outlet has kept so many results.
+// pull delivers the flow's output until there is none, or until the outlet has buffered most
+// results.
 func (p *Pipeline[E, K, R]) pull(wait bool, most int) {
 	for p.outlet.undelivered.Left() < most {
 		if wait || p.job.Shards > 1 {
-			p.stopwatch.Pause() // shards that keep it waiting are not a quiet input either
+			p.stopwatch.Pause() // waiting for shards does not count as idleness
 		}
 		ready := p.output.Next(wait)
 		if ready == nil {
 			break
 		}
-		p.stopwatch.Pause() // nor is a slow reader
+		p.stopwatch.Pause() // nor does waiting for a slow emit
 		if len(ready.Keys) > 0 {
 			p.secure()
 		}
@@ -176,7 +180,8 @@ func (p *Pipeline[E, K, R]) pull(wait bool, most int) {
 	p.stopwatch.Resume()
 }
 
-// deliver ends a batch of input.
+// deliver finishes a batch of input: it acknowledges pushes, emits results, publishes the counters
+// and calls OnAdvance.
 func (p *Pipeline[E, K, R]) deliver(wait bool) {
 	p.acknowledge()
 	p.pull(wait, mostUndelivered)

@@ -14,19 +14,19 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// errAsked is the cause with which a service ends its own run.
+// errAsked is the cause with which Stop cancels a service's run.
 var errAsked = errors.New("the service was asked to stop")
 
-// Service is a run on a goroutine of its own, which other goroutines feed and ask.
+// Service is a run on its own goroutine, to which other goroutines send events and queries.
 type Service[E any, K comparable, R any] struct {
 	pipeline *Pipeline[E, K, R]
-	asker    asker[E, R] // the pipeline's, which a Restore after the end may replace
+	asker    asker[E, R] // a copy, since a Restore after the run may replace the pipeline's
 	calls    sync.Pool
 	inbox    inbox[E]
 	ctx      context.Context // the one that was given to Serve
 	ended    chan struct{}
 	err      error      // set before ended
-	late     sync.Mutex // lines up the requests that come after the end
+	late     sync.Mutex // serialises the requests that come after the run has ended
 }
 
 // Serve starts a service.
@@ -53,14 +53,14 @@ func (p *Pipeline[E, K, R]) serve(ctx context.Context, emit func(slicer.Result[K
 	go p.runAcquired(ctx, s.inbox.open, emit, func(err error) {
 		if cancel(nil); err != nil && !errors.Is(err, errAsked) {
 			s.err = err
-			_ = s.inbox.shut(fmt.Errorf("%w: %w", ErrStopped, err)) // an earlier reason holds too
+			_ = s.inbox.shut(fmt.Errorf("%w: %w", ErrStopped, err)) // an earlier reason takes precedence
 		}
 		close(s.ended)
 	})
 	return s
 }
 
-// settle gives all that was taken its effects, and reports whether the run goes on.
+// settle delivers the results of all events taken so far, and reports whether the run continues.
 func (p *Pipeline[E, K, R]) settle() bool {
 	p.deliver(true)
 	return !p.outlet.closed()
@@ -74,7 +74,7 @@ func (s *Service[E, K, R]) Push(ctx context.Context, events []E) error {
 	return s.push(ctx, events, nil)
 }
 
-// push waits for the disk, if the service is durable.
+// push queues events. If the service is durable, it also waits until they are on disk.
 func (s *Service[E, K, R]) push(ctx context.Context, events []E, also func(queue[E])) error {
 	receipt, err := s.inbox.push(ctx, events, also)
 	if receipt == nil {
@@ -96,7 +96,8 @@ func (s *Service[E, K, R]) push(ctx context.Context, events []E, also func(queue
 	}
 }
 
-// PushAndQuery queues an event, and waits for the aggregate of its key's events over a length of time up to it.
+// PushAndQuery queues an event, and waits for the aggregate of its key over the given length of
+// time up to it.
 func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length time.Duration) (value R, err error) {
 	if err := checkQuestion(s.asker, length); err != nil {
 		return value, err
@@ -124,7 +125,8 @@ func (s *Service[E, K, R]) PushAndQuery(ctx context.Context, event E, length tim
 	return got.value, nil
 }
 
-// call carries the reply to a PushAndQuery. It is used again once that has been received.
+// call carries the reply to a PushAndQuery. It returns to the pool only once the reply has been
+// received.
 type call[R any] struct {
 	replies chan reply[R]
 	answer  func(R, error)
@@ -147,9 +149,9 @@ func checkQuestion[E, R any](a asker[E, R], length time.Duration) error {
 	return a.CheckQuestion(length)
 }
 
-// Stop ends the service once all that was pushed has had its effects.
+// Stop ends the service after it has processed every pushed event.
 func (s *Service[E, K, R]) Stop(ctx context.Context) error {
-	_ = s.inbox.shut(ErrStopped) // it ends, for whichever reason
+	_ = s.inbox.shut(ErrStopped) // an earlier reason ends it too
 	return s.Wait(ctx)
 }
 
@@ -190,7 +192,8 @@ func (r *request) serve() {
 	}
 }
 
-// ask has work done on the state, once that has all events pushed so far. It is not done after ask returns.
+// ask runs work on the service's goroutine, after all events pushed so far. Work never runs after
+// ask has returned.
 func (s *Service[E, K, R]) ask(ctx context.Context, work func() error) (err error) {
 	if ctx.Err() != nil {
 		return s.askLate(ctx, work)
@@ -222,8 +225,9 @@ func (s *Service[E, K, R]) ask(ctx context.Context, work func() error) (err erro
 	}
 }
 
-// askLate does work once the run has ended, unless that failed. The end of Serve's context is no failure, but how
-// a program stops on a signal. The caller then has no other context, so it does not matter if ctx has ended too.
+// askLate runs work after the run has ended, unless the run failed. The end of Serve's context is
+// not a failure, since that is how a program stops on a signal. The caller then usually has no
+// other context, so ctx may have ended too.
 func (s *Service[E, K, R]) askLate(ctx context.Context, work func() error) error {
 	if s.ctx.Err() != nil {
 		ctx = context.WithoutCancel(ctx)
@@ -257,7 +261,7 @@ func (s *Service[E, K, R]) Query(ctx context.Context, key K, span eventtime.Inte
 	return value, covered, err
 }
 
-// Ranking is the pipeline's, while it runs.
+// Ranking is Pipeline.Ranking for a running pipeline.
 func (s *Service[E, K, R]) Ranking(ctx context.Context) (rows []slicer.Result[K, R], ranks []int, err error) {
 	err = s.ask(ctx, func() (err error) {
 		rows, ranks, err = s.pipeline.ranking()
@@ -266,7 +270,7 @@ func (s *Service[E, K, R]) Ranking(ctx context.Context) (rows []slicer.Result[K,
 	return rows, ranks, err
 }
 
-// Save is the pipeline's, while it runs.
+// Save is Pipeline.Save for a running pipeline.
 func (s *Service[E, K, R]) Save(ctx context.Context, w io.Writer, chain *Chain) (taken int64, err error) {
 	err = s.ask(ctx, func() (err error) {
 		taken, err = s.pipeline.save(w, chain)

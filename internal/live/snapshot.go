@@ -14,14 +14,16 @@ import (
 
 const subjectFormat = "pipeline, shards: %d"
 
-// Chain is a base and its deltas. A pipeline knows what has changed for one chain only.
+// Chain identifies a series of saves: a base with the whole state, followed by deltas. A pipeline
+// tracks changes for only one chain at a time.
 type Chain struct {
-	// Layer is what the next one is to be. It is a base all the same if the pipeline has lost track.
+	// Layer is the kind of the next save. A base is written anyway if the pipeline's last save was
+	// not to this chain.
 	Layer codec.Layer
 }
 
-// Save writes a snapshot between runs, which is the next layer of chain unless that is nil.
-// It returns the number of events that the snapshot holds.
+// Save writes a snapshot between runs. If chain is not nil, the snapshot is its next layer. Save
+// returns the number of events that the pipeline has consumed.
 func (p *Pipeline[E, K, R]) Save(w io.Writer, chain *Chain) (taken int64, err error) {
 	err = p.own(func() error {
 		taken, err = p.save(w, chain)
@@ -30,12 +32,12 @@ func (p *Pipeline[E, K, R]) Save(w io.Writer, chain *Chain) (taken int64, err er
 	return taken, err
 }
 
-// save writes a frame with what is undelivered, and then the flow.
+// save writes a frame with the undelivered results, and then the flow's state.
 func (p *Pipeline[E, K, R]) save(w io.Writer, chain *Chain) (taken int64, err error) {
 	if p.broken != nil {
 		return 0, p.broken
 	}
-	if !p.output.CanSave() { // so the work that a stop has left becomes results
+	if !p.output.CanSave() { // the pending rows cannot be stored, so turn them into results
 		p.catchUp(math.MaxInt)
 	}
 	var results []slicer.Result[K, R]
@@ -67,7 +69,7 @@ func (p *Pipeline[E, K, R]) save(w io.Writer, chain *Chain) (taken int64, err er
 	return p.taken, p.output.Save(w, layer)
 }
 
-// catchUp does the work that the flow has left, between runs, until it has so many results.
+// catchUp does the flow's pending work between runs, until most results are buffered.
 func (p *Pipeline[E, K, R]) catchUp(most int) {
 	p.watch(func() {
 		p.outlet.err = ErrStopped
@@ -92,7 +94,7 @@ func (p *Pipeline[E, K, R]) restoreFrom(from codec.Layers) error {
 	})
 }
 
-// Adopt is Restore from a like job.
+// Adopt is Restore for a snapshot of a job with different settings.
 func (p *Pipeline[E, K, R]) Adopt(from codec.Layers) error {
 	return p.own(func() error { return p.adoptFrom(from) })
 }
@@ -114,7 +116,7 @@ func (p *Pipeline[E, K, R]) adoptFrom(from codec.Layers) error {
 	})
 }
 
-// replace installs the state that load makes of a new one.
+// replace creates a new state, fills it with load, and installs it only if that succeeds.
 func (p *Pipeline[E, K, R]) replace(from codec.Layers, load func(*state[E, K, R], *ending[K, R], codec.Frame) error) error {
 	frame, err := codec.Open(from)
 	if err != nil {
@@ -135,13 +137,13 @@ func (p *Pipeline[E, K, R]) replace(from codec.Layers, load func(*state[E, K, R]
 	saved.handTo(s.outlet)
 	p.install(s)
 	if p.catchUp(mostUndelivered); frame.Version == 1 {
-		p.taken = p.output.Stats().Total() // all that is known
+		p.taken = p.output.Stats().Total() // version 1 did not store the count
 		p.publish()
 	}
 	return nil
 }
 
-// ending is the pipeline's own frame: how the last run ended.
+// ending is the pipeline's own frame in a snapshot. It records how the last run ended.
 type ending[K comparable, R any] struct {
 	finished bool
 	taken    int64
@@ -149,7 +151,8 @@ type ending[K comparable, R any] struct {
 	ends     []advanceEnd
 }
 
-// advanceEnd is a call of OnAdvance that is owed, after so many more results.
+// advanceEnd is a pending call of OnAdvance. after is the number of results between the previous
+// call and this one.
 type advanceEnd struct {
 	after     int
 	watermark eventtime.Time

@@ -10,7 +10,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Then returns a new pipeline of p's job and one more stage. reads may change what can be asked of that, and may be nil.
+// Then returns a new pipeline that runs p's job followed by one more stage. If reads is not nil, it
+// wraps the stage's default Reads.
 func Then[E any, K, K2 comparable, R, R2 any](
 	p *Pipeline[E, K, R], newStage stage.New[K, K2, R, R2], reads func(Staged[K, K2, R, R2]) Reads[K2, R2],
 ) (*Pipeline[E, K2, R2], error) {
@@ -39,7 +40,8 @@ func Then[E any, K, K2 comparable, R, R2 any](
 	})
 }
 
-// Staged is the Reads of a stage that combines keys. So even the windows of one key need those of all its input's.
+// Staged is the Reads of a stage that combines keys. To read the windows of one key, it has to read
+// those of every key of its input.
 type Staged[K, K2 comparable, R, R2 any] struct {
 	before Reads[K, R]
 	chain  *stage.Chain[K, K2, R, R2]
@@ -60,7 +62,8 @@ func (Staged[K, K2, R, R2]) Query(K2, eventtime.Interval) (value R2, covered eve
 	return value, covered, fmt.Errorf("%w: a top or a roll-up has values only for its windows, so it cannot be queried; Peek gives those", slicer.ErrConfig)
 }
 
-// Since implements Reads. A stage with windows of its own has had all events.
+// Since implements Reads. A stage's own definitions cannot be added later, so they have seen all
+// events.
 func (Staged[K, K2, R, R2]) Since(int) eventtime.Time { return eventtime.MinTime }
 
 // Ranked is the Reads of a top.
@@ -72,7 +75,8 @@ type Ranked[K comparable, R any] struct {
 // Since implements Reads.
 func (r Ranked[K, R]) Since(index int) eventtime.Time { return r.before.Since(index) }
 
-// Filtered returns the Reads of a stage that keeps some rows, and looks at each by itself.
+// Filtered returns the Reads of a filter stage, which can read a single key because it looks at
+// each row by itself.
 func Filtered[K comparable, R any](s Staged[K, K, R, R]) Reads[K, R] {
 	return filtered[K, R]{s.before, s.chain}
 }

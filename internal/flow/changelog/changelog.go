@@ -1,4 +1,5 @@
-// Package changelog is the output of a job, as its owner pulls it: results, and the ends of the advances that gave them.
+// Package changelog defines the output that an owner pulls from a job: the results, and the end of
+// each advance that produced them.
 package changelog
 
 import (
@@ -15,8 +16,9 @@ import (
 
 // Source is a flow, or a stage behind one.
 type Source[K comparable, R any] interface {
-	// Next does work until it has some output, and returns nil once there is none. The last Ready must be used up.
-	// Shards work behind the caller's back, and unless it is to wait, Next lets them fall a few batches behind.
+	// Next works until it has some output, and returns nil if there is none. The previous Ready
+	// must have been delivered in full. Shards work in the background, and if wait is false, Next
+	// lets them fall a few batches behind.
 	Next(wait bool) *Ready[K, R]
 	// Pending reports whether there is work that Next has yet to do.
 	Pending() bool
@@ -25,15 +27,17 @@ type Source[K comparable, R any] interface {
 	// CanSave reports whether Save could store the pending work.
 	CanSave() bool
 	Save(io.Writer, codec.Layer) error
-	// Load is for an unused source, which is of no use after an error.
+	// Load restores a snapshot into an unused source. After an error, discard the source.
 	Load(codec.Layers) error
 }
 
-// Ready is a stretch of a changelog. It has about drive.Enough results, or all those of one window.
+// Ready is a part of a changelog. It has about drive.Enough results, or all the results of one
+// window.
 type Ready[K comparable, R any] struct {
 	drive.Results[K, R]
 	Windows []windowtypes.Definition
-	// So many runs, results, and results of the next run have been delivered.
+	// These count the delivered runs, the delivered results, and the delivered results of the next
+	// run.
 	runs, results, partly int
 }
 
@@ -43,15 +47,16 @@ const (
 	reached
 )
 
-// Sink takes a changelog. An error stops the delivery, and the call is repeated at the next.
+// Sink receives a changelog. An error stops the delivery, and the next delivery repeats the failed
+// call.
 type Sink[K comparable, R any] struct {
 	Result func(slicer.Result[K, R]) error
-	// Ended follows the last result of an advance. Reached says that advances without results have
-	// come to a watermark, which may be an old one. Either may be nil.
+	// Ended is called after the last result of an advance. Reached gives the watermark of advances
+	// that had no results, and may repeat an earlier watermark. Either may be nil.
 	Ended, Reached func(watermark eventtime.Time) error
 }
 
-// Deliver gives sink what it has not had, until that fails or ctx ends.
+// Deliver passes the undelivered part of r to sink, until sink fails or ctx ends.
 func (r *Ready[K, R]) Deliver(ctx context.Context, sink *Sink[K, R]) error {
 	mayEnd, emit := ctx.Done() != nil, sink.Result
 	var result slicer.Result[K, R]
@@ -96,7 +101,8 @@ func (s *Sink[K, R]) advance(run *drive.Run) error {
 	return tell(run.End)
 }
 
-// describe sets all of a result but its key and value. It works in place, since a run may have only one.
+// describe sets every field of a result except Key and Value. It writes in place to avoid a copy,
+// since many runs have only one result.
 func (r *Ready[K, R]) describe(result *slicer.Result[K, R], run *drive.Run) {
 	result.Index, result.Start, result.End, result.Seq = int(run.Index), run.Start, run.End, run.Seq
 	result.Kind, result.Empty, result.Err, result.Window = slicer.Kind(run.Kind), run.Empty, run.Err, windowtypes.Definition{}
@@ -141,12 +147,13 @@ func (r *Ready[K, R]) End(w eventtime.Time) {
 	r.Runs = append(r.Runs, drive.Run{Heading: drive.Heading{End: w, Kind: ended}})
 }
 
-// Reach says, before the run at a position, that advances without results have come to w.
+// Reach inserts, before the run at position, a note that advances without results have reached w.
 func (r *Ready[K, R]) Reach(w eventtime.Time, position int) {
 	r.Runs = slices.Insert(r.Runs, position, drive.Run{Heading: drive.Heading{End: w, Kind: reached}})
 }
 
-// Revises reports whether a run may change an earlier result. A later stage must first hear how far the watermark had come.
+// Revises reports whether a run may change an earlier result. Before such a run, a later stage must
+// be told how far the watermark had moved.
 func Revises(run drive.Run) bool {
 	return run.Count > 0 && (slicer.Kind(run.Kind) == slicer.Correction || slicer.Kind(run.Kind) == slicer.Retract)
 }

@@ -53,7 +53,7 @@ func DecodeResults[K comparable, R any](d *codec.Decoder) (results []slicer.Resu
 	return results
 }
 
-// NameWindows gives each result the window of its index.
+// NameWindows sets each result's Window from its Index.
 func NameWindows[K comparable, R any](results []slicer.Result[K, R], windows []windowtypes.Definition) error {
 	for i := range results {
 		index := results[i].Index
@@ -68,7 +68,8 @@ func NameWindows[K comparable, R any](results []slicer.Result[K, R], windows []w
 	return nil
 }
 
-// causes are what errors.Is still finds in a stored error. Snapshots store their positions, from 1.
+// causes are the errors that errors.Is can still find after an error has been stored. Snapshots
+// store their positions, counted from 1, so only append to this list.
 var causes = []error{aggregate.ErrOverflow, slicer.ErrLimit, slicer.ErrTimeRange, slicer.ErrKey, slicer.ErrConfig, watermark.ErrAhead, slicer.ErrZone}
 
 // Fault is an error as plain data. The zero value is none.
@@ -113,7 +114,7 @@ func EncodeError(e *codec.Encoder, err error) {
 	}
 }
 
-// DecodeError reads it.
+// DecodeError reads what EncodeError wrote.
 func DecodeError(d *codec.Decoder) error {
 	if !d.Bool() {
 		return nil

@@ -8,14 +8,16 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// step is the joining or the expiry of an event. Steps are taken in order of time and then of rank.
+// step is the joining or the expiry of one event. Steps run in order of time, and then of rank.
 type step struct {
 	t eventtime.Time `tidemark:"1"`
-	// rank has a phase in its two high bits, and the event's arrival in the others. It is the birth of the step's rows.
+	// rank has the phase in its two high bits, and the event's arrival number in the rest. It also
+	// serves as the birth of the step's rows, by which shards are merged.
 	rank uint64 `tidemark:"2"`
 }
 
-// The phases of one instant. The first two join the events of a side, and the others expire them.
+// Each instant has four phases. The first two join the events of one side each, and the phases from
+// expiring on expire them.
 const expiring = 2
 
 func stepOf(t eventtime.Time, phase int, arrival uint64) step {
@@ -58,7 +60,8 @@ func (op *Operator[K, V, A, B, R]) Advance(w eventtime.Time, _ drive.Extra, out 
 	op.Proceed(out)
 }
 
-// Proceed implements drive.Core. It pauses between two steps, so only the rows of one event come all at once.
+// Proceed implements drive.Core. It can pause between any two steps, so only the rows of one event
+// must fit in memory together.
 func (op *Operator[K, V, A, B, R]) Proceed(out *drive.Results[K, R]) {
 	l, r := &op.left, &op.right
 	for t, phase := op.next(); t < op.horizon; t, phase = op.next() {
@@ -82,8 +85,8 @@ func (op *Operator[K, V, A, B, R]) Proceed(out *drive.Results[K, R]) {
 	op.sweep()
 }
 
-// meet pairs the events of an instant with the other stream's kept ones, until there are enough rows.
-// Those that are too early for them have expired.
+// meet pairs own's events at time t with the kept events of the other stream, until the output is
+// full. Events that are too early to be partners have already expired.
 func meet[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R], t eventtime.Time, out *drive.Results[K, R]) {
 	for last := later(t, own.ahead); own.next() == t && len(out.Keys) < drive.Enough; {
 		e := take(s, own, other)
@@ -105,14 +108,14 @@ func meet[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *s
 	}
 }
 
-// match notes that an event has a partner, if that matters.
+// match records that an event has a partner. That matters only if events without one get a row.
 func (e *event[T]) match(matters bool) {
 	if matters && !e.matched {
 		e.matched, e.saved = true, false
 	}
 }
 
-// expire drops the kept events that expire at an instant, until there are enough rows.
+// expire drops the kept events that expire at time t, until the output is full.
 func expire[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], t eventtime.Time, out *drive.Results[K, R]) {
 	for q := &own.released; own.nextExpiry() == t && len(out.Keys) < drive.Enough; q.Drop() {
 		if q.Head%atOnce == 0 {
@@ -163,7 +166,8 @@ func (op *Operator[K, V, A, B, R]) stepAsOf(t eventtime.Time, phase int, out *dr
 	}
 }
 
-// setLatest replaces a key's right event. The timer of the old one stays, and is set again when it rings too soon.
+// setLatest replaces a key's right event. It leaves the old event's timer, which expireLatest sets
+// again if it fires too early.
 func (op *Operator[K, V, A, B, R]) setLatest(e *event[B]) {
 	if op.latest = keys.Reach(op.latest, e.id); op.latest[e.id].arrival != 0 {
 		op.count(e.id, -1)

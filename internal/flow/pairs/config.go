@@ -12,10 +12,12 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Config describes a join. A left event at t goes with the right events in [t-Before, t+After].
+// Config describes a join. A left event at time t is paired with the right events in [t-Before,
+// t+After].
 type Config struct {
 	Before, After time.Duration
-	// AsOf takes only the latest of those. After is then 0, and Before may be eventtime.Forever.
+	// AsOf pairs it only with the latest of those. After must then be 0, and Before may be
+	// eventtime.Forever.
 	AsOf bool
 	// LoneLeft and LoneRight give a row to each event of that stream that has no partner.
 	LoneLeft, LoneRight bool
@@ -27,7 +29,7 @@ type Config struct {
 // longest keeps the arithmetic on times from overflowing.
 const longest = 60 * 366 * 24 * time.Hour
 
-// Check refuses a bad configuration.
+// Check returns an error if the configuration is invalid.
 func (c *Config) Check() error {
 	var fault string
 	switch {
@@ -63,7 +65,7 @@ func (c *Config) Valid() eventtime.Interval {
 	return eventtime.Interval{Start: shape.AnyTime().Start.Add(c.reach()), End: shape.AnyTime().End.Add(-c.reach())}
 }
 
-// Definition returns what the results have in place of a window's.
+// Definition returns the placeholder that a join's results have as their Window.
 func (c *Config) Definition() windowtypes.Definition {
 	s := &shape.Shape{Kind: shape.Pairs, Size: eventtime.Time(max(c.After, 0)), Err: errors.New("it describes a join, and no windows")}
 	if s.Text = "asof:" + eventtime.FormatDuration(c.Before); !c.AsOf {

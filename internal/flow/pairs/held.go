@@ -7,8 +7,11 @@ import (
 	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
-// held puts a stream's events in order. Most come in order, and only pass through a ring.
-// The stragglers wait in slots, and a radix heap has their times.
+// held sorts one stream's events by time. Most arrive in order, and only pass through a ring. The
+// stragglers wait in slots, with their times in a radix heap.
+//
+// The operator's inorder.heldQueue has the same ring, but copies its small records through a binary
+// heap. An event here holds the user's whole struct, so it stays in its slot.
 type held[T any] struct {
 	ring       fifo.Queue[event[T]]
 	slots      []event[T]
@@ -21,7 +24,7 @@ func (h *held[T]) add(id keys.ID, t eventtime.Time, arrival uint64) (e *event[T]
 	switch r := &h.ring; {
 	case r.Len() == 0 || t >= r.At(r.Tail-1).t:
 		e = r.Grow()
-	case r.Len() == 1 || t >= r.At(r.Tail-2).t: // or one wild time would make stragglers of all that follow
+	case r.Len() == 1 || t >= r.At(r.Tail-2).t: // demote the last one, or one far-ahead time would make stragglers of all later events
 		e = r.At(r.Tail - 1)
 		*h.newStraggler(e.t) = *e
 	default:
@@ -50,7 +53,8 @@ func (h *held[T]) next() eventtime.Time {
 	return min(h.ring.At(h.ring.Head).t, h.stragglers.Next())
 }
 
-// release moves at most so many of the events before a horizon to a queue, by time and then by arrival.
+// release moves up to most events from before the horizon to a queue, in order of time and then of
+// arrival.
 func (h *held[T]) release(horizon eventtime.Time, most int, to *fifo.Queue[event[T]]) {
 	r, straggles := &h.ring, h.stragglers.Next()
 	for ; most > 0; most-- {
@@ -72,7 +76,7 @@ func (h *held[T]) release(horizon eventtime.Time, most int, to *fifo.Queue[event
 	}
 }
 
-// shrink gives back the slots of a peak.
+// shrink frees the slots that were needed only during a peak.
 func (h *held[T]) shrink() {
 	const spare = 1 << 14
 	if h.ring.Shrink(); len(h.slots) <= 8*h.stragglers.Len()+spare {

@@ -1,8 +1,10 @@
-// Package pairs is the operator that joins the events of two streams: as of a time, or within an interval.
+// Package pairs is the operator for as-of joins and interval joins, which pair the events of two
+// streams.
 //
-// An event is held until the horizon, which is the watermark less the lateness, has passed it. Then no earlier one
-// can come, so it is released, and meets the other stream's events that were released before it. The
-// work is thus done in order of event time, and each row comes once, whatever the order of arrival.
+// Each event is held until the horizon, which is the watermark minus the lateness, has passed it.
+// No earlier event can be accepted after that. The event is then released, and paired with the
+// other stream's events that were released before it. So the join runs in order of event time, and
+// emits each row once, whatever the order of arrival.
 package pairs
 
 import (
@@ -27,7 +29,8 @@ type Types[V, A, B, R any] struct {
 	Pair func(row *R, left *A, right *B)
 }
 
-// Operator implements drive.Core. Its results come in order of end and then of birth, however the advances are cut.
+// Operator implements drive.Core. It emits results in order of end and then of birth, wherever the
+// advances fall.
 type Operator[K comparable, V, A, B, R any] struct {
 	state[K]
 	types Types[V, A, B, R]
@@ -44,7 +47,7 @@ type state[K comparable] struct {
 	births bool // the results need them
 	table  keys.Table[K]
 	keys   []key // by number
-	// Stats has the watermark, and counts the events as slices.
+	// stats also holds the watermark. Its Slices is the number of events in memory.
 	stats slicer.Stats
 	// Events before the horizon are dropped, and the steps before it are due.
 	horizon  eventtime.Time
@@ -52,11 +55,12 @@ type state[K comparable] struct {
 	ids      [keys.MostAtOnce]keys.ID
 }
 
-// key is the state of one key. One without events keeps its number until a sweep, since most soon have another.
+// key is the state of one key. A key without events stays until the next sweep, since most keys
+// soon get another.
 type key struct {
 	events int32
 	chains [2]chain // by side
-	// It has had so many rows that end at this time.
+	// rows counts the key's rows that end at rowsEnd, for their Seq.
 	rowsEnd eventtime.Time
 	rows    int64
 }
@@ -74,8 +78,9 @@ func New[K comparable, V, A, B, R any](cfg Config, types Types[V, A, B, R], birt
 	}
 }
 
-// Fill implements drive.Core. It leaves what becomes due to the Advance that follows,
-// unless that must come first: before an event that is missed, or that may not have room.
+// Fill implements drive.Core. It normally leaves all due work to the following Advance. It stops
+// early before an event that would be dropped or rejected, because that advance must come first and
+// may make room.
 func (op *Operator[K, V, A, B, R]) Fill(events *drive.Events[K, V], from, end int, _ *drive.Results[K, R]) (next int, last slicer.Outcome, err error) {
 	valid := op.Valid()
 	for next = from; next < end; {
@@ -115,7 +120,7 @@ func (op *Operator[K, V, A, B, R]) Fill(events *drive.Events[K, V], from, end in
 	return next, last, nil
 }
 
-// judge says what becomes of an event that meets a watermark. It changes nothing.
+// judge returns the outcome of an event that arrives at watermark w. It changes nothing.
 func (s *state[K]) judge(key K, id keys.ID, t, w eventtime.Time) (slicer.Outcome, error) {
 	if err := s.table.Check(key); err != nil {
 		return slicer.Rejected, fmt.Errorf("%w: %w", slicer.ErrKey, err)
@@ -161,14 +166,15 @@ func (s *state[K]) admit(name K, id keys.ID) keys.ID {
 	return id
 }
 
-// count follows the arrival of a key's event, as 1, or its end, as -1.
+// count updates the counters when a key gains an event (change is 1) or loses one (-1).
 func (s *state[K]) count(id keys.ID, change int32) {
 	k := &s.keys[id]
 	s.stats.Keys += int(min(k.events+change, 1) - min(k.events, 1))
 	k.events, s.stats.Slices = k.events+change, s.stats.Slices+int(change)
 }
 
-// sweep forgets the keys without events, once they are so many that they pay for a pass over all events.
+// sweep forgets the keys that have no events. It needs a pass over all events, so it waits until
+// there are enough such keys to pay for that.
 func (op *Operator[K, V, A, B, R]) sweep() {
 	const spare = 1 << 14
 	if len(op.keys) <= 2*op.stats.Keys+op.stats.Slices+spare {

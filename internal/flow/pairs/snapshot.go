@@ -16,8 +16,9 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// A snapshot has the events, and the next step. That step tells which of the events are held, which are
-// kept, and which have expired since an older layer was written. So a delta needs only the events that are new or have changed.
+// A snapshot stores the events and the next step. Comparing an event with that step shows whether
+// it is held, is kept, or has expired since an older layer stored it. So a delta needs only the new
+// and changed events.
 
 // image is an operator's state, laid out flat.
 type image[K comparable, A, B any] struct {
@@ -82,7 +83,8 @@ func (op *Operator[K, V, A, B, R]) head() head[K] {
 	return h
 }
 
-// nextArrival returns that of the event whose step is due in a phase. It is 0 for the expiry of an as-of join's, which has no rows.
+// nextArrival returns the arrival number of the event whose step is next in a phase. For an expiry
+// in an as-of join, which emits no rows, it returns 0.
 func nextArrival[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R], phase int) uint64 {
 	switch {
 	case phase < expiring:
@@ -139,7 +141,7 @@ func decodeEvents[K comparable, T any](d *codec.Decoder, s *state[K], into *[]re
 	}
 }
 
-// read returns the head of the newest layer, and the events of all, the newest first.
+// read returns the head of the newest layer, and the events of all layers, newest layer first.
 func (op *Operator[K, V, A, B, R]) read(stack codec.Stack) (im image[K, A, B], err error) {
 	for i, delta := 0, true; delta && err == nil; i++ {
 		if i == len(stack) {
@@ -201,7 +203,8 @@ func (op *Operator[K, V, A, B, R]) install(im *image[K, A, B]) {
 	}
 }
 
-// installEvents takes the first record of each event that has not expired before a step.
+// installEvents restores the events that have not expired before the step next. If an event has
+// several records, the first is the newest, and wins.
 func installEvents[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], records []record[K, T], next step, keep func(*event[T])) {
 	slices.SortStableFunc(records, func(a, b record[K, T]) int { return cmp.Or(cmp.Compare(a.t, b.t), cmp.Compare(a.arrival, b.arrival)) })
 	for i := range records {
@@ -254,7 +257,8 @@ func (op *Operator[K, V, A, B, R]) Adopt(
 	return drive.Adoption{Indexes: []int{0}, NextBirth: all.arrivals}, nil
 }
 
-// Peek implements drive.Core. It gives the rows that would come if the input ended now, from a copy of the events.
+// Peek implements drive.Core. It flushes a copy of the events, to get the rows that would be
+// emitted if the input ended now.
 func (op *Operator[K, V, A, B, R]) Peek(only *K, out *drive.Results[K, R]) error {
 	wanted := keys.None
 	if only != nil {

@@ -9,7 +9,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// The sides, in the order in which their events of one instant are joined. So a left event finds the right ones of its own time.
+// The sides, in the order in which events with equal times are joined. Right goes first, so that a
+// left event finds the right events of its own time.
 const (
 	right = iota
 	left
@@ -20,28 +21,30 @@ type event[T any] struct {
 	arrival uint64   // from 1
 	next    position // of its key's next kept event
 	id      keys.ID
-	// saved says that the last base or delta has it as it is.
+	// saved says that the last base or delta has the event's current state.
 	matched, saved bool
 	value          T
 }
 
-// position is one in a stream's queue, which is never so long that the low bits would not do.
+// position is an index into stream.released. That queue is always short enough for the low 32 bits
+// to identify an event.
 type position uint32
 
-// chain is a key's kept events of one stream. It is empty if the two are equal.
+// chain is a linked list of one key's kept events in one stream. It is empty if first == end.
 type chain struct{ first, end position }
 
 // stream has the events of one side, which are of type T. Those of the other are of type U.
 type stream[T, U, R any] struct {
 	side int
-	// An event's partners are at most this long after it. If that is negative, they all come before it.
+	// ahead is how long after an event its partners may lie. If it is negative, they all lie before
+	// the event.
 	ahead     time.Duration
 	showsLone bool
 	pair      func(*R, *T, *U)
 
 	held held[T]
-	// released is in order. Its events before the position waiting have been joined, and
-	// are kept for as long as they may get more partners. So they also expire in this order.
+	// released is ordered by time. The events before the position waiting have been joined, and are
+	// kept while they may still get partners. So they also expire in this order.
 	released fifo.Queue[event[T]]
 	waiting  int64
 }
@@ -56,10 +59,11 @@ func (s *stream[T, U, R]) next() eventtime.Time {
 	return s.held.next()
 }
 
-// atOnce is how many events are released together, so that the waits for their keys' state overlap.
+// atOnce is how many events are released together, so that the cache misses on their keys' state
+// overlap.
 const atOnce = 32
 
-// take returns that event, which must be before the horizon.
+// take returns the next event to be joined, which must lie before the horizon.
 func take[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other *stream[U, T, R]) *event[T] {
 	if own.waiting == own.released.Tail {
 		release(s, own, other)
@@ -82,7 +86,7 @@ func release[K comparable, T, U, R any](s *state[K], own *stream[T, U, R], other
 	own.released.Warm(lasts[:len(ids)])
 }
 
-// warm starts to fetch the state of the keys of some events, and returns their numbers.
+// warm prefetches the state of the keys of some events, and returns the keys' numbers.
 func warm[K comparable, T any](s *state[K], q *fifo.Queue[event[T]], from, end int64) []keys.ID {
 	ids := s.ids[:end-from]
 	for i := range ids {
@@ -92,7 +96,7 @@ func warm[K comparable, T any](s *state[K], q *fifo.Queue[event[T]], from, end i
 	return ids
 }
 
-// keep appends that event to its key's chain.
+// keep appends the event that take returned to its key's chain.
 func (s *stream[T, U, R]) keep(k *key, e *event[T]) {
 	c, p := &k.chains[s.side], position(s.waiting)
 	if c.first != c.end {
@@ -104,7 +108,7 @@ func (s *stream[T, U, R]) keep(k *key, e *event[T]) {
 	s.waiting++
 }
 
-// discard drops it instead, from a stream that keeps none.
+// discard drops the event that take returned, in a stream that keeps no events.
 func (s *stream[T, U, R]) discard() {
 	s.released.Drop()
 	s.waiting++

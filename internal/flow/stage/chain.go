@@ -19,12 +19,12 @@ type Chain[K, K2 comparable, R, R2 any] struct {
 	in     *changelog.Ready[K, R]
 	out    changelog.Ready[K2, R2]
 
-	// SavedLast puts the stage's frames after those of the source. Otherwise they come first,
-	// so that a job without the stage cannot take the snapshot for its own.
+	// SavedLast writes the stage's frames after those of the source. By default they come first, so
+	// that a job without the stage cannot restore the snapshot by mistake.
 	SavedLast bool
 }
 
-// Then returns the chain of a source, whose rows are given, and a new stage.
+// Then returns the chain of a source and a new stage. rows describes the source's output.
 func Then[K, K2 comparable, R, R2 any](before changelog.Source[K, R], rows Rows, newStage New[K, K2, R, R2]) (_ *Chain[K, K2, R, R2], err error) {
 	c := &Chain[K, K2, R, R2]{before: before, rows: rows, in: &changelog.Ready[K, R]{Windows: rows.Windows}}
 	if c.last, err = newStage(rows, &c.out); err != nil {
@@ -67,7 +67,7 @@ func (c *Chain[K, K2, R, R2]) Next(wait bool) *changelog.Ready[K2, R2] {
 	return &c.out
 }
 
-// Peek is the stage's. No work must be pending.
+// Peek calls the stage's Peek. No work may be pending.
 func (c *Chain[K, K2, R, R2]) Peek(input []slicer.Result[K, R]) ([]slicer.Result[K2, R2], error) {
 	return c.last.Peek(input)
 }
@@ -108,7 +108,8 @@ func (c *Chain[K, K2, R, R2]) Load(from codec.Layers) error {
 	return err
 }
 
-// Adopt is Load from a changed job, given what adopts the source and returns the new index of each of its old definitions.
+// Adopt is Load for a snapshot of a changed job. adoptBefore must adopt the source's state, and
+// return the new index of each of its old definitions.
 func (c *Chain[K, K2, R, R2]) Adopt(from codec.Layers, adoptBefore func() ([]int, error)) (indexes []int, err error) {
 	err = c.inOrder(func() error { return c.last.Load(from, c.in) }, func() (err error) {
 		indexes, err = adoptBefore()

@@ -10,24 +10,26 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// filter passes on some rows, and the retractions of those alone.
+// filter passes on the rows that meet a condition, and retracts only rows that it passed on.
 type filter[K comparable, R any] struct {
 	pace
 	name string
 	keep func(R) (bool, error)
-	// lasting says that keep accepts the corrections of what it has accepted.
+	// lasting says that once keep has accepted a window, it also accepts its corrections.
 	lasting bool
 	out     *changelog.Ready[K, R]
 	shown   table[K, struct{}]
 }
 
-// Filter returns the stage that passes on the rows whose values keep accepts, early ones
-// too. Once it has accepted a window, it must accept its corrections. Snapshots know it by name.
+// Filter returns a stage that passes on the rows, including early ones, whose values keep accepts.
+// Once keep has accepted a window, it must also accept its corrections. The name identifies the
+// stage in snapshots.
 func Filter[K comparable, R any](name string, keep func(R) bool) New[K, K, R, R] {
 	return newFilter[K](name, true, func(value R) (bool, error) { return keep(value), nil })
 }
 
-// Having is Filter for any condition. It retracts a row whose correction fails that, and passes on a row with an error.
+// Having is Filter for any condition. It retracts a row if its correction fails the condition. It
+// always passes on a row with an error.
 func Having[K comparable, R any](name string, keep func(R) (bool, error)) New[K, K, R, R] {
 	return newFilter[K](name, false, keep)
 }
@@ -47,8 +49,9 @@ func (f *filter[K, R]) Take(r slicer.Result[K, R]) error {
 		return nil
 	}
 	kept := r.Kind != slicer.Retract && f.passes(&r)
-	// No watermark says when the rows of a key with its own have settled. So only its early rows are listed,
-	// until their windows are complete, and a revision that fails is retracted whether or not it was shown.
+	// With a watermark for each key, the stage cannot tell when a row is final, so it could never
+	// forget one. It therefore remembers only early rows, until their windows are complete. A
+	// correction that fails the condition becomes a retraction, even if the row was never shown.
 	unlisted := f.in.PerKey && r.Kind != slicer.Early
 	switch {
 	case !kept && f.shown.remove(idOf(&r)) == nil && (!unlisted || r.Kind != slicer.Correction && r.Kind != slicer.Retract):
@@ -83,7 +86,8 @@ func (f *filter[K, R]) Peek(input []slicer.Result[K, R]) (kept []slicer.Result[K
 	return kept, nil
 }
 
-// passes judges a row that is no retraction. It gives it the error of the condition, if there is one.
+// passes tests a row that is not a retraction. If the condition returns an error, the row gets that
+// error and passes.
 func (f *filter[K, R]) passes(r *slicer.Result[K, R]) bool {
 	if r.Err != nil && !f.lasting {
 		return true

@@ -12,7 +12,8 @@ type outcome[R any] struct {
 	fault changelog.Fault `tidemark:"2"`
 }
 
-// passingErrors returns fn over the values, with an error if any row has one.
+// passingErrors returns a function that applies fn to the rows' values, and whose result has an
+// error if any row has one.
 func passingErrors[R, R2 any](fn aggregate.Function[R, R2]) aggregate.Function[outcome[R], outcome[R2]] {
 	either := func(a, b changelog.Fault) changelog.Fault {
 		if b.Text > a.Text { // so that the order does not matter

@@ -9,10 +9,11 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// pace is how far a stage's input has come.
+// pace tracks how far a stage's input has progressed.
 type pace struct {
 	in Rows
-	// A row comes lag after its window's end, and may be revised for slack more. One of them is 0.
+	// A row arrives lag after its window's end, and may be corrected for slack after that. If the
+	// input is final, lag is its lateness and slack is 0. Otherwise it is the reverse.
 	lag, slack time.Duration
 	watermark  eventtime.Time
 	// closed is the time before which every window has had its first row.
@@ -35,7 +36,7 @@ func (p *pace) closedAt(watermark eventtime.Time) eventtime.Time {
 	return max(p.closed, earlier(watermark, p.lag))
 }
 
-// horizonAt returns the time before which no row changes any more.
+// horizonAt returns the time before which no row can change any more.
 func (p *pace) horizonAt(closed eventtime.Time) eventtime.Time { return earlier(closed, p.slack) }
 
 func earlier(t eventtime.Time, by time.Duration) eventtime.Time {
@@ -45,7 +46,8 @@ func earlier(t eventtime.Time, by time.Duration) eventtime.Time {
 	return t.Add(-by)
 }
 
-// lastInstant returns the last one that a window covers, and that an event can have.
+// lastInstant returns the last instant that a window covers, limited to the times that an event can
+// have.
 func (p *pace) lastInstant(d windowtypes.Definition, end eventtime.Time) eventtime.Time {
 	if !p.in.includesEnd(d) {
 		end--

@@ -11,25 +11,28 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// contest is what all rankings share.
+// contest has the settings and the count of rows that the rankings of all windows share.
 type contest[K comparable, R any] struct {
 	size    int
 	compare func(a, b slicer.Result[K, R]) int
-	// keepsAll says that a correction may bring any row to the top. withTies also shows the followers that equal the last leader.
+	// keepsAll is set if corrections are possible, since one may bring any row to the top. withTies
+	// also shows the followers that equal the last leader.
 	keepsAll, withTies bool
 	held               int
 }
 
-// ranking holds the rows of one window. Most windows are never corrected, so until
-// one is, only the leaders are in order, and the losers are a bare list.
+// ranking holds the rows of one window. The leaders are its n greatest rows. Most windows are never
+// corrected, so until the first correction only the leaders are in a heap, and the losers are an
+// unsorted list.
 type ranking[K comparable, R any] struct {
 	*contest[K, R]
 	window     windowtypes.Definition
 	index      int
 	start, end eventtime.Time
-	// listed says that it owes rows, and late that they are corrections.
+	// listed says that the window has changes to emit, and late that those are corrections.
 	listed, late bool
-	// open says that its rows are early ones. Those do not count as held, or a limit would make the clock change the complete ranking.
+	// open says that the window's rows are early ones. They do not count towards the limit, because
+	// the complete ranking would then depend on the clock.
 	open bool
 
 	arrivals, rows int
@@ -44,10 +47,12 @@ type ranking[K comparable, R any] struct {
 	// saved says that the last checkpoint has all rows but those in unsaved.
 	saved   bool
 	unsaved []*entrant[K, R]
-	// bar is the last leader's row when the output last got rows, if ties are shown and all places were taken.
+	// bar is the last leader as of the last output. It is set only with ties, and if there were n
+	// leaders.
 	bar *slicer.Result[K, R]
 
-	// Once the limit has refused a row, the window takes no new key. The rows in refused are only passed on.
+	// overflowed is set once the limit has refused a row, and the window then accepts no new key.
+	// The rows in refused are passed on unranked.
 	overflowed bool
 	refused    []slicer.Result[K, R]
 }
@@ -58,13 +63,14 @@ type loser[K comparable, R any] struct {
 	arrival int
 }
 
-// entrant is a key's row. One that is retracted keeps its place among ties.
+// entrant is one key's row. A retracted row stays, so that the key keeps its order among ties.
 type entrant[K comparable, R any] struct {
 	row     slicer.Result[K, R]
 	arrival int
 	pile    *pile[K, R] // or nil, if it is retracted or has an error
 	place   int
-	// shown says that the output has a row of this key, and stale that its value is old.
+	// shown says that the output has a row for this key, and stale that the value has changed
+	// since.
 	shown, stale, moved, unsaved bool
 }
 
@@ -103,8 +109,8 @@ func (w *ranking[K, R]) setOpen(open bool) {
 	w.open = open
 }
 
-// lacksRoom reports whether a row would be one more than a limit, which is 0 if there is none.
-// Without corrections a window has at most its leaders, so those are not limited.
+// lacksRoom reports whether a row would exceed the limit, where 0 means no limit. Without
+// corrections a window keeps only its leaders, so the limit does not apply.
 func (w *ranking[K, R]) lacksRoom(r *slicer.Result[K, R], limit int) bool {
 	if w.open || !w.overflowed && (limit == 0 || w.held < limit || !w.keepsAll) {
 		return false
@@ -148,7 +154,8 @@ func (w *ranking[K, R]) add(r *slicer.Result[K, R]) {
 	w.lose(&ousted, arrival)
 }
 
-// ties reports whether a row that is no leader is shown all the same.
+// ties reports whether a row that is not a leader is shown anyway, because it ties with the last
+// leader.
 func (w *ranking[K, R]) ties(r *slicer.Result[K, R]) bool {
 	return w.withTies && w.compare(*r, w.leaders.entrants[0].row) == 0
 }
@@ -176,14 +183,14 @@ func (w *ranking[K, R]) entrants() []*entrant[K, R] {
 	return all
 }
 
-// rowOf is for a window that has leaders, whose kind a loser's row has too.
+// rowOf rebuilds a loser's row, taking the other fields from a leader. The window must have one.
 func (w *ranking[K, R]) rowOf(l loser[K, R]) *slicer.Result[K, R] {
 	row := w.leaders.entrants[0].row
 	row.Key, row.Value = l.key, l.value
 	return &row
 }
 
-// sortByArrival puts rows in the order in which their keys came here. The others go last.
+// sortByArrival sorts rows by when their keys arrived in this ranking. Unknown keys go last.
 func (w *ranking[K, R]) sortByArrival(rows []slicer.Result[K, R]) {
 	sinceLast := make(map[K]int, w.rows)
 	for _, e := range w.entrants() {
@@ -230,8 +237,9 @@ func (w *ranking[K, R]) revise(r *slicer.Result[K, R]) {
 	w.promote(w.move)
 }
 
-// promote fills the leaders' places, and reports each row that changes sides. One row has changed, so one
-// exchange is enough. A loop would never end with a compare that puts each of two equal rows first.
+// promote updates the leaders after one row has changed, and calls moved for each row that changes
+// heaps. One swap is enough. A loop could run forever if the user's compare ranks each of two equal
+// rows above the other.
 func (w *ranking[K, R]) promote(moved func(*entrant[K, R])) {
 	shift := func(from, to *pile[K, R]) {
 		e := from.entrants[0]
@@ -261,7 +269,8 @@ func (w *ranking[K, R]) shows(e *entrant[K, R]) bool {
 	return e.pile == &w.leaders || e.row.Err != nil || e.pile != nil && w.ties(&e.row)
 }
 
-// moveTies finds the followers that have begun or ceased to tie since the last leader changed. It costs in proportion to those.
+// moveTies finds the followers that have started or stopped tying since the last leader changed.
+// Its cost is proportional to their number.
 func (w *ranking[K, R]) moveTies() {
 	if w.byKey == nil && slices.ContainsFunc(w.losers, func(l loser[K, R]) bool { return w.ties(w.rowOf(l)) }) {
 		w.arrange(w.entrants())
@@ -287,7 +296,7 @@ func (w *ranking[K, R]) moveTies() {
 	visit(0)
 }
 
-// retract emits the retractions that it owes, in order of arrival.
+// retract emits the pending retractions, in order of arrival.
 func (w *ranking[K, R]) retract(emit func(slicer.Result[K, R])) {
 	if w.withTies {
 		w.moveTies()
@@ -302,7 +311,7 @@ func (w *ranking[K, R]) retract(emit func(slicer.Result[K, R])) {
 	})
 }
 
-// show follows retract, and emits the rows that are new to the output, greatest first.
+// show emits the new and changed rows, greatest first. Call retract before it.
 func (w *ranking[K, R]) show(emit func(slicer.Result[K, R])) {
 	slices.SortFunc(w.moved, func(a, b *entrant[K, R]) int { return w.order(b, a) })
 	for _, e := range w.moved {

@@ -16,15 +16,15 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// revised is the windower that corrects its results as the rows change.
+// revised is the windower that corrects its results when its input rows change.
 type revised[K, K2 comparable, R, R2 any] struct {
 	pace    *pace
 	out     outlet[K2, R2]
 	subject string
 	windows *revise.Windows[K2, outcome[R], outcome[R2]]
 	open    table[K, K2]
-	// refused has the rows whose refusals may have to be retracted, by the keys of those.
-	// Several may share one, which then has their number.
+	// refused maps each rejected row to its new key, since the error result may have to be
+	// retracted. Several rows may share one such result, and refusals counts them.
 	refused  table[K, K2]
 	refusals map[refusal[K2]]int
 
@@ -76,7 +76,7 @@ func (r *revised[K, K2, R, R2]) put(id rowID[K], key K2, at eventtime.Time, v ou
 	r.retractRefusal(id)
 	known := len(r.open.byID)
 	l := r.open.list(id, at)
-	if len(r.open.byID) == known && l.kept != key { // the function for keys has changed its mind
+	if len(r.open.byID) == known && l.kept != key { // the corrected row has a different key
 		r.windows.Remove(l.kept, placeOf(l))
 	}
 	l.kept = key
@@ -89,7 +89,7 @@ func (r *revised[K, K2, R, R2]) refuse(id rowID[K], key K2, at eventtime.Time, e
 	}
 	if l := r.refused.byID[id]; l == nil || l.kept != key {
 		r.retract(id)
-		// The limit bounds these too. A refusal beyond it stays, whatever becomes of its row.
+		// The limit also bounds this table. A refusal that does not fit is never retracted.
 		if r.limits.Slices == 0 || len(r.refused.byID) < r.limits.Slices {
 			r.refused.list(id, at).kept = key
 			r.refusals[refusal[K2]{key, at}]++
@@ -131,7 +131,7 @@ func (r *revised[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 	return done
 }
 
-// settle hands over the rows that cannot change once all before a time have come.
+// settle marks the rows that can no longer change, given that every row before closed has arrived.
 func (r *revised[K, K2, R, R2]) settle(closed eventtime.Time) {
 	horizon := r.pace.horizonAt(closed)
 	for l := r.open.firstSettled(horizon); l != nil; l = r.open.firstSettled(horizon) {

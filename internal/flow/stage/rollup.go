@@ -30,19 +30,23 @@ type rollup[K, K2 comparable, R, V, R2 any] struct {
 	windows windower[K, K2, V]
 	out     *changelog.Ready[K2, R2]
 	fn      aggregate.Function[V, R2]
-	// behind is by how much a row may count before its end. A row of a join of events counts at its start.
+	// behind is how long before its end a row may count. It is 0 except after a join of events,
+	// whose rows count at their start.
 	behind time.Duration
 }
 
-// windower has a roll-up's windows.
+// windower computes a roll-up's windows. It is a revised if they take corrections, and otherwise a
+// settled.
 type windower[K, K2 comparable, R any] interface {
-	// put adds or replaces a row, or refuses it. The refusal must not overtake
-	// the results before it, or a later stage would close them too soon.
+	// put adds or replaces a row, or refuses it. The refusal must not be emitted ahead of earlier
+	// results, because a later stage would then close their windows too soon.
 	put(id rowID[K], key K2, at eventtime.Time, v outcome[R])
 	retract(rowID[K])
-	// closeTo emits what is due once all rows before a time have come, unless the output is full. It must then be repeated.
+	// closeTo emits what is due now that every row before closed has arrived. If it returns false,
+	// the output is full, and the call must be repeated.
 	closeTo(closed eventtime.Time) (done bool)
-	// reopen takes back each row that may still be revised, and has every unexpired window emitted again.
+	// reopen removes every row that may still change, and makes every unexpired window due again.
+	// Only Peek uses it, on a copy.
 	reopen()
 	held() int
 	save(io.Writer, codec.Layer) error
@@ -54,7 +58,8 @@ func Rollup[K, K2 comparable, R, R2 any](keyOf func(K) K2, fn aggregate.Function
 	return newRollup(keyOf != nil, func(r slicer.Result[K, R]) K2 { return keyOf(r.Key) }, func(value R) R { return value }, fn, windows)
 }
 
-// RollupBy is Rollup with a key and a value that are read from each row. One with an error has no value, and gets the zero key.
+// RollupBy is Rollup with a key and a value that are computed from each row. A row with an error
+// has no value, and gets the zero key.
 func RollupBy[K, K2 comparable, R, V, R2 any](
 	keyOf func(K, R) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows []windowtypes.Definition,
 ) New[K, K2, R, R2] {
@@ -159,7 +164,8 @@ func (s *rollup[K, K2, R, V, R2]) put(r *slicer.Result[K, R]) {
 	s.windows.put(idOf(r), s.keyOf(*r), at, v)
 }
 
-// Peek flushes a copy of the stage, in which the input's present rows stand for all that may still change.
+// Peek flushes a copy of the stage, after replacing the rows that may still change with the input's
+// current rows.
 func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slicer.Result[K2, R2], err error) {
 	fork, state := *s, new(bytes.Buffer)
 	fork.out = &changelog.Ready[K2, R2]{Windows: s.rows.Windows}
@@ -177,7 +183,8 @@ func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slic
 	for done := false; !done; fork.out.Reset() {
 		done = fork.windows.closeTo(eventtime.MaxTime)
 		fork.out.Drain(func(r slicer.Result[K2, R2]) {
-			// A session that the input's present rows have replaced is retracted, and an expired window may come as a correction.
+			// Skip the retractions of sessions that the current rows replaced, and the corrections
+			// of expired windows.
 			if r.Kind != slicer.Complete && r.Kind != slicer.Partial {
 				return
 			}
@@ -206,11 +213,12 @@ func (s *rollup[K, K2, R, V, R2]) closeTo(closed eventtime.Time) (done bool) {
 	return done
 }
 
-// outlet is a roll-up as its windower sees it.
+// outlet is the interface through which a windower emits its roll-up's results.
 type outlet[K2 comparable, R2 any] interface {
 	emit(slicer.Result[K2, outcome[R2]])
 	full() bool
-	// refuse reports a row that no window can take, as a result that covers its instant. A nil error retracts that.
+	// refuse emits an error result for a row that no window can take, with the row's instant as its
+	// bounds. A nil error retracts that result.
 	refuse(key K2, at eventtime.Time, err error)
 }
 
@@ -271,7 +279,8 @@ func (s *rollup[K, K2, R, V, R2]) Load(from codec.Layers, unread *changelog.Read
 	from, again := from.Twice()
 	err := s.windows.load(from)
 	if in, stood := s.in, s.pace; errors.Is(err, snapshot.ErrOtherJob) {
-		// In version 2, a roll-up after one without fixed windows was closed on the left. Its slices cannot be cut anew.
+		// In version 2, a roll-up that followed one without fixed windows ignored ClosedRight. Its
+		// stored slices cannot be cut again, so it keeps that behaviour.
 		if in.ClosedRight = false; s.start(in, s.rows.Windows) == nil {
 			s.watermark, s.closed = stood.watermark, stood.closed
 			err = s.windows.load(again)

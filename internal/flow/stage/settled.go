@@ -12,8 +12,9 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// settled is the windower that gives each row to an operator once it cannot change.
-// That is at once if there are no corrections. Otherwise the results are final.
+// settled is the windower that gives each row to an ordinary operator, once the row can no longer
+// change. If the input has no corrections, that is at once. Otherwise rows wait out the lateness,
+// and the results are final.
 type settled[K, K2 comparable, R, R2 any] struct {
 	pace    *pace
 	out     outlet[K2, R2]
@@ -71,7 +72,7 @@ func (s *settled[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 	return s.advance(horizon)
 }
 
-// advance reports whether it came to its end before the output was full.
+// advance moves the operator's watermark to w. It returns false if the output filled up first.
 func (s *settled[K, K2, R, R2]) advance(w eventtime.Time) (done bool) {
 	for moved := false; !moved || s.op.Paused(); {
 		if s.results.Reset(); s.out.full() {

@@ -1,8 +1,10 @@
-// Package stage has the later stages of a job. Each reads a changelog, and writes one.
+// Package stage has the stages that can follow a job's windows: tops, roll-ups and filters. Each
+// reads a changelog and writes a changelog.
 //
-// A stage is a pure state machine. The on-time rows of an advance come in order of end, so each
-// tells it that all earlier windows are complete. That bounds its memory in a long advance, and
-// makes its output the same whether or not it hears of the advances that had no rows.
+// A stage is a deterministic state machine. The on-time rows of an advance arrive in order of end,
+// so each row tells the stage that all earlier windows are complete. That bounds its memory during
+// a long advance. It also makes its output the same whether or not it is told about advances
+// without rows, which depends on the batches.
 package stage
 
 import (
@@ -25,32 +27,37 @@ import (
 
 // Stage reads rows of type R, and writes rows of type R2.
 type Stage[K, K2 comparable, R, R2 any] interface {
-	// Take and Advance return errFull if their output must be read first. The call is then repeated.
+	// Take reads one row. Take and Advance return errFull if the output must be read first, and the
+	// call must then be repeated.
 	Take(slicer.Result[K, R]) error
-	// Advance ends the advance that the rows so far belong to.
+	// Advance ends the advance that produced the rows so far.
 	Advance(watermark eventtime.Time) error
-	// Watermark returns that of the last Advance.
+	// Watermark returns the watermark of the last Advance.
 	Watermark() eventtime.Time
 	// Rows describes what it writes.
 	Rows() Rows
 	// Held returns the number of rows and accumulators that it keeps.
 	Held() int
 
-	// Peek returns the present value of its unexpired windows, given all those of its input, each in order of end.
-	// It must have taken all input. It changes nothing but the list.
+	// Peek returns the current values of the stage's unexpired windows, given all those of its
+	// input. Both are in order of end. The stage must have read all its input. Peek may reorder the
+	// slice, but changes no state.
 	Peek(input []slicer.Result[K, R]) ([]slicer.Result[K2, R2], error)
 
-	// Save and Load also store the input that it has not read. Only a stage that can be full has any.
+	// Save and Load include the input that the stage has not read yet. Only a stage that returns
+	// errFull has any.
 	Save(w io.Writer, layer codec.Layer, unread *changelog.Ready[K, R]) error
-	// Load is for an unused stage, and Reindex must follow. After an error the stage is of no use.
+	// Load restores an unused stage, and must be followed by Reindex. After an error, discard the
+	// stage.
 	Load(from codec.Layers, unread *changelog.Ready[K, R]) error
-	// Reindex takes the present index, or -1, of each definition of the saved input, and returns those of the output.
+	// Reindex takes the new index of each definition of the saved input, or -1 for one that was
+	// removed. It returns the same for the stage's output.
 	Reindex(indexes []int) ([]int, error)
 }
 
 var errFull = errors.New("the stage has enough output")
 
-// New makes a stage that reads some rows, and appends to out.
+// New creates a stage that reads the changelog that in describes, and appends to out.
 type New[K, K2 comparable, R, R2 any] func(in Rows, out *changelog.Ready[K2, R2]) (Stage[K, K2, R, R2], error)
 
 // Rows describes a changelog.
@@ -68,11 +75,12 @@ type Rows struct {
 	PerKey, Alerts bool
 	// Early says that there are early rows.
 	Early bool
-	// Unstorable says why no snapshot could hold the state of the job so far, once it has some. It may be nil.
+	// Unstorable, if not nil, is the error that a snapshot of the job up to here would give once it
+	// has state.
 	Unstorable error
 }
 
-// Timed returns r for a job with a watermark and a pacing.
+// Timed returns r with the fields that depend on the job's watermark and pacing.
 func (r Rows) Timed(perKey bool, pacing flow.Pacing) Rows {
 	r.PerKey, r.Alerts, r.Early = perKey, pacing.AlertAfter > 0, pacing.Early > 0
 	return r
@@ -98,7 +106,8 @@ func RowsOf[V, R any](cfg slicer.Config, fn column.Ref[V, R]) Rows {
 	}
 }
 
-// Indexes returns those of the definitions, for a Reindex that changes none.
+// Indexes returns 0, 1, 2, … for the definitions, which is the argument of a Reindex that changes
+// nothing.
 func (r Rows) Indexes() []int {
 	indexes := make([]int, len(r.Windows))
 	for i := range indexes {
@@ -107,7 +116,7 @@ func (r Rows) Indexes() []int {
 	return indexes
 }
 
-// Due returns the least watermark that brings the on-time row of a window.
+// Due returns the lowest watermark at which a window's on-time row is emitted.
 func (r Rows) Due(d windowtypes.Definition, end eventtime.Time) eventtime.Time {
 	if r.includesEnd(d) {
 		end = end.Add(1)
@@ -122,7 +131,7 @@ func (r Rows) anyInOrder() bool {
 	return slices.ContainsFunc(r.Windows, func(d windowtypes.Definition) bool { return shapeOf(d).InOrderUnder(r.HeldSessions) })
 }
 
-// includesEnd reports whether the windows of a definition cover the end that they state.
+// includesEnd reports whether a definition's windows include their End.
 func (r Rows) includesEnd(d windowtypes.Definition) bool {
 	s := shapeOf(d)
 	return s.Kind == shape.Trailing || s.Kind == shape.Pairs || r.ClosedRight && s.Fixed()

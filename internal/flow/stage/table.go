@@ -12,7 +12,8 @@ import (
 
 const btreeDegree = 32
 
-// rowID is the key of a changelog.
+// rowID identifies a row of a changelog. A correction or a retraction has the id of the row that it
+// replaces.
 type rowID[K comparable] struct {
 	key   K              `tidemark:"1"`
 	index int            `tidemark:"2"`
@@ -45,7 +46,7 @@ func newTable[K comparable, P any]() table[K, P] {
 	})}
 }
 
-// list returns a row's listing, which may be new, for the caller to change.
+// list returns a row's listing for the caller to change, and creates it if needed.
 func (t *table[K, P]) list(id rowID[K], at eventtime.Time) *listing[K, P] {
 	l := t.byID[id]
 	if t.ledger.Put(id, l == nil); l == nil {

@@ -84,7 +84,8 @@ func (t *top[K, R]) Take(r slicer.Result[K, R]) error {
 	return nil
 }
 
-// open returns the ranking of a row's window, after the windows before it are out.
+// open returns the ranking of a row's window. It first emits the windows that the row shows to be
+// complete.
 func (t *top[K, R]) open(r *slicer.Result[K, R]) *ranking[K, R] {
 	if at := t.lastInstant(r.Window, r.End); r.Kind == slicer.Complete && at > t.closed {
 		t.closeTo(at)
@@ -128,7 +129,8 @@ func (w *ranking[K, R]) compareTo(other *ranking[K, R]) int {
 	return cmp.Or(cmp.Compare(w.end, other.end), cmp.Compare(w.index, other.index), cmp.Compare(w.start, other.start))
 }
 
-// Peek ranks each window anew. Where it has had a window's rows, their ties stay in that order.
+// Peek ranks each window from scratch. If the stage has already seen a window's rows, ties keep the
+// order that they have there.
 func (t *top[K, R]) Peek(input []slicer.Result[K, R]) (ranked []slicer.Result[K, R], _ error) {
 	trial := contest[K, R]{size: t.size, compare: t.compare, withTies: t.withTies}
 	byWindow := func(a, b slicer.Result[K, R]) int {

@@ -54,7 +54,9 @@ func (t *top[K, R]) Load(from codec.Layers, _ *changelog.Ready[K, R]) error {
 	return err
 }
 
-// decodeLayer takes the windows from the newest layer, and from the others only rows that those lack. It returns how many still lack some.
+// decodeLayer reads one layer of a snapshot. The newest layer lists the windows, and older layers
+// only add the rows that those are missing. It returns the number of windows that still need an
+// older layer.
 func (t *top[K, R]) decodeLayer(d *codec.Decoder, version uint32, newest bool) (lacking int) {
 	stood := t.pace
 	if stood.decode(d); newest {

@@ -7,9 +7,11 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// CloseTo emits the retractions, the corrections, and the windows that end by a time. If the output is full, it must be
-// repeated before any other change. It announces the end of each window that completes: settling by those
-// times alone makes floats the same however the advances are cut.
+// CloseTo emits the retractions, the corrections, and the windows that end by closed. If it returns
+// false, the output is full, and the call must be repeated before any other change.
+//
+// It calls completing with the end of each window that completes. The caller settles events only at
+// those times, so that the order of float additions does not depend on where the advances fall.
 func (w *Windows[K, V, R]) CloseTo(closed eventtime.Time, completing func(end eventtime.Time)) (done bool) {
 	w.round++
 	w.retract()
@@ -75,7 +77,8 @@ func (w *Windows[K, V, R]) listNext(completed due[K]) {
 	}
 }
 
-// Reopen makes each window that ends after a horizon incomplete again. No delta may follow.
+// Reopen marks every window that ends after horizon as incomplete again. No delta may be saved
+// afterwards.
 func (w *Windows[K, V, R]) Reopen(horizon eventtime.Time) {
 	w.closed, w.round, w.retracted = horizon, w.round+1, nil
 	w.agenda.Clear(false)

@@ -10,7 +10,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-// ledgers note what has changed since the last checkpoint. A roll-up often has few keys, so a delta goes by slices.
+// ledgers record what has changed since the last checkpoint. A roll-up often has few keys, so a
+// delta stores changed slices, not whole keys.
 type ledgers[K comparable] struct {
 	groupLedger codec.Ledger[K]
 	sliceLedger codec.Ledger[sliceID[K]]
@@ -39,7 +40,7 @@ const groupsFrame, slicesFrame, agendaFrame, progressFrame = "keys", "slices", "
 
 var dueIDs = codec.For[[]dueID]()
 
-// Save writes the state. The partials and views are made again when they are needed.
+// Save writes the state. It omits partials and views, which are rebuilt on demand.
 func (w *Windows[K, V, R]) Save(out io.Writer, layer codec.Layer) error {
 	return cmp.Or(
 		w.groupLedger.Save(out, groupsFrame, layer, w.eachKey, func(e *codec.Encoder, key K) {

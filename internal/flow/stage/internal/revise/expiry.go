@@ -4,7 +4,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Settle says that an event stays as it is. Events settle in order.
+// Settle declares that an event will not change any more. Events must be settled in order.
 func (w *Windows[K, V, R]) Settle(key K, at Place) {
 	g := w.groups[key]
 	s := g.find(at)
@@ -19,7 +19,8 @@ func (w *Windows[K, V, R]) Settle(key K, at Place) {
 	w.arm(g, w.neededUntil(g, g.first()))
 }
 
-// inseparable reports whether each window has either both a slice and the next event, or neither.
+// inseparable reports whether every window contains either both s and an event at next, or neither.
+// The two can then share a slice.
 func (w *Windows[K, V, R]) inseparable(s *slice, next eventtime.Time) bool {
 	for _, d := range w.definitions {
 		if d.Fixed() && !d.Bin(s.Time).Contains(next) || !d.Fixed() && next >= s.last+d.Size {
@@ -46,7 +47,7 @@ func (w *Windows[K, V, R]) neededUntil(g *group[K], s *slice) eventtime.Time {
 	return until
 }
 
-// arm has Expire look at a group once the horizon reaches a time, or earlier.
+// arm schedules Expire to look at a group no later than when the horizon reaches at.
 func (w *Windows[K, V, R]) arm(g *group[K], at eventtime.Time) {
 	if g.armed {
 		if g.expiresAt <= at {
@@ -58,7 +59,8 @@ func (w *Windows[K, V, R]) arm(g *group[K], at eventtime.Time) {
 	w.expiries.ReplaceOrInsert(g)
 }
 
-// Expire frees what only the windows that end by a horizon need. All events before it must be settled.
+// Expire frees the state that only windows ending by horizon need. All events before horizon must
+// be settled.
 func (w *Windows[K, V, R]) Expire(horizon eventtime.Time) {
 	for g, ok := w.expiries.Min(); ok && g.expiresAt <= horizon; g, ok = w.expiries.Min() {
 		w.expiries.DeleteMin()

@@ -1,7 +1,9 @@
-// Package revise computes fixed windows and sessions over events that may be replaced
-// or taken back. An operator cannot: once it has added an event to a slice, that is lost in it.
+// Package revise computes fixed windows and sessions over events that may later be replaced or
+// removed, as the input of a roll-up may. An operator cannot do that, because it cannot take an
+// event out of a slice's accumulator.
 //
-// So each event is a slice of its own, in its key's tree, until it is settled and joins its neighbour.
+// So here each event has its own slice in its key's tree. Once the event is settled, which means
+// that it cannot change, its slice is merged into the previous one.
 package revise
 
 import (
@@ -32,10 +34,11 @@ type Windows[K comparable, V, R any] struct {
 
 	groups map[K]*group[K]
 	births uint64
-	// closed is the time up to which windows are complete, and round counts its settings.
+	// closed is the time up to which windows are complete. round goes up whenever that may change.
 	closed eventtime.Time
 	round  uint64
-	// agenda has the windows that owe a correction, and the next of each event to complete.
+	// agenda has the windows that need a correction and, for each event, its next window to
+	// complete.
 	agenda    *btree.BTreeG[due[K]]
 	retracted []due[K]
 	expiries  *btree.BTreeG[*group[K]]
@@ -53,10 +56,11 @@ type group[K comparable] struct {
 	key      K
 	birth    uint64
 	sessions [][]session // by definition
-	// It is among the expiries if armed.
+	// armed says that the group is in Windows.expiries, at expiresAt.
 	armed     bool
 	expiresAt eventtime.Time
-	// The fixed windows at this time are on the agenda, if it is still this round.
+	// If listedIn is the current round, the fixed windows that contain listedAt are already on the
+	// agenda.
 	listedAt eventtime.Time
 	listedIn uint64
 }
@@ -75,7 +79,8 @@ func (a due[K]) compare(b due[K]) int {
 	return cmp.Or(cmp.Compare(a.index, b.index), cmp.Compare(a.group.birth, b.group.birth), cmp.Compare(a.Start, b.Start))
 }
 
-// New returns the windows of cfg, which an operator has accepted. They and fn must not depend on order.
+// New returns the windows of cfg, which slicer.New must have accepted. Neither they nor fn may need
+// their events buffered in order.
 func New[K comparable, V, R any](fn column.Recipe[V, R], cfg slicer.Config, emit func(slicer.Result[K, R]), full func() bool) *Windows[K, V, R] {
 	const degree = 16
 	w := &Windows[K, V, R]{
@@ -96,10 +101,10 @@ func New[K comparable, V, R any](fn column.Recipe[V, R], cfg slicer.Config, emit
 	return w
 }
 
-// Slices returns how many there are.
+// Slices returns the number of slices.
 func (w *Windows[K, V, R]) Slices() int { return w.slices }
 
-// Keys returns how many there are.
+// Keys returns the number of keys.
 func (w *Windows[K, V, R]) Keys() int { return len(w.groups) }
 
 // HasKey reports whether a key has any event.
@@ -139,7 +144,7 @@ func (w *Windows[K, V, R]) Put(key K, at Place, v V) {
 	}
 }
 
-// Remove takes back an event that is not settled.
+// Remove removes an event that is not settled.
 func (w *Windows[K, V, R]) Remove(key K, at Place) {
 	g := w.groups[key]
 	g.remove(g.find(at))
@@ -156,7 +161,8 @@ func (w *Windows[K, V, R]) Remove(key K, at Place) {
 	}
 }
 
-// listFixed lists the complete windows round t, and the first of the others.
+// listFixed puts the complete windows that contain t on the agenda, and also the first incomplete
+// one.
 func (w *Windows[K, V, R]) listFixed(g *group[K], t eventtime.Time) {
 	if g.listedIn == w.round && g.listedAt == t {
 		return

@@ -7,18 +7,18 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// session is on the agenda until it is shown, and again after a change.
+// session is on the agenda until it is emitted, and again after each change.
 type session struct {
 	eventtime.Interval
 	shown bool
 }
 
-// sessionAfter returns the position of the first that ends after t.
+// sessionAfter returns the index of the first session that ends after t.
 func sessionAfter(sessions []session, t eventtime.Time) int {
 	return sort.Search(len(sessions), func(i int) bool { return sessions[i].End > t })
 }
 
-// joinSession follows the arrival of an event, which may open, extend or bridge sessions.
+// joinSession updates the sessions for a new event, which may open, extend or bridge them.
 func (w *Windows[K, V, R]) joinSession(g *group[K], index int, t eventtime.Time) {
 	sessions, own := g.sessions[index], eventtime.Interval{Start: t, End: t + w.definitions[index].Size}
 	from := sessionAfter(sessions, t)
@@ -29,7 +29,8 @@ func (w *Windows[K, V, R]) joinSession(g *group[K], index int, t eventtime.Time)
 	w.replaceSessions(g, index, from, to, joined)
 }
 
-// leaveSession follows the removal of an event, which may end, shorten or split its session.
+// leaveSession updates the sessions for a removed event, which may end, shorten or split its
+// session.
 func (w *Windows[K, V, R]) leaveSession(g *group[K], index int, at Place) {
 	i := sessionAfter(g.sessions[index], at.Time)
 	old := g.sessions[index][i].Interval

@@ -12,7 +12,7 @@ type store struct {
 	needs column.Needs
 	// fewSlices is the size of the smallest subtree that keeps a partial.
 	fewSlices int32
-	// scratch is also the slot that stands for none.
+	// scratch is a temporary slot. As a slice's partial, it means that there is none.
 	scratch column.Slot
 	parts   []column.Slot
 	slices  int
@@ -27,8 +27,9 @@ func newStore(accs column.Accumulators, needs column.Needs, bulky bool) store {
 	return s
 }
 
-// tree holds a key's slices in order. It is a treap whose priorities follow from the places, so its shape,
-// and with that the order of merges, does not depend on its history. A change costs O(log slices) merges.
+// tree holds a key's slices in order. It is a treap whose priorities are derived from the places.
+// So its shape, and with it the order of merges, does not depend on the order of earlier changes. A
+// change costs O(log slices) merges.
 type tree struct {
 	*store
 	root  *slice
@@ -105,7 +106,7 @@ func (t *tree) has(span eventtime.Interval) bool {
 	return s != nil && s.Time < span.End
 }
 
-// changed drops a subtree's partial, and counts it again.
+// changed drops a subtree's partial, and recomputes its size.
 func (t *tree) changed(s *slice) *slice {
 	if s.partial != t.scratch {
 		t.pool.Release(s.partial)
@@ -203,7 +204,8 @@ func each(root *slice, span eventtime.Interval, visit func(*slice)) {
 	}
 }
 
-// read returns a view of the slices in a definition's window. It holds until the tree is next used.
+// read returns a slot with the aggregate of a definition's window. It is valid until the tree is
+// next used.
 func (t *tree) read(index int, span eventtime.Interval, recurs bool) column.Slot {
 	into := t.scratch
 	if t.needs.Views {
@@ -215,7 +217,8 @@ func (t *tree) read(index int, span eventtime.Interval, recurs bool) column.Slot
 	return into
 }
 
-// gather appends the parts of a span in a subtree, which may be known to start or end inside it.
+// gather appends the slots that cover span in a subtree. The flags say whether the subtree is known
+// to start, and to end, inside span.
 func (t *tree) gather(s *slice, span eventtime.Interval, startsInside, endsInside bool) {
 	switch {
 	case s == nil:

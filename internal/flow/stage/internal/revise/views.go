@@ -5,18 +5,20 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// view is an accumulator that follows the slices of a span, for a function like the median.
+// view is an accumulator that slices are added to and removed from as its span moves. Functions
+// such as the median use one.
 type view struct {
 	slot  column.Slot
 	index int // of the definition
 	span  eventtime.Interval
 }
 
-// maxViews for each definition bounds the copies of a key's values.
+// maxViews is the limit for each definition. It bounds the number of copies of a key's values.
 const maxViews = 64
 
-// viewOf moves the nearest view that overlaps a span there. A window that is corrected is likely to be so
-// again, and gets its own instead: one whose window has expired if there is any, since a new one costs all its values.
+// viewOf returns a view of span, normally by sliding the nearest view that overlaps it. If recurs
+// is set, the window is being corrected and probably will be again, so it gets its own view. A view
+// of an expired window is reused if possible, because a new view has to add all the values.
 func (t *tree) viewOf(index int, span eventtime.Interval, recurs bool) column.Slot {
 	distance := func(v *view) float64 {
 		return float64(v.span.Start.Sub(span.Start).Abs()) + float64(v.span.End.Sub(span.End).Abs())
@@ -73,7 +75,7 @@ func (t *tree) inViews(s *slice, apply func(view, leaf column.Slot) int) {
 	}
 }
 
-// joinInViews precedes the move of a slice's values into another.
+// joinInViews updates the views before the values of s are moved to into.
 func (t *tree) joinInViews(into, s *slice) {
 	for _, v := range t.views {
 		switch hasInto, hasOwn := v.span.Contains(into.Time), v.span.Contains(s.Time); {

@@ -88,7 +88,7 @@ type Config struct {
 // jobOf converts cfg to a job. The caller adds the parts that read events.
 func jobOf[E any](cfg Config) (live.Job[E], error) {
 	if cfg.Final && cfg.Early > 0 {
-		return live.Job[E]{}, fmt.Errorf("%w: Final emits each window once, so it cannot go with Early", slicer.ErrConfig)
+		return live.Job[E]{}, fmt.Errorf("%w: Final emits each window only once, so it cannot be combined with Early", slicer.ErrConfig)
 	}
 	return live.Job[E]{
 		Operator: slicer.Config{

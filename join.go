@@ -90,11 +90,11 @@ func checkJoin(hasAccessors bool, kind JoinKind, cfg Config) error {
 	case !hasAccessors:
 		fault = "each side of a join needs the functions for time, key and value"
 	case kind > OuterJoin:
-		fault = fmt.Sprintf("there is no kind of join with the number %d", kind)
+		fault = fmt.Sprintf("there is no kind of join with the number %d; use InnerJoin, LeftJoin or OuterJoin", kind)
 	case !reflect.ValueOf(cfg.Watermark).IsZero():
-		fault = "each side of a join has its own watermark, so give that to NewSide or NewStream, and none to the Config"
+		fault = "each side of a join has its own watermark, so pass it to NewSide or NewStream, and leave Config.Watermark empty"
 	case cfg.EmptyWindows > 0 && kind != OuterJoin:
-		fault = "an empty window has neither side, so only an outer join can give it"
+		fault = "EmptyWindows needs an outer join, because an empty window has neither side"
 	default:
 		return nil
 	}

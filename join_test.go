@@ -191,8 +191,8 @@ func TestJoinRefusesBadSettings(t *testing.T) {
 		"time, key and value": fails(tidemark.Join(a, tidemark.Side[remark, string, string]{}, tidemark.InnerJoin, cfg)),
 		"number 9":            fails(tidemark.Join(a, b, 9, cfg)),
 		"its own watermark":   fails(tidemark.Join(a, b, tidemark.InnerJoin, tidemark.Config{Windows: cfg.Windows, Watermark: ascending})),
-		"only an outer join":  fails(tidemark.Join(a, b, tidemark.LeftJoin, tidemark.Config{Windows: cfg.Windows, EmptyWindows: 1})),
-		"no WithSource":       fails(tidemark.Join(a, remarksSide(watermark.Config{Sources: []string{"x"}}), tidemark.InnerJoin, cfg)),
+		"needs an outer join": fails(tidemark.Join(a, b, tidemark.LeftJoin, tidemark.Config{Windows: cfg.Windows, EmptyWindows: 1})),
+		"need WithSource":     fails(tidemark.Join(a, remarksSide(watermark.Config{Sources: []string{"x"}}), tidemark.InnerJoin, cfg)),
 		"Idle is negative":    fails(tidemark.Join(a, remarksSide(watermark.Config{Idle: -1}), tidemark.InnerJoin, cfg)),
 	} {
 		assert.ErrorIs(t, err, slicer.ErrConfig, cause)

@@ -24,7 +24,7 @@ func AsOfJoin[A, B any, K comparable](
 	left Stream[A, K], right Stream[B, K], within time.Duration, kind JoinKind, cfg Config,
 ) (*Pipeline[Either[A, B], K, Joined[A, B]], error) {
 	if kind == OuterJoin {
-		return nil, fmt.Errorf("%w: an as-of join looks up a right event for each left one, so it cannot be an OuterJoin", slicer.ErrConfig)
+		return nil, fmt.Errorf("%w: an as-of join looks up a right event for each left one, so it cannot be an OuterJoin; use InnerJoin or LeftJoin", slicer.ErrConfig)
 	}
 	return joinEvents(&left, &right, pairs.Config{AsOf: true, Before: within}, kind, cfg)
 }
@@ -127,5 +127,5 @@ func checkForEvents(cfg Config) error {
 }
 
 func meaningless(setting string) error {
-	return fmt.Errorf("%w: %s means nothing for a join of events, which has no windows and gives each row once", slicer.ErrConfig, setting)
+	return fmt.Errorf("%w: %s does not apply to a join of events, which has no windows and emits each row once; remove it", slicer.ErrConfig, setting)
 }

@@ -131,7 +131,7 @@ func TestWhatNeedsACommonTimeOrZoneIsRefusedWithItsReason(t *testing.T) {
 	side := tidemark.NewSide(reading.time, reading.key, reading.value, aggregate.Sum[int64](), perKey)
 	_, join := tidemark.Join(side, side, tidemark.InnerJoin, tidemark.Config{Windows: someWindows[:1]})
 	for want, err := range map[string]error{
-		"a top combines the keys": top, "a roll-up combines the keys": rollup, "would lose the alerts": alertingTop, "a join follows the lesser": join,
+		"a top combines the keys": top, "a roll-up combines the keys": rollup, "would lose the alerts": alertingTop, "a join cannot have PerKey": join,
 		"sources cannot be named":   refusal(tidemark.Config{Watermark: perKey}, tidemark.WithSource(reading.source)),
 		"the same for all keys":     refusal(tidemark.Config{Watermark: watermark.Config{Strategy: watermark.ClockLag(0), PerKey: true}}),
 		"comes only once":           refusal(tidemark.Config{Watermark: watermark.Config{PerKey: true, Idle: time.Minute}, Final: true}),

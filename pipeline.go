@@ -38,7 +38,7 @@ var (
 	ErrPanicked = live.ErrPanicked
 )
 
-var errNilArgument = fmt.Errorf("%w: the input or the function for results is nil", slicer.ErrConfig)
+var errNilArgument = fmt.Errorf("%w: the input or the emit function is nil", slicer.ErrConfig)
 
 // Pipeline turns events of type E into results of type R, for each key K.
 // Its methods may be called from any goroutine.
@@ -56,7 +56,7 @@ func New[E any, T Timestamp, K comparable, V, R any](
 	fn aggregate.Function[V, R], cfg Config, options ...Option[E],
 ) (*Pipeline[E, K, R], error) {
 	if timeOf == nil || keyOf == nil || valueOf == nil {
-		return nil, fmt.Errorf("%w: the functions for time, key and value are all needed", slicer.ErrConfig)
+		return nil, fmt.Errorf("%w: the functions for time, key and value must not be nil", slicer.ErrConfig)
 	}
 	job, err := jobOf[E](cfg)
 	if err != nil {

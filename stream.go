@@ -37,7 +37,7 @@ func joinJobs[A, B any, K comparable](job *live.Job[Either[A, B]], left *Stream[
 		{Config: b.Config, Source: either[A](nil, b.Source, ""), Punctuation: either[A](nil, b.Punctuation, eventtime.MinTime)},
 	}
 	if job.Zoned = left.own.Zone != nil; job.Zoned != (right.own.Zone != nil) {
-		return fmt.Errorf("%w: the sides of a join share their windows, so both need WithZone or neither", slicer.ErrConfig)
+		return fmt.Errorf("%w: the sides of a join share their windows, so either both need WithZone or neither does", slicer.ErrConfig)
 	}
 	if left.own.dropped != nil || right.own.dropped != nil {
 		job.Dropped = func(e Either[A, B], outcome slicer.Outcome, err error) bool {

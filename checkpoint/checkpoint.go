@@ -94,7 +94,7 @@ func (d *Dir[E, K, R]) Save(position []byte) error {
 func (d *Dir[E, K, R]) SaveLive(ctx context.Context, svc *tidemark.Service[E, K, R], position func(taken int64) []byte) (taken int64, err error) {
 	service := (*live.Service[E, K, R])(svc)
 	if svc == nil || service.Pipeline() != d.pipeline {
-		return 0, named(d.path, fmt.Errorf("%w: the service is not that of the directory's pipeline", slicer.ErrConfig))
+		return 0, named(d.path, fmt.Errorf("%w: the service must be running the pipeline that the directory was opened with", slicer.ErrConfig))
 	}
 	return d.save(ctx, func(w io.Writer, chain *live.Chain) (int64, error) { return service.Save(ctx, w, chain) }, position)
 }

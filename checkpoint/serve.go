@@ -33,7 +33,7 @@ func Serve[E any, K comparable, R any](
 	ctx context.Context, path string, p *tidemark.Pipeline[E, K, R], emit func(slicer.Result[K, R]) error, options ...Option,
 ) (*tidemark.Service[E, K, R], error) {
 	if p == nil || emit == nil {
-		return nil, named(path, fmt.Errorf("%w: the pipeline or the function for results is nil", slicer.ErrConfig))
+		return nil, named(path, fmt.Errorf("%w: the pipeline or the emit function is nil", slicer.ErrConfig))
 	}
 	var durability live.Durability
 	for _, option := range options {

@@ -83,7 +83,7 @@ func (c Config) check() error {
 	}
 	switch {
 	case c.PerKey && c.Strategy.kind == clockLag:
-		return fmt.Errorf("%w: %s follows the machine's clock, which is the same for all keys, so it cannot go with PerKey", fault.ErrWatermark, c.Strategy)
+		return fmt.Errorf("%w: %s follows the machine's clock, which is the same for all keys, so it cannot be combined with PerKey", fault.ErrWatermark, c.Strategy)
 	case c.PerKey && (len(c.Sources) > 0 || c.SourceIdle > 0):
 		return fault.ErrKeysAreSources
 	}

@@ -35,7 +35,7 @@ func (g *Guard) Restore(r io.Reader) error {
 	held, err := g.restore(r)
 	if err == nil {
 		err = held.Each(func(d *codec.Decoder) {
-			d.Fail(fmt.Errorf("%w: it holds events, which RestoreHolding returns", snapshot.ErrOtherJob))
+			d.Fail(fmt.Errorf("%w: it has events that an earlier release buffered; use RestoreHolding to get them", snapshot.ErrOtherJob))
 		})
 	}
 	if err != nil {

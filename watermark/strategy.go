@@ -64,7 +64,7 @@ func (s Strategy) check() error {
 	case !(s.quantile > 0 && s.quantile <= 1):
 		problem = "the quantile must be above 0 and at most 1 (p100)"
 	case s.maxDelay < s.delay:
-		problem = "the greatest delay is below the least"
+		problem = "the maximum delay is below the minimum"
 	default:
 		return nil
 	}
@@ -141,7 +141,7 @@ func parseAdaptive(text string) (Strategy, error) {
 	}
 	least, most, ok := strings.Cut(bounds, "..")
 	if !ok {
-		return Strategy{}, errors.New("want the least and the greatest delay, as in adaptive:p99/1s..5m")
+		return Strategy{}, errors.New("want the minimum and the maximum delay, as in adaptive:p99/1s..5m")
 	}
 	minDelay, err := eventtime.ParseDuration(least)
 	if err != nil {

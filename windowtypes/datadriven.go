@@ -30,7 +30,7 @@ func Session(gap time.Duration) Definition {
 func CappedSession(gap, longest time.Duration) Definition {
 	s := *Session(gap).shape()
 	s.Text, s.Longest = s.Text+"/"+eventtime.FormatDuration(longest), longest
-	s.Err = cmp.Or(s.Err, checkLength("greatest length", longest))
+	s.Err = cmp.Or(s.Err, checkLength("maximum length", longest))
 	return define(s)
 }
 

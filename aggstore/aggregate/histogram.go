@@ -53,7 +53,7 @@ func HistogramFunc[V any](compare func(a, b V) int, bounds ...V) Function[V, []i
 		Result: func(counts []int64) []int64 { return sized(slices.Clone(counts)) },
 	}).unless(needs(compare != nil))
 	if len(bounds) == 0 {
-		return fn.unless(errors.New("it needs a bound"))
+		return fn.unless(errors.New("it needs a bound, and was given none"))
 	}
 	for i := 1; i < len(bounds) && compare != nil; i++ {
 		if compare(bounds[i-1], bounds[i]) >= 0 {

@@ -51,7 +51,7 @@ func (b *bounds) admit(t eventtime.Time) error {
 
 func (b *bounds) makeRoom(t eventtime.Time) error {
 	if b.cfg.Age > 0 && t < b.now {
-		return fmt.Errorf("%w: its time is %v, and the window is at %v", ErrOutOfOrder, t, b.now)
+		return fmt.Errorf("%w: its time is %v, but the window has already reached %v", ErrOutOfOrder, t, b.now)
 	}
 	if b.Len() == maxLen && b.cfg.Count != maxLen {
 		return fmt.Errorf("%w: a window holds at most %d values", ErrRange, maxLen)

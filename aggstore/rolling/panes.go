@@ -20,7 +20,7 @@ func NewPanes[V, R any](fn aggregate.Function[V, R], size int, cfg Config) (Wind
 		return nil, err
 	}
 	if size < 1 {
-		return nil, fmt.Errorf("%w: a pane of %d values", ErrConfig, size)
+		return nil, fmt.Errorf("%w: a pane of %d values is too small: the size must be at least 1", ErrConfig, size)
 	}
 	w := &panes[V, R]{ring: newRing(r.NewBare(), 1), size: int64(size)}
 	w.bounds = newBounds(cfg, w.Evict)

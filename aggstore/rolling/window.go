@@ -96,7 +96,7 @@ func open[V, R any](fn aggregate.Function[V, R], cfg Config, wanted aggregate.Pr
 	case r.Err != nil:
 		return r, fmt.Errorf("%w: function %s: %w", ErrConfig, r.Name, r.Err)
 	case r.Rules != column.Rules{}:
-		return r, fmt.Errorf("%w: function %s: it needs an operator, which knows the times of events and windows", ErrConfig, r.Name)
+		return r, fmt.Errorf("%w: function %s: it needs an operator or a pipeline, because a rolling window does not give it the times of events and windows", ErrConfig, r.Name)
 	case wanted.Associative && !has.Associative:
 		return r, unfit(r.Name, "associative")
 	case wanted.Commutative && !has.Commutative:

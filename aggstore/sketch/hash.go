@@ -18,7 +18,7 @@ func hasherFor[V comparable]() (func(V) (uint64, error), error) {
 	}
 	values := codec.For[V]()
 	if values.Err != nil {
-		return nil, fmt.Errorf("a %v has no hash that repeats: it is not plain data, and lacks MarshalBinary or UnmarshalBinary", reflect.TypeFor[V]())
+		return nil, fmt.Errorf("type %v has no hash that is the same in every process, because it is not plain data; give it MarshalBinary and UnmarshalBinary methods", reflect.TypeFor[V]())
 	}
 	return func(v V) (uint64, error) {
 		var e codec.Encoder

@@ -117,7 +117,7 @@ func (p Pacing) check() error {
 	case p.AlertAfter < 0:
 		fault = "the silence after which a key is reported is negative"
 	case p.EarlyChanged && p.Early == 0:
-		fault = "EarlyChanged needs Early, which says how often"
+		fault = "EarlyChanged needs Early, the interval between early results"
 	default:
 		return nil
 	}
@@ -133,7 +133,7 @@ func (t *Timing[K, T]) checkPerKey() error {
 	switch {
 	case !t.PerKey():
 	case len(t.Streams) > 1:
-		return fmt.Errorf("%w: a join follows the lesser of its two streams' watermarks, so each stream needs one for all its keys, and cannot have PerKey", slicer.ErrConfig)
+		return fmt.Errorf("%w: a join cannot have PerKey, because it follows the lower of its two streams' watermarks and so needs a single one for each stream", slicer.ErrConfig)
 	case t.Streams[0].Source != nil:
 		return fault.ErrKeysAreSources
 	}
@@ -160,7 +160,7 @@ func (c *Config[K, V, R, T]) operatorConfig() (slicer.Config, error) {
 		op.Windows[i] = windowtypes.Definition(shape.Ref(window).Zoned())
 	}
 	if slices.Equal(op.Windows, c.Operator.Windows) {
-		return op, fmt.Errorf("%w: a zone for each event has no effect, since only a calendar window that names no zone follows it, and there is none", slicer.ErrConfig)
+		return op, fmt.Errorf("%w: a zone for each event has no effect, because only a calendar window that names no zone follows it; add such a window", slicer.ErrConfig)
 	}
 	return op, nil
 }

@@ -74,16 +74,16 @@ func (f *Flow[K, V, R, T]) CheckQuestion(length time.Duration) error {
 	case f.windowers == nil:
 		return errNoAggregate
 	case length <= 0:
-		return fmt.Errorf("%w: a query of the last %v covers no time", slicer.ErrConfig, length)
+		return fmt.Errorf("%w: a query of the last %v covers no time; the length must be positive", slicer.ErrConfig, length)
 	case !slices.ContainsFunc(f.cfg.Operator.Windows, func(d windowtypes.Definition) bool {
 		s := shape.Ref(d).Shape()
 		return s.Kind == shape.Trailing && time.Duration(s.Size) >= length
 	}):
 		return fmt.Errorf("%w: a query of the last %v needs a trailing window that is at least as long, to keep those events", slicer.ErrConfig, length)
 	case f.silences.Evict > 0 && f.silences.Evict < length:
-		return fmt.Errorf("%w: a query of the last %v would miss events, since EvictAfter forgets a quiet key after %v", slicer.ErrConfig, length, f.silences.Evict)
+		return fmt.Errorf("%w: a query of the last %v would miss events, because EvictAfter forgets a quiet key after %v; raise EvictAfter or shorten the query", slicer.ErrConfig, length, f.silences.Evict)
 	case column.Ref[V, R](f.cfg.Function).Recipe().Rules.Series:
-		return fmt.Errorf("%w: a series function has no value until the order of its events is settled, so it cannot be queried", slicer.ErrConfig)
+		return fmt.Errorf("%w: a series function cannot be queried, because it has no value until the order of its events is certain", slicer.ErrConfig)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (c *RowCodec[K, V, T]) encodeZone(e *codec.Encoder, zone *time.Location) {
 	if !known && zone != nil && zones.Check(zone) == nil {
 		name = zones.Name(zone)
 		if _, err := c.zones.Parse(name); err != nil {
-			e.Fail(fmt.Errorf("%w: a zone is logged by its name: %w", slicer.ErrZone, err))
+			e.Fail(fmt.Errorf("%w: the log stores a zone by its name, and this name cannot be loaded again: %w", slicer.ErrZone, err))
 			return
 		}
 		if len(c.zoneNames) == mostKept {

@@ -26,7 +26,7 @@ type Accessors[E any] struct {
 // no Source accessor, since they would have no effect.
 func (a *Accessors[E]) Stream(marks watermark.Config) (flow.Stream[E], error) {
 	if a.Source == nil && (len(marks.Sources) > 0 || marks.SourceIdle > 0 || a.IsLeave != nil) {
-		return flow.Stream[E]{}, fmt.Errorf("%w: there are settings for sources, but no WithSource to tell an event's source", slicer.ErrConfig)
+		return flow.Stream[E]{}, fmt.Errorf("%w: Sources, SourceIdle and WithLeave need WithSource, which says what source each event is from", slicer.ErrConfig)
 	}
 	a.keyedHeartbeats = marks.PerKey
 	return flow.Stream[E]{Config: marks, Source: a.Source, Punctuation: a.Punctuation}, nil

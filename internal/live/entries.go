@@ -79,7 +79,7 @@ func (f *feeder[E, K, V, R]) replayBatch(d *codec.Decoder, layout string) (event
 		f.replayed, _ = flow.NewRowCodec[K, V, E]() // the layouts differ if that fails
 	}
 	if ours := f.replayed.Layout(); layout != ours {
-		d.Fail(fmt.Errorf("%w: its log has keys and values of the form %q, and these are %q; %s", snapshot.ErrOtherJob, layout, ours, emptyTheLog))
+		d.Fail(fmt.Errorf("%w: its log has keys and values of the form %q, but this job's are %q; %s", snapshot.ErrOtherJob, layout, ours, emptyTheLog))
 	}
 	b := f.NewBatch()
 	b.Now = d.Time()

@@ -34,7 +34,7 @@ func (j *Job[E]) reports() bool { return j.Dropped != nil || j.Duplicated != nil
 
 func (j *Job[E]) check() error {
 	if j.Shards < 1 || j.Shards > maxShards {
-		return fmt.Errorf("%w: there are %d shards, and there must be from 1 to %d", slicer.ErrConfig, j.Shards, maxShards)
+		return fmt.Errorf("%w: there are %d shards, but there must be from 1 to %d", slicer.ErrConfig, j.Shards, maxShards)
 	}
 	return nil
 }

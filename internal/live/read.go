@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-var errBehind = errors.New("the pipeline was stopped with many results still due, and must run before it can be read")
+var errBehind = errors.New("the pipeline was stopped with many results still due; run it again to deliver them before you read it")
 
 // Peek returns a key's unexpired windows, between runs.
 func (p *Pipeline[E, K, R]) Peek(key K) (open []slicer.Result[K, R], err error) {
@@ -41,7 +41,7 @@ func (p *Pipeline[E, K, R]) Ranking() (rows []slicer.Result[K, R], ranks []int, 
 func (p *Pipeline[E, K, R]) ranking() (rows []slicer.Result[K, R], ranks []int, err error) {
 	top, ok := p.reads.(Ranked[K, R])
 	if !ok {
-		return nil, nil, fmt.Errorf("%w: only a pipeline whose last stage is a top has a ranking", slicer.ErrConfig)
+		return nil, nil, fmt.Errorf("%w: Ranking needs a pipeline whose last stage is a top", slicer.ErrConfig)
 	}
 	rows, err = p.peek(nil)
 	ranks, first := make([]int, len(rows)), 0

@@ -64,10 +64,10 @@ type recovery[E any, K comparable, R any] struct {
 func (r *recovery[E, K, R]) run() error {
 	p := r.p
 	if _, err := p.input.layout(); err != nil {
-		return fmt.Errorf("a durable service logs its keys and values: %w", err)
+		return fmt.Errorf("a durable service logs its keys and values, so they must be plain data: %w", err)
 	}
 	if err := p.rows.Unstorable; err != nil {
-		return fmt.Errorf("a durable service saves its state: %w", err)
+		return fmt.Errorf("a durable service saves its state, so that must be plain data: %w", err)
 	}
 	saved, err := r.load(p, r.Adopt)
 	if err != nil {
@@ -81,7 +81,7 @@ func (r *recovery[E, K, R]) run() error {
 	case p.broken != nil:
 		return p.broken
 	case r.HasAfter && r.After < saved.given:
-		return fmt.Errorf("%w: the sink has the results up to offset %d, but it was given those up to %d before the last checkpoint, and they cannot be made again",
+		return fmt.Errorf("%w: the sink has the results up to offset %d, but those up to %d were delivered before the last checkpoint and cannot be made again; the sink must store results before emit or OnAdvance returns",
 			slicer.ErrConfig, r.After, saved.given)
 	}
 	if records = slices.DeleteFunc(records, func(record []byte) bool { return len(record) == 0 }); saved.isOf(p.job.settings()) {
@@ -108,7 +108,7 @@ func (r *recovery[E, K, R]) catchUp(records [][]byte, layout string) error {
 		return err
 	}
 	if offset := r.p.Offset(); r.After > offset {
-		return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink", slicer.ErrConfig, r.After, offset)
+		return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink; check the path", slicer.ErrConfig, r.After, offset)
 	}
 	return r.checkpoint()
 }

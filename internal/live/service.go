@@ -144,7 +144,7 @@ func newCall[R any]() any {
 
 func checkQuestion[E, R any](a asker[E, R], length time.Duration) error {
 	if a == nil {
-		return fmt.Errorf("%w: PushAndQuery gives the aggregate of a trailing window, so the job cannot have a later stage", slicer.ErrConfig)
+		return fmt.Errorf("%w: PushAndQuery reads a trailing window directly, so it does not work in a job with a later stage such as Top or Rollup", slicer.ErrConfig)
 	}
 	return a.CheckQuestion(length)
 }

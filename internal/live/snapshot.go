@@ -205,7 +205,7 @@ func (e *ending[K, R]) reindex(indexes []int) error {
 		case r.Index < 0 || r.Index >= len(indexes):
 			return fmt.Errorf("%w: a result is of window %d", snapshot.ErrCorrupt, r.Index)
 		case indexes[r.Index] < 0:
-			return fmt.Errorf("%w: it has undelivered results of its window %d, which this job lacks", snapshot.ErrOtherJob, r.Index)
+			return fmt.Errorf("%w: it has undelivered results of its window %d, which this job lacks; restore it with the earlier job and deliver them first", snapshot.ErrOtherJob, r.Index)
 		}
 		r.Index = indexes[r.Index]
 	}

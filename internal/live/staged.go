@@ -16,7 +16,7 @@ func Then[E any, K, K2 comparable, R, R2 any](
 	p *Pipeline[E, K, R], newStage stage.New[K, K2, R, R2], reads func(Staged[K, K2, R, R2]) Reads[K2, R2],
 ) (*Pipeline[E, K2, R2], error) {
 	if p.job.AnswersOnly {
-		return nil, fmt.Errorf("%w: AnswersOnly is for PushAndQuery, which a job with a later stage does not have", slicer.ErrConfig)
+		return nil, fmt.Errorf("%w: AnswersOnly is for PushAndQuery, which does not work in a job with a later stage", slicer.ErrConfig)
 	}
 	newBefore := p.newFlow
 	return build(p.job, func(job Job[E], tell reporter[E]) (engine[E, K2, R2], error) {
@@ -59,7 +59,7 @@ func (s Staged[K, K2, R, R2]) Peek(key *K2) ([]slicer.Result[K2, R2], error) {
 
 // Query implements Reads.
 func (Staged[K, K2, R, R2]) Query(K2, eventtime.Interval) (value R2, covered eventtime.Interval, err error) {
-	return value, covered, fmt.Errorf("%w: a top or a roll-up has values only for its windows, so it cannot be queried; Peek gives those", slicer.ErrConfig)
+	return value, covered, fmt.Errorf("%w: a top or a roll-up cannot be queried for an arbitrary span; use Peek to read its windows", slicer.ErrConfig)
 }
 
 // Since implements Reads. A stage's own definitions cannot be added later, so they have seen all

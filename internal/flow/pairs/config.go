@@ -67,7 +67,7 @@ func (c *Config) Valid() eventtime.Interval {
 
 // Definition returns the placeholder that a join's results have as their Window.
 func (c *Config) Definition() windowtypes.Definition {
-	s := &shape.Shape{Kind: shape.Pairs, Size: eventtime.Time(max(c.After, 0)), Err: errors.New("it describes a join, and no windows")}
+	s := &shape.Shape{Kind: shape.Pairs, Size: eventtime.Time(max(c.After, 0)), Err: errors.New("it describes a join, and cannot be used as a window")}
 	if s.Text = "asof:" + eventtime.FormatDuration(c.Before); !c.AsOf {
 		s.Text = "interval:" + eventtime.FormatDuration(c.Before) + "/" + eventtime.FormatDuration(c.After)
 	}

@@ -39,7 +39,7 @@ type ranking[K comparable, R any] struct {
 	leaders        pile[K, R]
 	failed         []*entrant[K, R]
 	losers         []loser[K, R]
-	// From the first correction on, byKey has every row, and followers the losers.
+	// From the first correction on, byKey has every row, and followers is a heap of the losers.
 	byKey     map[K]*entrant[K, R]
 	followers pile[K, R]
 

@@ -116,7 +116,7 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 	}
 	s.subject = fmt.Sprintf("roll-up of %v, with corrections: %t", in.Windows[0], s.revisable())
 	if form := shapeOf(in.Windows[0]); form.Kind == shape.Band && !valid.Contains(s.lastInstant(in.Windows[0], form.Bounds.End)) {
-		return fmt.Errorf("%w: the rows of %v count at its end, which is beyond the reach of the roll-up's windows; use a band", slicer.ErrConfig, in.Windows[0])
+		return fmt.Errorf("%w: a roll-up dates each row at its window's end, and the end of %v is out of range for the roll-up's windows; use a band for the roll-up too", slicer.ErrConfig, in.Windows[0])
 	}
 	return nil
 }
@@ -128,9 +128,9 @@ func checkRollup(in Rows, hasKey, hasValue bool, windows []windowtypes.Definitio
 	case !hasValue:
 		return errors.New("a roll-up needs a function for its value")
 	case len(in.Windows) > 1:
-		return fmt.Errorf("a roll-up reads one definition, or it would count each event again, and this job has %d", len(in.Windows))
+		return fmt.Errorf("a roll-up needs a job with one definition, but this job has %d, so each event would be counted more than once", len(in.Windows))
 	case kind == shape.Count || kind == shape.Marker:
-		return fmt.Errorf("a roll-up cannot read %v, whose rows may come at any time after their end", in.Windows[0])
+		return fmt.Errorf("a roll-up cannot read %v, because those windows may be emitted at any time after their end", in.Windows[0])
 	case slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d) != nil && shapeOf(d).Kind == shape.Marker }):
 		return errors.New("a roll-up has no markers, so it cannot have marker windows")
 	}
@@ -173,7 +173,7 @@ func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slic
 		err = fork.windows.load(codec.Layers{Reader: state})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a roll-up is read from a copy, which cannot be made: %w", err)
+		return nil, fmt.Errorf("cannot copy the roll-up's state in order to read it: %w", err)
 	}
 	fork.pace = s.pace
 	fork.windows.reopen()

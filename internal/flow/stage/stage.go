@@ -90,9 +90,9 @@ func (r Rows) Timed(perKey bool, pacing flow.Pacing) Rows {
 func (r Rows) checkAcrossKeys(stage string) error {
 	switch {
 	case r.PerKey:
-		return fmt.Errorf("%w: a %s combines the keys of a window once that is complete for all of them, and with a watermark for each key there is no such time", slicer.ErrConfig, stage)
+		return fmt.Errorf("%w: a %s combines the keys of a window when it is complete for all of them, but with a watermark for each key there is no such time; use one shared watermark", slicer.ErrConfig, stage)
 	case r.Alerts:
-		return fmt.Errorf("%w: a %s reads windows, and would lose the alerts of silent keys; watch for those in a job of its own", slicer.ErrConfig, stage)
+		return fmt.Errorf("%w: a %s reads only windows, so it would lose the alerts of silent keys; use a separate job for the alerts", slicer.ErrConfig, stage)
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func TopWithTies[K comparable, R any](n int, compare func(a, b slicer.Result[K, 
 func (c contest[K, R]) newTop(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, R, R], error) {
 	switch {
 	case c.size < 1:
-		return nil, fmt.Errorf("%w: a top of %d keys is empty", slicer.ErrConfig, c.size)
+		return nil, fmt.Errorf("%w: a top of %d keys is empty; it needs at least 1", slicer.ErrConfig, c.size)
 	case c.compare == nil:
 		return nil, fmt.Errorf("%w: a top needs a function that compares results", slicer.ErrConfig)
 	}
@@ -47,9 +47,9 @@ func (c contest[K, R]) newTop(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, 
 	}
 	for _, window := range in.Windows {
 		if shapeOf(window).Kind == shape.Pairs {
-			return nil, fmt.Errorf("%w: a top ranks the keys of one window, and a join of events has no windows; roll its rows up first", slicer.ErrConfig)
+			return nil, fmt.Errorf("%w: a top ranks the keys of one window, but a join of events has no windows; roll its rows up with RollupBy first", slicer.ErrConfig)
 		} else if !shapeOf(window).Fixed() {
-			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs fixed edges, and with %s each key has its own", slicer.ErrConfig, window)
+			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs windows with fixed edges, but with %s each key has its own windows", slicer.ErrConfig, window)
 		}
 	}
 	in.Unstorable = cmp.Or(in.Unstorable, codec.For[R]().Err)

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,12 +13,7 @@ import (
 //
 // With b bounds, a value costs O(log b) and a merge O(b).
 func Histogram[T Number](bounds ...T) Function[T, []int64] {
-	return HistogramFunc(func(a, b T) int {
-		if isNaN(a) || isNaN(b) {
-			a, b = b, a // cmp.Compare puts NaN lowest
-		}
-		return cmp.Compare(a, b)
-	}, bounds...)
+	return HistogramFunc(compareNaNHighest[T], bounds...)
 }
 
 // HistogramFunc is [Histogram] for any type. The compare function orders the values, as in

@@ -41,12 +41,15 @@ func ArgMin[E any, T cmp.Ordered, L any](score func(E) T, label func(E) L) Funct
 
 // ArgMax is [ArgMin] for the greatest score.
 func ArgMax[E any, T cmp.Ordered, L any](score func(E) T, label func(E) L) Function[E, L] {
-	return labelOfBest("argmax", score, label, func(a, b T) int {
-		if isNaN(a) || isNaN(b) {
-			a, b = b, a // cmp.Compare puts NaN lowest
-		}
-		return cmp.Compare(a, b)
-	})
+	return labelOfBest("argmax", score, label, compareNaNHighest[T])
+}
+
+// compareNaNHighest is like cmp.Compare, which puts NaN lowest.
+func compareNaNHighest[T cmp.Ordered](a, b T) int {
+	if isNaN(a) || isNaN(b) {
+		a, b = b, a
+	}
+	return cmp.Compare(a, b)
 }
 
 type scored[T, L any] struct {

@@ -142,7 +142,7 @@ func (s *shard[K, V, R, T]) fill(p *part[K, V, R, T], c *chunk[K, R]) {
 		if c.Seal(); s.op.Paused() {
 			s.op.Proceed(&c.Results)
 		} else {
-			p.play(s.op, &c.Results, false, report)
+			p.play(s.op, &c.Results, report)
 			s.number = p.first + uint64(p.row) - 1
 		}
 		number := s.number

@@ -22,8 +22,9 @@ type share[K comparable, V, R, T any] struct {
 	rows   []int32 // of the events, or empty if they are the whole batch
 	others []int32
 	perKey bool
-	// reportsRuns says that the last event before each advance is reported, also if it was taken.
-	reportsRuns bool
+	// reportsTaken also reports the last event that each call of play adds, even if it was not missed.
+	// With oneByOne, each call adds only one.
+	reportsTaken, oneByOne bool
 
 	// These are the next row, event and other row.
 	row, event, other int
@@ -135,7 +136,7 @@ func (s *share[K, V, R, T]) skipTo(row int) {
 
 // play processes rows up to and including the next one whose advance may have results. It calls
 // report for each row that is missed or a duplicate.
-func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R], every bool, report func(fate)) {
+func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R], report func(fate)) {
 	b, other, extra := s.batch, s.batch.Len(), drive.NoExtra
 	if s.other < len(s.others) {
 		other = int(s.others[s.other])
@@ -145,7 +146,7 @@ func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R],
 		end := s.event + 1
 		if len(b.questions) > 0 {
 			op.(windower[K, V, R]).ExpectRecent()
-		} else if !every {
+		} else if !s.oneByOne {
 			end = s.eventsBefore(other)
 		}
 		var fault Fault
@@ -154,7 +155,7 @@ func (s *share[K, V, R, T]) play(op Operator[K, V, R], out *drive.Results[K, R],
 			question(fault)
 			b.questions[event] = nil
 		}
-		if s.row = s.rowOf(s.event - 1); every || s.reportsRuns || fault.Outcome > slicer.Late {
+		if s.row = s.rowOf(s.event - 1); s.reportsTaken || fault.Outcome > slicer.Late {
 			report(fate{s.row, op.Met(), fault})
 		}
 	case other:

@@ -39,7 +39,7 @@ func (s *single[K, V, R, T]) next(out *changelog.Ready[K, R], _ bool) bool {
 		case paused:
 			s.op.Proceed(&out.Results)
 		case s.share.batch != nil && !s.share.done():
-			s.share.play(s.op, &out.Results, s.flow.cfg.Taken != nil && !s.share.reportsRuns, s.report)
+			s.share.play(s.op, &out.Results, s.report)
 		case s.share.batch != nil:
 			s.flow.recycle(s.share.batch)
 			s.share.batch = nil
@@ -49,7 +49,8 @@ func (s *single[K, V, R, T]) next(out *changelog.Ready[K, R], _ bool) bool {
 			}
 		case s.waiting.Len() > 0:
 			s.open(s.waiting.Pop())
-			s.share.reportsRuns = s.flow.cfg.TakenInRuns
+			s.share.reportsTaken = s.flow.cfg.Taken != nil
+			s.share.oneByOne = s.share.reportsTaken && !s.flow.cfg.TakenInRuns
 		default:
 			return false
 		}

@@ -75,11 +75,14 @@ func (f *feeder[E, K, V, R]) replay(d *codec.Decoder, layout string) (events int
 }
 
 func (f *feeder[E, K, V, R]) replayBatch(d *codec.Decoder, layout string) (events int) {
+	// Only a batch depends on the layout, so a log of ticks alone can be replayed with other types.
 	if f.replayed == nil {
-		f.replayed, _ = flow.NewRowCodec[K, V, E]() // the layouts differ if that fails
-	}
-	if ours := f.replayed.Layout(); layout != ours {
-		d.Fail(fmt.Errorf("%w: its log has keys and values of the form %q, but this job's are %q; %s", snapshot.ErrOtherJob, layout, ours, emptyTheLog))
+		rows, _ := flow.NewRowCodec[K, V, E]() // recovery has already checked the error
+		if ours := rows.Layout(); layout != ours {
+			d.Fail(fmt.Errorf("%w: its log has keys and values of the form %q, but this job's are %q; %s", snapshot.ErrOtherJob, layout, ours, emptyTheLog))
+			return 0
+		}
+		f.replayed = rows
 	}
 	b := f.NewBatch()
 	b.Now = d.Time()

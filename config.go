@@ -75,8 +75,8 @@ type Config struct {
 	// ClosedRight makes windows with fixed edges cover (start, end] instead of [start, end). See
 	// [slicer.Config].
 	ClosedRight bool
-	// EvictAfter, if positive, ends a key's count and marker windows after this much event time
-	// without an event. See [slicer.Config].
+	// EvictAfter, if positive, applies after this much event time without an event of a key: its count
+	// and marker windows end, and a series function forgets its last value. See [slicer.Config].
 	//
 	// With Watermark.PerKey it also applies on the clock: once no event of a key has been accepted
 	// for this long, the key's windows are emitted and its watermark is forgotten.

@@ -13,7 +13,7 @@ import (
 // Service is a running pipeline that accepts events and queries from any goroutine.
 //
 // The service has one goroutine that owns the state and calls emit, Config.OnAdvance and the
-// [OnDropped] handler. Those functions must not call the service, which would deadlock.
+// [OnDropped] handler. Those functions must not call the service, because that can deadlock.
 //
 // Peek, Query, Ranking and Checkpoint still work after Stop or Finish. They also work after the
 // context given to Serve has ended, even if their own context has ended too, so a program can save

@@ -25,8 +25,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// Function reduces values of type V to a result of type R. It has no state,
-// and any number of operators may share it. The zero value is not valid.
+// Function aggregates values of type V into a result of type R. It has no state, so any number of
+// jobs may share it. The zero value is not valid.
 type Function[V, R any] column.Ref[V, R]
 
 func wrap[V, R any](r column.Recipe[V, R]) Function[V, R] { return Function[V, R](column.Wrap(r)) }

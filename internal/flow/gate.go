@@ -86,7 +86,8 @@ type noClock struct{}
 
 func (noClock) Now() time.Time { return time.Time{} }
 
-// Judge fills in b's Watermarks. It gives rows the roles Ahead and Refused, and may insert Believe rows.
+// Judge fills in b.Watermarks. It gives the role Ahead or Refused to the rows that need it, and may
+// insert Believe rows.
 func (g *Gate[K, V, T]) Judge(b *Batch[K, V, T]) {
 	n := b.Len()
 	b.Watermarks = drive.Extend(b.Watermarks[:0], n+1)
@@ -378,7 +379,8 @@ func (g *Gate[K, V, T]) Watermark() eventtime.Time { return g.watermark }
 // Front returns the greatest time of the first stream that is not far ahead.
 func (g *Gate[K, V, T]) Front() eventtime.Time { return g.streams[Left].Status().Front }
 
-// Reached returns where the first stream's event time stands, without what Idle has added. It is MinTime until a time is believed.
+// Reached returns the first stream's event time, without what Idle has added. It is MinTime until
+// the stream's first times are confirmed.
 func (g *Gate[K, V, T]) Reached() eventtime.Time { return g.streams[Left].Reached() }
 
 // FarAhead is as in slicer.Stats.

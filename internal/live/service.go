@@ -66,7 +66,7 @@ func (p *Pipeline[E, K, R]) settle() bool {
 	return !p.outlet.closed()
 }
 
-// Pipeline returns the one that s runs.
+// Pipeline returns the pipeline that s runs.
 func (s *Service[E, K, R]) Pipeline() *Pipeline[E, K, R] { return s.pipeline }
 
 // Push queues all of events, or none.

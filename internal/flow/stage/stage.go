@@ -69,7 +69,7 @@ type Rows struct {
 	ClosedRight  bool
 	HeldSessions bool
 	Limits       slicer.Limits
-	// Staged says that a roll-up has written them.
+	// Staged says that the rows are the output of a roll-up.
 	Staged bool
 	// PerKey says that each key has its own watermark, and Alerts that there are rows of the kind slicer.Silence.
 	PerKey, Alerts bool
@@ -86,7 +86,7 @@ func (r Rows) Timed(perKey bool, pacing flow.Pacing) Rows {
 	return r
 }
 
-// checkAcrossKeys refuses the input of a stage that combines the rows of different keys.
+// checkAcrossKeys returns an error if r cannot be the input of a stage that combines keys.
 func (r Rows) checkAcrossKeys(stage string) error {
 	switch {
 	case r.PerKey:

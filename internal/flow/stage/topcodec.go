@@ -132,7 +132,8 @@ func (w *ranking[K, R]) encode(e *codec.Encoder, layer codec.Layer) {
 	}
 }
 
-// decode leaves the rows in moved, for resume. It sets saved if older layers have more.
+// decode reads the window's rows into w.moved, where resume finds them. It sets w.saved if older
+// layers have more rows.
 func (w *ranking[K, R]) decode(d *codec.Decoder, version uint32) {
 	w.saved = version > 2 && d.Bool()
 	w.arrivals = int(d.Int())

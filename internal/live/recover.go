@@ -23,10 +23,12 @@ type Durability struct {
 
 const emptyTheLog = "start the earlier job once more and call Stop, which empties the log"
 
-// Offset returns that of the last result that a durable service has come to, to any goroutine.
+// Offset returns the sequence number of a durable service's latest result. Any goroutine may call
+// it.
 func (p *Pipeline[E, K, R]) Offset() int64 { return p.offset.Load() }
 
-// ServeDurably recovers what a store has, and starts a service that logs to it. It closes the store when it fails, or the service ends.
+// ServeDurably recovers the state in store, and starts a service that logs to it. It closes the
+// store if it fails, or when the service ends.
 func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Durability, emit func(slicer.Result[K, R]) error) (s *Service[E, K, R], err error) {
 	if !p.busy.CompareAndSwap(false, true) {
 		return nil, errors.Join(ErrRunning, store.Close())
@@ -34,7 +36,7 @@ func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Dur
 	defer func() {
 		if s == nil { // also after a panic
 			p.journal = nil
-			_ = store.Close() // its error is this one
+			_ = store.Close() // err already has the cause
 			p.busy.Store(false)
 		}
 	}()
@@ -50,7 +52,7 @@ func (p *Pipeline[E, K, R]) ServeDurably(ctx context.Context, store Store, o Dur
 	return p.serve(ctx, r.deliver), nil
 }
 
-// recovery takes a pipeline to where a durable service was.
+// recovery restores a durable service from its last checkpoint and its log.
 type recovery[E any, K comparable, R any] struct {
 	p     *Pipeline[E, K, R]
 	ctx   context.Context
@@ -62,10 +64,10 @@ type recovery[E any, K comparable, R any] struct {
 func (r *recovery[E, K, R]) run() error {
 	p := r.p
 	if _, err := p.input.layout(); err != nil {
-		return fmt.Errorf("a durable service logs its keys and values: %w", err)
+		return fmt.Errorf("a durable service logs its keys and values, so they must be plain data: %w", err)
 	}
 	if err := p.rows.Unstorable; err != nil {
-		return fmt.Errorf("a durable service saves its state: %w", err)
+		return fmt.Errorf("a durable service saves its state, so that must be plain data: %w", err)
 	}
 	saved, err := r.load(p, r.Adopt)
 	if err != nil {
@@ -79,7 +81,7 @@ func (r *recovery[E, K, R]) run() error {
 	case p.broken != nil:
 		return p.broken
 	case r.HasAfter && r.After < saved.given:
-		return fmt.Errorf("%w: the sink has the results up to offset %d, but it was given those up to %d before the last checkpoint, and they cannot be made again",
+		return fmt.Errorf("%w: the sink has the results up to offset %d, but those up to %d were delivered before the last checkpoint and cannot be made again; the sink must store results before emit or OnAdvance returns",
 			slicer.ErrConfig, r.After, saved.given)
 	}
 	if records = slices.DeleteFunc(records, func(record []byte) bool { return len(record) == 0 }); saved.isOf(p.job.settings()) {
@@ -88,7 +90,8 @@ func (r *recovery[E, K, R]) run() error {
 	if len(records) > 0 {
 		err = r.replayFormerJob(saved, records)
 	}
-	// What the change makes due must keep its offsets, even if the next start is that of yet another job.
+	// Checkpoint the results that the change of job made due. They must keep their offsets even if
+	// the job changes again before the next start.
 	if err == nil && p.outlet.undelivered.Left() > 0 && r.After <= p.Offset() && codec.Storable[R]() {
 		err = r.checkpoint()
 	}
@@ -98,13 +101,14 @@ func (r *recovery[E, K, R]) run() error {
 	return r.catchUp(nil, "")
 }
 
-// catchUp ends with a checkpoint, so that the log is always that of the job which the last checkpoint names.
+// catchUp replays the log and then writes a checkpoint. That keeps the invariant that the log was
+// written by the job that the last checkpoint describes.
 func (r *recovery[E, K, R]) catchUp(records [][]byte, layout string) error {
 	if err := r.replay(r.p, records, layout, r.deliver); err != nil {
 		return err
 	}
 	if offset := r.p.Offset(); r.After > offset {
-		return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink", slicer.ErrConfig, r.After, offset)
+		return fmt.Errorf("%w: the sink has the results up to offset %d, but this directory has given only %d, so it is not the one that fed the sink; check the path", slicer.ErrConfig, r.After, offset)
 	}
 	return r.checkpoint()
 }
@@ -114,7 +118,8 @@ func (r *recovery[E, K, R]) checkpoint() error {
 	return r.store.Wait()
 }
 
-// load has a pipeline take the last checkpoint, if there is one. It adopts only that of another job, since only a restore is exact.
+// load reads the last checkpoint, if there is one, into a pipeline. It adopts only if the job has
+// changed, because only a restore reproduces the results exactly.
 func (r *recovery[E, K, R]) load(into *Pipeline[E, K, R], mayAdopt bool) (saved heading, err error) {
 	err = r.store.Load(func(from codec.Layers, hasLog bool) error {
 		if hasLog {
@@ -138,7 +143,7 @@ func (p *Pipeline[E, K, R]) takeOver(from codec.Layers, adopt bool) error {
 	return err
 }
 
-// deliver gives a result its offset, and emits it unless the sink has it.
+// deliver assigns a result its offset, and emits it unless the sink already has it.
 func (r *recovery[E, K, R]) deliver(result slicer.Result[K, R]) error {
 	if r.p.given = r.p.offset.Add(1); r.p.given <= r.After {
 		return nil
@@ -146,7 +151,7 @@ func (r *recovery[E, K, R]) deliver(result slicer.Result[K, R]) error {
 	return r.emit(result)
 }
 
-// replay has a pipeline deliver what it owes, and take the records of a log.
+// replay delivers p's undelivered results, and then feeds it the records of a log.
 func (r *recovery[E, K, R]) replay(p *Pipeline[E, K, R], records [][]byte, layout string, emit func(slicer.Result[K, R]) error) (err error) {
 	if announce := p.job.OnAdvance; announce != nil {
 		p.outlet.onAdvance = func(w eventtime.Time) error {
@@ -177,8 +182,9 @@ func (r *recovery[E, K, R]) replay(p *Pipeline[E, K, R], records [][]byte, layou
 	return errors.Join(err, p.outlet.err)
 }
 
-// replayFormerJob replays a log under the job that wrote it, since a changed one would give other results than
-// the sink has had. Only then does the pipeline take the state over.
+// replayFormerJob replays a log with the settings of the job that wrote it, because the changed job
+// would produce different results from those the sink already has. It then moves the state to the
+// new job.
 func (r *recovery[E, K, R]) replayFormerJob(saved heading, records [][]byte) error {
 	p := r.p
 	job, err := formerJob(p.job, saved.job)

@@ -30,19 +30,23 @@ type rollup[K, K2 comparable, R, V, R2 any] struct {
 	windows windower[K, K2, V]
 	out     *changelog.Ready[K2, R2]
 	fn      aggregate.Function[V, R2]
-	// behind is by how much a row may count before its end. A row of a join of events counts at its start.
+	// behind is how long before its end a row may count. It is 0 except after a join of events,
+	// whose rows count at their start.
 	behind time.Duration
 }
 
-// windower has a roll-up's windows.
+// windower computes a roll-up's windows. It is a revised if they take corrections, and otherwise a
+// settled.
 type windower[K, K2 comparable, R any] interface {
-	// put adds or replaces a row, or refuses it. The refusal must not overtake
-	// the results before it, or a later stage would close them too soon.
+	// put adds or replaces a row, or refuses it. The refusal must not be emitted ahead of earlier
+	// results, because a later stage would then close their windows too soon.
 	put(id rowID[K], key K2, at eventtime.Time, v outcome[R])
 	retract(rowID[K])
-	// closeTo emits what is due once all rows before a time have come, unless the output is full. It must then be repeated.
+	// closeTo emits what is due now that every row before closed has arrived. If it returns false,
+	// the output is full, and the call must be repeated.
 	closeTo(closed eventtime.Time) (done bool)
-	// reopen takes back each row that may still be revised, and has every unexpired window emitted again.
+	// reopen removes every row that may still change, and makes every unexpired window due again.
+	// Only Peek uses it, on a copy.
 	reopen()
 	held() int
 	save(io.Writer, codec.Layer) error
@@ -54,7 +58,8 @@ func Rollup[K, K2 comparable, R, R2 any](keyOf func(K) K2, fn aggregate.Function
 	return newRollup(keyOf != nil, func(r slicer.Result[K, R]) K2 { return keyOf(r.Key) }, func(value R) R { return value }, fn, windows)
 }
 
-// RollupBy is Rollup with a key and a value that are read from each row. One with an error has no value, and gets the zero key.
+// RollupBy is Rollup with a key and a value that are computed from each row. A row with an error
+// has no value, and gets the zero key.
 func RollupBy[K, K2 comparable, R, V, R2 any](
 	keyOf func(K, R) K2, valueOf func(R) V, fn aggregate.Function[V, R2], windows []windowtypes.Definition,
 ) New[K, K2, R, R2] {
@@ -98,6 +103,7 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 	if err != nil {
 		return err
 	}
+	settled.reach = tieReach(cfg)
 	valid := settled.op.Valid()
 	s.rows, s.windows = RowsOf(cfg, column.Ref[V, R2](s.fn)), settled
 	s.rows.Lateness, s.rows.Final, s.rows.ClosedRight, s.rows.Staged = in.Lateness, true, in.ClosedRight, true
@@ -111,9 +117,33 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 	}
 	s.subject = fmt.Sprintf("roll-up of %v, with corrections: %t", in.Windows[0], s.revisable())
 	if form := shapeOf(in.Windows[0]); form.Kind == shape.Band && !valid.Contains(s.lastInstant(in.Windows[0], form.Bounds.End)) {
-		return fmt.Errorf("%w: the rows of %v count at its end, which is beyond the reach of the roll-up's windows; use a band", slicer.ErrConfig, in.Windows[0])
+		return fmt.Errorf("%w: a roll-up dates each row at its window's end, and the end of %v is out of range for the roll-up's windows; use a band for the roll-up too", slicer.ErrConfig, in.Windows[0])
 	}
 	return nil
+}
+
+// tieReach returns how long after the newest row two windows of different kinds may have the same
+// end, or 0 if all are of one kind. The kinds are windows that include their end, which fall due
+// one instant later, and windows that do not.
+//
+// One advance over both emits them in the order of their definitions, and two advances in the order
+// in which they fall due. Which advances a stage sees depends on the batches, so to give one order
+// it has to make each of those advances itself. It needs this bound because an operator also wakes
+// up for housekeeping, which may go on forever. A session that slicer.GapFrom makes longer than its
+// definition's gap can end beyond the bound.
+func tieReach(cfg slicer.Config) time.Duration {
+	includesEnd := Rows{ClosedRight: cfg.ClosedRight}.includesEnd
+	others := slices.DeleteFunc(slices.Clone(cfg.Windows), includesEnd)
+	if len(others) == 0 || len(others) == len(cfg.Windows) {
+		return 0
+	}
+	reach := time.Nanosecond // count and trailing windows end at a row
+	for _, window := range others {
+		if form := shapeOf(window); form.Kind == shape.Session {
+			reach = max(reach, time.Duration(form.Size))
+		}
+	}
+	return reach
 }
 
 func checkRollup(in Rows, hasKey, hasValue bool, windows []windowtypes.Definition) error {
@@ -123,9 +153,9 @@ func checkRollup(in Rows, hasKey, hasValue bool, windows []windowtypes.Definitio
 	case !hasValue:
 		return errors.New("a roll-up needs a function for its value")
 	case len(in.Windows) > 1:
-		return fmt.Errorf("a roll-up reads one definition, or it would count each event again, and this job has %d", len(in.Windows))
+		return fmt.Errorf("a roll-up needs a job with one definition, but this job has %d, so each event would be counted more than once", len(in.Windows))
 	case kind == shape.Count || kind == shape.Marker:
-		return fmt.Errorf("a roll-up cannot read %v, whose rows may come at any time after their end", in.Windows[0])
+		return fmt.Errorf("a roll-up cannot read %v, because those windows may be emitted at any time after their end", in.Windows[0])
 	case slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shapeOf(d) != nil && shapeOf(d).Kind == shape.Marker }):
 		return errors.New("a roll-up has no markers, so it cannot have marker windows")
 	}
@@ -159,7 +189,8 @@ func (s *rollup[K, K2, R, V, R2]) put(r *slicer.Result[K, R]) {
 	s.windows.put(idOf(r), s.keyOf(*r), at, v)
 }
 
-// Peek flushes a copy of the stage, in which the input's present rows stand for all that may still change.
+// Peek flushes a copy of the stage, after replacing the rows that may still change with the input's
+// current rows.
 func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slicer.Result[K2, R2], err error) {
 	fork, state := *s, new(bytes.Buffer)
 	fork.out = &changelog.Ready[K2, R2]{Windows: s.rows.Windows}
@@ -167,7 +198,7 @@ func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slic
 		err = fork.windows.load(codec.Layers{Reader: state})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a roll-up is read from a copy, which cannot be made: %w", err)
+		return nil, fmt.Errorf("cannot copy the roll-up's state in order to read it: %w", err)
 	}
 	fork.pace = s.pace
 	fork.windows.reopen()
@@ -177,7 +208,8 @@ func (s *rollup[K, K2, R, V, R2]) Peek(input []slicer.Result[K, R]) (open []slic
 	for done := false; !done; fork.out.Reset() {
 		done = fork.windows.closeTo(eventtime.MaxTime)
 		fork.out.Drain(func(r slicer.Result[K2, R2]) {
-			// A session that the input's present rows have replaced is retracted, and an expired window may come as a correction.
+			// Skip the retractions of sessions that the current rows replaced, and the corrections
+			// of expired windows.
 			if r.Kind != slicer.Complete && r.Kind != slicer.Partial {
 				return
 			}
@@ -206,11 +238,12 @@ func (s *rollup[K, K2, R, V, R2]) closeTo(closed eventtime.Time) (done bool) {
 	return done
 }
 
-// outlet is a roll-up as its windower sees it.
+// outlet is the interface through which a windower emits its roll-up's results.
 type outlet[K2 comparable, R2 any] interface {
 	emit(slicer.Result[K2, outcome[R2]])
 	full() bool
-	// refuse reports a row that no window can take, as a result that covers its instant. A nil error retracts that.
+	// refuse emits an error result for a row that no window can take, with the row's instant as its
+	// bounds. A nil error retracts that result.
 	refuse(key K2, at eventtime.Time, err error)
 }
 
@@ -271,7 +304,8 @@ func (s *rollup[K, K2, R, V, R2]) Load(from codec.Layers, unread *changelog.Read
 	from, again := from.Twice()
 	err := s.windows.load(from)
 	if in, stood := s.in, s.pace; errors.Is(err, snapshot.ErrOtherJob) {
-		// In version 2, a roll-up after one without fixed windows was closed on the left. Its slices cannot be cut anew.
+		// In version 2, a roll-up that followed one without fixed windows ignored ClosedRight. Its
+		// stored slices cannot be cut again, so it keeps that behaviour.
 		if in.ClosedRight = false; s.start(in, s.rows.Windows) == nil {
 			s.watermark, s.closed = stood.watermark, stood.closed
 			err = s.windows.load(again)

@@ -38,7 +38,7 @@ func TopWithTies[K comparable, R any](n int, compare func(a, b slicer.Result[K, 
 func (c contest[K, R]) newTop(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, R, R], error) {
 	switch {
 	case c.size < 1:
-		return nil, fmt.Errorf("%w: a top of %d keys is empty", slicer.ErrConfig, c.size)
+		return nil, fmt.Errorf("%w: a top of %d keys is empty; it needs at least 1", slicer.ErrConfig, c.size)
 	case c.compare == nil:
 		return nil, fmt.Errorf("%w: a top needs a function that compares results", slicer.ErrConfig)
 	}
@@ -47,9 +47,9 @@ func (c contest[K, R]) newTop(in Rows, out *changelog.Ready[K, R]) (Stage[K, K, 
 	}
 	for _, window := range in.Windows {
 		if shapeOf(window).Kind == shape.Pairs {
-			return nil, fmt.Errorf("%w: a top ranks the keys of one window, and a join of events has no windows; roll its rows up first", slicer.ErrConfig)
+			return nil, fmt.Errorf("%w: a top ranks the keys of one window, but a join of events has no windows; roll its rows up with RollupBy first", slicer.ErrConfig)
 		} else if !shapeOf(window).Fixed() {
-			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs fixed edges, and with %s each key has its own", slicer.ErrConfig, window)
+			return nil, fmt.Errorf("%w: a top ranks the keys of one window, so it needs windows with fixed edges, but with %s each key has its own windows", slicer.ErrConfig, window)
 		}
 	}
 	in.Unstorable = cmp.Or(in.Unstorable, codec.For[R]().Err)
@@ -84,7 +84,8 @@ func (t *top[K, R]) Take(r slicer.Result[K, R]) error {
 	return nil
 }
 
-// open returns the ranking of a row's window, after the windows before it are out.
+// open returns the ranking of a row's window. It first emits the windows that the row shows to be
+// complete.
 func (t *top[K, R]) open(r *slicer.Result[K, R]) *ranking[K, R] {
 	if at := t.lastInstant(r.Window, r.End); r.Kind == slicer.Complete && at > t.closed {
 		t.closeTo(at)
@@ -128,7 +129,8 @@ func (w *ranking[K, R]) compareTo(other *ranking[K, R]) int {
 	return cmp.Or(cmp.Compare(w.end, other.end), cmp.Compare(w.index, other.index), cmp.Compare(w.start, other.start))
 }
 
-// Peek ranks each window anew. Where it has had a window's rows, their ties stay in that order.
+// Peek ranks each window from scratch. If the stage has already seen a window's rows, ties keep the
+// order that they have there.
 func (t *top[K, R]) Peek(input []slicer.Result[K, R]) (ranked []slicer.Result[K, R], _ error) {
 	trial := contest[K, R]{size: t.size, compare: t.compare, withTies: t.withTies}
 	byWindow := func(a, b slicer.Result[K, R]) int {

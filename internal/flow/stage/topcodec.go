@@ -54,7 +54,9 @@ func (t *top[K, R]) Load(from codec.Layers, _ *changelog.Ready[K, R]) error {
 	return err
 }
 
-// decodeLayer takes the windows from the newest layer, and from the others only rows that those lack. It returns how many still lack some.
+// decodeLayer reads one layer of a snapshot. The newest layer lists the windows, and older layers
+// only add the rows that those are missing. It returns the number of windows that still need an
+// older layer.
 func (t *top[K, R]) decodeLayer(d *codec.Decoder, version uint32, newest bool) (lacking int) {
 	stood := t.pace
 	if stood.decode(d); newest {
@@ -130,7 +132,8 @@ func (w *ranking[K, R]) encode(e *codec.Encoder, layer codec.Layer) {
 	}
 }
 
-// decode leaves the rows in moved, for resume. It sets saved if older layers have more.
+// decode reads the window's rows into w.moved, where resume finds them. It sets w.saved if older
+// layers have more rows.
 func (w *ranking[K, R]) decode(d *codec.Decoder, version uint32) {
 	w.saved = version > 2 && d.Bool()
 	w.arrivals = int(d.Int())

@@ -21,8 +21,8 @@ func Sum[T Number]() Function[T, T] { return wrap(column.Sum[T]()) }
 
 // Min returns the smallest value. The result is NaN if any value is NaN, and the highest value of T
 // if there are no values. It costs O(1) for each value and merge.
-func Min[T Number]() Function[T, T] { return wrap(column.Min[T]()).selecting(noHigher[T]) }
+func Min[T Number]() Function[T, T] { return selecting(wrap(column.Min[T]()), noHigher[T]) }
 
 // Max returns the largest value. The result is NaN if any value is NaN, and the lowest value of T
 // if there are no values. It costs O(1) for each value and merge.
-func Max[T Number]() Function[T, T] { return wrap(column.Max[T]()).selecting(noLower[T]) }
+func Max[T Number]() Function[T, T] { return selecting(wrap(column.Max[T]()), noLower[T]) }

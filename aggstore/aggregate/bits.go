@@ -16,7 +16,7 @@ func BitAnd[T Integer]() Function[T, T] {
 }
 
 func bitwise[T Integer](name string, identity T, combine func(a, b T) T) Function[T, T] {
-	return Define(Spec[T, T, T]{
+	return mergeable(Spec[T, T, T]{
 		Name:       name,
 		Properties: algebraic,
 		New:        func() T { return identity },

@@ -27,14 +27,14 @@ func EWMA[T Number](halfLife time.Duration) Function[T, float64] {
 		}
 		return decayed{a.newest, faded{a.sums.sum.Plus(b.sums.sum), a.sums.weight + b.sums.weight}}
 	}
-	r := column.Ops[T, decayed, float64]{
+	r := column.Merging(column.Ops[T, decayed, float64]{
 		Name: "ewma " + eventtime.FormatDuration(halfLife), Properties: column.Properties(algebraic), Merge: merge,
 		Add: func(a decayed, t eventtime.Time, v T) decayed {
 			return merge(a, decayed{t, faded{column.WideOf(float64(v)), 1}})
 		},
 		Result: func(a decayed) (float64, error) { return a.sums.sum.Over(column.WideOf(a.sums.weight)), nil },
 		Codec:  column.WideCodec(func(a *decayed) []*column.Wide { return []*column.Wide{&a.sums.sum} }),
-	}.Recipe()
+	})
 	if r.Rules.Timed = true; halfLife <= 0 {
 		r.Err = errors.New("the half-life must be positive")
 	}

@@ -31,11 +31,12 @@ type Function[V, R any] column.Ref[V, R]
 
 func wrap[V, R any](r column.Recipe[V, R]) Function[V, R] { return Function[V, R](column.Wrap(r)) }
 
-func (f Function[V, R]) recipe() column.Recipe[V, R] { return column.Ref[V, R](f).Recipe() }
+// recipeOf, unless and selecting are not methods, because every method is compiled for every type of Function that a program names.
+func recipeOf[V, R any](f Function[V, R]) column.Recipe[V, R] { return column.Ref[V, R](f).Recipe() }
 
 // unless returns f, marked as invalid if err is not nil.
-func (f Function[V, R]) unless(err error) Function[V, R] {
-	r := f.recipe()
+func unless[V, R any](err error, f Function[V, R]) Function[V, R] {
+	r := recipeOf(f)
 	r.Err = cmp.Or(r.Err, err)
 	return wrap(r)
 }
@@ -50,17 +51,17 @@ func needs(given bool) error {
 
 // selecting marks f as depending only on the best values under some comparisons, as a minimum does.
 // That lets rolling.NewDeque run it.
-func (f Function[V, R]) selecting(contests ...func(newer, older V) bool) Function[V, R] {
-	r := f.recipe()
+func selecting[V, R any](f Function[V, R], contests ...func(newer, older V) bool) Function[V, R] {
+	r := recipeOf(f)
 	r.Contests = contests
 	return wrap(r)
 }
 
 // String returns the function's name.
-func (f Function[V, R]) String() string { return f.recipe().Name }
+func (f Function[V, R]) String() string { return recipeOf(f).Name }
 
 // Properties returns the algebraic properties of the function.
-func (f Function[V, R]) Properties() Properties { return Properties(f.recipe().Properties) }
+func (f Function[V, R]) Properties() Properties { return Properties(recipeOf(f).Properties) }
 
 // Properties are the algebraic properties of a function. The more a function declares, the cheaper
 // it is to run. Declaring none is always correct.
@@ -118,6 +119,19 @@ type Spec[V, A, R any] struct {
 // Define returns the function that spec describes. If spec is incomplete, the pipeline or operator
 // that is given the function reports that.
 func Define[V, A, R any](spec Spec[V, A, R]) Function[V, R] {
+	r := column.Cheapest(opsOf(spec))
+	if (spec.Marshal == nil) != (spec.Unmarshal == nil) {
+		r.Err = errors.New("it needs both Marshal and Unmarshal, or neither")
+	}
+	return wrap(r)
+}
+
+// mergeable is Define for a function that is associative and commutative, and has a bounded accumulator. It compiles faster.
+func mergeable[V, A, R any](spec Spec[V, A, R]) Function[V, R] {
+	return wrap(column.Merging(opsOf(spec)))
+}
+
+func opsOf[V, A, R any](spec Spec[V, A, R]) column.Ops[V, A, R] {
 	ops := column.Ops[V, A, R]{Name: spec.Name, Properties: column.Properties(spec.Properties), New: spec.New, Merge: spec.Merge, Remove: spec.Remove}
 	if spec.Add != nil && spec.Result != nil {
 		ops.Add = func(acc A, _ eventtime.Time, v V) A { return spec.Add(acc, v) }
@@ -126,9 +140,5 @@ func Define[V, A, R any](spec Spec[V, A, R]) Function[V, R] {
 	if spec.Marshal != nil && spec.Unmarshal != nil {
 		ops.Codec = codec.FromFuncs(spec.Marshal, spec.Unmarshal)
 	}
-	r := ops.Recipe()
-	if (spec.Marshal == nil) != (spec.Unmarshal == nil) {
-		r.Err = errors.New("it needs both Marshal and Unmarshal, or neither")
-	}
-	return wrap(r)
+	return ops
 }

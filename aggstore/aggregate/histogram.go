@@ -32,7 +32,7 @@ func HistogramFunc[V any](compare func(a, b V) int, bounds ...V) Function[V, []i
 			return counts
 		}
 	}
-	fn := Define(Spec[V, []int64, []int64]{
+	fn := unless(needs(compare != nil), mergeable(Spec[V, []int64, []int64]{
 		Name:       fmt.Sprint("histogram", bounds),
 		Properties: Properties{Associative: true, Commutative: true, Invertible: true, SizePreserving: true},
 		Add:        change(1),
@@ -45,13 +45,13 @@ func HistogramFunc[V any](compare func(a, b V) int, bounds ...V) Function[V, []i
 			return into
 		},
 		Result: func(counts []int64) []int64 { return sized(slices.Clone(counts)) },
-	}).unless(needs(compare != nil))
+	}))
 	if len(bounds) == 0 {
-		return fn.unless(errors.New("it needs a bound, and was given none"))
+		return unless(errors.New("it needs a bound, and was given none"), fn)
 	}
 	for i := 1; i < len(bounds) && compare != nil; i++ {
 		if compare(bounds[i-1], bounds[i]) >= 0 {
-			return fn.unless(errors.New("each bound must be above the one before"))
+			return unless(errors.New("each bound must be above the one before"), fn)
 		}
 	}
 	return fn

@@ -11,7 +11,7 @@ import (
 // however large they are. It costs O(1) for each value and merge.
 func Mean[T Number]() Function[T, float64] {
 	if column.IsFloat[T]() {
-		return Define(Spec[T, scalable, float64]{
+		return mergeable(Spec[T, scalable, float64]{
 			Name: "mean", Properties: algebraic, Merge: scalable.plus, Result: scalable.mean,
 			Add: func(a scalable, v T) scalable { return a.plus(scalable{float64(v), 1}) },
 		})
@@ -20,7 +20,7 @@ func Mean[T Number]() Function[T, float64] {
 		sum   column.Int128 `tidemark:"1"`
 		count int64         `tidemark:"2"`
 	}
-	return Define(Spec[T, exact, float64]{
+	return mergeable(Spec[T, exact, float64]{
 		Name:       "mean",
 		Properties: Properties{Associative: true, Commutative: true, Invertible: true, SizePreserving: true},
 		Add:        func(a exact, v T) exact { return exact{a.sum.Plus(column.Widen(v)), a.count + 1} },
@@ -66,7 +66,7 @@ func (a scalable) mean() float64 {
 // if the weights add up to 0. It computes in floating point, without overflow or underflow in the
 // products and sums. It costs O(1) for each event and merge.
 func WeightedMean[E any, T, W Number](value func(E) T, weight func(E) W) Function[E, float64] {
-	return wrap(column.Ops[E, weighted, float64]{
+	return unless(needs(value != nil && weight != nil), wrap(column.Merging(column.Ops[E, weighted, float64]{
 		Name: "weighted_mean", Properties: column.Properties(algebraic), Codec: column.WideCodec((*weighted).Fields),
 		Add: func(a weighted, _ eventtime.Time, e E) weighted {
 			a.Add(float64(value(e)), float64(weight(e)))
@@ -74,7 +74,7 @@ func WeightedMean[E any, T, W Number](value func(E) T, weight func(E) W) Functio
 		},
 		Merge:  func(a, b weighted) weighted { a.Merge(&b); return a },
 		Result: func(a weighted) (float64, error) { return a.Mean(), nil },
-	}.Recipe()).unless(needs(value != nil && weight != nil))
+	})))
 }
 
 type weighted = column.Weighted
@@ -103,7 +103,7 @@ func StdDevPop[T Number]() Function[T, float64] {
 }
 
 func spread[T Number](name string, result func(moments[T]) float64) Function[T, float64] {
-	return Define(Spec[T, moments[T], float64]{
+	return mergeable(Spec[T, moments[T], float64]{
 		Name:       name,
 		Properties: algebraic,
 		Add: func(m moments[T], v T) moments[T] {

@@ -38,7 +38,7 @@ func Quantiles[T Number](qs ...float64) Function[T, []float64] {
 
 func ranking[T Number, R any](name string, qs []float64, result func(*ordertree.Tree[T]) R) Function[T, R] {
 	type tree = *ordertree.Tree[T]
-	return wrap(column.Ops[T, tree, R]{
+	return unless(quantile.Check(qs...), wrap(column.Sliding(column.Ops[T, tree, R]{
 		Name:       name + "(" + quantile.List(qs...) + ")",
 		Properties: column.Properties(holistic),
 		New:        func() tree { return new(ordertree.Tree[T]) },
@@ -47,7 +47,7 @@ func ranking[T Number, R any](name string, qs []float64, result func(*ordertree.
 		Merge:      func(into, from tree) tree { into.Merge(from); return into },
 		Result:     func(t tree) (R, error) { return result(t), nil },
 		Sort:       slices.Sort[[]T], // sorted values take similar paths down the tree
-	}.Recipe()).unless(quantile.Check(qs...))
+	})))
 }
 
 func quantileOf[T Number](t *ordertree.Tree[T], q float64) float64 {

@@ -13,7 +13,7 @@ func Range[T Number]() Function[T, T] {
 		high T `tidemark:"2"`
 	}
 	lowest, highest := column.Extremes[T]()
-	return wrap(column.Ops[T, bounds, T]{
+	return selecting(wrap(column.Merging(column.Ops[T, bounds, T]{
 		Name:       "range",
 		Properties: column.Properties(algebraic),
 		New:        func() bounds { return bounds{highest, lowest} },
@@ -28,7 +28,7 @@ func Range[T Number]() Function[T, T] {
 			}
 			return b.high - b.low, nil
 		},
-	}.Recipe()).selecting(noHigher[T], noLower[T])
+	})), noHigher[T], noLower[T])
 }
 
 // noHigher and noLower follow the built-in min and max, in which NaN beats

@@ -24,12 +24,12 @@ func Last[V any]() Function[V, V] {
 // MinFunc returns the smallest value according to compare, which works as in [slices.SortFunc].
 // Among equal values it picks the [First], and it has the same cost as First.
 func MinFunc[V any](compare func(a, b V) int) Function[V, V] {
-	return best("min_func", func(a, b V) int { return compare(b, a) }).unless(needs(compare != nil))
+	return unless(needs(compare != nil), best("min_func", func(a, b V) int { return compare(b, a) }))
 }
 
 // MaxFunc is [MinFunc] for the greatest value.
 func MaxFunc[V any](compare func(a, b V) int) Function[V, V] {
-	return best("max_func", compare).unless(needs(compare != nil))
+	return unless(needs(compare != nil), best("max_func", compare))
 }
 
 // ArgMin returns the label of the event with the lowest score, or the zero L if there are no
@@ -59,10 +59,10 @@ type scored[T, L any] struct {
 
 func labelOfBest[E, T, L any](name string, score func(E) T, label func(E) L, compare func(a, b T) int) Function[E, L] {
 	winner := best(name, func(a, b scored[T, L]) int { return compare(a.score, b.score) })
-	return Over(
+	return unless(needs(score != nil && label != nil), Over(
 		func(e E) scored[T, L] { return scored[T, L]{score(e), label(e)} },
 		Map(winner, func(s scored[T, L]) L { return s.label }),
-	).unless(needs(score != nil && label != nil))
+	))
 }
 
 func best[V any](name string, compare func(a, b V) int) Function[V, V] {
@@ -87,25 +87,24 @@ func choosing[V any](name string, replaces func(held, other timed[V]) bool) Func
 		}
 		return held
 	}
-	return wrap(column.Ops[V, timed[V], V]{
+	return selecting(wrap(column.Merging(column.Ops[V, timed[V], V]{
 		Name:       name,
 		Properties: column.Properties{Associative: true, SizePreserving: true},
-		Timed:      true,
 		Add:        func(held timed[V], t eventtime.Time, v V) timed[V] { return merge(held, timed[V]{true, t, v}) },
 		Merge:      merge,
 		Result:     func(held timed[V]) (V, error) { return held.v, nil },
-	}.Recipe()).selecting(func(newer, older V) bool { return replaces(timed[V]{v: older}, timed[V]{v: newer}) })
+	})), func(newer, older V) bool { return replaces(timed[V]{v: older}, timed[V]{v: newer}) })
 }
 
 // Collect returns all values in order of event time, and in order of arrival if their times are
 // equal. It returns nil if there are none. It keeps every value of the unexpired windows in memory,
 // and a result costs O(n).
 func Collect[V any]() Function[V, []V] {
-	return Define(Spec[V, []V, []V]{
+	return wrap(column.Ordered(opsOf(Spec[V, []V, []V]{
 		Name:       "collect",
 		Properties: Properties{Associative: true},
 		Add:        func(values []V, v V) []V { return append(values, v) },
 		Merge:      func(into, from []V) []V { return append(into, from...) },
 		Result:     slices.Clone[[]V],
-	})
+	})))
 }

@@ -3,6 +3,8 @@ package aggregate
 import (
 	"cmp"
 	"slices"
+
+	"github.com/tidemark/tidemark/internal/base/column"
 )
 
 // Distinct returns the exact number of distinct values. All NaNs count as one value, and so do 0
@@ -21,12 +23,12 @@ func Union[V cmp.Ordered]() Function[V, []V] { return UnionFunc(cmp.Compare[V]) 
 // UnionFunc is [Union] with the values sorted by compare, as in [slices.SortFunc]. The compare
 // function must not return 0 for values that differ.
 func UnionFunc[V comparable](compare func(a, b V) int) Function[V, []V] {
-	return tallying("union", newBag[V], func(b *bag[V]) []V {
+	return unless(needs(compare != nil), tallying("union", newBag[V], func(b *bag[V]) []V {
 		values := slices.Grow([]V(nil), len(b.counts))
 		b.each(func(v V, _ int64) { values = append(values, v) })
 		slices.SortFunc(values, compare)
 		return values
-	}).unless(needs(compare != nil))
+	}))
 }
 
 // tally counts how often each value occurs.
@@ -36,7 +38,7 @@ type tally[V any] interface {
 }
 
 func tallying[V any, A tally[V], R any](name string, fresh func() A, result func(A) R) Function[V, R] {
-	return Define(Spec[V, A, R]{
+	return wrap(column.Sliding(opsOf(Spec[V, A, R]{
 		Name:       name,
 		Properties: holistic,
 		New:        fresh,
@@ -44,7 +46,7 @@ func tallying[V any, A tally[V], R any](name string, fresh func() A, result func
 		Remove:     func(a A, v V) A { a.change(v, -1); return a },
 		Merge:      func(into, from A) A { from.each(into.change); return into },
 		Result:     result,
-	})
+	})))
 }
 
 // bag is a multiset. It counts NaNs separately, because a map cannot look them up.

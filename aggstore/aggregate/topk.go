@@ -44,9 +44,9 @@ func top[V comparable, R any](k int, compare func(a, b V) int, show func(*standi
 		return rows
 	})
 	if k < 1 {
-		return fn.unless(fmt.Errorf("k is %d, and must be at least 1", k))
+		return unless(fmt.Errorf("k is %d, and must be at least 1", k), fn)
 	}
-	return fn.unless(needs(compare != nil))
+	return unless(needs(compare != nil), fn)
 }
 
 // league is a multiset whose values form a heap by frequency.

@@ -73,7 +73,7 @@ func estimating[T aggregate.Number, R any](method Method, qs []float64, result f
 // define returns the aggregate function of a sketch, marked as invalid if err is not nil.
 func define[V, A, R any](err error, ops column.Ops[V, A, R]) aggregate.Function[V, R] {
 	ops.Properties = column.Properties{Associative: true, Commutative: true, SizePreserving: true}
-	r := ops.Recipe()
+	r := column.Merging(ops)
 	r.Err, r.Bulky = cmp.Or(err, r.Err), true
 	return aggregate.Function[V, R](column.Wrap(r))
 }

@@ -46,7 +46,9 @@ func OverEach[E, V, R any](get func(E) (V, bool), getEach GetEach[E, V], r Recip
 
 // Then returns r with convert applied to its result.
 func Then[V, R, S any](r Recipe[V, R], convert func(R) S) Recipe[V, S] {
-	then := derive(r, func(c Column[V, R]) Column[V, S] { return &converted[V, R, S]{Input: c, inner: c, convert: convert} })
+	then := derive(r, func(c Column[V, R]) Column[V, S] {
+		return &assembled[V, S]{c, &converter[R, S]{inner: c, convert: convert}}
+	})
 	then.Contests, then.Describe = r.Contests, r.Describe
 	return then
 }
@@ -124,21 +126,26 @@ func selected[T any](buffer *[batchSize]T, from []T, rows []uint8) []T {
 	return buffer[:len(rows)]
 }
 
-type converted[V, R, S any] struct {
+// assembled is a column with another output. It does not name the former result type, so many functions share its code.
+type assembled[V, S any] struct {
 	Input[V]
-	inner   Column[V, R]
+	output[S]
+}
+
+func (c *assembled[V, S]) Remove(slot Slot, v V) { c.Input.(Remover[V]).Remove(slot, v) }
+
+type converter[R, S any] struct {
+	inner   output[R]
 	convert func(R) S
 	results []R
 }
 
-func (c *converted[V, R, S]) Remove(slot Slot, v V) { c.inner.(Remover[V]).Remove(slot, v) }
-
-func (c *converted[V, R, S]) Result(view Slot) (S, error) {
+func (c *converter[R, S]) Result(view Slot) (S, error) {
 	r, err := c.inner.Result(view)
 	return c.convert(r), err
 }
 
-func (c *converted[V, R, S]) Results(views []Slot, into []S) bool {
+func (c *converter[R, S]) Results(views []Slot, into []S) bool {
 	if !resultsIn(&c.results, c.inner, views) {
 		return false
 	}
@@ -149,7 +156,7 @@ func (c *converted[V, R, S]) Results(views []Slot, into []S) bool {
 }
 
 // resultsIn is Results into a buffer, which it sizes.
-func resultsIn[V, R any](buffer *[]R, c Column[V, R], views []Slot) bool {
+func resultsIn[R any](buffer *[]R, c output[R], views []Slot) bool {
 	*buffer = slices.Grow((*buffer)[:0], len(views))[:len(views)]
 	return c.Results(views, *buffer)
 }

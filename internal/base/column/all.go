@@ -23,29 +23,33 @@ type filler[S any] interface {
 
 // Into returns the field that set stores r's result in.
 func Into[V, R, S any](r Recipe[V, R], set func(*S, R)) Field[V, S] {
-	return Field[V, S]{Then(r, func(R) struct{} { return struct{}{} }), func(bare bool) (Input[V], filler[S]) {
+	about := Recipe[V, struct{}]{
+		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky, Rules: r.Rules,
+		Contests: r.Contests, Describe: r.Describe,
+	}
+	return Field[V, S]{about, func(bare bool) (Input[V], filler[S]) {
 		open := r.New
 		if bare {
 			open = r.NewBare
 		}
 		c := open()
-		return c, &setter[V, R, S]{column: c, set: set}
+		return c, &setter[R, S]{column: c, set: set}
 	}}
 }
 
-type setter[V, R, S any] struct {
-	column  Column[V, R]
+type setter[R, S any] struct {
+	column  output[R]
 	set     func(*S, R)
 	results []R
 }
 
-func (s *setter[V, R, S]) fill(view Slot, into *S) error {
+func (s *setter[R, S]) fill(view Slot, into *S) error {
 	result, err := s.column.Result(view)
 	s.set(into, result)
 	return err
 }
 
-func (s *setter[V, R, S]) fillEach(views []Slot, into []S) bool {
+func (s *setter[R, S]) fillEach(views []Slot, into []S) bool {
 	if !resultsIn(&s.results, s.column, views) {
 		return false
 	}

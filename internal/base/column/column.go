@@ -73,6 +73,10 @@ type Input[V any] interface {
 // Column holds the accumulators of a function from V to R.
 type Column[V, R any] interface {
 	Input[V]
+	output[R]
+}
+
+type output[R any] interface {
 	// Result returns the value of a view. It shares no memory with the column
 	// that a later call would change. A function without [Needs] takes any slot for a view.
 	Result(view Slot) (R, error)

@@ -20,7 +20,7 @@ import (
 // listing collects values in a slice that it changes in place, so that any
 // sharing between slots shows. It is every kind of column, by its properties.
 func listing(p Properties) Recipe[int, []int] {
-	return Ops[int, []int, []int]{
+	return Cheapest(Ops[int, []int, []int]{
 		Properties: p,
 		Add:        func(list []int, _ eventtime.Time, v int) []int { return append(list, v) },
 		Merge:      func(into, from []int) []int { return append(into, from...) },
@@ -34,7 +34,7 @@ func listing(p Properties) Recipe[int, []int] {
 			}
 			return list, nil
 		},
-	}.Recipe()
+	})
 }
 
 type kind struct {

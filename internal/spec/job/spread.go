@@ -1,7 +1,7 @@
 package job
 
 import (
-	"github.com/tidemark/tidemark/aggstore/aggregate"
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/spec/cell"
 )
@@ -10,17 +10,19 @@ type moments = column.Moments[float64]
 
 // ofSpread is a variance, of a sample if correction is 1, or its root.
 func ofSpread(correction int64, root bool) entry {
-	spread := aggregate.Define(aggregate.Spec[cell.Cell, moments, Value]{
-		Name: "spread", Properties: aggregate.Properties{Associative: true, Commutative: true, SizePreserving: true},
-		Add:   func(m moments, c cell.Cell) moments { return m.Merge(column.MomentsOf(c.Float(), roundedOff(c))) },
-		Merge: moments.Merge,
-		Result: func(m moments) Value {
-			if root {
-				return floatValue(m.StdDev(correction))
-			}
-			return floatValue(m.Variance(correction))
+	spread := wrap(column.Merging(column.Ops[cell.Cell, moments, Value]{
+		Name: "spread", Properties: column.Properties{Associative: true, Commutative: true, SizePreserving: true},
+		Add: func(m moments, _ eventtime.Time, c cell.Cell) moments {
+			return m.Merge(column.MomentsOf(c.Float(), roundedOff(c)))
 		},
-	})
+		Merge: moments.Merge,
+		Result: func(m moments) (Value, error) {
+			if root {
+				return floatValue(m.StdDev(correction)), nil
+			}
+			return floatValue(m.Variance(correction)), nil
+		},
+	}))
 	return entryOf(cell.Number, func(c cell.Cell) cell.Cell { return c }, zeroBelow(correction+1, spread))
 }
 

@@ -164,7 +164,7 @@ linters:
           files: ["${base-path}/examples/**", "!$test"]
           deny: [{pkg: github.com/tidemark/tidemark/internal, desc: a user could not import it}]
         all-but-tests:
-          files: ["$all", "!**/internal/testkit/**", "!**/brokertest/**", "!$test"]
+          files: ["$all", "!**/internal/testkit/**", "!**/benchmarks/**", "!**/brokertest/**", "!$test"]
           deny:
             - {pkg: github.com/tidemark/tidemark/internal/testkit, desc: it is for tests}
             - {pkg: github.com/tidemark/tidemark/connectors/internal/brokertest, desc: it is for tests}

@@ -1,4 +1,4 @@
-# Sourced by the scripts in checks/.
+# Sourced by the other scripts.
 
 # With the same flags everywhere, each package is compiled once for all checks.
 # No check uses a debugger, and go vet is a step of its own.
@@ -26,4 +26,25 @@ passes() {
     return 1
   fi
   grep -e '^ok' <<<"$output"
+}
+
+# step COMMAND... runs it, and says how long that took.
+step() {
+  echo "== $*"
+  local started=$SECONDS
+  "$@"
+  echo "   done in $((SECONDS - started)) s"
+}
+
+# race ARGS... is go test under the race detector. By default that makes each
+# process sleep a second as it exits, and the command's tests start hundreds.
+race() { CGO_ENABLED=1 GORACE=atexit_sleep_ms=10 go test -race -timeout 30m "$@"; }
+
+# cross_compile SYSTEM/PROCESSOR... builds the command. Nothing runs the result, so no time goes into optimising it.
+cross_compile() {
+  local platform
+  for platform; do
+    echo "$platform"
+    GOOS=${platform%/*} GOARCH=${platform#*/} go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o /dev/null ./cmd/tidemark
+  done
 }

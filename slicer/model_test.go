@@ -11,7 +11,7 @@ import (
 
 var (
 	effort    = flag.Int("model.effort", 1, "multiply the number of random scripts by this")
-	soakSteps = flag.Int64("model.steps", 0, "have TestSoak play at least so many events and other calls")
+	soakSteps = flag.Int64("model.steps", 0, "have TestSoak play at least so many events and other calls in scripts that mix all kinds of call")
 	firstSeed = flag.Uint64("model.seed", 0, "start the random scripts at this seed")
 )
 
@@ -43,10 +43,11 @@ func TestSoak(t *testing.T) {
 		name  string
 		write func(seed uint64) script
 		every uint64
+		mixed bool // only these count, since a busy script is nearly all ordinary events
 	}{
-		{name: "short", write: shortScript, every: 1},
-		{name: "long", write: longScript, every: 100},
-		{name: "busy", write: func(seed uint64) script { return busyScript(seed, 100_000) }, every: 10},
+		{name: "short", write: shortScript, every: 1, mixed: true},
+		{name: "long", write: longScript, every: 100, mixed: true},
+		{name: "busy", write: func(seed uint64) script { return busyScript(seed, 100_000) }, every: 500},
 	}
 	var steps atomic.Int64
 	var played atomic.Uint64
@@ -58,8 +59,9 @@ func TestSoak(t *testing.T) {
 				for i := range kinds {
 					if kind := &kinds[i]; seed%kind.every == 0 { // the quotient gives each kind every function
 						n := playScript(t, kind.write, seed/kind.every)
-						kind.steps.Add(n)
-						steps.Add(n)
+						if kind.steps.Add(n); kind.mixed {
+							steps.Add(n)
+						}
 					}
 				}
 			}

@@ -1,9 +1,12 @@
-// Package aggstore keeps slices of time in order, and aggregates any range of
-// them.
+// Package aggstore aggregates events over arbitrary ranges of time.
 //
-// A [Tree] is the index that the operator runs on. It leaves it to its user what
-// a slice holds. A [Store] is a tree with an aggregate function and slices of one
-// width: one key's events, without windows or watermark.
+// Use a [Store] when you have questions such as "what was the sum from 12:05 to 12:47?", and no windows to emit.
+// It cuts time into slices of one width, keeps an accumulator for each slice that has an event, and answers a
+// query by merging them. Events may arrive in any order. A Store has no keys and no watermark; for those, use
+// package slicer or tidemark.
+//
+// [Tree] is the ordered index of slices underneath a Store and the operator. You need it only to build a store of
+// your own.
 package aggstore
 
 import (
@@ -18,19 +21,18 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Test for these with errors.Is.
+// Errors that a [Store] wraps. Test for them with errors.Is.
 var (
-	// ErrConfig means that the function or the width is bad. It is the same
-	// error as slicer.ErrConfig.
+	// ErrConfig means that [New] was given an invalid function or width. It is the same error as slicer.ErrConfig.
 	ErrConfig = fault.ErrConfig
-	// ErrTimeRange rejects a time whose slice would not fit into an eventtime.Time.
-	// It is the same error as slicer.ErrTimeRange.
+	// ErrTimeRange means that a timestamp is so near the limits of eventtime.Time that the bounds of its slice
+	// might overflow. It is the same error as slicer.ErrTimeRange.
 	ErrTimeRange = fault.ErrTimeRange
 )
 
-// Store holds one partial aggregate for each slice that has an event. It is
-// not safe for concurrent use.
-type Store[V, R any] struct{ *store[V, R] } // a pointer, so that it stays comparable
+// Store aggregates values of type V to results of type R, over any range of time. It holds one accumulator for
+// each slice of time that has an event, until [Store.Expire] removes the slice. It is not safe for concurrent use.
+type Store[V, R any] struct{ *store[V, R] } // a pointer, so that Store is a comparable type
 
 type store[V, R any] struct {
 	cut    *shape.Shape
@@ -41,7 +43,10 @@ type store[V, R any] struct {
 	parts  []column.Slot
 }
 
-// New returns a store whose slices have the given width, and start at its multiples.
+// New returns an empty store that computes fn. Its slices have the given width, and start at multiples of that
+// width since the Unix epoch. A query cannot split a slice, so the width is the resolution of queries.
+//
+// A function that needs to know the windows, such as a series function, is refused with [ErrConfig].
 func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, R], error) {
 	recipe, cut := column.Ref[V, R](fn).Recipe(), shape.Ref(windowtypes.Tumbling(width)).Shape()
 	if recipe.Err != nil {
@@ -57,8 +62,8 @@ func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, 
 	return &Store[V, R]{&store[V, R]{cut: cut, column: values, pool: column.NewPool(values), needs: recipe.Needs}}, nil
 }
 
-// Add adds an event to its slice, in O(1) if that is recent and in
-// O(log slices) if not.
+// Add adds the value v with the timestamp t. It costs O(1) if t falls in a recent slice, and O(log slices)
+// otherwise. The only error is [ErrTimeRange].
 func (s *Store[V, R]) Add(t eventtime.Time, v V) error {
 	if valid := s.cut.ValidTimes(); !valid.Contains(t) {
 		return fmt.Errorf("%w: %v is not in %v", ErrTimeRange, t, valid)
@@ -72,8 +77,11 @@ func (s *Store[V, R]) Add(t eventtime.Time, v V) error {
 	return nil
 }
 
-// Query returns the aggregate of span, widened to whole slices, and says what
-// that covered. A size-preserving function needs O(log slices) merges.
+// Query returns the aggregate of the events in covered, which is span widened to whole slices. With slices of 10s,
+// a query for [5s, 15s) covers [0s, 20s). The error is the function's own, such as aggregate.ErrOverflow.
+//
+// A function whose accumulator has a bounded size, such as a sum, needs O(log slices) merges. One that keeps its
+// values, such as an exact median, reads every slice in the range.
 func (s *Store[V, R]) Query(span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	covered = eventtime.Interval{Start: span.End, End: span.End}
 	if span.Start < span.End {
@@ -95,7 +103,8 @@ func (s *Store[V, R]) Query(span eventtime.Interval) (value R, covered eventtime
 	return value, covered, err
 }
 
-// sliceOf also answers for times that no event can have.
+// sliceOf returns the bounds of the slice that contains t. A t outside the valid range, which a query may have,
+// gets a slice of one nanosecond.
 func (s *Store[V, R]) sliceOf(t eventtime.Time) eventtime.Interval {
 	valid := s.cut.ValidTimes()
 	slice := s.cut.Bin(min(max(t, valid.Start), valid.End))
@@ -105,7 +114,7 @@ func (s *Store[V, R]) sliceOf(t eventtime.Time) eventtime.Interval {
 	return slice
 }
 
-// Expire removes the slices that end at or before t, in O(1) each.
+// Expire removes the slices that end at or before t, with their events. It costs O(1) for each slice removed.
 func (s *Store[V, R]) Expire(t eventtime.Time) {
 	for first := s.slices.First(); first != nil && first.Start+s.cut.Size <= t; first = s.slices.First() {
 		s.pool.Release(first.Partial)
@@ -113,5 +122,5 @@ func (s *Store[V, R]) Expire(t eventtime.Time) {
 	}
 }
 
-// Len returns the number of slices.
+// Len returns the number of slices that hold an event.
 func (s *Store[V, R]) Len() int { return s.slices.Len() }

@@ -7,10 +7,11 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// cursor is what one reader remembers of its last range. The range is split at
-// its roundest time, from which the blocks get smaller both ways. Each side keeps
-// the running merge of its blocks, from the split outwards. As the range slides,
-// the outer steps change often and the inner ones seldom, like the digits of a counter.
+// cursor caches the merges that one caller of Tree.Slide needed for its last range.
+//
+// The range is split at the time with the most trailing zero bits, so the blocks that cover it get smaller towards
+// both ends. Each side keeps running merges of its blocks, from the split outwards. As the range slides, the outer
+// steps change often and the inner ones seldom, like the digits of a counter.
 type cursor[P any] struct {
 	first, split, last uint64
 	left, right        side[P]
@@ -18,11 +19,11 @@ type cursor[P any] struct {
 
 type side[P any] struct {
 	steps []step[P]
-	near  *fork[P] // where to start looking for the next ones; it may be stale
+	near  *fork[P] // where the search for the next blocks starts; it may be stale
 }
 
-// step is the merge of a block with those nearer the split. The first step of a
-// side has only the block's own partial, which is not the cursor's to release.
+// step is the merge of one block with all blocks between it and the split. The first step of a side merges
+// nothing: it borrows the block's own partial, which the cursor must not release.
 type step[P any] struct {
 	first, last uint64 // of the block
 	partial     P
@@ -49,11 +50,12 @@ func (s *shared[P]) slide(reader int, span eventtime.Interval, parts []P) []P {
 	return parts
 }
 
-// apart returns the length, less one, of the longest aligned stretch that has a time but not another.
+// apart returns the length, minus one, of the longest aligned interval of 4^n ns that contains a but not b.
 func apart(a, b uint64) uint64 { return 1<<((bits.Len64(a^b)-1)&62) - 1 }
 
-// moveLeft and moveRight look again at the outermost step that is still in the
-// range, since it may now be part of a larger block, and at all beyond it.
+// moveLeft brings the left side up to date with c.first, and moveRight the right side with c.last. Both drop the
+// steps that have left the range. They also check the outermost remaining step again, because its block may have
+// become part of a larger one.
 func (s *shared[P]) moveLeft(c *cursor[P]) {
 	steps, upTo := c.left.steps, c.split-1
 	n := len(steps)
@@ -90,7 +92,8 @@ func (s *shared[P]) moveRight(c *cursor[P]) {
 	s.climb(&c.right, n, false)
 }
 
-// gatherNear is gather from the smallest fork that reaches beyond [first, last], which it returns.
+// gatherNear is like gather, but starts from the smallest fork that is larger than [first, last] and contains it.
+// It searches for that fork from f, and returns it for the next call.
 func (s *shared[P]) gatherNear(f *fork[P], first, last uint64) *fork[P] {
 	beyond := func(f *fork[P]) bool { return f.first <= first && last <= f.last() && last-first < f.last()-f.first }
 	if f == nil || f.occupied == 0 {
@@ -106,7 +109,7 @@ func (s *shared[P]) gatherNear(f *fork[P], first, last uint64) *fork[P] {
 	return f
 }
 
-// climb makes the steps from the nth on those of s.blocks. It keeps any that are right already.
+// climb replaces a side's steps from position n on with steps for s.blocks. It keeps those that already match.
 func (s *shared[P]) climb(side *side[P], n int, backwards bool) {
 	for i := range s.blocks {
 		b := &s.blocks[i]
@@ -138,7 +141,7 @@ func (s *shared[P]) truncate(side *side[P], n int) {
 	}
 }
 
-// rewind takes from all cursors the steps that reach into [first, last], and those further out.
+// rewind removes from every cursor the steps that overlap [first, last], and the outer steps built on them.
 func (s *shared[P]) rewind(first, last uint64) {
 	for i := range s.cursors {
 		if c := &s.cursors[i]; c.first <= last && first <= c.last {

@@ -2,12 +2,12 @@ package aggstore
 
 import "github.com/tidemark/tidemark/eventtime"
 
-// Merger makes and frees the partial aggregates that a [Tree] shares between
-// ranges. A tree that has one copies each slice's Partial, so that must be a
-// handle which stays the same, such as a pointer or an index.
+// Merger creates and frees partials: merges of neighbouring slices, which a [Tree] caches so that ranges can share
+// them. The tree copies each slice's Partial into that cache. So P must be a handle that does not change when the
+// slice takes an event, such as a pointer or an index.
 type Merger[P any] interface {
-	// Merge returns a new partial of two or more parts, which are in order of
-	// time. It must not keep the list.
+	// Merge returns a new partial that combines two or more parts, which are in time order. It must not retain the
+	// parts slice.
 	Merge(parts []P) P
 	// Release frees a partial that Merge returned.
 	Release(P)
@@ -24,8 +24,8 @@ func (t *Tree[P]) share(m Merger[P]) *shared[P] {
 	return more.shared
 }
 
-// trivial appends the slice of a span that has at most one, unless the tree
-// shares partials anyway. So one whose ranges are all single slices never does.
+// trivial handles a span with at most one slice, and reports whether it has. A tree whose ranges are all that
+// small thus never builds the cache of partials. Once the cache exists, only an empty span counts as trivial.
 func (t *Tree[P]) trivial(span eventtime.Interval, parts []P) ([]P, bool) {
 	if t.more != nil && t.more.shared != nil {
 		return parts, span.Start >= span.End
@@ -40,12 +40,12 @@ func (t *Tree[P]) trivial(span eventtime.Interval, parts []P) ([]P, bool) {
 	return parts, true
 }
 
-// Parts appends O(log slices) partials, whose merge is that of the slices that
-// start in span. They are the tree's, and hold until it is next changed. Every
-// call on a tree must give the same merger.
+// Parts appends to parts O(log slices) partials, in time order. Merging them gives the aggregate of the slices
+// that start in span. They belong to the tree, and are valid until it next changes. Pass the same Merger in every
+// call on one tree.
 //
-// Which slices are merged with which depends on their starts and on span alone,
-// not on other slices or earlier calls. So floating-point results repeat exactly.
+// The grouping of the merges depends only on span and on the starts of the slices in it, not on other slices or
+// earlier calls. So floating-point results repeat exactly.
 func (t *Tree[P]) Parts(m Merger[P], span eventtime.Interval, parts []P) []P {
 	parts, done := t.trivial(span, parts)
 	if done {
@@ -58,9 +58,11 @@ func (t *Tree[P]) Parts(m Merger[P], span eventtime.Interval, parts []P) []P {
 	return parts
 }
 
-// Slide is [Tree.Parts] for a series of ranges that slide, which the small number
-// reader names. It appends at most two partials, which hold until the reader's
-// next call, and costs O(1) merges, amortised.
+// Slide is like [Tree.Parts], for a range that moves along a little at each call, as a sliding window does. It
+// appends at most two partials, and costs O(1) merges, amortised.
+//
+// The tree remembers the last range of each reader, so give each moving range its own small number, from 0. The
+// partials are valid until that reader's next call.
 func (t *Tree[P]) Slide(m Merger[P], reader int, span eventtime.Interval, parts []P) []P {
 	parts, done := t.trivial(span, parts)
 	if done {
@@ -69,28 +71,31 @@ func (t *Tree[P]) Slide(m Merger[P], reader int, span eventtime.Interval, parts 
 	return t.share(m).slide(reader, span, parts)
 }
 
-// Shares reports whether a shared partial may include the slice at a start. If
-// so, a change to that slice needs [Tree.Touch] or [Tree.Mend] before the next read.
+// Shares reports whether a cached partial may include the slice that begins at start. If so, call [Tree.Touch] or
+// [Tree.Mend] after you change that slice, or the next read will be stale.
 func (t *Tree[P]) Shares(start eventtime.Time) bool {
 	return t.more != nil && t.more.shared != nil && start <= t.more.shared.upTo
 }
 
-// Touch releases the O(log slices) shared partials that include the slice at a start.
+// Touch tells the tree that the slice that begins at start has changed. It releases the O(log slices) cached
+// partials that include the slice, and a later read rebuilds them.
 func (t *Tree[P]) Touch(start eventtime.Time) {
 	if t.Shares(start) {
 		t.more.shared.spoil(ordinal(start))
 	}
 }
 
-// Mend is [Tree.Touch] for partials that are cheaper to put right than to make
-// again. It gives redo each with the parts that it is the merge of, the smallest first.
+// Mend is an alternative to [Tree.Touch], for partials that are cheaper to repair than to rebuild. It calls redo
+// for each cached partial that includes the slice, smallest first, with the parts that the partial was merged
+// from.
 func (t *Tree[P]) Mend(start eventtime.Time, redo func(partial P, parts []P)) {
 	if t.Shares(start) {
 		t.more.shared.mend(ordinal(start), redo)
 	}
 }
 
-// Forget releases the shared partials that reach from or later.
+// Forget releases the cached partials that cover the time from, or any later time. The slices remain.
+// Forget(eventtime.MinTime) drops the whole cache.
 func (t *Tree[P]) Forget(from eventtime.Time) {
 	if t.more == nil || t.more.shared == nil {
 		return

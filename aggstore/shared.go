@@ -6,10 +6,9 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// shared holds a partial for each aligned stretch of 4^n nanoseconds that a read
-// has needed. That is B-Int's idea, on a trie instead of an array: a stretch with
-// slices in only one quarter has no fork, so gaps cost nothing and a late slice
-// moves no other.
+// shared is the cache of partials. It has one for each aligned interval of 4^n nanoseconds that a read has needed.
+// This is the B-Int algorithm on a trie instead of an array. An interval with slices in only one quarter gets no
+// node, so gaps in time cost nothing, and inserting a late slice moves no other.
 type shared[P any] struct {
 	merger  Merger[P]
 	root    fork[P]
@@ -17,11 +16,12 @@ type shared[P any] struct {
 	cursors []cursor[P]
 
 	blocks []block[P]
-	parts  [4]P // here rather than on the stack, from where it would escape
+	parts  [4]P // scratch space, which would escape to the heap if it were a local variable
 	spare  []*fork[P]
 }
 
-// fork is a stretch of time. Each of its quarters is empty, or has a slice or a fork.
+// fork is a node of the trie, and covers an aligned interval. Each quarter of the interval is empty, or holds one
+// slice or one smaller fork.
 type fork[P any] struct {
 	first    uint64
 	shift    uint8 // a quarter is 1<<shift long
@@ -33,13 +33,13 @@ type fork[P any] struct {
 	slices   [4]Slice[P]
 }
 
-// ordinal keeps the order of times, without a sign.
+// ordinal maps a time to an unsigned number, preserving order.
 func ordinal(t eventtime.Time) uint64 { return uint64(t) ^ 1<<63 }
 
 func (f *fork[P]) last() uint64          { return f.first | (4<<(f.shift&63) - 1) }
 func (f *fork[P]) quarter(at uint64) int { return int(at >> (f.shift & 63) & 3) }
 
-// below returns the fork under f that covers a time, if there is one.
+// below returns the child of f that covers at, or nil.
 func (f *fork[P]) below(at uint64) *fork[P] {
 	if next := f.forks[f.quarter(at)]; next != nil && next.first <= at && at <= next.last() {
 		return next
@@ -58,7 +58,7 @@ func (f *fork[P]) put(quarter int, below *fork[P], s Slice[P]) {
 type block[P any] struct {
 	first, last uint64
 	fork        *fork[P]
-	quarter     int // of the slice in fork, or whole
+	quarter     int // the slice's quarter of fork, or whole if the block is the fork itself
 }
 
 const whole = -1
@@ -70,7 +70,7 @@ func newShared[P any](m Merger[P]) *shared[P] {
 func (s *shared[P]) insert(slice Slice[P]) {
 	at, f := ordinal(slice.Start), &s.root
 	if slice.Start > s.upTo {
-		s.spoil(at) // or it would have to count as shared
+		s.spoil(at) // Shares is false of this slice, so no partial may cover it
 	}
 	for next := f.below(at); next != nil; next = f.below(at) {
 		f = next
@@ -113,7 +113,7 @@ func (s *shared[P]) delete(start eventtime.Time) {
 	}
 }
 
-// spoil releases the partials that reach over a time. It returns the last two forks on the way there.
+// spoil releases the partials that cover at. It returns the smallest fork that covers at, and that fork's parent.
 func (s *shared[P]) spoil(at uint64) (parent, f *fork[P]) {
 	s.rewind(at, at)
 	for next := &s.root; next != nil; next = f.below(at) {
@@ -159,7 +159,7 @@ func (s *shared[P]) forgetUnder(f *fork[P], from uint64) {
 	}
 }
 
-// cover returns the fewest blocks that make up span. The list holds until the next call.
+// cover returns the fewest blocks that make up span. The list is valid until the next call.
 func (s *shared[P]) cover(span eventtime.Interval) []block[P] {
 	s.blocks = s.blocks[:0]
 	s.gather(&s.root, ordinal(span.Start), ordinal(span.End-1))
@@ -195,7 +195,8 @@ func (s *shared[P]) build(f *fork[P]) {
 	}
 }
 
-// partsOf returns the partials of f's quarters. The list holds until the next call.
+// partsOf returns the partials of f's quarters, building any that are missing. The list is valid until the next
+// call.
 func (s *shared[P]) partsOf(f *fork[P]) []P {
 	for _, below := range f.forks {
 		if below != nil {

@@ -7,25 +7,25 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Slice is a stretch of time, known by its start, and what it holds.
+// Slice is an entry of a [Tree]: the start of an interval of time, and the caller's accumulator for it. The tree
+// does not know where the interval ends.
 type Slice[P any] struct {
 	Start   eventtime.Time
 	Partial P
 }
 
-// Tree keeps slices in order of start: a few side by side, and more in a B-tree.
-// It is the index of the operator and of [Store]. The zero value is empty.
+// Tree is a set of slices, ordered by their starts. It keeps a few slices in one array, and switches to a B-tree
+// when there are more. The zero value is an empty tree. It is not safe for concurrent use, even by readers.
 //
-// Finding a slice costs O(1) near the last one found or at either end, and
-// O(log slices) elsewhere. A pointer to a slice holds until the tree gains or
-// loses one, and its Start must not be changed.
+// Finding a slice costs O(1) near the last one found or at either end, and O(log slices) elsewhere. A returned
+// *Slice is valid until the next Insert or Delete. Do not change its Start.
 type Tree[P any] struct {
 	few  []Slice[P] // all the slices, unless there are pages
 	more *more[P]
 }
 
-// TreeIn returns an empty tree that keeps its first slices in the given storage.
-// That spares many small trees an allocation, and a step through memory.
+// TreeIn returns an empty tree that uses storage until it outgrows it. If you have many small trees, embed an
+// array beside each one: that saves each tree an allocation and a cache miss.
 func TreeIn[P any](storage []Slice[P]) Tree[P] { return Tree[P]{few: storage[:0]} }
 
 // more is the state that only a large tree needs.
@@ -73,7 +73,8 @@ func (t *Tree[P]) Last() *Slice[P] {
 	return nil
 }
 
-// near returns the slices among which one that starts at a time belongs, and their page if any.
+// near returns the sorted list in which a slice that starts at the given time belongs, and its page if there are
+// pages.
 func (t *Tree[P]) near(at eventtime.Time) ([]Slice[P], *page[P]) {
 	if !t.paged() {
 		return t.few, nil
@@ -133,7 +134,7 @@ func (t *Tree[P]) Ceil(at eventtime.Time) *Slice[P] {
 	return nil
 }
 
-// In yields the slices that start in span. The tree must not gain or lose one meanwhile.
+// In yields the slices that start in span, in order. Do not call Insert or Delete during the iteration.
 func (t *Tree[P]) In(span eventtime.Interval) iter.Seq[*Slice[P]] {
 	return func(yield func(*Slice[P]) bool) {
 		list, p := t.near(span.Start)
@@ -151,7 +152,8 @@ func (t *Tree[P]) In(span eventtime.Interval) iter.Seq[*Slice[P]] {
 	}
 }
 
-// Insert adds a slice that is still empty, at a start that no other has.
+// Insert adds a slice and returns it. No other slice may have the same start. The partial must be empty; if you
+// then add to it, see [Tree.Touch].
 func (t *Tree[P]) Insert(start eventtime.Time, partial P) *Slice[P] {
 	s := Slice[P]{start, partial}
 	if t.more != nil && t.more.shared != nil {
@@ -175,7 +177,8 @@ func insert[P any](list *[]Slice[P], s Slice[P]) *Slice[P] {
 	return &(*list)[i]
 }
 
-// Delete removes the slice at a start, if there is one. With the last slice go all shared partials.
+// Delete removes the slice that begins at start, if there is one, and releases the cached partials that include
+// it. The slice's own Partial is for the caller to free.
 func (t *Tree[P]) Delete(start eventtime.Time) {
 	list, p := t.near(start)
 	i := before(list, start)

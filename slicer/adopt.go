@@ -20,8 +20,9 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Adopt restores each shard as the job that it was, and adds and removes definitions
-// there. Then its keys go to their heirs, in the form that a snapshot gives them.
+// Adopt implements drive.Core. It restores each shard under the old job's configuration, and adds and removes
+// definitions there until they match this job's. It then moves each key to its new shard, its heir, by encoding
+// and decoding the key as a snapshot would.
 func (d driver[K, V, R]) Adopt(
 	shards []codec.Stack, believed eventtime.Time, heirs []drive.Core[K, V, R, Outcome, Stats], heirOf func(K) int,
 ) (adoption drive.Adoption, err error) {
@@ -39,7 +40,7 @@ func (d driver[K, V, R]) Adopt(
 		if shards[i][0].Subject != shards[0][0].Subject || len(old.state.All) != stored {
 			return adoption, fmt.Errorf("%w: its shards are of different jobs", snapshot.ErrCorrupt)
 		}
-		old.state.Ahead = ahead // so that what a new definition hides does not depend on the shards
+		old.state.Ahead = ahead // so that the windows which a new definition leaves out do not depend on sharding
 		old.parts.KeepHorizons()
 		old.parts.Believe(newest)
 		if order, err = old.redefine(d.config.Windows); err != nil {
@@ -77,7 +78,8 @@ func (d driver[K, V, R]) Adopt(
 	return adoption, nil
 }
 
-// loadOther returns a machine of the job that a snapshot is of, if this one can follow that.
+// loadOther restores a snapshot into a machine with the snapshot's own configuration. It fails if that differs
+// from m's in a way that Adopt does not allow.
 func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], error) {
 	subject := stack[0].Subject
 	settings, perKey := strings.CutSuffix(subject, perKeySubject)
@@ -85,7 +87,8 @@ func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], erro
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
 	}
-	// It only passes on its keys' watermarks and silences, so their settings may be ours.
+	// This machine only passes on its keys' watermarks and silences, so it does not need the old settings for
+	// them.
 	former := tuning[K]{allByKey: m.tuning.allByKey, Options: drive.Options[K]{Silences: drive.Silences{Show: 1, Alert: 1, Evict: 1}}}
 	if perKey {
 		former.PerKey = cmp.Or(m.tuning.PerKey, new(marks.Rule))
@@ -103,7 +106,8 @@ func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], erro
 		} else if err == nil {
 			return window, nil
 		}
-		// It has edges of the user's own, and is about to be removed. Any fixed ones can stand in.
+		// This is a custom definition that the new job lacks, so it is about to be removed. Any fixed definition
+		// serves as a placeholder.
 		return windowtypes.Band(0, 1), nil
 	})
 	if err == nil && r.parts.Paused() {
@@ -112,7 +116,8 @@ func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], erro
 	return r.machine, err
 }
 
-// otherConfig reads the settings in a subject, but for the windows.
+// otherConfig parses the settings in a snapshot's subject, except the windows, and checks that Adopt can accept
+// them.
 func (m *machine[K, V, R]) otherConfig(subject string) (c Config, err error) {
 	if head, _, _ := strings.Cut(subject, "; windows "); !strings.HasPrefix(subject, m.subjectHead()) {
 		ours, _, _ := strings.Cut(m.subjectHead(), "; windows ")
@@ -140,7 +145,7 @@ func (m *machine[K, V, R]) otherConfig(subject string) (c Config, err error) {
 	return c, nil
 }
 
-// redefine adds and removes definitions until those in use are windows, and returns the index of each.
+// redefine adds and removes definitions until exactly the given windows are in use. It returns the index of each.
 func (m *machine[K, V, R]) redefine(windows []windowtypes.Definition) (order []int32, err error) {
 	op, stored := &Operator[K, V, R]{machine: m}, m.state.All
 	for _, window := range windows {
@@ -165,7 +170,7 @@ func (m *machine[K, V, R]) redefine(windows []windowtypes.Definition) (order []i
 	return order, nil
 }
 
-// newHeir returns a machine of this job that stands where the old ones did, and has no keys yet.
+// newHeir returns a machine of this job that has the old shards' watermark, and no keys yet.
 func (m *machine[K, V, R]) newHeir(olds []*machine[K, V, R], order []int32) (*restoration[K, V, R], error) {
 	heir := newRestoration(newMachine(m.recipe, m.config, m.tuning))
 	for i, window := range m.config.Windows {
@@ -180,7 +185,7 @@ func (m *machine[K, V, R]) newHeir(olds []*machine[K, V, R], order []int32) (*re
 	return heir, nil
 }
 
-// bequeath gives each key to its heir, and the counters to the first.
+// bequeath copies each of m's keys to its heir, and adds m's counters to the first heir.
 func (m *machine[K, V, R]) bequeath(heirs []*restoration[K, V, R], heirOf func(K) int) (err error) {
 	heirs[0].state.InheritCounters(&m.state)
 	for outcome, n := range m.outcomes {

@@ -6,9 +6,12 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Advance moves the watermark to w, unless it is there or beyond already, and
-// emits what is due: first retractions, then windows, each in order of end. It
-// costs in proportion to what is due, and a few nanoseconds if nothing is.
+// Advance moves the watermark to w, and calls emit for each result that is due: first the retractions, then the
+// windows, each in order of end.
+//
+// The watermark never moves back, so a lower w leaves it unchanged. Such a call still emits the corrections for
+// late events. The cost is proportional to what is due, and a few nanoseconds if nothing is, so you may advance
+// after every event.
 func (op *Operator[K, V, R]) Advance(w eventtime.Time, emit func(Result[K, R])) {
 	s := &op.state
 	if w = max(w, s.Watermark); w < s.NextDue && !op.busy {
@@ -18,14 +21,15 @@ func (op *Operator[K, V, R]) Advance(w eventtime.Time, emit func(Result[K, R])) 
 	op.advance(w, emit)
 }
 
-// Flush advances to plus infinity. It emits every window that is left, and
-// drops every later event.
+// Flush advances the watermark to plus infinity, which emits every remaining window. Call it at the end of the
+// input: every window has then expired, so later events are dropped.
 func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventtime.MaxTime, emit) }
 
-// Early emits what an advance to the same watermark would, and then the
-// present value of every session and window with fixed edges that is still to
-// come, as [Early]. It leaves out the windows that depend on the order of their events.
-// It costs in proportion to the live keys and windows.
+// Early shows the windows that are still open. It first emits what an advance to the current watermark would. Then
+// it emits the value so far of every session and fixed window that has yet to be emitted, with the kind [Early].
+//
+// It leaves out the windows that depend on the order of their events, such as count windows. The cost is
+// proportional to the number of live keys and windows.
 func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
 	s := &op.state
 	if op.advance(s.Watermark, emit); s.Stage == layout.Idle && !op.busy {
@@ -41,8 +45,8 @@ func (m *machine[K, V, R]) advance(w eventtime.Time, emit func(Result[K, R])) {
 	}
 }
 
-// proceed goes on with an advance, or with early results, until the end or a pause.
-// The results go to out, or else to emit, or else nowhere.
+// proceed continues an advance, or a round of early results, until it ends or pauses. Results go to emit if that
+// is set, and otherwise to out. If both are nil, they are discarded.
 func (m *machine[K, V, R]) proceed(out *drive.Results[K, R], emit func(Result[K, R])) {
 	s := &m.state
 	if emit != nil {
@@ -62,8 +66,9 @@ func (m *machine[K, V, R]) oversized() bool {
 	return slots > mostlyUnused*used+m.tuning.spareSlots
 }
 
-// tidy uses the numbers of forgotten keys again, once they are most, or at once if one advance has forgotten
-// many: those are likely to come back. After a peak it gives memory back. The expiry that got it there pays for both.
+// tidy reclaims space after an advance. It compacts the key IDs once most of them belong to forgotten keys, or as
+// soon as one advance has forgotten many keys, because those are likely to return and take new IDs. It also frees
+// memory after a peak. The cost of both is amortised over the expiry that made them necessary.
 func (m *machine[K, V, R]) tidy(wasOversized bool) {
 	s := &m.state
 	live, forgotten := s.Keys.Live(), int(s.Keys.Top())-s.Keys.Live()
@@ -73,7 +78,8 @@ func (m *machine[K, V, R]) tidy(wasOversized bool) {
 		forgotten = 0
 	}
 	m.forgotten = forgotten
-	// A second peak may be one in every window, so its memory stays until an advance finds it still unused.
+	// A second peak suggests that every window has one. So after the first shrink, keep the memory until a further
+	// advance finds it still unused.
 	if m.oversized() && (wasOversized || !m.shrunk || s.Watermark == eventtime.MaxTime) {
 		m.parts.Renumber(m.table.Renumber(true))
 		m.parts.Pack()

@@ -12,16 +12,18 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// AddColumns adds events of any keys, with the same effect as [Operator.Add] on
-// each in turn, and faster. It keeps none of the slices.
+// AddColumns adds a batch of events: event i has keys[i], times[i] and values[i]. The effect is that of calling
+// [Operator.Add] for each in turn, but it is faster. It returns the counts of the batch's outcomes, and does not
+// retain the three slices.
 //
-// A rejected event does not stop it: the error is that of the first one.
+// A rejected event does not stop the batch. The error describes the first such event. If the lengths differ, the
+// whole batch is rejected.
 func (op *Operator[K, V, R]) AddColumns(keys []K, times []eventtime.Time, values []V) (Outcomes, error) {
 	if len(keys) != len(times) || len(times) != len(values) {
 		return op.refuse(max(len(keys), len(times), len(values)), fmt.Errorf("the batch has %d keys, %d times and %d values", len(keys), len(times), len(values)))
 	}
 	events := drive.Events[K, V]{Keys: keys, Times: times, Values: values}
-	op.dropLookups() // which a panic may have left
+	op.dropLookups() // a panic in an earlier batch may have left some
 	return op.addAll(len(times), func(from int) (int, error) {
 		next, _, err := op.fill(&events, from, len(times))
 		return next, err
@@ -33,7 +35,8 @@ func (m *machine[K, V, R]) refuse(events int, err error) (Outcomes, error) {
 	return Outcomes{Rejected: int64(events)}, err
 }
 
-// addAll calls add until it has got through n events. An error is that of the last it took.
+// addAll calls add until n events are consumed, and returns the first error. An error from add belongs to the last
+// event that the call consumed.
 func (m *machine[K, V, R]) addAll(n int, add func(from int) (next int, err error)) (_ Outcomes, first error) {
 	before := m.outcomes
 	for next := 0; next < n; {
@@ -45,16 +48,16 @@ func (m *machine[K, V, R]) addAll(n int, add func(from int) (next int, err error
 	return m.outcomes.since(before), first
 }
 
-// batch is the working state for a piece of a batch, small enough for the first-level cache.
+// batch is the working state for one piece of a batch. A piece is small enough for the first-level cache.
 type batch[V any] struct {
-	// ids has the keys' numbers from the piece on. An advance may end a piece after a few
-	// events, so the keys are looked up further ahead, where their waits for memory overlap.
+	// ids holds the key IDs from the start of the piece on. An advance may end a piece after a few events, so keys
+	// are looked up beyond it: the cache misses of many lookups can then overlap.
 	ids    []keys.ID
 	idRoom [keys.MostAtOnce]keys.ID
 	slots  [2][keys.MostAtOnce]column.Slot // in each layout
 	zoned  [][keys.MostAtOnce]column.Slot  // for each zoned definition
 
-	// The events from added up to placed have their slots, but are not in the column yet.
+	// The events in [added, placed) have their slots, but their values are not in the column yet.
 	times         []eventtime.Time
 	values        []V
 	added, placed int
@@ -68,14 +71,14 @@ func (m *machine[K, V, R]) workspace() *batch[V] {
 	return m.batch
 }
 
-// dropLookups has the next events' keys looked up again.
+// dropLookups discards the key IDs that were looked up ahead.
 func (m *machine[K, V, R]) dropLookups() {
 	if m.batch != nil {
 		m.batch.ids = nil
 	}
 }
 
-// settle adds the events that wait, with one loop for each aggregate.
+// settle adds the values of the placed events to the column, in one loop for each aggregate.
 func (m *machine[K, V, R]) settle() {
 	b := m.batch
 	if lo, hi := b.added, b.placed; lo < hi {
@@ -89,7 +92,7 @@ func (m *machine[K, V, R]) settle() {
 	}
 }
 
-// fill is drive.Operator's Fill.
+// fill implements drive.Core's Fill.
 func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next int, last Outcome, err error) {
 	b := m.workspace()
 	for more := from < end; more; more = from < end && !last.reported() && !m.dueBefore(events, from) {
@@ -124,10 +127,11 @@ func (m *machine[K, V, R]) meet(events *drive.Events[K, V], i int) {
 	}
 }
 
-// placeEach finds the slots for a piece of n events, until something is due or an event is to be reported.
+// placeEach finds the slots for a piece of n events. It stops early when a result becomes due, or after an event
+// whose outcome the caller must report.
 func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (last Outcome, err error) {
 	b, s := m.batch, &m.state
-	onTime, due := 0, s.NextDue // up to where the events are known to be on time, unless more becomes due
+	onTime, due := 0, s.NextDue // events before onTime are known to be on time, while NextDue stays at due
 	for b.placed < n && !last.reported() && s.Focus == keys.None {
 		if onTime <= b.placed || due != s.NextDue {
 			onTime, due = b.placed+m.onTime(events, from+b.placed, from+n), s.NextDue
@@ -150,7 +154,8 @@ func (m *machine[K, V, R]) placeEach(events *drive.Events[K, V], from, n int) (l
 	return last, err
 }
 
-// onTime returns how many of some events are on time, are not far ahead, and come before anything is due.
+// onTime returns how many leading events of [from, end) can take the fast path: they are on time, are not far
+// ahead, carry no punctuation, and come before any result is due.
 func (m *machine[K, V, R]) onTime(events *drive.Events[K, V], from, end int) int {
 	times, s := events.Times[from:end], &m.state
 	if m.busy {
@@ -180,7 +185,7 @@ func (m *machine[K, V, R]) onTime(events *drive.Events[K, V], from, end int) int
 	return n
 }
 
-// placeOne takes the next event of a piece the long way. It is event i of all.
+// placeOne places the piece's next event, which is events' ith, by the slow path.
 func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome, error) {
 	b, s, key := m.batch, &m.state, events.Keys[i]
 	if m.meet(events, i); events.Births != nil {
@@ -201,7 +206,7 @@ func (m *machine[K, V, R]) placeOne(events *drive.Events[K, V], i int) (Outcome,
 	} else {
 		outcome, err = m.place(key, id, events.Times[i], events.Values[i], events.Ahead != nil && events.Ahead[i])
 	}
-	// An event waits for the loops of settle if it has a slot for each of them.
+	// An event with exactly one slot for each of settle's loops can wait for them. Any other is added at once.
 	if slots, layouts := m.placement.Slots, m.parts.Layouts(); len(slots) == layouts+len(b.zoned) && (len(b.zoned) == 0 || outcome == OnTime) {
 		for n, slot := range slots[:layouts] {
 			b.slots[n][b.placed] = slot

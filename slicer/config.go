@@ -13,77 +13,85 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Test for these with errors.Is.
+// Errors that the operator wraps. Test for them with errors.Is.
 var (
-	// ErrConfig means that a definition, the function or a setting is bad.
-	// Every package of tidemark reports a bad setting with this same error.
+	// ErrConfig means that a window definition, the aggregate function or a setting is invalid. Every package of
+	// tidemark reports an invalid setting with this same error.
 	ErrConfig = fault.ErrConfig
-	// ErrTimeRange rejects an event so near the limits of eventtime.Time that
-	// its windows would not fit. The years 1800 to 2200 always do.
+	// ErrTimeRange means that an event was rejected because its timestamp is so near the limits of eventtime.Time
+	// that its windows' bounds might overflow. The years 1800 to 2200 are always valid.
 	ErrTimeRange = fault.ErrTimeRange
-	// ErrKey rejects an event whose key cannot be looked up again, such as NaN.
+	// ErrKey means that an event was rejected because its key could never be found again: for example NaN, which
+	// does not equal itself.
 	ErrKey = errors.New("unusable key")
-	// ErrZone rejects an event whose zone is nil, or is the machine's own. See tidemark.WithZone.
+	// ErrZone means that an event was rejected because its time zone is nil, or is the machine's local zone, which
+	// would make results depend on the machine. See tidemark.WithZone.
 	ErrZone = fault.ErrZone
-	// ErrNotRetained means that a query asks only for a time whose events are no longer kept.
+	// ErrNotRetained means that a query asks only about a time whose events the operator no longer keeps.
 	ErrNotRetained = errors.New("the time is no longer retained")
-	// ErrLimit means that one of the [Limits] would be passed.
+	// ErrLimit means that an event or a definition would exceed one of the [Limits].
 	ErrLimit = fault.ErrLimit
 )
 
 // Config describes a job. Only Windows is required.
 type Config struct {
-	// Windows are the definitions. They share one set of slices.
+	// Windows lists the window definitions, such as windowtypes.Tumbling(time.Minute). They share slices, so an
+	// event is not added to each of its windows separately.
 	Windows []windowtypes.Definition
 
-	// Lateness is how long after its end a window still takes events, and is
-	// corrected. It may be eventtime.Forever.
+	// Lateness is how long a window goes on accepting late events, measured from its end to the watermark. A late
+	// event makes the next advance emit the window again, as a [Correction]. The default is 0. eventtime.Forever
+	// keeps every window until the flush.
 	Lateness time.Duration
 
-	// Final emits each window once, when it expires, instead of when it is
-	// complete and again after each correction.
+	// Final emits each window once, when it expires. By default a window is emitted when it is complete, and again
+	// for each correction. Set Final if you cannot update a result that you have written.
 	Final bool
 
-	// EmptyWindows, if positive, also emits the empty windows that lie between
-	// two of a key's non-empty ones: at most this many in a row, with the rest
-	// counted in [Stats]. It applies to windows with fixed edges, and makes the
-	// operator remember every key until the flush.
+	// EmptyWindows, if positive, also emits the empty windows between two non-empty windows of a key, with
+	// Result.Empty set. It is the most that are emitted in a row; Stats.EmptyGapsCut counts the runs that were
+	// longer.
+	//
+	// It applies only to windows with fixed edges. It makes the operator remember every key until the flush.
 	EmptyWindows int
 
-	// Silent, if positive, goes on with a key's empty windows after its last event,
-	// as the watermark passes them: with those that start less than this long after it.
-	// A flush adds none that start after the newest event of all. It needs EmptyWindows.
+	// Silent, if positive, also emits empty windows after a key's last event, as the watermark passes them. It
+	// covers the windows that start less than Silent after that event. A flush adds no window that starts after
+	// the newest event of any key. Silent requires EmptyWindows.
 	Silent time.Duration
 
-	// ClosedRight makes the windows with fixed edges (start, end]. They are then complete
-	// once the watermark is past their end.
+	// ClosedRight puts an event that lies on an edge into the window that ends there. Windows with fixed edges are
+	// then (start, end], and are complete once the watermark is past their end.
 	ClosedRight bool
 
-	// EvictAfter, if positive, ends a key's count and marker windows when this
-	// much event time passes without an event of that key. What is unfinished
-	// is emitted as [Partial], and the key starts afresh if it returns. A series
-	// function forgets the key's last value. Otherwise these remember every key until the flush.
+	// EvictAfter, if positive, ends a key's count and marker windows once this much event time passes without an
+	// event of that key. An unfinished window is emitted as [Partial], a series function forgets the key's last
+	// value, and the key starts afresh if it returns.
+	//
+	// Without EvictAfter, count windows, marker windows and series functions remember every key until the flush.
 	EvictAfter time.Duration
 
-	// MergeSlices lets the operator merge old slices whose edges no unexpired
-	// window has. With windows of a second and of an hour, a key then needs a dozen
-	// slices instead of 3,600. [Operator.Query] may cover more than it would have.
-	// Pipelines, replays, the command and the connectors always do this.
+	// MergeSlices saves memory by merging neighbouring old slices, once no unexpired window has an edge between
+	// them. With windows of a second and of an hour, a key then needs a dozen slices instead of 3,600. The price
+	// is that [Operator.Query] may have to widen its span further.
+	//
+	// Pipelines, replays, the command and the connectors always merge slices.
 	MergeSlices bool
 
 	Limits Limits
 }
 
-// Limits bound an operator's work and memory. A zero field takes its default.
-// In a pipeline they apply to each shard, and to each top or roll-up, by itself.
+// Limits bound an operator's work and memory. An event that would exceed a limit is rejected with [ErrLimit]. A
+// zero field takes its default. In a pipeline, each shard, top and roll-up has these limits to itself.
 type Limits struct {
-	// Keys is the most keys that may be live. The default is 50 million.
+	// Keys is the most keys that the operator may hold state for at once. The default is 50 million.
 	Keys int
-	// Slices is the most slices that may be live, counting each event that is
-	// held for its order as one. The default, 200 million, is also the most.
+	// Slices is the most slices that the operator may hold at once, summed over all keys. An event that is
+	// buffered until its order is settled, as for a count window, counts as one slice. The default, 200 million,
+	// is also the maximum.
 	Slices int
-	// WindowsPerEvent is the most windows of one definition that may overlap.
-	// The default is 10 million.
+	// WindowsPerEvent is the most windows of one definition that may contain the same event: for a sliding window,
+	// its size divided by its slide. A definition with more is refused. The default is 10 million.
 	WindowsPerEvent int
 }
 

@@ -6,11 +6,12 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// AddWindow adds a definition, and returns the index that its results carry.
+// AddWindow adds a window definition to a running operator, and returns the Index that its results will have.
 //
-// It reports only windows that it has seen whole: those that start after the
-// newest event so far, of any key, and sessions that start a gap after it.
-// An event in one of the others counts as [Dropped] or [PartlyDropped].
+// The new definition has not seen the earlier events, so it skips the windows that might contain them. It reports
+// the windows that start after the newest event so far, of any key, and the sessions that start at least a gap
+// after that event. An event that falls in a skipped window counts as [Dropped] or [PartlyDropped].
+//
 // It costs O(keys + definitions).
 func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int, err error) {
 	if op.busy {
@@ -22,9 +23,9 @@ func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int
 	return op.caughtUp().Add(window)
 }
 
-// RemoveWindow removes a definition, with the results that it still owes and
-// the slices that only it needs. Its index is not used again. It costs
-// O(keys + definitions + slices).
+// RemoveWindow removes the definition with the given index. It discards the results that the definition has yet to
+// emit, and frees the slices that no other needs. The index is never used again. It costs O(keys + definitions +
+// slices).
 func (op *Operator[K, V, R]) RemoveWindow(index int) error {
 	s := &op.state
 	if op.busy {

@@ -17,8 +17,8 @@ import (
 // driver implements drive.Operator.
 type driver[K comparable, V, R any] struct{ *Operator[K, V, R] }
 
-// This also saves a third of the time of a batch. Generic code is compiled in the
-// user's package, which can inline only the helpers that this one has inlined itself.
+// Do not remove this assertion: it also saves a third of the time of a batch. Generic code is compiled in the
+// user's package, where the compiler can inline only the helpers that it has already inlined in this one.
 var _ drive.Operator[string, int, int, Outcome, Stats] = driver[string, int, int]{}
 
 func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
@@ -47,14 +47,14 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 func (d driver[K, V, R]) Valid() eventtime.Interval { return d.state.Valid }
 
 func (d driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
-	if rules := d.recipe.Rules; rules.Series && rules.IDs { // its id is forgotten once its order is settled
+	if rules := d.recipe.Rules; rules.Series && rules.IDs { // the event's id is forgotten once its order is settled
 		return t
 	}
 	first := eventtime.MaxTime
 	for _, window := range d.config.Windows {
 		switch s := shape.Ref(window).Shape(); {
 		case s.Fixed():
-			if w, ok := s.After(t - 1); ok { // which also holds if it is closed on the right
+			if w, ok := s.After(t - 1); ok { // t-1 makes this right for windows that are closed on the right too
 				first = min(first, w.End)
 			}
 		case s.Kind == shape.Zoned || s.InOrderUnder(d.recipe.Rules.HoldSessions()):

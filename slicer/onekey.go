@@ -11,20 +11,19 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/parts"
 )
 
-// Where events of one key come in a row, most go to the same slot: that of the
-// leading slice. This file spares them the layout.
+// This file has the fast paths for consecutive events of one key. Most of them go to the same slot, that of the
+// newest slice, so they can skip the lookup in the layout.
 
-// streak is that slot, for single events.
+// streak caches the slots that Add last found for a key, and the span of time in which they apply.
 type streak struct {
 	id     keys.ID
 	slots  parts.Slots
 	start  eventtime.Time
-	width  uint64         // of the times that go to slots, or 0
-	newest eventtime.Time // of those that went there, which the layout has yet to hear of
+	width  uint64         // of the span; 0 if there is no streak
+	newest eventtime.Time // of the streak's events; the layouts learn of it when the streak ends
 }
 
-// follow ends a streak that another key or a later slice has overtaken, and starts
-// one at a key's second event in a row.
+// follow ends the current streak. It starts a new one if this is the second event in a row of its key.
 func (m *machine[K, V, R]) follow(id keys.ID, t eventtime.Time) {
 	if l := m.caughtUp(); id == m.streak.id && t >= m.state.Newest {
 		if slots, span := l.Reach(id, t); span.Contains(t) {
@@ -33,7 +32,8 @@ func (m *machine[K, V, R]) follow(id keys.ID, t eventtime.Time) {
 	}
 }
 
-// caughtUp ends any streak, and returns the parts. All but locating goes through it.
+// caughtUp ends any streak, so that the parts are up to date, and returns them. Any use of the parts that depends
+// on the newest event must go through it.
 func (m *machine[K, V, R]) caughtUp() *parts.Set {
 	if s := &m.streak; s.width > 0 {
 		s.width = 0
@@ -42,7 +42,7 @@ func (m *machine[K, V, R]) caughtUp() *parts.Set {
 	return &m.parts
 }
 
-// AddBatch is [Operator.AddColumns] for events of one key, and faster still.
+// AddBatch is like [Operator.AddColumns] for events that all have the same key, and is faster still.
 func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V) (Outcomes, error) {
 	if len(times) != len(values) {
 		return op.refuse(max(len(times), len(values)), fmt.Errorf("the batch has %d times but %d values", len(times), len(values)))
@@ -61,10 +61,10 @@ func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V)
 	})
 }
 
-// addAround adds some of the first events that need only their slots, and says
-// how many. Those in the slice round front are added in one loop.
+// addAround adds as many leading events as need nothing but their slots, and returns how many. Those in the slice
+// that contains front are added in one loop.
 func (m *machine[K, V, R]) addAround(id keys.ID, front eventtime.Time, times []eventtime.Time, values []V) int {
-	const fewest, most = 32, 2048 // events in a row that are worth, and suit, a loop of their own
+	const fewest, most = 32, 2048 // a shorter run is not worth a loop of its own; a longer one is taken in pieces
 	slots, span := m.parts.Reach(id, front)
 	span.Start = max(span.Start, m.state.Watermark)
 	if m.busy || span.Start >= span.End {
@@ -92,8 +92,9 @@ type parted[V any] struct {
 	slots [2][simd.MostParted]column.Slot
 }
 
-// addParted adds the events from start on to a slot, and the stragglers before it
-// to theirs. It stops at a straggler that needs more, and says how many it added.
+// addParted splits the events at start. Those from start on go to slots in one loop, and each earlier one, a
+// straggler, goes to the slot of its own slice. It stops at a straggler that needs the slow path, and returns how
+// many events it added.
 func (m *machine[K, V, R]) addParted(id keys.ID, slots parts.Slots, start eventtime.Time, times []eventtime.Time, values []V) int {
 	if m.parted == nil {
 		m.parted = &parted[V]{Parting: simd.NewParting[V]()}
@@ -105,7 +106,7 @@ func (m *machine[K, V, R]) addParted(id keys.ID, slots parts.Slots, start eventt
 	n, stragglers := len(times), p.Part(start, times, values)
 	located := m.parts.LocateEach(p.ids[:stragglers], p.Before.Times[:stragglers], p.slots[0][:stragglers], p.slots[1][:stragglers])
 	both := slots[0] != slots[1]
-	// Each slot must get its values in their order, or floats would round otherwise than with Add.
+	// Each slot must get its values in arrival order, or floats would round differently than with Add.
 	for i := 0; both && i < located; i++ {
 		if p.slots[0][i] == slots[0] || p.slots[1][i] != slots[1] {
 			located = i
@@ -121,7 +122,7 @@ func (m *machine[K, V, R]) addParted(id keys.ID, slots parts.Slots, start eventt
 	return n
 }
 
-// nthBefore returns the position of the time that is before start, after n others.
+// nthBefore returns the position of the nth time that is before start, counting from 0.
 func nthBefore(start eventtime.Time, times []eventtime.Time, n int) int {
 	return slices.IndexFunc(times, func(t eventtime.Time) bool {
 		if t < start {

@@ -14,24 +14,25 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/parts"
 )
 
-// errReentered guards the state from an emit function that calls back, or that did not return.
+// errReentered protects the state in the middle of an advance, from an emit function that calls back or has
+// panicked.
 var errReentered = errors.New("the operator was called from its own emit function, or after a panic in an advance")
 
-// Operator aggregates values of type V to results of type R, for each key and
-// window. It is not safe for concurrent use.
+// Operator aggregates values of type V to results of type R, for each key of type K and each window. Create one
+// with [New]. It is not safe for concurrent use.
 //
-// The emit function of an advance may call Query, Stats and Watermark. Other
-// methods return an error there, or do nothing if they cannot. A nil emit
-// function discards the results.
+// The methods that emit results take an emit function, which may be nil to discard them. That function may call
+// Query, Stats and Watermark. If it calls another method, the method returns an error, or does nothing if it has
+// no error result.
 type Operator[K comparable, V, R any] struct {
 	port[K, V, R]
-	*machine[K, V, R] // which Restore replaces
+	*machine[K, V, R] // a pointer, so that Restore can replace the whole state at once
 }
 
 type port[K comparable, V, R any] = drive.Port[K, V, R, Outcome, Stats]
 
-// machine is the way of an event through an operator. The table turns its key into a number,
-// each layout turns that and its time into a slot, and the column adds its value there.
+// machine is the whole state of an operator. An event passes through it in three steps: the table turns its key
+// into an ID, each layout turns the ID and the timestamp into a slot, and the column adds the value to that slot.
 type machine[K comparable, V, R any] struct {
 	busy     bool // in an advance
 	streak   streak
@@ -44,25 +45,25 @@ type machine[K comparable, V, R any] struct {
 	config    Config
 	recipe    column.Recipe[V, R]
 	tuning    tuning[K]
-	shrunk    bool // it has given memory back before
-	forgotten int  // keys that still had their numbers after the last advance
+	shrunk    bool // tidy has freed memory before
+	forgotten int  // forgotten keys that still had their IDs after the last advance
 	placement layout.Placement
 	batch     *batch[V]  // made on first use
 	parted    *parted[V] // likewise
 	outlet    outlet[K, R]
-	stamped   *column.Stamped[V, R] // the column, where only changed early results are wanted
+	stamped   *column.Stamped[V, R] // the column again, if early results are only for the windows that changed
 }
 
-// tuning is what only this module and its tests can set.
+// tuning holds the settings that are not in Config: only this module and its tests can set them.
 type tuning[K comparable] struct {
 	drive.Options[K]
 	allByKey bool
-	// So many forgotten keys, and unused slots, are not worth giving back.
+	// tidy tolerates this many forgotten keys and unused slots.
 	spareKeys, spareSlots int
 }
 
-// New returns an operator that computes fn over the windows of cfg. Only
-// the key type has to be spelled: slicer.New[string](fn, cfg).
+// New returns an operator that computes fn over the windows of cfg. Go infers V and R from fn, so you write only
+// the key type: slicer.New[string](fn, cfg). If fn or cfg is invalid, the error wraps [ErrConfig].
 func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Operator[K, V, R], error) {
 	recipe, cfg := column.Ref[V, R](fn).Recipe(), cfg.withDefaults()
 	if recipe.Err != nil {
@@ -100,7 +101,7 @@ func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t 
 	return m
 }
 
-// blank returns a machine of the same job and tuning, for one that has had no event.
+// blank returns an empty machine with m's definitions and tuning. m must not have had an event.
 func (m *machine[K, V, R]) blank() *machine[K, V, R] {
 	blank := newMachine(m.recipe, m.config, m.tuning)
 	blank.state.All = m.state.All
@@ -108,8 +109,10 @@ func (m *machine[K, V, R]) blank() *machine[K, V, R] {
 	return blank
 }
 
-// Add adds an event, and says what became of it. A recent event costs O(1) and
-// no allocation, and one far back O(log slices). Results wait for an advance.
+// Add adds the value v for a key, with the timestamp t, and returns the event's outcome. The error is non-nil only
+// if the outcome is [Rejected]. Add emits nothing: results come from the next [Operator.Advance].
+//
+// A recent event costs O(1) and no allocation. One that is far out of order costs O(log slices).
 func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) {
 	m := op.machine
 	id := m.table.Again(key)
@@ -144,7 +147,8 @@ func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) 
 	return outcome, err
 }
 
-// place does all for any event but add its value, to the slots in m.placement.
+// place is the slow path, which handles any event. It does everything except add the value: the caller adds that
+// to the slots in m.placement.
 func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time, v V, ahead bool) (Outcome, error) {
 	to := &m.placement
 	to.Slots, to.Ahead = to.Slots[:0], ahead
@@ -165,7 +169,7 @@ func (m *machine[K, V, R]) place(key K, id keys.ID, t eventtime.Time, v V, ahead
 	return Outcome(to.Outcome), nil
 }
 
-// name gives a key to the table, if it has become live with a new number.
+// name stores the key in the table if it has just become live, which is when its ID has changed.
 func (m *machine[K, V, R]) name(key K, before, id keys.ID) {
 	if id == before {
 		return
@@ -176,7 +180,7 @@ func (m *machine[K, V, R]) name(key K, before, id keys.ID) {
 	m.table.Name(key)
 }
 
-// see shows a row to the watermark of its key, which gets the focus. After an error nothing has changed.
+// see passes a row to its key's own watermark, and gives that key the focus. After an error nothing has changed.
 func (m *machine[K, V, R]) see(key K, id keys.ID, row marks.Row) (live keys.ID, ahead bool, err error) {
 	if err = m.check(key, id); err == nil {
 		live, err = m.parts.Admit(id, row.Time)
@@ -206,10 +210,10 @@ func (m *machine[K, V, R]) checkKey(key K, id keys.ID) error {
 	return nil
 }
 
-// Mark cuts a key's marker windows at t. An event at t belongs to the window
-// that the marker opens. Markers are not counted as events.
+// Mark adds a marker, which ends the key's current marker window at t and opens the next. An event at exactly t
+// belongs to the new window. Markers are not counted as events, and the job must have a marker definition.
 //
-// A marker is [Dropped] once the watermark has reached t plus the lateness.
+// The outcome is [Dropped] if the watermark has already reached t plus the lateness.
 func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 	id := op.table.Find(key)
 	if err := op.check(key, id); err != nil {
@@ -221,10 +225,10 @@ func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
 	return Outcome(outcome), err
 }
 
-// Watermark returns the watermark, which starts at eventtime.MinTime.
+// Watermark returns the current watermark. It is eventtime.MinTime before the first advance.
 func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.state.Watermark }
 
-// Stats returns the counters, in O(1).
+// Stats returns the operator's counters. It costs O(1).
 func (op *Operator[K, V, R]) Stats() Stats {
 	s := &op.state
 	return Stats{

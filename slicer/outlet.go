@@ -11,12 +11,12 @@ import (
 // outlet is where the results of the present advance go.
 type outlet[K comparable, R any] struct {
 	results *drive.Results[K, R] // nil if they are discarded
-	// With an emit function, they only pass through own.
+	// If emit is set, results are collected in own and then passed to it one by one.
 	emit func(Result[K, R])
 	own  drive.Results[K, R]
 }
 
-// host is a machine as its parts see it.
+// host adapts a machine to parts.Host.
 type host[K comparable, V, R any] struct{ *machine[K, V, R] }
 
 // Deliver implements parts.Host.

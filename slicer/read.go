@@ -13,15 +13,19 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Query returns the aggregate of a key's events in any span of time, whatever
-// the windows, with O(log slices) merges.
+// Query returns the aggregate of a key's events in a span of time, which need not be a window. It costs O(log
+// slices) merges.
 //
-// It says what it covered: span, widened to the edges of the slices and narrowed to the time that
-// the windows retain. If that leaves nothing, the error is an [ErrNotRetained]. Events in no window are not kept.
-// A series function has no value until the order is settled, and gives an ErrConfig.
+// The value is for the interval covered. The operator cannot split a slice, so covered is span widened to the
+// edges of the slices that it cuts, and narrowed to the time that the windows still retain. With tumbling windows
+// of 10s, a query for [5s, 15s) covers [0s, 20s). If nothing of span is retained, the error is [ErrNotRetained].
+// Events that belong to no window are not kept.
 //
-// Events that are held for their order count too. The first query that needs them copies them into
-// an index, in the way that a snapshot does. From then on each such event is also added there.
+// A series function cannot be queried, because it has no value until the order of its events is settled. The error
+// is then [ErrConfig].
+//
+// Events that are buffered until their order is settled count too. The first query that needs them copies them
+// into an index, by encoding them as a snapshot does. From then on, each such event is also added to that index.
 func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
 	id := op.table.Find(key)
 	if err := op.checkKey(key, id); err != nil {
@@ -44,7 +48,7 @@ func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, cov
 }
 
 func (d driver[K, V, R]) ExpectRecent() {
-	_ = d.caughtUp().IndexRecent(formatVersion) // Recent returns it
+	_ = d.caughtUp().IndexRecent(formatVersion) // Recent reports the same error
 }
 
 func (d driver[K, V, R]) Recent(key K, t eventtime.Time, length time.Duration) (value R, err error) {
@@ -77,7 +81,8 @@ func (d driver[K, V, R]) Peek(only *K, out *drive.Results[K, R]) error {
 	if d.outlet.results, d.state.Pausing = nil, false; len(holding) == 0 {
 		return nil
 	}
-	// What depends on the order of events has a value only once that is settled, so a copy of the keys is flushed.
+	// Windows that depend on order have no value until the order is settled. To read them, flush a copy of their
+	// keys.
 	fork, err := d.fork(holding)
 	if err != nil {
 		return fmt.Errorf("held events are read from a copy, which cannot be made: %w", err)
@@ -88,7 +93,7 @@ func (d driver[K, V, R]) Peek(only *K, out *drive.Results[K, R]) error {
 	return nil
 }
 
-// fork returns a machine that has a copy of some keys.
+// fork returns a new machine that holds a copy of the given keys.
 func (m *machine[K, V, R]) fork(ids []keys.ID) (_ *machine[K, V, R], err error) {
 	r := newRestoration(newMachine(m.recipe, m.config, m.tuning))
 	r.define = func(index int, _ string) (windowtypes.Definition, error) { return m.window(index), nil }

@@ -11,13 +11,14 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Restore replaces the operator's state with a snapshot's. After an error the
-// operator is as it was.
+// Restore replaces the operator's state with one that [Operator.Snapshot] wrote. After an error the operator is
+// unchanged. Package snapshot lists the errors.
 //
-// The operator must have the same key type, function and Config as the one that
-// wrote the snapshot, though its Limits and MergeSlices may differ. Definitions that
-// were added or removed later come with the snapshot; add a custom or marker one to
-// this operator first, at the same index.
+// Create the operator with the same key type, function and Config as the one that wrote the snapshot. Only Limits
+// and MergeSlices may differ.
+//
+// The snapshot also restores the effect of AddWindow and RemoveWindow. It cannot recreate an added custom or
+// marker definition, so add that to this operator first, at the same index.
 func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 	if op.busy {
 		return errReentered
@@ -62,7 +63,7 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 	})
 }
 
-// restoration is a new machine that takes on stored state.
+// restoration is a new machine into which a snapshot is being decoded.
 type restoration[K comparable, V, R any] struct {
 	*machine[K, V, R]
 	define    func(index int, text string) (windowtypes.Definition, error)
@@ -86,7 +87,7 @@ func (r *restoration[K, V, R]) read(stack codec.Stack, subject string, define fu
 	return err
 }
 
-// decodeV1 reads a frame whose slices come in pages, and which names keys by their positions.
+// decodeV1 reads format version 1, which stores slices in pages, and refers to keys by their positions.
 func (r *restoration[K, V, R]) decodeV1(d *codec.Decoder) {
 	r.decodeHead(d, 1)
 	for n := d.Len(); n > 0 && d.OK(); n-- {
@@ -103,7 +104,7 @@ func (r *restoration[K, V, R]) decodeV1(d *codec.Decoder) {
 	}
 }
 
-// decodeLayers reads a frame of a later version, which may be a delta, and that may hold a paused advance.
+// decodeLayers reads format version 2 or 3. The frame may be a delta, and may hold a paused advance.
 func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	head := codec.NewDecoder(d.Bytes())
 	r.decodeHead(head, r.version)
@@ -115,7 +116,7 @@ func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	delta := r.decodeLayer(d, superseded)
 	for i := 0; delta && d.Check(i < len(r.older) && int(r.older[i].Version) == r.version, "it is a delta, and its base is missing"); i++ {
 		layer := r.older[i].State()
-		if layer.Bytes(); r.version > 2 { // its head, and its round
+		if layer.Bytes(); r.version > 2 { // skip its head, and its round of early results
 			layer.Uint()
 		}
 		delta = r.decodeLayer(layer, superseded)
@@ -127,8 +128,11 @@ func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	}
 }
 
-// decodeLayer reads the keys that no newer layer has replaced or forgotten, and reports whether older ones matter.
-// superseded has the births of those others. If such a key still lacks some of Dedupe's ids, it has its number too.
+// decodeLayer reads one layer of a checkpoint, and reports whether it is a delta, so that the next older layer is
+// needed too. Layers are read newest first.
+//
+// superseded holds the births of the keys that a newer layer has replaced or forgotten, which are skipped. A birth
+// maps to keys.None, or to the key's ID if older layers hold more of its event ids for Dedupe.
 func (r *restoration[K, V, R]) decodeLayer(d *codec.Decoder, superseded map[uint64]keys.ID) (delta bool) {
 	if delta = d.Bool(); delta {
 		for n := d.Len(); n > 0 && d.OK(); n-- {
@@ -200,7 +204,7 @@ func (r *restoration[K, V, R]) decodeKey(d *codec.Decoder, version int, birth fu
 	}
 }
 
-// sortKeys follows the last key, and numbers them by birth.
+// sortKeys renumbers the keys in order of birth. Call it after the last key is decoded.
 func (r *restoration[K, V, R]) sortKeys() keys.Renumbering {
 	r.state.Keys.NextBirth = r.nextBirth
 	byBirth := r.table.Renumber(true)

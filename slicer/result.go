@@ -9,26 +9,32 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Result is one row of a changelog keyed by (Index, Key, Start, End, Seq).
-// Upsert each row, delete on [Retract], and the table holds the right answer.
+// Result is the value of one window for one key, or the retraction of one.
+//
+// A window can be emitted more than once, so results form a changelog. Keep a table whose primary key is (Index,
+// Key, Start, End, Seq). Upsert each result, and delete the row on a [Retract]: the table then holds the right
+// answer.
 type Result[K comparable, R any] struct {
 	Key K
-	// Window is the definition. Index is its position in Config.Windows, or
-	// what [Operator.AddWindow] returned.
+	// Window is the definition that the window belongs to. Index is its position in Config.Windows, or the index
+	// that [Operator.AddWindow] returned.
 	Window windowtypes.Definition
 	Index  int
-	// Start and End bound the window, [Start, End). For a count window they
-	// are the times of its first and last event. A trailing window, and one that
-	// is closed on the right, is (Start, End].
+	// Start and End are the window's bounds, normally [Start, End). A trailing window is (Start, End], and so is a
+	// fixed window under Config.ClosedRight. For a count window, they are the timestamps of its first and last
+	// event.
 	Start, End eventtime.Time
-	// Seq numbers a key's count windows from 0, and its rows with the same End in a join of events. It is 0 for other windows.
+	// Seq numbers a key's count windows from 0. In a join of events, it numbers the rows of a key that have the
+	// same End. Otherwise it is 0.
 	Seq  int64
 	Kind Kind
 	// Empty says that the window holds no event. See Config.EmptyWindows.
 	Empty bool
-	// Value is the caller's to keep. It is zero in a retraction.
+	// Value is the window's aggregate. You may keep it: later events never change it. It is the zero value in a
+	// retraction.
 	Value R
-	// Err is set if the function has no right value, as on aggregate.ErrOverflow.
+	// Err is set if the function could not compute a correct value for this window, for example
+	// aggregate.ErrOverflow.
 	Err error
 }
 
@@ -38,17 +44,18 @@ type Kind uint8
 const (
 	// Complete means that this advance completed the window. Its text is "on_time".
 	Complete Kind = iota
-	// Correction means that the window was complete before this advance, and has
-	// taken an event since. Its text is "late".
+	// Correction means that the window was already complete, and has since taken a late event. The value replaces
+	// any earlier one. Its text is "late".
 	Correction
-	// Retract withdraws a session whose bounds have changed.
+	// Retract means that an earlier result no longer exists, for example because a late event changed the bounds
+	// of a session. Delete its row.
 	Retract
-	// Partial is a count or marker window that a flush or an eviction cut short.
+	// Partial means that a flush or an eviction cut a count or marker window short.
 	Partial
-	// Early shows a window that is not complete yet.
+	// Early means that the window is still open, and this is its value so far.
 	Early
-	// Silence says that a key has sent nothing from Start to End, which are times on the clock. It is no
-	// window, and belongs in no table: it has no Window or Value. See tidemark.Config.AlertAfter.
+	// Silence means that a key has sent nothing from Start to End, in processing time. The result is an alert: it
+	// has no Window or Value, and does not belong in the table. See tidemark.Config.AlertAfter.
 	Silence
 )
 
@@ -58,37 +65,38 @@ const NoWindow = -1
 // String returns on_time, late, retract, partial, early or silence.
 func (k Kind) String() string { return nameOf(k, kindNames) }
 
-// MarshalText returns the text of [Kind.String], which is also k's form in JSON.
+// MarshalText returns the same text as [Kind.String], so JSON shows a Kind by its name.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
 // UnmarshalText reads the text of [Kind.String].
 func (k *Kind) UnmarshalText(text []byte) error { return setByName(k, kindNames, text) }
 
-// Outcome says what became of an event.
+// Outcome says what became of an event. Each event has exactly one.
 type Outcome uint8
 
 const (
 	// OnTime means that the event was not behind the watermark.
 	OnTime Outcome = iota
-	// Late means that it was behind the watermark, but no window missed it.
+	// Late means that the event was behind the watermark, but all its windows still took it.
 	Late
-	// PartlyDropped means that some of its windows took it, and others had expired, or were open before their definition was added.
+	// PartlyDropped means that some of the event's windows took it, and others missed it. A window misses an event
+	// if it has expired, or if it was already open when its definition was added.
 	PartlyDropped
-	// Dropped means that all of its windows missed it in one of these ways.
+	// Dropped means that all of the event's windows missed it.
 	Dropped
-	// Rejected comes with an error, which names the cause.
+	// Rejected means that the event was invalid or exceeded a limit. An error names the cause.
 	Rejected
-	// Duplicate means that it repeated an id, and changed nothing. See [Dedupe].
+	// Duplicate means that the event repeated an id, and changed no result. See [Dedupe].
 	Duplicate
 )
 
-// reported is true of an event that some window has missed, and of a duplicate.
+// reported is true of the outcomes that end a call of Fill, so that its caller can report the event.
 func (o Outcome) reported() bool { return o > Late }
 
 // String returns on_time, late, partly_dropped, dropped, rejected or duplicate.
 func (o Outcome) String() string { return nameOf(o, outcomeNames) }
 
-// MarshalText returns the text of [Outcome.String], which is also o's form in JSON.
+// MarshalText returns the same text as [Outcome.String], so JSON shows an Outcome by its name.
 func (o Outcome) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
 
 // UnmarshalText reads the text of [Outcome.String].

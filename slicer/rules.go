@@ -10,12 +10,15 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// These settings read an event's value, so they go with the function, which has
-// its type. They apply to the whole job, also from inside aggregate.All.
+// The settings in this file read an event's value. Config does not know the value's type, so they wrap the
+// aggregate function instead. They apply to the whole job, even from inside aggregate.All.
 
-// Until returns fn, for a job whose sessions also end at a closing event, such as a logout.
-// That belongs to its session, with all else of that instant, and the session ends 1 ns later.
-// Events are held until their order is settled, and each session is emitted once.
+// Until wraps fn so that the job's sessions also end at a closing event, such as a logout: one for which closes
+// returns true. The closing event belongs to its session, as do all other events with the same timestamp, and the
+// session ends 1 ns later.
+//
+// A session's bounds then depend on the order of its events. So events are buffered until the lateness has passed,
+// and each session is emitted once. The job must have a session definition.
 func Until[V, R any](closes func(V) bool, fn aggregate.Function[V, R]) aggregate.Function[V, R] {
 	return ruled(fn, "until", column.Rules{Closes: true}, closes != nil, func(v V, into *column.Note) error {
 		into.Closes = closes(v)
@@ -23,9 +26,11 @@ func Until[V, R any](closes func(V) bool, fn aggregate.Function[V, R]) aggregate
 	})
 }
 
-// GapFrom returns fn, for a job in which each event has a gap of its own. A session
-// then reaches to the greatest time plus gap of its events. A gap of 0 stands for the
-// definition's, and a negative one rejects the event. Sessions are emitted as for [Until].
+// GapFrom wraps fn so that each event sets its own session gap, which gapOf returns. A session then ends at the
+// greatest timestamp plus gap among its events. A gap of 0 means the definition's gap, and a negative gap rejects
+// the event.
+//
+// As with [Until], events are buffered and each session is emitted once.
 func GapFrom[V, R any](gapOf func(V) time.Duration, fn aggregate.Function[V, R]) aggregate.Function[V, R] {
 	return ruled(fn, "gaps", column.Rules{Gaps: true}, gapOf != nil, func(v V, into *column.Note) error {
 		if into.Gap = gapOf(v); into.Gap < 0 {
@@ -35,9 +40,10 @@ func GapFrom[V, R any](gapOf func(V) time.Duration, fn aggregate.Function[V, R])
 	})
 }
 
-// Dedupe returns fn, for a job that counts only the first arrival of each key and id.
-// That is remembered for as long as any window could still take an event at its time,
-// and a repeat until then is a [Duplicate]. An event whose id is empty is never one.
+// Dedupe wraps fn so that the job counts only the first event to arrive with a given key and id. idOf returns an
+// event's id. A repeat has the outcome [Duplicate], but an event with an empty id never does.
+//
+// An id is remembered for as long as any window could still take an event with the first event's timestamp.
 func Dedupe[V, R any](idOf func(V) string, fn aggregate.Function[V, R]) aggregate.Function[V, R] {
 	return ruled(fn, "dedupe", column.Rules{IDs: true}, idOf != nil, func(v V, into *column.Note) error {
 		into.ID = idOf(v)

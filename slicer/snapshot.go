@@ -14,10 +14,12 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Snapshot writes the operator's whole state to w, in O(state).
+// Snapshot writes the operator's whole state to w, for [Operator.Restore]. The cost is proportional to the size of
+// the state.
 //
-// Keys must be plain data, or have MarshalBinary and UnmarshalBinary. So must
-// the values of a function that keeps them. See package snapshot for the errors.
+// The key type must be plain data (booleans, numbers, strings, and arrays or structs of these), or have
+// MarshalBinary and UnmarshalBinary methods. The values must be storable too, if the function keeps them. Package
+// snapshot lists the errors.
 func (op *Operator[K, V, R]) Snapshot(w io.Writer) error {
 	if op.busy {
 		return errReentered
@@ -25,10 +27,10 @@ func (op *Operator[K, V, R]) Snapshot(w io.Writer) error {
 	return op.save(w, codec.Alone)
 }
 
-// formatVersion is the one that operators write.
+// formatVersion is the version of the snapshot format that operators write.
 const formatVersion = 3
 
-// A subject is made of these two, with the windows between.
+// A snapshot's subject is subjectHead, the windows, and subjectTail. This text is stored, and must not change.
 const (
 	subjectHead = "operator: key %s; function %s of %s; windows "
 	subjectTail = "; lateness %s; final %t; empty %d; evict %s"
@@ -38,7 +40,7 @@ func (m *machine[K, V, R]) subjectHead() string {
 	return fmt.Sprintf(subjectHead, codec.For[K]().Layout, m.recipe.Name, m.recipe.Layout)
 }
 
-// subject describes what a snapshot can be restored into.
+// subject returns the text that identifies this job in a snapshot. Restore requires the same text.
 func (m *machine[K, V, R]) subject() string { return m.subjectWith(m.window) }
 
 func (m *machine[K, V, R]) window(index int) windowtypes.Definition { return m.state.All[index].Window }
@@ -60,7 +62,8 @@ func (m *machine[K, V, R]) subjectWith(window func(index int) windowtypes.Defini
 		fmt.Sprintf(subjectTail, eventtime.FormatDuration(c.Lateness), c.Final, c.EmptyWindows, eventtime.FormatDuration(c.EvictAfter)) + c.rareSettings() + m.ownTime()
 }
 
-// rareSettings ends a subject. It is empty for the jobs that version 1 had.
+// rareSettings returns the part of a subject for the settings that format version 1 lacked. It is empty if they
+// are unset, so that snapshots of version 1 still match.
 func (c Config) rareSettings() (text string) {
 	if c.ClosedRight {
 		text += "; closed right"
@@ -88,7 +91,7 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	}
 	return codec.Write(w, m.subject(), formatVersion, func(e *codec.Encoder) {
 		defer m.caughtUp().Suspend()()
-		e.Bytes(m.head()) // after its length, so that a reader can skip it
+		e.Bytes(m.head()) // prefixed with its length, so that a reader can skip it
 		round := uint64(0)
 		if m.stamped != nil {
 			round = m.stamped.Round
@@ -119,8 +122,8 @@ func (m *machine[K, V, R]) save(w io.Writer, layer codec.Layer) error {
 	})
 }
 
-// storeStamps has each accumulator stored with the round of early results in which it last changed, unless the present round is 0.
-// That lasts until undo is called.
+// storeStamps makes each accumulator be encoded and decoded with its stamp, the round of early results in which it
+// last changed, until undo is called. It does nothing if round is 0.
 func (m *machine[K, V, R]) storeStamps(round uint64) (undo func()) {
 	plain := m.state.Accs
 	if round > 0 && m.stamped != nil {
@@ -131,7 +134,7 @@ func (m *machine[K, V, R]) storeStamps(round uint64) (undo func()) {
 	return func() { m.state.Accs = plain }
 }
 
-// head returns what belongs to no key.
+// head encodes the state that belongs to no key.
 func (m *machine[K, V, R]) head() []byte {
 	e := new(codec.Encoder)
 	e.Len(len(m.state.All))
@@ -146,8 +149,8 @@ func (m *machine[K, V, R]) head() []byte {
 	return head
 }
 
-// eachRecord gives take each of some keys and its state, as bytes that hold until it returns.
-// It goes through a part of them at a time, since a layout may need to sort their slices.
+// eachRecord calls take with each of the given keys and its encoded state. The bytes are valid only during that
+// call. It works on a part of the keys at a time, to bound the memory that a layout needs to group slices by key.
 func (m *machine[K, V, R]) eachRecord(ids iter.Seq[keys.ID], layer codec.Layer, take func(keys.ID, []byte)) (err error) {
 	const parts, fewest = 32, 1024
 	var e codec.Encoder

@@ -6,7 +6,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Outcomes counts events by what became of them.
+// Outcomes counts events by their [Outcome].
 type Outcomes struct {
 	OnTime, Late, PartlyDropped, Dropped, Rejected int64
 	Duplicate                                      int64 `json:",omitempty"`
@@ -17,21 +17,22 @@ func (o Outcomes) Total() int64 {
 	return o.OnTime + o.Late + o.PartlyDropped + o.Dropped + o.Rejected + o.Duplicate
 }
 
-// Stats are an operator's counters.
+// Stats are an operator's counters. Outcomes counts all events so far.
 type Stats struct {
 	Outcomes
 	Watermark eventtime.Time
-	// Keys and Slices are those live now. An event that is held until its
-	// order is settled counts as a slice.
+	// Keys and Slices are how many the operator holds at present, as [Limits] counts them. An event that is
+	// buffered until its order is settled counts as a slice.
 	Keys, Slices int
-	// LatenessNeeded is an allowed lateness with which no window would have
-	// missed an event so far, or 0 if none has. Without sessions it is the least.
+	// LatenessNeeded is a Config.Lateness with which no event so far would have been dropped or partly dropped. It
+	// is 0 if none was. It is the least such lateness, unless a session has missed an event.
 	LatenessNeeded time.Duration
 	// EmptyGapsCut counts the runs of empty windows that were longer than
 	// Config.EmptyWindows, and so were emitted only in part.
 	EmptyGapsCut int64
-	// FarAhead counts a pipeline's events that were far ahead of the stream, as those of a wrong clock are. Each
-	// is in its own windows, and has its outcome too. The count falls if the stream then follows the last few.
+	// FarAhead counts the events whose timestamps a pipeline found far ahead of the stream, as from a device with
+	// a wrong clock. Such an event still goes into its own windows, and has its usual outcome. If the stream turns
+	// out to have really jumped ahead, the events that confirm the jump are taken off the count.
 	FarAhead int64 `json:",omitempty"`
 }
 
@@ -41,7 +42,7 @@ func (c *outcomeCounts) public() Outcomes {
 	return Outcomes{c[OnTime], c[Late], c[PartlyDropped], c[Dropped], c[Rejected], c[Duplicate]}
 }
 
-// since returns the counts that were added to earlier ones.
+// since returns the increase from earlier to c.
 func (c outcomeCounts) since(earlier outcomeCounts) Outcomes {
 	for i, n := range earlier {
 		c[i] -= n

@@ -10,10 +10,11 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// Queue is a binary heap, in the order of emission. Package container/heap would allocate for each result.
+// Queue is a binary heap of results, in order of emission. It does not use container/heap, which would allocate
+// for each result.
 type Queue struct {
 	List
-	distinct int // how many there were when overlaps were last joined
+	distinct int // the length after the last join
 }
 
 func (q *Queue) push(w Due) {
@@ -25,7 +26,7 @@ func (q *Queue) push(w Due) {
 	heap[i] = w
 }
 
-// pop joins the entries that have come to start with the same window.
+// pop removes the first entry, together with any others that start with the same window, and returns their union.
 func (q *Queue) pop() Due {
 	first := q.List[0]
 	for len(q.List) > 0 && q.List[0].Compare(&first) == 0 {
@@ -50,7 +51,8 @@ func (q *Queue) dropFirst() {
 	heap[i], q.List = last, heap[:n]
 }
 
-// join keeps the memory in proportion to the different windows, by joining entries that overlap.
+// join merges overlapping entries once there are many, so that memory is proportional to the number of distinct
+// windows.
 func (q *Queue) join() {
 	if len(q.List) <= 4*q.distinct+1024 {
 		return
@@ -70,10 +72,10 @@ func (q *Queue) join() {
 	q.List, q.distinct = joined, len(joined)
 }
 
-// Agenda holds the results that an advance has listed. An entry may stand for
-// many windows in a row, so it needs memory for each cause and not for each result.
+// Agenda holds the results that the current advance is going to emit. To "list" a result is to add it here. One
+// entry can stand for many consecutive windows, so a late event that corrects thousands of them needs one entry.
 type Agenda struct {
-	// Listed takes the entries, and must be sorted before the first is taken.
+	// Listed receives the entries. It must be sorted before the first is taken.
 	Listed List
 	next   int
 	rests  Queue
@@ -102,7 +104,7 @@ func (a *Agenda) remaining() List {
 	return all
 }
 
-// requeue moves the entries that may overlap from the list to where they are joined.
+// requeue moves the entries of fixed windows, which may overlap, from Listed to the heap, which joins them.
 func (s *State) requeue() {
 	a := &s.Agenda
 	a.Listed = slices.DeleteFunc(a.Listed, func(w Due) bool {
@@ -114,7 +116,7 @@ func (s *State) requeue() {
 	})
 }
 
-// TakeFirst takes the next result off the agenda. It holds until the next call.
+// TakeFirst removes the next result from the agenda. The result is valid until the next call.
 func (s *State) TakeFirst() *Due {
 	a, w := &s.Agenda, &s.taken
 	if first := a.First(); a.next < len(a.Listed) && first == &a.Listed[a.next] {
@@ -135,7 +137,7 @@ func (s *State) TakeFirst() *Due {
 	return w
 }
 
-// NextHolding returns d's first window that ends after t and has one of the slices.
+// NextHolding returns d's first window that ends after t and contains one of the slices.
 func NextHolding[P any](slices *aggstore.Tree[P], d *Definition, t eventtime.Time) (eventtime.Interval, bool) {
 	for {
 		w, ok := d.After(t)
@@ -152,8 +154,9 @@ func NextHolding[P any](slices *aggstore.Tree[P], d *Definition, t eventtime.Tim
 	}
 }
 
-// ListHolding lists the fixed windows that end after a time and have one of the slices. It lists them all as Early.
-// As Complete it lists those that are closed, and has the key visited when the next one is.
+// ListHolding lists a key's fixed windows that end after a time and contain one of the slices. With the kind
+// Early, it lists them all. With Complete, it lists those that are closed, and makes an advance due when the next
+// one closes.
 func ListHolding[P any](s *State, slices *aggstore.Tree[P], id keys.ID, after eventtime.Time, kind Kind) {
 	upTo := eventtime.MaxTime
 	if kind == Complete {
@@ -175,7 +178,7 @@ func ListHolding[P any](s *State, slices *aggstore.Tree[P], id keys.ID, after ev
 	}
 }
 
-// ShowListed emits early results from the agenda, and reports whether it came to their end before a pause.
+// ShowListed emits the agenda as early results. It returns false if it had to pause before the end.
 func (s *State) ShowListed() bool {
 	defer s.Agenda.Clear()
 	s.Agenda.Listed.Sort()
@@ -189,7 +192,7 @@ func (s *State) ShowListed() bool {
 	return true
 }
 
-// PeekListed emits the agenda, with the kind that each window has by now.
+// PeekListed emits the agenda for Peek. The windows that are already closed get the kind Complete.
 func (s *State) PeekListed(emit func(*Due)) {
 	defer s.Agenda.Clear()
 	for s.Agenda.Listed.Sort(); s.Agenda.First() != nil; {

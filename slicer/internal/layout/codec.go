@@ -10,9 +10,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// docs/formats.md gives the format. A checksum shows that a snapshot is as it
-// was written. The checks of the decoders are of the invariants that the layouts
-// rely on, in case the writer was at fault.
+// docs/formats.md describes these bytes. A checksum has already shown that the snapshot is as it was written. The
+// decoders also check the invariants that the layouts rely on, in case the writer had a bug.
 
 // EncodeCounters writes the state that belongs to no key, with the counts of outcomes.
 func (s *State) EncodeCounters(e *codec.Encoder, outcomes []int64) {
@@ -37,7 +36,7 @@ func (s *State) EncodeCounters(e *codec.Encoder, outcomes []int64) {
 	}
 }
 
-// DecodeCounters reads them.
+// DecodeCounters reads what EncodeCounters wrote.
 func (s *State) DecodeCounters(d *codec.Decoder, version int, outcomes []int64) {
 	if s.Watermark, s.Newest = d.Time(), d.Time(); version > 2 {
 		s.Ahead = d.Time()
@@ -71,14 +70,14 @@ func (s *State) EncodeSlice(e *codec.Encoder, start eventtime.Time, leaf column.
 	s.Accs.Encode(e, leaf)
 }
 
-// EncodeOptional writes a leaf that may be NoSlot.
+// EncodeOptional writes the accumulator in a slot that may be NoSlot.
 func (s *State) EncodeOptional(e *codec.Encoder, leaf column.Slot) {
 	if e.Bool(leaf != NoSlot); leaf != NoSlot {
 		s.Accs.Encode(e, leaf)
 	}
 }
 
-// DecodeOptional reads it.
+// DecodeOptional reads what EncodeOptional wrote.
 func (s *State) DecodeOptional(d *codec.Decoder) (leaf column.Slot) {
 	if d.Bool() {
 		s.Accs.Decode(d, s.Occupy(&leaf))
@@ -91,10 +90,11 @@ func (s *State) SliceStarts() eventtime.Interval {
 	return eventtime.Interval{Start: shape.AnyTime().Start, End: s.Furthest() + 1}
 }
 
-// DecodeSlices reads a list of slices, which must start in valid. Open returns the empty leaf of each.
+// DecodeSlices reads a list of slices, whose starts must lie in valid. For each, it calls open for an empty slot
+// to decode into.
 func (s *State) DecodeSlices(d *codec.Decoder, version int, valid eventtime.Interval, open func(start eventtime.Time) column.Slot) {
 	pages := 1
-	if version == 1 { // it cut the list into pages, which several gave a lower bound each
+	if version == 1 { // version 1 stored pages; if there were several, each began with a lower bound
 		pages = d.Len()
 	}
 	for range pages {
@@ -112,7 +112,8 @@ func (s *State) DecodeSlices(d *codec.Decoder, version int, valid eventtime.Inte
 	}
 }
 
-// EncodeOwed writes what the next advance owes, and what is left of a paused one. It names keys by their births.
+// EncodeOwed writes the corrections and retractions that are pending, and the rest of a paused advance. It refers
+// to keys by their births.
 func (s *State) EncodeOwed(e *codec.Encoder) {
 	touches := s.Touched.sorted()
 	e.Len(len(touches))
@@ -140,7 +141,7 @@ func (w *Due) times() [5]*eventtime.Time {
 	return [...]*eventtime.Time{&w.Start, &w.End, &w.Until, &w.Ranks.Start, &w.Ranks.End}
 }
 
-// DecodeOwed reads it, given what finds a key by its name.
+// DecodeOwed reads what EncodeOwed wrote. named turns a stored reference to a key into the key's ID.
 func (s *State) DecodeOwed(d *codec.Decoder, version int, named func(uint64) (keys.ID, bool)) {
 	for n := d.Len(); n > 0 && d.OK(); n-- {
 		id, known := named(d.Uint())

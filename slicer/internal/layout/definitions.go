@@ -17,10 +17,11 @@ type Definition struct {
 	Window  windowtypes.Definition
 	Shape   *shape.Shape
 	Index   int32
-	Since   eventtime.Time // the newest event time when it was added
+	Since   eventtime.Time // the newest timestamp when it was added; MinTime if it has seen every event
 	Removed bool
 	Windows grid.Windows // if it is fixed
-	// InOrder says that it takes events in their settled order. Lane is then its position among those that do.
+	// InOrder says that its windows depend on the order of events, so package inorder computes them. Lane is then
+	// its position among such definitions.
 	InOrder bool
 	Lane    int
 }
@@ -39,7 +40,7 @@ func (d *Definition) Trails() time.Duration {
 	return d.Length()
 }
 
-// Reach returns a time that no zoned or trailing window is longer than.
+// Reach returns an upper bound on the length of a zoned or trailing window.
 func (d *Definition) Reach() time.Duration { return 2 * d.Length() }
 
 // After returns the first fixed window that ends after t, which may be any time.
@@ -47,7 +48,8 @@ func (d *Definition) After(t eventtime.Time) (eventtime.Interval, bool) {
 	return d.Windows.After(max(t, d.Shape.ValidTimes().Start-1))
 }
 
-// FirstStart returns the earliest start of a window that is seen whole.
+// FirstStart returns the earliest start of a window that cannot contain an event from before the definition was
+// added.
 func (d *Definition) FirstStart() eventtime.Time {
 	switch {
 	case d.Since == eventtime.MinTime:
@@ -79,25 +81,25 @@ type Definitions struct {
 	Cuts
 }
 
-// Cuts is what depends on when the definitions were added.
+// Cuts is the part of Definitions that depends on when each definition was added.
 type Cuts struct {
-	// Events come at the leading edge of time and slices expire at the trailing
-	// one. With a grid for each, neither has far to move.
+	// Events arrive near the newest time, and slices expire near the oldest. A grid is fastest near its last
+	// lookup, so each of the two has its own.
 	Grid, trailingGrid *grid.Grid
-	// Usual is Valid, less the times of the windows that an added definition leaves out.
-	// Which sessions and zoned windows it leaves out depends on the key, and then HidesByKey is set.
+	// Usual is Valid without the times of the windows that an added definition leaves out. For sessions and zoned
+	// windows those depend on the key, and HidesByKey is then set.
 	Usual      eventtime.Interval
 	HidesByKey bool
 }
 
-// SetSince changes when a definition was added. Recut must follow.
+// SetSince changes when a definition was added. Call Recut afterwards.
 func (d *Definition) SetSince(since eventtime.Time) {
 	if d.Since = since; d.Shape.Fixed() {
 		d.Windows = grid.NewWindows(int(d.Index), d.Shape, since)
 	}
 }
 
-// hidesUntil returns the time from which no event lies in a window that an added definition leaves out, as far as that is the same for all keys.
+// hidesUntil returns the end of the windows that an added definition leaves out for all keys.
 func (d *Definition) hidesUntil() eventtime.Time {
 	switch {
 	case d.Shape.Kind == shape.Trailing:
@@ -111,7 +113,7 @@ func (d *Definition) hidesUntil() eventtime.Time {
 	return eventtime.MinTime
 }
 
-// Recut makes the Cuts anew.
+// Recut recomputes the Cuts.
 func (ds *Definitions) Recut() {
 	windows := make([]grid.Windows, len(ds.Fixed))
 	for i, d := range ds.Fixed {
@@ -129,7 +131,7 @@ func (ds *Definitions) Recut() {
 // Ranks reports whether there is a count or marker definition.
 func (ds *Definitions) Ranks() bool { return len(ds.Counts) > 0 || ds.Marker != nil }
 
-// NeededUntil returns the horizon at which fixed windows are done with a slice.
+// NeededUntil returns the horizon at which no fixed window needs the slice that begins at start any more.
 func (ds *Definitions) NeededUntil(start eventtime.Time) eventtime.Time {
 	return max(ds.TrailingBin(start).LastEnd, start)
 }
@@ -137,7 +139,7 @@ func (ds *Definitions) NeededUntil(start eventtime.Time) eventtime.Time {
 // TrailingBin is Grid.At for the time of an old slice.
 func (ds *Definitions) TrailingBin(t eventtime.Time) *grid.Bin { return ds.trailingGrid.At(t) }
 
-// Define adds a checked definition. The caller then calls Arrange.
+// Define adds a definition that has been validated. Call Arrange afterwards.
 func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*Definition, error) {
 	d := &Definition{Window: window, Shape: shape.Ref(window).Shape(), Index: int32(len(s.All))}
 	if s.ClosedRight && d.Shape.Kind <= shape.Zoned {
@@ -158,7 +160,7 @@ func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*De
 	return d, nil
 }
 
-// Arrange follows a change of the definitions.
+// Arrange recomputes what is derived from the definitions. Call it after they change.
 func (s *State) Arrange() {
 	ds := Definitions{All: s.All, Valid: shape.AnyTime()}
 	for _, d := range ds.All {
@@ -203,8 +205,9 @@ func (s *State) RetainedFrom() eventtime.Time {
 	return from
 }
 
-// Cover narrows span to the time from retained on, and widens it until it cuts
-// no slice. sliceAt bounds the events of the last slice that starts at or before a time.
+// Cover returns the interval that a query for span covers. It narrows span to the time from retained on, and
+// widens it until it cuts no slice. sliceAt returns bounds on the events of the last slice that starts at or
+// before a time.
 func Cover(span eventtime.Interval, retained eventtime.Time, sliceAt func(eventtime.Time) (eventtime.Interval, bool)) eventtime.Interval {
 	covered := eventtime.Interval{Start: max(span.Start, retained), End: span.End}
 	if covered.Start >= covered.End {

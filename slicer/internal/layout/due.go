@@ -22,10 +22,10 @@ const (
 	Silence
 )
 
-// Due is a result without its value.
+// Due identifies a result that is to be emitted. It has everything but the value.
 type Due struct {
 	eventtime.Interval
-	// Until, if it is after End, makes this stand for the windows that follow, up to that end.
+	// If Until is after End, the entry also stands for the following windows, up to the one that ends at Until.
 	Until eventtime.Time
 	Seq   int64
 	Ranks eventtime.Interval // of a count or marker window
@@ -33,11 +33,11 @@ type Due struct {
 	Index int32
 	Kind  Kind
 	Empty bool
-	// Right is that of the shape, on the agenda. Results go in order of the ends that they state.
+	// Right copies Shape.Right, because results are ordered by the ends that the user sees: see StatedEnd.
 	Right bool
 }
 
-// StatedEnd returns the end that the result will have.
+// StatedEnd returns the end as the user sees it. A window that is closed on the right is stored shifted by 1 ns.
 func (a *Due) StatedEnd() eventtime.Time {
 	if a.Right {
 		return a.End.Add(-1)
@@ -60,10 +60,10 @@ func (a *Due) Compare(b *Due) int {
 	return cmp.Compare(a.Start, b.Start)
 }
 
-// List is results to come.
+// List is a list of results to emit.
 type List []Due
 
-// Add lists a key's window, and returns it for the caller to complete.
+// Add appends a key's window, and returns the entry so that the caller can set more fields.
 func (l *List) Add(id keys.ID, d *Definition, w eventtime.Interval, kind Kind) *Due {
 	if len(*l) == cap(*l) {
 		*l = slices.Grow(*l, 2*len(*l)) // append's steps would copy a long list many times
@@ -75,7 +75,8 @@ func (l *List) Add(id keys.ID, d *Definition, w eventtime.Interval, kind Kind) *
 // Sort puts the list in the order of emission.
 func (l List) Sort() { slices.SortFunc(l, func(a, b Due) int { return a.Compare(&b) }) }
 
-// Filter keeps, in place, the keys at the positions that keep accepts, and their views if there are any.
+// Filter keeps the elements of ids whose positions keep accepts, and the matching elements of views, which may be
+// nil. It works in place.
 func Filter(ids []keys.ID, views []column.Slot, keep func(i int) bool) ([]keys.ID, []column.Slot) {
 	n := 0
 	for i := range ids {

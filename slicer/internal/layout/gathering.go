@@ -8,17 +8,19 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Gathering holds corrections back, until they are asked for or their windows expire.
+// Gathering holds corrections back, for a pipeline's CorrectEvery. They are emitted when the pipeline asks for
+// them, or when their windows expire.
 type Gathering struct {
 	Gathers bool
-	// Correcting makes the present advance emit them all.
+	// Correcting makes the current advance emit all gathered corrections.
 	Correcting bool
 	gathered   Queue
-	// parked has those of the keys that have a time of their own, and not the focus.
+	// With PerKey, gathered has only the corrections of the key in focus, and parked has those of the other keys.
 	parked map[keys.ID]Queue
 }
 
-// Gather holds back the corrections of some fixed windows, or a reminder of another window's.
+// Gather holds back a correction. For fixed windows, w is the correction itself. For a session or a zoned window
+// it is a reminder, which Release hands back to the part that has the window.
 func (s *State) Gather(w Due) {
 	if s.gathered.push(w); s.All[w.Index].Shape.Fixed() {
 		s.gathered.join()
@@ -28,7 +30,7 @@ func (s *State) Gather(w Due) {
 // HasGathered reports whether any correction is held back.
 func (g *Gathering) HasGathered() bool { return len(g.gathered.List) > 0 }
 
-// Unpark gives the key that has got the focus its gathered corrections.
+// Unpark moves the corrections of the key that has just got the focus from parked to gathered.
 func (s *State) Unpark() {
 	if len(s.parked) == 0 {
 		return
@@ -39,7 +41,7 @@ func (s *State) Unpark() {
 	}
 }
 
-// Park puts all gathered corrections aside, each with its key.
+// Park moves all corrections from gathered to parked.
 func (s *State) Park() {
 	switch {
 	case !s.HasGathered():
@@ -55,10 +57,10 @@ func (s *State) Park() {
 	s.gathered = Queue{}
 }
 
-// Parked returns the keys that have some, in order.
+// Parked returns the keys that have parked corrections, in order.
 func (g *Gathering) Parked() []keys.ID { return slices.Sorted(maps.Keys(g.parked)) }
 
-// allGathered returns the corrections of all keys, in order. That is a heap too.
+// allGathered returns the corrections of all keys, sorted. A sorted list is also a valid heap.
 func (g *Gathering) allGathered() List {
 	all := slices.Clone(g.gathered.List)
 	for _, queue := range g.parked {
@@ -68,7 +70,7 @@ func (g *Gathering) allGathered() List {
 	return all
 }
 
-// changeGathered replaces the corrections of all keys, of which none may have the focus.
+// changeGathered replaces the corrections of all keys. No key may have the focus.
 func (s *State) changeGathered(change func(List) List) {
 	s.gathered.List = change(s.allGathered())
 	if clear(s.parked); s.PerKey {
@@ -76,7 +78,8 @@ func (s *State) changeGathered(change func(List) List) {
 	}
 }
 
-// Release lists the corrections that must wait no longer, and passes on such reminders.
+// Release lists the gathered corrections that must be emitted in this advance. It calls remind for each reminder
+// that is due.
 func (s *State) Release(remind func(*Due)) {
 	upTo := eventtime.MaxTime
 	if s.Gathers && !s.Correcting {
@@ -109,7 +112,7 @@ func (s *State) nextRelease() eventtime.Time {
 	return s.ExpiresAt(s.gathered.List[0].End)
 }
 
-// RenumberGathered follows that of the keys, which keeps their order.
+// RenumberGathered applies new key IDs. They keep the order of the keys, so the heap stays valid.
 func (s *State) RenumberGathered(n keys.Renumbering) {
 	s.changeGathered(func(all List) List {
 		for i := range all {

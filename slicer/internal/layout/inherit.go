@@ -4,22 +4,23 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// InheritTime takes on the time of an idle shard of another job. It begins an advance,
-// from where that job's lateness left the windows to where this one's puts them.
+// InheritTime copies the watermark and related times from a shard of an adopted job, which must be between
+// advances. The lateness may have changed, so it also begins an advance, which closes and expires the windows that
+// differ.
 func (s *State) InheritTime(old *State) {
 	s.Watermark, s.Newest, s.LeastHorizon = old.Watermark, max(s.Newest, old.Newest), old.Horizon()
 	s.Stage, s.Swept, s.Before.Closed, s.Before.Horizon = Moved, old.Closed(), old.Closed(), old.Horizon()
 	s.Ahead, s.Arrivals, s.MergedTo = max(s.Ahead, old.Ahead), max(s.Arrivals, old.Arrivals), max(s.MergedTo, old.MergedTo)
 }
 
-// InheritCounters adds those of such a shard.
+// InheritCounters adds the counters of a shard of an adopted job.
 func (s *State) InheritCounters(old *State) {
 	s.needed, s.latest, s.bySession = max(s.needed, old.needed), max(s.latest, old.latest), s.bySession || old.bySession
 	s.EmptyGapsCut += old.EmptyGapsCut
 }
 
-// InheritOwed takes on what such a shard owes to the keys that have come here. It is given
-// the new index of each definition. No key must have been forgotten since the last renumbering.
+// InheritOwed copies an adopted shard's pending corrections and retractions, for the keys that have moved here.
+// indexes has the new index of each old definition. No key may have been forgotten since the last renumbering.
 func (s *State) InheritOwed(old *State, indexes []int) {
 	heir := func(id keys.ID) (keys.ID, bool) { return s.Keys.Born(old.Keys.Birth(id)) }
 	for _, t := range old.Touched.sorted() {
@@ -39,7 +40,7 @@ func (s *State) InheritOwed(old *State, indexes []int) {
 	inherit(old.allGathered(), s.gathered.push)
 }
 
-// Picked returns the items at some positions, and the zero value for one beyond the end.
+// Picked returns list[p] for each p in positions, or the zero value where p is beyond the end.
 func Picked[T any](list []T, positions []int32) []T {
 	picks := make([]T, len(positions))
 	for i, position := range positions {

@@ -11,13 +11,13 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 )
 
-// Verdict says whether any window of some kind takes an event, and whether any misses it.
+// Verdict says, for one kind of window, whether any takes an event and whether any misses it.
 type Verdict struct{ Taken, Missed bool }
 
 // Record adds what one window says.
 func (v *Verdict) Record(taken bool) { v.Taken, v.Missed = v.Taken || taken, v.Missed || !taken }
 
-// Judgement is what all windows make of an event.
+// Judgement collects the verdicts of all kinds of window on one event.
 type Judgement struct {
 	Time                         eventtime.Time
 	Bin                          grid.Bin
@@ -31,8 +31,8 @@ func (j *Judgement) Taken() bool {
 	return j.Fixed.Taken || j.Sessions.Taken || j.Held.Taken || j.Zoned.Taken
 }
 
-// Keeps reports whether an event goes into a slice of the fixed windows. One that only a session takes does
-// if it lies between two unexpired windows, since a query of that time reads these slices.
+// Keeps reports whether an event goes into a slice of the fixed windows. That includes an event that only a
+// session takes, if it lies between two unexpired fixed windows, because a query of that time reads these slices.
 func (s *State) Keeps(j *Judgement) bool {
 	return j.Fixed.Taken || j.Sessions.Taken && j.Bin.LastEnd > s.Horizon()
 }
@@ -45,7 +45,7 @@ func (s *State) CheckTime(t eventtime.Time) error {
 	return nil
 }
 
-// Judge gives the verdict of the fixed windows, and of those that take their events in order.
+// Judge fills in the verdicts of the fixed windows, and of the windows that depend on order.
 func (s *State) Judge(t eventtime.Time, j *Judgement) error {
 	if err := s.CheckTime(t); err != nil {
 		return err
@@ -63,8 +63,8 @@ func (s *State) Judge(t eventtime.Time, j *Judgement) error {
 	return nil
 }
 
-// checkEdges reports a user's edges that answer with a window that misses t.
-// The grid has made a bin of one nanosecond out of such an answer.
+// checkEdges returns an error if a custom definition's Around returns a window that does not contain t. The grid
+// turns such an answer into a bin of one nanosecond, which is how Judge notices it.
 func (s *State) checkEdges(t eventtime.Time) error {
 	for _, d := range s.Fixed {
 		if d.Shape.Kind != shape.Tiled {
@@ -77,7 +77,7 @@ func (s *State) checkEdges(t eventtime.Time) error {
 	return nil
 }
 
-// CheckLimits refuses an event that needs its key, and so many new slices, beyond the limits.
+// CheckLimits returns an error if making a key live, and adding newSlices slices, would exceed a limit.
 func (s *State) CheckLimits(id keys.ID, newSlices int) error {
 	if s.Keys.Live() >= s.MaxKeys && !s.Keys.IsLive(id) {
 		return fault.TooMany("key", s.MaxKeys)
@@ -90,9 +90,9 @@ func (s *State) CheckLimits(id keys.ID, newSlices int) error {
 
 // Misses works out slicer.Stats.LatenessNeeded.
 type Misses struct {
-	needed time.Duration // by all windows but sessions that take late events
-	// More lateness changes the sessions themselves. No session ends before
-	// one of its events, though, so the lateness of the latest event is enough.
+	needed time.Duration // by all windows except the sessions that accept late events
+	// More lateness changes the sessions themselves, so the exact figure for them is unknown. But no session ends
+	// before one of its events, so the furthest that any event was behind the watermark is enough.
 	latest    time.Duration
 	bySession bool
 }

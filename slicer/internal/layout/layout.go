@@ -1,8 +1,16 @@
-// Package layout is what the parts of an operator have in common: the rules of time,
-// the definitions, and the order of results.
+// Package layout holds the state and rules that all parts of an operator share: the watermark, the window
+// definitions, and the order of results.
 //
-// A layout knows a key by its number and an accumulator by its slot, and never
-// sees a value. It says where an event goes, and which slots make a result.
+// A layout is a way to store slices: by time (package bytime) or by key (package bykey). It knows a key by its ID
+// and an accumulator by its slot, and never sees a value, so it needs no type parameters. It decides which slot an
+// event goes to, and which slots make up a result.
+//
+// These terms are used in all of slicer/internal:
+//   - The horizon is the watermark minus the lateness. Windows that end at or before it have expired.
+//   - A window is closed once it is due to be emitted: when it is complete, or with Final when it expires.
+//   - To list a result is to put it on the [Agenda].
+//   - A leaf is the slot of one slice or one held event, and a view is a slot that a result is read from.
+//   - With PerKey, the focus is the key whose own watermark is in the [State] at the moment.
 package layout
 
 import (
@@ -13,32 +21,33 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Part keeps some of each key's state. The two layouts are parts, and so is the search for empty windows.
+// Part keeps some of each key's state. The parts are the layouts, the zoned windows and the empty windows.
 type Part interface {
-	// Has reports whether it keeps anything of a key. It takes any number.
+	// Has reports whether the part has any state for a key. It accepts any ID, including keys.None.
 	Has(id keys.ID) bool
-	// List puts on the agenda what State.Move has made due, but for the fixed windows that it completes.
+	// List puts on the agenda what State.Move has made due. Newly complete fixed windows are left to Layout.Sweep.
 	List()
-	// Expire ends the advance. It returns the least watermark at which there may be more to do.
+	// Expire frees what has expired, at the end of an advance. It returns the least watermark at which the part
+	// may have more to do.
 	Expire() (next eventtime.Time)
 
-	// Redefine follows the addition or the removal of a definition.
+	// Redefine is called after d has been added or removed.
 	Redefine(d *Definition)
-	// Renumber follows that of the keys. Nothing is touched or retracted at the time.
+	// Renumber applies new key IDs. State.Touched and State.Retracted are empty when it is called.
 	Renumber(keys.Renumbering)
-	// Blocks drops all that can be made again, and appends the slots that remain in use.
+	// Blocks drops the part's caches, and appends the slots that remain in use, so that the pool can compact them.
 	Blocks([]column.Block) []column.Block
-	// Resume follows the decoding of the last key and their renumbering, and sets the timers.
+	// Resume sets the timers after a restore, once all keys are decoded and renumbered.
 	Resume()
 }
 
 // Layout is a part that keeps slices.
 type Layout interface {
 	Part
-	// Sweep emits the fixed windows that this advance completes, each after what is listed
-	// before it. It reports whether it came to the end before a pause.
+	// Sweep emits the fixed windows that this advance completes, interleaved in order with the listed results. It
+	// returns false if it had to pause before the end.
 	Sweep() bool
-	// View returns that of a listed result. It holds until the next call.
+	// View returns the slot from which to read a listed result. It is valid until the next call.
 	View(w *Due) column.Slot
 	// NextHolding returns d's first window that ends after t and has an event of a key.
 	NextHolding(id keys.ID, d *Definition, t eventtime.Time) (eventtime.Interval, bool)
@@ -46,23 +55,25 @@ type Layout interface {
 	ListEarly()
 	// Peek emits a key's unexpired windows.
 	Peek(id keys.ID)
-	// Query returns a view of a key's events round span, and the time that it covers.
+	// Query returns a view of a key's events in span, widened to whole slices, and the interval that it covers.
 	Query(id keys.ID, span eventtime.Interval) (view column.Slot, covered eventtime.Interval)
-	// EachAfter visits the key of each slice that starts after t, and bounds on the times in it.
+	// EachAfter calls visit for each slice that starts after t, with its key and bounds on the timestamps in it.
 	EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Interval))
 }
 
-// Whole is all parts together, as one of them sees it.
+// Whole is the interface through which one part calls the operator as a whole.
 type Whole interface {
 	// Emit delivers a listed result, whichever part has it.
 	Emit(w *Due)
-	// Deliver emits a window once for each of some keys. A retraction has no views. It may overwrite both lists.
+	// Deliver emits a window for each of ids, with the value in the matching view. views is nil for a retraction.
+	// It may overwrite both slices.
 	Deliver(w *Due, ids []keys.ID, views []column.Slot)
-	// Abandon follows a part's last use of a key, which is forgotten unless another part has it.
+	// Abandon says that a part has no more state for a key. The key is forgotten unless another part has some.
 	Abandon(id keys.ID)
-	// Follow shows a held event to the series functions of its zoned windows, after the key's last, which is in memory.
+	// Follow passes a held event, identified by its arrival number, to the series functions of its zoned windows.
+	// The slot memory holds the key's previous event.
 	Follow(id keys.ID, arrival uint64, memory column.Slot)
-	// WarmKeys starts to fetch what Deliver needs of some keys.
+	// WarmKeys prefetches what Deliver will need for the given keys.
 	WarmKeys(ids []keys.ID)
 }
 
@@ -81,7 +92,7 @@ const (
 
 // Placement says where an event's value goes.
 type Placement struct {
-	// These three are set beforehand. Ahead says that the time is far ahead of the stream.
+	// The caller sets Note, Ahead and Zone. Ahead says that the timestamp is far ahead of the stream.
 	column.Note
 	Ahead bool
 	Zone  *time.Location

@@ -9,22 +9,21 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 )
 
-// Merging says where old slices are cut. Behind the horizon, only the starts of
-// unexpired windows still matter. So each time the horizon passes a multiple of
-// a period, the slices between two such starts become one.
+// Merging implements Config.MergeSlices. Behind the horizon no window can end any more, so only the starts of
+// unexpired windows have to remain as edges of slices. Each time the horizon passes a multiple of period, the
+// slices between two such starts are merged into one.
 //
-// All of this follows from the watermark alone. It is therefore the same in every
-// shard, and so is the order in which floats are added.
+// This depends on the watermark alone. So every shard merges the same slices, and adds floats in the same order.
 type Merging struct {
 	// Before MergedTo, slices are cut only at the starts of windows that end after it.
 	MergedTo eventtime.Time
 	starts   []eventtime.Time
-	listedTo eventtime.Time // the MergedTo of starts
+	listedTo eventtime.Time // the MergedTo for which starts was computed
 	period   eventtime.Time // 0 if nothing is merged
 }
 
-// planMerging picks a period that holds more bins than there are starts to list,
-// which keeps the cost O(1) a slice. It merges only if that saves most slices.
+// planMerging picks the period. It spans more bins than there are window starts to list, which keeps the cost at
+// O(1) for each slice. Merging is turned on only if it would save most slices.
 func (s *State) planMerging() {
 	var starts, longest float64
 	mixed := len(s.Fixed) > 1
@@ -36,7 +35,7 @@ func (s *State) planMerging() {
 			starts, longest = starts+math.Ceil(size/float64(d.Shape.Slide)), max(longest, size)
 		case size > 0:
 			starts, longest = starts+1, max(longest, size)
-		default: // a band, or the user's own edges
+		default: // a band, or a custom definition
 			starts, longest = starts+1, math.MaxInt64
 		}
 	}
@@ -52,7 +51,7 @@ func (s *State) listStarts() {
 	for _, d := range s.Fixed {
 		for w, ok := d.After(s.MergedTo); ok && w.Start < s.MergedTo; w, ok = d.Windows.Next(w) {
 			s.starts = append(s.starts, w.Start)
-			w, _ = d.Shape.Latest(w.Start) // of the cumulative windows that share it
+			w, _ = d.Shape.Latest(w.Start) // skip the other cumulative windows with this start
 		}
 	}
 	slices.Sort(s.starts)
@@ -83,7 +82,8 @@ func (s *State) moveMergedTo() {
 	}
 }
 
-// Bounds returns the stretch round t, which lies in bin, that no fixed window needs cut.
+// Bounds returns the bounds of the slice for t, which lies in bin. That is the bin itself, or a longer interval
+// where old slices are merged.
 func (s *State) Bounds(t eventtime.Time, bin *grid.Bin) eventtime.Interval {
 	bounds := eventtime.Interval{Start: max(bin.Start, s.MergedTo), End: bin.End}
 	if t < s.MergedTo {

@@ -9,9 +9,10 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/grid"
 )
 
-// Owed is what late events have made due at the next advance.
+// Owed holds the work that late events have left for the next advance.
 type Owed struct {
-	// Touched are the bins in which a key has had an event for a closed window.
+	// Touched has the bins in which a key has had an event for a closed window. The advance turns them into
+	// corrections.
 	Touched   Touches
 	Retracted List
 }
@@ -22,7 +23,8 @@ type Touch struct {
 	At  eventtime.Time
 }
 
-// Touches is a set, in memory that follows the number of different touches.
+// Touches is a set of touches. It removes duplicates lazily, which keeps its memory proportional to the distinct
+// ones.
 type Touches struct {
 	entries  []Touch
 	distinct int // how many there were when duplicates were last removed
@@ -47,14 +49,14 @@ func (ts *Touches) sorted() []Touch {
 	return ts.entries
 }
 
-// Take empties the set, and returns its touches by key and time. They hold until the next Add.
+// Take empties the set, and returns its touches sorted by key and time. They are valid until the next Add.
 func (ts *Touches) Take() []Touch {
 	all := ts.sorted()
 	*ts = Touches{entries: all[:0]}
 	return all
 }
 
-// Disown drops what is owed to forgotten keys and by removed definitions.
+// Disown drops the pending results of forgotten keys and of removed definitions.
 func (s *State) Disown() {
 	s.Touched.entries = slices.DeleteFunc(s.Touched.entries, func(t Touch) bool { return !s.Keys.IsLive(t.Key) })
 	disowned := func(w Due) bool { return s.All[w.Index].Removed || !s.Keys.IsLive(w.Key) }

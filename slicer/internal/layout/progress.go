@@ -2,13 +2,13 @@ package layout
 
 import "github.com/tidemark/tidemark/eventtime"
 
-// Stage says how far an advance has come. Snapshots store these values.
+// Stage says how far an advance has got. Snapshots store these values, so they must not change.
 type Stage uint8
 
 const (
 	// Idle is between advances.
 	Idle Stage = iota
-	// Moved has the new watermark, and has listed nothing.
+	// Moved has set the new watermark, and has not listed any result yet.
 	Moved
 	// Closing emits what is due. Nothing has expired yet.
 	Closing
@@ -16,12 +16,12 @@ const (
 	Showing
 )
 
-// Progress is the state of an advance, which can pause between any two ends of windows.
+// Progress is the state of an advance. An advance can pause between two windows with different ends.
 type Progress struct {
 	Stage Stage
-	// Before is where time stood before the advance. Between advances it is stale, and no snapshot holds it.
+	// Before holds the times from before this advance. Between advances it is stale, and snapshots omit it.
 	Before struct{ Closed, Horizon, MergedTo eventtime.Time }
-	// Swept is the end up to which the fixed windows are out, or the early results.
+	// Swept is the window end up to which fixed windows, or early results, have been emitted.
 	Swept   eventtime.Time
 	Pausing bool
 	Agenda  Agenda
@@ -33,7 +33,7 @@ func (s *State) Move(w eventtime.Time) {
 	s.Before.Closed, s.Before.Horizon = s.Closed(), s.Horizon()
 	s.Stage, s.Swept, s.Watermark = Moved, s.Before.Closed, w
 	if s.PerKey {
-		s.NextDue = eventtime.MaxTime // each part visits the key, and says again what is due
+		s.NextDue = eventtime.MaxTime // each part visits the key in focus, and calls DueAt again
 	}
 }
 
@@ -46,7 +46,7 @@ func (s *State) Settled() (emitted, expired eventtime.Time) {
 	return s.Closed(), s.Horizon()
 }
 
-// SurelyExpired returns a time up to which the windows of every key have expired, for the checks of a decoder.
+// SurelyExpired returns a time up to which the windows of every key have expired. Decoders check against it.
 func (s *State) SurelyExpired() eventtime.Time {
 	if _, expired := s.Settled(); !s.PerKey {
 		return expired
@@ -54,7 +54,7 @@ func (s *State) SurelyExpired() eventtime.Time {
 	return eventtime.MinTime
 }
 
-// EndAdvance ends an advance whose results are out.
+// EndAdvance expires state and works out NextDue. Call it once all results are emitted.
 func (s *State) EndAdvance(parts []Part) {
 	s.Agenda.Clear()
 	s.Stage, s.Before.MergedTo = Idle, s.MergedTo
@@ -69,8 +69,8 @@ func (s *State) EndAdvance(parts []Part) {
 	s.NextDue = next
 }
 
-// ReachEnd emits what is listed before the fixed windows that end at a time, and
-// reports whether those may follow. Otherwise the advance has to pause.
+// ReachEnd emits the listed results that go before the fixed windows with the given end. It returns true if the
+// caller may emit those windows next, and false if the advance has to pause.
 func (s *State) ReachEnd(end eventtime.Time) bool {
 	stated := end
 	if s.ClosedRight {
@@ -83,7 +83,7 @@ func (s *State) ReachEnd(end eventtime.Time) bool {
 	return true
 }
 
-// EmitListedUpTo emits what is listed and ends by a time, unless it has to pause.
+// EmitListedUpTo emits the listed results that end at or before end. It returns false if it had to pause.
 func (s *State) EmitListedUpTo(end eventtime.Time) bool {
 	for w := s.Agenda.First(); w != nil && w.StatedEnd() <= end; w = s.Agenda.First() {
 		if s.Pausing {
@@ -94,7 +94,7 @@ func (s *State) EmitListedUpTo(end eventtime.Time) bool {
 	return true
 }
 
-// EmitListedBefore emits what is listed and goes before limit. It returns the next that is listed, or nil.
+// EmitListedBefore emits the listed results that go before limit. It returns the next listed result, or nil.
 func (s *State) EmitListedBefore(limit *Due) *Due {
 	w := s.Agenda.First()
 	for ; w != nil && w.Compare(limit) <= 0; w = s.Agenda.First() {

@@ -14,7 +14,7 @@ import (
 type Settings struct {
 	Lateness, EvictAfter, Silent    time.Duration
 	Final, MergeSlices, ClosedRight bool
-	// PerKey gives each key its own time.
+	// PerKey gives each key its own watermark.
 	PerKey bool
 	// AnswersOnly leaves out the results of trailing windows.
 	AnswersOnly        bool
@@ -32,14 +32,15 @@ type Function struct {
 
 // State is what all parts of an operator share.
 //
-// With PerKey its times are those of one key, the Focus, and an advance visits only that key. So the
-// parts need no timers then: what they pass to DueAt is kept with the key. While no key has the focus, the times are the least that any has.
+// With PerKey, the times in it are those of one key, the Focus, and an advance visits only that key. The parts
+// then need no timers, because what they pass to DueAt is stored with the key. While no key has the focus, the
+// times are lower bounds for all keys.
 type State struct {
 	Focus     keys.ID
 	Watermark eventtime.Time
 	NextDue   eventtime.Time // no advance to an earlier watermark has anything to do
-	// Newest is the greatest time of the events that were not rejected, and Ahead that of the
-	// ones among them that were far ahead of the stream. Newest leaves those out until they are believed.
+	// Newest is the greatest timestamp of the events that were neither rejected nor far ahead of the stream. Ahead
+	// is the greatest of those that were far ahead. Newest catches up when a jump is confirmed.
 	Newest, Ahead eventtime.Time
 	// Slices counts the live accumulators of all keys, and the held events.
 	Slices int
@@ -51,7 +52,8 @@ type State struct {
 	Owed
 	Gathering
 	Progress
-	// LeastHorizon keeps expired what was, when the job had less lateness.
+	// LeastHorizon is a floor for the horizon. It keeps expired windows expired when an adopting job has more
+	// lateness.
 	LeastHorizon eventtime.Time
 
 	EmptyGapsCut int64
@@ -59,11 +61,11 @@ type State struct {
 
 	Keys *keys.Roster
 	Function
-	// Frame is what Links see of the window being read.
+	// Frame tells Links, the functions that look beyond one window, which window is being read.
 	Frame *column.Frame
 	Links column.Links
 	Pool  *column.Pool
-	// Scratch is the view of a result that needs no other.
+	// Scratch is a slot in which to compute a result that is read at once.
 	Scratch column.Slot
 	Whole   Whole
 }
@@ -81,10 +83,10 @@ func NewState(settings Settings, roster *keys.Roster, fn Function) State {
 	}
 }
 
-// NoSlot is Scratch, which nothing else can have, in a variable that has no slot.
+// NoSlot marks a variable that has no slot. It is the number of Scratch, so no accumulator can have it.
 const NoSlot column.Slot = 0
 
-// Occupy returns a variable's slot, after giving it an empty one if it has none.
+// Occupy returns *slot, after allocating an empty accumulator for it if it is NoSlot.
 func (s *State) Occupy(slot *column.Slot) column.Slot {
 	if *slot == NoSlot {
 		*slot = s.Pool.Alloc(0)
@@ -92,7 +94,7 @@ func (s *State) Occupy(slot *column.Slot) column.Slot {
 	return *slot
 }
 
-// Vacate frees a variable's slot, if it has one.
+// Vacate frees *slot, unless it is NoSlot, and sets it to NoSlot.
 func (s *State) Vacate(slot *column.Slot) {
 	if *slot != NoSlot {
 		s.Pool.Release(*slot)
@@ -103,13 +105,13 @@ func (s *State) Vacate(slot *column.Slot) {
 // Furthest returns the greatest time of any event that was not rejected.
 func (s *State) Furthest() eventtime.Time { return max(s.Newest, s.Ahead) }
 
-// Holds reports whether events wait until their order is settled.
+// Holds reports whether the job buffers events until their order is settled.
 func (s *State) Holds() bool { return len(s.InOrder) > 0 || s.Rules.Series }
 
-// DueAt makes sure that an advance to a watermark, or beyond, looks for work.
+// DueAt makes sure that an advance to w or beyond looks for work.
 func (s *State) DueAt(w eventtime.Time) { s.NextDue = min(s.NextDue, w) }
 
-// VisitAt has an advance to a watermark, or beyond, visit a key. A part finds such keys with [State.Visits].
+// VisitAt makes an advance to w or beyond visit a key. The part receives such keys from [State.Visits].
 func (s *State) VisitAt(alarms *timers.Alarms, id keys.ID, w eventtime.Time) {
 	if s.PerKey || alarms.Set(id, w) {
 		s.DueAt(w)
@@ -126,7 +128,7 @@ func (s *State) Visits(alarms *timers.Alarms, has func(keys.ID) bool, visit func
 	}
 }
 
-// Concerned yields the keys that the present times are those of: the Focus, or else all.
+// Concerned yields the keys to which the state's times apply: the Focus with PerKey, and otherwise all keys.
 func (s *State) Concerned(yield func(keys.ID) bool) {
 	if !s.PerKey {
 		s.Keys.Each(yield)

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// proceedStage goes on with an advance, or with early results, until the end or a pause.
+// proceedStage continues an advance, or a round of early results, until it ends or pauses.
 func (s *Set) proceedStage() {
 	if s.Stage == layout.Moved {
 		s.list()

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Encoder returns what writes the state of each of some live keys, which are in order.
+// Encoder returns a function that writes the state of ids[nth]. The keys must be live and sorted.
 func (s *Set) Encoder(ids []keys.ID, layer codec.Layer) func(e *codec.Encoder, nth int) {
 	byTime, byKey := func(e *codec.Encoder, _ int) { e.Len(0) }, (func(*codec.Encoder, int))(nil)
 	if s.byTime != nil {
@@ -68,10 +68,11 @@ func (s *Set) DecodeKey(d *codec.Decoder, version int, id keys.ID) {
 	s.decodeSections(d, id)
 }
 
-// DecodeIDs reads the ids that Dedupe has seen of a key, from the start of its state. It may be that in an older layer.
+// DecodeIDs reads a key's event ids for Dedupe, from the start of its record. The record may be from an older
+// layer.
 func (s *Set) DecodeIDs(d *codec.Decoder, id keys.ID) { s.byKey.DecodeIDs(d, id) }
 
-// LacksIDs reports whether the next older layer has more of them.
+// LacksIDs reports whether the next older layer has more of a key's event ids.
 func (s *Set) LacksIDs(id keys.ID) bool { return s.Rules.IDs && s.byKey.LacksIDs(id) }
 
 // decodeShared reads versions 1 and 2, in which all definitions share a key's slices. Each layout gets a copy.
@@ -93,7 +94,7 @@ func (s *Set) decodeShared(d *codec.Decoder, version int, id keys.ID) {
 	})
 }
 
-// Resume follows the last key and their renumbering.
+// Resume completes a restore, once all keys are decoded and renumbered.
 func (s *Set) Resume() {
 	if s.watch != nil {
 		s.watch.Resume()
@@ -114,8 +115,8 @@ func (s *Set) Resume() {
 	}
 }
 
-// Reindex makes the keys encode as those of a job that has the definitions in use in
-// another order, given by their present indexes. The set is then good for nothing else.
+// Reindex prepares for Adopt: keys are afterwards encoded for a job whose ith definition is the one with the index
+// order[i] here. The set can then be used only for encoding.
 func (s *Set) Reindex(order []int32) {
 	if s.byKey != nil {
 		s.byKey.Reindex(order)

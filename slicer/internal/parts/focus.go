@@ -14,21 +14,23 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/silence"
 )
 
-// Where each key has its own time, the parts still know only one watermark. It is that of the key in
-// focus: Enter puts the key's times into the state, an event or an advance is dealt with as ever, and Leave puts them back.
+// This file implements PerKey. The parts know only one watermark, so it is swapped for each key in turn. Enter
+// copies a key's times into the shared state, which gives the key the focus. The event or advance is then handled
+// as usual, and Leave copies the times back.
 
-// ownTimes is the time of each key.
+// ownTimes holds the watermark and related times of each key.
 type ownTimes struct {
 	rule marks.Rule
 	keys []marks.Key
-	// These two are rare. since has the key's Since for the definitions that were added in its life.
+	// Few keys need these two. since has the key's own Definition.Since for the definitions that were added while
+	// it was live.
 	past  []past
 	since map[keys.ID][]since
 
-	slow  []keys.ID // for warmOwn, like slots
+	slow  []keys.ID // scratch space for warmOwn, as is slots
 	slots []column.Slot
 
-	// These are the state's, while a key has the focus.
+	// These save the shared state's own values while a key has the focus.
 	common     times
 	commonCuts layout.Cuts
 	displaced  []since
@@ -36,10 +38,10 @@ type ownTimes struct {
 
 type times struct{ watermark, newest, leastHorizon, mergedTo eventtime.Time }
 
-// past is a key's MergedTo and LeastHorizon, each less MinTime, so that the zero value is none.
+// past is a key's MergedTo and LeastHorizon. They are stored flipped, so that the zero value means MinTime.
 type past struct{ mergedTo, leastHorizon eventtime.Time }
 
-// flipped turns a time into such a field, and back.
+// flipped converts between a time and a field of past, in either direction.
 func flipped(t eventtime.Time) eventtime.Time { return t ^ eventtime.MinTime }
 
 type since struct {
@@ -72,7 +74,7 @@ func (o *ownTimes) renumber(n keys.Renumbering) {
 	o.keys, o.past, o.since = keys.Reorder(o.keys, n), keys.Reorder(o.past, n), keys.Rekey(o.since, n)
 }
 
-// Enter gives a key the focus, if it has a time of its own. Leave must follow.
+// Enter gives a key the focus, if it has its own watermark. Call Leave afterwards.
 func (s *Set) Enter(id keys.ID) {
 	o := &s.own
 	if !o.has(id) {
@@ -85,7 +87,7 @@ func (s *Set) Enter(id keys.ID) {
 	s.Focus, o.common = id, times{s.Watermark, s.Newest, s.LeastHorizon, s.MergedTo}
 	s.Watermark, s.Newest, s.NextDue = max(floor, key.Watermark()), max(s.Newest, key.Newest), key.Due
 	s.LeastHorizon, s.MergedTo = max(s.LeastHorizon, flipped(past.leastHorizon)), max(s.MergedTo, flipped(past.mergedTo))
-	s.Unpark() // also if this job gathers none, since an earlier one may have
+	s.Unpark() // even if this job does not gather corrections, since an adopted one may have
 	if len(o.since) > 0 && o.since[id] != nil {
 		for _, own := range o.since[id] {
 			d := s.All[own.Index]
@@ -121,7 +123,7 @@ func (s *Set) Leave() {
 	s.awaitCommon()
 }
 
-// awaitCommon makes any rise of the common watermark due, since that concerns all keys.
+// awaitCommon makes any rise of the common watermark due, because that affects all keys.
 func (s *Set) awaitCommon() { s.NextDue = min(s.Watermark, eventtime.MaxTime-1) + 1 }
 
 // Common returns the watermark that holds for all keys.
@@ -132,7 +134,8 @@ func (s *Set) Common() eventtime.Time {
 	return s.Watermark
 }
 
-// Admit makes a key live for its watermark's sake, unless it is. That needs a valid time, and room for the key.
+// Admit makes a key live, if it is not, and gives it a watermark. It fails if t is out of range or the limit on
+// keys is reached.
 func (s *Set) Admit(id keys.ID, t eventtime.Time) (keys.ID, error) {
 	if err := cmp.Or(s.CheckTime(t), s.CheckLimits(id, 0)); err != nil {
 		return id, err
@@ -143,8 +146,9 @@ func (s *Set) Admit(id keys.ID, t eventtime.Time) (keys.ID, error) {
 	return id, nil
 }
 
-// See gives the focus to a key that was admitted, and shows its watermark a row. It leaves the state at the watermark that
-// the row meets, and reports whether the row is far ahead. If the row confirms the key's first ones, their results may come now.
+// See gives an admitted key the focus, and passes a row to its watermark. It sets State.Watermark to the watermark
+// that applies to the row, and reports whether the row is far ahead. If the row confirms the key's first
+// timestamps, See may emit the results that were waiting for that.
 func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 	s.Enter(id)
 	s.Keys.Change(id)
@@ -157,8 +161,9 @@ func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 	return verdict.Ahead
 }
 
-// heed takes the state to the watermark that a row meets. If the row has confirmed earlier ones, it emits what
-// those have made due. That cannot pause, since the row is half done.
+// heed sets State.Watermark to the watermark that applies to a row. If the row has confirmed earlier timestamps,
+// heed first emits the results that those make due. That advance cannot pause, because the row is only half
+// processed.
 func (s *Set) heed(v marks.Verdict) {
 	s.FarAhead += int64(v.Strays)
 	if s.DueAt(s.own.keys[s.Focus].Due); v.Proof != eventtime.MinTime {
@@ -175,17 +180,20 @@ func (s *Set) heed(v marks.Verdict) {
 	s.Watermark = met
 }
 
-// Done follows the row. The key keeps the focus if its watermark makes something due, and Advance must then follow.
+// Done ends the row that See began. If the key's watermark has made something due, the key keeps the focus, and
+// the caller must call Advance next.
 func (s *Set) Done() {
 	if max(s.Watermark, s.own.keys[s.Focus].Watermark()) < s.NextDue {
 		s.Leave()
 	}
 }
 
-// warmOwn is Warm where the keys have their own times. Each event may then end a window, so it fetches all that its key would need.
-// Each loop starts to fetch what the next one needs, so that the waits for memory overlap. Without times, all keys need all.
+// warmOwn is Warm for PerKey. Any event may then end a window, so for the keys where that is likely, it prefetches
+// all that an advance needs. Each loop prefetches what the next one reads, so that cache misses overlap. If times
+// is nil, every key counts as likely.
 func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
-	// With so few keys, all their state is in the processor's own cache, or so near that a search for the slow ones costs more than it saves.
+	// With fewer than cached keys, all state is in the CPU cache. With fewer than nearby, the search for slow keys
+	// costs more than it saves.
 	const cached, nearby = 1 << 12, 1 << 15
 	if s.Keys.Top() < cached {
 		return
@@ -226,8 +234,8 @@ func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
 	s.Accs.Warm(o.slots)
 }
 
-// locateOwn is LocateEach for events that have yet to be shown to their keys' watermarks.
-// If the last one makes something due, its key has the focus, as after Done.
+// locateOwn is LocateEach for PerKey, and also moves the keys' watermarks. If the last event that it takes makes
+// something due, that key has the focus, as after Done.
 func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
 	o := &s.own
 	for ; n < len(times) && o.has(ids[n]); n++ {
@@ -259,7 +267,7 @@ func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []c
 	return n
 }
 
-// addOwn notes from when a definition has seen the events of each key.
+// addOwn records each key's newest timestamp at the time when d is added.
 func (s *Set) addOwn(d *layout.Definition) {
 	for id, key := range s.own.keys {
 		if key.Used() && key.Newest > d.Since {
@@ -268,7 +276,8 @@ func (s *Set) addOwn(d *layout.Definition) {
 	}
 }
 
-// forgetPast follows an advance of the focus, and drops what its windows no longer need.
+// forgetPast is called after an advance of the key in focus. It drops the key's records about added definitions
+// that no unexpired window needs.
 func (s *Set) forgetPast() {
 	if len(s.unseen) > 0 {
 		s.forgetUnseen(s.Focus)
@@ -283,7 +292,7 @@ func (s *Set) forgetPast() {
 	}
 }
 
-// end forgets the time of a key whose windows are all out.
+// end forgets the watermark of a key that has been flushed.
 func (s *Set) end(id keys.ID) {
 	if s.own.has(id) {
 		s.own.rule.Forget(&s.own.keys[id])
@@ -299,7 +308,8 @@ func (s *Set) end(id keys.ID) {
 	s.Abandon(id)
 }
 
-// KeepHorizons stores where each key's windows have expired, for a job with another lateness or watermark.
+// KeepHorizons records each key's horizon, so that its expired windows stay expired in a job with another lateness
+// or watermark.
 func (s *Set) KeepHorizons() {
 	for id := range s.Keys.Each {
 		if s.Enter(id); s.Focus == id {
@@ -309,7 +319,7 @@ func (s *Set) KeepHorizons() {
 	}
 }
 
-// FirstStart returns the earliest start of a definition's windows that no key has hidden for its Since.
+// FirstStart is Definition.FirstStart for the latest Since that any key has.
 func (s *Set) FirstStart(index int) eventtime.Time {
 	latest := *s.All[index]
 	for _, added := range s.own.since {

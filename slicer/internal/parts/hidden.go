@@ -9,22 +9,23 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// An added definition reports only the windows that it has seen whole, and hides the others. Most of
-// that follows from its Since. But Since leaves out the events that were far ahead of the stream, so their
-// keys have times of their own to hide. An event in a hidden window is in no result, so that window has missed it.
+// An added definition must not report a window that contains an event from before it was added. Such a window is
+// called hidden. Definition.Since identifies most of them. But Since ignores events that were far ahead of the
+// stream, so this file records those for each key. An event in a hidden window appears in no result, so that
+// window counts as missing it.
 
-// unseen is a time in which a key had events before a definition was added.
+// unseen is an interval in which a key had events before the definition with that Index was added.
 type unseen struct {
 	Index int32          `tidemark:"1"`
 	Start eventtime.Time `tidemark:"2"`
 	End   eventtime.Time `tidemark:"3"`
 }
 
-// expiredAlone is the Index for a key that had a watermark of its own, which the shared one has yet to
-// catch up with. Its windows had expired up to End, and its slices were merged up to Start.
+// expiredAlone is a special Index, for a key adopted from a PerKey job whose own watermark was ahead of the shared
+// one. The key's windows had expired up to End, and its slices were merged up to Start.
 const expiredAlone = -1
 
-// hideAhead notes the events that a definition has not seen, although they are later than its Since.
+// hideAhead records as unseen the far-ahead events that are already stored when d is added.
 func (s *Set) hideAhead(d *layout.Definition) {
 	hide := func(id keys.ID, span eventtime.Interval) {
 		if s.PerKey && span.Start <= s.own.keys[id].Newest {
@@ -55,9 +56,10 @@ func (s *Set) hideAhead(d *layout.Definition) {
 	}
 }
 
-// reachOf returns the end of the time in which a window must not start, given that of the unseen events.
+// reachOf takes the end of an interval of unseen events, and returns the time before which a window of d must not
+// start.
 func reachOf(d *layout.Definition, end eventtime.Time) eventtime.Time {
-	if d.Shape.Kind == shape.Session { // they would have joined one that starts within the gap
+	if d.Shape.Kind == shape.Session { // the unseen events would have joined a session that starts within the gap
 		return end.Add(d.Length() - 1)
 	}
 	return end
@@ -87,7 +89,8 @@ func (s *Set) mayHide(id keys.ID, t eventtime.Time) bool {
 	return t < s.Usual.Start || s.HidesByKey || s.unseen[id] != nil
 }
 
-// judgeHidden follows the taking of an event. It says whether a window with a result has that, and whether one is hidden.
+// judgeHidden is called after an event is placed. Taken says that a window which will be reported has the event,
+// and Missed that a hidden window contains it.
 func (s *Set) judgeHidden(id keys.ID, j *layout.Judgement) (v layout.Verdict) {
 	t, horizon := j.Time, s.Horizon()
 	record := func(d *layout.Definition, w eventtime.Interval, whole, taken bool) {
@@ -121,7 +124,8 @@ func (s *Set) judgeHidden(id keys.ID, j *layout.Judgement) (v layout.Verdict) {
 	return v
 }
 
-// forgetUnseen drops a key's entries that no unexpired window has to do with. It returns the horizon at which the next may go.
+// forgetUnseen drops a key's entries that affect no unexpired window. It returns the horizon at which the next
+// entry can be dropped.
 func (s *Set) forgetUnseen(id keys.ID) (next eventtime.Time) {
 	next = eventtime.MaxTime
 	s.unseen[id] = slices.DeleteFunc(s.unseen[id], func(u unseen) bool {
@@ -149,10 +153,11 @@ func (s *Set) mattersUntil(d *layout.Definition, t eventtime.Time) eventtime.Tim
 	case d.Shape.Kind == shape.Zoned || d.Shape.Kind == shape.Trailing:
 		return t.Add(d.Reach())
 	}
-	return eventtime.MaxTime // they have no greatest length
+	return eventtime.MaxTime // the other kinds of window have no maximum length
 }
 
-// sweepUnseen follows an advance. It waits until half of the keys have something to drop, which keeps its cost O(1) for each.
+// sweepUnseen drops outdated entries after an advance. It waits until half of the keys have one, which keeps the
+// cost at O(1) for each key.
 func (s *Set) sweepUnseen() {
 	if len(s.unseen) == 0 || s.Horizon() < s.nextSweep {
 		return

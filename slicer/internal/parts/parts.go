@@ -1,8 +1,9 @@
-// Package parts joins the layouts, the zoned and the empty windows into one operator, still without types.
+// Package parts combines the two layouts, the zoned windows and the empty windows into one operator that has no
+// type parameters. Package layout defines the terms used here.
 //
-// Each definition has its layout. Windows with fixed edges lie by time, unless the function rules
-// that out, and all others lie by key. An event updates one slice in each layout that is in use.
-// The parts share the numbers of the keys, the column and the agenda, and so one order of results.
+// Each definition is stored in one layout. Fixed windows are stored by time, unless the aggregate function rules
+// that out, and all others by key. An event updates one slice in each layout that is in use. The parts share the
+// key IDs, the column of accumulators and the agenda, so their results come out in one order.
 package parts
 
 import (
@@ -26,12 +27,12 @@ import (
 // Set is the parts of one operator.
 type Set struct {
 	*layout.State
-	// Each of these is nil until something needs it. ownFixed takes the place of byTime where each key has its own time.
+	// Each of these is nil until something needs it. With PerKey, ownFixed replaces byTime.
 	byTime          *bytime.Layout
 	byKey, ownFixed *bykey.Layout
 	zoned           *zoned.Windows
 	empty           *empty.Windows
-	// These are the same, but nil while no definition gives them events.
+	// These are byTime, byKey and ownFixed again, but each is nil while no definition sends events to it.
 	timeTakes          *bytime.Layout
 	keyTakes, ownTakes *bykey.Layout
 
@@ -47,7 +48,7 @@ type Set struct {
 	watch  *silence.Watch // nil unless silence has any effect
 	tour   tour
 	stored storedTour // while a snapshot is written or read
-	// With PerKey, Met is the watermark that the last row met, and FarAhead is as in slicer.Stats.
+	// With PerKey, Met is the watermark that applied to the last row, and FarAhead is as in slicer.Stats.
 	Met      eventtime.Time
 	FarAhead int64
 
@@ -61,11 +62,11 @@ type Host interface {
 	WarmKeys(ids []keys.ID)
 	// Alert reports that a key has been silent for a span of the clock.
 	Alert(id keys.ID, span eventtime.Interval)
-	// Shown follows the early results of all keys.
+	// Shown is called when a round of early results has ended, for all keys.
 	Shown()
 }
 
-// Options are as in drive.Options. Tests may ask for all definitions to lie by key.
+// Options are as in drive.Options. AllByKey, which is for tests, stores every definition in the layout by key.
 type Options struct {
 	PerKey *marks.Rule
 	drive.Silences
@@ -82,7 +83,7 @@ func (s *Set) Init(state *layout.State, host Host, o Options) {
 	state.Whole = s
 }
 
-// Arrange follows a change of the definitions, and makes the parts that they need.
+// Arrange creates the parts that the definitions need. Call it after they change.
 func (s *Set) Arrange() {
 	s.State.Arrange()
 	s.timeTakes, s.ownTakes, s.keyTakes = nil, nil, nil
@@ -110,7 +111,7 @@ func (s *Set) Arrange() {
 	}
 }
 
-// fixedLayout makes the layout of the fixed windows, where they lie apart from the others.
+// fixedLayout creates the separate layout for fixed windows, unless it exists.
 func (s *Set) fixedLayout() {
 	switch {
 	case s.fixed != nil:
@@ -131,7 +132,7 @@ func (s *Set) keyLayout() *bykey.Layout {
 	return s.byKey
 }
 
-// use puts a layout before the empty windows, which read it.
+// use registers a layout. It goes first in s.all, because the part for empty windows reads it.
 func (s *Set) use(l layout.Layout, hasFixed bool) {
 	s.all, s.layouts = slices.Insert(s.all, 0, layout.Part(l)), append(s.layouts, l)
 	if hasFixed {
@@ -162,7 +163,7 @@ func (s *Set) anyPartHas(id keys.ID) bool {
 // WarmKeys implements layout.Whole.
 func (s *Set) WarmKeys(ids []keys.ID) { s.host.WarmKeys(ids) }
 
-// Add adds a checked definition, which reports only the windows that it sees whole.
+// Add adds a definition that has been validated. It will not report the windows that may contain earlier events.
 func (s *Set) Add(window windowtypes.Definition) (index int, err error) {
 	d, err := s.Define(window, s.Newest)
 	if err != nil {
@@ -192,7 +193,7 @@ func (s *Set) redefine(d *layout.Definition) {
 	}
 }
 
-// Renumber follows that of the keys.
+// Renumber applies new key IDs.
 func (s *Set) Renumber(n keys.Renumbering) {
 	for _, part := range s.all {
 		part.Renumber(n)
@@ -204,7 +205,7 @@ func (s *Set) Renumber(n keys.Renumbering) {
 	}
 }
 
-// Pack gives back the memory of the slots that are not in use.
+// Pack compacts the column, which frees the memory of unused slots.
 func (s *Set) Pack() {
 	blocks := []column.Block{{Base: &s.Scratch}}
 	for _, part := range s.all {

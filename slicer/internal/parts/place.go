@@ -15,7 +15,7 @@ import (
 // Slots has an event's slot in each layout that takes events. With only one, the two are the same.
 type Slots [2]column.Slot
 
-// Layouts returns how many take events. That is none if all windows are zoned.
+// Layouts returns how many layouts take events. It is 0 if all windows are zoned.
 func (s *Set) Layouts() (n int) {
 	if s.hasFixedApart() {
 		n++
@@ -26,7 +26,8 @@ func (s *Set) Layouts() (n int) {
 	return n
 }
 
-// Warm says that events of some keys are about to come. The layout by time overlaps its waits unaided.
+// Warm prefetches the state that a batch of events will need. The layout by time needs no help: its loop already
+// overlaps cache misses.
 func (s *Set) Warm(ids []keys.ID, times []eventtime.Time) {
 	if s.PerKey {
 		s.warmOwn(ids, times)
@@ -42,8 +43,8 @@ func (s *Set) Warm(ids []keys.ID, times []eventtime.Time) {
 // isWary reports whether some of a key's windows may be hidden, although those of other keys are not.
 func (s *Set) isWary(id keys.ID) bool { return len(s.unseen) > 0 && s.unseen[id] != nil }
 
-// Locate is Place for the usual event, which is on time, is not far ahead, and needs nothing but its slots.
-// It may decline any event, and then nothing has changed. The key's number may be keys.None.
+// Locate is the fast path of Place, for an event that is on time, is not far ahead, and needs nothing but its
+// slots. It may decline any event, and then nothing has changed. id may be keys.None.
 func (s *Set) Locate(id keys.ID, t eventtime.Time) (first, second column.Slot, ok bool) {
 	if s.isWary(id) {
 		return 0, 0, false
@@ -65,7 +66,8 @@ func (s *Set) Locate(id keys.ID, t eventtime.Time) (first, second column.Slot, o
 	return first, second, ok
 }
 
-// LocateZoned precedes LocateEach in a job with zoned windows, and may leave it fewer events. It is as in package zoned.
+// LocateZoned is zoned.Windows.LocateEach. In a job with zoned windows, call it first, and give LocateEach only as
+// many events as it returns.
 func (s *Set) LocateZoned(ids []keys.ID, times []eventtime.Time, zones []*time.Location, slots [][keys.MostAtOnce]column.Slot, from int) int {
 	n := s.zoned.LocateEach(ids, times, zones, slots, from)
 	for i := 0; i < n && len(s.unseen) > 0; i++ {
@@ -76,8 +78,8 @@ func (s *Set) LocateZoned(ids []keys.ID, times []eventtime.Time, zones []*time.L
 	return n
 }
 
-// LocateEach is Locate for events that are all on time. It says how many leading ones it took,
-// and stops after one that makes something due. Only so many lists of slots count as there are Layouts.
+// LocateEach is Locate for a batch of events that are all on time. It returns how many leading events it took, and
+// stops after one that makes something due. second is meaningful only if there are two Layouts.
 func (s *Set) LocateEach(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
 	n = s.locateEach(ids, times, first, second)
 	for i := 0; i < n && s.watch != nil; i++ {
@@ -105,8 +107,8 @@ func (s *Set) locateEach(ids []keys.ID, times []eventtime.Time, first, second []
 	return n
 }
 
-// Reach returns a span round t, in which Locate would give the same slots to a key's events that are on time.
-// The span may be empty, and holds while nothing but Locate is called.
+// Reach returns a span around t in which Locate would give the same slots to every on-time event of a key. The
+// span may be empty. It is valid until a method other than Locate is called.
 func (s *Set) Reach(id keys.ID, t eventtime.Time) (slots Slots, span eventtime.Interval) {
 	if s.empty != nil || s.isWary(id) {
 		return slots, span
@@ -123,7 +125,8 @@ func (s *Set) Reach(id keys.ID, t eventtime.Time) (slots Slots, span eventtime.I
 	return Slots{slots[0], slot}, eventtime.Interval{Start: max(span.Start, own.Start), End: min(span.End, own.End)}
 }
 
-// Reached stands for the Locate of such events, given the latest.
+// Reached reports events that were added to the slots from Reach without a call of Locate. t is the newest of
+// them.
 func (s *Set) Reached(id keys.ID, t eventtime.Time) {
 	s.Newest = max(s.Newest, t)
 	s.reached(id, t)
@@ -138,8 +141,8 @@ func (s *Set) reached(id keys.ID, t eventtime.Time) {
 	}
 }
 
-// Place does all for an event but add its value. After an error nothing has changed.
-// The key's number may be keys.None, or that of a forgotten key.
+// Place is the slow path, which handles any event. It does everything except add the value. After an error nothing
+// has changed. id may be keys.None, or the ID of a forgotten key.
 func (s *Set) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
 	var j layout.Judgement
 	horizon, repeats, err := s.judge(id, t, to, &j)
@@ -165,7 +168,8 @@ func (s *Set) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
 	return nil
 }
 
-// judge returns the horizon that it has gone by, which is the key's own if that is further on.
+// judge fills in j. It returns the horizon that it applied, which is the key's own if that is later, and whether
+// the event is a duplicate.
 func (s *Set) judge(id keys.ID, t eventtime.Time, to *layout.Placement, j *layout.Judgement) (horizon eventtime.Time, repeats bool, err error) {
 	merged, least := eventtime.MinTime, s.LeastHorizon
 	if s.isWary(id) {
@@ -176,7 +180,7 @@ func (s *Set) judge(id keys.ID, t eventtime.Time, to *layout.Placement, j *layou
 		err = s.zoned.Judge(to.Zone, j)
 	}
 	repeats = err == nil && s.keyTakes != nil && s.keyTakes.Judge(id, j, to.ID)
-	if t < merged && j.Fixed.Taken { // no slice could take it in order of time
+	if t < merged && j.Fixed.Taken { // the key's slices are merged there, so the value could not be combined in time order
 		j.Fixed = layout.Verdict{Missed: true}
 	}
 	horizon, s.LeastHorizon = s.Horizon(), least
@@ -197,7 +201,8 @@ func (s *Set) conclude(id keys.ID, j *layout.Judgement) layout.Outcome {
 	return layout.Dropped
 }
 
-// hear ends a key's silence. A key whose rows are all missed is not silent, so it becomes live if there is room.
+// hear ends a key's silence. A key whose events are all dropped is not silent either, so it is made live if the
+// limit allows.
 func (s *Set) hear(id keys.ID, taken bool) keys.ID {
 	if s.watch != nil && s.CheckLimits(id, 0) == nil {
 		id = s.admit(id)
@@ -215,7 +220,7 @@ func (s *Set) admit(id keys.ID) keys.ID {
 
 func (s *Set) newSlices(id keys.ID, j *layout.Judgement) (n int) {
 	const mostInLayouts = 4
-	if s.Slices+mostInLayouts+len(s.Zoned) <= s.MaxSlices { // so they need no counting
+	if s.Slices+mostInLayouts+len(s.Zoned) <= s.MaxSlices { // far from the limit, so there is no need to count
 		return 0
 	}
 	if s.keyTakes != nil {
@@ -251,7 +256,7 @@ func (s *Set) take(id keys.ID, j *layout.Judgement, horizon eventtime.Time, to *
 	}
 }
 
-// Mark holds a marker. It returns the key's number, which is new if the marker made it live.
+// Mark buffers a marker. It returns the key's ID, which is new if the marker made the key live.
 func (s *Set) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, error) {
 	_, expired := s.ownPast(id)
 	err := s.CheckTime(t)
@@ -274,7 +279,7 @@ func (s *Set) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, error
 	return id, layout.OnTime, nil
 }
 
-// Believe says that the stream has come to t, so that the events up to there are no longer far ahead.
+// Believe says that the stream is confirmed to have reached t, so events up to t no longer count as far ahead.
 func (s *Set) Believe(t eventtime.Time) {
 	if s.Newest = max(s.Newest, min(t, s.Valid.End-1)); s.empty != nil {
 		s.empty.Believe(t)

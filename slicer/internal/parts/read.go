@@ -10,8 +10,9 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Query reads the part that has all events of span, or else the most. If both layouts have all, that by time has the finer slices.
-// The version is that of the format in which accumulators are written.
+// Query reads the part that retains all events of span, or else the one that retains the most. If both layouts
+// have them all, it reads the layout by time, whose slices are finer. version is the snapshot format in which to
+// copy accumulators.
 func (s *Set) Query(id keys.ID, span eventtime.Interval, version int) (view column.Slot, covered eventtime.Interval, err error) {
 	s.Frame.Empty = false
 	s.Enter(id)
@@ -54,9 +55,10 @@ func sawAll(d *layout.Definition) bool { return d.Since == eventtime.MinTime }
 // IndexRecent is as in package bykey.
 func (s *Set) IndexRecent(version int) error { return s.keyTakes.IndexRecent(version) }
 
-// Recent returns a view of a key's events in (t-length, t], unless it lacks any of them or one at t would not be taken.
+// Recent returns a view of a key's events in (t-length, t]. It fails if some of them are not retained, or if an
+// event at t would be dropped.
 func (s *Set) Recent(id keys.ID, t eventtime.Time, length time.Duration) (view column.Slot, ok bool) {
-	if s.Frame.Empty = false; s.Focus == keys.None { // the event at t may have left its key the focus
+	if s.Frame.Empty = false; s.Focus == keys.None { // the key may still have the focus from its event at t
 		s.Enter(id)
 		defer s.Leave()
 	}

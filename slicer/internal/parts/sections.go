@@ -11,8 +11,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// What only some jobs or keys have comes last in a key's record, as sections that each start with a tag.
-// So a job can read the keys of another that has other sections. Snapshots store these values.
+// State that only some jobs or keys have comes last in a key's record, in sections that each start with one of
+// these tags. So a job can read the keys of another job that has other sections. Snapshots store these values.
 const (
 	timeSection = iota + 1
 	silenceSection
@@ -71,7 +71,8 @@ func (s *Set) addUnseen(d *codec.Decoder, id keys.ID, list ...unseen) {
 	}
 }
 
-// decodeTime reads a key's own time. A job with one watermark keeps of it which windows must not come, or come back.
+// decodeTime reads a key's own watermark. A job without PerKey keeps only what it needs to hide the key's expired
+// and incomplete windows.
 func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
 	key := s.own.rule.Decode(d)
 	past, added := past{eventtime.Time(d.Uint()), eventtime.Time(d.Uint())}, []since(nil)
@@ -99,11 +100,13 @@ func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
 	}
 }
 
-// storedTour is a tour in a snapshot, with the advance of the focus. Keys go by their births.
+// storedTour is the stored form of a tour, and of the advance of the key in focus. It refers to keys by their
+// births.
 type storedTour struct {
 	Kind tourKind       `tidemark:"1"`
 	Time eventtime.Time `tidemark:"2"`
-	// Next is the first key that it has yet to visit, and Focus is one more than that of the focus, or 0.
+	// Next is the birth of the next key to visit. Focus is the birth of the key in focus plus one, or 0 if there
+	// is none.
 	Next  uint64 `tidemark:"3"`
 	Focus uint64 `tidemark:"4"`
 
@@ -116,7 +119,7 @@ type storedTour struct {
 
 var tourCodec = codec.For[storedTour]()
 
-// Suspend takes the focus away for a snapshot, and returns what gives it back.
+// Suspend ends the focus so that a snapshot can be written. It returns a function that restores the focus.
 func (s *Set) Suspend() (resume func()) {
 	t, focus, due := &s.tour, s.Focus, s.NextDue
 	s.stored = storedTour{Kind: t.kind, Time: t.time, Next: math.MaxUint64}
@@ -138,7 +141,7 @@ func (s *Set) Suspend() (resume func()) {
 	}
 }
 
-// EncodeHead writes what belongs to no key, if the job has any. Suspend must precede it.
+// EncodeHead writes the parts' state that belongs to no key, if the job has any. Call Suspend first.
 func (s *Set) EncodeHead(e *codec.Encoder) {
 	if !s.PerKey && s.watch == nil && s.FarAhead == 0 {
 		return
@@ -148,7 +151,7 @@ func (s *Set) EncodeHead(e *codec.Encoder) {
 	tourCodec.Encode(e, &s.stored)
 }
 
-// DecodeHead reads it.
+// DecodeHead reads what EncodeHead wrote.
 func (s *Set) DecodeHead(d *codec.Decoder) {
 	if !d.More() {
 		return
@@ -163,7 +166,7 @@ func (s *Set) DecodeHead(d *codec.Decoder) {
 	}
 }
 
-// resumeTour goes on with the stored one. No key must have been forgotten since the last renumbering.
+// resumeTour continues the stored tour. No key may have been forgotten since the last renumbering.
 func (s *Set) resumeTour() {
 	t := &s.stored
 	if t.Kind != noTour {
@@ -174,7 +177,7 @@ func (s *Set) resumeTour() {
 		return
 	}
 	id, found := s.Keys.Born(t.Focus - 1)
-	if !found || !s.own.has(id) { // as only a damaged snapshot has it
+	if !found || !s.own.has(id) { // only a damaged snapshot leads here
 		s.Stage = layout.Idle
 		s.Agenda.Clear()
 		return
@@ -183,14 +186,16 @@ func (s *Set) resumeTour() {
 	s.Watermark, s.NextDue, s.Before.Closed, s.Before.Horizon, s.Swept = t.Watermark, eventtime.MinTime, t.Closed, t.Horizon, t.Swept
 }
 
-// Inherit takes on what belongs to no key, from a shard of another job. The counters go to only one heir.
+// Inherit copies the state that belongs to no key from a shard of an adopted job. Set counters for only one of the
+// new shards.
 func (s *Set) Inherit(old *Set, counters bool) {
 	if s.watch.SetUptime(old.watch.Uptime()); counters {
 		s.FarAhead += old.FarAhead
 	}
 }
 
-// Adopted follows the keys of another job, and precedes Resume. Each is watched from now on, and has a time if it is to.
+// Adopted starts to watch each adopted key for silence, and with PerKey gives it a watermark if it has none. Call
+// it after the last key, and before Resume.
 func (s *Set) Adopted() {
 	for id := range s.Keys.Each {
 		if s.PerKey && !s.own.has(id) && s.anyPartHas(id) {

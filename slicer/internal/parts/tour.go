@@ -11,10 +11,11 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/silence"
 )
 
-// tour is work on many keys, one after the other in the order of their births. It can pause like an advance.
+// tour is an operation that visits many keys one by one, in order of birth, such as a flush with PerKey. It can
+// pause, like an advance.
 type tour struct {
 	kind tourKind
-	// time is the common watermark before an advance, or the clock's reading for the silent keys.
+	// time is the common watermark before the advance, or in a ringing tour the reading of the clock.
 	time eventtime.Time
 	ids  []keys.ID
 	next int
@@ -26,7 +27,7 @@ type tourKind uint8
 const (
 	noTour tourKind = iota
 	advancing
-	adopting // takes a key from where the former job had left it
+	adopting // advances each key from where the adopted job left it
 	showing
 	correcting
 	ringing
@@ -35,7 +36,7 @@ const (
 // Paused reports whether an advance or a tour has yet to be finished.
 func (s *Set) Paused() bool { return s.Stage != layout.Idle || s.tour.kind != noTour }
 
-// Advance begins one, and reports whether it has work for Proceed.
+// Advance begins an advance, and reports whether there is work for Proceed.
 func (s *Set) Advance(w eventtime.Time, extra drive.Extra) bool {
 	switch {
 	case s.Focus != keys.None:
@@ -70,10 +71,10 @@ func (s *Set) advanceAll(w eventtime.Time, extra drive.Extra) {
 	s.awaitCommon()
 }
 
-// Listen says that so much more time has passed on the clock.
+// Listen says that d more has passed on the clock.
 func (s *Set) Listen(d time.Duration) { s.watch.Listen(d) }
 
-// Ring begins to deal with the keys that have been silent for too long.
+// Ring begins a tour of the keys that have been silent for too long.
 func (s *Set) Ring(now eventtime.Time) {
 	if s.begin(ringing, now); len(s.tour.ids) == 0 {
 		s.tour.kind = noTour
@@ -91,7 +92,7 @@ func (s *Set) begin(kind tourKind, at eventtime.Time) {
 	}
 }
 
-// Proceed goes on with an advance, with early results or with a tour, until the end or a pause.
+// Proceed continues an advance, a round of early results or a tour, until it ends or pauses.
 func (s *Set) Proceed() {
 	for s.Paused() && (s.Stage != layout.Idle || !s.Pausing) {
 		if s.Stage == layout.Idle {
@@ -107,7 +108,7 @@ func (s *Set) Proceed() {
 	s.Pausing = false
 }
 
-// finish follows an advance, or else early results.
+// finish cleans up after an advance, or after early results if advanced is false.
 func (s *Set) finish(advanced bool) {
 	id, ended := s.Focus, s.Watermark == eventtime.MaxTime
 	switch {
@@ -130,7 +131,7 @@ func (s *Set) finish(advanced bool) {
 	}
 }
 
-// visitNext begins the next step of the tour, or ends that.
+// visitNext begins the work for the tour's next key, or ends the tour.
 func (s *Set) visitNext() {
 	const mostKept, warmAtOnce = 1024, 64
 	t := &s.tour
@@ -152,7 +153,7 @@ func (s *Set) visitNext() {
 		s.warmOwn(t.ids[t.next:min(t.next+warmAtOnce, len(t.ids))], nil)
 	}
 	t.next++
-	if s.Enter(id); s.Focus != id { // it was evicted, and is still to be reported as silent
+	if s.Enter(id); s.Focus != id { // the key was evicted, and is live only until its silence is reported
 		if to == eventtime.MaxTime && s.Keys.IsLive(id) {
 			s.end(id)
 		}
@@ -176,7 +177,8 @@ func (s *Set) visitNext() {
 	s.Keys.Change(id)
 }
 
-// reach begins an advance of the focus that none of its rows has brought.
+// reach begins an advance of the key in focus that comes from outside, such as a flush, and not from one of its
+// rows.
 func (s *Set) reach(w eventtime.Time) {
 	key := &s.own.keys[s.Focus]
 	s.heed(s.own.rule.Reach(key, w))

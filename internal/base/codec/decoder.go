@@ -12,7 +12,8 @@ import (
 // Decoder reads what an Encoder wrote. After the first error every read gives
 // zero, so loops over a Len end by themselves.
 type Decoder struct {
-	// Version is that of an operator's frame, while it reads a key of that. Accumulators may depend on it.
+	// Version is the operator's format version, while a key is being read. An accumulator's encoding may depend on
+	// it.
 	Version int
 
 	data []byte
@@ -31,7 +32,7 @@ func (d *Decoder) More() bool { return len(d.data) > 0 }
 // Err returns the first error.
 func (d *Decoder) Err() error { return d.err }
 
-// Finish returns the first error. Bytes left over are one.
+// Finish returns the first error. Unread bytes count as an error.
 func (d *Decoder) Finish() error {
 	d.Check(len(d.data) == 0, "bytes are left over")
 	return d.err
@@ -107,7 +108,8 @@ func (d *Decoder) Bytes() []byte {
 // String reads a string.
 func (d *Decoder) String() string { return string(d.Bytes()) }
 
-// Layout reads the layout of what follows, and records that it is another job's unless it is ours.
+// Layout reads the layout string of the values that follow (see Of.Layout). It fails with snapshot.ErrOtherJob
+// unless that equals ours.
 func (d *Decoder) Layout(what, ours string) {
 	if theirs := d.String(); theirs != ours {
 		d.Fail(fmt.Errorf("%w: its %s are %q, and these are %q", snapshot.ErrOtherJob, what, theirs, ours))

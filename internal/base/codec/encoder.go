@@ -14,17 +14,17 @@ type Encoder struct {
 	data []byte
 	err  error
 
-	out     io.Writer // of a frame, or nil
+	out     io.Writer // set if the encoder writes a frame
 	version uint32
 }
 
-// Reset empties an encoder that is not a frame's. It keeps the error.
+// Reset empties the encoder, but keeps its error. Do not call it on the encoder of a frame.
 func (e *Encoder) Reset() { e.data = e.data[:0] }
 
 // Size returns the number of bytes so far.
 func (e *Encoder) Size() int { return len(e.data) }
 
-// Rewind takes an encoder that is not a frame's back to an earlier size, when it had no error.
+// Rewind truncates the payload to an earlier Size, and clears the error. Do not call it on the encoder of a frame.
 func (e *Encoder) Rewind(size int) { e.data, e.err = e.data[:size], nil }
 
 // Finish returns the payload, or the first error.

@@ -1,4 +1,7 @@
-// Package codec writes and reads the snapshot format of docs/formats.md.
+// Package codec writes and reads the snapshot format that docs/formats.md describes.
+//
+// A snapshot is a series of frames. Each frame has a header, a payload and checksums. [Encoder] and [Decoder]
+// handle the values in a payload, and [For] derives the encoding of a user's type.
 package codec
 
 import (
@@ -18,10 +21,11 @@ const (
 	magic      = "TIDEMARK"
 	sumSize    = 4
 	headerSize = len(magic) + 4 + 8 + sumSize
-	// continued, in the version, says that the payload goes on in the next piece.
+	// continued is a bit in the version field. It says that the payload continues in the next piece.
 	continued = 1 << 31
 	pieceSize = 256 << 10
-	// newestVersion is that of any kind of frame. One of another kind may be ahead of the kind that was expected.
+	// newestVersion is the highest version of any kind of frame. Decode uses it to tell a frame of another kind
+	// from one that a newer release wrote.
 	newestVersion = 3
 )
 
@@ -42,10 +46,11 @@ func Write(w io.Writer, subject string, version uint32, encode func(*Encoder)) e
 	return e.err
 }
 
-// buffers spare a log, which writes a frame for each batch, an allocation of that size.
+// buffers saves an allocation for each frame, which matters to a log that writes one for each batch.
 var buffers = sync.Pool{New: func() any { return new(make([]byte, 1024)) }}
 
-// Spill writes out what a frame has so far, if that is much. So a long one is never in memory whole.
+// Spill writes out the payload so far, if it has reached the size of a piece. Call it regularly, so that a long
+// frame is never in memory whole.
 func (e *Encoder) Spill() {
 	if e.out != nil && len(e.data) >= pieceSize {
 		e.writePiece(e.version | continued)
@@ -72,7 +77,7 @@ func Read(r io.Reader, subject string, decoders ...func(*Decoder)) error {
 	return frame.Decode(subject, decoders...)
 }
 
-// Frame is one whose checksums are right.
+// Frame is a frame that has been read, and whose checksums match.
 type Frame struct {
 	Subject string
 	Version uint32
@@ -105,9 +110,9 @@ func Open(r io.Reader) (Frame, error) {
 	}
 }
 
-// Decode checks the frame's subject, and gives the rest of the payload to the
-// decoder of its version: the first is that of version 1. The caller must keep
-// what that builds apart from its live state until Decode has returned nil.
+// Decode checks the frame's subject, and passes the rest of the payload to the decoder for its version:
+// decoders[0] reads version 1. Decoding can fail halfway, so the caller must not change its live state until
+// Decode has returned nil.
 func (f Frame) Decode(subject string, decoders ...func(*Decoder)) error {
 	switch d := f.State(); {
 	case int64(f.Version) > int64(len(decoders)) && (!d.OK() || f.Subject == subject || f.Version > newestVersion):

@@ -9,7 +9,7 @@ import (
 type Layer uint8
 
 const (
-	// Alone is the whole state, and has no bearing on deltas.
+	// Alone is the whole state. Writing it does not affect what the next delta holds.
 	Alone Layer = iota
 	// Base is the whole state, which deltas may follow.
 	Base
@@ -17,14 +17,15 @@ const (
 	Delta
 )
 
-// Layers is a snapshot, and those that it is a delta of. Reading it reads the
-// newest, which is all that the small frames need: every layer has them whole.
+// Layers is a snapshot to restore: the newest layer, and the older ones back to its base. Its Reader reads the
+// newest. That is enough for the small frames, which every layer stores whole.
 type Layers struct {
 	io.Reader
 	Older []io.Reader // newest first
 }
 
-// Twice returns two copies of l, of which the second starts at the same place, whatever has been read of the first.
+// Twice returns two readers of the same layers. Read first, and then second, which starts again from the
+// beginning.
 func (l Layers) Twice() (first, second Layers) {
 	twice := func(r io.Reader) (io.Reader, io.Reader) {
 		read := new(bytes.Buffer)
@@ -41,7 +42,8 @@ func (l Layers) Twice() (first, second Layers) {
 // Stack is one frame in each layer, newest first.
 type Stack []Frame
 
-// Open reads the next frame of the newest layer, and the next with its subject of each other.
+// Open reads the next frame of the newest layer. From each older layer it reads the next frame with the same
+// subject.
 func (l Layers) Open() (Stack, error) {
 	newest, err := Open(l.Reader)
 	stack := Stack{newest}
@@ -66,7 +68,8 @@ type Sizes struct {
 // mostDeltas bounds the layers that a restore must open.
 const mostDeltas = 200
 
-// Next asks for a base once the deltas outweigh the last one, and so pay for it.
+// Next returns the kind of the next layer. It asks for a base once the deltas are larger than the last base, so
+// the cost of a base is amortised over them.
 func (s Sizes) Next() Layer {
 	if s.base == 0 || s.Deltas == mostDeltas || s.Total > 2*s.base {
 		return Base

@@ -6,10 +6,12 @@ import (
 	"maps"
 )
 
-// Ledger stores a set of records in a frame, so that a delta has only those that have changed. Each record has an ID,
-// which must be plain data. The zero value notes nothing until it has saved a base.
+// Ledger stores a set of records in one frame, and tracks changes so that a delta has only the records that
+// changed. Each record has an ID, which must be plain data. The zero value is ready to use, and starts tracking
+// once it has saved a base.
 type Ledger[ID comparable] struct {
-	// changed says of each record that has changed or gone whether the last layer has it.
+	// changed has the records that changed or were removed since the last layer. The value says whether the record
+	// existed then.
 	changed map[ID]bool
 }
 
@@ -32,7 +34,8 @@ func (l *Ledger[ID]) Remove(id ID) {
 	}
 }
 
-// Save writes the frame, given all records. encode writes nothing for one that has gone, and something for any other.
+// Save writes the frame. all yields the ID of every record. encode must write nothing for a removed record, and at
+// least one byte for any other.
 func (l *Ledger[ID]) Save(w io.Writer, subject string, layer Layer, all iter.Seq[ID], encode func(*Encoder, ID)) error {
 	written, delta := all, layer == Delta && l.changed != nil
 	if delta {

@@ -2,14 +2,15 @@ package codec
 
 import "strings"
 
-// Skip passes over one value of a layout, whose type the program may no longer have.
+// Skip skips one value with the given layout (see Of.Layout), for which the program may no longer have a type.
 func (d *Decoder) Skip(layout string) {
 	if rest := d.skip(layout, true); rest != "" {
 		d.Check(false, "a layout cannot be read")
 	}
 }
 
-// skip returns what follows the first value's layout. It passes over that value only if told to.
+// skip parses the first value's description in layout, and returns the rest of layout. If read is set, it also
+// skips that value's bytes.
 func (d *Decoder) skip(layout string, read bool) (rest string) {
 	if item, ok := strings.CutPrefix(layout, "map"); ok {
 		return d.skipList(item, read)

@@ -14,12 +14,12 @@ import (
 
 // Of writes and reads values of one type. Every value takes at least one byte.
 type Of[T any] struct {
-	// Layout describes the bytes without naming types or fields, so that a
-	// rename keeps snapshots readable and a change of structure does not.
+	// Layout describes the encoding, for example "{int64 string}". It names no types or fields, so a snapshot
+	// stays readable after a rename, and is refused after a change of structure.
 	Layout string
 	Encode func(*Encoder, *T)
 	Decode func(*Decoder, *T)
-	// Err says why the two always fail, or is nil.
+	// Err is set if T cannot be stored. Encode and Decode then fail with it.
 	Err error
 }
 
@@ -62,7 +62,7 @@ func For[T any]() Of[T] {
 	}
 }
 
-// FromFuncs returns the codec that a user's two functions make.
+// FromFuncs returns a codec that calls a user's marshal and unmarshal functions.
 func FromFuncs[T any](marshal func(T) ([]byte, error), unmarshal func([]byte) (T, error)) Of[T] {
 	return Of[T]{
 		"bytes",
@@ -101,8 +101,8 @@ type binaryCoded interface {
 	encoding.BinaryUnmarshaler
 }
 
-// marshalsItself leaves out a struct that may only have inherited the methods,
-// say from an embedded time.Time, since they would lose its other fields.
+// marshalsItself reports whether to use t's MarshalBinary and UnmarshalBinary. It is false for a struct that may
+// only have inherited them, say from an embedded time.Time, since they would lose its other fields.
 func marshalsItself(t reflect.Type) bool {
 	coded := func(t reflect.Type) bool {
 		want := reflect.TypeFor[binaryCoded]()
@@ -214,10 +214,9 @@ func compileStruct(t reflect.Type, within []reflect.Type) (reflected, error) {
 	}, nil
 }
 
-// storedOrder returns the indexes of a struct's fields in the order of their
-// bytes. A user's type is stored as it is declared. The module's own number their
-// fields with the tag `tidemark:"1"` and so on, which leaves the declaration free
-// to change, and any field without a number out.
+// storedOrder returns the indexes of a struct's fields in the order in which they are stored. A user's type is
+// stored in the order of its declaration. This module's types number their fields with the tags `tidemark:"1"` and
+// so on, so their declarations can change freely. In such a struct, a field without a number is not stored.
 func storedOrder(t reflect.Type) []int {
 	var declared, numbered []int
 	place := func(i int) int {
@@ -308,10 +307,10 @@ func compileMap(t reflect.Type, within []reflect.Type) (reflected, error) {
 // Storable reports whether For has a codec of T that works.
 func Storable[T any]() bool { return For[T]().Err == nil }
 
-// noLayout is that of a type without a codec.
+// noLayout is the layout of a type that has no codec.
 const noLayout = "none"
 
-// CheckLayout fails if a part of something has no codec.
+// CheckLayout returns snapshot.ErrNoCodec if any part of layout has no codec. what names the value in the error.
 func CheckLayout(what, layout string) error {
 	if slices.Contains(strings.FieldsFunc(layout, func(r rune) bool { return !unicode.IsLetter(r) }), noLayout) {
 		return fmt.Errorf("%w for %s: it is not plain data; give its aggregate.Spec Marshal and Unmarshal", snapshot.ErrNoCodec, what)

@@ -6,15 +6,15 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Results is a stretch of a changelog, as columns. The results of one window share a heading,
-// so that shards are merged, and results delivered, a window at a time.
+// Results is a batch of results, as columns. The results of one window share a heading, so that they can be merged
+// across shards, and delivered, a window at a time.
 type Results[K comparable, R any] struct {
 	Runs []Run
-	// These have the results of all runs, one after the other. Births is kept only for shards.
+	// These have the results of all runs, one run after the other. Births is filled only for shards.
 	Keys   []K
 	Values []R
 	Births []uint64
-	sealed int // so many runs take no more results
+	sealed int // this many leading runs take no more results
 }
 
 // Heading is what the results of a window have in common. Its fields are as in slicer.Result.
@@ -26,14 +26,15 @@ type Heading struct {
 	Empty      bool
 }
 
-// Run is so many results. A run of none stands for the end of an advance, to the watermark End.
+// Run is Count consecutive results with the same heading and error. A run with a Count of 0 marks the end of an
+// advance, to the watermark End.
 type Run struct {
 	Heading
 	Err   error
 	Count int
 }
 
-// Head says that the last n keys and values have a heading and an error.
+// Head records the heading and error of the last n keys and values.
 func (r *Results[K, R]) Head(h Heading, err error, n int) {
 	if last := len(r.Runs) - 1; last >= r.sealed && err == nil && r.Runs[last].Err == nil && r.Runs[last].Count > 0 && r.Runs[last].Heading == h {
 		r.Runs[last].Count += n
@@ -52,11 +53,11 @@ func (r *Results[K, R]) Reset() {
 	r.Runs, r.Keys, r.Values, r.Births, r.sealed = r.Runs[:0], r.Keys[:0], r.Values[:0], r.Births[:0], 0
 }
 
-// Enough is the number of results at which an advance pauses, once those that share an end are all out.
+// Enough is the number of results at which an advance pauses. It may first finish the windows that share an end.
 const Enough = 512
 
-// Extend lengthens a column by n items, which may hold anything. It doubles the
-// room, where the steps of append would copy a long one many times.
+// Extend lengthens a column by n items, which are not zeroed. It doubles the capacity, because the smaller steps
+// of append would copy a long column many times.
 func Extend[T any](column []T, n int) []T {
 	if len(column)+n > cap(column) {
 		column = slices.Grow(column, len(column)+n)

@@ -17,16 +17,16 @@ var (
 	ErrZone      = errors.New("unusable time zone")
 )
 
-// ErrPaused refuses to adopt a snapshot that holds unfinished work of its own job.
+// ErrPaused means that a snapshot cannot be adopted, because it was taken in the middle of an advance.
 var ErrPaused = fmt.Errorf("%w: it was taken with many results still due, so its own job must restore it and deliver them first", snapshot.ErrOtherJob)
 
-// ErrWatermark is an ErrConfig that says where to look.
+// ErrWatermark is an ErrConfig for the watermark's settings.
 var ErrWatermark = AsConfig(errors.New("bad watermark setting"))
 
 // ErrKeysAreSources refuses sources in a job that has a watermark for each key.
 var ErrKeysAreSources = fmt.Errorf("%w: with a watermark for each key, no key waits for another or for a source, so sources cannot be named too", ErrWatermark)
 
-// TooMany returns the ErrLimit that refuses one more of something, such as a key.
+// TooMany returns the ErrLimit for one key or slice too many.
 func TooMany(what string, limit int) error {
 	return fmt.Errorf("%w: a new %s would be one more than the %d that may be live", ErrLimit, what, limit)
 }

@@ -1,4 +1,8 @@
-// Package fifo is a queue whose items keep their positions, and whose memory follows its length both ways.
+// Package fifo is a queue in a ring buffer that grows and shrinks with its length. An item keeps its position for
+// as long as it is in the queue.
+//
+// There are two ways to use it. Push and Pop copy items, and Pop shrinks the buffer. Grow and Drop avoid the
+// copies, for large items in a hot loop, and the caller then calls Shrink from time to time.
 package fifo
 
 import (
@@ -12,14 +16,14 @@ const minCapacity = 4
 
 // Queue is a ring of the items at the positions in [Head, Tail). The zero value is empty.
 type Queue[T any] struct {
-	items      []T // a power of two of them
+	items      []T // its length is a power of two
 	Head, Tail int64
 }
 
 // Len returns the number of items.
 func (q *Queue[T]) Len() int { return int(q.Tail - q.Head) }
 
-// At returns the item at a position. It holds until the next Push or Pop.
+// At returns the item at a position. The pointer is valid until the queue next changes.
 func (q *Queue[T]) At(position int64) *T { return &q.items[position&int64(len(q.items)-1)] }
 
 // Push appends an item.
@@ -31,7 +35,7 @@ func (q *Queue[T]) Push(item T) {
 	q.Tail++
 }
 
-// Grow appends a zero item, and returns it. With Drop, it spares large items the copies that Push and Pop make.
+// Grow appends a zero item, and returns it for the caller to fill in.
 func (q *Queue[T]) Grow() *T {
 	if q.Len() == len(q.items) {
 		q.resize(max(minCapacity, 2*len(q.items)))
@@ -40,13 +44,13 @@ func (q *Queue[T]) Grow() *T {
 	return q.At(q.Tail - 1)
 }
 
-// Drop removes the oldest item, and leaves it to Shrink to give back memory.
+// Drop removes the oldest item. Unlike Pop, it never shrinks the buffer.
 func (q *Queue[T]) Drop() {
 	*q.At(q.Head) = *new(T)
 	q.Head++
 }
 
-// Warm starts to fetch the items at some positions, of which it needs only the low bits. It overwrites those.
+// Warm prefetches the items at the given positions, which may be truncated to 32 bits. It overwrites positions.
 func (q *Queue[T]) Warm(positions []int32) {
 	for i := range positions {
 		positions[i] &= int32(len(q.items) - 1)
@@ -54,7 +58,7 @@ func (q *Queue[T]) Warm(positions []int32) {
 	simd.Prefetch(q.items, positions)
 }
 
-// Shrink gives back the memory of a peak, if that is much.
+// Shrink frees the memory left from a peak, if most of a large buffer is unused.
 func (q *Queue[T]) Shrink() {
 	const spare = 1 << 14
 	if len(q.items) > 8*q.Len()+spare {

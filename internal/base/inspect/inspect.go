@@ -1,4 +1,4 @@
-// Package inspect answers what a constraint cannot say about a user's types.
+// Package inspect uses reflection to check properties of a user's types that a type constraint cannot express.
 package inspect
 
 import (
@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Holds reports whether a value of type t has a part of one of some kinds.
+// Holds reports whether t has one of the given kinds, or is an array or struct that contains such a type.
 func Holds(t reflect.Type, kinds ...reflect.Kind) bool {
 	switch t.Kind() {
 	case reflect.Array:
@@ -22,7 +22,7 @@ func Holds(t reflect.Type, kinds ...reflect.Kind) bool {
 	return slices.Contains(kinds, t.Kind())
 }
 
-// Keys tells which values of K can be looked up.
+// Keys checks which values of K are usable as keys.
 type Keys[K comparable] struct {
 	// MayBeUnhashable says that K holds an interface, whose value could make a hash panic.
 	MayBeUnhashable bool
@@ -31,7 +31,7 @@ type Keys[K comparable] struct {
 // KeysOf returns the Keys of a type.
 func KeysOf[K comparable]() Keys[K] { return Keys[K]{Holds(reflect.TypeFor[K](), reflect.Interface)} }
 
-// Check says why a key could never be found again, if that is so.
+// Check returns an error if a key could never be found again, such as NaN.
 func (k Keys[K]) Check(key K) error {
 	if k.MayBeUnhashable && !Hashable(key) {
 		return fmt.Errorf("%v cannot be compared", key)

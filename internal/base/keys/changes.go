@@ -5,12 +5,12 @@ import (
 	"slices"
 )
 
-// changes is what has happened to the keys since the last checkpoint.
+// changes records which keys have changed since the last checkpoint, so that a delta can store only those.
 type changes struct {
 	tracking bool
-	changed  []byte   // by number: 1 or 0
-	gone     []uint64 // the births of the checkpoint's keys that are forgotten
-	oldest   uint64   // of the births since
+	changed  []byte   // by ID: 1 or 0
+	gone     []uint64 // the births of the checkpoint's keys that have been forgotten since
+	oldest   uint64   // the first birth after the checkpoint
 }
 
 // Track forgets all changes, and notes them from now on.
@@ -23,7 +23,7 @@ func (r *Roster) Track() {
 // Tracking reports whether Track was called.
 func (r *Roster) Tracking() bool { return r.tracking }
 
-// Change notes that a key's state has changed. It takes any number.
+// Change notes that a key's state has changed. It accepts any ID, including None.
 func (r *Roster) Change(id ID) {
 	if uint(id) < uint(len(r.changed)) {
 		r.changed[id] = 1

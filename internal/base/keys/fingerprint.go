@@ -10,7 +10,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/inspect"
 )
 
-// fingerprint is an integer or a string of up to 15 bytes itself, and a hash of any other key.
+// fingerprint stands in for a key in the index. For an integer, or a string of up to 15 bytes, it encodes the key
+// exactly. For any other key it is a hash.
 type fingerprint struct{ low, high uint64 }
 
 const hashed = 1 << 63
@@ -38,7 +39,8 @@ func (p *printer) hash(of fingerprint) uint32 {
 	return uint32((high ^ low) * odd >> 32)
 }
 
-// print tests sizes first, since the compiler knows them.
+// print returns a key's fingerprint. It tests sizes first, because they are constants and the compiler can remove
+// the other cases.
 func (t *Table[K]) print(key K) fingerprint {
 	switch at, size := unsafe.Pointer(&key), unsafe.Sizeof(key); {
 	case size == unsafe.Sizeof("") && t.isString:

@@ -6,9 +6,9 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// index finds a fingerprint's number, by linear probing.
+// index is a hash table from fingerprint to ID, with linear probing.
 type index struct {
-	// A slot is 0, or id+1 in the bits of the mask and the hash in the others.
+	// A slot is 0 if it is empty. Otherwise it has id+1 in the bits of mask(), and part of the hash in the others.
 	slots  []uint32
 	prints []fingerprint // by id
 	printer
@@ -16,8 +16,8 @@ type index struct {
 
 func (x *index) mask() uint32 { return uint32(len(x.slots) - 1) }
 
-// next goes on with a search from slot i. It returns the first slot that is
-// empty or has the fingerprint, and the number in it.
+// next continues a search from slot i. It returns the first slot that is empty or has the fingerprint, and the ID
+// in it, or None.
 func (x *index) next(p fingerprint, hash, i uint32) (uint32, ID) {
 	for mask := x.mask(); ; i++ {
 		slot := x.slots[i&mask]
@@ -36,7 +36,7 @@ func (x *index) find(p fingerprint) ID {
 	return id
 }
 
-// findString is find in one call, since most keys are strings.
+// findString fingerprints and finds a string in one call, since most keys are strings.
 func (x *index) findString(s string) (id ID, exact bool) {
 	var p fingerprint
 	if isTwoWords(s) {
@@ -51,7 +51,7 @@ func (x *index) findString(s string) (id ID, exact bool) {
 
 // findEach is find for each of prints. It reports whether all are exact.
 func (x *index) findEach(prints []fingerprint, ids []ID) (exact bool) {
-	const cached = 1 << 13 // slots, and their prints
+	const cached = 1 << 13 // an index with this many slots stays in the CPU cache
 	ids = ids[:len(prints)]
 	if len(x.slots) > cached {
 		x.prefetch(prints, ids)
@@ -65,7 +65,8 @@ func (x *index) findEach(prints []fingerprint, ids []ID) (exact bool) {
 	return fingerprint{high: all}.exact()
 }
 
-// prefetch lets the waits for memory overlap. It uses positions for its own ends.
+// prefetch prefetches the slots and fingerprints that findEach will read, so that the cache misses overlap.
+// positions is scratch space.
 func (x *index) prefetch(prints []fingerprint, positions []int32) {
 	slots, mask, positions := x.slots, x.mask(), positions[:len(prints)]
 	for i, p := range prints {
@@ -80,7 +81,8 @@ func (x *index) prefetch(prints []fingerprint, positions []int32) {
 
 func (x *index) put(i, hash uint32, id ID) { x.slots[i] = hash&^x.mask() | uint32(id+1) }
 
-// slotsNeeded keeps a small index so empty that hardly a lookup mispredicts.
+// slotsNeeded returns the least size of the index. A small index is kept very sparse, so that lookups seldom
+// collide and mispredict a branch.
 func slotsNeeded(keys int) int { return max(2*keys, min(16*keys, 4096), 8) }
 
 func slotsFor(keys int) []uint32 { return make([]uint32, 1<<bits.Len(uint(slotsNeeded(keys)-1))) }

@@ -8,18 +8,17 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// ID numbers a key from when it becomes live until it is forgotten. Numbers rise
-// in that order, which is also the order of results that tie.
+// ID is the number of a live key: one for which the operator has state. IDs rise in the order in which keys become
+// live, which is also the order of results that tie. They change at a renumbering, but keep their order.
 type ID = int32
 
-// None is no key. It indexes nothing, and neither does its complement.
+// None is the ID of no key. Neither it nor its bitwise complement is a valid index.
 const None ID = math.MinInt32
 
-// Roster hands out the numbers. Those of forgotten keys are used again after
-// [Table.Renumber], which closes the gaps and so keeps the order.
+// Roster hands out IDs in increasing order. A forgotten key leaves a gap, until [Table.Renumber] closes the gaps.
 type Roster struct {
-	// NextBirth is that of the next key to become live. Births order the keys as
-	// their numbers do, but can be compared between the shards of a stream.
+	// NextBirth is the birth of the next key to become live. A birth is a serial number that orders keys as their
+	// IDs do. Unlike an ID it never changes, and can be compared across shards and checkpoints.
 	NextBirth uint64
 	births    []uint64
 	live      int
@@ -28,7 +27,7 @@ type Roster struct {
 
 const forgotten = math.MaxUint64
 
-// Admit returns the number of a new key.
+// Admit returns the ID for a new key.
 func (r *Roster) Admit() ID {
 	r.births, r.live = Append(r.births, r.NextBirth), r.live+1
 	if r.NextBirth++; r.tracking {
@@ -37,7 +36,7 @@ func (r *Roster) Admit() ID {
 	return ID(len(r.births) - 1)
 }
 
-// Forget ends a key's life.
+// Forget marks a key as no longer live.
 func (r *Roster) Forget(id ID) {
 	if r.births[id] < r.oldest {
 		r.gone = append(r.gone, r.births[id])
@@ -50,13 +49,13 @@ func (r *Roster) IsLive(id ID) bool {
 	return uint(id) < uint(len(r.births)) && r.births[id] != forgotten
 }
 
-// Warm starts to fetch what IsLive and Birth need of some keys.
+// Warm prefetches what IsLive and Birth will need for the given keys.
 func (r *Roster) Warm(ids []ID) { simd.Prefetch(r.births, ids) }
 
 // Birth returns a live key's birth.
 func (r *Roster) Birth(id ID) uint64 { return r.births[id] }
 
-// Born returns the key with a birth. No key must have been forgotten since the last renumbering.
+// Born returns the key with a birth. No key may have been forgotten since the last renumbering.
 func (r *Roster) Born(birth uint64) (ID, bool) {
 	id, found := slices.BinarySearch(r.births, birth)
 	return ID(id), found
@@ -65,7 +64,7 @@ func (r *Roster) Born(birth uint64) (ID, bool) {
 // Live returns the number of live keys.
 func (r *Roster) Live() int { return r.live }
 
-// Top returns the least number that has not been handed out.
+// Top returns the least ID that has not been handed out.
 func (r *Roster) Top() ID { return ID(len(r.births)) }
 
 // Each yields the live keys, in order.
@@ -77,16 +76,16 @@ func (r *Roster) Each(yield func(ID) bool) {
 	}
 }
 
-// Renumbering gives the live keys the lowest numbers.
+// Renumbering maps the live keys to consecutive IDs from 0, in order of birth.
 type Renumbering struct {
-	// New is indexed by old numbers, and Old by new ones.
+	// New maps an old ID to the new one, and Old a new ID to the old one.
 	New, Old []ID
 	inPlace  bool
 }
 
 func (r *Roster) renumber(shrink bool) Renumbering {
 	n := Renumbering{New: make([]ID, len(r.births)), Old: slices.AppendSeq(make([]ID, 0, r.live), r.Each)}
-	// Only the keys of a snapshot come out of order.
+	// Keys are out of order only after a restore.
 	byBirth := func(a, b ID) int { return cmp.Compare(r.births[a], r.births[b]) }
 	if !slices.IsSortedFunc(n.Old, byBirth) {
 		slices.SortStableFunc(n.Old, byBirth)
@@ -102,8 +101,8 @@ func (r *Roster) renumber(shrink bool) Renumbering {
 	return n
 }
 
-// Reorder returns what is kept for each key, by the new numbers. It may overwrite byOld,
-// which may lack the last keys, or all.
+// Reorder returns a slice of per-key state, indexed by the new IDs. It may overwrite byOld, which may be shorter
+// than the roster, or empty.
 func Reorder[T any](byOld []T, n Renumbering) []T {
 	if len(byOld) == 0 {
 		return byOld
@@ -120,7 +119,7 @@ func Reorder[T any](byOld []T, n Renumbering) []T {
 	return byNew
 }
 
-// Rekey is Reorder for what is kept for a few keys.
+// Rekey is Reorder for a map.
 func Rekey[T any](byOld map[ID]T, n Renumbering) map[ID]T {
 	byNew := make(map[ID]T, len(byOld))
 	for id, item := range byOld {
@@ -129,8 +128,8 @@ func Rekey[T any](byOld map[ID]T, n Renumbering) map[ID]T {
 	return byNew
 }
 
-// Append adds what is kept for a new key. It doubles the room, where the steps of
-// append would copy a million keys five times over.
+// Append is like append, but doubles the capacity. The smaller steps of append would copy a million keys five
+// times over.
 func Append[T any](list []T, item T) []T {
 	if len(list) == cap(list) {
 		list = slices.Grow(list, len(list)+1)
@@ -138,7 +137,7 @@ func Append[T any](list []T, item T) []T {
 	return append(list, item)
 }
 
-// Reach extends a list with zero values, until it has a place for a key.
+// Reach extends list with zero values until list[id] exists.
 func Reach[T any](list []T, id ID) []T {
 	var zero T
 	for len(list) <= int(id) {

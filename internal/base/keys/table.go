@@ -1,8 +1,9 @@
-// Package keys numbers the user's keys, so that the layouts need no type parameters.
+// Package keys maps the user's keys to small integer IDs, so that the layouts need no type parameters, and can
+// keep per-key state in slices.
 //
-// The table is written by hand because a batch of lookups in it can overlap
-// their waits for memory, and because a short key is compared without a look at
-// the stored key's own bytes. BenchmarkFind, in ns for a string of 12 bytes on an AMD EPYC (Zen 3):
+// It has its own hash table for two reasons. A batch of lookups can overlap its cache misses, and a short key is
+// compared without reading the stored key's bytes. BenchmarkFind gives these times, in ns, for strings of 12 bytes
+// on an AMD EPYC (Zen 3):
 //
 //	keys       FindEach  Find  Go's map
 //	100        11        14    27
@@ -19,14 +20,14 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// Table finds the number of a key. It never deletes: a forgotten key is found
-// with its old number until the next renumbering.
+// Table maps keys to IDs and back. A forgotten key is still found, with its old ID, until the next renumbering, so
+// check IsLive.
 type Table[K comparable] struct {
 	index
 	Roster
 	inspect.Keys[K]
 	keys []K // by id
-	// last is the key that was last found, if lastID is not None. A stream often has just one.
+	// last is the key that was last found, unless lastID is None. It speeds up a stream that has only one key.
 	last   K
 	lastID ID
 	batch  *[MostAtOnce]fingerprint
@@ -40,10 +41,10 @@ func NewTable[K comparable]() Table[K] {
 	return Table[K]{index: index{slots: slotsFor(0), printer: newPrinter(reflect.TypeFor[K]())}, Keys: inspect.KeysOf[K](), lastID: None}
 }
 
-// Key returns the key with a number.
+// Key returns the key with an ID.
 func (t *Table[K]) Key(id ID) K { return t.keys[id] }
 
-// AppendKeys appends the keys with some numbers.
+// AppendKeys appends the keys with the given IDs.
 func (t *Table[K]) AppendKeys(to []K, ids []ID) []K {
 	to = drive.Extend(to, len(ids))
 	from, into := t.keys, to[len(to)-len(ids):]
@@ -53,11 +54,11 @@ func (t *Table[K]) AppendKeys(to []K, ids []ID) []K {
 	return to
 }
 
-// Warm starts to bring some keys into the processor's cache.
+// Warm prefetches the given keys.
 func (t *Table[K]) Warm(ids []ID) { simd.Prefetch(t.keys, ids) }
 
-// Again returns the number of a key that is quicker to compare than to find, if
-// it is the last one found. Otherwise it returns None.
+// Again returns the ID of key if it is the last one found, and is small enough that comparing it is quicker than
+// Find. Otherwise it returns None.
 func (t *Table[K]) Again(key K) ID {
 	if unsafe.Sizeof(key) <= 8 && key == t.last {
 		return t.lastID
@@ -65,7 +66,7 @@ func (t *Table[K]) Again(key K) ID {
 	return None
 }
 
-// Find returns the last number that a key had, or None.
+// Find returns the most recent ID of a key, which may have been forgotten since, or None.
 func (t *Table[K]) Find(key K) ID {
 	if unsafe.Sizeof(key) == unsafe.Sizeof("") && t.isString {
 		if id, exact := t.findString(*(*string)(unsafe.Pointer(&key))); exact || id == None || t.keys[id] == key {
@@ -83,7 +84,7 @@ func (t *Table[K]) Find(key K) ID {
 	return id
 }
 
-// search returns a key's slot and number, or the empty slot that it would take.
+// search returns a key's slot and ID, or the empty slot that it would take and None.
 func (t *Table[K]) search(key K, p fingerprint) (uint32, ID) {
 	hash := t.hash(p)
 	for from := hash; ; {
@@ -111,7 +112,7 @@ func (t *Table[K]) FindEach(keys []K, ids []ID) {
 	}
 }
 
-// Name gives a key the number that was admitted last.
+// Name stores the key for the ID that Admit has just returned.
 func (t *Table[K]) Name(key K) {
 	p, id := t.print(key), ID(len(t.keys))
 	t.keys, t.prints, t.lastID = Append(t.keys, key), Append(t.prints, p), None
@@ -124,11 +125,12 @@ func (t *Table[K]) Name(key K) {
 	t.put(i, t.hash(p), id)
 }
 
-// Renumber drops the forgotten keys. Unless it is to shrink, it keeps their room for others.
+// Renumber drops the forgotten keys, and closes the gaps in the IDs. It keeps the memory for new keys, unless
+// shrink is set.
 func (t *Table[K]) Renumber(shrink bool) Renumbering {
 	n := t.renumber(shrink)
 	t.keys, t.prints, t.lastID = Reorder(t.keys, n), Reorder(t.prints, n), None
-	// Clearing must not cost much more than the keys that have paid for it.
+	// Replace an oversized index, or clearing it would cost far more than the keys in it.
 	if shrink || len(t.slots) > 64*slotsNeeded(len(n.New)) {
 		t.slots = slotsFor(len(t.keys))
 	}

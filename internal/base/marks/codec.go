@@ -32,7 +32,7 @@ func (r *Rule) Encode(e *codec.Encoder, k *Key) {
 
 var noDisorder Disorder
 
-// Decode reads it, also if it was written under another rule.
+// Decode reads what Encode wrote, even under another rule.
 func (r *Rule) Decode(d *codec.Decoder) Key {
 	k := r.NewKey()
 	for _, t := range k.times() {

@@ -27,7 +27,7 @@ func bucketTop(bucket int) time.Duration {
 	return time.Duration(uint64(bucket-shift<<precisionBits+1)<<shift - 1)
 }
 
-// Disorder follows a quantile of how far behind the last few events were.
+// Disorder tracks a quantile of how far out of order the recent events were. An adaptive delay is based on it.
 type Disorder struct {
 	quantile float64
 	size     int
@@ -39,12 +39,13 @@ type Disorder struct {
 	covered  int32 // the events in buckets up to the cursor
 }
 
-// NewDisorder returns one that has had no event.
+// NewDisorder returns an empty Disorder for a quantile.
 func NewDisorder(quantile float64) *Disorder {
 	return &Disorder{quantile: quantile, size: int(min(max(math.Round(20/(1-quantile)), 1000), 100_000))}
 }
 
-// Add takes the time of an event, and the greatest so far. It reports whether the delay may have changed.
+// Add records an event at the time at, when the greatest timestamp so far is front. It reports whether Delay may
+// have changed.
 func (d *Disorder) Add(front, at eventtime.Time) bool {
 	return d.add(bucketOf(time.Duration(min(uint64(front-at), uint64(eventtime.Forever)))))
 }
@@ -59,7 +60,7 @@ func (d *Disorder) add(bucket uint16) bool {
 		if d.oldest++; d.oldest == d.size {
 			d.oldest = 0
 		}
-		if int(max(oldest, bucket)) < max(d.cursor, 1) { // as for most events, since the quantile is high
+		if int(max(oldest, bucket)) < max(d.cursor, 1) { // true for most events, since the quantile is high
 			d.counts[oldest]--
 			d.counts[bucket]++
 			return false
@@ -87,7 +88,7 @@ func (d *Disorder) count(bucket uint16, change int32) {
 	}
 }
 
-// Delay returns the one that would have kept the quantile of the recent events on time.
+// Delay returns a delay with which the quantile's share of the recent events would have been on time.
 func (d *Disorder) Delay() time.Duration { return bucketTop(d.cursor) }
 
 // Encode writes the recent events, the oldest first.
@@ -98,7 +99,7 @@ func (d *Disorder) Encode(e *codec.Encoder) {
 	}
 }
 
-// Decode adds those events, and reports whether there were any. A nil d only skips them.
+// Decode adds the events that Encode wrote, and reports whether there were any. If d is nil, it only skips them.
 func (d *Disorder) Decode(from *codec.Decoder) (added bool) {
 	for range from.Len() {
 		if bucket := from.Uint(); from.Check(bucket < bucketCount, "a delay is out of range") && d != nil {

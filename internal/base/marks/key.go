@@ -1,5 +1,8 @@
-// Package marks is the arithmetic of watermarks. Package watermark builds the one that all keys share on it,
-// and [Key] is the watermark of a single key, small enough to have millions.
+// Package marks is the arithmetic of watermarks. Package watermark uses it for the watermark that all keys share.
+// [Key] is the watermark of a single key, small enough that a job can have millions.
+//
+// docs/semantics.md gives the rules, under "Times far ahead". A timestamp that it calls trusted is called believed
+// here.
 package marks
 
 import (
@@ -19,11 +22,11 @@ func Behind(t eventtime.Time, delay time.Duration) eventtime.Time {
 	return t.Add(-delay)
 }
 
-// Rule says how the watermarks of a job's keys move. It is a watermark.Config, laid open.
-// It also holds some of their state, so give each set of keys its own copy of an unused one.
+// Rule says how the watermarks of a job's keys move. It is the internal form of a watermark.Config. It also stores
+// some of the keys' state, so give each operator its own copy of an unused Rule.
 type Rule struct {
-	// Delay is eventtime.Forever if only punctuation moves a watermark, which Punctuated then says.
-	// With a Quantile it is the least of an adaptive delay.
+	// If only punctuation moves the watermark, Punctuated is set and Delay is eventtime.Forever. With a Quantile,
+	// the delay adapts between Delay and MaxDelay.
 	Delay, MaxDelay time.Duration
 	Quantile        float64
 	Punctuated      bool
@@ -41,28 +44,29 @@ func (r *Rule) guards() bool { return r.MaxAhead != eventtime.Forever }
 // Row is what a key's watermark needs of an event, a marker or a heartbeat.
 type Row struct {
 	Time eventtime.Time `tidemark:"1"`
-	// Punctuation is the watermark that it carries, or MinTime.
+	// Punctuation is the watermark that the row carries, or MinTime.
 	Punctuation eventtime.Time `tidemark:"2"`
 	IsEvent     bool           `tidemark:"3"`
 }
 
-// Key is the watermark that a watermark.Guard would give a stream with only this key and no named source.
-// Such a stream proves a jump in time by Confirm rows in a row, since nobody else could.
+// Key is one key's watermark. It moves as that of a watermark.Guard would for a stream with only this key, and no
+// named source. With no other key to agree, Confirm far-ahead rows in a row confirm a jump in time.
 type Key struct {
-	mark  eventtime.Time // hidden during the opening
+	mark  eventtime.Time // the watermark; hidden while Opening
 	front eventtime.Time // the greatest time that is believed
-	// Newest is that of the events alone.
+	// Newest is like front, but ignores markers and heartbeats.
 	Newest eventtime.Time
-	// Due is a watermark before which the key has no result. Its owner keeps it up to date once it is not Opening.
+	// Due is a watermark before which the key has no result. Once Opening is false, the operator keeps it up to
+	// date.
 	Due  eventtime.Time
-	rare int32 // its place among the rule's, or 0
+	rare int32 // its position in Rule.rares plus one, or 0
 
-	// A key's first rows have nothing to be compared with, so a row far behind them can still overrule them.
-	// That opening has had so many rows and events. It has ended once rows is settled.
+	// A key's first rows, its opening, have nothing to be compared with, so a row far behind them can still
+	// overrule them. rows and events count the opening. rows is settled once it has ended.
 	rows, events uint16
 }
 
-// settled is more rows than Confirm can ask for. An opening counts its rows from 1, so that the zero Key is none.
+// settled is greater than any Confirm. Key.rows counts from 1, so that the zero Key means no watermark.
 const settled = math.MaxUint16
 
 // Used is false of the zero Key.
@@ -91,7 +95,7 @@ func (r *Rule) Forget(k *Key) {
 	*k = Key{}
 }
 
-// Watermark returns the key's.
+// Watermark returns the key's watermark, which is MinTime during its opening.
 func (k *Key) Watermark() eventtime.Time {
 	if k.Opening() {
 		return eventtime.MinTime
@@ -99,8 +103,8 @@ func (k *Key) Watermark() eventtime.Time {
 	return k.mark
 }
 
-// Usual reports whether an event is on time, and changes so little that Follow can
-// stand in for See. The event must lie in a slice or a session that an earlier one has opened.
+// Usual reports whether an event can take the fast path, Follow, instead of See: it is on time, and moves the
+// key's time only a little. The event must lie in a slice or a session that an earlier event has opened.
 func (r *Rule) Usual(k *Key, t eventtime.Time) bool {
 	front, stride := max(k.front, t), uint64(cmp.Or(r.MaxAhead, ShortStep))
 	if k.Opening() && (t <= k.mark || uint64(front-t) > stride || r.Closes(k, t)) || k.rare != 0 && !r.of(k).onlyPace() {
@@ -114,7 +118,7 @@ func (r *Rule) Closes(k *Key, t eventtime.Time) bool {
 	return max(k.mark, Behind(max(k.front, t), r.Delay)) >= k.Due
 }
 
-// Follow takes an event that is usual.
+// Follow is See for an event that Usual accepts.
 func (r *Rule) Follow(k *Key, t eventtime.Time) {
 	if k.rare != 0 && t > k.front {
 		r.step(k, 0)
@@ -128,10 +132,11 @@ func (r *Rule) Follow(k *Key, t eventtime.Time) {
 	}
 }
 
-// Verdict is what a key's watermark makes of a row.
+// Verdict is a key's watermark's judgement of a row.
 type Verdict struct {
 	Ahead bool
-	// Met is the watermark before the row. It may be new, since a key's first rows count only now.
+	// Met is the watermark that applies to the row. It may have just risen, if the row confirms the key's first
+	// rows.
 	Met eventtime.Time
 	// Proof is the newest event that was far ahead and is now believed, or MinTime.
 	Proof eventtime.Time
@@ -139,7 +144,7 @@ type Verdict struct {
 	Strays int
 }
 
-// See takes any row.
+// See moves a key's watermark for any row.
 func (r *Rule) See(k *Key, row Row) Verdict {
 	v := Verdict{Proof: eventtime.MinTime}
 	if k.Opening() && row.Time.Add(r.limit(k)) < k.front {
@@ -162,10 +167,12 @@ func (r *Rule) See(k *Key, row Row) Verdict {
 	return v
 }
 
-// Reach says that the watermark of all keys was moved by hand, or that the key has ended if w is MaxTime.
+// Reach tells a key that the caller has moved the watermark of all keys to w. MaxTime means that the key is being
+// flushed.
 func (r *Rule) Reach(k *Key, w eventtime.Time) Verdict {
 	v := Verdict{Met: eventtime.MinTime, Proof: eventtime.MinTime}
-	// One event has no pace by which later ones could be far ahead, and no more will come to prove them.
+	// A single first row sets no pace by which to call the later ones far ahead, and no more rows will come to
+	// confirm them. So accept them.
 	if w == eventtime.MaxTime && k.Opening() && k.opened() == 1 && k.rare != 0 && len(r.of(k).suspects) > 1 {
 		r.jump(k, &v)
 	}
@@ -224,7 +231,8 @@ func (r *Rule) believe(k *Key, row Row) {
 	k.mark = max(k.mark, Behind(k.front, delay), row.Punctuation)
 }
 
-// jump takes the key to the earliest of its suspects, since the others may still be wrong, and judges them again.
+// jump accepts a confirmed jump in time. It moves the key only to the earliest of the far-ahead rows, since the
+// others may still be wrong, and judges those again from there.
 func (r *Rule) jump(k *Key, v *Verdict) {
 	k.endOpening(v)
 	suspects, times := r.of(k).suspects, make([]eventtime.Time, len(r.of(k).suspects))
@@ -247,8 +255,8 @@ func (r *Rule) jump(k *Key, v *Verdict) {
 	}
 }
 
-// open adds a believed row to the opening. That ends once the rows can no longer be overruled,
-// or earlier if they agree and a result depends on it.
+// open adds a believed row to the key's opening. The opening ends after Confirm rows, or earlier if the rows agree
+// and a result depends on them.
 func (r *Rule) open(k *Key, row Row, met eventtime.Time, v *Verdict) {
 	if k.rows, k.Due = k.rows+1, min(k.Due, r.FirstDue(row.Time)); row.IsEvent {
 		k.events++

@@ -6,7 +6,8 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Pace is how far the last few events that were the newest have each moved the stream on.
+// Pace holds the last few steps by which a stream's newest timestamp rose. The default limit for a timestamp far
+// ahead is derived from them.
 type Pace struct {
 	steps [8]time.Duration `tidemark:"1"` // the latest first; 0 for a short one
 }
@@ -14,11 +15,11 @@ type Pace struct {
 const (
 	leastLimit = 10 * time.Minute
 	paceFactor = 10
-	// ShortStep is the longest that has no bearing on the limit.
+	// ShortStep is the longest step that cannot raise the limit.
 	ShortStep = leastLimit / paceFactor
 )
 
-// Step takes the latest.
+// Step records that the newest timestamp rose by d.
 func (p *Pace) Step(d time.Duration) {
 	if copy(p.steps[1:], p.steps[:]); d <= ShortStep {
 		d = 0
@@ -26,7 +27,7 @@ func (p *Pace) Step(d time.Duration) {
 	p.steps[0] = d
 }
 
-// Brisk reports whether short steps leave it as it is.
+// Brisk reports whether all recent steps were short, so that further short steps change nothing.
 func (p *Pace) Brisk() bool { return *p == Pace{} }
 
 // Limit returns how far a time may be ahead. It goes by the second longest step, so that one gap changes nothing.

@@ -2,8 +2,8 @@ package ordertree
 
 import "cmp"
 
-// Summaries keeps an aggregate for some nodes of one tree, under numbers that
-// the tree hands out from 1 upwards and reuses.
+// Summaries stores aggregates for the nodes of one tree. The tree identifies them by numbers from 1 upwards, which
+// it reuses.
 type Summaries[T cmp.Ordered] interface {
 	// OfValues sets summary id to the aggregate of values.
 	OfValues(id int32, values []T)
@@ -38,9 +38,8 @@ func (m *marks) release(old mark) {
 	}
 }
 
-// Lowest covers the count lowest values: in ascending order, they are those of
-// the summaries that it appends to ids, and then rest. Both have O(log n)
-// items. It first repairs the summaries that it returns.
+// Lowest describes the count lowest values in O(log n) items. In ascending order, they are the values of the
+// summaries that it appends to ids, followed by rest. It recomputes any of those summaries that are stale.
 func (t *Tree[T]) Lowest(count int, s Summaries[T], ids []int32) (_ []int32, rest []T) {
 	n := &t.root
 	for n.children != nil {

@@ -12,7 +12,7 @@ import (
 // Count returns "1 event" or "8,400 events".
 func Count(n int64, noun string) string { return Number(n) + " " + Choose(n, noun, noun+"s") }
 
-// Choose returns the form that goes with n.
+// Choose returns one if n is 1, and otherwise many.
 func Choose(n int64, one, many string) string {
 	if n == 1 {
 		return one
@@ -36,7 +36,8 @@ func Share(part, whole int64) string {
 // Percent returns a ratio in percent, to so many significant digits.
 func Percent(ratio float64, digits int) string { return Figure(ratio*100, digits) + "%" }
 
-// Figure returns x with its fraction cut to so many significant digits.
+// Figure rounds x to the given number of significant digits. Below 1e15 it keeps all digits before the decimal
+// point.
 func Figure(x float64, digits int) string {
 	switch size := math.Abs(x); {
 	case size < 1e15 && (x == math.Trunc(x) || size >= math.Pow10(digits)):
@@ -46,7 +47,7 @@ func Figure(x float64, digits int) string {
 	}
 }
 
-// About returns d without the digits that no reader wants.
+// About formats d, rounded to a precision that suits its size.
 func About(d time.Duration) string {
 	switch size := d.Abs(); {
 	case size == eventtime.Forever:
@@ -68,7 +69,7 @@ func Time(t eventtime.Time, zone *time.Location) string {
 	return t.Time().In(zone).Format(time.RFC3339Nano)
 }
 
-// Clip returns text with its control characters escaped, cut to at most so many characters.
+// Clip returns text with its control characters escaped, shortened to at most the given number of characters.
 func Clip(text string, most int) string {
 	runes := []rune(Safe(text))
 	if len(runes) > most {
@@ -85,5 +86,6 @@ func List(items []string) string {
 	return strings.Join(items, "")
 }
 
-// MostLateness is the most that a summary suggests. Beyond it, the cause is likelier a wrong date than a delay.
+// MostLateness is the greatest lateness that a summary suggests. An event that needs more is more likely misdated
+// than delayed.
 const MostLateness = 90 * 24 * time.Hour

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Check reports why qs is no list of quantiles.
+// Check returns an error unless qs has at least one quantile, and all are between 0 and 1.
 func Check(qs ...float64) error {
 	if len(qs) == 0 {
 		return errors.New("it needs at least one quantile")
@@ -32,8 +32,8 @@ func List(qs ...float64) string {
 	return strings.Join(texts, ",")
 }
 
-// Share splits q*n into its whole part and its fraction. A product that only
-// rounding keeps from being whole, as 0.07*100, is whole.
+// Share splits q*n into its whole part and its fraction. A product that is whole except for float rounding, such
+// as 0.07*100, counts as whole.
 func Share(q float64, n int) (whole int, fraction float64) {
 	exact := float64(q * float64(n))
 	if nearest := math.Round(exact); math.Abs(exact-nearest) <= nearest*0x1p-51 {

@@ -1,4 +1,4 @@
-// Package relay carries a panic from the goroutine where it happened to one that has a caller.
+// Package relay carries a panic from a background goroutine to one where the user's code can recover it.
 package relay
 
 import (
@@ -6,14 +6,14 @@ import (
 	"runtime/debug"
 )
 
-// Panic is one that was recovered.
+// Panic is a recovered panic, with the stack where it happened.
 type Panic struct {
 	Value any
 	stack []byte
 }
 
-// Of describes what recover returned, in a function that did not come to its end.
-// It must be called from the deferred function, while the stack is still there.
+// Of wraps the value that recover returned after a function failed to return. Call it from the deferred function,
+// while the original stack still exists.
 func Of(recovered any) *Panic {
 	switch p := recovered.(type) {
 	case *Panic:
@@ -24,7 +24,7 @@ func Of(recovered any) *Panic {
 	return &Panic{recovered, debug.Stack()}
 }
 
-// Catch calls f, and then caught if f did not return.
+// Catch calls f. If f panics or calls runtime.Goexit, Catch calls caught.
 func Catch(f func(), caught func(*Panic)) {
 	returned := false
 	defer func() {
@@ -38,7 +38,7 @@ func Catch(f func(), caught func(*Panic)) {
 
 func (p *Panic) String() string { return fmt.Sprintf("%v\n\n%s", p.Value, p.stack) }
 
-// Raise panics with the first value. If nobody recovers that, the first stack is printed too.
+// Raise panics again with the original value. If nothing recovers that, the original stack is printed too.
 func (p *Panic) Raise() {
 	defer func() { panic(p.Value) }()
 	panic(p.String())

@@ -12,9 +12,9 @@ type Kind uint8
 
 // The kinds up to Band are fixed: their edges do not depend on the events.
 const (
-	Regular Kind = iota // tumbling and sliding, and ranks of a count window
+	Regular Kind = iota // tumbling and sliding
 	Cumulative
-	Tiled // calendar units and users' edges
+	Tiled // calendar units, and custom edges
 	Band
 	Zoned // calendar units in the zone that each event names
 	Session
@@ -24,12 +24,13 @@ const (
 	Pairs // the rows of a join of events
 )
 
-// Shape is a window definition, laid open.
+// Shape is the internal form of a windowtypes.Definition.
 type Shape struct {
 	Kind Kind
 	Text string
 	Err  error // why the definition is bad, if it is
-	// Formerly is what the user's words for it meant in earlier releases, if that differs. A snapshot that has it keeps it.
+	// Formerly is the shape that the same definition had in earlier releases, if that differs. A job restored from
+	// a snapshot with that shape keeps it.
 	Formerly *Shape
 
 	// Regular: window k is [Offset + k*Slide, +Size), with 0 <= Offset < Slide.
@@ -39,14 +40,14 @@ type Shape struct {
 	// Tiled: Size is about a window's length, or 0 if that is not known.
 	Size, Slide, Offset eventtime.Time
 
-	Longest time.Duration // Session, or 0
+	Longest time.Duration // Session: its maximum length, or 0
 
-	Around func(eventtime.Time) eventtime.Interval // Tiled
-	Moved  func(offset time.Duration) Shape        // a calendar unit, with another offset
-	In     func(*time.Location) *Shape             // a calendar unit that names no zone, in a given one
+	Around func(eventtime.Time) eventtime.Interval // Tiled: the window that contains a time
+	Moved  func(offset time.Duration) Shape        // calendar unit: the same with another offset
+	In     func(*time.Location) *Shape             // calendar unit without a zone: the same in a given zone
 	Bounds eventtime.Interval                      // Band
 
-	// Right says that these are the half-open forms of windows closed on the right.
+	// Right says that the windows are closed on the right, and are stored shifted by 1 ns: see ClosedRight.
 	Right bool
 }
 
@@ -74,7 +75,8 @@ func (r Ref) Zoned() Ref {
 // Fixed reports whether the edges are known without the events.
 func (s *Shape) Fixed() bool { return s.Kind <= Band }
 
-// InOrderUnder reports whether the bounds depend on the order of the events, given whether the job makes those of all sessions do so.
+// InOrderUnder reports whether the windows' bounds depend on the order of events. heldSessions says that the job's
+// function makes that true of all sessions.
 func (s *Shape) InOrderUnder(heldSessions bool) bool {
 	return s.Kind > Session || s.Kind == Session && (heldSessions || s.Longest > 0)
 }
@@ -82,8 +84,8 @@ func (s *Shape) InOrderUnder(heldSessions bool) bool {
 // Stepped reports whether a window ends at every Slide.
 func (s *Shape) Stepped() bool { return s.Kind <= Cumulative }
 
-// ClosedRight returns a fixed or zoned shape with (start, end] in place of [start, end).
-// In whole nanoseconds that is [start+1, end+1), so nothing else has to know.
+// ClosedRight returns a fixed or zoned shape whose windows are (start, end] instead of [start, end). In whole
+// nanoseconds that equals [start+1, end+1), so the rest of the code still sees half-open windows.
 func (s *Shape) ClosedRight() *Shape {
 	right := *s
 	right.Right, right.Bounds = true, shifted(s.Bounds, 1)
@@ -100,7 +102,7 @@ func (s *Shape) ClosedRight() *Shape {
 	return &right
 }
 
-// Stated returns a window's bounds as results give them.
+// Stated returns a window's bounds as the user sees them, undoing the shift of ClosedRight.
 func (s *Shape) Stated(w eventtime.Interval) eventtime.Interval {
 	if s.Right {
 		return shifted(w, -1)
@@ -112,7 +114,7 @@ func shifted(w eventtime.Interval, by time.Duration) eventtime.Interval {
 	return eventtime.Interval{Start: w.Start.Add(by), End: w.End.Add(by)}
 }
 
-// AnyTime returns the times that an event can have. Those outside serve as flags.
+// AnyTime returns the timestamps that an event can have. The few values outside it are reserved as sentinels.
 func AnyTime() eventtime.Interval {
 	return eventtime.Interval{Start: eventtime.MinTime + 2, End: eventtime.MaxTime - 1}
 }
@@ -171,7 +173,7 @@ func (s *Shape) Latest(t eventtime.Time) (eventtime.Interval, bool) {
 	return eventtime.Interval{Start: start, End: start + s.Size}, true
 }
 
-// Bin returns the interval round t that no window's start or end cuts.
+// Bin returns the longest interval that contains t, and that no window's start or end cuts.
 func (s *Shape) Bin(t eventtime.Time) eventtime.Interval {
 	switch {
 	case s.Kind == Tiled:
@@ -205,7 +207,8 @@ func (s *Shape) periodStart(t eventtime.Time) eventtime.Time {
 	return t - ((t%s.Size-s.Offset)%s.Size+s.Size)%s.Size
 }
 
-// tile always contains t, so that faulty edges cannot stall a walk over windows.
+// tile returns Around(t), or one nanosecond if that does not contain t, so that a faulty custom definition cannot
+// stall a loop over windows.
 func (s *Shape) tile(t eventtime.Time) eventtime.Interval {
 	if w := s.Around(t); w.Contains(t) {
 		return w

@@ -10,14 +10,14 @@ import (
 // MostParted is the most events that a Parting takes.
 const MostParted = 256
 
-// Parting parts events into those before some time and the rest, each in their order.
+// Parting splits a batch of events into those before some time and the rest, keeping the order within each.
 type Parting[V any] struct {
 	Before, Rest Events[V]
-	// words: a value is a number of eight bytes, which the assembly can move.
+	// words says that V is a number of eight bytes, which the assembly can move.
 	words bool
 }
 
-// Events has room for a vector past the last event.
+// Events is the output buffer for one side. It has four spare entries, because the assembly writes whole vectors.
 type Events[V any] struct {
 	Times  [MostParted + 4]eventtime.Time
 	Values [MostParted + 4]V

@@ -7,7 +7,7 @@ import "unsafe"
 func Prefetch[T any, P ~int32](items []T, positions []P) {
 	var item T
 	start, size, at := unsafe.Pointer(unsafe.SliceData(items)), unsafe.Sizeof(item), unsafe.Pointer(unsafe.SliceData(positions))
-	if prefetch(start, size, at, len(positions)); size&(size-1) != 0 && len(items) > 0 { // an item may lie across two lines
+	if prefetch(start, size, at, len(positions)); size&(size-1) != 0 && len(items) > 0 { // an item may straddle two cache lines
 		prefetch(unsafe.Add(start, size-1), size, at, len(positions))
 	}
 }

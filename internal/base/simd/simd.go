@@ -1,5 +1,5 @@
-// Package simd holds the loops over columns of events, and hints to the cache. On
-// amd64 with AVX2, assembly takes the whole blocks of a column, and the Go loop the rest.
+// Package simd has vectorised loops over columns of events, and prefetch hints. On amd64 with AVX2, assembly
+// handles the whole blocks of a column, and a Go loop the remainder. Elsewhere the Go loop handles everything.
 package simd
 
 import (

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// These are only hints, which Go has no way to give.
+// Prefetching is only a hint, and portable Go cannot express it, so these do nothing.
 func prefetch(unsafe.Pointer, uintptr, unsafe.Pointer, int) {}
 func claim(unsafe.Pointer, uintptr)                         {}
 

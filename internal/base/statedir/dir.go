@@ -1,5 +1,6 @@
-// Package statedir keeps state in a directory, as a base and deltas, so that a
-// kill at any moment leaves the last whole save. A [Journal] adds a log of what came after. docs/formats.md has the layout.
+// Package statedir stores checkpoints in a directory, as a base file and deltas. If the process is killed at any
+// moment, the last complete checkpoint remains. A [Journal] adds a log of the input since that checkpoint.
+// docs/formats.md describes the files.
 package statedir
 
 import (
@@ -22,11 +23,12 @@ const (
 	lockName  = "lock"
 	baseName  = "checkpoint"
 	draftName = baseName + ".new"
-	// generationFrame starts a base, and says what its deltas are called.
+	// generationFrame is the subject of a base's first frame. It holds the generation: a random number that is
+	// part of the names of that base's deltas.
 	generationFrame = "generation"
 )
 
-// Dir is a directory that this process holds.
+// Dir is a directory of checkpoints that this process has locked.
 type Dir struct {
 	folder Folder
 
@@ -46,7 +48,7 @@ func Open(path string) (*Dir, error) {
 // Close releases the directory.
 func (d *Dir) Close() error { return d.folder.Close() }
 
-// Owns reports whether a file of that name would be taken for one of the directory's.
+// Owns reports whether a Dir would treat a file with this name as its own.
 func Owns(name string) bool {
 	return name == lockName || name == baseName || name == draftName || deltaPattern.MatchString(name)
 }
@@ -62,7 +64,7 @@ func (d *Dir) deltaNames() (names []string, err error) {
 	return slices.DeleteFunc(names, func(name string) bool { return !deltaPattern.MatchString(name) }), err
 }
 
-// Load gives read the last save, if there is one.
+// Load calls read with the last checkpoint, if there is one.
 func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 	base, err := d.folder.Open(baseName, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -93,7 +95,7 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 	}
 	slices.Reverse(layers)
 	if err = read(codec.Layers{Reader: layers[0], Older: layers[1:]}); err == nil && d.folder.Sync() == nil {
-		d.removeOutdated(generation) // which a kill has left, perhaps before the base's name was synced
+		d.removeOutdated(generation) // left by a kill; safe to remove once the base's name is synced
 	}
 	if errors.Is(err, snapshot.ErrCorrupt) || errors.Is(err, snapshot.ErrTruncated) {
 		err = d.blame(err, append(names, baseName))
@@ -101,7 +103,7 @@ func (d *Dir) Load(read func(codec.Layers) error) (found bool, err error) {
 	return true, err
 }
 
-// blame adds to an error the name of the first of some files that is not a sequence of whole frames, if there is one.
+// blame adds to cause the name of the first damaged file among names, if there is one.
 func (d *Dir) blame(cause error, names []string) error {
 	for _, name := range names {
 		if d.isDamaged(name) {

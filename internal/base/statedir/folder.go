@@ -10,14 +10,15 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Folder is a directory that this process has to itself. Tests have one that fails, and loses what was not synced.
+// Folder is a directory that this process has to itself. Tests substitute one that fails, and that loses what was
+// not synced.
 type Folder interface {
 	List() (names []string, err error)
 	// Open takes the flags of os.OpenFile.
 	Open(name string, flag int) (File, error)
 	Rename(from, to string) error
 	Remove(name string) error
-	// Sync makes the names outlast a power cut.
+	// Sync makes the creation, renaming and removal of files durable.
 	Sync() error
 	// Close releases the directory.
 	Close() error
@@ -38,7 +39,7 @@ func Lock(path string) (Folder, error) {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return nil, err
 	}
-	_ = Sync(filepath.Dir(filepath.Clean(path))) // it may not be ours to read
+	_ = Sync(filepath.Dir(filepath.Clean(path))) // best effort: the parent may not be readable
 	lock := flock.New(filepath.Join(path, lockName))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
@@ -75,7 +76,7 @@ func (f diskFolder) Remove(name string) error { return os.Remove(filepath.Join(f
 func (f diskFolder) Sync() error              { return Sync(f.path) }
 func (f diskFolder) Close() error             { return f.lock.Close() }
 
-// Sync makes the names in a directory outlast a power cut. Windows has no such call.
+// Sync makes a directory's entries durable. It does nothing on Windows, which has no such call.
 func Sync(path string) error {
 	if runtime.GOOS == "windows" {
 		return nil

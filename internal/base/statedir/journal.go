@@ -9,13 +9,14 @@ import (
 	"github.com/tidemark/tidemark/internal/base/codec"
 )
 
-// logFrame starts each layer of a journal, and has the number of the segment in which the log goes on.
+// logFrame is the subject of the first frame in each checkpoint of a journal. The frame holds the number of the
+// log segment that follows the checkpoint. This text is stored, and must not change.
 const logFrame = "a service with a log, which checkpoint.Serve opens"
 
 // Journal is a directory of checkpoints, with a log of the records that follow the last one. Each checkpoint
 // starts a new segment of the log. It is for one goroutine, and after any error it writes nothing more.
 type Journal struct {
-	// LeastLog is the size in bytes up to which a log is not worth a checkpoint.
+	// LeastLog is the size in bytes that the log must reach before it makes a checkpoint due.
 	LeastLog int64
 
 	dir     Dir
@@ -29,12 +30,12 @@ type Journal struct {
 	next      File // the next segment, made ahead of time
 }
 
-// NewJournal returns the journal in a folder. Load, Records and a Checkpoint must come before Append.
+// NewJournal returns the journal in a folder. Call Load, Records and Checkpoint before the first Append.
 func NewJournal(folder Folder) *Journal { return &Journal{LeastLog: 8 << 20, dir: Dir{folder: folder}} }
 
-// Load gives read the last checkpoint, if there is one. That may be a plain Dir's, which has no log.
+// Load calls read with the last checkpoint, if there is one. hasLog is false if a plain Dir wrote it.
 func (j *Journal) Load(read func(saved codec.Layers, hasLog bool) error) error {
-	if err := j.dir.folder.Sync(); err != nil { // a kill may have left names that a power cut would take back
+	if err := j.dir.folder.Sync(); err != nil { // a killed process may have left files whose names are not durable yet
 		return err
 	}
 	_, err := j.dir.Load(func(saved codec.Layers) error {
@@ -47,7 +48,7 @@ func (j *Journal) Load(read func(saved codec.Layers, hasLog bool) error) error {
 			saved.Reader = io.MultiReader(&first, saved.Reader)
 			return read(saved, false)
 		}
-		// Records may have gone on to a later segment, if this is not the first Load.
+		// If this is not the first Load, Records may already have moved on to a later segment.
 		if err := frame.Decode(logFrame, func(d *codec.Decoder) { j.segment = max(j.segment, d.Uint()) }); err != nil {
 			return err
 		}
@@ -56,10 +57,10 @@ func (j *Journal) Load(read func(saved codec.Layers, hasLog bool) error) error {
 	return err
 }
 
-// Append returns once a record is on the disk.
+// Append writes a record, and returns once it is synced to disk.
 func (j *Journal) Append(record []byte) error { return j.write(record, false) }
 
-// write syncs each record by itself. So only the last one can ever be torn.
+// write syncs each record before the next is written, so only the last one can be torn.
 func (j *Journal) write(record []byte, endsSegment bool) error {
 	if j.poll(); j.err == nil {
 		j.err = writeRecord(j.current, j.segment, record, endsSegment)
@@ -73,7 +74,7 @@ func (j *Journal) write(record []byte, endsSegment bool) error {
 // poll reports whether no checkpoint is being committed.
 func (j *Journal) poll() (idle bool) {
 	if len(j.committed) > 0 {
-		_ = j.Wait() // which keeps the error
+		_ = j.Wait() // it stores the error in j.err
 	}
 	return j.committed == nil
 }
@@ -86,13 +87,15 @@ func (j *Journal) Wait() error {
 	return j.err
 }
 
-// Due reports whether it is time for a checkpoint. That is so once the log outweighs the last one, and so pays for it, or if overdue is set.
+// Due reports whether it is time for a checkpoint: none is being committed, and either overdue is set, or the log
+// has reached LeastLog and twice the size of the last checkpoint. That amortises the cost of checkpoints.
 func (j *Journal) Due(overdue bool) bool {
 	return j.poll() && (overdue || j.logged >= max(j.LeastLog, 2*j.dir.sizes.Last))
 }
 
-// Checkpoint appends a record, which may be empty, and has write write the state after it. Another goroutine
-// then syncs that, and removes the segments before it. Meanwhile the log goes on.
+// Checkpoint appends a record, which may be empty, and then calls write for the state after that record. It does
+// not wait for the checkpoint to reach the disk: another goroutine syncs it and removes the older segments, while
+// Append continues in a new segment.
 func (j *Journal) Checkpoint(record []byte, write func(io.Writer, codec.Layer) error) error {
 	if j.Wait() == nil && j.next == nil {
 		j.err = j.prepare(j.segment + 1)
@@ -136,7 +139,7 @@ func (j *Journal) prepare(segment uint64) error {
 	return j.dir.folder.Sync()
 }
 
-// trim removes the segments before one. One that stays does no harm.
+// trim removes the segments before first. It ignores errors, since a leftover segment does no harm.
 func (j *Journal) trim(first uint64) {
 	segments, _ := j.segments()
 	for _, segment := range segments {
@@ -151,7 +154,7 @@ func (j *Journal) Close() error {
 	err := j.Wait()
 	for _, file := range []File{j.current, j.next} {
 		if file != nil {
-			file.Close() // all that it has is synced
+			file.Close() // its contents are already synced
 		}
 	}
 	return errors.Join(err, j.dir.Close())

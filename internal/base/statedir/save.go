@@ -12,8 +12,9 @@ import (
 // Rebase makes the next save a base.
 func (d *Dir) Rebase() { d.sizes.Rebase() }
 
-// Save adds the layer that write writes. It asks for a base at first, after a failure, and once the deltas
-// outweigh the last one, which so pay for it. If it fails, or the process dies in it, the last save stays good.
+// Save writes a checkpoint by calling write. It asks for a base the first time, after a failure, and once the
+// deltas are larger than the last base. Otherwise it asks for a delta. If Save fails, or the process dies during
+// it, the previous checkpoint remains valid.
 func (d *Dir) Save(write func(io.Writer, codec.Layer) error) error {
 	commit, err := d.draft(write)
 	if err != nil {
@@ -22,12 +23,13 @@ func (d *Dir) Save(write func(io.Writer, codec.Layer) error) error {
 	return commit()
 }
 
-// draft is the first half of Save, which does not wait for the disk. Commit gives the file its name once it is all there.
+// draft is the first half of Save: it writes a temporary file, without waiting for the disk. commit syncs that
+// file and renames it.
 func (d *Dir) draft(write func(io.Writer, codec.Layer) error) (commit func() error, err error) {
 	sizes, generation := d.sizes, d.generation
 	layer, name := sizes.Next(), deltaName(generation, sizes.Deltas+1)
 	if d.Rebase(); layer == codec.Base {
-		name, generation = baseName, rand.Uint64()|1 // so no delta that was left behind can pass for one of its own
+		name, generation = baseName, rand.Uint64()|1 // random, so that no leftover delta can be taken for one of this base's
 	}
 	file, err := d.folder.Open(draftName, anew)
 	if err != nil {

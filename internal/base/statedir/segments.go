@@ -21,7 +21,7 @@ const (
 
 func segmentName(segment uint64) string { return fmt.Sprintf(segmentFormat, segment) }
 
-// segments returns the numbers of those that exist, in order.
+// segments returns the numbers of the log's segment files, in order.
 func (j *Journal) segments() (numbers []uint64, err error) {
 	names, err := j.dir.folder.List()
 	for _, name := range names {
@@ -34,7 +34,8 @@ func (j *Journal) segments() (numbers []uint64, err error) {
 	return numbers, err
 }
 
-// writeRecord writes a frame whose subject is its file's name. A segment's last record says so, and so the loss of the next one shows.
+// writeRecord writes a record as a frame whose subject is the file's name. The last record of a segment is
+// flagged, so a reader can detect that the next segment is missing.
 func writeRecord(w io.Writer, segment uint64, record []byte, endsSegment bool) error {
 	return codec.Write(w, segmentName(segment), 1, func(e *codec.Encoder) {
 		e.Bool(endsSegment)
@@ -42,7 +43,8 @@ func writeRecord(w io.Writer, segment uint64, record []byte, endsSegment bool) e
 	})
 }
 
-// Records follows Load, and returns the log. It changes nothing unless all is well. Then it cuts off a record that a kill has torn.
+// Records returns the records of the log. Call Load first. If the log is intact except for a last record that a
+// kill has torn, Records truncates that record. If it is damaged in any other way, Records changes no file.
 func (j *Journal) Records() (records [][]byte, err error) {
 	existing, err := j.segments()
 	if err != nil {
@@ -88,7 +90,8 @@ func appendRecords(records [][]byte, segment uint64, data []byte) (_ [][]byte, w
 			return nil, whole, false, fmt.Errorf("%w: bytes follow its last record", snapshot.ErrCorrupt)
 		}
 		frame, err := codec.Open(rest)
-		// Only the last record can be torn. If its header is lost too, all that can be said is that no other follows.
+		// Only the last record can be torn. If its header is unreadable too, treat it as the last if no other
+		// header follows.
 		if err != nil && (rest.Len() == 0 || !codec.HasHeader(data[whole:])) {
 			break
 		}

@@ -5,10 +5,10 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Alarms is one timer for each key. Setting a timer only ever moves it earlier, and
-// whoever handles it works out the next. So a timer that comes too soon does no harm.
+// Alarms is one timer for each key. Setting a timer can only move it earlier, and the code that handles it sets
+// the next. So a timer that rings too soon does no harm.
 //
-// The zero value has none set.
+// The zero value has no timer set.
 type Alarms struct {
 	queue Queue
 	at    []uint64 // by key: the ordinal of its time, or 0
@@ -27,7 +27,7 @@ func (a *Alarms) Set(id keys.ID, at eventtime.Time) (moved bool) {
 	return true
 }
 
-// requeue rids the queue of the timers that have been moved or cancelled.
+// requeue rebuilds the queue, without the entries of timers that were moved or cancelled.
 func (a *Alarms) requeue() {
 	a.queue.Reset()
 	for id, at := range a.at {
@@ -58,7 +58,7 @@ func (a *Alarms) Ring(limit eventtime.Time) (Timer, bool) {
 	return Timer{}, false
 }
 
-// Renumber follows that of the keys.
+// Renumber applies new key IDs.
 func (a *Alarms) Renumber(n keys.Renumbering) {
 	a.at = keys.Reorder(a.at, n)
 	a.requeue()

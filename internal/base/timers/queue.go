@@ -1,4 +1,4 @@
-// Package timers is a priority queue of times that only moves forward.
+// Package timers has priority queues of event times, which are fast because time only moves forward.
 package timers
 
 import (
@@ -26,7 +26,7 @@ type Queue struct {
 	values [16]uint16
 }
 
-// Timer is a time, and the number of whatever waits for it.
+// Timer is a time, and the ID of the key or definition that waits for it.
 type Timer struct {
 	At eventtime.Time
 	ID int32
@@ -108,7 +108,7 @@ func (q *Queue) First() Timer {
 	return q.now.head.timers[q.now.head.lo]
 }
 
-// Pop removes it.
+// Pop removes and returns the earliest timer, of which there must be one.
 func (q *Queue) Pop() Timer {
 	if q.now.head == nil {
 		q.promote()

@@ -69,10 +69,10 @@ func offsetName(offset int) string {
 	return strings.TrimSuffix(fmt.Sprintf("%c%02d:%02d:%02d", sign, offset/3600, offset/60%60, offset%60), ":00")
 }
 
-// Cache is Parse for the zones of many events, which name the same few. The zero value is empty.
+// Cache remembers the results of Parse, since many events name the same few zones. The zero value is empty.
 type Cache struct{ known map[string]*time.Location }
 
-// Parse keeps no reference to text.
+// Parse is like the function [Parse]. It does not retain text, which may point into a reused buffer.
 func (c *Cache) Parse(text string) (*time.Location, error) {
 	const most = 4096
 	if zone, ok := c.known[text]; ok {
@@ -99,7 +99,7 @@ func Encode(e *codec.Encoder, zone *time.Location) {
 	}
 }
 
-// Decode reads it.
+// Decode reads what Encode wrote.
 func (c *Cache) Decode(d *codec.Decoder) (zone *time.Location) {
 	if name := d.String(); name != "" {
 		var err error

@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/shape"
 )
 
-// leavesOut follows the adding of an event. It reports whether that lies in a window that was open before its
-// definition was added, and whether any other window has taken it.
+// leavesOut is called after an event is added. hidden says that the event lies in a window that was open before
+// its definition was added, and shown that some other window has taken it.
 func (m *Model[K, V, R]) leavesOut(k *keyState[K], t eventtime.Time) (hidden, shown bool) {
 	held := !m.now.settled(t)
 	see := func(whole, taken bool) { hidden, shown = hidden || !whole, shown || whole && taken }
@@ -36,5 +36,6 @@ func (d *definition) sawSession(start eventtime.Time) bool {
 	return d.since == eventtime.MinTime || start >= d.since+d.Size
 }
 
-// LeftOut returns how many events lay in such a window. No lateness would have saved them.
+// LeftOut returns how many events fell in a window that an added definition leaves out. No lateness would have
+// saved them.
 func (m *Model[K, V, R]) LeftOut() int64 { return m.leftOut }

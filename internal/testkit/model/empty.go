@@ -8,11 +8,11 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// gaps follows the search for a key's empty windows.
+// gaps is the state of the search for a key's empty windows.
 type gaps struct {
 	limit  int
 	silent time.Duration
-	waits  bool // for the next window that is not empty
+	waits  bool // a linear fill waits for the next non-empty window
 	cut    *int64
 
 	first, last eventtime.Interval // of the windows that have taken an event
@@ -35,7 +35,7 @@ func (g *gaps) include(w eventtime.Interval, t eventtime.Time, only bool) {
 	g.newest = max(g.newest, t)
 }
 
-// emptyWindows visits, one by one, the complete windows that no earlier advance has.
+// emptyWindows returns the empty ones among the complete windows that no earlier advance has considered.
 func (f *fixed) emptyWindows(now progress) (empty []eventtime.Interval) {
 	g := &f.gaps
 	if g.limit == 0 || len(f.events) == 0 || !now.fires(g.first.End) {
@@ -81,7 +81,7 @@ func (f *fixed) isDue(w eventtime.Interval, now progress) bool {
 	return true
 }
 
-// neighbours returns the nearest windows on each side of an empty one that are not.
+// neighbours returns the nearest non-empty window on each side of an empty one.
 func (f *fixed) neighbours(empty eventtime.Interval) (previous, next row) {
 	before, after := f.gaps.first, f.gaps.last
 	for w := range f.events {

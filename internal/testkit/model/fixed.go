@@ -31,7 +31,7 @@ func (d *definition) shifted(w eventtime.Interval, by time.Duration) eventtime.I
 
 func (d *definition) stated(w eventtime.Interval) eventtime.Interval { return d.shifted(w, -1) }
 
-// containing returns the windows that contain t, of those that start after the definition came.
+// containing returns the windows that contain t and start after the definition was added.
 func (d *definition) containing(t eventtime.Time) []eventtime.Interval {
 	return slices.DeleteFunc(d.allContaining(t), func(w eventtime.Interval) bool { return d.since != eventtime.MinTime && w.Start <= d.since })
 }

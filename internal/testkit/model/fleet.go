@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Fleet is a job in which each key has its own watermark, a fixed delay behind its newest event, and so its
-// own model. It believes every time. The clock's silences count from the first tick after an event.
+// Fleet models a job with PerKey, as one Model for each key. Each key's watermark is a fixed delay behind its
+// newest event, and no timestamp counts as far ahead. A silence counts from the first tick after an event.
 type Fleet[K comparable, V, R any] struct {
 	Function Function[V, R]
 	Config   slicer.Config
@@ -24,7 +24,8 @@ type device[K comparable, V, R any] struct {
 	key   K
 	model *Model[K, V, R] // nil once it is evicted
 	front eventtime.Time
-	// These are the uptimes since which it has sent nothing, and nothing that was taken. They are -1 until the next tick.
+	// quiet is the uptime since which the key has sent nothing, and useless that since which no event was taken.
+	// They are -1 until the next tick.
 	quiet, useless time.Duration
 	shown, alerted bool
 }
@@ -46,7 +47,8 @@ func (f *Fleet[K, V, R]) Add(key K, t eventtime.Time, value V) (slicer.Outcome, 
 	return outcome, d.model.Advance(d.front.Add(-f.Delay))
 }
 
-// Tick says that time has passed on the clock, and returns what comes of the silent keys. An alert has no bounds.
+// Tick says that time has passed on the clock, and returns the results for the silent keys. Its alerts have no
+// bounds.
 func (f *Fleet[K, V, R]) Tick(passed time.Duration) (results []slicer.Result[K, R]) {
 	f.uptime += passed
 	over := func(since *time.Duration, limit time.Duration) bool {

@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Function is the plain definition of an aggregate function, and of the rules that go with it.
-// All but Reduce is optional.
+// Function is the naive definition of an aggregate function, and of the settings that wrap it. Only Reduce is
+// required.
 type Function[V, R any] struct {
 	Reduce func(Window[V]) R
 	// Series says that Reduce reads Window.Earlier.
@@ -28,7 +28,8 @@ type Function[V, R any] struct {
 type Window[V any] struct {
 	eventtime.Interval
 	Events []Event[V]
-	// Earlier has all that the key has had before. All also has the later ones.
+	// Earlier has all the key's events before the window. All has every event of the key. Only a series function
+	// gets them.
 	Earlier, All []Event[V]
 	// Lasts is how long a key's last value is kept.
 	Lasts time.Duration

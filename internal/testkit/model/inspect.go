@@ -42,7 +42,7 @@ func (m *Model[K, V, R]) Retained(key K) (times []eventtime.Time) {
 	return slices.Compact(times)
 }
 
-// Stats returns the counters, but for Keys and Slices: see [Model.Room].
+// Stats returns the counters, except Keys and Slices: see [Model.Room].
 func (m *Model[K, V, R]) Stats() slicer.Stats {
 	stats := m.stats
 	stats.Watermark = m.now.watermark

@@ -1,9 +1,9 @@
-// Package model is docs/semantics.md as a program, for tests to compare with.
+// Package model implements docs/semantics.md as naively as possible, so that tests can compare the operator with
+// it.
 //
-// It keeps every event, copies each into every window that takes it, and
-// computes each result from scratch. It shares no arithmetic with the operator,
-// other than the edges of calendar and custom windows. It knows no limits, and
-// trusts its configuration.
+// It keeps every event, copies each into every window that takes it, and computes each result from scratch. It
+// shares no arithmetic with the operator, except the edges of calendar and custom windows. It has no limits, and
+// does not validate its configuration.
 package model
 
 import (
@@ -17,9 +17,9 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// Model computes what a slicer.Operator must. Results of different keys with
-// the same End and Index come in order of the keys' first appearance, whereas
-// an operator starts a key afresh once it has forgotten it.
+// Model computes the results that a slicer.Operator must give, with one difference in their order. Results of
+// different keys with the same End and Index come in order of the keys' first appearance, whereas an operator
+// treats a key as new once it has forgotten it.
 type Model[K comparable, V, R any] struct {
 	fn  Function[V, R]
 	cfg slicer.Config
@@ -44,9 +44,9 @@ type definition struct {
 	removed bool
 	// since is the time of the newest event when the definition was added.
 	since eventtime.Time
-	// right: its windows are kept as [start+1, end+1), and stated as (start, end].
+	// right says that its windows are kept as [start+1, end+1), and reported as (start, end].
 	right bool
-	// zone is that of the event at hand, if the job has a zone for each.
+	// zone is the time zone of the current event, if the job has one for each event.
 	zone *time.Location
 }
 
@@ -234,7 +234,7 @@ func (m *Model[K, V, R]) hold(k *keyState[K], e event, v *verdict) {
 	}
 }
 
-// AddIn is Add for a job whose calendar windows that name no zone follow that of each event.
+// AddIn is Add for an event with its own time zone. The calendar definitions that name no zone use it.
 func (m *Model[K, V, R]) AddIn(zone *time.Location, key K, t eventtime.Time, value V) slicer.Outcome {
 	for _, d := range m.definitions {
 		if d.In != nil {
@@ -244,7 +244,7 @@ func (m *Model[K, V, R]) AddIn(zone *time.Location, key K, t eventtime.Time, val
 	return m.Add(key, t, value)
 }
 
-// Reject counts an event that the operator refused, and that so has no other effect.
+// Reject counts an event that the operator rejected. It has no other effect.
 func (m *Model[K, V, R]) Reject() { m.stats.Rejected++ }
 
 // Mark adds a marker. Without a marker definition it is rejected.

@@ -6,14 +6,15 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// Paired is an event of a join.
+// Paired is an input event of a join of events.
 type Paired struct {
 	Right bool
 	Key   int
 	Time  eventtime.Time
 }
 
-// Pair is a row of a join. It names its events by their positions, or by -1.
+// Pair is a row of a join. Left and Right are the positions of its events in the input, or -1 for a missing
+// partner.
 type Pair struct {
 	Key, Left, Right int
 	Start, End       eventtime.Time
@@ -25,7 +26,7 @@ type Join struct {
 	AsOf, LoneLeft, LoneRight bool
 }
 
-// Rows returns the rows of some events, which are in order of arrival, by nested loops and in no order.
+// Rows joins events, which must be in order of arrival, by nested loops. The rows are in no particular order.
 func (j Join) Rows(events []Paired) (rows []Pair) {
 	matched := make([]bool, len(events))
 	for l, left := range events {

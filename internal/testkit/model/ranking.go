@@ -55,8 +55,7 @@ func (r *ranking) due(now progress, definitions []*definition, evictAfter time.D
 	return rows
 }
 
-// claim allows a slice for each held event, and for each rank that the
-// longest window spans.
+// claim allows the operator a slice for each held event, and for each rank that the longest window spans.
 func (r *ranking) claim(definitions []*definition, n *need) {
 	n.key, n.slices = n.key || len(r.held) > 0 || r.life != nil, n.slices+len(r.held)
 	if r.life != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// round is the working state of one advance. State.Agenda has all its results but the
-// fixed windows that it completes: those come in order from the sweep, which merges the agenda in.
+// round is the working state of one advance. State.Agenda has all its results except the fixed windows that it
+// completes. Sweep produces those in order, and interleaves the agenda with them.
 type round struct {
 	popped  []timers.Timer
 	visited []keys.ID
@@ -22,7 +22,7 @@ func (l *Layout) List() {
 	if l.Gathers && l.hasOthers {
 		l.withholdRetractions()
 	}
-	l.ordered.List() // first, since it may give the fixed windows events
+	l.ordered.List() // first, since it may release events into the fixed windows
 	l.takeVisits()
 	for _, id := range l.round.visited {
 		k := l.open(id)
@@ -41,7 +41,7 @@ func (l *Layout) Expire() eventtime.Time {
 			continue
 		}
 		l.open(id)
-		l.Keys.Change(id) // again, since a checkpoint may have come in a pause
+		l.Keys.Change(id) // again, since a checkpoint may have been written while the advance was paused
 		if l.expire(id); l.Has(id) {
 			l.mergeOld(id)
 			l.learn(id)
@@ -50,8 +50,8 @@ func (l *Layout) Expire() eventtime.Time {
 	return min(l.ClosesAt(min(l.wakes.Next(), l.closings.Next())), l.visits.Next(), l.ordered.NextDue())
 }
 
-// takeVisits finds the keys that have something due.
-// Each loop starts to fetch what the next one needs, so that the waits for memory overlap.
+// takeVisits collects the keys that have something due in round.visited. Each loop prefetches what the next one
+// reads, so that cache misses overlap.
 func (l *Layout) takeVisits() {
 	a, closed := &l.round, l.Closed()
 	if a.popped, a.visited = a.popped[:0], a.visited[:0]; l.PerKey {
@@ -89,7 +89,8 @@ func (l *Layout) View(w *layout.Due) column.Slot {
 	return l.read(&l.key(w.Key).slices, r, w.Interval)
 }
 
-// listHolding opens a key, and lists its fixed windows as early, unless they lack the events that are held.
+// listHolding opens a key, and lists its fixed windows as early results. Under a series function it lists none,
+// because they lack the events that are still held.
 func (l *Layout) listHolding(id keys.ID, after eventtime.Time) {
 	if k := l.open(id); l.hasFixed && !l.Rules.Series {
 		layout.ListHolding(l.State, &k.slices.Tree, id, after, layout.Early)

@@ -1,7 +1,12 @@
-// Package bykey is the layout in which each key has its own slices. Sessions and the windows
-// of package inorder need that, since their edges differ from key to key. Windows with fixed edges
-// are here only under a function whose accumulators cannot be merged a stripe at a time.
-// The ids that Dedupe remembers are here too. Where each key has its own time, a second such layout takes the place of the one by time.
+// Package bykey is the layout in which each key has its own tree of slices. Package layout defines the terms used
+// here.
+//
+// It stores:
+//   - sessions, and the windows of package inorder, because their edges differ from key to key;
+//   - fixed windows, if the function's accumulators cannot be merged for all keys in one loop;
+//   - the event ids that Dedupe remembers.
+//
+// With PerKey, a second instance replaces the layout by time.
 package bykey
 
 import (
@@ -22,43 +27,45 @@ import (
 // Layout implements layout.Layout.
 type Layout struct {
 	*layout.State
-	// Fixed hides that of the state, and is empty if those definitions are in the other layout.
+	// Fixed shadows State.Fixed. It is empty if those definitions are in the other layout.
 	Fixed               []*layout.Definition
 	hasFixed, hasOthers bool
 
 	shortcuts []shortcut // by key; may be shorter than the roster
 	ordered   *inorder.Windows
-	// recent is the index of the events in ordered, by key, if indexed is set. It may be shorter than the roster.
+	// If indexed is set, recent has each key's index of the events in ordered: see recent.go. It may be shorter
+	// than the roster.
 	recent   []series
 	indexed  bool
-	indexErr error // why it cannot be made
+	indexErr error // why the index cannot be built
 
 	visits   timers.Queue // of keys
 	wakes    timers.Alarms
-	closings timers.Queue // of fixed definitions with armed keys, by the end of their window
-	armed    []armedKeys  // by index
+	closings timers.Queue // of the fixed definitions that have armed keys, by the end of their next window
+	armed    []armedKeys  // by definition index
 
-	// These follow from the definitions.
+	// These are derived from the definitions.
 	sessionDefs []*layout.Definition // in the order of key.sessions
-	fixedSet    []uint64             // of indexes
+	fixedSet    []uint64             // a bit for the index of each definition in Fixed
 	shortestGap eventtime.Time       // or 0
-	noShortcuts bool                 // every event needs more than its slot
+	noShortcuts bool                 // every event needs the slow path
 
 	round       round
-	staleCuts   []eventtime.Time // former session starts of the key at hand
+	staleCuts   []eventtime.Time // of the current key: starts of slices that may not need to be separate any more
 	parts       []column.Slot
 	spareKeys   []*key
-	nothingElse rest // is shared by all keys, unless hasOthers
+	nothingElse rest // the rest of every key, unless hasOthers
 }
 
 // key is the state of one key.
 type key struct {
 	slices      series
-	firstSlices [2]slice // most keys need no more room than this, and so lie in one piece
+	firstSlices [2]slice // storage for slices; most keys need no more, and so are a single allocation
 	*rest
 }
 
-// rest is the part of a key that fixed windows need only for the sweep, which a key with its own time is not in.
+// rest is the part of a key's state for sessions, ids and the sweep. A layout that has only fixed windows, under
+// PerKey, needs none of these, so its keys share one empty rest.
 type rest struct {
 	sessions []sessionList
 	armed    uint64 // bit i: the key is in the armed list of definition i
@@ -68,13 +75,13 @@ type rest struct {
 	firstSessions [2]session
 }
 
-// wholeKey keeps the two side by side.
+// wholeKey lets a key and its rest share one allocation.
 type wholeKey struct {
 	key  key
 	rest rest
 }
 
-// claim starts to fetch a key's state.
+// claim prefetches a key's state.
 func (l *Layout) claim(id keys.ID) {
 	size := unsafe.Sizeof(key{})
 	if l.hasOthers {
@@ -98,7 +105,7 @@ func (k *key) ensureExtra() *extra {
 	return k.extra
 }
 
-// hasOnlySlices reports whether a key needs nothing but its slices, its ids aside.
+// hasOnlySlices reports whether a key has no sessions and no state in package inorder. It ignores event ids.
 func (l *Layout) hasOnlySlices(id keys.ID) bool {
 	k := l.key(id)
 	return !l.ordered.Has(id) && !slices.ContainsFunc(k.sessions, sessionList.matters)
@@ -149,7 +156,7 @@ func (l *Layout) reach(id keys.ID) {
 	}
 }
 
-// admit gives a live key its state here, unless it has that.
+// admit creates the state of a live key in this layout, unless it exists.
 func (l *Layout) admit(id keys.ID) {
 	if l.reach(id); !l.Has(id) {
 		l.shortcuts[id].key = l.newKey()
@@ -212,7 +219,7 @@ func (l *Layout) Redefine(d *layout.Definition) {
 	}
 }
 
-// remove frees what a key holds for a definition, whose position among the sessions is given.
+// remove frees what a key holds for d. position is d's former position in sessionDefs, or -1.
 func (l *Layout) remove(id keys.ID, d *layout.Definition, position int) {
 	k := l.key(id)
 	if k.disarm(d); len(l.Fixed) == 0 {
@@ -297,7 +304,7 @@ func (l *Layout) Blocks(blocks []column.Block) []column.Block {
 	return l.ordered.Blocks(blocks)
 }
 
-// binAt returns the bin round t, as the fixed windows of this layout cut time.
+// binAt returns the bin that contains t, as this layout's fixed windows cut time.
 func (l *Layout) binAt(t eventtime.Time) *grid.Bin {
 	if len(l.Fixed) == 0 {
 		return &grid.Uncut

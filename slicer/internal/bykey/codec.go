@@ -10,13 +10,14 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Encoder returns what writes the state of each of some keys, which are in order, if this layout has it.
+// Encoder returns a function that writes the state of ids[nth], which must be a key that this layout has. ids must
+// be sorted.
 func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	encodeOrdered := l.ordered.Encoder(ids)
 	return func(e *codec.Encoder, nth int) {
 		if before := l.shortcuts[ids[nth]]; before.folded {
 			defer l.refold(ids[nth], before)
-		} else if !l.PerKey { // or only the focus can learn
+		} else if !l.PerKey { // with PerKey, learn works only for the key in focus
 			defer l.learn(ids[nth])
 		}
 		k := l.open(ids[nth])
@@ -35,8 +36,7 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	}
 }
 
-// Reindex makes the keys encode as those of a job that has the definitions in use in
-// another order, given by their present indexes. The layout is then good for nothing else.
+// Reindex is as in parts.Set.
 func (l *Layout) Reindex(order []int32) {
 	var sessionOrder []int32
 	var laneOrder []int
@@ -55,7 +55,8 @@ func (l *Layout) Reindex(order []int32) {
 	l.ordered.Reindex(laneOrder)
 }
 
-// DecodeKey reads the state of a key. Versions 1 and 2 have that of its empty windows in the middle.
+// DecodeKey reads the state of a key. Versions 1 and 2 store its empty windows in the middle of that, and
+// decodeEmpty reads them.
 func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID, decodeEmpty func()) {
 	l.admit(id)
 	k := l.key(id)
@@ -77,7 +78,7 @@ func (l *Layout) DecodeKey(d *codec.Decoder, version int, id keys.ID, decodeEmpt
 	}
 }
 
-// dropFixed leaves of a key's slices what its sessions need, once the other layout has a copy of them.
+// dropFixed drops the slices of a key that its sessions do not need. The other layout has a copy of them.
 func (l *Layout) dropFixed(id keys.ID) {
 	k := l.key(id)
 	for first := k.slices.First(); first != nil && first.Start < k.firstSessionStart(); first = k.slices.First() {

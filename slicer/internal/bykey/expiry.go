@@ -5,12 +5,11 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// expire frees what no window of an opened key needs any more, and the key
-// itself if that is everything.
+// expire frees what no window of an opened key needs any more, and forgets the key if nothing is left.
 func (l *Layout) expire(id keys.ID) {
 	k, horizon := l.key(id), l.Horizon()
 	l.expireSessions(id, horizon)
-	liveFrom, keepsAll := k.firstSessionStart(), l.hasFixed || len(l.State.Fixed) == 0 // or the other layout has the events too
+	liveFrom, keepsAll := k.firstSessionStart(), l.hasFixed || len(l.State.Fixed) == 0 // otherwise the layout by time has the events too
 	for next := k.slices.First(); next != nil; {
 		s := *next
 		if needed := max(l.trailingBin(s.Start).LastEnd, s.Start); needed > horizon && (keepsAll || s.Start >= liveFrom) {
@@ -33,7 +32,7 @@ func (l *Layout) expire(id keys.ID) {
 	}
 }
 
-// mergeOld joins a key's old slices, if this advance has left new ones behind State.MergedTo.
+// mergeOld merges a key's old slices, if this advance has moved State.MergedTo past any.
 func (l *Layout) mergeOld(id keys.ID) {
 	if !l.hasFixed || l.NextMerge(eventtime.MinTime) == eventtime.MaxTime && l.MergedTo == l.Before.MergedTo {
 		return
@@ -50,8 +49,8 @@ func (l *Layout) mergeOld(id keys.ID) {
 	}
 }
 
-// removeStaleCuts joins the slices on both sides of each cut that may be stale,
-// unless a session or a fixed window still needs them apart.
+// removeStaleCuts merges each slice in l.staleCuts into the one before it, unless a session or a fixed window
+// still needs them apart.
 func (l *Layout) removeStaleCuts(k *key) {
 	for _, cut := range l.staleCuts {
 		s := k.slices.Ceil(cut)
@@ -65,8 +64,8 @@ func (l *Layout) removeStaleCuts(k *key) {
 	l.staleCuts = l.staleCuts[:0]
 }
 
-// uncutSessions marks as stale the cuts that fixed windows, now all removed,
-// made in a key's sessions. No timer would come for them.
+// uncutSessions marks all edges of slices inside a key's sessions as stale. It is called when the last fixed
+// definition is removed, because no timer would merge them afterwards.
 func (l *Layout) uncutSessions(k *key) {
 	for s := range k.slices.In(eventtime.Interval{Start: k.firstSessionStart(), End: eventtime.MaxTime}) {
 		l.staleCuts = append(l.staleCuts, s.Start)

@@ -9,11 +9,10 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Windows with fixed edges fire in a sweep through time. Each definition has
-// just one window that is next to end, and a list of the keys that are armed
-// for it: those with a slice in it. A key stays armed while its windows follow
-// each other. Otherwise it is idle, and costs nothing until the sweep reaches
-// its next slice and wakes it.
+// Fixed windows are emitted by a sweep through time. Each definition has one window that is next to end, and a
+// list of the keys that have a slice in it. Those keys are "armed" for the definition. A key stays armed for as
+// long as each following window has one of its slices. Otherwise it is "idle", and costs nothing until the sweep
+// reaches its next slice and wakes it.
 
 // armedKeys are the keys with a slice in a definition's next window.
 type armedKeys struct {
@@ -23,7 +22,8 @@ type armedKeys struct {
 	spare  []keys.ID
 }
 
-// sort orders the keys. Most have stayed from the last window.
+// sort sorts the keys. Most remain from the last window and are in order, so it sorts only the new ones, and
+// merges them in.
 func (a *armedKeys) sort() {
 	a.spare = append(a.spare[:0], a.keys[a.sorted:]...)
 	slices.Sort(a.spare)
@@ -61,8 +61,8 @@ func (l *Layout) hasIdle(k *key) bool {
 	return false
 }
 
-// arm arms a key for the idle definitions whose first window to end after now
-// contains a slice. It reports whether any stay idle.
+// arm arms a key for each idle definition whose first window to end after now contains the slice with the given
+// start. It reports whether any definition stays idle.
 func (l *Layout) arm(id keys.ID, slice, now eventtime.Time) (idle bool) {
 	k := l.key(id)
 	for i, fixed := range l.fixedSet {

@@ -5,10 +5,11 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Most keys have one slice and at most one session, and their shortcuts say all of that. Such a key is folded:
-// it gives its state back, and gets it again when something asks for it. That saves most of its memory, and a cache miss.
+// Most keys have one slice and at most one session, and the shortcut describes those completely. Such a key is
+// "folded": its key struct is recycled, and rebuilt when something needs it. That saves most of the key's memory,
+// and a cache miss.
 
-// key returns the state of a key that the layout has.
+// key returns the state of a key that the layout has, and unfolds it if necessary.
 func (l *Layout) key(id keys.ID) *key {
 	c := &l.shortcuts[id]
 	if c.folded {
@@ -17,7 +18,7 @@ func (l *Layout) key(id keys.ID) *key {
 	return c.key
 }
 
-// fold folds a key whose shortcut is new, unless that would lose something.
+// fold folds a key whose shortcut has just been computed, unless the key has state that the shortcut lacks.
 func (l *Layout) fold(c *shortcut) {
 	k := c.key
 	if k.slices.Len() > 1 || len(k.sessions) > 1 || k.armed != 0 || k.extra != nil {
@@ -42,7 +43,7 @@ func (l *Layout) unfold(c *shortcut) {
 	}
 }
 
-// refold undoes the opening of a key that was only read, given its shortcut from before.
+// refold folds a key again that was opened only to be read. before is its shortcut from before that.
 func (l *Layout) refold(id keys.ID, before shortcut) {
 	l.recycle(l.key(id))
 	l.shortcuts[id] = before

@@ -9,9 +9,9 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Where corrections are gathered, the retraction of a closed session waits too,
-// and comes in the same advance as its replacement. Both leave a reminder with
-// State.Gather, which brings the key back when they are asked for or expire.
+// When corrections are gathered, the retraction of a closed session is withheld too, so that it is emitted in the
+// same advance as its replacement. Both leave a reminder with State.Gather, which leads back to the key when the
+// corrections are asked for, or expire.
 
 func (list *sessionList) withhold(bounds eventtime.Interval) {
 	if list.withheld == nil {
@@ -43,7 +43,8 @@ func (l *Layout) gatherSession(id keys.ID, d *layout.Definition, s *session) {
 	}
 }
 
-// ReleaseSession lists what waits of the session that has grown from a reminder's.
+// ReleaseSession handles a reminder. It lists the withheld correction and retractions of the session that now
+// contains the reminder's start.
 func (l *Layout) ReleaseSession(w *layout.Due) {
 	d, list := l.All[w.Index], l.sessionsOf(w)
 	switch s := list.around(w.Start); {
@@ -55,7 +56,7 @@ func (l *Layout) ReleaseSession(w *layout.Due) {
 	}
 }
 
-// releaseRetractions lists those that wait for a session, for which nothing waits then.
+// releaseRetractions lists the withheld retractions of the sessions that s replaces, and clears s's gathered flag.
 func (l *Layout) releaseRetractions(id keys.ID, d *layout.Definition, list *sessionList, s *session) {
 	if s.Partial.gathered = false; list.withheld == nil {
 		return

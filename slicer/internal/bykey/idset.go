@@ -9,12 +9,13 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// idSet maps ids to times. It keeps their hashes, because a Go map reads each id
-// again whenever it grows, and waiting for that memory was most of the cost of an event.
+// idSet maps event ids to timestamps. It replaces a Go map, which reads every id again whenever it grows: those
+// cache misses would be most of the cost of an event. idSet stores the hashes instead.
 type idSet struct {
 	entries []idEntry
-	saved   int // so many leading entries are in the last checkpoint
-	// slots is a hash table that is at most half full. Each has an entry's hash, above its position plus one.
+	saved   int // this many leading entries are in the last checkpoint
+	// slots is a hash table that is at most half full. A slot has an entry's hash in its high half, and the
+	// entry's position plus one in its low half.
 	slots []uint64
 }
 
@@ -50,7 +51,7 @@ func (s *idSet) put(id string, first eventtime.Time) {
 	}
 }
 
-// keep drops the other ids, and gives their memory back.
+// keep removes the ids whose timestamps counts rejects, and frees their memory.
 func (s *idSet) keep(counts func(first eventtime.Time) bool) {
 	before, gone := len(s.entries), func(e idEntry) bool { return !counts(e.first) }
 	unsaved := slices.DeleteFunc(s.entries[s.saved:], gone)

@@ -10,7 +10,7 @@ import (
 
 // Judge adds the verdict of the sessions, and reports whether the event repeats an id.
 func (l *Layout) Judge(id keys.ID, j *layout.Judgement, eventID string) (repeats bool) {
-	var k *key // nil unless it is here, and the event has to do with it
+	var k *key // nil unless the key is in this layout, and the event needs its state
 	if l.Has(id) && (len(l.Fixed) > 0 && !l.Rules.Series || len(l.sessionDefs) > 0 || l.Rules.IDs) {
 		k = l.open(id)
 	}
@@ -22,7 +22,7 @@ func (l *Layout) needsSlice(j *layout.Judgement) bool {
 	return l.hasFixed && l.Keeps(j) || l.hasOthers && j.Sessions.Taken
 }
 
-// Take follows Judge, and appends the slots of an event that some window of the job takes.
+// Take appends the slots for an event that some window of the job takes. Call Judge first.
 func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 	holds, remembers := l.hasOthers && j.Held.Taken, l.hasOthers && to.ID != ""
 	if !l.needsSlice(j) && !holds && !remembers {
@@ -58,7 +58,8 @@ func (l *Layout) LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot {
 	return slots
 }
 
-// Settle implements inorder.Fixed. It comes at the start of an advance, so none of the event's windows has closed.
+// Settle implements inorder.Fixed. It is called at the start of an advance, so none of the event's windows has
+// been emitted.
 func (l *Layout) Settle(id keys.ID, t eventtime.Time, leaf column.Slot) {
 	if l.binAt(t).Covered() {
 		s := l.sliceFor(id, t)
@@ -73,7 +74,7 @@ func (l *Layout) Mark(id keys.ID, t eventtime.Time) {
 	l.ordered.Mark(id, t)
 }
 
-// NewSlices follows Judge, and says how many Take would add.
+// NewSlices returns how many slices Take would add. Call Judge first.
 func (l *Layout) NewSlices(id keys.ID, j *layout.Judgement) (n int) {
 	if l.hasOthers && j.Held.Taken {
 		n = l.ordered.SlotsHeld()
@@ -89,11 +90,11 @@ func (l *Layout) hasSliceFor(k *key, t eventtime.Time) bool {
 	return s != nil && s.Start >= l.fixedCut(t, l.binAt(t)) && !l.opensSession(k, t)
 }
 
-// sliceFor finds or makes the slice of an event that a window takes.
+// sliceFor finds or creates the slice for an event that a window takes.
 //
-// A slice is cut where fixed windows need it and at the start of every live
-// session, and nowhere else. Whatever a session misses is older than all its
-// definition's live sessions, so with these cuts it cannot leak into one.
+// Slices are cut where fixed windows need it and at the start of every live session, and nowhere else. An event
+// that a session definition misses is older than all that definition's live sessions. So it lands before the first
+// of their cuts, and cannot leak into a session.
 func (l *Layout) sliceFor(id keys.ID, t eventtime.Time) *slice {
 	k, bin := l.key(id), *l.binAt(t)
 	cut := max(l.fixedCut(t, &bin), l.joinSessions(id, t))
@@ -109,8 +110,8 @@ func (l *Layout) sliceFor(id keys.ID, t eventtime.Time) *slice {
 	return s
 }
 
-// fixedCut returns where the slice of t, which lies in bin, must start at the
-// earliest. Bins that all fixed windows are done with need no cuts between them.
+// fixedCut returns the earliest start that fixed windows allow for the slice of t, which lies in bin. Bins whose
+// windows have all expired need no cuts between them.
 func (l *Layout) fixedCut(t eventtime.Time, bin *grid.Bin) eventtime.Time {
 	if _, expired := l.Settled(); bin.LastEnd <= expired {
 		return eventtime.MinTime
@@ -118,8 +119,8 @@ func (l *Layout) fixedCut(t eventtime.Time, bin *grid.Bin) eventtime.Time {
 	return l.Bounds(t, bin).Start
 }
 
-// openSlice returns a slice that starts at cut. A session that grows backwards
-// takes its first slice along, rather than merge it into a new one each time.
+// openSlice returns a slice that starts at cut. When a session grows backwards, it moves the start of the
+// session's first slice, which is cheaper than merging that slice into a new one each time.
 func (l *Layout) openSlice(k *key, cut eventtime.Time, bin *grid.Bin) *slice {
 	if len(l.staleCuts) > 0 {
 		if next := k.slices.Ceil(cut); next != nil && next.Start == l.staleCuts[0] && next.Start < bin.End && !k.startsSession(next.Start) {
@@ -132,11 +133,11 @@ func (l *Layout) openSlice(k *key, cut eventtime.Time, bin *grid.Bin) *slice {
 // opened sets the timers that a new slice needs.
 func (l *Layout) opened(id keys.ID, start eventtime.Time, bin *grid.Bin) {
 	if len(l.Fixed) == 0 {
-		return // its session's timers serve
+		return // the timers of its session are enough
 	}
 	l.visitAt(id, min(l.ExpiresAt(max(bin.LastEnd, start)), l.NextMerge(start)))
 	if l.Stage != layout.Idle {
-		l.visitAt(id, nextAdvance) // this one, which may have to merge the slice
+		l.visitAt(id, nextAdvance) // means the current advance, which may have to merge the slice
 	}
 	if !bin.Covered() {
 		return

@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Retains returns the time from which it has all of a key's events.
+// Retains returns the time from which this layout has all of a key's events.
 func (l *Layout) Retains(id keys.ID) eventtime.Time {
 	from := eventtime.MaxTime
 	if l.hasFixed {
@@ -40,7 +40,7 @@ func (l *Layout) sliceAt(k *key, t eventtime.Time) (eventtime.Interval, bool) {
 	if s == nil {
 		return eventtime.Interval{}, false
 	}
-	end := l.Furthest() + 1 // a session joins the slices that fixed windows are done with
+	end := l.Furthest() + 1 // under a session, the slices that fixed windows no longer need are merged
 	if bin := l.binAt(s.Start); bin.LastEnd > l.Horizon() || l.hasFixed && !l.HasHadSessions {
 		end = l.Bounds(s.Start, bin).End
 	}

@@ -9,14 +9,16 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Package inorder holds the events of all keys in one queue, which no query could search. So a job that is
-// asked about them gets an index: for each key, a slice for each instant that is held or lies in a trailing window.
-// It is made at the first question, is in no snapshot, and does not count towards the limit on slices.
+// Package inorder holds the events of all keys in one queue, which a query cannot search. So a job that is queried
+// about them gets an index: for each key, a tree with a slice for each timestamp that is held or lies in a
+// trailing window. The index is built at the first query. It is not stored in snapshots, and does not count
+// towards the limit on slices.
 
 // HasInOrder reports whether a key has state in package inorder.
 func (l *Layout) HasInOrder(id keys.ID) bool { return l.ordered.Has(id) }
 
-// IndexRecent makes the index, unless it is there. It copies accumulators by writing them in a version of the format.
+// IndexRecent builds the index, unless it exists. It copies each accumulator by encoding and decoding it, in the
+// given version of the snapshot format.
 func (l *Layout) IndexRecent(version int) error {
 	if l.indexed || l.indexErr != nil {
 		return l.indexErr
@@ -41,7 +43,7 @@ func (l *Layout) IndexRecent(version int) error {
 	return nil
 }
 
-// index appends the slots that an event takes in it.
+// index appends the slots of the index to which an event at t must be added.
 func (l *Layout) index(slots []column.Slot, id keys.ID, t eventtime.Time) []column.Slot {
 	l.recent = keys.Reach(l.recent, id)
 	own := &l.recent[id]
@@ -53,7 +55,7 @@ func (l *Layout) index(slots []column.Slot, id keys.ID, t eventtime.Time) []colu
 	return own.views.take(append(slots, s.Partial), t)
 }
 
-// RecentFrom returns the time from which the index has all events, or would have.
+// RecentFrom returns the time from which the index has all events, or would have if it were built.
 func (l *Layout) RecentFrom() eventtime.Time {
 	from := eventtime.MaxTime
 	for _, d := range l.InOrder {
@@ -71,14 +73,15 @@ func (l *Layout) Recent(id keys.ID, span eventtime.Interval) column.Slot {
 	if uint(id) >= uint(len(l.recent)) {
 		return l.read(new(series), reader{}, span)
 	}
-	l.trimIndex(id, l.RecentFrom()) // since their number decides the order of the merges, which floats show
+	l.trimIndex(id, l.RecentFrom()) // first, since the number of slices decides the order of merges, and so float rounding
 	return l.read(&l.recent[id], reader{recurs: true, scattered: true}, span)
 }
 
 // Forgotten implements inorder.Fixed.
 func (l *Layout) Forgotten(id keys.ID) { l.trimIndex(id, eventtime.MaxTime) }
 
-// trimIndex drops a key's slices before a time. That waits for the key's next event or query, when they are in the cache anyway.
+// trimIndex drops a key's index slices before from. It is put off until the key's next event or query, when they
+// are in the CPU cache anyway.
 func (l *Layout) trimIndex(id keys.ID, from eventtime.Time) {
 	if int(id) >= len(l.recent) {
 		return

@@ -6,16 +6,16 @@ import (
 	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
-// A key has two timers. Setting one only ever moves it earlier; whoever handles
-// it works out the next. A timer that comes too soon does no harm.
+// A key has two timers: see visitAt and wakeAt. Setting a timer can only move it earlier, and the code that
+// handles it sets the next. So a timer that fires too soon does no harm.
 
 const (
 	unset       = eventtime.MinTime
 	nextAdvance = eventtime.MinTime + 1
 )
 
-// visitAt sets the watermark at which a session may be due, or state may expire.
-// This timer lies in the key's shortcut, which a visit needs anyway.
+// visitAt makes an advance to w or beyond visit a key, because a session may be due or state may expire. The timer
+// is stored in the key's shortcut, which a visit reads anyway.
 func (l *Layout) visitAt(id keys.ID, w eventtime.Time) {
 	if l.PerKey {
 		l.DueAt(w)
@@ -32,14 +32,15 @@ func (l *Layout) visitAt(id keys.ID, w eventtime.Time) {
 	l.DueAt(w)
 }
 
-// wakeAt sets the start of a slice whose fixed windows are not all armed.
+// wakeAt makes the sweep wake a key when it reaches start, the start of a slice for which some definition is not
+// armed.
 func (l *Layout) wakeAt(id keys.ID, start eventtime.Time) {
 	if l.wakes.Set(id, start) {
 		l.DueAt(l.ClosesAt(start))
 	}
 }
 
-// resetTimers rids the queue of the timers that were moved earlier since.
+// resetTimers rebuilds the queue, without the outdated entries of timers that were moved earlier.
 func (l *Layout) resetTimers() {
 	l.visits.Reset()
 	for id := range keys.ID(len(l.shortcuts)) {
@@ -49,7 +50,7 @@ func (l *Layout) resetTimers() {
 	}
 }
 
-// fired unsets a key's timer, unless the one from the queue is an older setting.
+// fired reports whether popped is the current setting of timer, and if so unsets it.
 func fired(popped timers.Timer, timer *eventtime.Time) bool {
 	if *timer != popped.At {
 		return false

@@ -5,14 +5,14 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// seen is the ids of a key's events, with the time of each one's first arrival. An id counts
-// while a window could still take an event at that time. The others are swept out when the newest
-// of the last sweep has joined them, or when there are twice as many. That is O(1) an id, amortised.
+// seen holds a key's event ids for Dedupe, each with the timestamp of its first event. An id counts for as long as
+// a window could take an event at that time. Outdated ids are swept out when the newest id of the last sweep is
+// outdated, or when their number has doubled. That costs O(1) for each id, amortised.
 type seen struct {
 	idSet
 	oldest, newest eventtime.Time
 	kept           int
-	// lacksFrom is set while a delta is restored, and older layers have more ids from that time on.
+	// lacksFrom is set during the restore of a delta, if older layers have more ids from that time on.
 	lacksFrom *eventtime.Time
 }
 
@@ -23,7 +23,8 @@ func (k *key) seen() *seen {
 	return k.extra.seen
 }
 
-// couldTake reports whether any window would take an event of an opened key. Once false, that stays so.
+// couldTake reports whether any window would take an event of an opened key at t. Once false for some t, it stays
+// false.
 func (l *Layout) couldTake(k *key, t eventtime.Time) bool {
 	horizon := l.Horizon()
 	if l.Holds() && t >= horizon || l.judgeSessions(k, t).Taken {
@@ -61,7 +62,8 @@ func (l *Layout) see(id keys.ID, eventID string, t eventtime.Time) {
 	l.awaitSeen(id)
 }
 
-// awaitSeen sets the timers for held events and for fixed windows. Sessions have their own, for when they expire.
+// awaitSeen sets the timer at which a key's ids may be outdated for held events, and for zoned and fixed windows.
+// Sessions set their own timers.
 func (l *Layout) awaitSeen(id keys.ID) {
 	s := l.key(id).seen()
 	if s == nil {

@@ -9,10 +9,10 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// A busy key has many ids, and few of them are new at each checkpoint. So a delta has only the new ones,
-// and the time from which those of the older layers still count.
+// A busy key has many ids, and few of them are new at each checkpoint. So a delta stores only the new ones, and
+// the time from which the ids in older layers still count.
 
-// EncodeIDs writes the ids that Dedupe has seen of any live key.
+// EncodeIDs writes the event ids of a live key, which need not be in this layout.
 func (l *Layout) EncodeIDs(e *codec.Encoder, id keys.ID, layer codec.Layer) {
 	s := new(seen)
 	if l.Has(id) && l.key(id).seen() != nil {
@@ -33,7 +33,7 @@ func (l *Layout) EncodeIDs(e *codec.Encoder, id keys.ID, layer codec.Layer) {
 	}
 }
 
-// DecodeIDs reads them, from the newest layer first.
+// DecodeIDs reads what EncodeIDs wrote. Call it for the newest layer first.
 func (l *Layout) DecodeIDs(d *codec.Decoder, id keys.ID) {
 	from := eventtime.MinTime
 	if l.LacksIDs(id) {
@@ -45,7 +45,7 @@ func (l *Layout) DecodeIDs(d *codec.Decoder, id keys.ID) {
 	l.decodeSeen(d, id, from)
 }
 
-// LacksIDs reports whether the next older layer has more of a key's ids. The number may be keys.None.
+// LacksIDs reports whether the next older layer has more of a key's event ids. id may be keys.None.
 func (l *Layout) LacksIDs(id keys.ID) bool {
 	return l.Has(id) && l.key(id).seen() != nil && l.key(id).seen().lacksFrom != nil
 }
@@ -59,7 +59,7 @@ func (l *Layout) ensureSeen(id keys.ID) *seen {
 	return x.seen
 }
 
-// decodeSeen adds the ids of a list that the key lacks, if their times are from one on.
+// decodeSeen reads a list of event ids, and adds those that are new to the key and not before from.
 func (l *Layout) decodeSeen(d *codec.Decoder, id keys.ID, from eventtime.Time) {
 	for n := d.Len(); n > 0 && d.OK(); n-- {
 		eventID, t, s := d.String(), d.Time(), l.ensureSeen(id)

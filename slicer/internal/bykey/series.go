@@ -57,29 +57,30 @@ func (l *Layout) coalesce(s *series, later slice) {
 	l.discard(s, later)
 }
 
-// lower moves the start of a slice back, to a time after the start of the one before.
+// lower moves the start of a slice back. The new start must be after that of the slice before it.
 func (l *Layout) lower(s *series, moved slice, start eventtime.Time) *slice {
 	s.views.lower(moved.Start, start)
 	s.Delete(moved.Start)
 	return s.Insert(start, moved.Partial)
 }
 
-// unshare frees the partials and views of a series, which reads make again.
+// unshare frees the cached partials and views of a series. Reads rebuild them.
 func (l *Layout) unshare(s *series) {
 	s.Forget(eventtime.MinTime)
 	l.releaseViews(s)
 }
 
-// reader says how a range relates to others.
+// reader describes how a range relates to other reads, so that read can choose what to cache.
 type reader struct {
 	index int32 // of the definition
-	// slides: it overlaps the one before. recurs: it may be read again.
+	// slides says that the range overlaps the previous one, and recurs that it may be read again.
 	slides, recurs bool
-	// scattered: the key is read after each of its events, when its shared partials would have left the cache.
+	// scattered says that the key is read after each of its events. By then its partials would have left the CPU
+	// cache.
 	scattered bool
 }
 
-// read returns a view of the slices that start in span. It holds until the series is next used.
+// read returns a view of the slices that start in span. It is valid until the series is next used.
 func (l *Layout) read(s *series, r reader, span eventtime.Interval) column.Slot {
 	view := l.Scratch
 	if l.Needs.Views {
@@ -87,7 +88,7 @@ func (l *Layout) read(s *series, r reader, span eventtime.Interval) column.Slot 
 			return view
 		}
 	}
-	fewSlices := 6 // merge as quickly as shared partials do
+	fewSlices := 6 // merging this many is as quick as using cached partials
 	if r.scattered && !l.Bulky && s.Len() <= 128 {
 		fewSlices = s.Len()
 	}

@@ -5,14 +5,14 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// session is only bounds and flags: its events are in the key's slices.
+// session has only bounds and flags. Its events are in the key's slices.
 type session = aggstore.Slice[sessionEnd]
 
 type sessionEnd struct {
 	end      eventtime.Time
 	shown    bool // it was emitted with these bounds
 	revised  bool // it has taken an event while closed
-	gathered bool // and its correction waits
+	gathered bool // its correction is held back
 }
 
 func boundsOf(s *session) eventtime.Interval {
@@ -22,9 +22,9 @@ func boundsOf(s *session) eventtime.Interval {
 // sessionList is one key's state for one session definition.
 type sessionList struct {
 	live       aggstore.Tree[sessionEnd]
-	expiredEnd eventtime.Time   // of the last expired session, while that matters
+	expiredEnd eventtime.Time   // of the last expired session, for as long as an event inside it could open a new one
 	revised    []eventtime.Time // a time in each revised session
-	// withheld has the ends of the retractions that wait for their replacements. It may be nil.
+	// withheld has the bounds of the retractions that wait for their replacements. It may be nil.
 	withheld *aggstore.Tree[eventtime.Time]
 }
 

@@ -13,7 +13,7 @@ func (l *Layout) takes(d *layout.Definition, list *sessionList, t eventtime.Time
 	return t >= list.expiredEnd && (t+d.Shape.Size > l.Horizon() || list.around(t) != nil)
 }
 
-// judgeSessions takes nil for a key that is not live.
+// judgeSessions returns the verdict of the session definitions. k is nil for a key that has no state.
 func (l *Layout) judgeSessions(k *key, t eventtime.Time) (v layout.Verdict) {
 	for i, d := range l.sessionDefs {
 		switch {
@@ -80,7 +80,8 @@ func (l *Layout) retract(id keys.ID, d *layout.Definition, s *session) {
 	}
 }
 
-// isWhole is false of a session that might have begun before its definition was added.
+// isWhole reports whether a session starts so late that no event from before its definition was added can belong
+// to it.
 func isWhole(d *layout.Definition, s *session) bool { return s.Start >= d.FirstStart() }
 
 // show lists a session, and the withheld retractions of those that it replaces.
@@ -151,7 +152,7 @@ func (l *Layout) expireSessions(id keys.ID, horizon eventtime.Time) {
 	}
 }
 
-// removeSessions deletes a key's list at a position.
+// removeSessions deletes a key's sessions of the definition at a position of sessionDefs.
 func (l *Layout) removeSessions(k *key, position int) {
 	for s := range k.sessions[position].live.In(allTime) {
 		l.staleCuts = append(l.staleCuts, s.Start)

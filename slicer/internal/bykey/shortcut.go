@@ -7,29 +7,28 @@ import (
 	"github.com/tidemark/tidemark/internal/base/simd"
 )
 
-// shortcut is all that a key's usual event, and its usual timer, need: one cache line.
-// Whatever else works on the key calls open first.
+// shortcut holds, in one cache line, all that the fast path needs for a key's events and its timer. Any other code
+// that works on the key calls open first.
 type shortcut struct {
-	// An event in within that is on time lies in the last session of every
-	// definition, and none of those has been shown. It only raises newest, and the
-	// sessions' ends catch up when the key is opened.
+	// An on-time event in within lies in the last session of every definition, and none of those has been emitted.
+	// Such an event only raises newest. The ends of the sessions are brought up to date when the key is opened.
 	within eventtime.Interval
 	newest eventtime.Time
 	// slot is that of the last slice, which takes the events in last.
 	last    eventtime.Interval
 	visitAt eventtime.Time
 	slot    column.Slot
-	// alone: the key has nothing but those sessions, so nothing is due before they end.
+	// alone says that the key has nothing but those sessions, so nothing is due before they end.
 	alone  bool
 	folded bool
-	key    *key // nil while it is folded, and once it is forgotten
+	key    *key // nil while the key is folded, and once it is forgotten
 }
 
 func noShortcut(k *key, visitAt eventtime.Time) shortcut {
 	return shortcut{newest: eventtime.MinTime, visitAt: visitAt, key: k}
 }
 
-// open returns a key's state, up to date, and ends its shortcut.
+// open brings a key's state up to date and returns it. It disables the shortcut until the next learn.
 func (l *Layout) open(id keys.ID) *key {
 	k, c := l.key(id), &l.shortcuts[id]
 	for i := 0; i < len(k.sessions) && c.newest != eventtime.MinTime; i++ {
@@ -40,7 +39,7 @@ func (l *Layout) open(id keys.ID) *key {
 	return k
 }
 
-// learn gives an opened key a shortcut, if it can have one.
+// learn computes the shortcut of an opened key, if it can have one.
 func (l *Layout) learn(id keys.ID) {
 	if l.noShortcuts {
 		return
@@ -67,8 +66,8 @@ func (l *Layout) learn(id keys.ID) {
 	}
 }
 
-// takesUntil reports whether a slice takes an event at t with nothing else to be
-// done, and up to when that holds if no other slice follows.
+// takesUntil reports whether the slice s can take an event at t with no other work. end is the time up to which
+// that holds, if no other slice follows.
 func (l *Layout) takesUntil(k *key, s *slice, t eventtime.Time) (end eventtime.Time, ok bool) {
 	end, ok = l.Valid.End, t < l.Valid.End && !k.slices.Shares(s.Start)
 	if len(l.Fixed) == 0 || !ok {
@@ -78,11 +77,11 @@ func (l *Layout) takesUntil(k *key, s *slice, t eventtime.Time) (end eventtime.T
 	return min(end, bin.End), s.Start >= max(bin.Start, l.MergedTo) && (bin.Covered() || len(k.sessions) > 0)
 }
 
-// Warm says that events of some keys are about to come.
+// Warm prefetches the shortcuts of the given keys.
 func (l *Layout) Warm(ids []keys.ID) { simd.Prefetch(l.shortcuts, ids) }
 
-// Locate returns the slot of the usual event, which is on time and needs nothing else.
-// It may decline any event. It changes nothing, so Reached must follow.
+// Locate is the fast path: it returns the slot for an on-time event that needs nothing else. It may decline any
+// event. It changes nothing, so call Reached if you use the slot.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
 	if uint(id) >= uint(len(l.shortcuts)) || t < l.Watermark || l.noShortcuts {
 		return 0, false
@@ -107,7 +106,7 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 	return slot, true
 }
 
-// Reach returns a span round t, in which Locate would give a key one slot. It may be empty.
+// Reach returns a span around t in which Locate would give a key the same slot. The span may be empty.
 func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eventtime.Interval) {
 	if l.Has(id) {
 		c := &l.shortcuts[id]
@@ -118,13 +117,13 @@ func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eve
 	return 0, eventtime.Interval{}
 }
 
-// Reached takes the time of an event that was located, or the latest of several.
+// Reached records the timestamp of an event that Locate accepted, or the newest of several.
 func (l *Layout) Reached(id keys.ID, t eventtime.Time) {
 	c := &l.shortcuts[id]
 	c.newest, c.within.End = max(c.newest, t), max(c.within.End, t+l.shortestGap)
 }
 
-// WarmSlow follows Warm, and starts to fetch the keys whose events will need more than their shortcuts.
+// WarmSlow prefetches the keys whose events will need more than their shortcuts. Call Warm first.
 func (l *Layout) WarmSlow(ids []keys.ID, times []eventtime.Time) {
 	for i, id := range ids {
 		if l.Has(id) && !l.noShortcuts && !l.shortcuts[id].within.Contains(times[i]) {
@@ -133,8 +132,8 @@ func (l *Layout) WarmSlow(ids []keys.ID, times []eventtime.Time) {
 	}
 }
 
-// Claim follows Warm for a key with its own time. If its event needs more than the shortcut, or is known to be slow,
-// it starts to fetch the key, appends its last slot, and reports so.
+// Claim is WarmSlow for one event under PerKey. If slow is set, or the event needs more than the shortcut, it
+// prefetches the key, appends the slot of its last slice, and returns true.
 func (l *Layout) Claim(id keys.ID, t eventtime.Time, slow bool, slots *[]column.Slot) bool {
 	if !l.Has(id) {
 		return false

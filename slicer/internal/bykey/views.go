@@ -7,18 +7,17 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 )
 
-// A function like the median is too big to merge. Its result comes from a view:
-// one accumulator that values enter and leave as the window moves.
+// views caches the views of one key. They serve functions such as the median, whose accumulators are too big to
+// merge for each window. A view is one accumulator that values enter and leave as the window moves.
 //
-// Corrections make a definition go back to earlier windows, and moving one view to
-// and fro would cost a whole slice of values for each late event. So once such moves
-// have cost as much as a new view, the definition gets another. Each window that is
-// often corrected ends up with its own, which takes only the late events,
-// and which moves on to a newer window when its own expires.
+// Corrections go back to earlier windows, and moving one view to and fro would cost a whole slice of values for
+// each late event. So once such moves have cost as much as a new view would, the definition gets another. A window
+// that is often corrected ends up with its own view, which takes only the late events. When that window expires,
+// the view is reused for a newer one.
 type views struct {
 	all      []view
 	furthest []eventtime.Time // by definition index: the greatest end read
-	wasted   int              // values moved to windows read before, since the last view was added
+	wasted   int              // values moved to reread a window, since the last view was added
 }
 
 type view struct {
@@ -29,9 +28,9 @@ type view struct {
 }
 
 const (
-	// maxViews for each definition bounds the copies of a key's values.
+	// maxViews is the most views for one definition. It bounds the copies of a key's values.
 	maxViews = 64
-	// cheapMove is a number of values that is not worth a view to save.
+	// cheapMove is how many values a move may take without counting as wasted.
 	cheapMove = 16
 )
 
@@ -66,8 +65,8 @@ func (l *Layout) viewOf(s *series, r reader, span eventtime.Interval) column.Slo
 	return v.slot
 }
 
-// nearest returns a definition's view that is quickest to move to span, one
-// whose window has expired, and how many it has.
+// nearest returns the definition's view that is cheapest to move to span, any of its views whose window has
+// expired, and the number of its views.
 func (vs *views) nearest(index int32, span eventtime.Interval, horizon eventtime.Time) (nearest, spent *view, count int) {
 	distance := func(v *view) float64 {
 		return float64(v.span.Start.Sub(span.Start).Abs()) + float64(v.span.End.Sub(span.End).Abs())
@@ -87,7 +86,7 @@ func (vs *views) nearest(index int32, span eventtime.Interval, horizon eventtime
 	return nearest, spent, count
 }
 
-// slide moves a view to span, and returns how many values that took.
+// slide moves a view to span, and returns how many values entered or left it.
 func (l *Layout) slide(s *series, v *view, span eventtime.Interval) int {
 	old := v.span
 	if v.span = span; old.End <= span.Start || span.End <= old.Start || old.Start == old.End {
@@ -112,7 +111,7 @@ func (l *Layout) follow(s *series, span eventtime.Interval, view column.Slot, ap
 	return values
 }
 
-// take appends the views that must take an event of the slice at a start.
+// take appends the slots of the views that cover the slice at start, since they need its new event too.
 func (vs *views) take(slots []column.Slot, start eventtime.Time) []column.Slot {
 	for i := 0; vs != nil && i < len(vs.all); i++ {
 		if v := &vs.all[i]; v.span.Contains(start) {
@@ -122,7 +121,7 @@ func (vs *views) take(slots []column.Slot, start eventtime.Time) []column.Slot {
 	return slots
 }
 
-// lower keeps each view's slices the same, when one of them gets an earlier start.
+// lower adjusts the views' spans when a slice's start moves back, so that each still covers the same slices.
 func (vs *views) lower(from, to eventtime.Time) {
 	for i := 0; vs != nil && i < len(vs.all); i++ {
 		switch v := &vs.all[i]; {
@@ -134,7 +133,7 @@ func (vs *views) lower(from, to eventtime.Time) {
 	}
 }
 
-// leaveViews precedes the expiry of a slice. A view goes with its last one.
+// leaveViews removes an expiring slice from the views, and frees any view that has no other slice.
 func (l *Layout) leaveViews(s *series, gone slice) {
 	for i := 0; s.views != nil && i < len(s.views.all); i++ {
 		v := &s.views.all[i]
@@ -151,7 +150,7 @@ func (l *Layout) leaveViews(s *series, gone slice) {
 	}
 }
 
-// joinInViews precedes the merge of a slice into the one before it.
+// joinInViews updates the views before later is merged into earlier.
 func (l *Layout) joinInViews(s *series, earlier, later slice) {
 	for i := 0; s.views != nil && i < len(s.views.all); i++ {
 		switch v := &s.views.all[i]; {

@@ -25,7 +25,7 @@ func (l *Layout) Sweep() bool {
 				next, ok := d.Windows.Next(w)
 				l.await(d, next, ok)
 			} else {
-				// Up to closed no slice can come between, and so the empty windows cost nothing.
+				// No slice can appear before closed any more, so skip the empty windows up to there.
 				l.awaitAfter(d, max(min(l.startFrom(w.Start), closed), w.End))
 			}
 		}
@@ -118,8 +118,8 @@ func (l *Layout) deliver(id stripeID) {
 	l.deliverInTurn(r.ids[:n], r.views[:n])
 }
 
-// deliverInTurn lets the listed results go first whose turn is earlier: those of other
-// definitions with the same end, and those of keys for which this window is empty.
+// deliverInTurn delivers the swept window for the given keys, interleaved with the listed results that go first:
+// those of earlier definitions with the same end, and those of keys for which this window is empty.
 func (l *Layout) deliverInTurn(ids []keys.ID, views []column.Slot) {
 	w := &l.swept
 	for n := 0; n < len(ids); ids, views, n = ids[n:], views[n:], 0 {
@@ -132,18 +132,19 @@ func (l *Layout) deliverInTurn(ids []keys.ID, views []column.Slot) {
 	}
 }
 
-// ListEarly implements layout.Layout. One entry stands for all keys, and is for Show.
+// ListEarly implements layout.Layout. Each entry has the key keys.None, and stands for all keys: see Show.
 func (l *Layout) ListEarly() {
 	l.mend()
 	layout.ListHolding(l.State, &l.slices, keys.None, l.Swept, layout.Early)
 }
 
-// Show emits such an entry. It leaves the sweep's readers where they are.
+// Show emits an entry that ListEarly listed. It uses readers of its own, so as not to move those of the sweep.
 func (l *Layout) Show(w *layout.Due) {
 	l.emit(l.All[w.Index], len(l.All)+int(w.Index), w.Interval, layout.Early)
 }
 
-// EndEarly follows the last, so that the events still to come find their slices unshared.
+// EndEarly drops the partials that early results built over open slices, so that new events can take the fast
+// path.
 func (l *Layout) EndEarly() {
 	l.slices.Forget(l.Grid.At(min(max(l.Watermark, l.Valid.Start), l.Valid.End)).Start)
 }

@@ -1,7 +1,9 @@
-// Package bytime is the layout for windows with fixed edges and accumulators of
-// bounded size. Such windows cut time in the same places for every key, so all
-// keys share one tree of slices. A slice holds a stripe of accumulators, one for
-// each key that has an event in it. A window is merged a stripe at a time, and has one timer.
+// Package bytime is the layout for fixed windows whose accumulators have a bounded size. Package layout defines
+// the terms used here.
+//
+// Fixed windows cut time in the same places for every key, so all keys share one tree of slices. Each slice holds
+// a stripe: a block with one accumulator for each key that has an event in the slice. A window is computed for all
+// keys at once by merging stripes, and needs only one timer.
 package bytime
 
 import (
@@ -19,13 +21,13 @@ type Layout struct {
 	*layout.State
 	routes  routes
 	stripes stripes
-	// slices has one slice for each stretch of State.Bounds with an event.
+	// slices has one slice for each interval of State.Bounds that has an event.
 	slices aggstore.Tree[stripeID]
 	uses   []int32 // by key: how many slices have it; may be shorter than the roster
-	// unmended are the changes to slices that shared partials do not show yet.
+	// unmended has the changes to slices that the cached partials do not reflect yet.
 	unmended layout.Touches
 
-	upcoming []eventtime.Interval // by index: the next window to end
+	upcoming []eventtime.Interval // by definition index: the next window to end
 	closings timers.Queue         // of the definitions, by the end of that window
 	expiry   eventtime.Time       // the watermark at which the first slice expires, or earlier
 
@@ -49,7 +51,7 @@ func New(s *layout.State) *Layout {
 
 var allTime = shape.AnyTime()
 
-// restart sets the timers and the routes from nothing.
+// restart rebuilds the timers, and clears the routes.
 func (l *Layout) restart() {
 	l.routes.reset(l.Grid.Width())
 	l.upcoming, l.closings, l.expiry = make([]eventtime.Interval, len(l.All)), timers.Queue{}, eventtime.MinTime
@@ -75,7 +77,7 @@ func (l *Layout) Resume() {
 	l.sharedCuts = false
 }
 
-// unshare drops the shared partials, which reads make again.
+// unshare drops the cached partials. Reads rebuild them.
 func (l *Layout) unshare() {
 	l.slices.Forget(eventtime.MinTime)
 	l.unmended = layout.Touches{}

@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Encoder returns what writes the slices of each of some live keys, which are in order.
-// A snapshot goes key by key, so that a delta can leave out the keys that have not changed.
+// Encoder returns a function that writes the slices of ids[i]. The keys must be live and sorted. A snapshot is
+// ordered by key, not by time, so that a delta can leave out the keys that have not changed.
 func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 	ends, total := make([]int32, len(ids)), int32(0)
 	l.uses = keys.Reach(l.uses, ids[len(ids)-1])

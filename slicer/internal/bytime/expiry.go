@@ -27,15 +27,15 @@ func (l *Layout) expire() {
 	}
 }
 
-// regroup moves each slice in span back to the start that State.Bounds now gives
-// it, and merges it into any that is there.
+// regroup moves each slice in span back to the start that State.Bounds gives for it, and merges it into any slice
+// that is already there.
 func (l *Layout) regroup(span eventtime.Interval) {
 	for next := l.slices.Ceil(span.Start); next != nil && next.Start < span.End; next = l.slices.Ceil(span.Start) {
 		slice := *next
 		span.Start = slice.Start + 1
 		bin := l.TrailingBin(slice.Start)
 		start := l.Bounds(slice.Start, bin).Start
-		if start == slice.Start || !bin.Covered() && !l.sharedCuts { // one that only a removed definition had just waits to expire
+		if start == slice.Start || !bin.Covered() && !l.sharedCuts { // a slice that only a removed definition needed is left to expire
 			continue
 		}
 		for id := range l.stripes.each(slice.Partial) {
@@ -51,7 +51,7 @@ func (l *Layout) regroup(span eventtime.Interval) {
 	}
 }
 
-// absorb costs in proportion to the later slice, however many keys the earlier one has.
+// absorb merges later into earlier. The cost depends only on the number of keys in later.
 func (l *Layout) absorb(earlier, later stripeID) {
 	for id, slot := range l.stripes.each(later) {
 		l.Pool.Absorb(l.slotIn(earlier, id), slot)

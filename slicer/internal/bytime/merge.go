@@ -5,8 +5,8 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// Merge implements aggstore.Merger. Each key's accumulators are merged from left
-// to right, as a Fold of them alone would.
+// Merge implements aggstore.Merger. Each key's accumulators are merged from left to right, so floats round as in a
+// Fold of that key alone.
 func (ss *stripes) Merge(parts []stripeID) stripeID {
 	if key, ok := ss.loneKey(parts); ok {
 		return ss.mergeLone(key, parts)
@@ -41,7 +41,7 @@ func (ss *stripes) loneKey(parts []stripeID) (keys.ID, bool) {
 	return top - 1, true
 }
 
-// mergeLone calls the column once, and not once for each part.
+// mergeLone merges stripes that have only one key, with one call of the column instead of one for each part.
 func (ss *stripes) mergeLone(key keys.ID, parts []stripeID) stripeID {
 	id, slots := ss.open(0), ss.slots[:0]
 	for _, part := range parts {
@@ -58,7 +58,7 @@ func (ss *stripes) fitsWhole(into *stripe, part stripeID) bool {
 	return ss.all[part].dense() && ss.all[part].top <= into.size()
 }
 
-// bitsForAll returns the size for the keys of all parts.
+// bitsForAll returns log2 of the size of a stripe that can hold the keys of all parts.
 func (ss *stripes) bitsForAll(parts []stripeID) uint8 {
 	var top, denseTop keys.ID
 	var denseBits uint8
@@ -91,7 +91,7 @@ func (ss *stripes) inAny(parts []stripeID, id keys.ID) bool {
 	return false
 }
 
-// mergeDense sets into, which is empty or is a, to the merge of a and then b.
+// mergeDense sets into to the merge of a and then b. into must be empty, or be a.
 func (ss *stripes) mergeDense(into, a, b *stripe) {
 	both, longer := min(a.top, b.top), a
 	if b.top > a.top {
@@ -108,7 +108,7 @@ func (ss *stripes) mergeDense(into, a, b *stripe) {
 	owners, first, second := ss.owners.Sides(into.base, a.base, b.base, int(both))
 	count := a.count + b.count
 	for i := range owners {
-		count += (first[i] & second[i]) >> 31 // less one for a key in both
+		count += (first[i] & second[i]) >> 31 // subtracts 1 for a key that is in both
 		owners[i] = first[i] | second[i]
 	}
 	into.count, into.top = count, max(a.top, b.top)

@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Locate returns the slot of the usual event, which is on time and needs nothing else.
-// It may decline any event, and then nothing has changed.
+// Locate is the fast path: it returns the slot for an on-time event that needs nothing else. It may decline any
+// event, and then nothing has changed.
 func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool) {
 	r := l.routes.near(t)
 	if !r.leads(t) || t < l.Watermark {
@@ -22,7 +22,7 @@ func (l *Layout) Locate(id keys.ID, t eventtime.Time) (slot column.Slot, ok bool
 	return slot, true
 }
 
-// LocateEach is Locate for events that are all on time. It says how many leading ones it took.
+// LocateEach is Locate for a batch of events that are all on time. It returns how many leading events it took.
 func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []column.Slot) (n int) {
 	for n < len(times) {
 		if n += locateAtHome(&l.routes, l.stripes.owners.At, ids[n:], times[n:], slots[n:]); n < len(times) {
@@ -36,8 +36,8 @@ func (l *Layout) LocateEach(ids []keys.ID, times []eventtime.Time, slots []colum
 	return n
 }
 
-// locateAtHome finds the slots of the leading events whose keys are at home in a
-// routed slice. With no call in it, the loop keeps everything in registers.
+// locateAtHome finds the slots of the leading events that have a route, and whose keys are in their home slots. It
+// is a function of its own, without calls, so that the loop keeps everything in registers.
 //
 //go:noinline
 func locateAtHome(rs *routes, owners, ids []keys.ID, times []eventtime.Time, slots []column.Slot) int {
@@ -58,7 +58,7 @@ func locateAtHome(rs *routes, owners, ids []keys.ID, times []eventtime.Time, slo
 	return len(times)
 }
 
-// Reach returns a span round t, in which Locate would give a key one slot. It may be empty.
+// Reach returns a span around t in which Locate would give a key the same slot. The span may be empty.
 func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eventtime.Interval) {
 	if r := l.routes.near(t); r.leads(t) && t >= l.Watermark && l.Has(id) {
 		if slot, found := l.stripes.find(&l.stripes.all[r.stripe], id); found {
@@ -68,8 +68,8 @@ func (l *Layout) Reach(id keys.ID, t eventtime.Time) (slot column.Slot, span eve
 	return slot, span
 }
 
-// enter returns the slot of a live key that is not at home in a slice, unless
-// that needs a larger block or passes the limit.
+// enter finds or claims the slot of a key that is not in its home slot. It fails if the key is new to this layout,
+// or if a new slot would need a larger block or exceed the limit on slices.
 func (l *Layout) enter(s *stripe, id keys.ID) (column.Slot, bool) {
 	if !l.Has(id) {
 		return 0, false
@@ -88,13 +88,14 @@ func (l *Layout) enter(s *stripe, id keys.ID) (column.Slot, bool) {
 // Has implements layout.Part.
 func (l *Layout) Has(id keys.ID) bool { return uint(id) < uint(len(l.uses)) && l.uses[id] > 0 }
 
-// count notes that more or fewer slices have a key.
+// count changes the number of slices that have a key.
 func (l *Layout) count(id keys.ID, change int32) {
 	l.uses[id] += change
 	l.Slices += int(change)
 }
 
-// boundsFor returns those of an event's slice. Between windows, the slices of a removed definition may still cut time.
+// boundsFor returns the bounds of an event's slice. In a gap between windows, slices that remain from a removed
+// definition may narrow them.
 func (l *Layout) boundsFor(j *layout.Judgement) eventtime.Interval {
 	bounds := l.Bounds(j.Time, &j.Bin)
 	if !j.Bin.Covered() {
@@ -112,7 +113,7 @@ func (l *Layout) HasSlot(id keys.ID, j *layout.Judgement) bool {
 	return exists && l.Has(id) && l.has(slice, id)
 }
 
-// Take appends the slot of an event that it keeps.
+// Take appends the slot for an event that State.Keeps accepts.
 func (l *Layout) Take(id keys.ID, j *layout.Judgement, to *layout.Placement) {
 	t, bounds := j.Time, l.boundsFor(j)
 	slice, exists := l.sliceAt(t, bounds.Start)
@@ -147,7 +148,7 @@ func (l *Layout) has(slice stripeID, id keys.ID) bool {
 	return found
 }
 
-// open adds a slice. One that leads the stream is likely to get as many keys as the one before it.
+// open adds a slice. If it is the newest, it is sized for as many keys as the slice before it has.
 func (l *Layout) open(start eventtime.Time, leads bool) stripeID {
 	bits := uint8(0)
 	if before := l.slices.Floor(start); leads && before != nil {

@@ -12,7 +12,7 @@ import (
 func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventtime.Interval) {
 	l.mend()
 	if !l.Has(id) {
-		id = l.Keys.Top() // which no stripe has
+		id = l.Keys.Top() // an ID that no stripe has
 	}
 	covered := layout.Cover(span, l.RetainedFrom(), func(t eventtime.Time) (eventtime.Interval, bool) {
 		slice := l.slices.Floor(t)
@@ -21,7 +21,7 @@ func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventt
 		}
 		return eventtime.Interval{Start: slice.Start, End: l.Bounds(slice.Start, l.Grid.At(slice.Start)).End}, true
 	})
-	// Partials that reach into the future would take the next slices off their routes.
+	// Stop at the newest event: a partial that covered the future would keep the next slices off the fast path.
 	view := l.viewOf(id, eventtime.Interval{Start: covered.Start, End: min(covered.End, l.Furthest()+1)})
 	if l.Watermark < l.Valid.End && l.slices.Shares(l.Grid.At(max(l.Watermark, l.Valid.Start)).Start) {
 		l.routes.reset(l.Grid.Width())
@@ -29,8 +29,8 @@ func (l *Layout) Query(id keys.ID, span eventtime.Interval) (column.Slot, eventt
 	return view, covered
 }
 
-// Peek implements layout.Layout. It reads a tree of the key's own, since partials
-// shared by all keys would cost in proportion to them.
+// Peek implements layout.Layout. It builds a temporary tree for the one key, because the cost of the shared
+// partials is proportional to all keys.
 func (l *Layout) Peek(id keys.ID) {
 	var own aggstore.Tree[column.Slot]
 	defer own.Forget(eventtime.MinTime)
@@ -86,7 +86,7 @@ func (l *Layout) viewOf(id keys.ID, span eventtime.Interval) column.Slot {
 	return l.Scratch
 }
 
-// mend puts right, for one key at a time, the shared partials over slices that have changed.
+// mend repairs the cached partials over the slices that have changed, only for the keys that changed them.
 func (l *Layout) mend() {
 	for _, touch := range l.unmended.Take() {
 		l.slices.Mend(touch.At, func(partial stripeID, parts []stripeID) {

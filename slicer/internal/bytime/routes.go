@@ -15,22 +15,21 @@ const (
 	maxRoutes       = 1 << 13
 )
 
-// routes is the cache in front of the tree: a table from time bucket to slice.
-// Only an event that is on time may follow a route. So the route to a slice that
-// has expired or been merged, which lies behind the watermark, can stay.
+// routes is a cache in front of the tree: a table from a bucket of time to its slice. Only on-time events may use
+// it. A slice that has expired or been merged lies behind the watermark, so its route need not be removed.
 type routes struct {
 	table    []route
 	shift    uint8
 	furthest eventtime.Time
-	revisits int // misses before furthest, which a larger table might have spared
+	revisits int // misses before furthest, which a larger table might have avoided
 }
 
-// route leads the events of a span to the stripe of their slice.
+// route maps the timestamps in [start, start+width) to the stripe of their slice.
 type route struct {
 	start  eventtime.Time
 	width  uint64
 	stripe stripeID
-	// These repeat the stripe's, which spares each event a step through memory.
+	// These are copied from the stripe, which saves a memory access for each event.
 	base column.Slot
 	mask keys.ID
 }
@@ -39,7 +38,7 @@ func (r *route) home(id keys.ID) column.Slot { return r.base + column.Slot(id&r.
 
 func (r *route) leads(t eventtime.Time) bool { return uint64(t-r.start) < r.width }
 
-// reset forgets all routes, and suits the buckets to slices of about the given width.
+// reset clears all routes, and sizes the buckets for slices of about the given width.
 func (rs *routes) reset(width time.Duration) {
 	if clear(rs.table); rs.table == nil {
 		rs.table = make([]route, minRoutes)
@@ -47,7 +46,7 @@ func (rs *routes) reset(width time.Duration) {
 	rs.shift, rs.furthest = uint8(bits.Len64(uint64(width/bucketsPerSlice)|1)-1), eventtime.MinTime
 }
 
-// near returns the only route that may lead t to its slice.
+// near returns the only route that can contain t. The caller must check that it does.
 func near(table []route, shift uint8, t eventtime.Time) *route {
 	bucket := int(t >> (shift & 63))
 	if r := &table[bucket&(len(table)-1)]; t >= r.start {
@@ -58,7 +57,7 @@ func near(table []route, shift uint8, t eventtime.Time) *route {
 
 func (rs *routes) near(t eventtime.Time) *route { return near(rs.table, rs.shift, t) }
 
-// learn routes span to a stripe, in the buckets round t.
+// learn records that span belongs to a stripe, in the buckets around t.
 func (rs *routes) learn(t eventtime.Time, span eventtime.Interval, to stripeID, s *stripe) {
 	if t >= rs.furthest {
 		rs.furthest = t
@@ -82,7 +81,7 @@ func (rs *routes) learn(t eventtime.Time, span eventtime.Interval, to stripeID, 
 	}
 }
 
-// forget ends the routes into span, whose stripe has moved.
+// forget removes the routes into span, because its stripe has moved to another block.
 func (rs *routes) forget(span eventtime.Interval) {
 	first, last := int64(span.Start>>rs.shift), int64((span.End-1)>>rs.shift)
 	for i := range min(uint64(last-first), uint64(len(rs.table)-1)) + 1 {

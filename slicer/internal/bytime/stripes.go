@@ -9,15 +9,15 @@ import (
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
 
-// stripe is one accumulator for each of some keys, in a block of slots.
+// stripe is a block of slots, with one accumulator for each key that has an event in a slice.
 //
-// It is a hash table in which a key's home is its number, modulo the size. A block
-// that is large enough for every number is dense: all keys are at home, in order,
-// and two such stripes merge in one loop. A sparse one is about as large as its keys need.
+// It is a hash table in which a key's home slot is its ID modulo the size. If the block is large enough for its
+// greatest ID, the stripe is dense: every key is at home, and two such stripes merge in one loop. A sparse stripe
+// is only about as large as its number of keys.
 type stripe struct {
 	base  column.Slot
 	count int32
-	top   keys.ID // above all its keys
+	top   keys.ID // greater than the ID of each of its keys
 	bits  uint8
 }
 
@@ -36,7 +36,8 @@ func (s *stripe) hasRoom(id keys.ID) bool {
 
 func sparseRoom(size int32) int32 { return size - size/4 }
 
-// bitsFor returns the size for so many keys below top. It is dense if that at most doubles it.
+// bitsFor returns log2 of the size of a stripe for count keys with IDs below top. It picks a dense stripe if that
+// is at most twice as large as a sparse one.
 func bitsFor(count int32, top keys.ID) uint8 {
 	sparse, dense := uint8(0), uint8(bits.Len32(uint32(max(top, 1)-1)))
 	for sparseRoom(1<<sparse) < count {
@@ -53,7 +54,7 @@ type stripeID int32
 // stripes holds the stripes of all slices and partials.
 type stripes struct {
 	all []stripe
-	// owners has for each slot the complement of its key's number, or 0.
+	// owners has, for each slot, the bitwise complement of its key's ID, or 0 if the slot is free.
 	owners column.Slab[keys.ID]
 	spare  []stripeID
 	slots  []column.Slot
@@ -83,7 +84,7 @@ func (ss *stripes) free(s *stripe) { ss.pool.Free(s.base, s.bits, s.filled()) }
 // find returns a key's slot in s. Without one, it returns the slot that the key
 // would take if s has room for it.
 func (ss *stripes) find(s *stripe, id keys.ID) (slot column.Slot, found bool) {
-	// Numbers come in runs, which would pile up under linear probing.
+	// IDs come in runs, which would cluster under linear probing.
 	at, step := id, int32(uint32(id)*0x9e3779b9>>7|1)
 	for range s.size() {
 		slot = s.home(at)
@@ -100,7 +101,7 @@ func (ss *stripes) claim(s *stripe, id keys.ID, slot column.Slot) {
 	ss.owners.At[slot], s.count, s.top = ^id, s.count+1, max(s.top, id+1)
 }
 
-// ensure returns a key's slot in s, which grows if it must, and whether it is new.
+// ensure returns a key's slot in s, and whether it was added. It grows s if necessary.
 func (ss *stripes) ensure(s *stripe, id keys.ID) (slot column.Slot, added bool) {
 	slot, found := ss.find(s, id)
 	if found {
@@ -123,7 +124,7 @@ func (ss *stripes) renumber(id stripeID, newIDs []keys.ID) {
 	ss.rebuild(&ss.all[id], bitsFor(ss.all[id].count, top), newIDs)
 }
 
-// rebuild moves s to a new block, with new numbers if there are any.
+// rebuild moves s to a new block. If newIDs is not nil, it also renumbers the keys.
 func (ss *stripes) rebuild(s *stripe, bits uint8, newIDs []keys.ID) {
 	old := *s
 	*s = stripe{base: ss.pool.Alloc(bits), bits: bits}
@@ -156,8 +157,8 @@ func (ss *stripes) entries(s stripe) iter.Seq2[keys.ID, column.Slot] {
 	}
 }
 
-// among calls found with the position and the slot of each of some keys, which
-// are in order, that a stripe has. It goes through the shorter of the two.
+// among calls found for each of ids that the stripe has, with its position in ids and its slot. ids must be
+// sorted. It iterates over ids or over the stripe, whichever is shorter.
 func (ss *stripes) among(id stripeID, ids []keys.ID, found func(int, column.Slot)) {
 	if s := &ss.all[id]; len(ids) <= int(s.count) {
 		for i, key := range ids {

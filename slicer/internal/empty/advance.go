@@ -9,7 +9,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// schedule sets a key's alarm. Only the first hole after its first event can be due.
+// schedule sets a key's timer. holes[0] lies before the key's first event and is never emitted, so holes[1] is the
+// first that can be due.
 func (w *Windows) schedule(id keys.ID) {
 	at := eventtime.MaxTime
 	for index, tr := range w.tracks[id] {
@@ -26,7 +27,8 @@ func (w *Windows) schedule(id keys.ID) {
 		case !ok:
 		case w.Rules.Fill == column.FillBetween:
 			at = min(at, w.ClosesAt(h.before))
-		// An event that is still to be noted may lengthen the silence, until the window closes.
+		// An event that still waits in recent may extend the Silent period, so a window that has yet to close gets
+		// a timer too.
 		case h.awaits == closed || next.End > w.Closed() || next.End <= w.silentUntil(w.All[index], h):
 			at = min(at, w.ClosesAt(next.End))
 		}
@@ -75,7 +77,8 @@ func (w *Windows) visit(id keys.ID) {
 	}
 }
 
-// reach believes the event after a hole once the stream has come that far. A flush proves nothing.
+// reach stops a hole's wait for the far-ahead event after it, once the watermark has reached that event. A flush
+// does not count as reaching it.
 func (w *Windows) reach(h *hole) {
 	reached := w.Watermark
 	if reached == eventtime.MaxTime {
@@ -86,14 +89,14 @@ func (w *Windows) reach(h *hole) {
 	}
 }
 
-// list lists the windows of a hole that are due, and reports whether none is left.
+// list lists the windows of a hole that are due, and reports whether the hole is used up.
 func (w *Windows) list(id keys.ID, d *layout.Definition, h *hole) (spent bool) {
 	upTo := min(h.before-1, w.Closed())
 	switch w.reach(h); {
 	case h.awaits != closed:
 		upTo = min(upTo, w.silentUntil(d, h))
 	case w.Rules.Fill == column.FillBetween && h.before > w.Closed():
-		return false // the line has no end point yet
+		return false // a linear fill needs the next non-empty window, which is still open
 	}
 	var run *layout.Due
 	for next, ok := d.After(h.after); ok && next.End <= upTo && h.inARow <= w.EmptyWindows; next, ok = d.Windows.Next(next) {
@@ -110,8 +113,8 @@ func (w *Windows) list(id keys.ID, d *layout.Definition, h *hole) (spent bool) {
 	return !h.hasWindow(d)
 }
 
-// silentUntil returns the end of the last window that starts within Silent of the
-// event before a hole. A flush adds none that start after the stream's last.
+// silentUntil returns the end of the last window that starts within Silent of the event before a hole. A flush
+// adds no window that starts after the newest event of any key.
 func (w *Windows) silentUntil(d *layout.Definition, h *hole) eventtime.Time {
 	latest := min(layout.Later(h.newest, w.Silent), d.Shape.ValidTimes().End) - 1
 	if w.Watermark == eventtime.MaxTime {

@@ -32,7 +32,7 @@ func (w *Windows) Encode(e *codec.Encoder, id keys.ID) {
 	}
 }
 
-// Decode reads it.
+// Decode reads what Encode wrote.
 func (w *Windows) Decode(d *codec.Decoder, version int, id keys.ID) {
 	for index, n := 0, d.Len(); index < n && d.Check(index < len(w.All), "empty windows are of no definition"); index++ {
 		tr, def := w.track(id, int32(index)), w.All[index]
@@ -62,8 +62,9 @@ func (tr *track) decodeHoles(d *codec.Decoder) {
 	}
 }
 
-// decodeSpans reads versions 1 and 2. They have the ends of the first and the last window with
-// an event, and of the first and the last that were looked at. Resume takes out those between.
+// decodeSpans reads versions 1 and 2, which stored no holes. They have the ends of the first and last window with
+// an event, and of the first and last window that an advance has considered. Resume then removes the non-empty
+// windows between those from the holes.
 func (w *Windows) decodeSpans(d *codec.Decoder, version int, tr *track, def *layout.Definition) {
 	leading, trailing, newest := endless, endless, eventtime.MinTime
 	used, first, last, lookedAt := d.Bool(), d.Time(), d.Time(), d.Bool()
@@ -92,8 +93,7 @@ func (w *Windows) Resume() {
 	}
 }
 
-// Reindex makes the keys encode as those of a job that has the definitions in use in
-// another order, given by their present indexes. They are then good for nothing else.
+// Reindex is as in parts.Set.
 func (w *Windows) Reindex(order []int32) {
 	for id := range w.each {
 		w.catchUp(id)

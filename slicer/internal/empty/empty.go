@@ -1,8 +1,9 @@
-// Package empty finds the empty windows between a key's others, whichever layout has those.
+// Package empty implements Config.EmptyWindows: it finds the empty windows between a key's non-empty ones. Package
+// layout defines the terms used here.
 //
-// For each key and fixed definition it keeps the holes: the runs of windows that have no event,
-// and that no advance has looked at yet. A key starts with one endless hole, and each event
-// takes its windows out. So a key that has an event in every window costs an advance nothing.
+// For each key and fixed definition it keeps the holes: the runs of windows that have no event, and that no
+// advance has considered yet. A key starts with one endless hole, and each event removes its own windows from the
+// holes. So a key that has an event in every window adds nothing to the cost of an advance.
 package empty
 
 import (
@@ -20,18 +21,18 @@ import (
 // Windows implements layout.Part.
 type Windows struct {
 	*layout.State
-	slices layout.Layout // which has the fixed windows
+	slices layout.Layout // the layout that has the fixed windows
 	recent []recent      // by key
 	tracks [][]track     // by key, and then by the index of the definition
 	visits timers.Alarms
-	// doubted has the keys with a hole that awaits an event far ahead.
+	// doubted has the keys with a hole that ends at an event which is far ahead, and not yet confirmed.
 	doubted map[keys.ID]struct{}
 	// unfilled says that the holes were read from version 1 or 2, and still include the windows of the slices.
 	unfilled bool
 }
 
-// recent spares most events a look at the holes. An event in span shares a window
-// of each definition with an earlier one, so it opens no hole, and can be noted later.
+// recent lets most events skip the holes. An event in span shares a window of each definition with an earlier
+// event, so it cannot open a new hole, and noting it can be put off.
 type recent struct {
 	span           eventtime.Interval
 	oldest, newest eventtime.Time // of the events that are still to be noted, if they lie in span
@@ -59,7 +60,7 @@ func (w *Windows) track(id keys.ID, index int32) *track {
 	return &w.tracks[id][index]
 }
 
-// Warm says that events of some keys are about to come.
+// Warm prefetches what NoteOnTime will need for the given keys.
 func (w *Windows) Warm(ids []keys.ID) { simd.Prefetch(w.recent, ids) }
 
 // Knows reports whether NoteOnTime would make nothing due.
@@ -77,7 +78,7 @@ func (w *Windows) NoteOnTime(id keys.ID, t eventtime.Time) {
 	w.Note(id, t, eventtime.MinTime, false)
 }
 
-// Note takes out of the holes those windows of an event that end after a horizon.
+// Note removes an event's windows from the holes, except those that end at or before horizon.
 func (w *Windows) Note(id keys.ID, t, horizon eventtime.Time, ahead bool) {
 	w.catchUp(id)
 	span := w.fill(id, t, horizon, ahead)
@@ -104,7 +105,7 @@ func (w *Windows) catchUp(id keys.ID) {
 	}
 }
 
-// fill is the work of Note. It returns the times that share the event's last window of each definition.
+// fill updates the holes for Note. It returns the times that share the event's last window of each definition.
 func (w *Windows) fill(id keys.ID, t, horizon eventtime.Time, ahead bool) eventtime.Interval {
 	shared := w.Valid
 	for _, d := range w.Fixed {
@@ -123,7 +124,7 @@ func (w *Windows) fill(id keys.ID, t, horizon eventtime.Time, ahead bool) eventt
 	return shared
 }
 
-// Believe ends the wait for the events that were far ahead, up to a time.
+// Believe says that the far-ahead events up to t are confirmed, so the holes before them can be emitted.
 func (w *Windows) Believe(t eventtime.Time) {
 	doubted := maps.Keys(w.doubted)
 	if w.PerKey {
@@ -161,7 +162,7 @@ func (w *Windows) Redefine(d *layout.Definition) {
 	}
 }
 
-// Settle must precede a change of the definitions.
+// Settle notes all events that wait in recent. Call it before the definitions change.
 func (w *Windows) Settle() {
 	for id := range w.each {
 		w.catchUp(id)

@@ -24,7 +24,7 @@ func (w *Windows) remember(m *memo, d *layout.Definition, window eventtime.Inter
 
 func (w *Windows) fromNeighbours() bool { return w.Links != nil && w.Rules.Final() }
 
-// Remember precedes the results of a window that is not empty.
+// Remember stores what later empty windows will need of a non-empty one. Call it before that window is delivered.
 func (w *Windows) Remember(due *layout.Due, ids []keys.ID, views []column.Slot) {
 	if d := w.All[due.Index]; w.fromNeighbours() && d.Shape.Fixed() && due.Kind != layout.Early {
 		for i, id := range ids {
@@ -39,7 +39,7 @@ func (w *Windows) Remember(due *layout.Due, ids []keys.ID, views []column.Slot) 
 	}
 }
 
-// View returns that of an empty window.
+// View returns the slot from which to read an empty window.
 func (w *Windows) View(due *layout.Due) column.Slot {
 	tr := w.track(due.Key, due.Index)
 	if w.Rules.Fill == column.FillBetween && (tr.next.slot == layout.NoSlot || tr.next.start <= tr.previous.start) {
@@ -53,8 +53,8 @@ func (w *Windows) View(due *layout.Due) column.Slot {
 	return w.Scratch
 }
 
-// findNext remembers the first window after an empty one that has events. What that lacks comes
-// from those after it, as far as they are final, and up to a number that bounds the search.
+// findNext stores in next the first non-empty window after due, for a linear fill. Any aggregate that has no value
+// there is taken from the following windows, of which it tries at most mostWindows, and only final ones.
 func (w *Windows) findNext(next *memo, due *layout.Due) {
 	const mostWindows = 100
 	d, further := w.All[due.Index], memo{slot: layout.NoSlot}

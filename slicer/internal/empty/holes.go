@@ -8,22 +8,22 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// hole is the windows whose ends lie between after and before, both left out.
+// hole is a run of empty windows: those with after < End < before.
 type hole struct {
 	after, before eventtime.Time
-	// newest is the time of the last event before it, from which a silence counts.
+	// newest is the timestamp of the last event before the hole. Config.Silent counts from it.
 	newest eventtime.Time
-	// awaits is the time of the event after it, for as long as that is far ahead of the stream.
-	// It is eventtime.MaxTime if there is none, and closed once that event is believed.
+	// awaits is the timestamp of the event after the hole, while that event is far ahead of the stream. It is
+	// eventtime.MaxTime if there is no such event yet, and closed once the event is trusted.
 	awaits eventtime.Time
-	inARow int // empty windows up to after
+	inARow int // how many empty windows in a row end at or before after
 }
 
 const closed = eventtime.MinTime
 
 var endless = hole{eventtime.MinTime, eventtime.MaxTime, eventtime.MinTime, eventtime.MaxTime, 0}
 
-// fill takes out the windows that end from first to last, which have an event at t.
+// fill removes from the holes the windows with first <= End <= last, which have an event at t.
 func (tr *track) fill(d *layout.Definition, first, last, t eventtime.Time, ahead bool) {
 	if tr.holes == nil {
 		tr.holes = append(make([]hole, 0, 2), endless)
@@ -51,7 +51,7 @@ func (tr *track) fill(d *layout.Definition, first, last, t eventtime.Time, ahead
 	if next < len(tr.holes) {
 		tr.holes[next].newest = max(tr.holes[next].newest, t)
 	}
-	// The holes that wait for a later event come last, so this stops at once unless a clock is wrong.
+	// Holes that await an event come last, so this loop ends at once unless some timestamps were far ahead.
 	for i := next - 1; i >= 0 && !ahead && tr.holes[i].awaits != closed; i-- {
 		tr.holes[i].awaits = closed
 	}

@@ -1,5 +1,5 @@
-// Package grid cuts event time at every edge of a set of fixed definitions.
-// The bins between the edges are the same for all keys.
+// Package grid cuts event time at every window edge of a set of fixed definitions. The intervals between the edges
+// are called bins, and are the same for all keys. A bin that has an event becomes a slice.
 package grid
 
 import (
@@ -31,18 +31,18 @@ const (
 	maxBuckets = 1 << 14
 )
 
-// Grid finds bins. A cache answers for those seen lately. Behind it, a
-// tournament tree holds each definition's bin round the last time sought, so
-// that a move costs only the definitions that have an edge on the way.
+// Grid finds the bin that contains a time. Recent bins come from a cache. Behind that, a tournament tree holds
+// each definition's own bin for the last time looked up. So a lookup recomputes only the definitions that have an
+// edge between that time and the new one.
 type Grid struct {
 	windows []Windows
-	tree    []Bin // node i meets nodes 2i and 2i+1; the second half are the definitions
+	tree    []Bin // node i is the intersection of nodes 2i and 2i+1; the second half are the definitions
 	width   time.Duration
 
 	cache    [][2]Bin // by time bucket: the bin at its start, and another
 	shift    uint
 	furthest eventtime.Time
-	revisits int // misses before furthest, which a larger cache might have spared
+	revisits int // misses before furthest, which a larger cache might have avoided
 }
 
 // New returns the grid of windows.
@@ -84,7 +84,7 @@ func gcd(a, b eventtime.Time) eventtime.Time {
 	return a
 }
 
-// At returns the bin round t. It is valid until the next call.
+// At returns the bin that contains t. It is valid until the next call.
 func (g *Grid) At(t eventtime.Time) *Bin {
 	pair := &g.cache[int(t>>(g.shift&63))&(len(g.cache)-1)]
 	c := &pair[0]

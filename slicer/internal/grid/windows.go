@@ -7,7 +7,7 @@ import (
 
 // Windows are the windows of one fixed definition, from a first one on.
 type Windows struct {
-	Index int // the definition's, in its operator
+	Index int // of the definition in its operator
 	shape *shape.Shape
 	first eventtime.Interval
 }
@@ -43,7 +43,7 @@ func (ws *Windows) After(t eventtime.Time) (eventtime.Interval, bool) {
 // Next returns the window that follows w.
 func (ws *Windows) Next(w eventtime.Interval) (eventtime.Interval, bool) { return ws.shape.Next(w) }
 
-// Bin returns the bin round t, as this definition alone cuts it.
+// Bin returns the bin that contains t, as this definition alone cuts time.
 func (ws *Windows) Bin(t eventtime.Time) Bin {
 	c := Uncut
 	if t < ws.first.Start {
@@ -56,7 +56,7 @@ func (ws *Windows) Bin(t eventtime.Time) Bin {
 	}
 	c.Interval = ws.shape.Bin(t)
 	if s := ws.shape; s.Kind == shape.Regular && c.End-c.Start == s.Slide && t >= ws.first.End {
-		c.FirstEnd, c.LastEnd = c.End, c.Start+s.Size // starts and ends coincide, which spares the divisions
+		c.FirstEnd, c.LastEnd = c.End, c.Start+s.Size // starts and ends coincide, so no division is needed
 		return c
 	}
 	c.Start = max(c.Start, ws.first.Start)

@@ -12,7 +12,7 @@ const nextAdvance = eventtime.MinTime
 
 func (w *Windows) visitAt(id keys.ID, at eventtime.Time) { w.VisitAt(&w.visits, id, at) }
 
-// Resume follows the decoding of the keys, and sets their timers.
+// Resume sets the timers after a restore.
 func (w *Windows) Resume() {
 	for id := range w.Concerned {
 		if !w.Has(id) {
@@ -58,7 +58,8 @@ func (w *Windows) List() {
 			w.visit(id)
 		}
 	}
-	// In this order, trailing windows leave the agenda little to sort.
+	// Sort by ID among keys whose last events have the same timestamp. Trailing windows are then listed almost in
+	// order, which makes sorting the agenda cheap.
 	for rest := w.visited; len(rest) > 0; {
 		n, instant := 1, w.byKey[rest[0]].instant
 		for n < len(rest) && w.byKey[rest[n]].instant == instant {
@@ -121,7 +122,7 @@ func (w *Windows) release(id keys.ID, k *key, h *held) {
 	k.instant = h.t
 }
 
-// follow shows an event to the series functions, after the key's last.
+// follow passes an event to the series functions, together with the key's previous event.
 func (w *Windows) follow(k *key, h *held) {
 	if k.memory == layout.NoSlot {
 		k.memory = w.Pool.Alloc(0)
@@ -136,7 +137,8 @@ func (w *Windows) follow(k *key, h *held) {
 	w.Links.Follow(k.memory, max(h.leaf, h.twin))
 }
 
-// rank puts an event into the last slice, or into a new one if any window starts or has ended before it.
+// rank gives an event the next rank. The event joins the last slice, or starts a new one if any window has an edge
+// before it.
 func (w *Windows) rank(id keys.ID, k *key, h *held) {
 	opens := w.joinSessions(k, h)
 	if k.trails = len(w.Trailing) > 0; k.trails && h.t != k.instant {
@@ -164,7 +166,7 @@ func (w *Windows) Expire(gone []keys.ID) []keys.ID {
 		if i%atOnce == 0 && len(w.visited) > cached {
 			w.warm(w.visited[i:min(i+atOnce, len(w.visited))])
 		}
-		w.Keys.Change(id) // again, since a checkpoint may have come in a pause
+		w.Keys.Change(id) // again, since a checkpoint may have been written while the advance was paused
 		w.byKey[id].visited = false
 		if w.trim(id); !w.Has(id) {
 			gone = append(gone, id)

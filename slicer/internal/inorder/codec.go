@@ -16,9 +16,10 @@ func (k *key) scalars() [6]*eventtime.Time {
 	return [...]*eventtime.Time{&k.count, &k.origin, &k.nextEdge, &k.lastEvent, &k.lastSeen, &k.instant}
 }
 
-// Encoder returns what writes the state of those of the keys that have some. It takes a pass over all held events.
+// Encoder returns a function that writes the state of any of ids that has some here. Creating it takes one pass
+// over all held events.
 func (w *Windows) Encoder(ids []keys.ID) func(*codec.Encoder, keys.ID) {
-	ends, total := make([]int32, len(w.waiting)), int32(1) // 0 stands for the other keys
+	ends, total := make([]int32, len(w.waiting)), int32(1) // ends is 0 for a key that is not in ids
 	for _, id := range ids {
 		if w.Has(id) {
 			ends[id], total = total, total+w.waiting[id]
@@ -37,7 +38,8 @@ func (w *Windows) Encoder(ids []keys.ID) func(*codec.Encoder, keys.ID) {
 	}
 }
 
-// encode gives a roller's positions, which are enough to make its partials again, to the bit.
+// encode writes one key. Of a roller it writes only the positions, from which the partials can be rebuilt bit for
+// bit.
 func (w *Windows) encode(e *codec.Encoder, k *key, events []*held) {
 	for _, field := range k.scalars() {
 		e.Time(*field)
@@ -72,7 +74,7 @@ func (w *Windows) encode(e *codec.Encoder, k *key, events []*held) {
 	}
 }
 
-// Decode reads it, in a version of the format.
+// Decode reads one key, in the given version of the format.
 func (w *Windows) Decode(d *codec.Decoder, version int, id keys.ID) {
 	if !d.Check(w.Holds(), "events are held for no window") {
 		return

@@ -6,7 +6,7 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Count and marker windows have no end in time. So a flush or an eviction cuts them short.
+// Count and marker windows have no end in time, so a flush or an eviction cuts them short.
 
 func (w *Windows) nextCountEdge(k *key) rank {
 	next := eventtime.MaxTime
@@ -36,7 +36,7 @@ func (w *Windows) listCounts(id keys.ID, k *key, h *held) {
 	}
 }
 
-// unfinished returns the ranks of d's first window that the events before n do not finish.
+// unfinished returns the ranks of d's first window that is not full once the key has n events.
 func (k *key) unfinished(d *layout.Definition, n rank) eventtime.Interval {
 	from := max(k.origin, k.lanes[d.Lane].first)
 	ranks, _ := d.Shape.After(max(n, from+d.Shape.Size-1) - k.origin)

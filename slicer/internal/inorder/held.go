@@ -10,13 +10,13 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// held is an event whose rank can still change, or a marker.
+// held is an event whose rank can still change, or a marker. It is buffered until the horizon reaches it.
 type held struct {
 	t       eventtime.Time
 	arrival uint64 // 0 for a marker, which goes before the events at its time
 	gap     time.Duration
-	// The event is in leaf for the slices of ranks, and in twin for windows with fixed edges.
-	// Either may be NoSlot.
+	// leaf holds the event's value for this package's windows. twin holds it for the fixed windows, under a series
+	// function. Either may be NoSlot.
 	leaf, twin column.Slot
 	id         keys.ID
 	closes     bool
@@ -49,7 +49,7 @@ func (w *Windows) Hold(id keys.ID, t eventtime.Time, to *layout.Placement) {
 // Mark takes a marker that is ahead of the horizon.
 func (w *Windows) Mark(id keys.ID, t eventtime.Time) { w.enqueue(held{id: id, t: t}) }
 
-// enqueue seldom looks at the key's state, which would be a wait for memory.
+// enqueue buffers an event. It avoids reading the key's state if it can, since that is usually a cache miss.
 func (w *Windows) enqueue(h held) {
 	if int(h.id) >= len(w.waiting) || w.waiting[h.id] == 0 {
 		w.open(h.id)
@@ -93,8 +93,9 @@ func (w *Windows) eachHeld(yield func(*held) bool) {
 // dueAt returns the watermark at which an event is released.
 func (w *Windows) dueAt(h *held) eventtime.Time { return w.ExpiresAt(w.releasedAt(h.t)) }
 
-// releasedAt returns the horizon at which an event is released. A later arrival of the same
-// instant ranks after it, so count windows need not wait for that. The others would gain nothing.
+// releasedAt returns the horizon at which an event at t is released. With count or marker windows that is t
+// itself, since a later arrival with the same timestamp ranks after it anyway. The other windows need all events
+// of that timestamp, so they would gain nothing by it.
 func (w *Windows) releasedAt(t eventtime.Time) eventtime.Time {
 	if w.Ranks() {
 		return t

@@ -1,9 +1,11 @@
-// Package inorder is the one mechanism for all that depends on the order of a key's
-// events: count, marker and trailing windows, sessions that can be cut short, and series functions.
+// Package inorder computes everything that depends on the order of a key's events: count, marker and trailing
+// windows, sessions with a maximum length, a closing event or a gap from each event, and series functions. Package
+// layout defines the terms used here.
 //
-// An event is held until the horizon reaches it. Then no earlier one can come, so it is
-// released, and gets its rank. Released events go into slices of ranks that all these
-// definitions share. Each window is a range of them, and is emitted once.
+// An event is held in a buffer until the horizon reaches it. No earlier event can be accepted after that, so the
+// event is released and gets its rank: its position among the key's events. Released events go into slices of
+// consecutive ranks, which all these definitions share. Each window is a range of those slices, and is emitted
+// once.
 package inorder
 
 import (
@@ -17,37 +19,38 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Windows is that part of the layout by key.
+// Windows holds the order-dependent windows of all keys. It belongs to a bykey.Layout.
 type Windows struct {
 	*layout.State
 	fixed Fixed
 
-	held    heldQueue // of all keys, unless each has its own time
+	held    heldQueue // of all keys; with PerKey each key has its own queue instead
 	byKey   []*key    // nil for a key that has nothing here; may be shorter than the roster
-	waiting []int32   // how many of held are a key's; as long as byKey
+	waiting []int32   // by key: how many events are held; as long as byKey
 	visits  timers.Alarms
 	visited []keys.ID
 
 	parts    []column.Slot
 	released []held
-	ids      []keys.ID // theirs
+	ids      []keys.ID // the keys of released, or of the timers being handled
 	spare    []*key
 }
 
-// Fixed is the windows with fixed edges, which get the events of a series function once those are in order.
+// Fixed is the layout that has the fixed windows. Under a series function, it gets each event when that is
+// released.
 type Fixed interface {
-	// Settle absorbs an event.
+	// Settle adds a released event, whose value is in leaf, to the fixed windows.
 	Settle(id keys.ID, t eventtime.Time, leaf column.Slot)
 	// LastSlots appends the slots that the keys' next events are likely to go to.
 	LastSlots(slots []column.Slot, ids []keys.ID) []column.Slot
-	// Forgotten follows the end of a key's state here.
+	// Forgotten is called when a key has no more state in this package.
 	Forgotten(id keys.ID)
 }
 
 // rank is an event's place in its key's order.
 type rank = eventtime.Time
 
-// never stands for a time that a key does not have.
+// never marks a time that is not set.
 const never = eventtime.MinTime
 
 // key is the state of one key.
@@ -55,35 +58,35 @@ type key struct {
 	slices fifo.Queue[slice]
 	lanes  []lane // by Definition.Lane
 
-	count    rank           // of the events in slices, past or present, which is the rank of the next
-	nextEdge rank           // where the next slice starts at the latest
+	count    rank           // of the events ranked so far, and so the rank of the next
+	nextEdge rank           // the rank at which the next slice starts, at the latest
 	instant  eventtime.Time // of the last event released
 	// trails says that the trailing windows of that instant are still to be listed.
 	trails  bool
 	visited bool // in this advance
-	// memory follows the last event, for a series function.
+	// memory holds the key's last event, for a series function.
 	memory column.Slot
 
-	// Count and marker windows start from origin, which is what count was at the last eviction.
-	// The times are those of the last event since then, and of the last event or marker.
+	// Count and marker windows start from origin, the value of count at the last eviction. lastEvent is the
+	// timestamp of the last event since then, and lastSeen that of the last event or marker.
 	origin              rank
 	lastEvent, lastSeen eventtime.Time
 
-	held      *heldQueue // if it has its own time
-	firstLane [1]lane    // so that most keys lie in one piece
+	held      *heldQueue // only with PerKey
+	firstLane [1]lane    // storage for lanes, so that most keys are a single allocation
 }
 
 // slice is the events from a rank up to that of the next slice.
 type slice struct {
 	first rank
-	t     eventtime.Time // of the first
+	t     eventtime.Time // of the first event
 	leaf  column.Slot
 }
 
 // lane is a key's state for one definition.
 type lane struct {
-	// A session or marker window is open unless its start is never. For a count definition
-	// that was added while running, first is the rank after the last event that it cannot have seen.
+	// A session or marker window is open unless its start is never. For a count definition that was added to a
+	// running job, first is the first rank that its windows may include.
 	start, end eventtime.Time
 	first      rank
 	closed     bool // the session has had a closing event
@@ -137,7 +140,7 @@ func (w *Windows) forget(id keys.ID) {
 	w.fixed.Forgotten(id)
 }
 
-// Redefine follows the addition or the removal of a definition.
+// Redefine is called after d has been added or removed.
 func (w *Windows) Redefine(d *layout.Definition) {
 	if d.InOrder && d.Removed && !w.Ranks() {
 		w.uncount()
@@ -165,7 +168,8 @@ func (w *Windows) remove(k *key, d *layout.Definition) {
 	}
 }
 
-// uncount drops what is held for definitions that are gone.
+// uncount is called when the last count or marker definition is removed. It drops the markers, and the held events
+// too if nothing else needs them.
 func (w *Windows) uncount() {
 	for queue := range w.queues {
 		old := *queue
@@ -181,7 +185,7 @@ func (w *Windows) uncount() {
 	}
 }
 
-// Reindex puts each key's lanes in another order, given by their present positions.
+// Reindex reorders each key's lanes, so that lane i is the one that was at position order[i].
 func (w *Windows) Reindex(order []int) {
 	for _, k := range w.each {
 		old := slices.Clone(k.lanes)
@@ -191,7 +195,7 @@ func (w *Windows) Reindex(order []int) {
 	}
 }
 
-// Renumber follows that of the keys.
+// Renumber applies new key IDs.
 func (w *Windows) Renumber(n keys.Renumbering) {
 	w.byKey, w.waiting = keys.Reorder(w.byKey, n), keys.Reorder(w.waiting, n)
 	for h := range w.eachHeld {
@@ -209,14 +213,14 @@ func (w *Windows) EachHeld(yield func(keys.ID, eventtime.Time) bool) {
 	}
 }
 
-// Recent is a held event, or the events of an instant in a trailing window.
+// Recent is a held event, or all released events with one timestamp that a trailing window still needs.
 type Recent struct {
 	ID   keys.ID
 	Time eventtime.Time
 	Leaf column.Slot
 }
 
-// EachRecent yields them all, each key's in order.
+// EachRecent yields every Recent. Those of one key come in time order.
 func (w *Windows) EachRecent(yield func(Recent) bool) {
 	for id, k := range w.each {
 		for p := k.slices.Head; p < k.slices.Tail && len(w.Trailing) > 0; p++ {

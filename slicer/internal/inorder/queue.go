@@ -2,8 +2,8 @@ package inorder
 
 import "github.com/tidemark/tidemark/internal/base/fifo"
 
-// heldQueue gives the events of all keys in order. Most come in order, and only pass
-// through a ring. The rest go into a binary heap: package container/heap would allocate for each.
+// heldQueue is a priority queue of held events, by timestamp and arrival. Most events arrive in order, and go into
+// a ring. The rest go into a binary heap, written out here because container/heap would allocate for each.
 type heldQueue struct {
 	ring fifo.Queue[held]
 	heap []held
@@ -14,7 +14,7 @@ func (q *heldQueue) push(h held) {
 	switch {
 	case r.Len() == 0 || !h.before(r.At(r.Tail-1)):
 		r.Push(h)
-	case r.Len() == 1 || !h.before(r.At(r.Tail-2)): // or one wild time would send all that follow to the heap
+	case r.Len() == 1 || !h.before(r.At(r.Tail-2)): // otherwise one far-ahead event would send all that follow to the heap
 		last := r.At(r.Tail - 1)
 		q.pushHeap(*last)
 		*last = h
@@ -23,7 +23,7 @@ func (q *heldQueue) push(h held) {
 	}
 }
 
-// first returns nil if the queue is empty.
+// first returns the earliest event, or nil if the queue is empty.
 func (q *heldQueue) first() (h *held) {
 	if q.ring.Len() > 0 {
 		h = q.ring.At(q.ring.Head)
@@ -43,7 +43,7 @@ func (q *heldQueue) drop(first *held) {
 	}
 }
 
-// each goes in no order.
+// each yields the events in no particular order.
 func (q *heldQueue) each(yield func(*held) bool) {
 	for p := q.ring.Head; p < q.ring.Tail; p++ {
 		if !yield(q.ring.At(p)) {

@@ -9,13 +9,14 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// position returns that of the first slice from a rank on.
+// position returns the position of the first slice that starts at or after a rank.
 func (k *key) position(from rank) int64 {
 	q := &k.slices
 	return q.Head + int64(sort.Search(q.Len(), func(i int) bool { return q.At(q.Head+int64(i)).first >= from }))
 }
 
-// fromRank and afterTime are like position, for a slice that is at p or soon after.
+// fromRank is like position, and afterTime finds the first slice that starts after t. Both search linearly from p,
+// for a slice that is near it.
 func (k *key) fromRank(p int64, from rank) int64 {
 	for p = max(p, k.slices.Head); p < k.slices.Tail && k.slices.At(p).first < from; {
 		p++
@@ -30,10 +31,10 @@ func (k *key) afterTime(p int64, t eventtime.Time) int64 {
 	return p
 }
 
-// View returns that of a window that was listed here. It holds until the next call.
+// View returns the slot from which to read a window that this package listed. It is valid until the next call.
 func (w *Windows) View(due *layout.Due) column.Slot {
 	d := w.All[due.Index]
-	if !w.Has(due.Key) { // as only a damaged snapshot has it
+	if !w.Has(due.Key) { // only a damaged snapshot leads here
 		w.Accs.Clear(w.Scratch, w.Scratch+1)
 		return w.Scratch
 	}
@@ -53,7 +54,8 @@ func (w *Windows) View(due *layout.Due) column.Slot {
 	return w.viewOf(k, r)
 }
 
-// fold returns a view of slices that no other window of the definition has.
+// fold merges the slices at [lo, hi) into a view. It is for windows that do not overlap, and so have no partials
+// to reuse.
 func (w *Windows) fold(k *key, lo, hi int64) column.Slot {
 	w.parts = k.leaves(w.parts[:0], lo, hi)
 	if w.Needs.Views {

@@ -5,14 +5,13 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// roller is a window that moves over a key's slices, first in and first out, at O(1)
-// merges a slice. It is what package rolling does, Two-Stacks beside subtraction for
-// medians and the like, but in the operator's slots. Definitions share the slices,
-// and snapshots store them, so it leaves them as they are.
+// roller is a window that slides over a key's slices, at O(1) merges for each slice. It uses the algorithms of
+// package rolling: Two-Stacks, and subtraction for medians and the like. But it works on the operator's slots, and
+// never modifies a slice, because definitions share them and snapshots store them.
 //
-// Merging two large sketches costs as much as adding hundreds of values to one. So for
-// a bulky function, front and back change only once a stride and their merge is kept.
-// A result then adds only the slices at both ends to it.
+// Merging two large sketches costs as much as adding hundreds of values to one. So for a bulky function, front and
+// back change only once in each stride of slices, and their merge is cached. A result then adds only the slices at
+// both ends to that.
 type roller struct {
 	// The window has the slices at [head, tail).
 	head, split, tail int64
@@ -23,8 +22,8 @@ type roller struct {
 	middle column.Slot
 }
 
-// stride returns how many slices share a partial in front. Folding a few more costs
-// less than the partials would, above all where those are sketches.
+// stride returns how many slices share one partial in front. Merging a few more slices for each result is cheaper
+// than keeping a partial for each slice, above all with sketches.
 func (w *Windows) stride() int64 {
 	if w.Bulky {
 		return 32
@@ -71,7 +70,7 @@ func (w *Windows) evictTo(k *key, r *roller, head int64) {
 	}
 }
 
-// stack makes the partials in front.
+// stack builds the partials in front.
 func (w *Windows) stack(k *key, r *roller) {
 	for hi := r.split; hi-w.stride() >= r.head && w.sharesPartials(); hi -= w.stride() {
 		w.parts = append(k.leaves(w.parts[:0], hi-w.stride(), hi), r.front[max(len(r.front)-1, 0):]...)
@@ -104,7 +103,7 @@ func (w *Windows) extendTo(k *key, r *roller, tail int64) {
 	}
 }
 
-// partials appends front's last and back, or their merge where that lasts for several results.
+// partials appends front's last partial and back, or their cached merge if that will serve several results.
 func (w *Windows) partials(parts []column.Slot, r *roller) []column.Slot {
 	n := len(parts)
 	if parts = append(parts, r.front[max(len(r.front)-1, 0):]...); r.back != layout.NoSlot {

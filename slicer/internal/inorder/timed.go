@@ -8,7 +8,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Sessions and trailing windows end at a time, and are final once the horizon or a later event is there.
+// Sessions and trailing windows end at a time. They are final once the horizon, or a later released event, has
+// reached it.
 
 // joinSessions puts an event into each definition's session, and reports whether it opens one.
 func (w *Windows) joinSessions(k *key, h *held) (opens bool) {
@@ -31,7 +32,7 @@ func (w *Windows) joinSessions(k *key, h *held) (opens bool) {
 	return opens
 }
 
-// listSessions lists those that end by t.
+// listSessions lists a key's sessions that end at or before t.
 func (w *Windows) listSessions(id keys.ID, k *key, t eventtime.Time) {
 	for _, d := range w.HeldSessions {
 		if l := &k.lanes[d.Lane]; l.start != never && l.end <= t {
@@ -40,7 +41,7 @@ func (w *Windows) listSessions(id keys.ID, k *key, t eventtime.Time) {
 	}
 }
 
-// listOpen ends a session or a marker window, if one is open.
+// listOpen lists and ends d's open session or marker window, if there is one.
 func (w *Windows) listOpen(id keys.ID, k *key, d *layout.Definition, end eventtime.Time, kind layout.Kind) {
 	l := &k.lanes[d.Lane]
 	if l.start != never && l.start >= d.FirstStart() && l.first < k.count {
@@ -49,7 +50,8 @@ func (w *Windows) listOpen(id keys.ID, k *key, d *layout.Definition, end eventti
 	l.start = never
 }
 
-// listTrailing lists the windows that end with the last event. Their starts say where their ranks begin.
+// listTrailing lists the trailing windows that end at the key's last event. It leaves Ranks.Start unset: View
+// finds it from the start time.
 func (w *Windows) listTrailing(id keys.ID, k *key) {
 	k.trails = false
 	for _, d := range w.Trailing {

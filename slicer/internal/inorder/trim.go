@@ -12,7 +12,7 @@ func (w *Windows) trim(id keys.ID) {
 	next, waits := eventtime.MaxTime, false // the horizon at which there is more to do
 	await := func(t eventtime.Time) { next, waits = min(next, t), true }
 
-	fine := k.slices.Tail // from here on, a window may yet start at any slice
+	fine := k.slices.Tail // slices from here on must stay separate, since a window may start at any of them
 	for _, d := range w.Counts {
 		r := &k.lanes[d.Lane].roller
 		head := k.fromRank(r.head, k.unfinished(d, k.count).Start)
@@ -53,8 +53,9 @@ func (w *Windows) trim(id keys.ID) {
 	}
 }
 
-// remembersUntil returns a horizon up to which a series function needs a key's last value.
-// That holds until it lapses, and a window that starts before then may get its first event after.
+// remembersUntil returns the horizon up to which a series function needs a key's last value. The value is valid
+// until EvictAfter has passed. But a window that starts before then may get its first event later, and still needs
+// it.
 func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time {
 	if k.memory == layout.NoSlot {
 		return never
@@ -63,7 +64,7 @@ func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time 
 	if lapse > horizon {
 		return lapse
 	}
-	last := lapse - 1 // of the times in such windows
+	last := lapse - 1 // the latest start of such a window
 	if w.ClosedRight {
 		last = lapse
 	}
@@ -77,7 +78,8 @@ func (w *Windows) remembersUntil(k *key, horizon eventtime.Time) eventtime.Time 
 	return until
 }
 
-// compact leaves, of the slices before a position, one for each start of an open session or marker window.
+// compact merges the slices before a position, so that one remains for each start of an open session or marker
+// window. It frees those before the first such start.
 func (w *Windows) compact(k *key, before int64) {
 	q := &k.slices
 	for q.Head < before && !w.startsOpen(k, q.At(q.Head).first) {
@@ -92,7 +94,7 @@ func (w *Windows) compact(k *key, before int64) {
 			w.free(s.leaf)
 		}
 	}
-	// The later slices keep their positions, so the gap closes towards them.
+	// The later slices must keep their positions, so close the gap by moving the earlier ones up.
 	if gap := before - kept; gap > 0 {
 		for p := kept - 1; p >= q.Head; p-- {
 			*q.At(p + gap) = *q.At(p)

@@ -14,7 +14,7 @@ const (
 	reach  = 5   // oldest slices of a key that its next result is likely to need
 )
 
-// warm starts to fetch what some keys will need, so that the waits for memory overlap.
+// warm prefetches what the given keys will need, so that the cache misses overlap.
 func (w *Windows) warm(ids []keys.ID) {
 	for _, id := range ids {
 		simd.Claim(unsafe.Slice(w.byKey[id], 1))
@@ -32,7 +32,7 @@ func (w *Windows) warm(ids []keys.ID) {
 }
 
 func (w *Windows) warmReleased() {
-	if w.PerKey { // they are of one key, which has just had an event
+	if w.PerKey { // the released events are all of one key, which is in the CPU cache
 		return
 	}
 	w.parts = w.parts[:0]
@@ -46,7 +46,7 @@ func (w *Windows) warmReleased() {
 	w.warm(w.ids)
 }
 
-// warmAhead comes before each result, and now and then warms the keys of the next.
+// warmAhead is called before each result. Once in every atOnce results, it prefetches the keys of the next ones.
 func (w *Windows) warmAhead() {
 	if ahead := w.Agenda.Ahead(); len(w.visited) > cached && len(ahead)%atOnce == 0 {
 		w.ids = w.ids[:0]
@@ -76,7 +76,7 @@ func (k *key) claimEnds() {
 // tops returns the partials that the next result is likely to need.
 func (r *roller) tops() []column.Slot { return r.front[max(len(r.front)-2, 0):] }
 
-// busySlots appends those at both ends of the key's windows.
+// busySlots appends the slots at both ends of the key's windows.
 func (k *key) busySlots(slots []column.Slot) []column.Slot {
 	q := &k.slices
 	if slots = append(slots, k.memory); q.Len() == 0 {

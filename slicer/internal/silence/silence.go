@@ -1,5 +1,5 @@
-// Package silence finds the keys that have sent nothing for some time on the clock. It never reads
-// one: it is told how much time has passed while the job could take input.
+// Package silence finds the keys that have sent nothing for a while, in processing time. It never reads a clock.
+// The caller tells it how much time has passed while the job could take input, and the total is called the uptime.
 package silence
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/timers"
 )
 
-// Step is what is done about a silent key, once for each silence. Snapshots store these values.
+// Step is an action for a silent key, taken once in each silence. Snapshots store these values.
 type Step uint8
 
 // The steps, as in drive.Silences.
@@ -31,13 +31,15 @@ type Watch struct {
 
 	stamps []stamp   // by key
 	heard  []keys.ID // since the last Listen
-	// alarms may ring too soon, since a row does not move its key's. So a busy key costs a timer only now and then.
+	// A row does not move its key's alarm, so an alarm may ring too soon and be set again. That way a busy key
+	// seldom touches the timer queue.
 	alarms timers.Alarms
 }
 
-// stamp is one key's state. A silence starts at the first Listen after its last row, so it is found late and never early.
+// stamp is one key's state. A silence starts at the first Listen after the key's last row, so it may be detected
+// late, but never early.
 type stamp struct {
-	// These are the uptimes after its last row, and after the last that was taken.
+	// heardAt is the uptime after the key's last row, and takenAt that after its last row that was not dropped.
 	heardAt, takenAt time.Duration
 	owed             Step
 	heard, taken     bool // since the last Listen
@@ -61,7 +63,7 @@ func New(after drive.Silences, roster *keys.Roster) *Watch {
 // Has reports whether any step is still to come for a key.
 func (w *Watch) Has(id keys.ID) bool { return uint(id) < uint(len(w.stamps)) && w.stamps[id].owed != 0 }
 
-// Hear notes a row of a live key, and whether that was taken.
+// Hear records a row of a live key. taken says that the row was not dropped.
 func (w *Watch) Hear(id keys.ID, taken bool) {
 	w.stamps = keys.Reach(w.stamps, id)
 	s := &w.stamps[id]
@@ -71,7 +73,7 @@ func (w *Watch) Hear(id keys.ID, taken bool) {
 	s.known, s.heard, s.taken, s.owed = true, true, s.taken || taken || s.owed&Evict == 0, w.steps
 }
 
-// Listen says that so much more time has passed.
+// Listen says that d more has passed on the clock.
 func (w *Watch) Listen(d time.Duration) {
 	w.uptime += min(max(d, 0), eventtime.Forever-1-w.uptime)
 	for _, id := range w.heard {
@@ -86,7 +88,7 @@ func (w *Watch) Listen(d time.Duration) {
 	w.heard = w.heard[:0]
 }
 
-// next returns a key's first step, and its uptime. That is MaxTime if it has none.
+// next returns a key's earliest pending step, and the uptime at which it is due, or MaxTime if there is none.
 func (w *Watch) next(id keys.ID) (step Step, at eventtime.Time) {
 	s, at := &w.stamps[id], eventtime.MaxTime
 	consider := func(one Step, since, after time.Duration) {
@@ -128,14 +130,14 @@ func (w *Watch) Take(id keys.ID) (step Step, silent time.Duration) {
 	return step, w.uptime - s.heardAt
 }
 
-// Drop takes back some of a key's steps.
+// Drop cancels some of a key's pending steps.
 func (w *Watch) Drop(id keys.ID, steps Step) {
 	if w.Has(id) {
 		w.stamps[id].owed &^= steps
 	}
 }
 
-// Renumber follows that of the keys.
+// Renumber applies new key IDs.
 func (w *Watch) Renumber(n keys.Renumbering) {
 	w.stamps, w.heard = keys.Reorder(w.stamps, n), w.heard[:0]
 	for id, s := range w.stamps {

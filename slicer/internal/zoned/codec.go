@@ -10,7 +10,8 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// Encode writes the state of a key that it has. Windows go by their bounds, so a snapshot names no zone.
+// Encode writes the state of a key for which Has is true. Windows are identified by their bounds, so no zone is
+// stored.
 func (w *Windows) Encode(e *codec.Encoder, id keys.ID) {
 	k := w.byKey[id]
 	w.encodeList(e, k.windows)
@@ -31,7 +32,7 @@ func (w *Windows) encodeList(e *codec.Encoder, list []window) {
 	}
 }
 
-// Decode reads it.
+// Decode reads what Encode wrote.
 func (w *Windows) Decode(d *codec.Decoder, id keys.ID) {
 	k := w.open(id)
 	k.windows = w.decodeList(d)
@@ -68,8 +69,7 @@ func (w *Windows) Resume() {
 	}
 }
 
-// Reindex makes the keys encode as those of a job that has the definitions in use in
-// another order, given by their present indexes. They are then good for nothing else.
+// Reindex is as in parts.Set.
 func (w *Windows) Reindex(order []int32) {
 	for _, k := range w.each {
 		k.eachWindow(func(one *window) { one.index = int32(slices.Index(order, one.index)) })

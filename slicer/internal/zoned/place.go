@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
-// route leads a key's events of one zone to the window that the last such event went to.
+// route caches the window that a key's last event went to, with that event's zone.
 type route struct {
 	zone *time.Location
 	eventtime.Interval
@@ -26,8 +26,9 @@ func (w *Windows) routesOf(id keys.ID) []route {
 
 func (w *Windows) forgetRoutes(id keys.ID) { clear(w.routesOf(id)) }
 
-// LocateEach finds the slots of the leading events that follow a route, and says how many they are. The slots of the
-// nth zoned definition go to slots[n], from a position on. It changes nothing, and the events must prove to be on time.
+// LocateEach is the fast path. It finds the slots of the leading events that match their keys' routes, and returns
+// how many those are. The slots for the nth zoned definition go to slots[n][from:]. It changes nothing, and the
+// caller may use a slot only if its event is on time.
 func (w *Windows) LocateEach(ids []keys.ID, times []eventtime.Time, zones []*time.Location, slots [][keys.MostAtOnce]column.Slot, from int) int {
 	routes, width := w.routes, len(w.Zoned)
 	for n := range slots {
@@ -44,7 +45,7 @@ func (w *Windows) LocateEach(ids []keys.ID, times []eventtime.Time, zones []*tim
 	return len(times)
 }
 
-// Judge adds the verdict of the zoned windows. An error says why the zone is of no use.
+// Judge adds the verdict of the zoned windows. It returns an error if the zone is unusable.
 func (w *Windows) Judge(location *time.Location, j *layout.Judgement) error {
 	zone, err := w.zones.find(location, w.Zoned)
 	if err != nil {
@@ -65,7 +66,7 @@ func (w *Windows) Judge(location *time.Location, j *layout.Judgement) error {
 // Found returns the windows of the event that was judged last, in the order of State.Zoned.
 func (w *Windows) Found() []eventtime.Interval { return w.found }
 
-// NewSlices follows Judge, and says how many accumulators Take would add.
+// NewSlices returns how many accumulators Take would add. Call Judge first.
 func (w *Windows) NewSlices(id keys.ID) (n int) {
 	for i, d := range w.Zoned {
 		if w.taken[i] && (w.Rules.Series || w.windowOf(&layout.Due{Interval: w.found[i], Key: id, Index: d.Index}) == nil) {
@@ -75,7 +76,8 @@ func (w *Windows) NewSlices(id keys.ID) (n int) {
 	return n
 }
 
-// Take follows Judge, and appends an event's slots. Under a series function it must follow the holding of the event.
+// Take appends an event's slots. Call Judge first. Under a series function, package inorder must already hold the
+// event.
 func (w *Windows) Take(id keys.ID, to *layout.Placement) {
 	for i, d := range w.Zoned {
 		switch {
@@ -102,7 +104,7 @@ func (k *key) hold(arrival uint64, part window) {
 	k.held[arrival] = append(k.held[arrival], part)
 }
 
-// Follow is that of layout.Whole. It also moves the event into its windows.
+// Follow is as in layout.Whole. It also moves the held event into its windows.
 func (w *Windows) Follow(id keys.ID, arrival uint64, memory column.Slot) {
 	if !w.Has(id) {
 		return

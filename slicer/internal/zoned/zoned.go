@@ -1,7 +1,9 @@
-// Package zoned has the calendar windows that follow the zone of each event.
+// Package zoned computes calendar windows in the time zone of each event. Package layout defines the terms used
+// here.
 //
-// A key's windows in two zones overlap, and each event is in only one of them. So time cannot be cut into slices
-// that windows share, and each window has an accumulator of its own. A window is known by its bounds, whichever zone gave them.
+// A key's windows in two zones overlap, but each event belongs to only one of them. So they cannot share slices,
+// and each window has an accumulator of its own. A window is identified by its bounds: two zones that give the
+// same bounds share one window.
 package zoned
 
 import (
@@ -26,15 +28,16 @@ type Windows struct {
 	revised layout.List // the closed windows that have taken an event since the last advance
 
 	zones  zoneTable
-	found  []eventtime.Interval // the windows of the event at hand, in the order of State.Zoned
-	taken  []bool               // by each of them
+	found  []eventtime.Interval // the windows of the event judged last, in the order of State.Zoned
+	taken  []bool               // whether each of those takes it
 	routes []route              // for each key, one for each of State.Zoned
 }
 
 // key is the state of one key.
 type key struct {
 	windows []window // by end, index and start
-	// Under a series function, an event waits here by its arrival until its order is settled. It has a slot for each of its windows.
+	// Under a series function, an event waits in held, under its arrival number, until its order is settled. It
+	// has a slot for each of its windows.
 	held map[uint64][]window
 }
 
@@ -100,7 +103,7 @@ func (w *Windows) Release(due *layout.Due) {
 	}
 }
 
-// windowOf returns nil only after a damaged snapshot.
+// windowOf returns the window that due names, or nil if the key has no such window.
 func (w *Windows) windowOf(due *layout.Due) *window {
 	if w.Has(due.Key) {
 		if i, found := w.byKey[due.Key].find(due.Interval, due.Index); found {
@@ -110,7 +113,7 @@ func (w *Windows) windowOf(due *layout.Due) *window {
 	return nil
 }
 
-// View returns that of a listed result. It holds until the next call.
+// View returns the slot from which to read a listed result. It is valid until the next call.
 func (w *Windows) View(due *layout.Due) column.Slot {
 	w.Accs.Clear(w.Scratch, w.Scratch+1)
 	if one := w.windowOf(due); one != nil {
@@ -131,7 +134,8 @@ func (w *Windows) ListEarly() {
 	}
 }
 
-// Peek emits a key's unexpired windows, unless they lack the events that are held.
+// Peek emits a key's unexpired windows. Under a series function it emits none, because they lack the events that
+// are still held.
 func (w *Windows) Peek(id keys.ID) {
 	if w.Has(id) && !w.Rules.Series {
 		w.list(id, w.Horizon(), eventtime.MaxTime, layout.Early)
@@ -159,7 +163,7 @@ func (w *Windows) free(one *window) {
 	w.Slices--
 }
 
-// schedule sets a key's timer, or forgets it.
+// schedule sets a key's timer, or forgets the key if it has nothing left.
 func (w *Windows) schedule(id keys.ID) {
 	switch k := w.byKey[id]; {
 	case len(k.windows) > 0:

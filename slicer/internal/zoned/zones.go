@@ -14,7 +14,7 @@ import (
 // calendar is one definition in one zone.
 type calendar struct {
 	shape *shape.Shape
-	// last is the window that was found last. The keys of a zone ask for the same one, and it takes long to work out.
+	// last caches the window found last. Computing one is slow, and the keys of a zone mostly ask for the same.
 	last eventtime.Interval
 }
 
@@ -31,7 +31,7 @@ type zoneTable struct {
 }
 
 func (zs *zoneTable) find(location *time.Location, definitions []*layout.Definition) ([]calendar, error) {
-	const most = 4096 // a program may load the zone anew for each event
+	const most = 4096 // bounds the map, since a program may load a new Location for each event
 	if known, ok := zs.byLocation[location]; ok {
 		return known, nil
 	}

@@ -53,7 +53,7 @@ func New[V, R any](fn aggregate.Function[V, R], width time.Duration) (*Store[V, 
 		return nil, fmt.Errorf("%w: function %s: %w", ErrConfig, recipe.Name, recipe.Err)
 	}
 	if recipe.Rules.NeedOperator() {
-		return nil, fmt.Errorf("%w: function %s: it needs an operator, which knows the windows", ErrConfig, recipe.Name)
+		return nil, fmt.Errorf("%w: function %s: it works only on windows, which a Store does not have; use package slicer or tidemark", ErrConfig, recipe.Name)
 	}
 	if cut.Err != nil {
 		return nil, fmt.Errorf("%w: slices of %v: %w", ErrConfig, width, cut.Err)

@@ -106,7 +106,7 @@ func (c Config) check(rules column.Rules) error {
 	var fault string
 	switch {
 	case len(c.Windows) == 0:
-		fault = "there are no windows"
+		fault = "there are no windows: give at least one window definition"
 	case c.Lateness < 0:
 		fault = "the lateness is negative"
 	case c.EmptyWindows < 0:
@@ -145,15 +145,15 @@ func (c Config) checkCombination(rules column.Rules) error {
 	case rules.Gaps && !sessions:
 		fault = "a gap from each event needs a session window"
 	case zoned && (empties || c.EmptyWindows > 0):
-		fault = "an empty window has no event to name its zone, so empty windows cannot go with a zone for each event"
+		fault = "empty windows cannot be combined with a time zone for each event, because an empty window has no event to name its zone"
 	case c.ClosedRight && !fixed && !zoned:
-		fault = "only windows with fixed edges can be closed on the right, and there is none"
+		fault = "only windows with fixed edges, such as tumbling or sliding windows, can be closed on the right, and this job has none"
 	case empties && !fixed:
-		fault = "fill and silent are for empty windows, which only those with fixed edges can be, and there is none"
+		fault = "fill and silent apply to empty windows; of all windows only those with fixed edges can be empty, and this job has none"
 	case empties && c.EmptyWindows == 0:
-		fault = "a fill and Silent need EmptyWindows, which says how many may come in a row"
+		fault = "a fill and Silent need EmptyWindows: set it to the most empty windows to emit in a row"
 	case rules.Fill == column.FillBetween && c.Silent > 0:
-		fault = "a linear fill cannot go with silent: its line would have no end point"
+		fault = "a linear fill cannot be combined with silent, because after a key's last event there is no end point to interpolate to; use another fill"
 	default:
 		return nil
 	}
@@ -164,11 +164,11 @@ func (c Config) checkWindow(window windowtypes.Definition, rules column.Rules) e
 	s := shape.Ref(window).Shape()
 	switch {
 	case s == nil:
-		return fmt.Errorf("%w: a window is the zero Definition", ErrConfig)
+		return fmt.Errorf("%w: a window is the zero Definition; create it with a function of package windowtypes, such as Tumbling", ErrConfig)
 	case s.Err != nil:
 		return fmt.Errorf("%w: window %s: %w", ErrConfig, window, s.Err)
 	case rules.Series && c.EmptyWindows > 0 && s.Kind == shape.Regular && s.Slide > s.Size:
-		return fmt.Errorf("%w: window %s: a series function cannot give its empty windows a value, since events may lie between them", ErrConfig, window)
+		return fmt.Errorf("%w: window %s: a series function cannot give its empty windows a value, since events may lie between them; use a slide no longer than the size", ErrConfig, window)
 	case s.Slide > 0 && int64((s.Size-1)/s.Slide) >= int64(c.Limits.WindowsPerEvent):
 		return fmt.Errorf("%w: %w: window %s puts an event in %d windows, and the limit on windows per event is %d",
 			ErrConfig, ErrLimit, window, (s.Size-1)/s.Slide+1, c.Limits.WindowsPerEvent)

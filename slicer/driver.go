@@ -26,12 +26,12 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 	case options.Gather && s.Final:
 		return fmt.Errorf("%w: final results are never corrected, so there are no corrections to gather", ErrConfig)
 	case options.Show > 0 && (s.Final || len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0):
-		return fmt.Errorf("%w: with a watermark for each key, Idle gives a quiet key's open windows as early results, and this job has none, "+
-			"since each of its windows comes only once; EvictAfter completes a quiet key's windows", ErrConfig)
+		return fmt.Errorf("%w: with a watermark for each key, Idle emits a quiet key's open windows as early results, but this job has no early results, "+
+			"since each of its windows comes only once; use EvictAfter to complete a quiet key's windows", ErrConfig)
 	case options.AnswersOnly && (len(s.Trailing) == 0 || s.Rules.Series):
-		return fmt.Errorf("%w: AnswersOnly leaves only the answers of PushAndQuery, which needs a trailing window and no series function", ErrConfig)
+		return fmt.Errorf("%w: AnswersOnly is for jobs that use PushAndQuery, which needs a trailing window and no series function", ErrConfig)
 	case options.Early && s.Rules.Final():
-		return fmt.Errorf("%w: a series function, or a fill from other windows, makes results final, so it cannot go with early results", ErrConfig)
+		return fmt.Errorf("%w: a series function, or a fill from other windows, makes results final, so it cannot be combined with early results", ErrConfig)
 	case options.Early && len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0 && len(s.Trailing)+len(s.HeldSessions) > 0:
 		return fmt.Errorf("%w: window %s depends on the order of its events and is emitted once, so it has no early results", ErrConfig, s.InOrder[0].Window)
 	}

@@ -85,7 +85,7 @@ func (d driver[K, V, R]) Peek(only *K, out *drive.Results[K, R]) error {
 	// keys.
 	fork, err := d.fork(holding)
 	if err != nil {
-		return fmt.Errorf("held events are read from a copy, which cannot be made: %w", err)
+		return fmt.Errorf("peeking at buffered events needs a copy of them, and they cannot be encoded: %w", err)
 	}
 	drive.Foresee(driver[K, V, R]{&Operator[K, V, R]{machine: fork}}, out, uint8(Early), func(run *drive.Run) bool {
 		return !run.Empty && Kind(run.Kind) != Retract && (d.state.All[run.Index].InOrder || d.state.Rules.Series)

@@ -28,7 +28,7 @@ func (op *Operator[K, V, R]) Restore(r io.Reader) error {
 		return err
 	}
 	if loaded.parts.Paused() || loaded.state.HasGathered() {
-		return fmt.Errorf("%w: it is part of a pipeline's", snapshot.ErrOtherJob)
+		return fmt.Errorf("%w: it holds results that a pipeline had yet to emit, so only that pipeline can restore it", snapshot.ErrOtherJob)
 	}
 	op.machine = loaded
 	return nil
@@ -57,7 +57,7 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 			err = m.config.checkWindow(window, m.recipe.Rules)
 		}
 		if err != nil {
-			err = fmt.Errorf("%w: it has the added window %q at index %d, which this operator lacks: %w", snapshot.ErrOtherJob, text, index, err)
+			err = fmt.Errorf("%w: it has the added window %q at index %d, which this operator lacks; add it with AddWindow first: %w", snapshot.ErrOtherJob, text, index, err)
 		}
 		return window, err
 	})

@@ -24,7 +24,7 @@ var ErrPaused = fmt.Errorf("%w: it was taken with many results still due, so its
 var ErrWatermark = AsConfig(errors.New("bad watermark setting"))
 
 // ErrKeysAreSources refuses sources in a job that has a watermark for each key.
-var ErrKeysAreSources = fmt.Errorf("%w: with a watermark for each key, no key waits for another or for a source, so sources cannot be named too", ErrWatermark)
+var ErrKeysAreSources = fmt.Errorf("%w: with a watermark for each key, sources cannot be named too, because each key follows only its own events", ErrWatermark)
 
 // TooMany returns the ErrLimit for one key or slice too many.
 func TooMany(what string, limit int) error {

@@ -109,7 +109,7 @@ func (l *life) unfinished(d *definition) []row {
 	return l.countWindow(d, first, slicer.Partial)
 }
 
-// sawWhole reports whether a window that starts at start came after the definition.
+// sawWhole reports whether a window with this start begins after the definition was added.
 func (d *definition) sawWhole(start eventtime.Time) bool { return start > d.since }
 
 // countWindow returns the window from rank first to the last rank so far.

@@ -12,7 +12,7 @@ import (
 type sessions struct {
 	*definition
 	all  []*session
-	gone []eventtime.Interval // emitted, and since then grown or merged
+	gone []eventtime.Interval // bounds that were emitted, of sessions that have since grown or merged
 }
 
 type session struct {

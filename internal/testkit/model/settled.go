@@ -61,7 +61,7 @@ func (s *settled) trailing() (bounds eventtime.Interval, events []event, final e
 	return eventtime.Interval{Start: t - s.Size, End: t}, events, t + 1
 }
 
-// session is like trailing.
+// session is like trailing, for the next session.
 func (s *settled) session() (bounds eventtime.Interval, events []event, final eventtime.Time) {
 	start := s.events[s.done].time
 	reach, limit := start+1, eventtime.MaxTime
@@ -86,7 +86,8 @@ func (s *settled) claim(_ progress, n *need) {
 	}
 }
 
-// claimHeld allows two slices for an event that is held, and one for each in a key's last trailing window.
+// claimHeld allows the operator two slices for each held event, and one for each event in a key's last trailing
+// window.
 func (m *Model[K, V, R]) claimHeld(k *keyState[K], n *need) {
 	last := eventtime.MinTime
 	for _, e := range k.held {

@@ -38,11 +38,10 @@ func (l *Layout) Encoder(ids []keys.ID) func(*codec.Encoder, int) {
 
 // Reindex is as in parts.Set.
 func (l *Layout) Reindex(order []int32) {
-	var sessionOrder []int32
-	var laneOrder []int
+	var sessionOrder, laneOrder []int32
 	for _, index := range order {
 		if d := l.All[index]; d.InOrder {
-			laneOrder = append(laneOrder, d.Lane)
+			laneOrder = append(laneOrder, int32(d.Lane))
 		}
 		if position := slices.Index(l.sessionDefs, l.All[index]); position >= 0 {
 			sessionOrder = append(sessionOrder, int32(position))

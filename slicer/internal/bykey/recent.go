@@ -31,7 +31,7 @@ func (l *Layout) IndexRecent(version int) error {
 		written, err := e.Finish()
 		if err != nil {
 			l.dropIndex()
-			l.indexErr = fmt.Errorf("the events before the first query are read from a copy, which cannot be made; AnswersOnly needs none: %w", err)
+			l.indexErr = fmt.Errorf("the first query must copy the buffered events, and their values cannot be encoded; AnswersOnly avoids the copy: %w", err)
 			return l.indexErr
 		}
 		d, copied := codec.NewDecoder(written), l.Pool.Alloc(0)

@@ -186,12 +186,9 @@ func (w *Windows) uncount() {
 }
 
 // Reindex reorders each key's lanes, so that lane i is the one that was at position order[i].
-func (w *Windows) Reindex(order []int) {
+func (w *Windows) Reindex(order []int32) {
 	for _, k := range w.each {
-		old := slices.Clone(k.lanes)
-		for i, position := range order {
-			k.lanes[i] = old[position]
-		}
+		k.lanes = layout.Picked(k.lanes, order)
 	}
 }
 

@@ -148,7 +148,7 @@ func (s *State) Define(window windowtypes.Definition, since eventtime.Time) (*De
 	d.InOrder = d.Shape.InOrderUnder(s.Rules.HoldSessions())
 	isMarker := func(d *Definition) bool { return !d.Removed && d.Shape.Kind == shape.Marker }
 	if isMarker(d) && slices.ContainsFunc(s.All, isMarker) {
-		return nil, fmt.Errorf("%w: window %s: there can be only one", fault.ErrConfig, window)
+		return nil, fmt.Errorf("%w: window %s: a job can have only one marker definition", fault.ErrConfig, window)
 	}
 	for _, t := range [...]eventtime.Time{since, s.Ahead} {
 		if t != eventtime.MinTime && !d.Shape.ValidTimes().Contains(t) {

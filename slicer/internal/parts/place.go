@@ -263,7 +263,7 @@ func (s *Set) Mark(id keys.ID, t eventtime.Time) (keys.ID, layout.Outcome, error
 	switch {
 	case err != nil:
 	case s.Marker == nil:
-		err = fmt.Errorf("%w: there is no marker window", fault.ErrConfig)
+		err = fmt.Errorf("%w: there is no marker window, so a marker has nothing to end; add a marker definition to the job", fault.ErrConfig)
 	case t <= max(s.Horizon(), expired):
 		return s.hear(id, false), layout.Dropped, nil
 	default:

@@ -55,8 +55,7 @@ func (r *ranking) due(now progress, definitions []*definition, evictAfter time.D
 	return rows
 }
 
-// claim allows a slice for each held event, and for each rank that the
-// longest window spans.
+// claim allows the operator a slice for each held event, and for each rank that the longest window spans.
 func (r *ranking) claim(definitions []*definition, n *need) {
 	n.key, n.slices = n.key || len(r.held) > 0 || r.life != nil, n.slices+len(r.held)
 	if r.life != nil {
@@ -110,7 +109,7 @@ func (l *life) unfinished(d *definition) []row {
 	return l.countWindow(d, first, slicer.Partial)
 }
 
-// sawWhole reports whether a window that starts at start came after the definition.
+// sawWhole reports whether a window with this start begins after the definition was added.
 func (d *definition) sawWhole(start eventtime.Time) bool { return start > d.since }
 
 // countWindow returns the window from rank first to the last rank so far.

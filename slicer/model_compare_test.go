@@ -129,6 +129,11 @@ func (g *game[V, R]) compareStats(advanced bool) {
 	got, want := g.single.Stats(), g.model.Stats()
 	for _, op := range g.operators() {
 		other := op.Stats()
+		// With all windows in one layout, the slice of a removed session stays until it expires, and so does its key.
+		if op == g.byKey && g.mixed() && len(g.live) < len(g.windows) && other.Keys > got.Keys {
+			g.parted = true
+			continue
+		}
 		if op == g.byKey && g.cutApart() {
 			other.Slices = got.Slices
 		}

@@ -344,6 +344,36 @@ func TestClosedRightPassesThroughARollupWithoutFixedWindows(t *testing.T) {
 	assert.Equal(t, []string{"a 1h0m0s on_time 1"}, briefly(s.Results()))
 }
 
+func TestARollupOrdersRowsWithOneEndTheSameInAnyBatches(t *testing.T) {
+	for _, session := range []windowtypes.Definition{windowtypes.Session(3 * time.Second), windowtypes.CappedSession(3*time.Second, time.Minute)} {
+		t.Run(session.String(), func(t *testing.T) {
+			job := func() *sums {
+				cfg := tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Tumbling(7 * time.Second)}, Watermark: ascending, ClosedRight: true}
+				return rollupOf(t, newSums(t, cfg), aggregate.Sum[int64](), tenSeconds, session, windowtypes.Band(0, eventtime.MaxTime))
+			}
+			// The session and the first ten seconds of "a" both end at 10 s. The roll-up sees a
+			// watermark of exactly 10 s only if the events come one by one.
+			readings := []reading{at("a", 7, 1), at("b", 8, 0), at("b", 10, 0), at("b", 11, 0)}
+			oneByOne := simtest.Pipeline(t, job())
+			for _, r := range readings {
+				oneByOne.Send(r)
+			}
+			oneByOne.Flush()
+			var inOneBatch trace
+			require.NoError(t, job().Run(t.Context(), filled(readings), inOneBatch.emit))
+			assert.Equal(t, oneByOne.Results(), inOneBatch.Results)
+
+			restarted := simtest.Pipeline(t, job())
+			restarted.Send(readings[:2]...)
+			restarted.Checkpoint()
+			restarted.Restart()
+			restarted.Send(readings[2:]...)
+			restarted.Flush()
+			assert.Equal(t, inOneBatch.Results, restarted.Results())
+		})
+	}
+}
+
 func TestARefusalIsRetractedWithItsRow(t *testing.T) {
 	cfg := lenient
 	cfg.Windows = []windowtypes.Definition{windowtypes.Session(5 * time.Second)}

@@ -103,6 +103,7 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 	if err != nil {
 		return err
 	}
+	settled.reach = tieReach(cfg)
 	valid := settled.op.Valid()
 	s.rows, s.windows = RowsOf(cfg, column.Ref[V, R2](s.fn)), settled
 	s.rows.Lateness, s.rows.Final, s.rows.ClosedRight, s.rows.Staged = in.Lateness, true, in.ClosedRight, true
@@ -119,6 +120,33 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 		return fmt.Errorf("%w: a roll-up dates each row at its window's end, and the end of %v is out of range for the roll-up's windows; use a band for the roll-up too", slicer.ErrConfig, in.Windows[0])
 	}
 	return nil
+}
+
+// tieReach returns how long after the newest row two windows of different kinds may have the same
+// end, or 0 if all are of one kind. The kinds are windows that include their end, which fall due
+// one instant later, and windows that do not.
+//
+// One advance over both emits them in the order of their definitions, and two advances in the order
+// in which they fall due. Which advances a stage sees depends on the batches, so to give one order
+// it has to make each of those advances itself. It needs this bound because an operator's NextDue also
+// stops at empty windows, of which there is no end. A session that slicer.GapFrom makes longer than
+// its definition's gap can end beyond the bound.
+func tieReach(cfg slicer.Config) time.Duration {
+	var including, excluding time.Duration // how long after a row a window of that kind may end
+	for _, window := range cfg.Windows {
+		form, length := shapeOf(window), time.Nanosecond // count and trailing windows end at a row
+		if form.Stepped() || form.Kind == shape.Session {
+			length = time.Duration(form.Size)
+		} else if form.Fixed() {
+			length = eventtime.Forever
+		}
+		if (Rows{ClosedRight: cfg.ClosedRight}).includesEnd(window) {
+			including = max(including, length)
+		} else {
+			excluding = max(excluding, length)
+		}
+	}
+	return min(including, excluding)
 }
 
 func checkRollup(in Rows, hasKey, hasValue bool, windows []windowtypes.Definition) error {

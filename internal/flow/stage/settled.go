@@ -2,6 +2,7 @@ package stage
 
 import (
 	"io"
+	"time"
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
@@ -22,6 +23,9 @@ type settled[K, K2 comparable, R, R2 any] struct {
 	results changelog.Ready[K2, outcome[R2]]
 	open    table[K, keyed[K2, R]]
 	limit   int
+	// reach, if positive, makes advance stop at each watermark with results, up to this long after
+	// the newest row. See tieReach.
+	reach time.Duration
 }
 
 type keyed[K2 comparable, R any] struct {
@@ -74,19 +78,31 @@ func (s *settled[K, K2, R, R2]) closeTo(closed eventtime.Time) (done bool) {
 
 // advance moves the operator's watermark to w. It returns false if the output filled up first.
 func (s *settled[K, K2, R, R2]) advance(w eventtime.Time) (done bool) {
-	for moved := false; !moved || s.op.Paused(); {
+	for last, moved := eventtime.MinTime, false; !moved || s.op.Paused(); {
 		if s.results.Reset(); s.out.full() {
 			return false
 		}
 		if s.op.Paused() {
 			s.op.Proceed(&s.results.Results)
 		} else {
-			s.op.Advance(w, drive.NoExtra, &s.results.Results)
-			moved = true
+			last = s.nextStop(last, w)
+			s.op.Advance(last, drive.NoExtra, &s.results.Results)
+			moved = last == w
 		}
 		s.results.Drain(s.out.emit, nil)
 	}
 	return true
+}
+
+// nextStop returns the watermark that follows last on the way to w.
+func (s *settled[K, K2, R, R2]) nextStop(last, w eventtime.Time) eventtime.Time {
+	if s.reach > 0 {
+		present, _ := s.op.Watermarks() // after a restore, NextDue is MinTime until the next advance
+		if due := max(s.op.NextDue(), present); due > last && due <= s.op.Newest().Add(s.reach) {
+			return min(due, w)
+		}
+	}
+	return w
 }
 
 func (s *settled[K, K2, R, R2]) held() int { return len(s.open.byID) + s.op.Stats().Slices }

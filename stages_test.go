@@ -362,6 +362,14 @@ func TestARollupOrdersRowsWithOneEndTheSameInAnyBatches(t *testing.T) {
 			var inOneBatch trace
 			require.NoError(t, job().Run(t.Context(), filled(readings), inOneBatch.emit))
 			assert.Equal(t, oneByOne.Results(), inOneBatch.Results)
+
+			restarted := simtest.Pipeline(t, job())
+			restarted.Send(readings[:2]...)
+			restarted.Checkpoint()
+			restarted.Restart()
+			restarted.Send(readings[2:]...)
+			restarted.Flush()
+			assert.Equal(t, inOneBatch.Results, restarted.Results())
 		})
 	}
 }

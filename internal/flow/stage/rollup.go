@@ -128,22 +128,25 @@ func (s *rollup[K, K2, R, V, R2]) start(in Rows, windows []windowtypes.Definitio
 //
 // One advance over both emits them in the order of their definitions, and two advances in the order
 // in which they fall due. Which advances a stage sees depends on the batches, so to give one order
-// it has to make each of those advances itself. It needs this bound because an operator also wakes
-// up for housekeeping, which may go on forever. A session that slicer.GapFrom makes longer than its
-// definition's gap can end beyond the bound.
+// it has to make each of those advances itself. It needs this bound because an operator's NextDue also
+// stops at empty windows, of which there is no end. A session that slicer.GapFrom makes longer than
+// its definition's gap can end beyond the bound.
 func tieReach(cfg slicer.Config) time.Duration {
-	includesEnd := Rows{ClosedRight: cfg.ClosedRight}.includesEnd
-	others := slices.DeleteFunc(slices.Clone(cfg.Windows), includesEnd)
-	if len(others) == 0 || len(others) == len(cfg.Windows) {
-		return 0
-	}
-	reach := time.Nanosecond // count and trailing windows end at a row
-	for _, window := range others {
-		if form := shapeOf(window); form.Kind == shape.Session {
-			reach = max(reach, time.Duration(form.Size))
+	var including, excluding time.Duration // how long after a row a window of that kind may end
+	for _, window := range cfg.Windows {
+		form, length := shapeOf(window), time.Nanosecond // count and trailing windows end at a row
+		if form.Stepped() || form.Kind == shape.Session {
+			length = time.Duration(form.Size)
+		} else if form.Fixed() {
+			length = eventtime.Forever
+		}
+		if (Rows{ClosedRight: cfg.ClosedRight}).includesEnd(window) {
+			including = max(including, length)
+		} else {
+			excluding = max(excluding, length)
 		}
 	}
-	return reach
+	return min(including, excluding)
 }
 
 func checkRollup(in Rows, hasKey, hasValue bool, windows []windowtypes.Definition) error {

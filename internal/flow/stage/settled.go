@@ -97,7 +97,8 @@ func (s *settled[K, K2, R, R2]) advance(w eventtime.Time) (done bool) {
 // nextStop returns the watermark that follows last on the way to w.
 func (s *settled[K, K2, R, R2]) nextStop(last, w eventtime.Time) eventtime.Time {
 	if s.reach > 0 {
-		if due := s.op.NextDue(); due > last && due <= s.op.Newest().Add(s.reach) {
+		present, _ := s.op.Watermarks() // after a restore, NextDue is MinTime until the next advance
+		if due := max(s.op.NextDue(), present); due > last && due <= s.op.Newest().Add(s.reach) {
 			return min(due, w)
 		}
 	}

@@ -19,8 +19,12 @@ var quotedOrCall = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|\b[A-Za-z][\w.]
 
 // ParseHaving returns the condition that text states. It names the aggregates as --by does.
 func (j *Job) ParseHaving(text string) (Having, error) {
+	callOf := map[string]string{} // by its argument, each call that is not an aggregate of the job
 	named := quotedOrCall.ReplaceAllStringFunc(text, func(found string) string {
 		if j.find(found) < 0 {
+			if _, argument, isCall := strings.Cut(found, "("); isCall {
+				callOf[strings.TrimSuffix(argument, ")")] = found
+			}
 			return found
 		}
 		return "$env[" + strconv.Quote(found) + "]"
@@ -30,7 +34,7 @@ func (j *Job) ParseHaving(text string) (Having, error) {
 	holds, err := expression.NewPredicate(named, j.scope, func(name string, as expression.Type) int {
 		operand := havingOperand{j.find(name), as == expression.Text || as == expression.Time}
 		if operand.position < 0 {
-			unknown = fmt.Errorf("%q: %s does not name one of the aggregates of --agg: %s", text, name, strings.Join(j.Aggregates, ", "))
+			unknown = fmt.Errorf("%q: %s does not name one of the aggregates of --agg: %s", text, cmp.Or(callOf[name], name), strings.Join(j.Aggregates, ", "))
 		}
 		operands = append(operands, operand)
 		return len(operands) - 1

@@ -17,13 +17,13 @@ linters:
     - unconvert
     - usetesting
   settings:
-    # Imports point down the table in docs/architecture.md. Each rule lists what its floor may use of the module.
+    # Imports point down the table in docs/architecture.md. Each rule lists what its layer may use of the module.
     depguard:
       rules:
         ground:
           list-mode: lax
           files: ["**/eventtime/**", "**/snapshot/**", "**/windowtypes/**", "**/internal/base/**", "!$test"]
-          deny: &module [{pkg: github.com/tidemark/tidemark, desc: it is not below this floor}]
+          deny: &module [{pkg: github.com/tidemark/tidemark, desc: it is not below this layer}]
           allow:
             - github.com/tidemark/tidemark/eventtime
             - github.com/tidemark/tidemark/snapshot

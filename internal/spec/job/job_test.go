@@ -230,3 +230,8 @@ func TestAStoredWeightedMeanOpens(t *testing.T) {
 	op.Flush(func(r Result) { got = r.Value })
 	assert.Equal(t, Values{floatValue(6), intValue(3)}, got)
 }
+
+func TestHavingNamesTheAggregateThatIsMissing(t *testing.T) {
+	_, err := parse(t, "count").ParseHaving("sum(qty) > 1")
+	require.ErrorContains(t, err, "sum(qty) does not name one of the aggregates of --agg: count")
+}

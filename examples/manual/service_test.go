@@ -82,3 +82,30 @@ func Example_onDropped() {
 	// tumbling:1m north 12:00 on_time 250
 	// dropped 12:00:20 north
 }
+
+func Example_retry() {
+	ctx, dir := context.Background(), must(os.MkdirTemp("", "state"))
+	defer os.RemoveAll(dir)
+
+	type payment struct {
+		id    string
+		at    time.Time
+		shop  string
+		cents int64
+	}
+	sum := aggregate.Over(func(p payment) int64 { return p.cents }, aggregate.Sum[int64]())
+	p := must(tidemark.New(
+		func(p payment) time.Time { return p.at },
+		func(p payment) string { return p.shop },
+		func(p payment) payment { return p }, // the value is the whole event, so it has the id
+		slicer.Dedupe(func(p payment) string { return p.id }, sum),
+		perMinute))
+	svc := must(checkpoint.Serve(ctx, dir, p, show))
+
+	paid := payment{"receipt-17", time.Unix(10, 0), "north", 250}
+	check(svc.Push(ctx, paid))
+	check(svc.Push(ctx, paid)) // a retry
+	check(svc.Finish(ctx))
+	// Output:
+	// tumbling:1m north 00:00 on_time 250
+}

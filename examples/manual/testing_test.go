@@ -86,3 +86,22 @@ func TestQueryIsWidenedToWholeSlices(t *testing.T) {
 		t.Errorf("got %d over %v, want 3 over %v", sum, covered, want)
 	}
 }
+
+func TestLateSaleCorrectsTheDay(t *testing.T) {
+	tokyo := must(time.LoadLocation("Asia/Tokyo")) // its days end at 15:00 UTC
+	p := must(tidemark.New(Sale.When, Sale.Shop, Sale.Cents, aggregate.Sum[int64](), tidemark.Config{
+		Windows: []windowtypes.Definition{windowtypes.Calendar(windowtypes.Day, nil)},
+		Watermark: watermark.Config{
+			Strategy: watermark.Bounded(time.Minute),
+			MaxAhead: 24 * time.Hour, // a step of up to a day is not far ahead
+		},
+		Lateness: 6 * time.Hour,
+	}, tidemark.WithZone(func(Sale) *time.Location { return tokyo })))
+	s := simtest.Pipeline(t, p)
+
+	s.Send(sale("10:00:00", "osaka", 700), sale("16:00:00", "osaka", 100))
+	s.Expect("calendar:day osaka [2024-04-30T15:00:00Z, 2024-05-01T15:00:00Z) on_time 700")
+
+	s.Send(sale("14:00:00", "osaka", 200)) // late
+	s.Expect("calendar:day osaka [2024-04-30T15:00:00Z, 2024-05-01T15:00:00Z) late 900")
+}

@@ -128,24 +128,58 @@ func thinsSubjects(c jetstream.StreamConfig) bool {
 
 var partitioning = regexp.MustCompile(`^\{\{\s*[pP]artition\s*\(\s*(\d+)[^}]*\}\}$`)
 
+// partitionsOf returns how many partitions a subject transform makes, or 0 if it makes none.
+func (c Config) partitionsOf(transform *jetstream.SubjectTransformConfig) int {
+	if transform == nil {
+		return 0
+	}
+	match := partitioning.FindStringSubmatch(strings.TrimPrefix(transform.Destination, c.Subject+"."))
+	if match == nil {
+		return 0
+	}
+	n, _ := strconv.Atoi(match[1]) // it is all digits, and an overflow gives the largest int
+	return n
+}
+
+// countPartitions takes the number of partitions from the input's subject transform, if it has one.
 func (w *worker) countPartitions(transform *jetstream.SubjectTransformConfig) error {
 	c := &w.cfg
-	var match []string
-	if transform != nil {
-		match = partitioning.FindStringSubmatch(strings.TrimPrefix(transform.Destination, c.Subject+"."))
+	n := c.partitionsOf(transform)
+	switch {
+	case n == 0 && c.Partitions == 0:
+		return badConfig("stream %s has no subject transform to %s.{{partition(N,1)}}: add one, or give the number of partitions and publish on %[2]s.0, %[2]s.1 and so on",
+			c.Stream, c.Subject)
+	case n > maxPartitions:
+		return badConfig("stream %s has %d partitions, and a worker can read at most %d", c.Stream, n, maxPartitions)
+	case n > 0 && cmp.Or(c.Partitions, n) != n:
+		return badConfig("stream %s has %d partitions, but --partitions (in Go, Config.Partitions) is %d; leave that setting out", c.Stream, n, c.Partitions)
 	}
-	if match == nil {
-		if c.Partitions == 0 {
-			return badConfig("stream %s has no subject transform to %s.{{partition(N,1)}}: add one, or give the number of partitions and publish on %[2]s.0, %[2]s.1 and so on",
-				c.Stream, c.Subject)
-		}
+	c.Partitions, w.transformed = cmp.Or(n, c.Partitions), n > 0
+	return nil
+}
+
+// checkPartitions returns a fatal error if the input no longer has the partitions that the worker reads.
+func (w *worker) checkPartitions(ctx context.Context, input jetstream.Stream) error {
+	const remedy = "keys have moved, so start a new group"
+	c := &w.cfg
+	switch n := c.partitionsOf(input.CachedInfo().Config.SubjectTransform); {
+	case n == c.Partitions:
 		return nil
+	case n > 0:
+		return badConfig("stream %s has changed from %d to %d partitions: %s", c.Stream, c.Partitions, n, remedy)
+	case w.transformed:
+		return badConfig("stream %s no longer has its subject transform into %d partitions: %s", c.Stream, c.Partitions, remedy)
 	}
-	n, err := strconv.Atoi(match[1])
-	if err != nil || n < 1 || n > maxPartitions || cmp.Or(c.Partitions, n) != n {
-		return badConfig("stream %s has %s partitions, which does not fit the %d asked for", c.Stream, match[1], c.Partitions)
+	// The producers choose the partitions, so only a stored message shows a new one.
+	info, err := input.Info(ctx, jetstream.WithSubjectFilter(c.Subject+".*"))
+	if err != nil {
+		return fmt.Errorf("stream %s: %w", c.Stream, err)
 	}
-	c.Partitions = n
+	for subject := range info.State.Subjects {
+		if p, err := strconv.Atoi(strings.TrimPrefix(subject, c.Subject+".")); err == nil && p >= c.Partitions {
+			return badConfig("stream %s holds messages on %s, which is beyond the group's %d partitions: %s with more partitions", c.Stream, subject, c.Partitions, remedy)
+		}
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,7 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
+	"github.com/tidemark/tidemark/connectors/internal/runner"
 	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 	"github.com/tidemark/tidemark/internal/testkit/slow"
 	"github.com/tidemark/tidemark/slicer"
@@ -78,6 +81,62 @@ func TestUnusableSettingsAreNamed(t *testing.T) {
 			require.ErrorContains(t, err, want)
 		})
 	}
+}
+
+func TestChangedPartitionsStopTheWorker(t *testing.T) {
+	t.Parallel()
+	url := startServer(t, server.Options{})
+	resize := func(n int) func(*jetstream.StreamConfig) {
+		return func(c *jetstream.StreamConfig) {
+			c.SubjectTransform.Destination = strings.Replace(c.SubjectTransform.Destination, "(2,", fmt.Sprintf("(%d,", n), 1)
+		}
+	}
+	for want, change := range map[string]func(*jetstream.StreamConfig){
+		"from 2 to 12 partitions": resize(12),
+		"from 2 to 1 partitions":  resize(1),
+		"no longer has":           func(c *jetstream.StreamConfig) { c.SubjectTransform = nil },
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			b, log := newBroker(t, url, Config{Partitions: 2, SessionTimeout: 2 * time.Second}), brokertest.NewLog(t, "worker")
+			job, ended := brokertest.MustSum(t, brokertest.Config(log)), make(chan error, 1)
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+			defer cancel()
+			go func() { ended <- b.Run(ctx, job) }()
+			brokertest.Await(t, "the worker runs", func() bool { return log.Count(brokertest.Taken) >= 2 })
+
+			b.limit(t, change)
+			var events []connectors.Message // they would complete a window for each key that stays in partition 0 or 1
+			for _, milli := range []int64{1000, 9000} {
+				for key := range 50 {
+					events = append(events, brokertest.Event(fmt.Sprint("k", key), milli, 1))
+				}
+			}
+			b.Publish(t, events)
+			err := <-ended
+			require.ErrorContains(t, err, want)
+			require.ErrorContains(t, err, "keys have moved")
+			for _, output := range b.Output(t) {
+				require.Empty(t, output.Results)
+			}
+		})
+	}
+}
+
+func TestNoCommitOnceProducersUseANewPartition(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 2})
+	b.limit(t, func(c *jetstream.StreamConfig) { c.SubjectTransform = nil })
+	require.NoError(t, b.prepareInput(t.Context()))
+	lease, _ := b.Open(t, 0)
+	commit := runner.Commit{Checkpoint: []byte("state")}
+
+	b.Publish(t, []connectors.Message{{Key: []byte("1")}})
+	require.NoError(t, lease.Commit(t.Context(), commit))
+	b.Publish(t, []connectors.Message{{Key: []byte("5")}})
+	err := lease.Commit(t.Context(), commit)
+	require.ErrorContains(t, err, "keys have moved")
+	require.True(t, runner.Fatal(err))
 }
 
 func TestClosedConnectionEndsTheWorker(t *testing.T) {

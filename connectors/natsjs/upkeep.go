@@ -45,7 +45,7 @@ func (w *worker) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.checkThinning(input.CachedInfo().Config)
+	return errors.Join(w.checkThinning(input.CachedInfo().Config), w.checkPartitions(ctx, input))
 }
 
 // secureOutput keeps the server's limits away from the checkpoints. A server that starts deletes all that is older

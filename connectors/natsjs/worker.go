@@ -43,6 +43,8 @@ type worker struct {
 	batchSize       atomic.Int64
 	batchSlots      chan struct{}
 	tasks           []partition.Task
+	// transformed says that the input's subject transform chose the partitions when the worker started.
+	transformed bool
 	// largeFetch is held for a message that exceeds a partition's share of fetchBytes.
 	largeFetch sync.Mutex
 	board      runner.Board
@@ -255,6 +257,20 @@ type lease struct {
 func (l lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error) {
 	l.position = at.Next
 	return l.reader.Seek(ctx, at)
+}
+
+// Commit checks the input's partitions first. Once keys have moved to a partition that no worker
+// reads, the outputs may lack some of their events.
+func (l lease) Commit(ctx context.Context, c runner.Commit) error {
+	w := l.ledger.w
+	input, err := w.lookUp(ctx, w.cfg.Stream)
+	if err == nil {
+		err = w.checkPartitions(ctx, input)
+	}
+	if err != nil {
+		return err
+	}
+	return l.ledger.Commit(ctx, c)
 }
 
 func (w *worker) open(ctx context.Context, p int) (runner.Lease, []byte, error) {

@@ -69,9 +69,10 @@ func TestPlanRefusesWhatCouldNotRun(t *testing.T) {
 
 func TestEventKeepsItsFields(t *testing.T) {
 	decode := decoder[string, int](func(r Record) (Event[string, int], error) { return marker[string](r.Message) })
-	event, err := decode.Decode(0, &partition.Message{Key: []byte("east"), Value: []byte("abc")})
+	events := make([]partition.Event[string, int], 1)
+	n, err := decode.Decode(0, []partition.Message{{Key: []byte("east"), Value: []byte("abc")}}, events)
 	require.NoError(t, err)
-	require.Equal(t, partition.Event[string, int]{Time: 5, Value: 3, Source: "east", Role: flow.Marker}, event)
+	require.Equal(t, []partition.Event[string, int]{{Time: 5, Value: 3, Source: "east", Role: flow.Marker}}, events[:n])
 }
 
 func TestDefaultEncoding(t *testing.T) {

@@ -33,7 +33,8 @@ func (w *windower[K, V, R, T]) miss(r flow.Report[T]) {
 	if r.Outcome == flow.NoEvent {
 		name = unreadable
 	} else if r.Err == nil {
-		r.Err = fmt.Errorf("the event at %v missed a window that had expired by the watermark %v", r.Time, r.Watermark)
+		// The outcome is the same in both cases, so the reason names both.
+		r.Err = fmt.Errorf("the event at %v missed a window that had expired by the watermark %v, or that was skipped because it was already open when its definition was added", r.Time, r.Watermark)
 	}
 	partition, m := w.locate(r.Tag)
 	w.p.out.addDead(partition, m, name, r.Err)

@@ -155,7 +155,8 @@ func TestDeadLettersSayWhy(t *testing.T) {
 		require.Equal(t, [][]partition.Header{
 			headers("unpublishable", `cannot be\r\nwritten`, "2"),
 			headers("unpublishable", "the result has 1019 bytes, and a message holds 1000", "2", partition.Header{Name: partition.SizeHeader, Value: "1088"}),
-			headers("dropped", "the event at 1970-01-01T00:00:01Z missed a window that had expired by the watermark 1970-01-01T00:00:10Z", "3"),
+			headers("dropped", "the event at 1970-01-01T00:00:01Z missed a window that had expired by the watermark 1970-01-01T00:00:10Z, "+
+				"or that was skipped because it was already open when its definition was added", "3"),
 			headers("unreadable", "EOF", "4", partition.Header{Name: partition.SizeHeader, Value: "1500"}),
 		}, got)
 		counted, err := testutil.CollectAndFormat(job.Meters(), expfmt.TypeTextPlain, "tidemark_dead_letters_total")

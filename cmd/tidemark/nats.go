@@ -7,17 +7,13 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/alecthomas/kong"
 	"github.com/nats-io/nats.go"
 
-	"github.com/tidemark/tidemark/cmd/tidemark/internal/natsdemo"
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/connectors/natsjs"
 )
 
 type natsCmd struct {
-	Demo bool `help:"Show it working: start a server inside this process, run three workers, cut one off, and check the results. Takes no other flag."`
-
 	natsFlags `embed:""`
 
 	Subject    string   `group:"NATS" placeholder:"S" help:"The input. Producers publish on S.KEY, and the stream partitions by KEY."`
@@ -35,23 +31,17 @@ func (*natsCmd) Help() string {
 
 Examples:
 
-  # Nothing else need be installed
-  tidemark nats --demo
-
   # Events on trips.ZONE; results on tidemark.fares.results.*
   tidemark nats --server nats://localhost:4222 --subject trips --group fares \
-      --time pickup --key zone --window 1m --agg 'count,sum(fare)' --delay 5s --lateness 1m`
+      --time pickup --key zone --window 1m --agg 'count,sum(fare)' --delay 5s --lateness 1m
+
+  # In a checkout of tidemark: a demonstration that starts its own server
+  go run ./examples/nats`
 }
 
 func (c *natsCmd) Run(ctx context.Context, con *console) error {
-	if c.Demo {
-		if c.Subject+c.Group+c.Time != "" || len(c.Window) > 0 {
-			return usageError(errors.New("--demo brings its own server, events and job"))
-		}
-		return natsdemo.Run(ctx, con.stdout, demoJob)
-	}
 	if c.Server == "" {
-		return usageError(fmt.Errorf("%w; or try --demo", errNoServer))
+		return usageError(fmt.Errorf("%w; to see workers run without a server of your own, try \"go run ./examples/nats\" in a checkout of tidemark", errNoServer))
 	}
 	var hide secrets
 	if err := c.checkLogin(&hide); err != nil {
@@ -61,14 +51,6 @@ func (c *natsCmd) Run(ctx context.Context, con *console) error {
 		return usageError(errors.New("--subject must name the input, such as --subject events for events.KEY"))
 	}
 	return c.work(ctx, con, &hide, c.runJob)
-}
-
-func demoJob(args []string) (*connectors.Job, error) {
-	var flags workerFlags
-	if _, err := kong.Must(&flags).Parse(args); err != nil {
-		return nil, err
-	}
-	return flags.brokerJob(slog.New(slog.DiscardHandler))
 }
 
 func (c *natsCmd) runJob(ctx context.Context, job *connectors.Job, log *slog.Logger) error {

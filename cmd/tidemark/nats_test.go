@@ -14,8 +14,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/require"
-
-	"github.com/tidemark/tidemark/internal/testkit/slow"
 )
 
 // startNATS returns a server's URL, and the command line of a worker on it.
@@ -107,17 +105,11 @@ func TestNATSWorkerNamesWhatIsMissing(t *testing.T) {
 		"--group":          "-s " + address + " --subject s --window 1m",
 		"--time":           "-s " + address + " --subject s --window 1m --group g",
 		"need --delay":     "-s " + address + " --subject s --window 1m --group g --time t",
-		"brings its own":   "--demo --window 1m",
+		"./examples/nats":  "--subject s",
 		"value is missing": "--password",
 	} {
 		startWorker(t, []string{"nats"}, strings.Fields(args)).requireEnd(t, 2, want)
 	}
 	startWorker(t, command, []string{"--tls-key", "key.pem"}).requireEnd(t, 2, "go together")
 	startWorker(t, command, []string{"--subject", "trips.*"}).requireEnd(t, 2, "without wildcards")
-}
-
-func TestNATSDemo(t *testing.T) {
-	slow.Test(t)
-	t.Parallel()
-	startWorker(t, []string{"nats", "--demo"}).requireEnd(t, 0, "none lost, none doubled")
 }

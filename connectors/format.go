@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// decoder is a partition.Decoder that learns nothing.
+// decoder makes a partition.Decoder of the user's function. It has no state to checkpoint.
 type decoder[K comparable, V any] func(Record) (Event[K, V], error)
 
 func (decode decoder[K, V]) Decode(from int, messages []partition.Message, into []partition.Event[K, V]) (int, error) {

@@ -14,10 +14,12 @@ import (
 
 var errNoPlan = fmt.Errorf("%w: a plan must come from NewPlan", slicer.ErrConfig)
 
-// Plan is a job whose results can still go through [Top] and [Rollup]. No call changes it.
+// Plan is a job under construction. Add stages with [Top] and [Rollup], and finish it with [Plan.Job]. A Plan is
+// immutable: each of those calls returns a new value.
 type Plan[K comparable, R any] struct{ inner *partition.Plan[K, R] }
 
-// NewPlan is the first half of [NewJob], and [Plan.Job] the second. Its decode also sees a record's timestamp and headers.
+// NewPlan starts a job as [NewJob] does, but lets you add stages before you call [Plan.Job]. Its decode function
+// also gets each record's timestamp, position and headers.
 func NewPlan[K comparable, V, R any](fn aggregate.Function[V, R], decode func(Record) (Event[K, V], error), cfg Config) (Plan[K, R], error) {
 	if decode == nil {
 		return Plan[K, R]{}, fmt.Errorf("%w: the decode function is nil", slicer.ErrConfig)
@@ -34,7 +36,8 @@ func NewPlan[K comparable, V, R any](fn aggregate.Function[V, R], decode func(Re
 	return Plan[K, R]{inner}, err
 }
 
-// Job returns the job that publishes what encode, which may be nil, makes of the plan's results. See [NewJob].
+// Job returns the job that publishes the plan's results as encode writes them. If encode is nil, they are JSON, as
+// for [NewJob].
 func (p Plan[K, R]) Job(encode func(slicer.Result[K, R]) (Message, error)) (*Job, error) {
 	if p.inner == nil {
 		return nil, errNoPlan
@@ -51,8 +54,10 @@ func (p Plan[K, R]) Job(encode func(slicer.Result[K, R]) (Message, error)) (*Job
 	return (*Job)(job), err
 }
 
-// Top is tidemark.Top over the keys of all partitions. The job always has a repartition, and R must be
-// plain data. One partition gathers the results and publishes them. Partitions call compare concurrently.
+// Top keeps the n greatest results of each window, as tidemark.Top does, among the keys of all partitions.
+//
+// A job with this stage always has a repartition, and one partition gathers the results and publishes them. The
+// results travel through the broker, so R must be plain data. Partitions call compare concurrently.
 func Top[K comparable, R any](p Plan[K, R], n int, compare func(a, b slicer.Result[K, R]) int) (Plan[K, R], error) {
 	if p.inner == nil {
 		return p, errNoPlan
@@ -61,8 +66,11 @@ func Top[K comparable, R any](p Plan[K, R], n int, compare func(a, b slicer.Resu
 	return Plan[K, R]{inner}, err
 }
 
-// Rollup is tidemark.Rollup over the keys of all partitions. The job always has a repartition,
-// and R must be plain data. One partition gathers all of p's results, and has the new windows.
+// Rollup aggregates p's results again, by new keys and windows, as tidemark.Rollup does. It covers the keys of all
+// partitions.
+//
+// A job with this stage always has a repartition, and one partition gathers all of p's results and computes the
+// new windows. The results travel through the broker, so R must be plain data.
 func Rollup[K, K2 comparable, R, R2 any](
 	p Plan[K, R], keyOf func(K) K2, fn aggregate.Function[R, R2], windows ...windowtypes.Definition,
 ) (Plan[K2, R2], error) {

@@ -25,7 +25,7 @@ type captureCmd struct {
 }
 
 func (*captureCmd) Help() string {
-	return `Writes JSON Lines in the order of arrival, and prints the tune command to run next. It joins no group and commits nothing.
+	return `Writes the records as JSON Lines in order of arrival, and prints the tune command to run next. It joins no consumer group and commits no offsets, so it does not disturb other readers.
 
 Examples:
 
@@ -36,7 +36,7 @@ Examples:
 type captureKafkaCmd struct {
 	kafkaFlags `embed:""`
 
-	Topic string `group:"Kafka" placeholder:"T" help:"The topic. Only committed records are read."`
+	Topic string `group:"Kafka" placeholder:"T" help:"The topic to record. Only committed records are read."`
 
 	captureFlags `embed:""`
 }
@@ -47,7 +47,7 @@ func (*captureKafkaCmd) Help() string {
   # The newest million records
   tidemark capture kafka --brokers localhost:9092 --topic trips --out trips.jsonl
 
-  # True arrival times, also where the producers set the timestamps
+  # Measure the true arrival times, for a topic whose timestamps are set by the producers
   tidemark capture kafka --brokers localhost:9092 --topic trips --live 10m --out trips.jsonl`
 }
 
@@ -66,8 +66,8 @@ func (c *captureKafkaCmd) Run(ctx context.Context, con *console) error {
 type captureNATSCmd struct {
 	natsFlags `embed:""`
 
-	Subject string `group:"NATS" placeholder:"S" help:"Only the messages on S and below it. It may have wildcards."`
-	Stream  string `group:"NATS" placeholder:"NAME" help:"The stream. Default: found by the subject."`
+	Subject string `group:"NATS" placeholder:"S" help:"Record only the messages on this subject and the subjects below it. It may contain wildcards."`
+	Stream  string `group:"NATS" placeholder:"NAME" help:"The stream to record. Default: the stream that has the subject."`
 
 	captureFlags `embed:""`
 }
@@ -106,14 +106,14 @@ func (c *captureNATSCmd) Run(ctx context.Context, con *console) error {
 
 // captureFlags say which records are written, and where.
 type captureFlags struct {
-	Last    duration `group:"The stretch" placeholder:"D" help:"The records of the last D, such as 1h."`
-	From    moment   `group:"The stretch" placeholder:"TIME" help:"The records from this time of the broker's, such as 2024-05-01T12:00:00Z. UTC unless it names a zone."`
-	Until   moment   `group:"The stretch" placeholder:"TIME" help:"The records before this time. Default: now."`
-	Live    duration `group:"The stretch" placeholder:"D" help:"The records that arrive within D from now."`
-	Records int64    `group:"The stretch" short:"n" placeholder:"N" help:"At most N records: the first after --from or with --live, and else the newest. Default 1000000, unless --last, --from or --live is given."`
+	Last    duration `group:"Range" placeholder:"D" help:"Capture the records of the last D, such as 1h."`
+	From    moment   `group:"Range" placeholder:"TIME" help:"Capture the records from this time on, such as 2024-05-01T12:00:00Z. A time without a zone is in UTC."`
+	Until   moment   `group:"Range" placeholder:"TIME" help:"Capture only the records before this time. Default: now."`
+	Live    duration `group:"Range" placeholder:"D" help:"Wait for D, and capture the records that arrive meanwhile."`
+	Records int64    `group:"Range" short:"n" placeholder:"N" help:"Capture at most N records. With --from or --live these are the first N, and otherwise the newest N. Default: 1000000, or no limit with --last, --from or --live."`
 
 	Out         string `group:"Output" placeholder:"FILE" help:"Write to this file. Default: standard output."`
-	BrokerField string `group:"Output" placeholder:"NAME" default:"_broker" help:"The field that is added to each event, for its partition, offset, key and times. Default ${default}."`
+	BrokerField string `group:"Output" placeholder:"NAME" default:"_broker" help:"The name of the field that is added to each event. It holds the record's partition, offset, key and times. Default: ${default}."`
 }
 
 const defaultRecords = 1_000_000
@@ -124,7 +124,7 @@ func (f *captureFlags) stretch() (s capture.Stretch, err error) {
 	case f.Records < 0:
 		err = errors.New("--records must not be negative")
 	case f.Live > 0 && (f.Last > 0 || !s.From.IsZero() || !s.Until.IsZero()):
-		err = errors.New("--live records what is yet to come, so it takes no --last, --from or --until")
+		err = errors.New("--live records only new messages, so it takes no --last, --from or --until")
 	case f.Last > 0 && !s.From.IsZero():
 		err = errors.New("give --last or --from, not both")
 	case !s.Until.IsZero() && !s.From.Before(s.Until):
@@ -169,9 +169,9 @@ func (f *captureFlags) record(ctx context.Context, con *console, source capture.
 	case sum.Records == 0 && ctx.Err() != nil:
 		return interrupted(ctx.Err())
 	case sum.Records == 0:
-		return errors.New("there is no record in that stretch, so nothing was written")
+		return errors.New("there is no record in that range, so nothing was written")
 	case ctx.Err() != nil:
-		con.notef("interrupted; what was read until then is whole")
+		con.notef("interrupted; the records that were read until then have been written")
 	}
 	f.advise(con, sum)
 	return nil
@@ -207,7 +207,7 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// moment is a flag that takes a time in any form that an input may have.
+// moment is a flag for a time, in any format that an input's timestamps may have.
 type moment struct{ Time time.Time }
 
 func (m *moment) UnmarshalText(text []byte) error {

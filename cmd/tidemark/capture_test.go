@@ -45,12 +45,12 @@ func TestCaptureKafkaThenTune(t *testing.T) {
 	}{
 		"--last 1h -n 1":                       {0, `"value_base64":"AP8="}}` + "\ncaptured 1 record "},
 		"--from 2024-05-01 -n 1":               {0, `"offset":0,`},
-		"--until 2024-05-01":                   {1, "no record in that stretch"},
+		"--until 2024-05-01":                   {1, "no record in that range"},
 		"--topic rides":                        {1, "topic rides does not exist"},
 		"--broker-field t":                     {1, "another name with --broker-field"},
 		"--from noon":                          {2, "not a time"},
 		"--from 2024-05-02 --until 2024-05-01": {2, "must be before"},
-		"--live 1s --last 1s":                  {2, "yet to come"},
+		"--live 1s --last 1s":                  {2, "only new messages"},
 	} {
 		startWorker(t, command, strings.Fields(args)).requireEnd(t, want.status, want.text)
 	}

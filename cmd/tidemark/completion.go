@@ -38,7 +38,7 @@ complete -c tidemark -f -n 'count (__tidemark_complete) >/dev/null' -a '(__tidem
 }
 
 type completionCmd struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"The shell: bash, zsh or fish."`
 }
 
 func (*completionCmd) Help() string {

@@ -18,7 +18,7 @@ import (
 
 // console is where a command writes: results to stdout, all else to stderr.
 type console struct {
-	// finishing is held by work that is let come to its end after a signal.
+	// finishing is held during work that may run to its end after a signal, such as a last checkpoint.
 	finishing sync.Mutex
 
 	stdout, stderr           io.Writer
@@ -68,10 +68,11 @@ func rowFormat(flag string, terminal bool) rows.Format {
 	return rows.JSONL
 }
 
-// errClosedPipe means that whoever read standard output has had enough, as head does.
+// errClosedPipe means that the reader of standard output has closed it, as head does.
 var errClosedPipe = errors.New("standard output is closed")
 
-// pipeWriter tells a closed standard output from every other broken connection.
+// pipeWriter returns errClosedPipe for a broken pipe, so that it is not confused with a broken connection to a
+// broker.
 type pipeWriter struct{ io.Writer }
 
 func (w pipeWriter) Write(p []byte) (int, error) {

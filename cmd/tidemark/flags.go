@@ -21,21 +21,21 @@ import (
 
 // fieldFlags say how a record becomes an event, wherever it comes from.
 type fieldFlags struct {
-	Time       string   `group:"Events" placeholder:"COL" help:"Column of the event time. In JSON, a.b reaches into objects."`
-	Key        []string `group:"Events" placeholder:"COL" sep:"none" help:"Column to group by. May repeat."`
-	Source     string   `group:"Late events" placeholder:"COL" help:"Column of the partition or device. Each has its own watermark, and the job follows the least."`
-	Let        []string `group:"Events" placeholder:"NAME=EXPR" sep:"none" help:"A computed column, such as 'failed=status >= 500', for use wherever a column is. May repeat."`
-	Where      []string `group:"Events" placeholder:"EXPR" sep:"none" help:"Only the rows for which this holds reach the windows. The others still move the watermark. May repeat."`
-	Year       int      `group:"Events" placeholder:"Y" help:"The year of the first time that names none. It moves on at New Year."`
-	TimeFormat string   `group:"Events" placeholder:"F" help:"unix, unix_ms, unix_us, unix_ns, excel, or a layout such as '%d/%m/%Y %H:%M' or '2006-01-02 15:04'. Default: found from the data."`
-	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"Zone of times and calendar windows that name none, and of printed times, such as Europe/Paris or +05:30. Default UTC."`
-	DateOrder  string   `group:"Events" placeholder:"O" help:"dmy, mdy or ymd, for dates such as 01/02/2024. Default: the data must settle it."`
-	Decimal    string   `group:"Events" placeholder:"M" help:"point or comma: the decimal mark in numbers such as 1,234. Default: the data must settle it."`
-	Null       []string `group:"Events" placeholder:"TEXT" sep:"none" help:"A spelling of a missing value, in place of NA, N/A, null and the like. May repeat."`
-	NullBad    bool     `group:"Events" help:"Read a value that cannot be read as missing, and keep the rest of its row."`
-	ExactNames bool     `group:"Events" help:"Match column names exactly, never in another case."`
-	MaxLine    int      `group:"Limits" placeholder:"BYTES" help:"Longest record, in bytes after decompression. Default 16777216."`
-	MaxDepth   int      `group:"Limits" placeholder:"N" help:"Deepest JSON nesting. Default 200."`
+	Time       string   `group:"Events" placeholder:"COL" help:"The column with each event's timestamp. In JSON, a.b is the field b of the object a."`
+	Key        []string `group:"Events" placeholder:"COL" sep:"none" help:"The column to group by. Repeat the flag to group by several columns. Default: one total for all events."`
+	Source     string   `group:"Late events" placeholder:"COL" help:"The column that names each event's partition or device. Each source has its own watermark, and the job follows the slowest."`
+	Let        []string `group:"Events" placeholder:"NAME=EXPR" sep:"none" help:"Define a computed column, such as 'failed=status >= 500', which other flags can use like any column. Repeatable."`
+	Where      []string `group:"Events" placeholder:"EXPR" sep:"none" help:"Aggregate only the records for which this expression is true. The others still move the watermark. Repeatable."`
+	Year       int      `group:"Events" placeholder:"Y" help:"For timestamps without a year, as in syslog: the year of the first one. Later timestamps roll over into the next year."`
+	TimeFormat string   `group:"Events" placeholder:"F" help:"The format of the timestamps: unix, unix_ms, unix_us, unix_ns, excel, or a layout such as '%d/%m/%Y %H:%M' or '2006-01-02 15:04'. Default: inferred from the data."`
+	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"A time zone, such as Europe/Paris or +05:30. It applies to timestamps without an offset, to calendar windows that name no zone, and to printed times. Default: UTC."`
+	DateOrder  string   `group:"Events" placeholder:"O" help:"How to read a date such as 01/02/2024: dmy, mdy or ymd. Default: inferred from the data, which is an error if the data is ambiguous."`
+	Decimal    string   `group:"Events" placeholder:"M" help:"The decimal mark in a number such as 1,234: point or comma. Default: inferred from the data, which is an error if the data is ambiguous."`
+	Null       []string `group:"Events" placeholder:"TEXT" sep:"none" help:"A text that means a missing value. It replaces the default list of NA, N/A, null and the like. Repeatable."`
+	NullBad    bool     `group:"Events" help:"Treat an unreadable value as missing, and keep the rest of its record."`
+	ExactNames bool     `group:"Events" help:"Require column names to match exactly, including their case."`
+	MaxLine    int      `group:"Limits" placeholder:"BYTES" help:"The maximum size of a record, in bytes after decompression. Default: 16777216."`
+	MaxDepth   int      `group:"Limits" placeholder:"N" help:"The maximum depth of nesting in JSON. Default: 200."`
 }
 
 func (f *fieldFlags) options(j *job.Job) record.Options {
@@ -47,9 +47,9 @@ func (f *fieldFlags) options(j *job.Job) record.Options {
 	}
 }
 
-// keyFlags say how a row gives its key.
+// keyFlags say how the key is printed in a row.
 type keyFlags struct {
-	KeyColumns bool `group:"Output" help:"Give each --key a column of its own, in place of key."`
+	KeyColumns bool `group:"Output" help:"Print each --key column as a field of its own, instead of the one field named key."`
 }
 
 func (f *keyFlags) rowOptions(j *job.Job, fields *fieldFlags) (rows.Options, error) {
@@ -69,16 +69,16 @@ func (f *keyFlags) rowOptions(j *job.Job, fields *fieldFlags) (rows.Options, err
 
 // inputFlags say how a file becomes events.
 type inputFlags struct {
-	Files         []string `arg:"" name:"file" optional:"" sep:"none" help:"CSV, TSV, JSON, a log or Parquet; plain, gzip or zstd. Several are read in turn. Standard input if it is - or missing."`
+	Files         []string `arg:"" name:"file" optional:"" sep:"none" help:"CSV, TSV, JSON, log or Parquet files, which may be compressed with gzip or zstd. They are read one after another. Default, or -: standard input."`
 	fieldFlags    `embed:""`
-	Arrival       string   `group:"Events" placeholder:"COL" help:"Take the events in order of this time, ties in file order. Default: file order."`
-	ArrivalFormat string   `group:"Events" placeholder:"F" help:"As --time-format, for --arrival."`
-	Format        string   `group:"The file" placeholder:"F" help:"csv, tsv, jsonl, parquet; or a log: combined (Apache, nginx), logfmt, syslog, w3c (IIS, CloudFront, Zeek). Default: found from the content, but for logs."`
-	Pattern       string   `group:"The file" placeholder:"REGEX" help:"Any other log. The named groups, such as (?P<time>\\S+), are the columns."`
-	Unnest        string   `group:"The file" placeholder:"PATH" help:"Each element of this JSON array is a record."`
-	Separator     string   `group:"The file" placeholder:"C" help:"The character between CSV cells, or tab. Default: found from the header."`
-	Encoding      string   `group:"The file" placeholder:"E" help:"Such as windows-1252, shift_jis or utf-16le. Default: UTF-8, or UTF-16 after its byte order mark."`
-	Header        []string `group:"The file" placeholder:"NAME" help:"Column names for a CSV file that has no header."`
+	Arrival       string   `group:"Events" placeholder:"COL" help:"The column with the time at which each event arrived. Events are processed in that order, and ties in file order. Default: file order."`
+	ArrivalFormat string   `group:"Events" placeholder:"F" help:"The format of the --arrival column. It takes the same values as --time-format."`
+	Format        string   `group:"Input files" placeholder:"F" help:"The input format: csv, tsv, jsonl or parquet, or one of the log formats combined (Apache, nginx), logfmt, syslog and w3c (IIS, CloudFront, Zeek). Default: inferred from the content, except that a log format must be named."`
+	Pattern       string   `group:"Input files" placeholder:"REGEX" help:"Read any other log with a regular expression. Its named groups, such as (?P<time>\\S+), become the columns."`
+	Unnest        string   `group:"Input files" placeholder:"PATH" help:"Read each element of the JSON array at this path as a record."`
+	Separator     string   `group:"Input files" placeholder:"C" help:"The character between CSV cells, or the word tab. Default: inferred from the header."`
+	Encoding      string   `group:"Input files" placeholder:"E" help:"The text encoding, such as windows-1252, shift_jis or utf-16le. Default: UTF-8, or UTF-16 if the file starts with its byte order mark."`
+	Header        []string `group:"Input files" placeholder:"NAME" help:"The column names, separated by commas, for a CSV file that has no header line."`
 }
 
 func (f *inputFlags) options(j *job.Job) record.Options {
@@ -89,7 +89,7 @@ func (f *inputFlags) options(j *job.Job) record.Options {
 	return o
 }
 
-// name is what a title calls the input.
+// name returns the input's name for the title of a report.
 func (f *inputFlags) name() string {
 	switch {
 	case len(f.Files) > 1:
@@ -102,21 +102,21 @@ func (f *inputFlags) name() string {
 
 // jobFlags say what is computed.
 type jobFlags struct {
-	Window             []string `group:"The job" placeholder:"DEF" sep:"none" help:"5m, tumbling:1d-8h, sliding:1h/10s, cumulative:1d/1h, session:30s, session:30s/1h (at most 1h long), trailing:10m, calendar:day+6h@Europe/Paris or count:100/10. May repeat."`
-	Agg                []string `group:"The job" placeholder:"LIST" sep:"none" help:"Such as count,sum,p99 or 'sum(fare) as takings,argmax(fare,zone)'. Also min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3, top3_counts, weighted_mean(x,w), increase, rate, integral, time_weighted_mean, ewma(x,30s), histogram(x,10,100). Default count."`
-	Value              string   `group:"The job" placeholder:"COL" help:"Column of the aggregates that name none."`
-	Until              string   `group:"The job" placeholder:"EXPR" help:"A session also ends at an event for which this holds, such as 'event == \"logout\"'."`
-	Gap                string   `group:"The job" placeholder:"COL" help:"Column of an event's own session gap: seconds, or a duration such as 5m. An empty cell takes the window's."`
-	Dedupe             string   `group:"The job" placeholder:"COL" help:"Column of an event's id. Only the first arrival of each key and id counts."`
-	Closed             string   `group:"The job" placeholder:"SIDE" help:"right puts an event on an edge in the window that ends there. Default left."`
-	Lateness           duration `group:"Late events" placeholder:"D" help:"How long after its end a window still takes events, and is corrected. Default 0; may be forever."`
-	EvictAfter         duration `group:"The job" placeholder:"D" help:"Forget a key's place in its count windows, and its last value for increase and the like, after this much event time without an event. With --per-key, also complete and forget a key after this long by the clock. Default: never."`
-	MaxKeys            int      `group:"Limits" placeholder:"N" help:"Most live keys. Default 50000000."`
-	MaxSlices          int      `group:"Limits" placeholder:"N" help:"Most live slices. Default 200000000."`
-	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"Most windows of one definition that may overlap. Default 10000000."`
+	Window             []string `group:"Job" placeholder:"DEF" sep:"none" help:"A window definition, such as 5m, tumbling:1d-8h (with an offset), sliding:1h/10s (size/slide), cumulative:1d/1h, session:30s (the gap), session:30s/1h (at most 1h long), trailing:10m, calendar:day+6h@Europe/Paris or count:100/10. Repeat the flag to compute several in one pass."`
+	Agg                []string `group:"Job" placeholder:"LIST" sep:"none" help:"The aggregates to compute, such as count,sum,p99 or 'sum(fare) as takings,argmax(fare,zone)'. The other functions are min, max, range, mean, variance, stddev, variance_pop, stddev_pop, first, last, collect, argmin, median, tdigest_p99, gk_p99, distinct, approx_distinct, union, bit_or, bit_and, top3, top3_counts, weighted_mean(x,w), increase, rate, integral, time_weighted_mean, ewma(x,30s) and histogram(x,10,100). Default: count."`
+	Value              string   `group:"Job" placeholder:"COL" help:"The column for aggregates that name none, so that '--agg sum --value fare' means sum(fare)."`
+	Until              string   `group:"Job" placeholder:"EXPR" help:"Also end a session at an event for which this expression is true, such as 'event == \"logout\"'."`
+	Gap                string   `group:"Job" placeholder:"COL" help:"The column with a session gap for each event, in seconds or as a duration such as 5m. If the cell is empty, the gap in --window applies."`
+	Dedupe             string   `group:"Job" placeholder:"COL" help:"The column with each event's ID. An event is ignored if an earlier one had the same key and ID."`
+	Closed             string   `group:"Job" placeholder:"SIDE" help:"Which edge a window includes: left or right. With right, an event exactly on an edge belongs to the window that ends there. Default: left."`
+	Lateness           duration `group:"Late events" placeholder:"D" help:"How long after its end, in event time, a window still accepts late events and emits corrections. It may be 'forever'. Default: 0."`
+	EvictAfter         duration `group:"Job" placeholder:"D" help:"After this much event time without an event, forget a key's position in its count windows, and its last value for series functions such as increase. With --per-key, also complete a key's windows and forget the key after this long by the clock. Default: never."`
+	MaxKeys            int      `group:"Limits" placeholder:"N" help:"The maximum number of keys in memory. Default: 50000000."`
+	MaxSlices          int      `group:"Limits" placeholder:"N" help:"The maximum number of slices in memory. A slice is the time between two neighbouring window edges. Default: 200000000."`
+	MaxWindowsPerEvent int      `group:"Limits" placeholder:"N" help:"The maximum number of overlapping windows of one definition. Default: 10000000."`
 }
 
-// job takes a spec with the parts that only some commands have.
+// job completes spec from these flags, and parses it. The caller sets the parts that only some commands have.
 func (f *jobFlags) job(fields *fieldFlags, spec job.Spec) (*job.Job, error) {
 	spec.Windows, spec.Aggregates, spec.Value, spec.Closed = f.Window, f.Agg, f.Value, f.Closed
 	spec.Until, spec.Gap, spec.Dedupe = f.Until, f.Gap, f.Dedupe
@@ -132,17 +132,17 @@ func (f *jobFlags) job(fields *fieldFlags, spec job.Spec) (*job.Job, error) {
 
 // watermarkFlags say how the watermark follows the events.
 type watermarkFlags struct {
-	Delay           *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the largest event time. Default: it moves only at the end of the input."`
-	Watermark       string    `group:"Late events" placeholder:"S" help:"adaptive:p99 makes the delay follow that percentile of the recent disorder; adaptive:p99/1s..1m bounds it."`
-	PerKey          bool      `group:"Late events" help:"Give each key a watermark of its own, for devices that do not share a clock. A key then gets the rows that it would get alone."`
-	SourceIdle      duration  `group:"Late events" placeholder:"D" help:"Go on without a --source that has been silent this long. Default: wait for it."`
-	MaxAhead        *duration `group:"Late events" placeholder:"D" help:"An event this far ahead of the stream moves the watermark only once the stream follows it. 0 turns that off. Default: ten times the usual step in time, and at least 10m."`
-	MaxAheadOfClock duration  `group:"Late events" placeholder:"D" help:"Reject an event that is this far ahead of its --arrival, or without that, of this machine's clock."`
+	Delay           *duration `group:"Late events" placeholder:"D" help:"Keep the watermark this far behind the newest timestamp. Default: the watermark moves only at the end of the input."`
+	Watermark       string    `group:"Late events" placeholder:"S" help:"A watermark strategy, instead of --delay. With adaptive:p99, the delay follows that percentile of how far out of order recent events were. With adaptive:p99/1s..1m, it also stays within those bounds. With lag:5s, the watermark is this machine's clock minus 5s."`
+	PerKey          bool      `group:"Late events" help:"Give each key its own watermark, for devices that do not share a clock. Each key gets the rows that it would get if it were the only key."`
+	SourceIdle      duration  `group:"Late events" placeholder:"D" help:"Stop waiting for a --source that has sent nothing for this long. Default: wait forever."`
+	MaxAhead        *duration `group:"Late events" placeholder:"D" help:"Protect against wrong clocks: a timestamp this far ahead of the stream does not move the watermark until later events confirm it. 0 turns the check off. Default: ten times the usual step between timestamps, and at least 10m."`
+	MaxAheadOfClock duration  `group:"Late events" placeholder:"D" help:"Reject an event whose timestamp is this far ahead of its --arrival time or, without --arrival, of this machine's clock."`
 }
 
 // alertFlags say when a silent key is reported.
 type alertFlags struct {
-	AlertAfter duration `group:"Output" placeholder:"D" help:"Give a row of the kind silence when a key has sent nothing for this long, whatever the times of its events."`
+	AlertAfter duration `group:"Output" placeholder:"D" help:"Emit a row of the kind 'silence' when no event has arrived for a key for this long. The events' timestamps play no part."`
 }
 
 func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
@@ -161,32 +161,32 @@ func (f *watermarkFlags) watermarks() (cfg watermark.Config, err error) {
 	return cfg, usageError(err)
 }
 
-// streamFlags are the job of run and of the workers. Each sets max_empty, since a
-// worker holds its rows until it commits.
+// streamFlags describe the job of run and of the workers. Each command sets the variable max_empty. The workers'
+// is lower, since they keep their rows in memory until they commit.
 type streamFlags struct {
 	jobFlags       `embed:""`
 	watermarkFlags `embed:""`
 	alertFlags     `embed:""`
 	keyFlags       `embed:""`
 
-	ZoneColumn   string   `group:"The job" placeholder:"COL" help:"Column of each event's time zone, such as Asia/Tokyo or +05:30. Calendar windows that name no zone follow it."`
-	Idle         duration `group:"Late events" placeholder:"D" help:"When a live input or a partition has been quiet this long, let its event time move on with the clock. With --per-key, give a quiet key's open windows as early rows."`
-	Having       string   `group:"Output" placeholder:"EXPR" help:"Give only the rows whose aggregates meet this, such as 'count >= 10 && errors > 0.05'. A correction that fails it retracts the row."`
-	Final        bool     `group:"Output" help:"Give each window once, with its last value, when it expires."`
-	Empty        bool     `group:"Output" help:"Also give the empty windows between a key's first and last event."`
-	Fill         string   `group:"Output" placeholder:"HOW" help:"previous, linear or a number: the value of an empty window's null aggregates. Implies --empty."`
-	Silent       duration `group:"Output" placeholder:"D" help:"Go on giving a key's empty windows for this long after its last event. Implies --empty."`
-	Early        duration `group:"Output" placeholder:"D" help:"Give incomplete windows this often."`
-	EarlyChanged bool     `group:"Output" help:"With --early, give only the windows that have had an event since the last time."`
-	CorrectEvery duration `group:"Late events" placeholder:"D" help:"Gather a window's corrections into one, at most this often and always before it expires. Default: one for each late event."`
-	MaxEmpty     int      `group:"Limits" placeholder:"N" default:"${max_empty}" help:"Most empty windows in a row that --empty gives. Default ${default}."`
+	ZoneColumn   string   `group:"Job" placeholder:"COL" help:"The column with each event's time zone, such as Asia/Tokyo or +05:30. Calendar windows that name no zone use it."`
+	Idle         duration `group:"Late events" placeholder:"D" help:"Once a pipe or a partition has been quiet for this long, advance its event time with the clock, so that its last windows complete. With --per-key, emit a quiet key's open windows as early rows instead."`
+	Having       string   `group:"Output" placeholder:"EXPR" help:"Emit only the rows whose aggregates meet this condition, such as 'count >= 10 && errors > 0.05'. If a correction no longer meets it, the row is retracted."`
+	Final        bool     `group:"Output" help:"Emit each window only once, with its final value, when it expires."`
+	Empty        bool     `group:"Output" help:"Also emit the empty windows between a key's first and last event."`
+	Fill         string   `group:"Output" placeholder:"HOW" help:"What replaces the null aggregates of an empty window: previous, linear or a number. Implies --empty."`
+	Silent       duration `group:"Output" placeholder:"D" help:"Keep emitting a key's empty windows for this long after its last event. Implies --empty."`
+	Early        duration `group:"Output" placeholder:"D" help:"Emit the values so far of open windows, at this interval by the clock."`
+	EarlyChanged bool     `group:"Output" help:"With --early, emit only the windows that have had an event since their last early row."`
+	CorrectEvery duration `group:"Late events" placeholder:"D" help:"Combine a window's corrections, and emit them at most this often by the clock, and always before the window expires. Default: one correction for each late event."`
+	MaxEmpty     int      `group:"Limits" placeholder:"N" default:"${max_empty}" help:"The maximum number of consecutive empty windows that --empty emits. Default: ${default}."`
 }
 
 func (f *streamFlags) pacing() flow.Pacing {
 	return flow.Pacing{Early: time.Duration(f.Early), EarlyChanged: f.EarlyChanged, CorrectEvery: time.Duration(f.CorrectEvery), AlertAfter: time.Duration(f.AlertAfter)}
 }
 
-// having returns nil if none is asked for.
+// having returns nil without --having.
 func (f *streamFlags) having(j *job.Job) (job.Having, error) {
 	if f.Having == "" {
 		return nil, nil
@@ -200,7 +200,7 @@ func (f *streamFlags) streamJob(fields *fieldFlags) (*job.Job, watermark.Config,
 		return nil, watermark.Config{}, usageError(errors.New("--early-changed needs --early D, which says how often"))
 	}
 	if f.PerKey && fields.Source != "" {
-		return nil, watermark.Config{}, usageError(errors.New("give --per-key or --source, not both: with --per-key no key waits for another, so there is no least watermark to follow"))
+		return nil, watermark.Config{}, usageError(errors.New("give --per-key or --source, not both: with --per-key no key waits for another, so there is no slowest source to follow"))
 	}
 	j, err := f.job(fields, job.Spec{Fill: f.Fill, Zoned: f.ZoneColumn != ""})
 	if err != nil {
@@ -217,10 +217,10 @@ func (f *streamFlags) streamJob(fields *fieldFlags) (*job.Job, watermark.Config,
 
 // rowFlags say how results are written.
 type rowFlags struct {
-	Output string `group:"Output" placeholder:"F" enum:"table,csv,jsonl," default:"" help:"table (default on a terminal), csv, or jsonl (default otherwise)."`
+	Output string `group:"Output" placeholder:"F" enum:"table,csv,jsonl," default:"" help:"The format of the rows: table, csv or jsonl. Default: table on a terminal, and jsonl elsewhere."`
 }
 
-// duration is a flag that takes the units d and w, and forever, and is not negative.
+// duration is a flag for a duration that is not negative. It also accepts the units d and w, and "forever".
 type duration time.Duration
 
 func (d *duration) UnmarshalText(text []byte) error {

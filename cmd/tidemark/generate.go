@@ -18,21 +18,21 @@ import (
 )
 
 type generateCmd struct {
-	Seed       uint64    `group:"The stream" placeholder:"N" default:"1" help:"The same seed and flags give the same stream. Default ${default}."`
-	Events     int       `group:"The stream" placeholder:"N" default:"10000" help:"How many events happen; duplicates come on top. Default ${default}."`
-	Rate       float64   `group:"The stream" placeholder:"N" default:"100" help:"Mean events a second, outside bursts. Default ${default}."`
-	Start      time.Time `group:"The stream" placeholder:"TIME" default:"2024-05-01T12:00:00Z" help:"When it begins, in RFC 3339. Default ${default}."`
-	Keys       int       `group:"The stream" placeholder:"N" default:"10" help:"How many devices send, from device-0 up. Default ${default}."`
-	Skew       float64   `group:"The stream" placeholder:"S" help:"Device n sends in proportion to 1/(n+1)^S. Default 0: all alike."`
-	Partitions int       `group:"The stream" placeholder:"N" default:"4" help:"A device's partition is its number modulo this. Default ${default}."`
-	Bursts     string    `group:"The stream" placeholder:"B" help:"10x:5s/1m makes the rate ten times as high for 5s of every minute."`
-	Sessions   string    `group:"The stream" placeholder:"S" help:"30s/2m makes each device send for about 30s, then pause for at least 2m."`
+	Seed       uint64    `group:"Stream" placeholder:"N" default:"1" help:"The random seed. The same seed and flags give the same stream. Default: ${default}."`
+	Events     int       `group:"Stream" placeholder:"N" default:"10000" help:"The number of events, not counting duplicates. Default: ${default}."`
+	Rate       float64   `group:"Stream" placeholder:"N" default:"100" help:"The mean number of events a second, outside bursts. Default: ${default}."`
+	Start      time.Time `group:"Stream" placeholder:"TIME" default:"2024-05-01T12:00:00Z" help:"The time at which the stream starts, in RFC 3339. Default: ${default}."`
+	Keys       int       `group:"Stream" placeholder:"N" default:"10" help:"The number of devices. Their keys are device-0, device-1 and so on. Default: ${default}."`
+	Skew       float64   `group:"Stream" placeholder:"S" help:"Make some devices busier than others: device n sends in proportion to 1/(n+1)^S. Default: 0, so all send equally."`
+	Partitions int       `group:"Stream" placeholder:"N" default:"4" help:"The number of partitions. Device n is in partition n modulo N. Default: ${default}."`
+	Bursts     string    `group:"Stream" placeholder:"B" help:"Add bursts. For example, 10x:5s/1m multiplies the rate by ten for 5s of every minute."`
+	Sessions   string    `group:"Stream" placeholder:"S" help:"Make the devices send in sessions. For example, with 30s/2m each sends for about 30s, and then pauses for at least 2m."`
 
-	Delays  string   `group:"Disorder" placeholder:"D" default:"lognormal:200ms/0.7" help:"From an event to its arrival: none, uniform:MOST, exponential:MEAN, lognormal:MEDIAN/SIGMA, or the heavy-tailed pareto:LEAST/ALPHA. Default ${default}."`
-	Trouble []string `group:"Disorder" placeholder:"T" help:"offline:DEVICE@AT+LENGTH, stall:PARTITION@AT+LENGTH, skew:DEVICE@OFFSET, duplicates:SHARE or future:AT+AHEAD. The name alone picks figures that suit the stream. May repeat."`
+	Delays  string   `group:"Disorder" placeholder:"D" default:"lognormal:200ms/0.7" help:"The distribution of the time from an event to its arrival: none, uniform:MAX, exponential:MEAN, lognormal:MEDIAN/SIGMA, or the heavy-tailed pareto:MIN/ALPHA. Default: ${default}."`
+	Trouble []string `group:"Disorder" placeholder:"T" help:"Add a fault: offline:DEVICE@AT+LENGTH, stall:PARTITION@AT+LENGTH, skew:DEVICE@OFFSET (a wrong clock), duplicates:SHARE, or future:AT+AHEAD (a timestamp far ahead). AT is the time since the start. A name alone, such as offline, picks values that suit the stream. Repeatable."`
 
 	Out    string `group:"Output" placeholder:"FILE" help:"Write to this file. Default: standard output."`
-	Output string `group:"Output" placeholder:"F" enum:"csv,jsonl," default:"" help:"csv or jsonl. Default csv, unless --out ends in .jsonl."`
+	Output string `group:"Output" placeholder:"F" enum:"csv,jsonl," default:"" help:"The output format: csv or jsonl. Default: jsonl if --out ends in .jsonl, and otherwise csv."`
 }
 
 func (*generateCmd) Help() string {
@@ -42,7 +42,7 @@ Examples:
 
   tidemark generate --trouble offline --out outage.csv
 
-  # Device 3 is offline for two minutes from the fifth, and device 7's clock is 40s slow
+  # Device 3 goes offline for 2m after 5m, and device 7's clock is 40s slow
   tidemark generate --events 100000 --skew 1 --delays pareto:50ms/1.5 \
       --trouble offline:3@5m+2m --trouble skew:7@-40s --trouble duplicates:1% --out rough.jsonl`
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/tidemark/tidemark/simulator/generate"
 )
 
-// form reads a flag's value piece by piece, and remembers whether any was bad.
+// form parses a flag's value piece by piece, and remembers whether any piece was invalid.
 type form struct {
 	rest string
 	bad  bool
 }
 
-// until returns the text before a separator, or all that is left if that is empty.
+// until consumes and returns the text before separator. An empty separator takes the rest of the text.
 func (f *form) until(separator string) string {
 	piece, found := f.rest, true
 	if f.rest = ""; separator != "" {
@@ -114,7 +114,8 @@ func parseTrouble(text string, cfg generate.Config) (t generate.Trouble, err err
 	return t, f.fault("trouble", text, "one like offline:3@5m+2m, stall:0@5m+30s, skew:7@-40s, duplicates:1% or future:5m+365d, or just its name")
 }
 
-// suitableFigures places a trouble within the time that the stream is expected to last.
+// suitableFigures returns the default arguments of a trouble, chosen so that it falls within the stream's expected
+// duration.
 func suitableFigures(trouble string, cfg generate.Config) string {
 	rate := cfg.Rate
 	if b := cfg.Bursts; b.Every > 0 {

@@ -15,22 +15,22 @@ import (
 type kafkaCmd struct {
 	kafkaFlags `embed:""`
 
-	Topic            string `group:"Kafka" placeholder:"T" help:"The input. It must not be compacted."`
-	Results          string `group:"Kafka" placeholder:"T" help:"The topic of the results. Read it with isolation.level=read_committed. Default GROUP.results."`
-	DeadLetters      string `group:"Kafka" placeholder:"T" help:"The topic of unreadable messages and dropped events. Default GROUP.dead."`
-	State            string `group:"Kafka" placeholder:"T" help:"The compacted topic of the checkpoints. Default GROUP.state."`
-	RepartitionTopic string `group:"Kafka" placeholder:"T" help:"The topic of the repartition, whose state goes to T.state. Default GROUP.repartition."`
-	RecordKey        string `group:"Kafka" placeholder:"F" enum:"joined,json" default:"joined" help:"The key of a result's record: joined (default) is the text of each --key with the byte 0xFF between; json is a string, or an array of several."`
-	RecordTime       string `group:"Kafka" placeholder:"F" enum:"commit,window" default:"commit" help:"The timestamp of a result's record: the time of its commit (default), or window for the last millisecond of its window. Kafka's retention goes by it."`
+	Topic            string `group:"Kafka" placeholder:"T" help:"The input topic. It must exist, and must not be compacted. Required."`
+	Results          string `group:"Kafka" placeholder:"T" help:"The topic for the results. Read it with isolation.level=read_committed. Default: GROUP.results."`
+	DeadLetters      string `group:"Kafka" placeholder:"T" help:"The topic for unreadable messages and dropped events. Default: GROUP.dead."`
+	State            string `group:"Kafka" placeholder:"T" help:"The compacted topic for the checkpoints. Default: GROUP.state."`
+	RepartitionTopic string `group:"Kafka" placeholder:"T" help:"The topic for the repartitioned events. The checkpoints of its partitions go to T.state. Default: GROUP.repartition."`
+	RecordKey        string `group:"Kafka" placeholder:"F" enum:"joined,json" default:"joined" help:"How to encode the key of a result's record. With joined, it is the values of the --key columns, separated by the byte 0xFF. With json, it is a string, or an array for several columns. Default: joined."`
+	RecordTime       string `group:"Kafka" placeholder:"F" enum:"commit,window" default:"commit" help:"The timestamp of a result's record: commit for the time of the commit, or window for the last millisecond of its window. Kafka's retention uses this timestamp. Default: commit."`
 
-	GroupProtocol      string   `group:"Kafka" placeholder:"P" enum:"classic,consumer" default:"classic" help:"classic (default), or consumer for that of KIP-848, in which the broker sets the session timeout."`
-	TransactionTimeout duration `group:"Kafka" placeholder:"D" default:"1m" help:"How long a commit may take. At most the broker's transaction.max.timeout.ms. Default ${default}."`
+	GroupProtocol      string   `group:"Kafka" placeholder:"P" enum:"classic,consumer" default:"classic" help:"The consumer group protocol: classic, or consumer for KIP-848, in which the broker sets the session timeout. Default: classic."`
+	TransactionTimeout duration `group:"Kafka" placeholder:"D" default:"1m" help:"How long a commit may take. It must not exceed the broker's transaction.max.timeout.ms. Default: ${default}."`
 
 	workerFlags `embed:""`
 }
 
 func (*kafkaCmd) Help() string {
-	return `Start the same command again to scale out. Each result is committed exactly once.
+	return `The worker reads JSON events from a topic, and commits each result exactly once. To add a worker, start the same command again.
 
 Examples:
 

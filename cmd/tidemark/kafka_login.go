@@ -21,22 +21,23 @@ import (
 
 // kafkaFlags say how to reach Kafka.
 type kafkaFlags struct {
-	Brokers []string `group:"Kafka" short:"b" aliases:"bootstrap-server" env:"KAFKA_BROKERS" placeholder:"HOST:PORT" help:"Brokers to start from, such as localhost:9092."`
+	Brokers []string `group:"Kafka" short:"b" aliases:"bootstrap-server" env:"KAFKA_BROKERS" placeholder:"HOST:PORT" help:"The bootstrap brokers, separated by commas, such as localhost:9092."`
 
 	tlsFlags `embed:""`
 
-	SASL     string `group:"Security" name:"sasl" placeholder:"M" enum:"plain,scram-sha-256,scram-sha-512,oauthbearer," default:"" help:"plain, scram-sha-256, scram-sha-512 or oauthbearer."`
-	User     string `group:"Security" env:"KAFKA_USER" placeholder:"NAME" help:"The user's name, for --sasl. With --token-url, the client's ID."`
-	Password secret `group:"Security" env:"KAFKA_PASSWORD" placeholder:"TEXT" help:"The user's password, or the client's secret. Prefer the variable: others can see a command line."`
+	SASL     string `group:"Security" name:"sasl" placeholder:"M" enum:"plain,scram-sha-256,scram-sha-512,oauthbearer," default:"" help:"The SASL mechanism: plain, scram-sha-256, scram-sha-512 or oauthbearer."`
+	User     string `group:"Security" env:"KAFKA_USER" placeholder:"NAME" help:"The user name for --sasl. With --token-url, the OAuth client ID."`
+	Password secret `group:"Security" env:"KAFKA_PASSWORD" placeholder:"TEXT" help:"The password or, with --token-url, the OAuth client secret. Prefer the environment variable, since other users can see a command line."`
 
-	Token         secret            `group:"Security" env:"KAFKA_TOKEN" placeholder:"TEXT" help:"For oauthbearer: a token, likewise."`
-	TokenFile     string            `group:"Security" env:"KAFKA_TOKEN_FILE" placeholder:"FILE" help:"For oauthbearer: a file with a token, read again for each login."`
-	TokenURL      string            `group:"Security" name:"token-url" env:"KAFKA_TOKEN_URL" placeholder:"URL" help:"For oauthbearer: where --user and --password, as client credentials, get tokens."`
-	TokenScope    []string          `group:"Security" placeholder:"S" help:"A scope to ask of --token-url. May repeat."`
-	SASLExtension map[string]string `group:"Security" name:"sasl-extension" placeholder:"NAME=VALUE" help:"For oauthbearer: an extension, such as logicalCluster=lkc-1. May repeat."`
+	Token         secret            `group:"Security" env:"KAFKA_TOKEN" placeholder:"TEXT" help:"For oauthbearer: a fixed token. Prefer the environment variable here too."`
+	TokenFile     string            `group:"Security" env:"KAFKA_TOKEN_FILE" placeholder:"FILE" help:"For oauthbearer: a file that holds the token. It is read again for each login."`
+	TokenURL      string            `group:"Security" name:"token-url" env:"KAFKA_TOKEN_URL" placeholder:"URL" help:"For oauthbearer: an OAuth token endpoint. The client credentials are --user and --password."`
+	TokenScope    []string          `group:"Security" placeholder:"S" help:"A scope to request from --token-url. Repeatable."`
+	SASLExtension map[string]string `group:"Security" name:"sasl-extension" placeholder:"NAME=VALUE" help:"For oauthbearer: a SASL extension, such as logicalCluster=lkc-1. Repeatable."`
 }
 
-// clientOptions also notes the secrets. The brokers are not among the options.
+// clientOptions returns the client's options for TLS and SASL, and adds the secrets to hide. The caller must add
+// the brokers.
 func (f *kafkaFlags) clientOptions(ctx context.Context, hide *secrets) (options []kgo.Opt, err error) {
 	hide.add(string(f.Password), url.QueryEscape(string(f.Password)), string(f.Token))
 	if len(f.Brokers) == 0 {
@@ -113,7 +114,7 @@ func (f *kafkaFlags) readToken() (string, error) {
 	return words[0], nil
 }
 
-// clientCredentials returns a function that keeps a token until it is about to expire.
+// clientCredentials returns a function that fetches a token, and caches it until it is about to expire.
 func (f *kafkaFlags) clientCredentials(ctx context.Context) (func() (string, error), error) {
 	if u, err := url.Parse(f.TokenURL); err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, errors.New("--token-url must be an https or http URL, without credentials")

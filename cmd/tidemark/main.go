@@ -19,21 +19,21 @@ import (
 )
 
 type cli struct {
-	Run        runCmd        `cmd:"" help:"Aggregate the events of a file or a pipe."`
-	Simulate   simulateCmd   `cmd:"" help:"Play a script of events and watermarks, and check its results."`
-	Replay     replayCmd     `cmd:"" help:"See what late data does to a job, on a recording."`
-	Tune       tuneCmd       `cmd:"" help:"Find the delay and the lateness that a recording calls for."`
-	Capture    captureCmd    `cmd:"" help:"Record a stretch of a Kafka topic or a NATS stream, for replay and tune."`
-	Generate   generateCmd   `cmd:"" help:"Write a stream of out-of-order events, with troubles of your choice."`
-	Demo       demoCmd       `cmd:"" help:"See an outage, its late data, and the settings that survive it."`
+	Run        runCmd        `cmd:"" help:"Aggregate the events of a file or a pipe, and print a row for each key and window."`
+	Simulate   simulateCmd   `cmd:"" help:"Run a script of events and watermarks, and check the results that it expects."`
+	Replay     replayCmd     `cmd:"" help:"Run a job on a recorded stream, and report what late events do to its results."`
+	Tune       tuneCmd       `cmd:"" help:"Recommend a delay and a lateness for a recorded stream."`
+	Capture    captureCmd    `cmd:"" help:"Record part of a Kafka topic or a NATS stream to a file, for replay and tune."`
+	Generate   generateCmd   `cmd:"" help:"Generate out-of-order events for testing, optionally with outages and wrong clocks."`
+	Demo       demoCmd       `cmd:"" help:"Show how an outage causes late events, and which settings keep them."`
 	NATS       natsCmd       `cmd:"" name:"nats" help:"Run a job as a worker on NATS JetStream."`
 	Kafka      kafkaCmd      `cmd:"" help:"Run a job as a worker on Kafka."`
-	Completion completionCmd `cmd:"" help:"Print a script that completes commands and flags in your shell."`
+	Completion completionCmd `cmd:"" help:"Print a script that lets your shell complete commands and flags."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-const description = `Event-time windows over out-of-order streams.
+const description = `Aggregate events in windows of event time, even if they arrive out of order.
 
 Examples:
 
@@ -41,16 +41,26 @@ Examples:
   tidemark run trips.csv --time pickup --key zone --window 1h --agg 'count,sum(fare)'
   tidemark run --help`
 
+// flagGroups gives the groups that need one an introduction, after the title on the first line.
+var flagGroups = kong.Groups{
+	"Events": "Events\nHow a record of the input becomes an event. COL is the name of a column, or of a JSON field.",
+	"Job":    "Job\nWhat to compute. D is a duration, such as 500ms, 5m or 1d.",
+	"Late events": "Late events\nThe watermark is the event time before which no more events are expected. A window is emitted when the watermark " +
+		"reaches its end. It accepts late events until it expires, which is --lateness after that.",
+	"Range":  "Range\nWhich records to capture. Times are the broker's timestamps.",
+	"Limits": "Limits\nThese keep bad input or a mistyped flag from exhausting the memory.",
+}
+
 const (
 	exitFailed = 1
 	exitUsage  = 2
 )
 
 func main() {
-	// A closed pipe is then an error of the write, and not the end of the process.
+	// With SIGPIPE ignored, a write to a closed pipe returns an error and does not kill the process.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal kills
+	context.AfterFunc(ctx, stop) // so that a second signal kills the process
 	con := newConsole()
 	os.Exit(report(con, execute(ctx, con, os.Args[1:])))
 }
@@ -62,13 +72,14 @@ func newParser(con *console) *kong.Kong {
 		kong.Vars{"version": "tidemark " + version()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
+		flagGroups,
 		kong.PostBuild(orderFlags),
 	)
 }
 
 // orderFlags makes --help start with the flags that every job needs, and end with the rare ones.
 func orderFlags(parser *kong.Kong) error {
-	ranks := map[string]int{"Events": -3, "The job": -2, "Late events": -1, "The file": 1, "Limits": 2}
+	ranks := map[string]int{"Events": -3, "Job": -2, "Late events": -1, "Input files": 1, "Limits": 2}
 	rank := func(flag *kong.Flag) int {
 		if flag.Group == nil {
 			return 0
@@ -119,7 +130,7 @@ func report(con *console, err error) int {
 
 var errUsage = errors.New("wrong usage")
 
-// usageError marks err, unless it is nil, as a fault of the command line.
+// usageError marks err as a mistake on the command line, which exits with status 2. It returns nil for nil.
 func usageError(err error) error {
 	if err == nil {
 		return nil

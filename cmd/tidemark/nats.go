@@ -16,18 +16,18 @@ import (
 type natsCmd struct {
 	natsFlags `embed:""`
 
-	Subject    string   `group:"NATS" placeholder:"S" help:"The input. Producers publish on S.KEY, and the stream partitions by KEY."`
-	Stream     string   `group:"NATS" placeholder:"NAME" help:"The input's stream. Default: found by the subject, or else created."`
-	Partitions int      `group:"NATS" placeholder:"N" help:"Default: as the stream has it, and 8 for a new one."`
-	Prefix     string   `group:"NATS" placeholder:"P" help:"Results go to P.results.N, and dead letters to P.dead.N. Default tidemark.GROUP."`
-	MaxBytes   int64    `group:"NATS" placeholder:"BYTES" help:"The size of each stream that is created. Default: no limit."`
+	Subject    string   `group:"NATS" placeholder:"S" help:"The input subject. Producers publish on S.KEY, and the stream chooses the partition from KEY. Required."`
+	Stream     string   `group:"NATS" placeholder:"NAME" help:"The stream that holds the input. Default: the stream that has the subject. It is created if there is none."`
+	Partitions int      `group:"NATS" placeholder:"N" help:"The number of input partitions. Default: the number in the stream's subject transform, or 8 for a new stream."`
+	Prefix     string   `group:"NATS" placeholder:"P" help:"The prefix of the output subjects. Results go to P.results.N, and dead letters to P.dead.N. Default: tidemark.GROUP."`
+	MaxBytes   int64    `group:"NATS" placeholder:"BYTES" help:"The size limit of each stream that the worker creates. Default: no limit."`
 	MaxAge     duration `group:"NATS" placeholder:"D" help:"Delete results and dead letters that are older than this. Default: keep them."`
 
 	workerFlags `embed:""`
 }
 
 func (*natsCmd) Help() string {
-	return `Start the same command again to scale out. Each result is published exactly once.
+	return `The worker reads JSON events from a stream, and publishes each result exactly once. To add a worker, start the same command again.
 
 Examples:
 
@@ -57,10 +57,10 @@ func (c *natsCmd) runJob(ctx context.Context, job *connectors.Job, log *slog.Log
 	conn, err := c.connect(
 		nats.Name("tidemark "+c.Group), nats.MaxReconnects(-1),
 		nats.PingInterval(time.Duration(c.SessionTimeout)), nats.NoCallbacksAfterClientClose(),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("disconnected", "error", err) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("disconnected from NATS; trying to reconnect", "error", err) }),
 		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("connected again", "server", conn.ConnectedAddr()) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			log.Warn("the server reports a fault", "error", err)
+			log.Warn("the NATS connection reported an error", "error", err)
 		}),
 	)
 	if err != nil {

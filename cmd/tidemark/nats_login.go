@@ -12,28 +12,28 @@ import (
 
 // natsFlags say how to reach NATS.
 type natsFlags struct {
-	Server string `group:"NATS" short:"s" aliases:"servers" env:"NATS_URL" placeholder:"URLS" help:"Servers, with commas between, such as nats://localhost:4222."`
-	Domain string `group:"NATS" aliases:"js-domain" env:"NATS_JS_DOMAIN" placeholder:"NAME" help:"The JetStream domain, if it is not that of the server."`
+	Server string `group:"NATS" short:"s" aliases:"servers" env:"NATS_URL" placeholder:"URLS" help:"The URLs of the servers, separated by commas, such as nats://localhost:4222."`
+	Domain string `group:"NATS" aliases:"js-domain" env:"NATS_JS_DOMAIN" placeholder:"NAME" help:"The JetStream domain. Default: the server's own."`
 
 	tlsFlags `embed:""`
 
 	Creds    string `group:"Security" env:"NATS_CREDS" placeholder:"FILE" help:"A credentials file, with a JWT and a seed."`
 	NKey     string `group:"Security" name:"nkey" env:"NATS_NKEY" placeholder:"FILE" help:"A file with an NKey seed."`
-	User     string `group:"Security" env:"NATS_USER" placeholder:"NAME" help:"The user's name."`
-	Password secret `group:"Security" env:"NATS_PASSWORD" placeholder:"TEXT" help:"The user's password. Prefer the variable: others can see a command line."`
-	Token    secret `group:"Security" env:"NATS_TOKEN" placeholder:"TEXT" help:"A token, likewise."`
+	User     string `group:"Security" env:"NATS_USER" placeholder:"NAME" help:"The user name."`
+	Password secret `group:"Security" env:"NATS_PASSWORD" placeholder:"TEXT" help:"The password. Prefer the environment variable, since other users can see a command line."`
+	Token    secret `group:"Security" env:"NATS_TOKEN" placeholder:"TEXT" help:"An authentication token. Prefer the environment variable here too."`
 }
 
 var errNoServer = errors.New("--server or NATS_URL must name a server, such as nats://localhost:4222")
 
-// checkLogin also notes the secrets.
+// checkLogin checks the server URLs, and adds all secrets in the flags to hide.
 func (f *natsFlags) checkLogin(hide *secrets) error {
 	hide.add(string(f.Password), string(f.Token))
 	return usageError(checkServers(f.Server, hide))
 }
 
-// checkServers notes the secrets in the URLs. Its errors quote none of them: a
-// parser's would show the very part of a password that confused it.
+// checkServers checks the URLs, and adds their secrets to hide. It never returns the URL parser's error, which
+// could quote part of a password.
 func checkServers(list string, hide *secrets) error {
 	for i, server := range strings.Split(list, ",") {
 		if server = strings.TrimSpace(server); server == "" {

@@ -13,7 +13,7 @@ import (
 // progressEvery is also the wait for the first bar, so a short job shows none.
 const progressEvery = 500 * time.Millisecond
 
-// progress is progressOf the reading of a file. A pipe has no bar.
+// progress draws a bar for the reading of a file. A pipe has no known size, and gets none.
 func (c *console) progress(input *record.Reader) (stop func()) {
 	return c.progressOf("reading", input.Progress)
 }

@@ -29,10 +29,10 @@ type recordingFlags struct {
 	inputFlags     `embed:""`
 	watermarkFlags `embed:""`
 
-	SkipBad bool   `group:"Events" help:"Count a row that cannot be read, and go on."`
-	Target  share  `group:"Advice" placeholder:"P" default:"99.9%" help:"The share of events that the advised delay must keep. Default ${default}."`
-	Output  string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (sentences and tables, the default), json or jsonl (one object), or csv."`
-	Report  string `group:"Output" placeholder:"FILE.html" help:"Also write a page with charts, which works offline."`
+	SkipBad bool   `group:"Events" help:"Skip a record that cannot be read, and count it. Default: stop with an error."`
+	Target  share  `group:"Advice" placeholder:"P" default:"99.9%" help:"The share of events that must be on time with the recommended delay. Default: ${default}."`
+	Output  string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"The output format: table for text and tables, json or jsonl for one JSON object, or csv. Default: table."`
+	Report  string `group:"Output" placeholder:"FILE.html" help:"Also write an HTML report with charts. It needs no network to display."`
 }
 
 type (
@@ -61,7 +61,7 @@ func (f *recordingFlags) load(ctx context.Context, con *console) (*study, error)
 	if err != nil {
 		return nil, err
 	}
-	// A fault in the flags should not wait for a long file to be read.
+	// Report a mistake in the flags before reading what may be a long file.
 	if _, err := slicer.New[string](j.Function, j.Config); err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func interrupted(err error) error {
 	return err
 }
 
-// watched runs work under a progress bar, which is full after so many passes.
+// watched runs work with a progress bar. The bar is full after that many passes over the recording.
 func watched[T any](s *study, label string, passes int, work func(simulator.Config) (T, error)) (T, error) {
 	const perPass = 1000
 	var done atomic.Int64
@@ -176,7 +176,7 @@ type share float64
 
 func (s *share) UnmarshalText(text []byte) error {
 	digits, percent := strings.CutSuffix(string(text), "%")
-	// A fraction makes 99.9% the very float that 0.999 is.
+	// Exact arithmetic makes 99.9% and 0.999 parse to the same float.
 	ratio, ok := new(big.Rat).SetString(digits)
 	if ok && percent {
 		ratio.Quo(ratio, big.NewRat(100, 1))

@@ -20,14 +20,14 @@ type replayCmd struct {
 	keyFlags   `embed:""`
 	alertFlags `embed:""`
 
-	Idle     duration `group:"Late events" placeholder:"D" help:"When no event has arrived for this long, let event time move on with the virtual clock. With --per-key, give a quiet key's open windows as early rows. Needs --arrival."`
-	Explain  *int64   `group:"Output" placeholder:"LINE" help:"Tell the story of the event on this line of the file, counted on through several, in place of the summary."`
-	Scenario string   `group:"Output" placeholder:"FILE.yaml" help:"With --explain, also write the smallest scenario that still drops that event, for tidemark simulate or a test."`
-	Speed    speed    `group:"Output" placeholder:"60x" help:"Replay this many times as fast as it was recorded, and print each result as it comes. Default: at once, without results."`
+	Idle     duration `group:"Late events" placeholder:"D" help:"Once no event has arrived for this long, advance event time with the replay's clock. With --per-key, emit a quiet key's open windows as early rows instead. Needs --arrival."`
+	Explain  *int64   `group:"Output" placeholder:"LINE" help:"Instead of the summary, explain what happened to the event on this line. With several files, the line numbers continue from one file to the next."`
+	Scenario string   `group:"Output" placeholder:"FILE.yaml" help:"With --explain, also write the smallest scenario that still drops the event. You can run it with tidemark simulate, or in a Go test."`
+	Speed    speed    `group:"Output" placeholder:"60x" help:"Replay at this multiple of the recorded speed, and print each result when it is emitted. Default: run at full speed, and print only the summary."`
 }
 
 func (*replayCmd) Help() string {
-	return `Runs the job as it would have run live, and compares its results with the truth: the same job with nothing dropped.
+	return `Runs the job as it would have run live, and compares its results with those of the same job when no event is dropped.
 
 Examples:
 
@@ -42,7 +42,7 @@ Examples:
   # What became of the event on line 812, and why?
   tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812
 
-  # Keep that drop as a test
+  # Save that case as a test
   tidemark replay trips.csv --time pickup --arrival dropoff --window 1h --delay 20m --explain 812 --scenario late-trip.yaml`
 }
 
@@ -72,7 +72,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 		con.notef("hint: without --delay nothing can be late; try one such as --delay 5s, or let tidemark tune find it")
 	}
 	for _, warning := range s.File.WarningsFor(s.Config) {
-		if warning.Kind != "sorted" { // a replay of such a file misleads nobody about what it did
+		if warning.Kind != "sorted" { // this warning is about tune's advice, and a replay gives none
 			con.notef("warning: %s", warning.Text)
 		}
 	}
@@ -88,7 +88,7 @@ func (c *replayCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	if c.Speed > 0 && c.Output != "json" {
-		con.notef("\n%v", summary) // the rows have standard output
+		con.notef("\n%v", summary) // standard output is taken by the rows
 	} else {
 		err = s.show(summary.String(), s.Summary(summary))
 	}

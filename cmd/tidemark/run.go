@@ -24,24 +24,24 @@ type runCmd struct {
 	topFlags    `embed:""`
 	inputFlags  `embed:""`
 
-	SkipBad bool `group:"Events" help:"Count a row that cannot be read as rejected, and go on."`
+	SkipBad bool `group:"Events" help:"Skip a record that cannot be read, and count it as rejected. Default: stop with an error."`
 
-	Output     string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"table (default on a terminal), csv, jsonl (default otherwise), or json for the summary in place of the rows."`
-	NoCSVGuard bool   `group:"Output" name:"no-csv-guard" help:"In CSV, put no apostrophe before text that a spreadsheet would compute."`
-	Out        string `group:"Output" placeholder:"FILE" help:"Write the rows to this file."`
-	Dropped    string `group:"Output" placeholder:"FILE" help:"Write a JSON line here for each event dropped, partly dropped or rejected."`
+	Output     string `group:"Output" placeholder:"F" enum:"table,csv,jsonl,json," default:"" help:"The format of the rows: table, csv or jsonl. With json, standard output gets the summary instead of the rows. Default: table on a terminal, and jsonl elsewhere."`
+	NoCSVGuard bool   `group:"Output" name:"no-csv-guard" help:"In CSV output, do not put an apostrophe before text that a spreadsheet would run as a formula."`
+	Out        string `group:"Output" placeholder:"FILE" help:"Write the rows to this file. Default: standard output."`
+	Dropped    string `group:"Output" placeholder:"FILE" help:"Write a line of JSON to this file for each event that is dropped, partly dropped or rejected."`
 
-	Checkpoint      string   `group:"Checkpoints" placeholder:"DIR" help:"Save the state here, so that the same command resumes after a kill. Needs --out."`
-	CheckpointEvery duration `group:"Checkpoints" placeholder:"D" default:"10s" help:"How often. Default ${default}."`
+	Checkpoint      string   `group:"Checkpoints" placeholder:"DIR" help:"Save checkpoints in this directory, so that running the same command again resumes an interrupted run. Needs --out."`
+	CheckpointEvery duration `group:"Checkpoints" placeholder:"D" default:"10s" help:"How often to save a checkpoint. Default: ${default}."`
 }
 
 func (*runCmd) Help() string {
 	return `Examples:
 
-  # The exact answer for a file in any order
+  # Hourly totals for each zone. The file may be in any order
   tidemark run trips.csv --time pickup --key zone --window 1h --agg 'count,sum(fare)'
 
-  # A live log: wait 2s for stragglers, and correct results for a minute more
+  # A live log: wait 2s for out-of-order events, and correct the results for one more minute
   tail -f app.jsonl | tidemark run --time ts --key req.path --value ms --agg p99 \
       --window sliding:5m/10s --delay 2s --lateness 1m --idle 5s
 
@@ -49,7 +49,7 @@ func (*runCmd) Help() string {
   tidemark run access.log.2.gz access.log.1 access.log --format combined --time time --key path --window 1h \
       --where 'method == "GET"' --let 'failed=status >= 500' --agg 'count,mean(failed) as errors'
 
-  # A long job that survives a kill
+  # A long job that can resume if it is killed
   tidemark run big.csv.zst --time t --key user --window session:30m --delay 5m \
       --checkpoint state --out sessions.jsonl`
 }
@@ -85,7 +85,7 @@ func (c *runCmd) Run(ctx context.Context, con *console, line *kong.Context) erro
 	cfg.Checkpoint.Flags = givenFlags(line, "checkpoint", "checkpoint-every")
 
 	cfg.Finishing = &con.finishing
-	defer con.watch(ctx, "--delay lets each window go once it is complete, in place of holding all until the end of the input")()
+	defer con.watch(ctx, "--delay frees each window once it has expired; without it, all windows stay in memory until the input ends")()
 	stopProgress := con.progress(cfg.Input)
 	c.directOutput(con, &cfg)
 	summary, err := run.Run(ctx, cfg)
@@ -148,7 +148,8 @@ func (c *runCmd) hintAtWait(con *console, marks watermark.Config) {
 	}
 }
 
-// givenFlags returns the value of each flag on the command line, but for those named.
+// givenFlags returns the value of each flag on the command line, except for the named ones. A checkpoint stores
+// these texts, so they must not change.
 func givenFlags(line *kong.Context, except ...string) map[string]string {
 	given := map[string]string{}
 	for _, step := range line.Path {

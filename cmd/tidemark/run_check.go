@@ -16,7 +16,7 @@ import (
 func (c *runCmd) check() error {
 	switch {
 	case c.Checkpoint != "" && c.outFile() == "":
-		return errors.New("--checkpoint needs --out FILE: rows on standard output cannot be taken back")
+		return errors.New("--checkpoint needs --out FILE: a resumed run must remove the rows written after the checkpoint, which it cannot do on standard output")
 	case c.Checkpoint != "" && (c.Early > 0 || strings.HasPrefix(c.Watermark, "lag:")):
 		return errors.New("--checkpoint cannot go with --early or --watermark lag, whose rows depend on timing")
 	case c.Checkpoint != "" && c.CorrectEvery > 0:

@@ -12,18 +12,18 @@ import (
 )
 
 type simulateCmd struct {
-	Scenario string `arg:"" help:"A YAML or JSON script, or - for standard input."`
+	Scenario string `arg:"" help:"The scenario: a YAML or JSON file, or - for standard input."`
 	rowFlags `embed:""`
 
-	MaxSize    uint32 `group:"Limits" placeholder:"BYTES" help:"The largest scenario (default 16 MiB)."`
-	MaxAliased uint32 `group:"Limits" placeholder:"N" help:"The most values that YAML aliases may add (default 1,000,000)."`
+	MaxSize    uint32 `group:"Limits" placeholder:"BYTES" help:"The maximum size of the scenario, in bytes. Default: 16 MiB."`
+	MaxAliased uint32 `group:"Limits" placeholder:"N" help:"The maximum number of values that YAML aliases may expand to. Default: 1000000."`
 }
 
-// shownFailures is enough to see a pattern: later ones mostly follow from these.
+// shownFailures limits the failures that are printed, since later ones mostly follow from the first.
 const shownFailures = 10
 
 func (*simulateCmd) Help() string {
-	return `Plays a script step by step, prints the rows, and checks them. A script:
+	return `Runs the steps of a scenario in order, prints the rows, and compares them with the rows that it expects. This is a scenario:
 
   windows: [tumbling:10s]
   aggregates: [count, sum]
@@ -36,7 +36,7 @@ func (*simulateCmd) Help() string {
     - {at: 4s, key: a, value: 3, outcome: late}
     - flush: true
 
-With delay, events move the watermark as in tidemark run. Then per_key, idle and alert_after work as those flags do, and a step such as "wait: 5m" moves the clock.
+If the scenario sets delay, its events move the watermark, as in tidemark run. It can then also set per_key, idle and alert_after, which work like the flags of those names. A step such as "wait: 5m" advances the clock.
 
 Examples:
 
@@ -97,6 +97,6 @@ func (c *simulateCmd) read() (*scenario.Scenario, error) {
 	return s, nil
 }
 
-// blameFile keeps only the text of err, since a bad setting in a scenario is the
-// file's fault, not the command line's.
+// blameFile returns a new error with the text of err. A bad setting in a scenario must exit as bad data, and not
+// as a mistake on the command line.
 func (c *simulateCmd) blameFile(err error) error { return errors.New(c.Scenario + ": " + err.Error()) }

@@ -11,9 +11,9 @@ import (
 // tlsFlags secure the connection to a broker.
 type tlsFlags struct {
 	TLS     bool   `group:"Security" name:"tls" help:"Connect with TLS. The other TLS flags imply it."`
-	TLSCA   string `group:"Security" name:"tls-ca" aliases:"tlsca" placeholder:"FILE" help:"Trust these PEM certificates in place of the system's."`
-	TLSCert string `group:"Security" name:"tls-cert" aliases:"tlscert" placeholder:"FILE" help:"The client's PEM certificate."`
-	TLSKey  string `group:"Security" name:"tls-key" aliases:"tlskey" placeholder:"FILE" help:"The client's PEM key."`
+	TLSCA   string `group:"Security" name:"tls-ca" aliases:"tlsca" placeholder:"FILE" help:"A PEM file with the certificate authorities to trust, instead of the system's."`
+	TLSCert string `group:"Security" name:"tls-cert" aliases:"tlscert" placeholder:"FILE" help:"A PEM file with the client certificate, for mutual TLS."`
+	TLSKey  string `group:"Security" name:"tls-key" aliases:"tlskey" placeholder:"FILE" help:"A PEM file with the private key for --tls-cert."`
 }
 
 // tlsConfig returns nil if no flag asks for TLS.

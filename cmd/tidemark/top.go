@@ -8,11 +8,11 @@ import (
 
 // topFlags ask for the stage that ranks the keys.
 type topFlags struct {
-	Top *int   `group:"The job" placeholder:"N" help:"Give only the N keys of each window with the greatest value of --by, greatest first. Ties go to the smaller key."`
-	By  string `group:"The job" placeholder:"AGG" help:"The aggregate of --agg that --top ranks by. Default: the only one."`
+	Top *int   `group:"Job" placeholder:"N" help:"Emit only the N keys of each window that have the greatest value of --by, greatest first. Of keys with equal values, the one that sorts first wins."`
+	By  string `group:"Job" placeholder:"AGG" help:"The aggregate in --agg by which --top ranks the keys. It may be left out if there is only one."`
 }
 
-// top returns nil if none is asked for.
+// top returns nil without --top.
 func (f *topFlags) top(j *job.Job, keys []string) (top *job.Top, err error) {
 	switch {
 	case f.Top == nil && f.By != "":

@@ -11,11 +11,13 @@ import (
 type tuneCmd struct {
 	recordingFlags `embed:""`
 
-	For string `group:"Advice" placeholder:"SYSTEM" enum:"flink,kafka-streams,spark,beam," default:"" help:"Print the advice as settings of flink, kafka-streams, spark or beam. Give the topic's partition as --source."`
+	For string `group:"Advice" placeholder:"SYSTEM" enum:"flink,kafka-streams,spark,beam," default:"" help:"Print the advice as settings for another system: flink, kafka-streams, spark or beam. Name the column with the topic's partition in --source."`
 }
 
 func (*tuneCmd) Help() string {
-	return `Prints the flags that keep the target share of the events on time wherever the window edges fall, with the lateness that loses none of the rest. It sets aside the clocks that seem wrong, compares a shared watermark with one for each key and each source, and says how far the recording can be trusted. It takes replay's flags, and chooses --delay, --watermark and --lateness itself.
+	return `Recommends a delay that keeps the --target share of the events on time, wherever the window edges fall, and a lateness that keeps all the others.
+
+It leaves out clocks that seem to be wrong. It compares one shared watermark with a watermark for each key and for each source, and says how far the recording can be trusted. Describe the job with the same flags as for replay, but leave out --delay, --watermark and --lateness, which tune chooses.
 
 Examples:
 
@@ -53,7 +55,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) error {
 	object, text := s.Advice(advice), advice.String()
 	inWords := c.Output == "" || c.Output == "table"
 	for _, warning := range s.File.WarningsFor(s.Config) {
-		if !inWords || !con.outTerminal && warning.Kind != "clock" { // the words have them too, and deal with the clocks
+		if !inWords || !con.outTerminal && warning.Kind != "clock" { // the text output repeats these warnings, and explains wrong clocks itself
 			con.notef("warning: %s", warning.Text)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// warnOfTraps speaks up about a command line that is valid, but unlikely to mean what it says.
+// warnOfTraps warns about flags that are valid, but probably do not do what the user meant.
 func warnOfTraps(con *console, line *kong.Context) {
 	given := map[string]int{}
 	var windows []string
@@ -19,7 +19,8 @@ func warnOfTraps(con *console, line *kong.Context) {
 		if step.Flag == nil {
 			continue
 		}
-		// To repeat another flag is a way to override it, but two columns are meant to add up, as those of --key do.
+		// Repeating a flag is a normal way to override it. But a user who repeats a column flag probably expects
+		// both columns to count, as with --key.
 		if given[step.Flag.Name]++; given[step.Flag.Name] == 2 && !step.Flag.IsCumulative() && step.Flag.PlaceHolder == "COL" {
 			con.notef("warning: --%s is given more than once, and only the last counts%s", step.Flag.Name, adviceOnRepeats[step.Flag.Name])
 		}
@@ -41,7 +42,7 @@ func warnOfTraps(con *console, line *kong.Context) {
 
 var adviceOnRepeats = map[string]string{"time": `; to join a date and a time, give --let 't=date + " " + time' --time t`}
 
-// missesLocalDays reports whether a window is of a day that is not that of a zone.
+// missesLocalDays reports whether text defines tumbling windows of one UTC day, while local has other days.
 func missesLocalDays(text string, local *time.Location) bool {
 	window, err := windowtypes.Parse(text)
 	if err != nil || local == nil {

@@ -15,10 +15,11 @@ import (
 // patience is how long a command may take to stop by itself after a signal.
 const patience = 750 * time.Millisecond
 
-const holdsRecording = "this command holds the open windows, and the whole recording if that is not in order of --arrival; sort it, shorten the delay or the lateness, or give it a part"
+const holdsRecording = "this command holds the open windows in memory, and the whole recording if that is not in order of --arrival; sort the recording, use a part of it, or shorten the delay or the lateness"
 
-// watch ends the process if it is about to run out of memory, or does not stop after a signal. No single step, such as a
-// sort or an advance, can be trusted to look up in time. A checkpoint survives that as it does a kill.
+// watch exits the process if it is about to run out of memory, or does not stop soon after a signal. This needs
+// its own goroutine, since one step such as a sort can run for long without checking either. A checkpoint survives
+// such an exit as it survives a kill. saveMemory is the advice to print.
 func (c *console) watch(ctx context.Context, saveMemory string) (stop func()) {
 	watched, stop := context.WithCancel(context.Background())
 	abandon := func(cause error) {
@@ -41,7 +42,8 @@ func (c *console) watch(ctx context.Context, saveMemory string) (stop func()) {
 	return stop
 }
 
-// memoryLimit returns the bytes of the container or the machine, and has the collector keep within them.
+// memoryLimit returns the memory of the container or the machine in bytes, and sets the garbage collector's limit
+// below it.
 func memoryLimit() uint64 {
 	limit := uint64(math.MaxInt64)
 	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem, dataLimit} {

@@ -29,21 +29,21 @@ type workerFlags struct {
 	fieldFlags  `embed:""`
 	topFlags    `embed:""`
 
-	Group          string     `group:"The worker" placeholder:"NAME" help:"Names the job. Workers of one group share the partitions."`
-	Keyed          bool       `group:"The worker" help:"State that the producers keep all events of a key in one partition, so that a new group needs no repartition."`
-	Repartition    int        `group:"The worker" placeholder:"N" help:"First regroup the events by key, into N partitions. Default: a group goes on as it began, and a new one regroups an input of several partitions into as many."`
-	PerPartition   bool       `group:"The worker" help:"Accept that partitions which share a key each publish their own results for it."`
-	StopOnLoss     bool       `group:"The worker" default:"true" negatable:"accept-loss" help:"Stop (the default) if the broker has deleted input before it was read, or may do so unnoticed, as by compaction. With --accept-loss, go on."`
-	From           startTime  `group:"The worker" placeholder:"WHEN" help:"Where a new group starts: earliest (default), latest, or at a time of the broker's, such as 2024-05-01T12:00:00Z."`
-	Adopt          bool       `group:"The worker" help:"Take over the group's state although the watermark, the lateness or the windows have changed."`
-	CommitEvery    duration   `group:"The worker" placeholder:"D" default:"1s" help:"How often results and state are committed. Default ${default}."`
-	SessionTimeout duration   `group:"The worker" placeholder:"D" default:"10s" help:"How long a silent worker keeps its partitions. Default ${default}."`
-	Replicas       int        `group:"The worker" placeholder:"N" help:"Replicas of the streams or topics that are created. Default: as the input has, and on Kafka at least 3 if there are as many brokers."`
-	Metrics        string     `group:"The worker" placeholder:"ADDR" help:"Serve Prometheus metrics at /metrics on this address, such as localhost:9464."`
-	LogLevel       slog.Level `group:"The worker" placeholder:"L" default:"info" help:"debug, info (default), warn or error."`
-	LogFormat      string     `group:"The worker" placeholder:"F" enum:"text,json" default:"text" help:"text (default) or json."`
+	Group          string     `group:"Worker" placeholder:"NAME" help:"The name of the job. Workers with the same group name share the partitions. Required."`
+	Keyed          bool       `group:"Worker" help:"Declare that the producers send all events of a key to one partition. A new group then skips the repartition, which is faster."`
+	Repartition    int        `group:"Worker" placeholder:"N" help:"Send the events back through the broker, into N partitions by key, before computing the windows. Default: an existing group keeps its setting, and a new group repartitions an input of several partitions into the same number."`
+	PerPartition   bool       `group:"Worker" help:"Compute the windows of each input partition separately. A key that is in several partitions then gets a partial result from each."`
+	StopOnLoss     bool       `group:"Worker" default:"true" negatable:"accept-loss" help:"By default, a worker stops if the broker has deleted input before it was read, or could do so unnoticed, as by compaction. With --accept-loss, it continues without those messages."`
+	From           startTime  `group:"Worker" placeholder:"WHEN" help:"Where a new group starts to read: earliest, latest, or a broker timestamp such as 2024-05-01T12:00:00Z. Default: earliest."`
+	Adopt          bool       `group:"Worker" help:"Keep the group's state although the watermark, the lateness or the windows have changed. Without this flag, the worker refuses such a change."`
+	CommitEvery    duration   `group:"Worker" placeholder:"D" default:"1s" help:"How often each partition commits its results and its state. Default: ${default}."`
+	SessionTimeout duration   `group:"Worker" placeholder:"D" default:"10s" help:"How long a worker may miss its heartbeats before the others take over its partitions. Default: ${default}."`
+	Replicas       int        `group:"Worker" placeholder:"N" help:"The number of replicas for the streams or topics that the worker creates. Default: as many as the input has. On Kafka, at least 3 if the cluster has 3 brokers."`
+	Metrics        string     `group:"Worker" placeholder:"ADDR" help:"Serve Prometheus metrics at /metrics on this address, such as localhost:9464."`
+	LogLevel       slog.Level `group:"Worker" placeholder:"L" default:"info" help:"The lowest level to log: debug, info, warn or error. Default: info."`
+	LogFormat      string     `group:"Worker" placeholder:"F" enum:"text,json" default:"text" help:"The format of the log: text or json. Default: text."`
 
-	// jsonKeys makes the key of a result's record the JSON of the row's.
+	// jsonKeys encodes the key of each result's Kafka record as JSON.
 	jsonKeys bool
 }
 
@@ -152,7 +152,7 @@ func serveMetrics(address string, job *connectors.Job, log *slog.Logger) (stop f
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("metrics are no longer served", "error", err)
+			log.Error("the metrics server has stopped; restart the worker to get metrics again", "error", err)
 		}
 	}()
 	log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")

@@ -12,8 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// secret is a flag that takes any next word. The parser would refuse one that
-// starts with a dash, and quote it.
+// secret is a flag that accepts any value. With a plain string, the parser would refuse a value that starts with a
+// dash, and print it in the error.
 type secret string
 
 func (s *secret) Decode(ctx *kong.DecodeContext) error {
@@ -61,7 +61,7 @@ func (s *secrets) inError(err error) error {
 	return retold{err, s.inText(err.Error())}
 }
 
-// retold is an error in other words.
+// retold wraps an error, and replaces its text.
 type retold struct {
 	cause error
 	text  string

@@ -15,15 +15,14 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Config says where a job's messages are. Brokers, Topic and Group are required.
-// All workers of a group must have the same.
+// Config names a job's input and output on Kafka. Brokers, Topic and Group are required. All workers of a group
+// must use the same Config.
 type Config struct {
-	// Brokers are the addresses to start from, as host:port.
+	// Brokers are the bootstrap brokers, as host:port.
 	Brokers []string
-	// Options are for every client that the worker opens: TLS, SASL, a logger
-	// and the like. With kgo.ServerSideBalancer the group uses the protocol of
-	// KIP-848, and the broker's session timeout. The worker sets the options for
-	// consuming and transactions.
+	// Options apply to every client that the worker opens. Use them for TLS, SASL, a logger and the like; the
+	// worker sets the options for consuming and for transactions. With kgo.ServerSideBalancer, the group uses the
+	// protocol of KIP-848, in which the broker sets the session timeout.
 	Options []kgo.Opt
 
 	// Topic is the input. It must not be compacted, and its number of partitions must not change.
@@ -31,28 +30,31 @@ type Config struct {
 	// Group is the consumer group. Its workers share the partitions.
 	Group string
 
-	// Results, DeadLetters and State are topics, created if they are missing.
-	// The defaults are Group.results, Group.dead and Group.state. The state
-	// topic belongs to this group alone.
+	// Results, DeadLetters and State name the topics for the results, the dead letters and the checkpoints. The
+	// worker creates any that are missing. The defaults are Group followed by ".results", ".dead" and ".state". No
+	// other group may use the same state topic.
 	Results, DeadLetters, State string
-	// Repartition is the topic of a job that has one, and Repartition.state holds the
-	// checkpoints of its partitions. Both are the group's alone. The default is Group.repartition.
+	// Repartition names the topic for the repartitioned events, if the job has a repartition. The checkpoints of
+	// its partitions go to the same name followed by ".state". No other group may use either topic. The default is
+	// Group followed by ".repartition".
 	Repartition string
 
-	// WindowTimestamps gives a result's record the last millisecond of its window as its timestamp, so that
-	// another job can window on that. The default is the time of the commit. Kafka deletes records by their
-	// timestamps, so a new topic of results then gets no time limit, and a worker stops rather than publish
-	// a result that is older than half of the limit.
+	// WindowTimestamps sets the timestamp of a result's record to the last millisecond of its window, so that
+	// another job can use it as event time. By default it is the time of the commit.
+	//
+	// Kafka's retention goes by these timestamps, and would delete the results for old data at once. So the worker
+	// creates the results topic without a time limit. If the topic has one, the worker stops rather than publish a
+	// result that is older than half of it.
 	WindowTimestamps bool
 
-	// Replicas applies to the topics that are created. The default is 3, or the
-	// number of brokers if that is less, but never fewer than the input has.
+	// Replicas is the replication factor of the topics that the worker creates. The default is 3, or the number of
+	// brokers if there are fewer, but never less than the input's.
 	Replicas int
-	// SessionTimeout is how long a silent worker keeps its partitions. The
+	// SessionTimeout is how long a worker may miss its heartbeats before the others take over its partitions. The
 	// default is 10 s. Brokers usually refuse less than 6 s.
 	SessionTimeout time.Duration
-	// TransactionTimeout is how long a commit may take, and so how long a killed
-	// worker without a successor holds up readers. The default is a minute.
+	// TransactionTimeout is how long a commit may take. It is also how long the open transaction of a killed
+	// worker can block readers, if no other worker takes over. The default is a minute.
 	TransactionTimeout time.Duration
 }
 
@@ -112,7 +114,8 @@ func badConfig(format string, args ...any) error {
 }
 
 func (c Config) newClient(own ...kgo.Opt) (*kgo.Client, error) {
-	// A lease's client reads one partition, so a fetch session saves nothing. And franz-go's Close races with its own fetches to end one.
+	// Fetch sessions are off. They save nothing for a client that reads one partition, and franz-go's Close races
+	// with its own fetches when it ends one.
 	client, err := kgo.NewClient(slices.Concat(
 		[]kgo.Opt{kgo.ClientID("tidemark"), kgo.DisableFetchSessions()}, c.Options, []kgo.Opt{kgo.SeedBrokers(c.Brokers...)}, own)...)
 	if err != nil {

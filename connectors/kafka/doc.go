@@ -1,10 +1,10 @@
-// Package kafka runs a job on Apache Kafka, or a broker that has its protocol
-// and its transactions.
+// Package kafka runs a job from package connectors on Apache Kafka, or on a broker with the same protocol and
+// transactions. Call [Run] in each worker process.
 //
-// A consumer group gives each partition to one worker. One transaction commits
-// a partition's results, dead letters and checkpoint, which lies in a compacted
-// topic. It is refused if another worker has claimed the partition since.
+// A consumer group assigns each partition to one worker. One transaction commits a partition's results, its dead
+// letters and its checkpoint, which is stored in a compacted topic. The broker refuses that transaction if another
+// worker has taken over the partition.
 //
-// Read the results with isolation.level=read_committed: other readers also see
-// those of aborted transactions. See docs/scaling.md.
+// Read the results with isolation.level=read_committed. Otherwise you also see the results of aborted
+// transactions, which are published again. See docs/scaling.md.
 package kafka

@@ -19,10 +19,12 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// findGroup fits the job to what its group has done so far. It creates nothing, so its refusal holds at the next start too.
+// findGroup checks the group's stored state, and gives the job the repartition that the group already has, if any.
+// It creates nothing, so a worker that it refuses is refused at its next start too.
 func (w *worker) findGroup(ctx context.Context, client *kgo.Client) error {
 	c := w.cfg
-	// A worker writes to the state topic before it leaves any trace. So traces that are found first cannot be newer than the state.
+	// A worker writes to the state topic before it commits offsets or results. Looking for those first ensures
+	// that a worker which is starting at the same time is not mistaken for lost state.
 	trace, err := w.findTrace(ctx, client)
 	if err != nil {
 		return err
@@ -62,7 +64,8 @@ func (w *worker) findTrace(ctx context.Context, client *kgo.Client) (string, err
 			return fmt.Sprintf("group %s has committed offsets in topic %s", c.Group, c.Topic), nil
 		}
 	}
-	// Offsets expire a week after the last worker has left. A topic that the user has named may be another group's too.
+	// Offsets expire a week after the last worker has left, so look at the output topics too. Skip those that the
+	// user has named, since another group may write to them.
 	own := Config{Group: c.Group}.withDefaults()
 	for _, topic := range []string{c.Results, c.DeadLetters} {
 		if topic != own.Results && topic != own.DeadLetters {
@@ -83,8 +86,8 @@ func (w *worker) groupOffsets(ctx context.Context, client *kgo.Client) (kadm.Off
 	return offsets, nil
 }
 
-// The metadata of a task's offset is the position of its checkpoint, and its note for the other workers.
-// An offset that an operator has reset has none, and so is not taken for a checkpoint's.
+// The metadata of a task's committed offset holds its checkpoint's position, and its progress note for the other
+// workers. An offset that someone has reset has no metadata, so it is not mistaken for a checkpoint's position.
 const metadataFormat = "checkpoint=%d %s"
 
 func parseMetadata(metadata string) (position int64, note string) {
@@ -120,7 +123,7 @@ func everWritten(topic map[int32]extent) bool {
 	return false
 }
 
-// extents returns those of a topic that the worker writes, or none if it does not exist.
+// extents returns the offsets of each partition of an output topic, or nil if the topic does not exist.
 func (w *worker) extents(ctx context.Context, client *kgo.Client, topic string) (map[int32]extent, error) {
 	_, err := describe(ctx, client, topic)
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
@@ -146,7 +149,8 @@ func (w *worker) extents(ctx context.Context, client *kgo.Client, topic string) 
 	return all, nil
 }
 
-// storedMode reads the state topic from its start, and fences nobody. Any checkpoint with state will do, since the mode never changes after that.
+// storedMode reads the state topic from its start, and fences no owner. The first checkpoint with state is enough,
+// since a group's mode never changes.
 func (w *worker) storedMode(ctx context.Context, state map[int32]extent) (mode partition.Mode, err error) {
 	unread := map[int32]kgo.Offset{}
 	for p, e := range state {

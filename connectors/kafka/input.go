@@ -42,8 +42,8 @@ func (l *lease) Locate(ctx context.Context, t eventtime.Time) (int64, error) {
 	return first, err
 }
 
-// A message's stamp is its leader epoch, plus one. With it the client asks the
-// broker whether the log has been cut since, even if it has grown again.
+// A message's Stamp is its leader epoch plus one. The client sends that epoch to the broker to learn whether the
+// log was truncated since, even if it has grown again.
 
 func (l *lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error) {
 	topic, err := describe(ctx, l.client, l.input)
@@ -80,7 +80,8 @@ func (l *lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Book
 	return at, nil
 }
 
-// skipDeleted counts no loss in the group's own log, whose packs are numbered.
+// skipDeleted moves on to the log's start, and counts the messages skipped as lost. It counts none in the
+// repartition log, whose receiver detects a loss from the numbers of the packs.
 func (l *lease) skipDeleted(start int64) {
 	if !l.task.Own {
 		l.lost += max(0, start-max(l.next, l.settled))
@@ -156,7 +157,7 @@ func messageOf(r *kgo.Record) partition.Message {
 	return m
 }
 
-// backlog also notices that all which was left to read has been deleted.
+// backlog returns the number of offsets left to read. It also detects that retention has deleted them all.
 func (l *lease) backlog(ctx context.Context) (int64, error) {
 	end, err := l.offset(ctx, logEnd, readAll)
 	if err != nil || end <= l.next {
@@ -169,7 +170,8 @@ func (l *lease) backlog(ctx context.Context) (int64, error) {
 	return max(0, end-l.next), err
 }
 
-// progress is the offset that shows no lag once all messages are committed: markers may follow the last.
+// progress returns the offset to commit for the group. Once all messages are processed it includes the transaction
+// markers after the last one, so that monitoring tools show no lag.
 func (l *lease) progress(position int64) int64 {
 	if position == l.polled {
 		return l.next

@@ -22,9 +22,9 @@ import (
 // take some twenty times as much room there. A batch that is larger is fetched all the same.
 const fetchBytes = 256 << 10
 
-// lease owns a partition through a client with the partition's transactional
-// ID. The client is never used after a failed transaction, since it would mend
-// itself, and go on from a state that may be out of date.
+// lease owns a partition through a client with the partition's transactional ID. The client is never used after a
+// failed transaction, because it would recover by itself, and the task would continue from state that may be out
+// of date.
 type lease struct {
 	w            *worker
 	task         partition.Task
@@ -110,7 +110,7 @@ func (l *lease) Commit(ctx context.Context, c runner.Commit) error {
 	return nil
 }
 
-// Announce also deletes the packs that are committed.
+// Announce commits the group's offset with the note, and deletes the packs that the task has read and committed.
 func (l *lease) Announce(ctx context.Context, note string) error {
 	var err error
 	if l.task.Own && l.deleted < l.position {
@@ -139,7 +139,8 @@ func (l *lease) record(output partition.Output) kgo.Record {
 	return r
 }
 
-// checkRetention ends the worker if a result has a timestamp by which Kafka would delete it before its readers can be expected to have it.
+// checkRetention stops the worker if a result's timestamp is so old that Kafka could delete the result before it
+// is read.
 func (w *worker) checkRetention(records []kgo.Record) error {
 	if !w.cfg.WindowTimestamps || w.retention == 0 {
 		return nil
@@ -158,7 +159,7 @@ func (w *worker) checkRetention(records []kgo.Record) error {
 func (l *lease) transact(ctx context.Context, records []*kgo.Record) error {
 	ctx, cancel := context.WithTimeout(ctx, l.w.cfg.TransactionTimeout)
 	defer cancel()
-	// Records that may have reached the broker are given up only with the client.
+	// Closing the client is the only way to abandon records that may have reached the broker.
 	defer context.AfterFunc(ctx, l.Close)()
 
 	err := l.client.BeginTransaction()

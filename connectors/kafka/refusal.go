@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
-// refusal is an error that trying again cannot mend. Its text names the remedy.
+// refusal is an error that a retry cannot fix. Its text names the remedy.
 type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
@@ -16,8 +16,8 @@ const neededRights = "A worker needs Read and DescribeConfigs on the input; Read
 	"Read on that of state; and Write on the transactional IDs that start with %s. " +
 	"A repartition needs Read, Write and DescribeConfigs on its two topics, and Delete on the first"
 
-// vet returns err. If only an operator can mend it, vet adds the remedy and ends the worker.
-// right is what the failed request needed, such as "Read on topic trips".
+// vet returns err. If a person must fix its cause, vet adds the remedy and stops the worker. right is the ACL that
+// the failed request needed, such as "Read on topic trips".
 func (w *worker) vet(err error, right string) error {
 	remedy := w.remedy(err, right)
 	if remedy == "" {
@@ -59,11 +59,11 @@ func (w *worker) remedy(err error, right string) string {
 	case kerr.InvalidReplicationFactor:
 		return "ask for no more replicas than there are brokers"
 	case kerr.MessageTooLarge, kerr.RecordListTooLarge:
-		return "a topic takes smaller batches than when the worker started; start it again, and it will fit them"
+		return "a topic takes smaller batches than when the worker started; start it again, so that it reads the topic's new max.message.bytes"
 	case kerr.InvalidTimestamp:
 		return "a record's timestamp is too far from the broker's clock; raise the topic's message.timestamp.after.max.ms or message.timestamp.before.max.ms"
 	case kerr.InvalidRecord, kerr.PolicyViolation:
-		return "a rule of the broker or the topic forbids this; lift it, or name a topic that is free of it"
+		return "a policy of the broker or a validation rule of the topic forbids this; remove the rule, or use another topic"
 	}
 	return ""
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/tidemark/tidemark/connectors/internal/runner"
 )
 
-// A checkpoint lies in the partition of the state topic that has its number, as
-// chunks with the keys 0, 1, 2 and so on. A delta adds chunks. Compaction leaves the last checkpoint.
+// A task's checkpoint is stored in its partition of the state topic, as chunks with the keys 0, 1, 2 and so on. A
+// delta adds further chunks. So compaction keeps exactly the last checkpoint.
 const (
 	chunkBytes = 512 << 10
 	firstKey   = "0"

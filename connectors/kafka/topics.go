@@ -35,7 +35,7 @@ type layout struct {
 	replicas   int // of a new topic
 }
 
-// prepare creates the missing topics, and checks that all can serve.
+// prepare creates the missing topics, and checks the settings of all of them.
 func (w *worker) prepare(ctx context.Context) error {
 	client, err := w.cfg.newClient()
 	if err != nil {
@@ -66,13 +66,14 @@ func (w *worker) prepare(ctx context.Context) error {
 			return fmt.Errorf("topic %s: %w", topic, err)
 		}
 		if found, needed := w.partitions[topic], w.partitionsFor(topic); (w.isOwn(topic) || w.holdsState(topic)) && found != needed {
-			return badConfig("topic %s has %d partitions, and this job needs %d: it is of another repartition or input, so start a new group", topic, found, needed)
+			return badConfig("topic %s has %d partitions, and this job needs %d: it was created for another repartition or input, so start a new group", topic, found, needed)
 		}
 	}
 	return nil
 }
 
-// persist repeats a call for as long as its error may pass. A new topic takes a moment to reach every broker.
+// persist retries call for as long as its error is temporary. For example, a new topic takes a moment to reach
+// every broker.
 func (w *worker) persist(ctx context.Context, call func() error) error {
 	for backoff := new(runner.Backoff); ; {
 		err := call()
@@ -123,7 +124,7 @@ type description struct {
 	replicas, brokers int
 }
 
-// describe asks a broker, where the admin client might answer from its cache.
+// describe sends its own metadata request, because the admin client could answer from its cache.
 func describe(ctx context.Context, client kmsg.Requestor, topic string) (description, error) {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}

@@ -32,10 +32,9 @@ type worker struct {
 	records recordPool
 }
 
-// Run works on job's share of the partitions until ctx ends. Then it commits,
-// hands the partitions over and returns nil. Once it has reached the cluster it
-// waits out what may pass, such as the loss of a broker, and returns an error
-// only for what cannot, such as a missing right or a checkpoint of another job.
+// Run runs one worker of the job's group until ctx ends. It then commits, releases its partitions and returns nil.
+// Once it has reached the cluster, it retries after temporary failures, such as the loss of a broker. It returns
+// an error only for a permanent one, such as a missing ACL or a checkpoint of another job.
 func Run(ctx context.Context, job *connectors.Job, cfg Config) error {
 	w, err := newWorker((*partition.Job)(job), cfg)
 	if err != nil {
@@ -112,7 +111,7 @@ func (w *worker) run(ctx context.Context) error {
 	return err
 }
 
-// watch looks after the group and the topics until ctx ends.
+// watch reports the group's errors and checks the topics periodically, until ctx ends.
 func (w *worker) watch(ctx context.Context, group *kgo.Client, topics []string) {
 	for ctx.Err() == nil {
 		polling, cancel := context.WithTimeout(ctx, lookEvery)
@@ -121,12 +120,13 @@ func (w *worker) watch(ctx context.Context, group *kgo.Client, topics []string) 
 		}
 		cancel()
 		if err := errors.Join(w.checkInput(ctx, group), w.checkInputPolicy(ctx, group), w.checkStateTopics(ctx, group)); err != nil && ctx.Err() == nil {
-			w.log.Warn("could not look at the topics", "error", err)
+			w.log.Warn("the periodic check of the topics failed", "error", err)
 		}
 	}
 }
 
-// topicsOf returns the one that a task reads, and the one that has its checkpoint, in the partition of the same number.
+// topicsOf returns the topic that a task reads, and the topic of its checkpoint. The task uses the same partition
+// number in both.
 func (w *worker) topicsOf(task partition.Task) (input, state string) {
 	if task.Own {
 		return w.cfg.Repartition, w.cfg.ownState()

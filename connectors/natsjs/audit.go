@@ -12,8 +12,8 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// A consumer passes over deleted messages without a word, and a new one starts at any
-// sequence of any stream with the name. So a reader compares the stream with its bookmark.
+// A JetStream consumer silently skips deleted messages, and cannot tell that its stream was replaced by another of
+// the same name. So a reader detects both by comparing the stream with its bookmark.
 
 var errNoLeader = errors.New("has no leader")
 
@@ -32,7 +32,8 @@ func birthOf(stream jetstream.Stream) string {
 	return stream.CachedInfo().Created.UTC().Format(time.RFC3339Nano)
 }
 
-// recognise checks that the stream is the one that the bookmark is of, and completes that.
+// recognise checks that the stream is still the one that the bookmark refers to, and fills in the bookmark's
+// Input.
 func (r *reader) recognise(ctx context.Context) error {
 	stream, err := r.w.lookUp(ctx, r.stream)
 	ends := func() bool { return err == nil && int64(stream.CachedInfo().State.LastSeq)+1 < r.at.Next }
@@ -62,7 +63,7 @@ func (r *reader) recognise(ctx context.Context) error {
 	return nil
 }
 
-// findLast looks for the last message that was read.
+// findLast reports whether the stream has a message at the last position read, and whether it is the same message.
 func (r *reader) findLast(ctx context.Context, stream jetstream.Stream) (found, same bool, err error) {
 	if r.at.Stamp == 0 {
 		return false, false, nil
@@ -76,8 +77,9 @@ func (r *reader) findLast(ctx context.Context, stream jetstream.Stream) (found, 
 	return true, last.Time.UnixNano() == r.at.Stamp, nil
 }
 
-// audit counts the sequences that the stream has deleted, and that the reader has neither had nor passed
-// over. Nothing says whose they were, so each partition counts an even share. Packs are numbered, and need no audit.
+// audit estimates how many of the partition's messages the stream has deleted before they were read. The stream
+// does not say which partition a deleted message was in, so each partition counts an equal share. The repartition
+// log needs no audit, since its messages are numbered.
 func (r *reader) audit(ctx context.Context, batch *runner.Batch) error {
 	if r.task.Own {
 		return nil
@@ -87,7 +89,7 @@ func (r *reader) audit(ctx context.Context, batch *runner.Batch) error {
 		return err
 	}
 	if birthOf(stream) != r.at.Input {
-		return fmt.Errorf("stream %s is a new one", r.stream) // the next consumer looks closer
+		return fmt.Errorf("stream %s has been created again", r.stream) // the next poll's recognise decides whether that is fatal
 	}
 	oldest, err := r.oldest(ctx, stream)
 	if err != nil {
@@ -104,7 +106,7 @@ func (r *reader) audit(ctx context.Context, batch *runner.Batch) error {
 		batch.Lost = (missing + shares - 1) / shares
 	}
 	if batch.Settled = oldest; batch.Backlog == 0 {
-		batch.Settled = max(oldest, r.end) // all else that the stream had before this fetch is other partitions'
+		batch.Settled = max(oldest, r.end) // any other message from before this fetch is in another partition
 	}
 	if r.at.Stamp == 0 && len(batch.Messages) == 0 && batch.Backlog == 0 {
 		_, err := stream.GetLastMsgForSubject(ctx, r.subject)

@@ -12,40 +12,40 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// Config says where a job's messages are. Only Subject and Group are required.
-// All workers of a group must have the same.
+// Config names a job's input and output on NATS. Only Subject and Group are required. All workers of a group must
+// use the same Config.
 type Config struct {
-	// Subject is the input. Producers publish on Subject.KEY, where KEY is one
-	// token, and the stream stores the message on Subject.N, the key's partition.
+	// Subject is the input. Producers publish on Subject.KEY, where KEY is one token. The stream stores the
+	// message on Subject.N, where N is the key's partition.
 	Subject string
-	// Stream names the stream that holds the input. By default it is found by
-	// its subjects. If there is none, it is created.
+	// Stream names the stream that holds the input. The default is the stream that has the subject. It is created
+	// if there is none.
 	Stream string
-	// Partitions is their number. By default it is read from the stream's
-	// subject transform, and is 8 for a new stream.
+	// Partitions is the number of input partitions. The default is the number in the stream's subject transform,
+	// or 8 for a new stream. A worker stops if the stream's number changes.
 	Partitions int
 
-	// Domain is that of JetStream, as for a hub behind a leaf node. The default is the server's own.
+	// Domain is the JetStream domain, such as that of a hub behind a leaf node. The default is the server's own.
 	Domain string
 
 	// Group names the job. Workers of one group share the partitions.
 	Group string
-	// Prefix starts the subject of all that the group publishes: results on
-	// Prefix.results.N, and dead letters on Prefix.dead.N. The default is
-	// tidemark.Group.
+	// Prefix starts all subjects that the group publishes on. Results go to Prefix.results.N, and dead letters to
+	// Prefix.dead.N. The default is "tidemark." followed by Group.
 	Prefix string
 
-	// Replicas applies to the streams that are created. The default is that of
-	// the input stream, or 1.
+	// Replicas is the number of replicas of the streams that the worker creates. The default is that of the input
+	// stream, or 1.
 	Replicas int
-	// MaxBytes, if positive, is the size of the input's and the group's streams, if they are created.
-	// A full input stream deletes its oldest messages. A full stream of the group holds the commits back.
+	// MaxBytes, if positive, is the size limit of the input and output streams, if the worker creates them. A full
+	// input stream deletes its oldest messages. A full output stream makes the commits wait.
 	MaxBytes int64
-	// MaxAge, if positive, is how long results and dead letters are kept. The workers delete older ones, since
-	// the server's max_age also deletes checkpoints. They take over a max_age that they find on the group's stream.
+	// MaxAge, if positive, is how long results and dead letters are kept. The workers delete older ones
+	// themselves, because the stream's max_age would also delete checkpoints. If they find a max_age on the output
+	// stream, they remove it, and use its value as the default for MaxAge.
 	MaxAge time.Duration
-	// SessionTimeout is how long a silent worker keeps its partitions. The
-	// default is 10 s, and the least 1 s.
+	// SessionTimeout is how long a worker may miss its heartbeats before the others take over its partitions. The
+	// default is 10 s, and the minimum is 1 s.
 	SessionTimeout time.Duration
 }
 
@@ -75,7 +75,7 @@ func (c Config) check() error {
 	case !validSubject.MatchString(c.Prefix):
 		return badConfig("the prefix %q must be a subject without wildcards", c.Prefix)
 	case strings.HasPrefix(c.Prefix+".", c.Subject+"."):
-		return badConfig("the prefix %q lies within the input %q", c.Prefix, c.Subject)
+		return badConfig("the prefix %q lies within the input %q, so the worker would read its own output; choose another prefix", c.Prefix, c.Subject)
 	case c.Partitions < 0 || c.Partitions > maxPartitions:
 		return badConfig("the number of partitions must be from 1 to %d", maxPartitions)
 	case c.Replicas < 0 || c.Replicas > 5:
@@ -83,9 +83,9 @@ func (c Config) check() error {
 	case c.Domain != "" && !validToken.MatchString(c.Domain):
 		return badConfig("the domain %q must be one token of a subject", c.Domain)
 	case c.MaxBytes < 0:
-		return badConfig("the size of the streams is negative")
+		return badConfig("--max-bytes (in Go, Config.MaxBytes) must not be negative")
 	case c.MaxAge < 0:
-		return badConfig("the age of the results to keep is negative")
+		return badConfig("--max-age (in Go, Config.MaxAge) must not be negative")
 	case c.SessionTimeout < time.Second:
 		return badConfig("the session timeout must be at least 1s")
 	}
@@ -96,7 +96,7 @@ func badConfig(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", slicer.ErrConfig, fmt.Sprintf(format, args...))
 }
 
-// These names are found again by later releases, and so cannot change.
+// Existing groups have streams and subjects with these names, so the names must not change.
 
 func (c Config) outputStream() string  { return "TIDEMARK_" + c.Group }
 func (c Config) workersStream() string { return "TIDEMARK-WORKERS_" + c.Group }
@@ -110,7 +110,7 @@ func (c Config) ownSubjects() string     { return c.Prefix + ".repartition.*" }
 
 func (c Config) workerSubject(id string) string { return c.Prefix + ".workers." + id }
 
-// A task's note lies among the heartbeats, whose IDs never start like this.
+// The tasks' progress notes share a stream with the heartbeats. No worker ID starts with this prefix.
 const notePrefix = "progress-"
 
 func (c Config) noteSubject(task int) string { return c.workerSubject(notePrefix + strconv.Itoa(task)) }

@@ -1,8 +1,8 @@
-// Package natsjs runs a job on NATS JetStream, 2.12 or later.
+// Package natsjs runs a job from package connectors on NATS JetStream. It needs nats-server 2.12 or later. Call
+// [Run] in each worker process.
 //
-// The server partitions the input by a subject transform, and gives each
-// partition to one worker through a pinned consumer. Results, dead letters and
-// checkpoints share the stream TIDEMARK_GROUP, so that an atomic batch commits
-// them together. The batch is refused if another worker has claimed the
-// partition since. See docs/scaling.md.
+// The input stream's subject transform divides the messages into partitions, and the server pins one worker to
+// each partition. Results, dead letters and checkpoints all go to one stream, TIDEMARK_GROUP, so that an atomic
+// batch can commit them together. The server refuses that batch if another worker has taken over the partition.
+// See docs/scaling.md.
 package natsjs

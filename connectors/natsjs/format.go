@@ -17,13 +17,13 @@ const (
 type head struct {
 	// lease makes the heads of two owners differ.
 	lease string
-	// chunks are the stream sequences of the pieces of some bodies, which are to be joined.
+	// chunks are the stream sequence numbers of the messages that, when concatenated, hold the bodies.
 	chunks []uint64
 	// sent counts the messages of the body's outbox that have been published.
 	sent uint64
 }
 
-// body is a layer of a checkpoint, or the outputs that did not fit into its batch.
+// body holds one layer of a checkpoint, or the outputs of a commit that do not fit in one batch.
 type body struct {
 	checkpoint []byte
 	outbox     []partition.Output

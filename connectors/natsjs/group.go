@@ -12,10 +12,12 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// Every task gets a head before the group's first heartbeat, and before anything is purged from its stream.
-// So a head that is missing later has been lost, and is never taken for the start of a new group.
+// Every task gets a head, the message that lists its checkpoint, before the group's first heartbeat and before
+// anything is purged from the output stream. So a head that is missing later must have been lost, and cannot be
+// mistaken for a new group.
 
-// checkOutputKept refuses to make the group's stream again, since its results have been read.
+// checkOutputKept refuses to create the output stream for a group that has run before, since that would publish
+// its results again.
 func (w *worker) checkOutputKept(ctx context.Context) error {
 	if worked, err := w.everWritten(ctx, w.cfg.workersStream()); err != nil || !worked {
 		return err
@@ -34,7 +36,8 @@ func (w *worker) everWritten(ctx context.Context, name string) (bool, error) {
 	return err == nil && stream.CachedInfo().State.LastSeq > 0, err
 }
 
-// prepareGroup fits the job to what its group has done so far, and gives a new group its heads.
+// prepareGroup gives the job the repartition that the group already has, if any, and writes the first heads of a
+// new group.
 func (w *worker) prepareGroup(ctx context.Context) error {
 	mode, err := w.storedMode(ctx)
 	if err != nil {
@@ -77,7 +80,7 @@ func (w *worker) headLost(task partition.Task) error {
 		w.cfg.checkpointSubject(task.Number, "*"), w.cfg.outputStream())
 }
 
-// storedMode reads checkpoints until one has state, and fences nobody.
+// storedMode returns the mode in the first checkpoint that has state. It fences no owner.
 func (w *worker) storedMode(ctx context.Context) (mode partition.Mode, err error) {
 	for p := 0; p < w.cfg.Partitions && !mode.Known(); p++ {
 		l := &ledger{w: w, task: partition.Task{Number: p, Reads: p}}

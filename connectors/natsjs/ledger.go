@@ -23,17 +23,16 @@ const (
 
 // ledger commits a partition's outputs and checkpoints.
 //
-// A checkpoint is first stored in chunks, which mean nothing yet. Then one
-// atomic batch publishes the outputs and a head that lists the chunks, provided
-// that the last head is still this ledger's. Outputs that outgrow a batch are
-// stored in chunks too, and go out in several batches whose heads count
-// them, so that a successor can finish the work.
+// It first stores the checkpoint in chunks, which have no effect until a head lists them. Then one atomic batch
+// publishes the outputs and that head, on the condition that the previous head is still this ledger's. Outputs
+// that do not fit in one batch are stored in chunks too, and are published in several batches. The head of each
+// batch counts the outputs so far, so that the next owner can publish the rest.
 type ledger struct {
 	w        *worker
 	task     partition.Task
 	head     head
 	sequence uint64 // of head
-	// position is that of the last checkpoint. The task's packs before purged are gone.
+	// position is the last checkpoint's position in the input. The task's packs before purged have been deleted.
 	position, purged int64
 }
 
@@ -95,7 +94,7 @@ func (l *ledger) Commit(ctx context.Context, c runner.Commit) error {
 	return nil
 }
 
-// Announce also deletes the packs that are committed.
+// Announce publishes the note, and deletes the packs that the task has read and committed.
 func (l *ledger) Announce(ctx context.Context, note string) (err error) {
 	if l.task.Own && l.purged < l.position {
 		packs := l.w.cfg.ownSubject(l.task.Reads)
@@ -127,7 +126,7 @@ func (l *ledger) commitInParts(ctx context.Context, outputs []partition.Output, 
 // purge is safe even for a stale owner, since whatever a successor commits comes later in the stream.
 func (l *ledger) purge(ctx context.Context, subject string, before uint64) {
 	if err := l.w.output.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(before)); err != nil {
-		l.w.log.Warn("old messages stay until a later commit", "subject", subject, "error", err)
+		l.w.log.Warn("could not delete old checkpoint chunks; a later commit will delete them", "subject", subject, "error", err)
 	}
 }
 
@@ -183,7 +182,8 @@ func (l *ledger) load(ctx context.Context) (body, error) {
 	return decodeBody(data)
 }
 
-// explainMissingChunk relies on an owner to purge chunks only after it has written a new head.
+// explainMissingChunk tells a takeover from lost state. An owner purges chunks only after it has written a new
+// head, so without a newer head the chunk is lost.
 func (l *ledger) explainMissingChunk(ctx context.Context) error {
 	switch last, err := l.lastHead(ctx); {
 	case err != nil:
@@ -194,12 +194,13 @@ func (l *ledger) explainMissingChunk(ctx context.Context) error {
 	return l.w.headLost(l.task)
 }
 
-// ageless returns a message that a running server spares from a max_age, until a worker has removed that.
+// ageless returns a message that is marked never to expire. That protects it from a max_age on a running server,
+// until a worker removes that setting.
 func ageless(subject string, data []byte) *nats.Msg {
 	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{jetstream.MsgTTLHeader: {"never"}}}
 }
 
-// lastHead has the sequence 0 if there is no head.
+// lastHead returns the partition's newest head, or a message with the sequence 0 if there is none.
 func (l *ledger) lastHead(ctx context.Context) (*jetstream.RawStreamMsg, error) {
 	last, err := l.w.output.GetLastMsgForSubject(ctx, l.subject("head"))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -210,9 +211,9 @@ func (l *ledger) lastHead(ctx context.Context) (*jetstream.RawStreamMsg, error) 
 	return last, nil
 }
 
-// advance publishes the outputs and the next head as one. An error does not say
-// whether they landed, so the head is read again. If it has not changed, another
-// attempt is safe: all expect the same last head, and only one can find it.
+// advance publishes the outputs and the next head atomically. An error does not say whether they were stored, so
+// advance then reads the head again. If it is unchanged, a retry is safe: every attempt requires the same previous
+// head, so at most one can succeed.
 func (l *ledger) advance(ctx context.Context, outputs []partition.Output, next head) error {
 	data := next.encode()
 	for backoff := new(runner.Backoff); ; {
@@ -234,7 +235,7 @@ func (l *ledger) advance(ctx context.Context, outputs []partition.Output, next h
 		}
 		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstreamext.JSErrCodeBatchPublishExceedsLimit {
 			l.w.batchSize.Store(int64(max(2, (len(outputs)+1)/2)))
-			return fmt.Errorf("batches will be smaller from now on: %w", err)
+			return fmt.Errorf("the server refused a batch as too large, so batches will be smaller from now on: %w", err)
 		}
 		if l.w.js.Conn().IsClosed() || !backoff.Wait(ctx) {
 			return err

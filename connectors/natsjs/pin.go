@@ -16,12 +16,11 @@ const (
 	pinHeader     = "Nats-Pin-Id"
 )
 
-// pin is the ownership of a partition: the server pins one client to the
-// partition's consumer for as long as that client keeps asking.
+// pin is the ownership of a partition. The server pins one client to the partition's consumer, for as long as that
+// client keeps fetching from it.
 //
-// A server pins only when it delivers, so the consumer reads the heartbeats,
-// which never run dry. The events are read apart from it, from the checkpoint's
-// position, and no acknowledgement matters.
+// A server pins a client only when it delivers a message, so this consumer reads the heartbeats, which never stop.
+// The events are read through another consumer, from the checkpoint's position, and acknowledgements play no part.
 type pin struct {
 	w        *worker
 	name, id string
@@ -93,12 +92,12 @@ func (p *pin) confirm(ctx context.Context) error {
 	return runner.ErrFenced
 }
 
-// release spares the successor the session timeout.
+// release unpins the consumer, so that the next owner need not wait for the session timeout.
 func (p *pin) release(ctx context.Context) {
 	if p.confirm(ctx) != nil {
 		return // the request would unpin whoever has it now
 	}
 	if err := p.w.workers.UnpinConsumer(ctx, p.name, priorityGroup); err != nil {
-		p.w.log.Warn("could not release the partition, which will wait for the session timeout", "consumer", p.name, "error", err)
+		p.w.log.Warn("could not release the partition, so another worker will take it over only after the session timeout", "consumer", p.name, "error", err)
 	}
 }

@@ -14,17 +14,16 @@ import (
 )
 
 const (
-	// One fetch is all that a partition holds of its input.
+	// A partition buffers only one fetch of its input.
 	fetchMessages = 4096
 	// fetchBytes is shared out among all partitions, since one worker may have them all.
 	// By default a server drops a connection for which 64 MiB are waiting.
 	fetchBytes = 16 << 20
 )
 
-var errDeliveryLost = errors.New("messages were lost on the way, and will be read again")
+var errDeliveryLost = errors.New("messages were lost between the server and the worker, and will be read again")
 
-// reader reads a partition in order through a consumer of its own, which it
-// replaces after any doubt.
+// reader reads a partition in order, through its own consumer. It replaces the consumer after any error.
 type reader struct {
 	w               *worker
 	task            partition.Task
@@ -141,7 +140,8 @@ func (r *reader) fetch(most int, limits ...jetstream.FetchOpt) (batch runner.Bat
 	return batch, nil
 }
 
-// backlog also notices the loss of the last messages on their way, which leaves no gap.
+// backlog asks the server how many messages are waiting. It also detects that the last messages sent were lost in
+// transit, which leaves no gap for fetch to see.
 func (r *reader) backlog(ctx context.Context) (runner.Batch, error) {
 	info, err := r.consumer.Info(ctx)
 	switch {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 )
 
-// spread returns the member that each partition falls to. Shares differ by at
-// most one. It is rendezvous hashing, so that a change of members moves few
-// partitions. Workers of different releases must agree on it.
+// spread assigns each partition to a member, so that their shares differ by at most one. It uses rendezvous
+// hashing, so a change of members moves few partitions. Workers of different releases must compute the same
+// answer.
 func spread(partitions int, members []string) []string {
 	owners := make([]string, partitions)
 	load := make(map[string]int, len(members))

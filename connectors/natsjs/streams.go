@@ -17,7 +17,8 @@ import (
 	"github.com/tidemark/tidemark/connectors/internal/runner"
 )
 
-// heartbeatBytes is room for thousands of workers, in an account whose streams must each have a size.
+// heartbeatBytes limits the heartbeat stream when Config.MaxBytes is set, since some accounts require a limit on
+// every stream. It is enough for thousands of workers.
 const heartbeatBytes = 1 << 20
 
 // prepare finds or creates the three streams, and completes the configuration
@@ -39,8 +40,8 @@ func (w *worker) prepare(ctx context.Context) error {
 	return nil
 }
 
-// passing reports whether err is of a kind that an election or a worker that
-// starts at the same moment causes.
+// passing reports whether err is temporary: one that a leader election, or another worker starting at the same
+// moment, can cause.
 func passing(err error) bool {
 	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
 		return false
@@ -93,7 +94,7 @@ func (w *worker) prepareInput(ctx context.Context) error {
 	found := stream.CachedInfo().Config
 	c.Replicas = cmp.Or(c.Replicas, found.Replicas)
 	if found.Retention != jetstream.LimitsPolicy {
-		return badConfig("stream %s forgets a message once it is read: it needs the retention policy limits", c.Stream)
+		return badConfig("stream %s forgets a message once it is read, so a worker could not read it again after a failure: it needs the retention policy limits", c.Stream)
 	}
 	if err := w.checkThinning(found); err != nil {
 		return err
@@ -104,7 +105,8 @@ func (w *worker) prepareInput(ctx context.Context) error {
 	return w.checkLastSubject(ctx, stream)
 }
 
-// checkThinning refuses an input that may delete messages while it keeps older ones. A consumer passes over them without a word.
+// checkThinning refuses an input that may delete messages while it keeps older ones, since a consumer skips such
+// gaps silently.
 func (w *worker) checkThinning(input jetstream.StreamConfig) error {
 	var cause, remedy string
 	switch {

@@ -13,19 +13,21 @@ import (
 	"github.com/tidemark/tidemark/eventtime"
 )
 
-// maxAgeKey, in the metadata of the group's stream, holds the max_age that the workers have taken over.
+// maxAgeKey is the metadata key under which the output stream records a max_age that the workers have removed from
+// it.
 const maxAgeKey = "tidemark.max_age"
 
-// keepUp looks after the streams until ctx ends, since their settings may change while the worker runs.
+// keepUp checks the streams periodically until ctx ends, since their settings may change while the worker runs.
 func (w *worker) keepUp(ctx context.Context) error {
 	for doubted := false; runner.Pause(ctx, w.cfg.SessionTimeout/2); {
 		err := w.inspect(ctx)
-		// A server that is starting may deny that it has a stream, so it is asked twice.
+		// A server that is starting may report an existing stream as missing, so a fatal error must occur twice in
+		// a row.
 		if runner.Fatal(err) && doubted {
 			return err
 		}
 		if doubted = runner.Fatal(err); err != nil && ctx.Err() == nil {
-			w.log.Warn("could not look after the streams", "error", err)
+			w.log.Warn("the periodic check of the streams failed; trying again", "error", err)
 		}
 	}
 	return nil
@@ -48,8 +50,9 @@ func (w *worker) inspect(ctx context.Context) error {
 	return errors.Join(w.checkThinning(input.CachedInfo().Config), w.checkPartitions(ctx, input))
 }
 
-// secureOutput keeps the server's limits away from the checkpoints. A server that starts deletes all that is older
-// than the stream's max_age, even the messages that are marked never to expire. So the workers take that limit over.
+// secureOutput checks that no limit of the output stream can delete a checkpoint. It removes a max_age, which trim
+// then applies instead, because a server that starts deletes every message older than that, even one that is
+// marked never to expire.
 func (w *worker) secureOutput(ctx context.Context, output jetstream.Stream) error {
 	found := output.CachedInfo().Config
 	if fault := w.outputFault(found); fault != "" {
@@ -94,8 +97,8 @@ func (w *worker) trim(ctx context.Context, output jetstream.Stream) error {
 	return nil
 }
 
-// sequenceAt returns that of a stream's first message which was stored at t or later, or else the next to come.
-// A server answers this for every stream only by where it starts a consumer.
+// sequenceAt returns the sequence number of the first message stored at t or later, or the next sequence number if
+// there is none. It creates a consumer at t, which is the only way to ask that works for every stream.
 func (w *worker) sequenceAt(ctx context.Context, stream string, t time.Time) (uint64, error) {
 	consumer, err := w.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: &t,

@@ -27,7 +27,7 @@ const (
 	// in a stream, which all workers share.
 	defaultBatchSize = 1000
 	openBatches      = 8
-	// upkeep is the number in the crew of the work that belongs to no partition.
+	// upkeep stands in for a partition number, for the goroutine that runs keepUp.
 	upkeep = -1
 )
 
@@ -50,13 +50,12 @@ type worker struct {
 	board      runner.Board
 }
 
-// Run works on job's share of the partitions until ctx ends. Then it commits,
-// hands the partitions over and returns nil. It waits out what may pass, such as
-// an election, and returns an error only for what cannot, such as a checkpoint
-// of another job or a closed connection.
+// Run runs one worker of the job's group until ctx ends. It then commits, releases its partitions and returns nil.
+// It retries after temporary failures, such as a leader election. It returns an error only for a permanent one,
+// such as a checkpoint of another job or a closed connection.
 //
-// The connection carries the TLS settings and credentials. Open it with
-// nats.MaxReconnects(-1), and close it after Run has returned.
+// The connection carries the TLS settings and credentials. Open it with nats.MaxReconnects(-1), and close it after
+// Run has returned.
 func Run(ctx context.Context, conn *nats.Conn, job *connectors.Job, cfg Config) error {
 	w, err := newWorker(conn, (*partition.Job)(job), cfg)
 	if err != nil {
@@ -121,7 +120,8 @@ func (w *worker) run(ctx context.Context) error {
 	return nats.ErrConnectionClosed
 }
 
-// stayMember publishes heartbeats until ctx ends, and then takes the last one back.
+// stayMember publishes heartbeats until ctx ends. It then deletes the last one, so that the other workers take
+// over at once.
 func (w *worker) stayMember(ctx context.Context) {
 	subject, lasting := w.cfg.workerSubject(w.id), context.WithoutCancel(ctx)
 	for healthy := true; ; {
@@ -130,7 +130,7 @@ func (w *worker) stayMember(ctx context.Context) {
 		_, err := w.js.Publish(attempt, subject, nil)
 		cancel()
 		if err != nil && healthy {
-			w.log.Warn("heartbeats are failing", "error", err)
+			w.log.Warn("heartbeats are failing, so other workers may take over this worker's partitions", "error", err)
 		}
 		healthy = err == nil
 		if !runner.Pause(ctx, w.beat()) {
@@ -138,12 +138,12 @@ func (w *worker) stayMember(ctx context.Context) {
 		}
 	}
 	if err := w.workers.Purge(lasting, jetstream.WithPurgeSubject(subject)); err != nil {
-		w.log.Warn("could not leave the group, which will wait for the session timeout", "error", err)
+		w.log.Warn("could not leave the group, so the other workers will take over only after the session timeout", "error", err)
 	}
 }
 
-// takeShare asks for the partitions that fall to this worker, and gives up the
-// others. Workers may disagree for a moment: the pins decide.
+// takeShare asks for the partitions that spread assigns to this worker, and releases the others. Workers may
+// briefly disagree about the assignment, which is safe, since the server pins only one of them to each partition.
 func (w *worker) takeShare(ctx context.Context, crew *runner.Crew) {
 	info, err := w.subjects(ctx, w.cfg.workersStream(), w.cfg.workerSubject("*"))
 	if err != nil {
@@ -253,7 +253,8 @@ type lease struct {
 	*ledger
 }
 
-// Seek also finishes the purge of an earlier owner that ended right after its commit.
+// Seek also records the position, so that Announce deletes any packs that an earlier owner committed but did not
+// delete.
 func (l lease) Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error) {
 	l.position = at.Next
 	return l.reader.Seek(ctx, at)

@@ -24,8 +24,8 @@ type heading struct {
 	length int
 }
 
-// Checkpoint returns the next layer. A delta is to be appended to the last checkpoint, and
-// any other replaces it. If it is not then committed, the processor is of no more use.
+// Checkpoint returns the next layer of the checkpoint. A delta must be appended to the last checkpoint, and any
+// other layer replaces it. If the layer is not then committed, the processor must not be used again.
 func (p *Processor) Checkpoint() (data []byte, delta bool, err error) {
 	h, layer := heading{at: p.at, steps: p.job.Steps()}, p.chain.Next()
 	var state, whole bytes.Buffer
@@ -57,8 +57,8 @@ func (p *Processor) save(w io.Writer, layer codec.Layer) error {
 	return p.state.Save(w, layer)
 }
 
-// Resume returns the processor that goes on from a checkpoint, which is its layers one after the other,
-// or nil for a task that has none. The other arguments are as for [Job.NewProcessor].
+// Resume returns a processor restored from checkpoint, which holds the layers concatenated, or is nil for a new
+// task. adopted reports that the state came from a changed job. The other arguments are as for [Job.NewProcessor].
 func (j *Job) Resume(task Task, source string, maxOutput int, checkpoint []byte) (p *Processor, adopted bool, err error) {
 	restored := func(adopt bool) (*Processor, error) {
 		p, err := j.NewProcessor(task, source, maxOutput)
@@ -67,7 +67,8 @@ func (j *Job) Resume(task Task, source string, maxOutput int, checkpoint []byte)
 		}
 		return p, p.restore(checkpoint, adopt)
 	}
-	// An adoption refuses unfinished work, which the job's own checkpoints may have. So it comes second.
+	// Try a plain restore first, because adoption refuses a checkpoint with undelivered results, which the same
+	// job may have left.
 	if p, err = restored(false); !errors.Is(err, snapshot.ErrOtherJob) {
 		return p, false, err
 	}

@@ -10,7 +10,7 @@ import (
 type direct[K comparable, V, R any] struct {
 	windower[K, V, R, origin]
 	reader   reader[K, V]
-	storable bool // its values are
+	storable bool // a checkpoint can hold unprocessed values of type V
 }
 
 func (spec Spec[K, V, R]) newDirect(p *Processor) (_ changelog.Source[K, R], err error) {
@@ -24,9 +24,9 @@ func (spec Spec[K, V, R]) newDirect(p *Processor) (_ changelog.Source[K, R], err
 }
 
 func (d *direct[K, V, R]) take(messages []Message) (int, error) {
-	const watched = 32 // of each batch
+	const watched = 32 // keys of each batch are checked for being in another partition too
 	n, b := min(len(messages), batchEvents), d.NewBatch()
-	if !d.storable { // so that the outbox can fill between any two events, where there is nothing to store
+	if !d.storable { // a checkpoint cannot hold the rest of a batch, so halt only between events
 		n = 1
 	}
 	d.reader.read(d.p, messages[:n], b)

@@ -15,7 +15,7 @@ import (
 // Rows on their way to the gatherer, and those that wait there, name their window definition by its index.
 var errWindowsMoved = fmt.Errorf("%w: a job with a top or a roll-up may add window definitions after those that it has, but not remove or reorder them", snapshot.ErrOtherJob)
 
-// change is an entry of the packs for a gatherer: a row, or else the end of an advance.
+// change is an entry in a pack for the gatherer: either a row, or the end of a watermark advance.
 type change struct {
 	// due is where the advance went, or the watermark that brings an on-time row. Other rows have MinTime.
 	due  eventtime.Time

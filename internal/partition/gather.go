@@ -12,8 +12,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// gatherer is the engine of the last step. It merges the changelogs of all partitions of the windows
-// into the one that a single operator could have written: a change waits until no partition can send an earlier one.
+// gatherer is the engine of the last step. It merges the changelogs of all partitions of the windows step into the
+// order that a single operator could have produced. A change waits until no partition can send an earlier one.
 type gatherer[K comparable, R any] struct {
 	p *Processor
 	unpacker

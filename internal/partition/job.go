@@ -1,9 +1,10 @@
 // Package partition turns the messages of one partition of a broker into outputs
-// and checkpoints. It does no I/O: the connectors run what the command, or a user
-// through package connectors, describes here.
+// and checkpoints. It does no I/O. The command and package connectors build a [Job],
+// and the broker's connector feeds each of its [Processor] values.
 //
-// A job has up to three steps. Each has its own partitions, and sends packs to those of the next
-// through a log of the group's own. Without a repartition the windows are the only step.
+// A job has up to three steps, and a task is one partition of one step. A task sends its output to the
+// next step in packs, which are batches of encoded entries. They travel through the repartition log, a topic
+// or set of subjects that belongs to the group. Without a repartition, the windows are the only step.
 //
 //	route    one for each partition of the input: decodes, and finds the watermark
 //	windows  as many as asked for, each with a share of the keys
@@ -22,7 +23,8 @@ import (
 
 const maxRepartition = 1000
 
-// Settings are those of a job that have no types. Package connectors documents them.
+// Settings are the settings of a job that do not depend on its type parameters. See connectors.Config for their
+// meaning.
 type Settings struct {
 	Repartition                            int
 	Keyed, PerPartition, AcceptLoss, Adopt bool
@@ -50,7 +52,7 @@ func (s Settings) check() error {
 	return fmt.Errorf("%w: %s", slicer.ErrConfig, fault)
 }
 
-// Job is a checked [Plan], without its types.
+// Job is a validated [Plan], with its type parameters erased.
 type Job struct {
 	settings Settings
 	traits
@@ -65,7 +67,7 @@ type traits struct {
 	// unroutable says why the job cannot have a repartition, and gathered that it must have one.
 	unroutable error
 	gathered   bool
-	// idles says that the others go on without a quiet partition.
+	// idles says that the job has an idle timeout, so a quiet partition does not hold back the results.
 	idles bool
 }
 
@@ -114,7 +116,7 @@ func (j *Job) CommitEvery() time.Duration { return j.settings.CommitEvery }
 // AcceptsLoss reports whether the job goes on without input that was deleted unread.
 func (j *Job) AcceptsLoss() bool { return j.settings.AcceptLoss }
 
-// From is as in Settings.
+// From returns the broker timestamp at which a new group starts.
 func (j *Job) From() eventtime.Time { return j.settings.From }
 
 // Idles reports whether the results go on without a quiet partition.
@@ -123,16 +125,18 @@ func (j *Job) Idles() bool { return j.idles }
 // LimitOutbox replaces [OutboxBytes], so that a test can fill an outbox with little input.
 func (j *Job) LimitOutbox(bytes int) { j.outboxBytes = bytes }
 
-// OwnPartitions returns how many partitions the group's own log has: one for each task that does not read the input.
+// OwnPartitions returns the number of partitions in the repartition log: one for each task that does not read the
+// input.
 func (j *Job) OwnPartitions() int { return len(j.Tasks(0)) }
 
 // Task is one partition of one step.
 type Task struct {
-	// Number counts through all steps, so the input's partitions have their own numbers.
+	// Number identifies the task among all steps. The tasks that read the input come first, so their numbers are
+	// those of their partitions.
 	Number int
 	// Index counts within the step, and says where results and dead letters go.
 	Index int
-	// Own says that it reads the group's own log and not the input, and Reads which partition of that.
+	// Own says that the task reads the repartition log, and not the input. Reads is the partition that it reads.
 	Own   bool
 	Reads int
 
@@ -145,7 +149,8 @@ type Task struct {
 	keyless, filtered bool
 }
 
-// Tasks returns all of them, by number, for one run of a worker on an input with so many partitions. It is for a job from [Job.ForGroup].
+// Tasks returns the job's tasks, in order of Number, for an input with that many partitions. The job must come
+// from [Job.ForGroup]. Call it once for each run of a worker, since the tasks share state.
 func (j *Job) Tasks(inputs int) (tasks []Task) {
 	var seen *sightings
 	if s := j.settings; inputs > 1 && s.Repartition == 0 && !s.PerPartition {
@@ -171,8 +176,9 @@ func (j *Job) Tasks(inputs int) (tasks []Task) {
 // TrustsProducers reports whether the results are right only if no other partition has a key of this one's.
 func (t Task) TrustsProducers() bool { return t.sightings != nil }
 
-// Keyless reports whether they are right only if no other partition has any event.
+// Keyless reports whether the task's results are right only if no other partition has any event.
 func (t Task) Keyless() bool { return t.TrustsProducers() && t.keyless }
 
-// MustBeAlone reports whether they are right only if no other partition has any message.
+// MustBeAlone reports whether the task's results are right only if no other partition has any message. With a
+// filter, other partitions may hold messages that are left out.
 func (t Task) MustBeAlone() bool { return t.Keyless() && !t.filtered }

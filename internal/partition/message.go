@@ -9,12 +9,12 @@ type Message struct {
 	// Time is the broker's timestamp.
 	Time    eventtime.Time
 	Headers []Header
-	// Stamp tells this message from another that a log could get at the same position
-	// after it has lost its end. Only the broker knows what it means; 0 is none.
+	// Stamp distinguishes this message from another that gets the same position after the log is truncated. Only
+	// the connector knows what it means. 0 means none.
 	Stamp int64
 }
 
-// Header is one of a message.
+// Header is a message header.
 type Header struct{ Name, Value string }
 
 // Find returns the value of the last header of that name.
@@ -29,15 +29,16 @@ func Find(headers []Header, name string) (value string, ok bool) {
 
 // Bookmark says how far a partition has read, and in which log.
 type Bookmark struct {
-	// Input tells the log from any other that has had its name. It is empty if that is not known.
+	// Input distinguishes the log from an earlier or later one with the same name. It is empty if unknown.
 	Input string
 	// Next is the position after the last message, or 0, and Stamp is that message's.
 	Next, Stamp int64
-	// Settled may lie beyond Next. What the log deletes before it is no loss, or one that was counted.
+	// Settled is the position before which deleted messages are no new loss: they were read, belong to other
+	// partitions, or are already counted. It may lie beyond Next.
 	Settled int64
 }
 
-// Output is a result; or a dead letter, if it has headers; or a pack for the next step.
+// Output is a message to publish: a result, a dead letter (which has headers), or a pack for the next step.
 type Output struct {
 	Key, Value []byte
 	Headers    []Header
@@ -54,7 +55,8 @@ func (o Output) Dead() bool { return len(o.Headers) > 0 }
 // Size is the number of bytes in o's key and value.
 func (o Output) Size() int { return len(o.Key) + len(o.Value) }
 
-// origin is what a dead letter needs of a message. It goes with an event, also into checkpoints.
+// origin holds what a dead letter needs from the original message. It travels with the event, and is stored in
+// checkpoints.
 type origin struct {
 	key      []byte `tidemark:"1"`
 	value    []byte `tidemark:"2"`

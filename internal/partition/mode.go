@@ -39,8 +39,8 @@ func StoredMode(checkpoint []byte, source string) (m Mode, err error) {
 	return m, nil
 }
 
-// ForGroup returns the job as a group runs it on an input with so many partitions. The answer
-// depends on nothing else, so the workers of a new group agree on it without asking each other.
+// ForGroup returns the job with its repartition decided, for an input with that many partitions and a group with
+// the stored mode. The answer depends on nothing else, so the workers of a new group agree without coordinating.
 func (j *Job) ForGroup(inputs int, stored Mode) (*Job, error) {
 	fitted := *j
 	switch s := &fitted.settings; {

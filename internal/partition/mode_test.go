@@ -151,3 +151,17 @@ func TestAnAdoptedJobStillWaitsForItsSources(t *testing.T) {
 		require.Equal(t, map[string]string{"slow 0..10": "3", "fast 0..10": "1"}, c.table())
 	}
 }
+
+func TestADeadLetterNamesASkippedWindow(t *testing.T) {
+	c := newCluster(t, planOf(t, sums(0, tenSeconds)), 1)
+	c.publish(0, "a 1 1", "a 12 1")
+	c.settle()
+	spec := sums(0, tenSeconds, windowtypes.Tumbling(5*time.Minute))
+	spec.Adopt = true
+	require.Empty(t, c.change(planOf(t, spec)))
+	c.publish(0, "a 13 1")
+	c.settle()
+	require.Len(t, c.dead, 1)
+	reason, _ := Find(c.dead[0].Headers, ReasonHeader)
+	require.Contains(t, reason, "already open when its definition was added")
+}

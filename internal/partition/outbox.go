@@ -80,7 +80,7 @@ func (o *Outbox) Outputs() []Output { return o.outputs }
 // Clear follows a commit.
 func (o *Outbox) Clear() { *o = Outbox{limit: o.limit} }
 
-// headerText makes a short line of a text that may quote the input.
+// headerText escapes and truncates a text that may quote the input, so that it is safe in a header.
 func headerText(text string) string {
 	if text = plain.Safe(text); len(text) > maxReason {
 		return strings.ToValidUTF8(text[:maxReason], "") + "..."

@@ -10,8 +10,8 @@ import (
 	"github.com/tidemark/tidemark/snapshot"
 )
 
-// A pack is the entries that one task sends to one of the next step, in as few messages as will hold them.
-// The messages between each two tasks are numbered, so the receiver knows if the broker loses one.
+// A pack is a batch of entries that one task sends to one task of the next step, split over as few messages as
+// possible. The messages between each pair of tasks are numbered, so the receiver notices if the broker loses one.
 const (
 	packBytes = 64 << 10
 	// packRoom is more than a message needs beside its entries and its subject.

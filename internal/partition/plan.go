@@ -33,7 +33,7 @@ type Spec[K comparable, V, R any] struct {
 	Settings
 }
 
-// Event is what a message says. One that is flow.Filtered is at MinTime if it has no time.
+// Event is a decoded message. A filtered event that has no timestamp has the Time MinTime.
 type Event[K comparable, V any] struct {
 	Key    K
 	Time   eventtime.Time
@@ -45,12 +45,14 @@ type Event[K comparable, V any] struct {
 
 // Decoder reads one partition's messages.
 type Decoder[K comparable, V any] interface {
-	// Decode sets the events of one or more leading messages, and returns how many. An error is about the last of those.
+	// Decode decodes one or more leading messages into the same positions of into, and returns how many. An error
+	// applies only to the last of those.
 	Decode(partition int, messages []Message, into []Event[K, V]) (int, error)
 	learner
 }
 
-// learner has learned something from the messages, such as the unit of their times, which goes into the checkpoint.
+// learner is a decoder's state: what it has inferred from the messages, such as the unit of their timestamps. The
+// checkpoint stores it.
 type learner interface {
 	State() []byte
 	Restore(state []byte) error
@@ -59,7 +61,7 @@ type learner interface {
 // Encoder writes one partition's results.
 type Encoder[K comparable, R any] func(slicer.Result[K, R]) (key, value []byte, err error)
 
-// Plan is a job that gives rows of some type, and does not say yet what becomes of them.
+// Plan is a job whose results have the types K and R, and which can still get stages and an encoder.
 type Plan[K comparable, R any] struct {
 	settings Settings
 	traits
@@ -108,7 +110,7 @@ func (spec Spec[K, V, R]) newWindows(p *Processor) (changelog.Source[K, R], erro
 	return spec.newDirect(p)
 }
 
-// storable finds out what a snapshot that holds no T would not show.
+// storable returns an error if a snapshot cannot encode a T. A trial snapshot of an empty job would not show that.
 func storable[T any]() error {
 	var trial codec.Encoder
 	codec.For[T]().Encode(&trial, new(T))
@@ -132,12 +134,13 @@ func (p *Plan[K, R]) into(newSink func(*Processor) changelog.Sink[K, R]) step {
 	}
 }
 
-// Having adds the stage of that name, which needs no other partition's rows.
+// Having adds a stage that keeps only the rows that keep accepts. It runs in each partition, since it needs no
+// rows from the others.
 func Having[K comparable, R any](p *Plan[K, R], name string, keep func(R) (bool, error)) (*Plan[K, R], error) {
 	return then(p, stage.Having[K](name, keep))
 }
 
-// Top adds the stage of that name.
+// Top adds a stage that keeps the n greatest rows of each window, among all partitions.
 func Top[K comparable, R any](p *Plan[K, R], n int, compare func(a, b slicer.Result[K, R]) int) (_ *Plan[K, R], err error) {
 	if p.rows.Early {
 		return nil, fmt.Errorf("%w: the workers' top gives no early rankings, since each partition has its own clock, so it cannot go with --early (in Go, Config.Early)", slicer.ErrConfig)
@@ -155,7 +158,7 @@ func Top[K comparable, R any](p *Plan[K, R], n int, compare func(a, b slicer.Res
 	return then(p, top)
 }
 
-// Rollup adds the stage of that name.
+// Rollup adds a stage that aggregates the rows of all partitions by new keys and windows.
 func Rollup[K, K2 comparable, R, R2 any](
 	p *Plan[K, R], keyOf func(K) K2, fn aggregate.Function[R, R2], windows []windowtypes.Definition,
 ) (_ *Plan[K2, R2], err error) {

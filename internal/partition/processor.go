@@ -14,16 +14,17 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// OutboxBytes of outputs halt the work until they are committed, even in the middle of an advance.
+// OutboxBytes is the size of pending outputs at which a processor halts until they are committed, even in the
+// middle of a watermark advance.
 const OutboxBytes = 4 << 20
 
 // engine is the input side of a processor's step.
 type engine interface {
-	// take takes one or more of the messages, and returns how many.
+	// take processes one or more leading messages, and returns how many.
 	take(messages []Message) (int, error)
 	// tick follows the last message of a batch.
 	tick(flow.Tick)
-	// cause returns the message that has brought the row being emitted.
+	// cause returns the position of the message that caused the row being emitted.
 	cause() (partition int, position int64)
 }
 
@@ -44,8 +45,8 @@ type Processor struct {
 	state  state
 	// adopt is state.Load from a changed job. It returns the new index of each old window definition, or -1.
 	adopt func(codec.Layers) (indexes []int, err error)
-	// A step sets those of these four that it has. deliver turns results into
-	// outputs, and reports whether it has come to their end before the outbox was full.
+	// A step sets only those of these four fields that apply to it. deliver turns the due results into outputs,
+	// and returns false if the outbox filled up first.
 	deliver    func() bool
 	decoder    learner
 	packer     *packer
@@ -69,8 +70,9 @@ func (j *Job) NewProcessor(task Task, source string, maxOutput int) (p *Processo
 	return p, j.runningSteps()[task.step](p)
 }
 
-// Process takes the next messages, if any. The broker has confirmed that no others came during the time waited.
-// It returns those that it has not come to, because it has [Processor.Halted]. After an error it is of no more use.
+// Process processes messages, which may be empty. waited is the time for which the broker has confirmed that no
+// other message came. If the processor halts, Process returns the messages that it has not reached; see
+// [Processor.Halted]. After an error, the processor must not be used again.
 func (p *Processor) Process(messages []Message, now time.Time, waited time.Duration) (rest []Message, err error) {
 	tick := flow.Tick{Now: now, Listened: waited}
 	for p.now, p.halted = now, !p.deliver(); len(messages) > 0 && !p.halted && p.failure == nil; {
@@ -89,13 +91,15 @@ func (p *Processor) Process(messages []Message, now time.Time, waited time.Durat
 	return messages, p.failure
 }
 
-// Halted reports whether work is left, for which the outputs so far must be committed first.
+// Halted reports whether Process stopped early. The caller must commit the outputs, and then call Process again.
 func (p *Processor) Halted() bool { return p.halted }
 
-// full allows for the state, since saving a large one for every few outputs would be all the work done.
+// full reports whether the outputs should be committed. The threshold grows with the last checkpoint, or else a
+// task would spend all its time saving a large state for a few outputs.
 func (p *Processor) full() bool { return p.out.bytes >= max(p.job.outboxBytes, int(p.chain.Last)) }
 
-// pull has a processor give a source's results to a sink. Work that could not be saved is never left undone.
+// pull makes p deliver source's results to sink. Delivery halts for a full outbox only where the source can save
+// its remaining work in a checkpoint.
 func pull[K comparable, R any](p *Processor, source changelog.Source[K, R], sink changelog.Sink[K, R]) {
 	p.state, p.deliver = source, func() bool {
 		for ready := source.Next(true); ready != nil; ready = source.Next(true) {
@@ -113,10 +117,10 @@ func (p *Processor) fail(err error) {
 	}
 }
 
-// Bookmark says how far it has read.
+// Bookmark returns how far the processor has read.
 func (p *Processor) Bookmark() Bookmark { return p.at }
 
-// SetBookmark takes what the broker has added to it, and the number of messages that were lost on the way.
+// SetBookmark stores a bookmark that the broker has updated, and counts the messages that it deleted unread.
 func (p *Processor) SetBookmark(at Bookmark, lost int64) {
 	p.at = at
 	p.out.lost += lost
@@ -125,7 +129,7 @@ func (p *Processor) SetBookmark(at Bookmark, lost int64) {
 // Stats returns the counters of its windows, or the watermark if it has none.
 func (p *Processor) Stats() slicer.Stats { return p.state.Stats() }
 
-// Watermark returns the one that the next step is told, in a task that has Peers.
+// Watermark returns the watermark that the task sends to the next step. The task must have Peers.
 func (p *Processor) Watermark() eventtime.Time { return *p.packer.watermark }
 
 // HaltBeyond makes Process halt after the batch that takes Watermark past w.

@@ -96,9 +96,9 @@ func (g *regrouped[K, V, R]) leastBut(one int) eventtime.Time {
 	return least
 }
 
-// withoutIdle returns the least watermark of the routers that are not idle. If all are, event time
-// moves on with the shortest silence. Each report of an idle router takes it that far and no further,
-// so one whose worker has died holds the windows open, as it may have input by now.
+// withoutIdle returns the slowest watermark of the routers that are not idle. If all are idle, event time advances
+// by the shortest of their quiet times. An idle router's watermark moves to this value only when it reports. So a
+// router whose worker has died holds the windows open, which is right, since it may have input by now.
 func (g *regrouped[K, V, R]) withoutIdle() eventtime.Time {
 	least, reached, quiet := eventtime.MaxTime, g.quietFrom, eventtime.Forever
 	for _, r := range g.routers {

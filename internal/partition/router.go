@@ -14,8 +14,8 @@ import (
 	"github.com/tidemark/tidemark/slicer"
 )
 
-// router is the engine of a repartition's first step. It follows the watermark of a
-// partition of the input, and sends each event on with the watermark that it met.
+// router is the engine of a repartition's first step. It tracks the watermark of one input partition, and sends
+// each event on together with the watermark at its arrival.
 type router[K comparable, V any] struct {
 	p       *Processor
 	reader  reader[K, V]
@@ -166,7 +166,8 @@ func (r *router[K, V]) report() report {
 	return now
 }
 
-// tell sends the report if it is news. That of an idle partition is for as long as the broker confirms the silence.
+// tell sends the router's report if it has changed. An idle partition's report changes for as long as the broker
+// confirms that it is quiet.
 func (r *router[K, V]) tell() {
 	now := r.report()
 	if now == r.told {
@@ -202,7 +203,7 @@ func (r *router[K, V]) Save(w io.Writer, _ codec.Layer) error {
 
 func (r *router[K, V]) Load(from codec.Layers) error { return r.load(from, false) }
 
-// load sends on the events that an earlier release held back.
+// load restores the router. A checkpoint of an earlier release may hold buffered events, which it sends on.
 func (r *router[K, V]) load(from io.Reader, adopt bool) error {
 	err := codec.Read(from, routerFrame, func(d *codec.Decoder) {
 		r.watermark, _, r.quiet, r.rejected = d.Time(), d.Time(), time.Duration(d.Int()), d.Int()

@@ -13,11 +13,12 @@ import (
 // ErrSplitKey means that partitions would each publish their own part of one result.
 var ErrSplitKey = errors.New("a key's events are in several partitions, and each would publish its part as the whole")
 
-// SplitRemedy says what to do about it.
+// SplitRemedy is the advice in messages about [ErrSplitKey].
 const SplitRemedy = "start a new group without --keyed, so that it repartitions, or accept the parts with --per-partition (in Go, Config.Keyed and Config.PerPartition)"
 
-// sightings remembers in which of a worker's partitions some keys and results were last seen.
-// A slot holds the rest of a hash, and the partition where the bits of the slot's number were.
+// sightings detects a key that is in two of a worker's partitions. It is a fixed-size cache of the partition in
+// which each recent key or result was last seen. A hash's low bits choose the slot, which stores the high bits
+// and, in place of the low bits, the partition.
 type sightings struct {
 	seed   maphash.Seed
 	slots  [1 << 16]atomic.Uint64

@@ -7,7 +7,8 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// batchEvents go to the flow at once. It also bounds those that wait in a checkpoint.
+// batchEvents is the most events that go to the flow in one step. It also bounds the unprocessed events that a
+// checkpoint can hold.
 const batchEvents = 1024
 
 // windower is what the two engines that have windows share. T is the tag of their events.

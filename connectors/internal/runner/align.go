@@ -10,8 +10,9 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// The next step of a repartition follows the least watermark of the tasks that feed it, and keeps in
-// memory whatever they send beyond that. So those tasks keep level with each other, through a [Board].
+// The step after a repartition follows the slowest watermark of the tasks that feed it, and keeps everything that
+// they send beyond that watermark in memory. To bound that memory, those tasks, which are each other's peers,
+// share their progress through a [Board], and one that is too far ahead pauses.
 
 // pauseStep is how long a paused task waits before it looks at its peers again.
 const pauseStep = 20 * time.Millisecond
@@ -19,7 +20,7 @@ const pauseStep = 20 * time.Millisecond
 // worryingQuiet is how long a quiet partition may hold back the results without a warning.
 const worryingQuiet = 10 * time.Second
 
-// worryingFailures is more announcements than fail in the course of a rebalance.
+// worryingFailures is how many announcements must fail in a row before a warning. A few fail during any rebalance.
 const worryingFailures = 5
 
 // alignment is the part of a tenure that concerns its peers.
@@ -27,7 +28,7 @@ type alignment struct {
 	progress progress
 	paused   bool
 
-	// These are of the last announcement. It is repeated at repeatAt, unless that is zero.
+	// The last announcement. It is repeated at repeatAt, unless that is zero.
 	announced   progress
 	announcedAt partition.Bookmark
 	repeatAt    time.Time
@@ -43,8 +44,9 @@ func (t *tenure) peers(ctx context.Context, stale time.Duration) ([]progress, er
 	return t.claim.Board.peers(ctx, t.Clock(), t.claim.Task, stale)
 }
 
-// noteCommitted follows a commit, and a restore. It lets the peers run ahead by twice the event time that the commit has
-// covered. So the limit suits any rate of events, and tasks that run level do not wait for each other.
+// noteCommitted updates the task's progress after a commit or a restore. It lets the peers run ahead by twice the
+// event time that the commit covered. So the limit adapts to the rate of events, and tasks that are level do not
+// wait for each other.
 func (t *tenure) noteCommitted() {
 	if !t.hasPeers() {
 		return
@@ -80,8 +82,9 @@ func (t *tenure) align(ctx context.Context) (pause bool, err error) {
 	return t.paused, nil
 }
 
-// othersReached returns where an empty partition may put its watermark, or MinTime. It must precede the poll that
-// confirms the emptiness: the partition's first event is then sent after the others have passed that time.
+// othersReached returns the slowest watermark of the peers that have had messages, or MinTime. An empty partition
+// may move its own watermark there. Call it before the poll that confirms that the partition is empty, so that the
+// partition's first event is known to come after the peers passed that time.
 func (t *tenure) othersReached(ctx context.Context) (eventtime.Time, error) {
 	if !t.hasPeers() || !t.batch.Empty {
 		return eventtime.MinTime, nil
@@ -94,7 +97,8 @@ func (t *tenure) othersReached(ctx context.Context) (eventtime.Time, error) {
 	return slices.MinFunc(peers, func(a, b progress) int { return cmp.Compare(a.watermark, b.watermark) }).watermark, nil
 }
 
-// noteQuiet follows a poll. It names a partition of the input that has fallen quiet while another has gone on.
+// noteQuiet is called after each poll. It warns if this input partition is quiet and holds back the results while
+// a peer has moved on.
 func (t *tenure) noteQuiet(ctx context.Context, waited time.Duration) {
 	if t.quiet += waited; len(t.batch.Messages) > 0 || t.batch.Empty || t.claim.Own {
 		t.quiet = 0
@@ -117,7 +121,7 @@ func (t *tenure) updateActivity() {
 	switch {
 	case t.batch.Backlog > 0 || t.Halted():
 		t.progress.activity = busy
-	case t.Bookmark().Next != t.saved.Next:
+	case t.Bookmark().Next != t.saved.Next: // unchanged until the next commit
 	case t.batch.Empty:
 		t.progress.activity = empty
 	default:
@@ -125,7 +129,8 @@ func (t *tenure) updateActivity() {
 	}
 }
 
-// announce tells the broker of any news. A failure only delays the peers.
+// announce publishes the task's position and progress if they have changed, or are due to be repeated. A failure
+// only delays the peers.
 func (t *tenure) announce(ctx context.Context) {
 	now, note := t.Clock().Now(), ""
 	news := t.saved != t.announcedAt

@@ -10,12 +10,12 @@ import (
 	"github.com/tidemark/tidemark/internal/partition"
 )
 
-// activity says whether a task has anything to read. Workers exchange these numbers.
+// activity says whether a task has anything to read. Workers exchange these numbers, so they must not change.
 type activity int
 
 const (
-	busy     activity = iota // it has a backlog, or nobody knows
-	caughtUp                 // it has committed all that there is
+	busy     activity = iota // it has a backlog, or its state is unknown
+	caughtUp                 // it has committed all of its input
 	empty                    // its partition has never had a message
 )
 
@@ -44,7 +44,8 @@ func parseNote(note string) progress {
 	return p
 }
 
-// Board is a worker's view of the notes that all tasks of its group have announced, through the broker.
+// Board is a worker's cached view of the progress of all tasks in its group. Each task announces its progress
+// through the broker, as a short text called a note.
 type Board struct {
 	// Read returns the last note of each task that has one, by the task's number.
 	Read func(ctx context.Context) (map[int]string, error)
@@ -53,12 +54,12 @@ type Board struct {
 
 	mu    sync.Mutex
 	tasks map[int]progress
-	// readAt is the end of the last reading, and took its length.
+	// readAt is when the last Read ended, and took is how long it ran.
 	readAt time.Time
 	took   time.Duration
 }
 
-// peers returns the progress of the other tasks of a task's step, which may be as old as stale.
+// peers returns the progress of the other tasks in task's step. It uses cached notes that are younger than stale.
 func (b *Board) peers(ctx context.Context, clock eventtime.Clock, task partition.Task, stale time.Duration) (peers []progress, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

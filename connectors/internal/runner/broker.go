@@ -1,6 +1,8 @@
-// Package runner runs the partitions of a job, on whatever broker is behind a
-// [Lease]. It decides what is committed and when; the broker decides who
-// owns a partition, and makes a commit atomic.
+// Package runner is the part of a worker that is the same for all brokers. It reads a partition through a [Lease],
+// and decides what to commit and when. The connector that implements Lease decides who owns a partition, and makes
+// each commit atomic.
+//
+// To fence an earlier owner means to make the broker refuse its further commits.
 package runner
 
 import (
@@ -20,13 +22,13 @@ import (
 var (
 	// ErrFenced means that the partition has another owner now.
 	ErrFenced = errors.New("the partition has another owner")
-	// ErrStartOver is a poll's error if what has been read since the last commit may be gone from the input.
+	// ErrStartOver is returned by Poll if messages read since the last commit may be gone from the input.
 	ErrStartOver = errors.New("the input must be read again from the checkpoint")
 	// ErrInputRewound means that the input is no longer the log that a checkpoint has read.
 	ErrInputRewound = errors.New("the input is not the one that the checkpoint has read")
 	// ErrInputLost means that the broker has deleted messages before they were read.
 	ErrInputLost = errors.New("the broker has deleted input before it was read")
-	// ErrStateLost means that a group has worked before, and a checkpoint of that work is gone.
+	// ErrStateLost means that a group has run before, but one of its checkpoints is gone.
 	ErrStateLost = errors.New("the group's state is lost")
 
 	errUnsaved     = errors.New("the state cannot be saved")
@@ -40,13 +42,14 @@ func Rewound(format string, args ...any) error {
 
 // StateLost returns an [ErrStateLost] with its evidence and its remedy.
 func StateLost(format string, args ...any) error {
-	return fmt.Errorf("%w: %s; going on would publish results twice, so start a new group", ErrStateLost, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s; continuing would publish results twice, so start a new group", ErrStateLost, fmt.Sprintf(format, args...))
 }
 
-// acceptLoss names the setting with which a worker goes on without deleted input.
+// acceptLoss names, for error messages, the setting that lets a worker continue after lost input.
 const acceptLoss = "--accept-loss (in Go, Config.AcceptLoss)"
 
-// Thinned returns the [ErrInputLost] for an input that is set to delete messages from the middle of its log, where a reader cannot tell.
+// Thinned returns an [ErrInputLost] for an input that is configured to delete messages from the middle of its log,
+// which a reader cannot detect.
 func Thinned(cause, remedy string) error {
 	return fmt.Errorf("%w: %w, or may do so unnoticed: %s; %s, or give %s", slicer.ErrConfig, ErrInputLost, cause, remedy, acceptLoss)
 }
@@ -62,25 +65,26 @@ type Claim struct {
 	Open func(ctx context.Context) (s Lease, checkpoint []byte, err error)
 	// Occupied returns how many partitions of the input hold messages.
 	Occupied func(ctx context.Context) (int, error)
-	// Board has what the group's leases announce. All claims of a worker share it.
+	// Board shows the progress of the group's other tasks. All claims of a worker share it.
 	Board *Board
 }
 
-// Lease is one unbroken spell of owning a partition. The contexts that it is
-// given have no deadline: it must time its requests out by itself.
+// Lease is one uninterrupted period of owning a partition. The contexts passed to its methods have no deadline, so
+// it must apply its own timeouts.
 type Lease interface {
 	// Locate returns the position of the first message with a timestamp of at least t, or else the end of the log.
 	Locate(ctx context.Context, t eventtime.Time) (position int64, err error)
-	// Seek goes to a bookmark, and returns it with what only the broker knows filled in.
-	// One that has read nothing stands before the oldest message kept.
+	// Seek moves to a bookmark, and returns it with the broker's fields filled in. A bookmark that has read
+	// nothing means the oldest message that the broker has.
 	Seek(ctx context.Context, at partition.Bookmark) (partition.Bookmark, error)
-	// Poll waits about as long as wait for the next messages, whose slice holds until the next call.
-	// It may be called again after an error other than [ErrStartOver], and then skips and repeats nothing.
+	// Poll returns the next messages, and waits up to about wait for them. Their slice is valid until the next
+	// call. After an error other than [ErrStartOver], Poll may be called again, and skips and repeats nothing.
 	Poll(ctx context.Context, wait time.Duration) (Batch, error)
-	// Commit stores all or nothing, unless a later lease has been opened.
-	// After an error either may be so, and the lease is of no more use.
+	// Commit stores c atomically, and fails if a later lease has been opened. After an error it is unknown whether
+	// c was stored, and the lease must not be used again.
 	Commit(ctx context.Context, c Commit) error
-	// Announce follows each commit, and may come between them. Its note, if not empty, is for the group's [Board].
+	// Announce is called after each commit, and sometimes between commits. It publishes note, unless that is
+	// empty, for the [Board] of every worker.
 	Announce(ctx context.Context, note string) error
 	// MaxOutput is the most bytes that an output's key and value may have.
 	MaxOutput() int
@@ -90,10 +94,11 @@ type Lease interface {
 // Batch is the answer to a poll.
 type Batch struct {
 	Messages []partition.Message
-	// Backlog counts the messages still to be read. The broker has vouched for
-	// it, so that an outage is never mistaken for a quiet input.
+	// Backlog counts the messages still to be read. It must come from the broker, so that an outage is never
+	// mistaken for a quiet input.
 	Backlog int64
-	// Lost counts those that were deleted unread, and Settled, unless it is 0, is the bookmark's once these are taken.
+	// Lost counts the messages that were deleted before they were read. Settled, unless it is 0, becomes the
+	// bookmark's Settled once Messages are processed.
 	Lost, Settled int64
 	// Empty says that the broker confirms that the partition has never had a message.
 	Empty bool
@@ -103,13 +108,14 @@ type Batch struct {
 type Commit struct {
 	Outputs    []partition.Output
 	Checkpoint []byte
-	// Delta says that the checkpoint goes on from the lease's last one, so that Open must return both, joined.
+	// Delta says that Checkpoint holds only the changes since the lease's last commit. Open must then return the
+	// earlier layers and this one, concatenated.
 	Delta bool
-	// Position is the checkpoint's. The group's own log need not keep what lies before it.
+	// Position is the checkpoint's position in the input. The repartition log may delete the messages before it.
 	Position int64
 }
 
-// HeaderRoom is more than the headers of any message take, the broker's included.
+// HeaderRoom is the space to reserve in each message for headers, including the broker's own.
 const HeaderRoom = 2048
 
 // Fatal reports whether trying again, here or on another worker, cannot help.

@@ -16,7 +16,8 @@ import (
 const (
 	// handOverTime is how long the last commit may take.
 	handOverTime = 20 * time.Second
-	// idleCommits is how many times rarer the commits are that only move a quiet partition's bookmark.
+	// idleCommits is the number of commit intervals between the commits that only update a quiet partition's
+	// bookmark.
 	idleCommits = 10
 	// shortestWait leaves a broker the time to answer a poll.
 	shortestWait = 10 * time.Millisecond
@@ -51,8 +52,8 @@ func Run(ctx context.Context, j *partition.Job, p Claim) error {
 	return nil
 }
 
-// tenure is the work of one lease. No input is read during a commit, so
-// a slow broker slows the reading and does not fill the memory.
+// tenure is the state of a task for the duration of one lease. It reads no input during a commit, so a slow broker
+// slows the reading down and does not fill the memory.
 type tenure struct {
 	*partition.Job
 	*partition.Processor
@@ -62,10 +63,10 @@ type tenure struct {
 	gauges *partition.Gauges
 	alignment
 
-	// batch has the messages that a halt has left.
+	// batch is the last poll's answer. Its Messages are those that the processor has yet to take.
 	batch                      Batch
 	saved                      partition.Bookmark
-	committed, warned, unsaved bool // the last calls for a commit, even without new messages
+	committed, warned, unsaved bool // unsaved forces a commit, even without new messages
 	lastCommit, lastLoss       time.Time
 	caughtUp                   time.Time // when the broker last said that nothing was waiting
 }
@@ -119,14 +120,15 @@ func (t *tenure) resume(ctx context.Context, checkpoint []byte) (err error) {
 		if at.Next, err = t.lease.Locate(ctx, t.From()); err != nil {
 			return err
 		}
-		t.unsaved = true // or else a successor would look for the end again, and skip what has come since
+		t.unsaved = true // otherwise the next owner would locate the end again, and skip the messages in between
 	}
 	at, err = t.lease.Seek(ctx, at)
 	t.SetBookmark(at, 0)
 	return err
 }
 
-// checkAlone refuses a job without keys whose events are in several partitions. In one they are fine.
+// checkAlone refuses a job without keys if several partitions hold messages, since each would publish a partial
+// total.
 func (t *tenure) checkAlone(ctx context.Context) error {
 	if !t.claim.MustBeAlone() {
 		return nil
@@ -175,7 +177,8 @@ func outlive(ctx context.Context, by time.Duration) (context.Context, context.Ca
 	return longer, func() { stop(); cancel() }
 }
 
-// step goes on after a halt, or else with the next messages, unless the task must wait for a peer.
+// step processes the messages left over from a halt, or else polls for new ones. It only waits if the task is too
+// far ahead of a peer.
 func (t *tenure) step(ctx context.Context) error {
 	paused, err := t.align(ctx)
 	if t.gauges.ShowPaused(paused); paused || err != nil {
@@ -214,7 +217,8 @@ func (t *tenure) nextWait() time.Duration {
 	return min(t.pollWait(), max(untilCommit, shortestWait))
 }
 
-// poll returns the time in which the broker vouches that nothing came but the batch.
+// poll reads the next batch. It returns the time for which the broker has confirmed that nothing else was waiting,
+// which is what idle timeouts count.
 func (t *tenure) poll(ctx context.Context) (waited time.Duration, err error) {
 	since := t.caughtUp
 	t.caughtUp = time.Time{}
@@ -255,8 +259,9 @@ func (t *tenure) noteLoss(lost int64) error {
 	return nil
 }
 
-// commit does nothing if there is no news. A watermark that only the clock has moved is none
-// until it closes a window. A bookmark that has moved without a message is some only if asked.
+// commit stores the outputs and a checkpoint, unless nothing has changed. A watermark that only the clock has
+// moved is no change until it completes a window. A bookmark that has moved without a message is a change only if
+// anyBookmark is set.
 func (t *tenure) commit(ctx context.Context, anyBookmark bool) error {
 	out, at := t.Seal(), t.Bookmark()
 	news := len(out.Outputs()) > 0 || at.Next != t.saved.Next || t.unsaved
@@ -289,7 +294,8 @@ func (t *tenure) commit(ctx context.Context, anyBookmark bool) error {
 	return nil
 }
 
-// noteDeadLetters speaks once a lease, since a flood of them must not become one of logs.
+// noteDeadLetters logs the first dead letter of a lease. It logs no others, so that bad input cannot flood the
+// log.
 func (t *tenure) noteDeadLetters(outputs []partition.Output) {
 	i := slices.IndexFunc(outputs, partition.Output.Dead)
 	if t.warned || i < 0 {
@@ -297,5 +303,5 @@ func (t *tenure) noteDeadLetters(outputs []partition.Output) {
 	}
 	t.warned = true
 	first := outputs[i]
-	t.log.Warn("dead letters have begun", "outcome", first.Headers[0].Value, "reason", first.Headers[1].Value)
+	t.log.Warn("dead letters have begun; this is the first, and later ones are not logged", "outcome", first.Headers[0].Value, "reason", first.Headers[1].Value)
 }

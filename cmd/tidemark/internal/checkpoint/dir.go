@@ -1,5 +1,5 @@
-// Package checkpoint keeps a run's state in a directory, in step with the files
-// that the run writes, so that a kill at any moment loses nothing.
+// Package checkpoint stores the state of "tidemark run" in a directory, together with the lengths of its output
+// files, so that a run which is killed at any moment can resume.
 package checkpoint
 
 import (
@@ -17,7 +17,7 @@ type Dir struct {
 	path     string
 	state    *statedir.Dir
 	identity Identity
-	saved    manifest // that was resumed from
+	saved    manifest // of the checkpoint that this run resumed from
 }
 
 // Open makes the directory if need be, and locks it until Close or the end of the process.
@@ -32,14 +32,14 @@ func Open(path string, identity Identity) (_ *Dir, err error) {
 // Close releases the directory.
 func (d *Dir) Close() error { return d.state.Close() }
 
-// Added reports whether the run that has resumed has a flag that its checkpoint lacks.
+// Added reports whether this run has a flag that the run which saved the checkpoint did not have.
 func (d *Dir) Added(flag string) bool { return d.saved.Flags[flag] != d.identity.Flags[flag] }
 
 func (d *Dir) named(err error) error { return fmt.Errorf("checkpoint %s: %w", d.path, err) }
 
-// Resume opens the files at paths for writing. If there is a checkpoint, it
-// calls restore with its state and cuts the files back to that moment, but only
-// once all is found to match. A file that has had nothing yet waits for its Claim.
+// Resume opens the files at paths for writing. If there is a checkpoint, it calls restore with the state, and
+// truncates the files to their lengths at that checkpoint. It changes no file unless the flags, the input and the
+// outputs all match. A file that was still empty at the checkpoint is left alone until [File.Claim].
 func (d *Dir) Resume(paths []string, restore func(codec.Layers) error) (files []*File, resumed bool, err error) {
 	for _, path := range paths {
 		if err := d.checkOutput(path); err != nil {
@@ -75,18 +75,18 @@ func (d *Dir) Resume(paths []string, restore func(codec.Layers) error) (files []
 
 func (d *Dir) checkOutput(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file, so it could not be cut back", path)
+		return fmt.Errorf("%s is not a regular file, so it could not be cut back to its length at a checkpoint", path)
 	}
 	own, _ := os.Stat(d.path)
-	parent, _ := os.Stat(filepath.Dir(path)) // one that is missing is not the same
+	parent, _ := os.Stat(filepath.Dir(path)) // SameFile is false for a missing one
 	if os.SameFile(own, parent) && statedir.Owns(filepath.Base(path)) {
-		return fmt.Errorf("%s is one of its own files", path)
+		return fmt.Errorf("%s is one of its own files; write the output elsewhere", path)
 	}
 	return nil
 }
 
-// Save stores the present length of files, and the state that write writes. The last one
-// of a run is whole, and so leaves no deltas. If it fails, or the process dies in it, the checkpoint before stays good.
+// Save stores the current lengths of files, and the state that write writes. The last checkpoint of a run is
+// stored whole, so that no deltas remain. If Save fails or the process dies, the previous checkpoint stays valid.
 func (d *Dir) Save(files []*File, last bool, write func(io.Writer, codec.Layer) error) error {
 	if last {
 		d.state.Rebase()

@@ -44,8 +44,8 @@ func (m mark) verify(path string) error {
 	return nil
 }
 
-// File is an output whose length a checkpoint can record. What it held beyond that
-// stays until the first write or Claim, so a run that fails before then leaves it as it was.
+// File is an output whose length a checkpoint can record. Its old content is kept until the first Write or Claim,
+// so a run that fails before then leaves the file as it was.
 type File struct {
 	file    *os.File
 	mark    mark
@@ -73,7 +73,7 @@ func closeAll(files []*File) {
 	}
 }
 
-// Claim cuts off what is not of this run.
+// Claim truncates the file to what this run has written, or had written at its checkpoint.
 func (f *File) Claim() error {
 	if f.claimed {
 		return nil

@@ -21,7 +21,8 @@ type Identity struct {
 	Input string
 }
 
-// match lets --encoding be added, since a run may stop halfway and ask for it.
+// match returns an error that names the first difference. It allows --encoding to be added, since a run can stop
+// halfway with an error that asks for that flag.
 func (id Identity) match(saved Identity) error {
 	names := slices.Concat(slices.Collect(maps.Keys(id.Flags)), slices.Collect(maps.Keys(saved.Flags)))
 	slices.Sort(names)
@@ -54,7 +55,7 @@ func writeManifest(w io.Writer, id Identity, marks []mark) error {
 	})
 }
 
-// readManifest returns one that is id's, with the marks of so many files.
+// readManifest reads a manifest, and checks that it matches id and the number of output files.
 func readManifest(r io.Reader, id Identity, files int) (saved manifest, err error) {
 	if err := codec.Read(r, manifestFrame, saved.decodeV1); err != nil {
 		return saved, err

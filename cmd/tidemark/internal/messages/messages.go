@@ -27,12 +27,13 @@ type (
 type jsonDecoder struct {
 	decoder *record.Decoder
 	log     *slog.Logger
-	// fields makes a checkpoint unfit for a job that reads other fields.
+	// fields describes the columns that the job reads. It labels the stored state, so that a job with other
+	// columns refuses the checkpoint. Its text must not change.
 	fields string
 	cells  job.Cells
 }
 
-// NewDecoder returns one that logs its warnings.
+// NewDecoder returns a decoder of JSON messages, which writes its warnings to log.
 func NewDecoder(input record.Options, log *slog.Logger) (Decoder, error) {
 	decoder, err := record.NewDecoder(input)
 	if err != nil {
@@ -57,7 +58,7 @@ func NewDecoder(input record.Options, log *slog.Logger) (Decoder, error) {
 func (f *jsonDecoder) Decode(from int, messages []partition.Message, into []jsonEvent) (int, error) {
 	events, err := f.decoder.Decode(from, messages)
 	for _, warning := range f.decoder.Warnings() {
-		f.log.Warn("about the input", "warning", warning)
+		f.log.Warn("the input may not be read as intended", "warning", warning)
 	}
 	if err != nil {
 		into[0] = jsonEvent{}
@@ -103,12 +104,13 @@ type decoderState []byte
 
 func (s *decoderState) decodeV1(d *codec.Decoder) { *s = d.Bytes() }
 
-// NewEncoder returns one that writes rows as run does. With jsonKeys a record's key is JSON too.
+// NewEncoder returns an encoder that writes the same JSON rows as "tidemark run". With jsonKeys, it also encodes
+// the record's key as JSON.
 func NewEncoder(o rows.Options, jsonKeys bool) Encoder {
 	const chunkSize = 32 << 10
 	encoder, chunk := rows.NewEncoder(o), []byte(nil)
 	return func(r job.Result) (key, value []byte, err error) {
-		// Rows share their memory, since they all go at the next commit.
+		// Rows are cut from shared chunks to save allocations. The next commit frees them all together.
 		if chunk = chunk[len(chunk):]; cap(chunk) < chunkSize/32 {
 			chunk = make([]byte, 0, chunkSize)
 		}

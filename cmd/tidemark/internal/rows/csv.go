@@ -54,7 +54,7 @@ func (e *Encoder) appendCSVText(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
-// isBare reports whether text is such as most keys are, which need no quotes, escapes or guard.
+// isBare reports whether text needs no quotes, escapes or formula guard, like most keys.
 func isBare(text []byte) bool {
 	for _, b := range text {
 		if b <= ',' || b == ';' || b > '~' {

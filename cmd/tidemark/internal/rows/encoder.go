@@ -1,5 +1,5 @@
-// Package rows writes a job's results as a table, as CSV or as JSON Lines.
-// Whatever a key or a value holds stays text in a terminal and a spreadsheet.
+// Package rows writes a job's results as a table, as CSV or as JSON Lines. It escapes keys and values, so that
+// they cannot act as commands to a terminal or as formulas in a spreadsheet.
 package rows
 
 import (
@@ -17,7 +17,7 @@ type Options struct {
 	Job *job.Job
 	// Keys is the number of key columns. With several, a key is an array.
 	Keys int
-	// KeyNames, if given, puts a column for each in the place of the key.
+	// KeyNames, if given, replaces the column "key" by one column for each name.
 	KeyNames []string
 	// Unguarded leaves out the apostrophe that keeps a spreadsheet from computing CSV text.
 	Unguarded bool
@@ -36,9 +36,9 @@ type Encoder struct {
 	options    Options
 	start, end timeColumn
 	hasSeq     bool
-	// windows has their names, after an empty one for the alert of a silent key.
+	// windows holds the names of the definitions. The first is empty, for rows of the kind silence.
 	windows []string
-	// The JSON that stands first, for each window, and before each part of the key and each value.
+	// The fixed JSON text that starts a row of each definition, and that precedes each key column and each value.
 	windowFields, keyFields, valueFields [][]byte
 	scratch                              []byte
 }

@@ -57,7 +57,7 @@ func (t *table) hold(e *Encoder, step int, r job.Result) {
 	t.held = append(t.held, row)
 }
 
-// appendBlock appends the rows held, and lets go of them.
+// appendBlock appends the buffered rows, and empties the buffer.
 func (t *table) appendBlock(dst []byte, e *Encoder, withHeader bool) []byte {
 	header := e.header()
 	kindColumn := slices.Index(header, "kind")

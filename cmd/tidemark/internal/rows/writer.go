@@ -94,7 +94,7 @@ func (w *Writer) Flush() error {
 	return w.err
 }
 
-// Close is Flush, and gives CSV without rows its header.
+// Close flushes the rows. For CSV without any rows, it writes the header.
 func (w *Writer) Close() error {
 	if w.format == CSV {
 		w.startCSV()
@@ -104,8 +104,8 @@ func (w *Writer) Close() error {
 
 const snapshotFrame = "rows"
 
-// Snapshot writes out what is buffered, and saves the rest. The rows that a
-// table holds back stay held, so the moment of a snapshot changes no byte of the output.
+// Snapshot writes out the buffered text, and saves the writer's state. The rows that a table holds back for
+// alignment are saved and not written, so the timing of a snapshot does not change the output.
 func (w *Writer) Snapshot(to io.Writer) error {
 	if w.drain(); w.err != nil {
 		return w.err

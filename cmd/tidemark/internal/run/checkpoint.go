@@ -17,7 +17,7 @@ import (
 type Checkpoint struct {
 	Dir   string
 	Every time.Duration
-	// Flags are as in checkpoint.Identity.
+	// Flags are the flags that were given, which must be the same for a run to resume.
 	Flags map[string]string
 }
 

@@ -14,9 +14,9 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// add steps through a batch, up to a row that ends the run.
+// add passes a batch to the flow, and writes the results. It stops at a record that ends the run.
 func (r *runner) add(in batch) {
-	const cached = 1024
+	const cached = 1024 // events a step, few enough to stay in the CPU's cache
 	r.batch, r.blanked = in, max(r.blanked, in.blanked)
 	for next := 0; next < in.Len() && r.failure == nil; {
 		b := r.flow.NewBatch()
@@ -38,7 +38,8 @@ func (r *runner) add(in batch) {
 
 type flowBatch = flow.Batch[string, job.Cells, origin]
 
-// addUsual adds the leading events that have a time, and returns their number. One that is filtered out still tells that.
+// addUsual adds the leading events that have a timestamp, and returns their number. Filtered events are included,
+// since they still move the watermark.
 func (r *runner) addUsual(b *flowBatch, from, end int) int {
 	in := &r.batch.Events
 	if odd := slices.Index(in.Times[from:end], eventtime.MinTime); odd >= 0 {
@@ -70,7 +71,7 @@ func setRoles(roles []flow.Role, filtered []bool) (n int) {
 	return n
 }
 
-// count lets a loop go on without a branch that the processor could not predict.
+// count returns 1 for true. It compiles without a branch, which the CPU would often mispredict.
 func count(is bool) (n int) {
 	if is {
 		n = 1
@@ -78,6 +79,7 @@ func count(is bool) (n int) {
 	return n
 }
 
+// addOdd handles a record without a timestamp, which is either unreadable or filtered out.
 func (r *runner) addOdd(b *flowBatch, row int) {
 	e := r.batch.At(row)
 	if e.Err == nil {

@@ -8,12 +8,12 @@ import (
 	"github.com/tidemark/tidemark/cmd/tidemark/internal/rows"
 )
 
-// output is a destination that is known only after its writer is made: a
-// checkpoint restores the writer before the file may be touched.
+// output is a writer whose destination is set later. The row writer must exist for a checkpoint to restore it, and
+// the file is opened only after that has succeeded.
 type output struct{ io.Writer }
 
-// open readies the outputs, and resumes if there is a checkpoint. It returns
-// what must be closed, also with an error.
+// open opens the outputs, and resumes if there is a checkpoint. The caller must close what it returns, even after
+// an error.
 func (r *runner) open() (opened []io.Closer, err error) {
 	out, dropped := &output{r.Stdout}, new(output)
 	r.rows = rows.NewWriter(out, r.Format, r.Rows)
@@ -37,7 +37,7 @@ func (r *runner) open() (opened []io.Closer, err error) {
 	return opened, err
 }
 
-// claimFiles empties the outputs that have had nothing, once it is sure that they are this run's.
+// claimFiles truncates the outputs to which nothing was written, so that a successful run leaves no old content.
 func (r *runner) claimFiles() error {
 	for _, file := range r.files {
 		if err := file.Claim(); err != nil {

@@ -28,7 +28,7 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// ErrInterrupted means that the context ended before a file did, or before the rows of an input were out.
+// ErrInterrupted means that the context ended before a file was read to its end, or before all rows were written.
 var ErrInterrupted = errors.New("interrupted before the end of the input")
 
 var errResumable = fmt.Errorf("%w; the same command resumes", ErrInterrupted)
@@ -41,13 +41,13 @@ type Config struct {
 	Top    *job.Top
 	// Input reads Job's columns, and keeps raw records if there is a Dropped file.
 	Input *record.Reader
-	// TimeColumn is for messages about the input.
+	// TimeColumn names the timestamp's column in error messages.
 	TimeColumn string
 	// ByArrival reads the whole input first, and sorts it by arrival.
 	ByArrival bool
-	// BySource and Zoned say that the events name their sources, and their zones.
+	// BySource says that each event names its source, and Zoned that each names its time zone.
 	BySource, Zoned bool
-	// SkipBad counts a row that cannot be read or taken as rejected, and goes on.
+	// SkipBad counts an unreadable or invalid record as rejected, instead of stopping the run.
 	SkipBad bool
 
 	Watermark watermark.Config
@@ -58,28 +58,30 @@ type Config struct {
 	Stdout io.Writer
 	Format rows.Format
 	Rows   rows.Options
-	// Dropped, if set, is the file of the events that some window did not get.
+	// Dropped, if set, names the file that lists the dropped, partly dropped and rejected events.
 	Dropped string
 
 	Checkpoint Checkpoint
 	Clock      clock.Clock
-	// Finishing, if set, is held during the work that a signal asks for: a last checkpoint, or the open windows of a pipe.
+	// Finishing, if set, is held during the work that follows a signal: saving a last checkpoint, or writing the
+	// open windows of a pipe.
 	Finishing sync.Locker
 	// Note gets warnings and hints.
 	Note func(message string)
 }
 
-// origin says where an event came from. The checkpoints of earlier releases store it, for the events that they held back.
+// origin says where an event came from. Checkpoints of earlier releases contain it, for the events that those
+// releases buffered.
 type origin struct {
 	line   int64  `tidemark:"1"`
-	record string `tidemark:"2"` // only of those
-	row    int    // in the present batch, otherwise
+	record string `tidemark:"2"` // set only for an event from such a checkpoint
+	row    int    // otherwise, the event's index in the current batch
 }
 
 type runner struct {
 	Config
 	flow      *flow.Flow[string, job.Cells, job.Values, origin]
-	results   changelog.Source[string, job.Values] // the flow, or a top behind it
+	results   changelog.Source[string, job.Values] // the flow, or the last stage after it
 	source    source
 	files     []*checkpoint.File
 	rows      *rows.Writer
@@ -90,15 +92,16 @@ type runner struct {
 
 	batch   batch // whose events are being added
 	failure error
-	// firstFault is that of the first row that was skipped.
+	// firstFault is the error of the first record that was skipped.
 	firstFault error
 
-	// interruption is the context whose end stops the rows, once so many more are out.
+	// Once interruption has ended, the run writes at most grace more rows.
 	interruption context.Context
 	grace        int
 }
 
-// graceRows lets the usual batch come to its end after a signal, which is where a checkpoint can be saved.
+// graceRows is how many rows may be written after a signal. It is enough to finish a typical batch, and a
+// checkpoint can be saved only between batches.
 const graceRows = 1 << 16
 
 // progress is what a checkpoint holds of the runner itself.
@@ -140,7 +143,8 @@ func (r *runner) start() (err error) {
 		Function: r.Job.Function, Operator: r.Job.Config, Pacing: r.Pacing, Zoned: r.Zoned, Missed: r.missed,
 		Timing: flow.Timing[string, origin]{
 			Streams: []flow.Stream[origin]{{Config: r.Watermark}}, CloneKey: strings.Clone, Label: func(o origin) int64 { return o.line },
-			// How fast a file is read says nothing of the silence of a source or a key.
+			// For recorded input, the clock shows only how fast it is read, and not how long a source or a key was
+			// silent.
 			Recorded: (r.Watermark.SourceIdle > 0 || r.Watermark.PerKey) && (r.ByArrival || !r.Input.Live()),
 		},
 	})
@@ -164,7 +168,8 @@ func (r *runner) then(next stage.New[string, string, job.Values, job.Values]) er
 
 func (r *runner) complete(ctx context.Context) error {
 	finishing := cmp.Or[sync.Locker](r.Finishing, new(sync.Mutex))
-	// A pipe that is sorted has all its work still to do when a signal ends it.
+	// With --arrival, nothing is processed until the pipe ends. So all the work comes after the signal, and must
+	// be allowed to finish.
 	sortsPipe := r.ByArrival && r.Input.Live()
 	if sortsPipe {
 		finishing.Lock()
@@ -203,9 +208,9 @@ func (r *runner) complete(ctx context.Context) error {
 	return r.save()
 }
 
-// giveUp writes what was due, and returns the cause.
+// giveUp flushes the rows written so far, and returns cause.
 func (r *runner) giveUp(cause error) error {
-	_ = r.flush() // the cause says more
+	_ = r.flush() // cause is the more useful error
 	return cause
 }
 
@@ -219,7 +224,7 @@ func (r *runner) consume(ctx context.Context) (err error) {
 		defer ticker.Stop()
 		ticks, r.stopwatch.Clock = ticker.C, r.Clock
 	}
-	r.deliver() // what a checkpoint has left
+	r.deliver() // the rows that were still due at the checkpoint
 	for err == nil {
 		var b batch
 		if b, err = r.source.next(ctx, ticks); err == nil {
@@ -234,7 +239,8 @@ func (r *runner) consume(ctx context.Context) (err error) {
 
 // step takes a batch, which is empty on a tick, and does what is then due.
 func (r *runner) step(b batch) error {
-	// The directory belongs to this run from its first row on, and not to one with a mistyped flag.
+	// Save a first checkpoint only once a record is readable. Otherwise a run with a mistyped flag would leave a
+	// checkpoint that the corrected command refuses.
 	if r.saver != nil && !r.saver.begun && b.Len() > 0 && b.At(0).Err == nil {
 		if err := r.save(); err != nil {
 			return err
@@ -264,7 +270,7 @@ func (r *runner) step(b batch) error {
 	return nil
 }
 
-// remark adds to the summary. A resumed run may hear some again.
+// remark adds a note about the input to the summary. It skips repeats, which a resumed run can produce.
 func (r *runner) remark(text string) {
 	const most = 100
 	if len(r.remarks) == most {
@@ -291,7 +297,8 @@ func (r *runner) deliver() {
 	}
 }
 
-// failRanking gives the first error to the ranking before it. A top gives a row with an error after the ranking that lacks it, which must not be written.
+// failRanking copies the first error to the rows of the ranking that precedes it. The top stage emits a failed row
+// after the ranking that lacks it, and that incomplete ranking must not be written.
 func failRanking(runs []drive.Run) {
 	bad := slices.IndexFunc(runs, func(run drive.Run) bool { return run.Err != nil })
 	for i := bad - 1; i >= 0 && runs[i].Count > 0 && runs[i].End == runs[bad].End; i-- {
@@ -308,7 +315,7 @@ func (r *runner) write(result job.Result) error {
 	return err
 }
 
-// interrupted counts a row against the grace, if a signal has come.
+// interrupted returns an error once graceRows rows have been written after a signal.
 func (r *runner) interrupted() error {
 	if r.interruption.Err() == nil {
 		return nil

@@ -34,7 +34,7 @@ func (r *runner) newSource() (source, error) {
 		if err := r.Input.Resume(r.position, r.saver.dir.Added("encoding")); err != nil {
 			return nil, err
 		}
-		r.position = nil // it may not fit the flags with which it would be saved
+		r.position = nil // --encoding may have been added, so this position must not be saved again
 	}
 	file := &fileOrder{r.Input, r.Input.Batches(), r.Note}
 	if r.ByArrival {
@@ -54,7 +54,7 @@ func (s *fileOrder) next(ctx context.Context, ticks <-chan time.Time) (batch, er
 		return batch{}, ErrInterrupted
 	}
 	select {
-	case b := <-s.batches: // input that is ready goes before a tick, which would take it for silence
+	case b := <-s.batches: // prefer input to a tick, which would count the wait as idle time
 		return s.received(b)
 	default:
 	}

@@ -21,11 +21,12 @@ type Summary struct {
 	// LatenessNeeded, in whole milliseconds, would have dropped nothing. It is 0 if nothing was dropped.
 	LatenessNeeded time.Duration
 	EmptyGapsCut   int64
-	// FarAhead counts the events that were far ahead of the stream. The first is on a line of a file, which has no name if it is the only one.
-	// The line is 0 where each key has its own watermark.
+	// FarAhead counts the events that were far ahead of the stream. The file and line are those of the first. The
+	// file's name is empty if there is only one file, and the line is 0 with a watermark for each key.
 	FarAhead, AheadLine int64
 	AheadFile           string
-	// Commonest tells of the commonest cause of the rows that were skipped, and Remarks of what was decided about the input.
+	// Commonest describes the most frequent cause of skipped records. Remarks are decisions about the input that
+	// the user may want to check.
 	Commonest string
 	Remarks   []string
 }

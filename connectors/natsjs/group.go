@@ -59,6 +59,7 @@ func (w *worker) prepareGroup(ctx context.Context) error {
 	if len(headless) > 0 && info.State.Msgs < info.State.LastSeq && (!headless[0].Own || mode.Known()) {
 		return w.headLost(headless[0])
 	}
+	// A stream that a user or an earlier release has created may lack the repartition's subjects.
 	if own, found := w.cfg.ownSubjects(), info.Config; job.OwnPartitions() > 0 && !slices.Contains(found.Subjects, own) {
 		found.Subjects = append(found.Subjects, own)
 		if _, err := w.js.UpdateStream(ctx, found); err != nil {

@@ -204,8 +204,11 @@ func (w *worker) checkLastSubject(ctx context.Context, stream jetstream.Stream) 
 }
 
 func (w *worker) prepareOutput(ctx context.Context) (err error) {
+	// The repartition's subjects are included even if the job has none, so that workers need not add them later.
+	// If two add a subject at once, nats-server 2.15 subscribes to it twice, and refuses every batch that uses it.
+	subjects := append(w.cfg.outputSubjects(), w.cfg.ownSubjects())
 	w.output, err = w.findOrCreate(ctx, jetstream.StreamConfig{
-		Name: w.cfg.outputStream(), Subjects: w.cfg.outputSubjects(), Replicas: w.cfg.Replicas,
+		Name: w.cfg.outputStream(), Subjects: subjects, Replicas: w.cfg.Replicas,
 		AllowAtomicPublish: true, AllowMsgTTL: true, Discard: jetstream.DiscardNew, MaxBytes: w.cfg.MaxBytes,
 	})
 	if err != nil {

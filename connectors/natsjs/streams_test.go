@@ -139,6 +139,13 @@ func TestNoCommitOnceProducersUseANewPartition(t *testing.T) {
 	require.True(t, runner.Fatal(err))
 }
 
+// Workers that start together would all update the stream, and concurrent updates can break it. See prepareOutput.
+func TestANewStreamNeedsNoUpdateForARepartition(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 2})
+	require.Contains(t, b.output.CachedInfo().Config.Subjects, b.cfg.ownSubjects())
+}
+
 func TestClosedConnectionEndsTheWorker(t *testing.T) {
 	t.Parallel()
 	b, log := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 1}), brokertest.NewLog(t, "worker")

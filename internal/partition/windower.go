@@ -7,7 +7,8 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// batchEvents go to the flow at once. It also bounds those that wait in a checkpoint.
+// batchEvents is the most events that go to the flow in one step. It also bounds the unprocessed events that a
+// checkpoint can hold.
 const batchEvents = 1024
 
 // windower is what the two engines that have windows share. T is the tag of their events.
@@ -33,7 +34,8 @@ func (w *windower[K, V, R, T]) miss(r flow.Report[T]) {
 	if r.Outcome == flow.NoEvent {
 		name = unreadable
 	} else if r.Err == nil {
-		r.Err = fmt.Errorf("the event at %v missed a window that had expired by the watermark %v", r.Time, r.Watermark)
+		// The outcome is the same in both cases, so the reason names both.
+		r.Err = fmt.Errorf("the event at %v missed a window that had expired by the watermark %v, or that was skipped because it was already open when its definition was added", r.Time, r.Watermark)
 	}
 	partition, m := w.locate(r.Tag)
 	w.p.out.addDead(partition, m, name, r.Err)

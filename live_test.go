@@ -156,6 +156,12 @@ func TestTheWatermarkLagsBehindTheClock(t *testing.T) {
 	})
 }
 
+func TestTheClockAppliesToTheFirstBatchToo(t *testing.T) {
+	p := newSums(t, tidemark.Config{Watermark: watermark.Config{Strategy: watermark.ClockLag(time.Second)}})
+	require.NoError(t, p.Run(t.Context(), filled([]reading{{Key: "a", Seconds: 1}}), func(result) error { return nil }))
+	assert.Equal(t, slicer.Outcomes{Dropped: 1}, p.Stats().Outcomes)
+}
+
 func TestARunningPipelineRefusesASecondUse(t *testing.T) {
 	eachLive(t, tidemark.Config{}, func(t *testing.T, l *live) {
 		assert.ErrorIs(t, l.Run(t.Context(), tidemark.FromChan(l.in), func(result) error { return nil }), tidemark.ErrRunning)

@@ -14,7 +14,7 @@ import (
 	"github.com/tidemark/tidemark/watermark"
 )
 
-// These are the troubles that real sources cause. CI repeats them under the race detector.
+// These are the troubles that real sources cause. .ci/release repeats them under the race detector.
 
 func TestTroubleQuietInput(t *testing.T) {
 	cfg := tidemark.Config{Watermark: watermark.Config{Strategy: watermark.Bounded(time.Second), Idle: time.Second}}

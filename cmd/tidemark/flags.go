@@ -25,7 +25,7 @@ type fieldFlags struct {
 	Key        []string `group:"Events" placeholder:"COL" sep:"none" help:"The column to group by. Repeat the flag to group by several columns. Default: one total for all events."`
 	Source     string   `group:"Late events" placeholder:"COL" help:"The column that names each event's partition or device. Each source has its own watermark, and the job follows the slowest."`
 	Let        []string `group:"Events" placeholder:"NAME=EXPR" sep:"none" help:"Define a computed column, such as 'failed=status >= 500', which other flags can use like any column. Repeatable."`
-	Where      []string `group:"Events" placeholder:"EXPR" sep:"none" help:"Aggregate only the records for which this expression is true. The others still move the watermark. Repeatable."`
+	Where      []string `group:"Events" placeholder:"EXPR" sep:"none" help:"Aggregate only the records for which this expression is true. The others still move the watermark, except with --per-key. Repeatable."`
 	Year       int      `group:"Events" placeholder:"Y" help:"For timestamps without a year, as in syslog: the year of the first one. Later timestamps roll over into the next year."`
 	TimeFormat string   `group:"Events" placeholder:"F" help:"The format of the timestamps: unix, unix_ms, unix_us, unix_ns, excel, or a layout such as '%d/%m/%Y %H:%M' or '2006-01-02 15:04'. Default: inferred from the data."`
 	TZ         zone     `group:"Events" name:"tz" placeholder:"ZONE" help:"A time zone, such as Europe/Paris or +05:30. It applies to timestamps without an offset, to calendar windows that name no zone, and to printed times. Default: UTC."`

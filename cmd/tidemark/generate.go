@@ -23,13 +23,13 @@ type generateCmd struct {
 	Rate       float64   `group:"Stream" placeholder:"N" default:"100" help:"The mean number of events a second, outside bursts. Default: ${default}."`
 	Start      time.Time `group:"Stream" placeholder:"TIME" default:"2024-05-01T12:00:00Z" help:"The time at which the stream starts, in RFC 3339. Default: ${default}."`
 	Keys       int       `group:"Stream" placeholder:"N" default:"10" help:"The number of devices. Their keys are device-0, device-1 and so on. Default: ${default}."`
-	Skew       float64   `group:"Stream" placeholder:"S" help:"Make some devices busier than others: device n sends in proportion to 1/(n+1)^S. Default: 0, so all send equally."`
+	Skew       float64   `group:"Stream" placeholder:"S" help:"Make some devices busier than others: device n sends in proportion to 1/(n+1)^S. Default: 0, so all send equally. For a wrong clock, see --trouble."`
 	Partitions int       `group:"Stream" placeholder:"N" default:"4" help:"The number of partitions. Device n is in partition n modulo N. Default: ${default}."`
 	Bursts     string    `group:"Stream" placeholder:"B" help:"Add bursts. For example, 10x:5s/1m multiplies the rate by ten for 5s of every minute."`
 	Sessions   string    `group:"Stream" placeholder:"S" help:"Make the devices send in sessions. For example, with 30s/2m each sends for about 30s, and then pauses for at least 2m."`
 
 	Delays  string   `group:"Disorder" placeholder:"D" default:"lognormal:200ms/0.7" help:"The distribution of the time from an event to its arrival: none, uniform:MAX, exponential:MEAN, lognormal:MEDIAN/SIGMA, or the heavy-tailed pareto:MIN/ALPHA. Default: ${default}."`
-	Trouble []string `group:"Disorder" placeholder:"T" help:"Add a fault: offline:DEVICE@AT+LENGTH, stall:PARTITION@AT+LENGTH, skew:DEVICE@OFFSET (a wrong clock), duplicates:SHARE, or future:AT+AHEAD (a timestamp far ahead). AT is the time since the start. A name alone, such as offline, picks values that suit the stream. Repeatable."`
+	Trouble []string `group:"Disorder" placeholder:"T" help:"Add a fault: offline:DEVICE@AT+LENGTH, stall:PARTITION@AT+LENGTH, skew:DEVICE@OFFSET (a wrong clock), duplicates:SHARE, or future:AT+AHEAD (a timestamp far ahead). AT is the time since the start. A name alone, such as offline, chooses the device and the times for you. An offline device sends new events while it uploads its backlog. Repeatable."`
 
 	Out    string `group:"Output" placeholder:"FILE" help:"Write to this file. Default: standard output."`
 	Output string `group:"Output" placeholder:"F" enum:"csv,jsonl," default:"" help:"The output format: csv or jsonl. Default: jsonl if --out ends in .jsonl, and otherwise csv."`

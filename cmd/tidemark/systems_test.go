@@ -56,7 +56,7 @@ type trials struct {
 func TestOtherSystemsDoAsPredicted(t *testing.T) {
 	data, classpath := os.Getenv("TIDEMARK_RECORDINGS"), os.Getenv("TIDEMARK_SYSTEMS_CLASSPATH")
 	if data == "" || classpath == "" {
-		t.Skip(".ci/checks/53-other-systems runs this")
+		t.Skip(".ci/release other-systems runs this")
 	}
 	ts := &trials{dir: t.TempDir()}
 	for _, r := range publicRecordings {

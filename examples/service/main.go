@@ -1,7 +1,7 @@
 // Service takes page views over HTTP, and keeps each page's figures by the minute in SQLite. A client sends its views
 // until it gets the answer 204. Each then counts exactly once, however often the service is killed.
 //
-//	go run ./examples/service -dir state
+//	go run -C examples/service . -dir state
 //	curl localhost:8080/views -d '[{"id":"a1","at":"2024-05-01T12:00:05Z","page":"/home","ms":30}]'
 //	curl 'localhost:8080/minutes?page=/home'
 package main

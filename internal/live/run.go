@@ -96,6 +96,8 @@ func (p *Pipeline[E, K, R]) listen(open func() Reader[E]) error {
 		ticker := newTicker(p.job.Clock, period)
 		defer ticker.Stop()
 		ticks = ticker.C
+		p.input.Tick(p.stopwatch.Tick()) // so that a watermark that follows the clock applies to the first batch too
+		p.deliver(false)
 	}
 	in := open()
 	defer in.Close(nil) // in case of a panic

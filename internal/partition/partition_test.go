@@ -320,3 +320,15 @@ func TestACommitWritesWhatHasChanged(t *testing.T) {
 	require.Len(t, table, keys)
 	require.Equal(t, []string{"4", "3"}, []string{table["key0 0..10"], table["key4999 0..10"]})
 }
+
+func TestTheClockAppliesToTheFirstBatchToo(t *testing.T) {
+	spec := sums(0, windowtypes.Tumbling(time.Second))
+	spec.Watermark.Strategy = watermark.ClockLag(time.Second)
+	job, err := planOf(t, spec).Job(func() Encoder[string, int64] { return func(sumRow) (_, _ []byte, _ error) { return } })
+	require.NoError(t, err)
+	p, err := job.NewProcessor(job.Tasks(1)[0], "test", 1000)
+	require.NoError(t, err)
+	_, err = p.Process([]Message{{Value: []byte("a 5 1")}}, time.Unix(100, 0), 0)
+	require.NoError(t, err)
+	require.Equal(t, int64(1), p.Stats().Dropped)
+}

@@ -59,6 +59,7 @@ type Processor struct {
 	limit eventtime.Time
 	// used says that there is more to save than the bookmark.
 	used, halted bool
+	ticked bool
 	failure      error
 }
 
@@ -75,7 +76,11 @@ func (j *Job) NewProcessor(task Task, source string, maxOutput int) (p *Processo
 // [Processor.Halted]. After an error, the processor must not be used again.
 func (p *Processor) Process(messages []Message, now time.Time, waited time.Duration) (rest []Message, err error) {
 	tick := flow.Tick{Now: now, Listened: waited}
-	for p.now, p.halted = now, !p.deliver(); len(messages) > 0 && !p.halted && p.failure == nil; {
+	if p.now, p.halted = now, !p.deliver(); !p.halted && !p.ticked { // so that a watermark that follows the clock applies to the first batch too
+		p.engine.tick(flow.Tick{Now: now})
+		p.ticked, p.halted = true, !p.deliver()
+	}
+	for len(messages) > 0 && !p.halted && p.failure == nil; {
 		n, err := p.engine.take(messages)
 		if err != nil {
 			return nil, err

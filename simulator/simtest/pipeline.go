@@ -82,7 +82,7 @@ func (s *PipelineScript[E, K, R]) Clock() eventtime.Clock { return &s.clock }
 func (s *PipelineScript[E, K, R]) Send(events ...E) {
 	s.t.Helper()
 	s.run(func(in *scriptReader[E]) bool {
-		if s.reach(s.Stats().Watermark); len(events) == 0 {
+		if s.reach(s.Stats()); len(events) == 0 {
 			return false
 		}
 		s.notef("send %+v", events[0])
@@ -189,7 +189,7 @@ func (s *PipelineScript[E, K, R]) run(act func(*scriptReader[E]) bool) {
 	if !errors.Is(err, context.Canceled) {
 		s.check(err)
 	}
-	s.reach(s.Stats().Watermark)
+	s.reach(s.Stats())
 }
 
 func (s *PipelineScript[E, K, R]) check(err error) {

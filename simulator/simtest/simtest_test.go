@@ -323,3 +323,13 @@ func TestJoinsHaveANotation(t *testing.T) {
 	w.Flush()
 	w.Expect("tumbling:10s a [0s, 10s) on_time (0.8, 0.7)", "tumbling:10s a [10s, 20s) on_time (0.9, none)")
 }
+
+func TestAFailureSaysThatEventsWereFarAhead(t *testing.T) {
+	p := newClicks(t, aggregate.Sum[float64](), tidemark.Config{Watermark: watermark.Config{Strategy: watermark.Ascending()}})
+	failure := failureOf(func(t simtest.T) {
+		s := simtest.Pipeline(t, p)
+		s.Send(click{1, 1}, click{2, 1}, click{3, 1}, click{6 * 3600, 1})
+		s.Expect("a result")
+	})
+	assert.Contains(t, failure, "1 event did not move the watermark")
+}

@@ -20,8 +20,9 @@ type Timeline[K comparable, R any] struct {
 	lines     []string
 	unseen    []slicer.Result[K, R]
 	watermark eventtime.Time
-	perKey    bool // the watermark is then only a lower bound for each key's own
-	muted     bool // the lines will not be read, so do not format them
+	farAhead  int64 // events that have not moved the watermark for that reason
+	perKey    bool  // the watermark is then only a lower bound for each key's own
+	muted     bool  // the lines will not be read, so do not format them
 }
 
 func (l *Timeline[K, R]) notef(format string, args ...any) {
@@ -35,10 +36,10 @@ func (l *Timeline[K, R]) emit(r slicer.Result[K, R]) {
 	l.notef("    result %s", line(r))
 }
 
-func (l *Timeline[K, R]) reach(w eventtime.Time) {
-	if w != l.watermark {
-		l.watermark = w
-		l.notef("    watermark %s", scenario.FormatTime(w))
+func (l *Timeline[K, R]) reach(stats slicer.Stats) {
+	if l.farAhead = stats.FarAhead; stats.Watermark != l.watermark {
+		l.watermark = stats.Watermark
+		l.notef("    watermark %s", scenario.FormatTime(l.watermark))
 	}
 }
 
@@ -86,6 +87,9 @@ func (l *Timeline[K, R]) Expect(results ...string) {
 		standing := "the watermark is at " + scenario.FormatTime(l.watermark)
 		if l.perKey && l.watermark != eventtime.MaxTime {
 			standing = "each key has its own watermark, which the events of other keys do not move"
+		}
+		if l.farAhead > 0 {
+			standing += fmt.Sprintf("\n%s did not move the watermark, being far ahead of the others; if such jumps are normal here, set watermark.Config.MaxAhead", plain.Count(l.farAhead, "event"))
 		}
 		l.t.Fatalf("the results differ\nexpected, and did not come:%s\ncame, and was not expected:%s\n%s\n%s", indented(missing), indented(unexpected), standing, l)
 	}

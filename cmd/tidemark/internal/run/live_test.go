@@ -102,6 +102,17 @@ func TestARowIsWrittenAsSoonAsItIsDue(t *testing.T) {
 	})
 }
 
+func TestTheClockAppliesToTheFirstBatchToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.ClockLag(time.Second)}})
+		l.send("5")
+		assert.Empty(t, l.after(time.Hour))
+		l.stop()
+		l.ended.Wait()
+		assert.Equal(t, int64(1), l.summary.Dropped)
+	})
+}
+
 func TestIdleClosesTheLastWindow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := startLive(t, Config{Watermark: watermark.Config{Strategy: watermark.Ascending(), Idle: time.Second}})

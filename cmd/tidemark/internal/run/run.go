@@ -225,6 +225,7 @@ func (r *runner) consume(ctx context.Context) (err error) {
 		ticks, r.stopwatch.Clock = ticker.C, r.Clock
 	}
 	r.deliver() // the rows that were still due at the checkpoint
+	r.tick()    // so that a watermark that follows the clock applies to the first batch too
 	for err == nil {
 		var b batch
 		if b, err = r.source.next(ctx, ticks); err == nil {
@@ -235,6 +236,14 @@ func (r *runner) consume(ctx context.Context) (err error) {
 		return nil
 	}
 	return err
+}
+
+// tick shows the clock to a job that depends on it.
+func (r *runner) tick() {
+	if r.failure == nil && r.stopwatch.Clock != nil {
+		r.flow.Tick(r.stopwatch.Tick())
+		r.deliver()
+	}
 }
 
 // step takes a batch, which is empty on a tick, and does what is then due.
@@ -249,10 +258,8 @@ func (r *runner) step(b batch) error {
 	for _, remark := range b.remarks {
 		r.remark(remark)
 	}
-	if r.add(b); r.failure == nil && r.stopwatch.Clock != nil {
-		r.flow.Tick(r.stopwatch.Tick())
-		r.deliver()
-	}
+	r.add(b)
+	r.tick()
 	if err := cmp.Or(r.failure, r.rows.Err(), r.dropped.err()); err != nil {
 		return err
 	}

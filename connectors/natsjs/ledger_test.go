@@ -41,10 +41,6 @@ func TestSuccessorFinishesTheOutbox(t *testing.T) {
 	outputs, want := brokertest.Results("", 2500)
 	outputs = append(outputs, partition.Output{Value: []byte("bad"), Headers: []partition.Header{{Name: partition.ReasonHeader, Value: "why"}}},
 		partition.Output{Value: []byte("pack"), Onward: true, To: 2})
-	stream := b.output.CachedInfo().Config
-	stream.Subjects = append(stream.Subjects, b.cfg.ownSubjects())
-	_, err := b.js.UpdateStream(t.Context(), stream)
-	require.NoError(t, err)
 	chunks, err := l.store(t.Context(), "body", body{checkpoint: []byte("state"), outbox: outputs})
 	require.NoError(t, err)
 	begun := head{lease: l.head.lease, chunks: chunks, sent: 700}

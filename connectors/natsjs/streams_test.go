@@ -20,6 +20,7 @@ import (
 	"github.com/tidemark/tidemark/connectors"
 	"github.com/tidemark/tidemark/connectors/internal/brokertest"
 	"github.com/tidemark/tidemark/connectors/internal/runner"
+	"github.com/tidemark/tidemark/internal/partition"
 	_ "github.com/tidemark/tidemark/internal/testkit/seeded"
 	"github.com/tidemark/tidemark/internal/testkit/slow"
 	"github.com/tidemark/tidemark/slicer"
@@ -144,6 +145,23 @@ func TestANewStreamNeedsNoUpdateForARepartition(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 2})
 	require.Contains(t, b.output.CachedInfo().Config.Subjects, b.cfg.ownSubjects())
+}
+
+func TestAnOlderStreamGainsTheRepartitionsSubjects(t *testing.T) {
+	t.Parallel()
+	b := newBroker(t, startServer(t, server.Options{}), Config{Partitions: 2})
+	older := b.output.CachedInfo().Config
+	older.Subjects = b.cfg.outputSubjects()
+	_, err := b.js.UpdateStream(t.Context(), older)
+	require.NoError(t, err)
+
+	cfg := brokertest.Config(brokertest.NewLog(t, "worker"))
+	cfg.Repartition = 2
+	b.job = (*partition.Job)(brokertest.MustSum(t, cfg))
+	require.NoError(t, b.prepareGroup(t.Context()))
+	stream, err := b.lookUp(t.Context(), older.Name)
+	require.NoError(t, err)
+	require.Contains(t, stream.CachedInfo().Config.Subjects, b.cfg.ownSubjects())
 }
 
 func TestClosedConnectionEndsTheWorker(t *testing.T) {

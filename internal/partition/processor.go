@@ -59,7 +59,7 @@ type Processor struct {
 	limit eventtime.Time
 	// used says that there is more to save than the bookmark.
 	used, halted bool
-	ticked bool
+	ticked       bool
 	failure      error
 }
 
@@ -80,7 +80,7 @@ func (p *Processor) Process(messages []Message, now time.Time, waited time.Durat
 		p.engine.tick(flow.Tick{Now: now})
 		p.ticked, p.halted = true, !p.deliver()
 	}
-	for len(messages) > 0 && !p.halted && p.failure == nil; {
+	for len(messages) > 0 && !p.halted && p.failure == nil {
 		n, err := p.engine.take(messages)
 		if err != nil {
 			return nil, err

@@ -84,6 +84,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			config: slicer.Config{Windows: windows{windowtypes.Cumulative(6, 2)}, EmptyWindows: 2}, rules: rules{fill: fillLinear},
 			steps: []step{{call: callAdd, events: []scriptEvent{{1, 99}}}, advanceTo(10), {call: callAdd, events: []scriptEvent{{7, -19}}}},
 		},
+		"an event in a gap does not reach the slice that has taken its expired slice's place": scriptOf(
+			slicer.Config{}, windows{windowtypes.Session(8), windowtypes.Sliding(6, 16)},
+			eventsAt(10), advanceTo(15), eventsAt(16, 15),
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

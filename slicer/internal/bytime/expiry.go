@@ -24,6 +24,10 @@ func (l *Layout) expire() {
 		}
 		l.slices.Delete(slice.Start)
 		l.stripes.Release(slice.Partial)
+		// A slice in a gap between windows expires before it ends, so on-time events could still find its route.
+		if end := l.TrailingBin(slice.Start).End; end > l.Watermark {
+			l.routes.forget(eventtime.Interval{Start: slice.Start, End: end})
+		}
 	}
 }
 

@@ -16,7 +16,7 @@ const (
 )
 
 // routes is a cache in front of the tree: a table from a bucket of time to its slice. Only on-time events may use
-// it. A slice that has expired or been merged lies behind the watermark, so its route need not be removed.
+// it. So the route of a slice that has expired or been merged can stay, provided that it ends by the watermark.
 type routes struct {
 	table    []route
 	shift    uint8
@@ -81,7 +81,7 @@ func (rs *routes) learn(t eventtime.Time, span eventtime.Interval, to stripeID, 
 	}
 }
 
-// forget removes the routes into span, because its stripe has moved to another block.
+// forget removes the routes into span, because its stripe has moved to another block or has been freed.
 func (rs *routes) forget(span eventtime.Interval) {
 	first, last := int64(span.Start>>rs.shift), int64((span.End-1)>>rs.shift)
 	for i := range min(uint64(last-first), uint64(len(rs.table)-1)) + 1 {

@@ -113,7 +113,7 @@ func (b Bursts) expand(at time.Duration) float64 {
 	if b.Every == 0 {
 		return at.Seconds()
 	}
-	inBursts := at/b.Every*b.Length + min(at%b.Every, b.Length)
+	inBursts := time.Duration(int64(at/b.Every))*b.Length + min(at%b.Every, b.Length)
 	return at.Seconds() + inBursts.Seconds()*(b.Factor-1)
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -75,7 +76,7 @@ func FuzzCSV(f *testing.F) {
 	for _, body := range []string{
 		"1,b,c\n2,,\n3,long enough for several words,-\n\n4,x,y\n5,x,y", "1,\"a\"\"b\",\"c,\nd\"\r\n2, b ,\t\r\n3,x,y\r4,x,y\n5,x,y\n",
 		"1,2\n1,2,3,4\n1,2,3,\n,,\nc,b,a\n1,2,3\n#\n1,\"2\"3,4\n1,\"2,3\n", "1,\x00\x01\x0b-\x80\xac,#\n2,x,y\n3,x,y\n",
-		"1,\"a\",\"b c\"\n\"2\",\"\",\"x,y\"\n3,a\"b,c\n4,x,y\n5,x,y\n",
+		"1,\"a\",\"b c\"\n\"2\",\"\",\"x,y\"\n3,a\"b,c\n4,x,y\n5,x,y\n", "1,,\nff2,,",
 	} {
 		f.Add(body)
 	}
@@ -100,8 +101,11 @@ func checkCSV(t require.TestingT, body string) {
 			break
 		}
 		isPadded := func(cell string) bool { return cell != strings.Trim(cell, " \t") }
-		if err != nil || slices.ContainsFunc(record, isPadded) || len(want) > 0 && !strings.ContainsAny(record[0], "0123456789") {
-			return // a row that is bad, padded, blank or a header
+		mayBeSkipped := func(time string) bool {
+			return !strings.ContainsAny(time, "0123456789") || strings.ContainsFunc(time, unicode.IsLetter) || time[0] == 0
+		}
+		if err != nil || slices.ContainsFunc(record, isPadded) || len(want) > 0 && mayBeSkipped(record[0]) {
+			return // a row that is bad, padded, blank, a header or a note, or that starts with a NUL
 		}
 		line, _ := r.FieldPos(0)
 		want = append(want, scanned{line: int64(line), fields: record})

@@ -88,6 +88,14 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{}, windows{windowtypes.Session(8), windowtypes.Sliding(6, 16)},
 			eventsAt(10), advanceTo(15), eventsAt(16, 15),
 		),
+		"an added trailing window does not reach back past the start of time": scriptOf(
+			slicer.Config{}, windows{windowtypes.Count(2, 1)},
+			eventsAt(eventtime.MinTime+50, eventtime.MinTime+5), step{call: callAddWindow, window: windowtypes.Trailing(8)},
+		),
+		"a marker window is discarded with its definition": scriptOf(
+			slicer.Config{}, windows{windowtypes.Marker(), windowtypes.Count(16, 3)},
+			step{call: callMark, at: 106}, advanceTo(108), step{call: callRemoveWindow}, step{call: callAddWindow, window: windowtypes.Marker()}, eventsAt(109),
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

@@ -127,6 +127,8 @@ func (m *Model[K, V, R]) RemoveWindow(index int) {
 		k.windows[index] = nil
 		if len(m.ranked()) == 0 {
 			k.ranking = ranking{}
+		} else if m.definitions[index].Kind == shape.Marker && k.ranking.life != nil {
+			k.ranking.life.marked = false // the open window goes with its definition
 		}
 		if !m.Holds() {
 			k.held = nil

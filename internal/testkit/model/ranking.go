@@ -47,7 +47,7 @@ func (r *ranking) due(now progress, definitions []*definition, evictAfter time.D
 		e := r.held[0]
 		evictsBy(func(deadline eventtime.Time) bool { return e.time >= deadline })
 		if r.life == nil {
-			r.life = &life{openedAt: e.time}
+			r.life = new(life)
 		}
 		rows = append(rows, r.life.rank(e, definitions)...)
 	}
@@ -72,6 +72,9 @@ func (l *life) rank(e event, definitions []*definition) (rows []row) {
 	l.last = e.time
 	isMarker := e.arrival == markerArrival
 	if !isMarker {
+		if len(l.events) == 0 && !l.marked {
+			l.openedAt = e.time
+		}
 		l.events = append(l.events, e)
 	}
 	for _, d := range definitions {
@@ -79,12 +82,10 @@ func (l *life) rank(e event, definitions []*definition) (rows []row) {
 		switch {
 		case isMarker && d.Kind == shape.Marker:
 			rows = append(rows, l.markerWindow(d, e.time, slicer.Complete)...)
+			l.opened, l.openedAt, l.marked = len(l.events), e.time, true
 		case !isMarker && d.Kind == shape.Count && first >= 0 && first%int(d.Slide) == 0:
 			rows = append(rows, l.countWindow(d, first, slicer.Complete)...)
 		}
-	}
-	if isMarker {
-		l.opened, l.openedAt, l.marked = len(l.events), e.time, true
 	}
 	return rows
 }

@@ -55,7 +55,7 @@ func (w *Windows) listOpen(id keys.ID, k *key, d *layout.Definition, end eventti
 func (w *Windows) listTrailing(id keys.ID, k *key) {
 	k.trails = false
 	for _, d := range w.Trailing {
-		if start := k.instant - d.Shape.Size; start >= d.Since && !w.AnswersOnly {
+		if start := k.instant.Add(-d.Length()); start >= d.Since && !w.AnswersOnly {
 			w.Agenda.Listed.Add(id, d, eventtime.Interval{Start: start, End: k.instant}, layout.Complete).Ranks.End = k.count
 		}
 	}

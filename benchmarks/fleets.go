@@ -29,6 +29,7 @@ func perKeyGroups(o Options) (groups []Group) {
 		{"10000-tumbling", among(10_000), geometry{size: 10_000, slide: 10_000}, 2.5},
 		{"million-skewed-tumbling", skewed, geometry{size: 60_000, slide: 60_000}, 2.5},
 		{"million-tumbling", among(million), geometry{size: 60_000, slide: 60_000}, 2.5},
+		{"10000-sliding", among(10_000), geometry{size: 60_000, slide: 10_000}, 0},
 		{"passing-sessions", passing, geometry{gap: 3000}, 1.5},
 		{"million-sessions", among(million), geometry{gap: 30_000}, 1.5},
 	} {

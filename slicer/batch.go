@@ -231,12 +231,16 @@ func (m *machine[K, V, R]) placeAlone(events *drive.Events[K, V], i int, id keys
 	if events.Punctuation != nil {
 		row.Punctuation = events.Punctuation[i]
 	}
-	id, ahead, err := m.see(events.Keys[i], id, row)
+	id, err := m.admit(events.Keys[i], id, row.Time)
 	if err != nil {
 		m.outcomes[Rejected]++
 		return Rejected, err
 	}
-	outcome, err := m.place(events.Keys[i], id, row.Time, events.Values[i], ahead)
+	if m.recipe.Describe == nil && m.parts.Open(id, row, &m.placement) {
+		m.outcomes[OnTime]++
+		return OnTime, nil
+	}
+	outcome, err := m.place(events.Keys[i], id, row.Time, events.Values[i], m.parts.See(id, row))
 	m.parts.Done()
 	return outcome, err
 }

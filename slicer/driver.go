@@ -82,9 +82,11 @@ func (d driver[K, V, R]) Take(key K, t eventtime.Time, v V) error {
 func (d driver[K, V, R]) Signal(row drive.Signal[K], out *drive.Results[K, R]) (outcome Outcome, err error) {
 	if d.table.NextBirth = cmp.Or(row.Birth, d.table.NextBirth); d.state.PerKey {
 		d.outlet.results = out
-		if _, _, err := d.see(row.Key, d.table.Find(row.Key), marks.Row{Time: row.Time, Punctuation: row.Punctuation}); err != nil {
+		id, err := d.admit(row.Key, d.table.Find(row.Key), row.Time)
+		if err != nil {
 			return Rejected, err
 		}
+		d.parts.See(id, marks.Row{Time: row.Time, Punctuation: row.Punctuation})
 		defer d.parts.Done()
 	}
 	if row.IsMarker {

@@ -9,7 +9,6 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/keys"
-	"github.com/tidemark/tidemark/internal/base/marks"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/parts"
 )
@@ -180,16 +179,15 @@ func (m *machine[K, V, R]) name(key K, before, id keys.ID) {
 	m.table.Name(key)
 }
 
-// see passes a row to its key's own watermark, and gives that key the focus. After an error nothing has changed.
-func (m *machine[K, V, R]) see(key K, id keys.ID, row marks.Row) (live keys.ID, ahead bool, err error) {
+// admit makes a key live, with a watermark of its own, for a row at t. After an error nothing has changed.
+func (m *machine[K, V, R]) admit(key K, id keys.ID, t eventtime.Time) (live keys.ID, err error) {
 	if err = m.check(key, id); err == nil {
-		live, err = m.parts.Admit(id, row.Time)
+		live, err = m.parts.Admit(id, t)
 	}
-	if err != nil {
-		return id, false, err
+	if err == nil {
+		m.name(key, id, live)
 	}
-	m.name(key, id, live)
-	return live, m.parts.See(live, row), nil
+	return live, err
 }
 
 // check refuses a call that would change the state, if it comes from emit or its key is unusable.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidemark/tidemark/aggstore/aggregate"
 	"github.com/tidemark/tidemark/eventtime"
+	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/flow"
 	"github.com/tidemark/tidemark/slicer"
 	"github.com/tidemark/tidemark/watermark"
@@ -115,6 +116,99 @@ func TestAKeyGetsWhatItWouldGetAlone(t *testing.T) {
 		}
 		requireAsAlone(t, seed, cfg, script, random)
 	})
+}
+
+// A job with one definition has fast paths, which must also cope with the slices that an earlier definition left.
+func TestAKeyGetsWhatItWouldGetAloneWithOneDefinition(t *testing.T) {
+	gapped, sessions := windowtypes.Sliding(10, 25), windowtypes.Session(20)
+	choices := []windowtypes.Definition{
+		windowtypes.Tumbling(7), windowtypes.Tumbling(40), windowtypes.Sliding(30, 10), windowtypes.Calendar(windowtypes.Hour, time.UTC), gapped, sessions,
+	}
+	eachSeed(5, func(seed uint64, random *rand.Rand) {
+		cfg, script := fleetScript(random)
+		cfg.Function = []aggregate.Function[int64, int64]{aggregate.Sum[int64](), aggregate.Last[int64]()}[random.IntN(2)]
+		order := random.Perm(len(choices))
+		kept, other := choices[order[0]], choices[order[1]]
+		cfg.Operator.Windows, cfg.Operator.EmptyWindows, cfg.Operator.Silent = []windowtypes.Definition{kept}, 0, 0
+		cfg.Operator.ClosedRight = cfg.Operator.ClosedRight && kept != sessions && other != sessions
+		if earlier := [][]windowtypes.Definition{{kept, other}, {other}}; len(keysOf(script)) <= 5 {
+			if cfg.Operator.Windows = earlier[random.IntN(2)]; other == gapped {
+				// Only PerKey keeps a key whose far-ahead event is in no window, so it may then leave out more.
+				cfg.Operator.Windows = earlier[0]
+			}
+			script[random.IntN(len(script))].change = func(c *wholeConfig) { c.Operator.Windows = []windowtypes.Definition{kept} }
+		}
+		requireAsAlone(t, seed, cfg, script, random)
+	})
+}
+
+func eventsOfOneKey(times ...eventtime.Time) (rows []row) {
+	for _, t := range times {
+		rows = append(rows, row{role: flow.Data, tag: int(t), at: t, value: 1})
+	}
+	return rows
+}
+
+func TestAnEventInAGapDoesNotTakeTheEventsOfTheWindowBefore(t *testing.T) {
+	cfg := wholeConfig{Function: aggregate.Sum[int64]()}
+	cfg.Operator.Windows = []windowtypes.Definition{windowtypes.Sliding(10, 25), windowtypes.Session(20)}
+	cfg.Streams = []flow.Stream[int]{{Config: watermark.Config{Strategy: watermark.Bounded(5), PerKey: true}}}
+	results := perform(t, cfg, []act{{rows: eventsOfOneKey(2, 12, 8)}}, nil).results
+	require.Equal(t, []string{"sliding:10ns/25ns 0 10 0 on_time false 2 <nil>", "session:20ns 2 32 0 on_time false 3 <nil>"}, linesOf(results, 0))
+}
+
+func TestAnAddedDefinitionLeavesOutTheWindowOfAnEventFarAhead(t *testing.T) {
+	added := windowtypes.Tumbling(100)
+	for name, c := range map[string]struct{ before, after []windowtypes.Definition }{
+		"in a session that is removed":  {[]windowtypes.Definition{windowtypes.Session(3)}, []windowtypes.Definition{added}},
+		"in a session that expires":     {[]windowtypes.Definition{windowtypes.Session(3)}, []windowtypes.Definition{windowtypes.Session(3), added}},
+		"in the newest event's slice":   {[]windowtypes.Definition{windowtypes.Tumbling(1000)}, []windowtypes.Definition{windowtypes.Tumbling(1000), added}},
+		"in a slice that is cut finely": {[]windowtypes.Definition{windowtypes.Tumbling(150)}, []windowtypes.Definition{windowtypes.Tumbling(2), added}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			change := func(cfg *wholeConfig) { cfg.Operator.Windows = c.after }
+			script := []act{{rows: eventsOfOneKey(1, 2, 3, 210, 4), change: change}, {rows: eventsOfOneKey(90, 180, 270, 290, 350)}}
+			script[1].rows[2].role = flow.Heartbeat // so that the watermark passes 210 while the key has no later event
+			var got []eventtime.Time
+			cfg := wholeConfig{Function: aggregate.Sum[int64](), Operator: slicer.Config{Windows: c.before}}
+			for _, perKey := range []bool{false, true} {
+				cfg.Streams, got = []flow.Stream[int]{{Config: watermark.Config{Strategy: watermark.Bounded(5), MaxAhead: 100, PerKey: perKey}}}, nil
+				p := perform(t, cfg, script, nil)
+				for _, r := range p.results {
+					if r.Window == added {
+						got = append(got, r.Start)
+					}
+				}
+				require.NotContains(t, got, eventtime.Time(200))
+				require.Contains(t, got, eventtime.Time(300))
+				require.Contains(t, []slicer.Outcome{slicer.Dropped, slicer.PartlyDropped}, p.outcomes[290])
+			}
+		})
+	}
+}
+
+func TestOneKeysAdvancePauses(t *testing.T) {
+	const windows = 3 * drive.Enough
+	cfg := wholeConfig{Function: aggregate.Sum[int64]()}
+	cfg.Streams = []flow.Stream[int]{{Config: watermark.Config{Strategy: watermark.Bounded(time.Hour), PerKey: true}}}
+	cfg.Operator.Windows = []windowtypes.Definition{windowtypes.Tumbling(10)}
+	f, err := flow.New(cfg)
+	require.NoError(t, err)
+	b := f.NewBatch()
+	for i := range eventtime.Time(windows) {
+		b.Add(flow.Data, 0, 10*i, int64(i))
+	}
+	f.Step(b)
+	f.Do(flow.Advance, eventtime.MaxTime)
+	var sums []int64
+	for ready := f.Next(true); ready != nil; ready = f.Next(true) {
+		require.LessOrEqual(t, len(ready.Keys), drive.Enough)
+		ready.Drain(func(r slicer.Result[int, int64]) { sums = append(sums, r.Value) }, nil)
+	}
+	require.Len(t, sums, windows)
+	for i, sum := range sums {
+		require.Equal(t, int64(i), sum)
+	}
 }
 
 func requireAsAlone(t *testing.T, seed uint64, cfg wholeConfig, script []act, random *rand.Rand) {

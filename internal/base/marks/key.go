@@ -103,18 +103,21 @@ func (k *Key) Watermark() eventtime.Time {
 	return k.mark
 }
 
+// OnTime reports whether an event is sure not to be behind the key's watermark.
+func (k *Key) OnTime(t eventtime.Time) bool { return t >= k.mark }
+
 // Usual reports whether an event can take the fast path, Follow, instead of See: it is on time, and moves the
 // key's time only a little. The event must lie in a slice or a session that an earlier event has opened.
 func (r *Rule) Usual(k *Key, t eventtime.Time) bool {
 	front, stride := max(k.front, t), uint64(cmp.Or(r.MaxAhead, ShortStep))
-	if k.Opening() && (t <= k.mark || uint64(front-t) > stride || r.Closes(k, t)) || k.rare != 0 && !r.of(k).onlyPace() {
+	if k.Opening() && (t <= k.mark || uint64(front-t) > stride || r.closes(k, t)) || k.rare != 0 && !r.of(k).onlyPace() {
 		return false
 	}
 	return t >= k.mark && uint64(front-k.front) <= stride
 }
 
-// Closes reports whether a usual event makes something due.
-func (r *Rule) Closes(k *Key, t eventtime.Time) bool {
+// closes reports whether a usual event makes something due.
+func (r *Rule) closes(k *Key, t eventtime.Time) bool {
 	return max(k.mark, Behind(max(k.front, t), r.Delay)) >= k.Due
 }
 
@@ -261,10 +264,19 @@ func (r *Rule) open(k *Key, row Row, met eventtime.Time, v *Verdict) {
 	if k.rows, k.Due = k.rows+1, min(k.Due, r.FirstDue(row.Time)); row.IsEvent {
 		k.events++
 	}
-	agreed := k.opened() >= max(r.Confirm-1, 2)
-	if k.opened() >= r.Confirm || agreed && (row.Time < met || k.mark >= k.Due) || row.Punctuation != eventtime.MinTime && row.Punctuation >= k.Due {
+	if k.opened() >= r.Confirm || r.agreed(k) && (row.Time < met || k.mark >= k.Due) || row.Punctuation != eventtime.MinTime && row.Punctuation >= k.Due {
 		k.endOpening(v)
 	}
+}
+
+func (r *Rule) agreed(k *Key) bool { return k.opened() >= max(r.Confirm-1, 2) }
+
+// Trusted returns the key's newest event, or MinTime if too few of its first rows have agreed.
+func (r *Rule) Trusted(k *Key) eventtime.Time {
+	if k.Opening() && !r.agreed(k) {
+		return eventtime.MinTime
+	}
+	return k.Newest
 }
 
 func (k *Key) endOpening(v *Verdict) {

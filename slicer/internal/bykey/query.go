@@ -55,11 +55,11 @@ func (l *Layout) NextHolding(id keys.ID, d *layout.Definition, t eventtime.Time)
 	return layout.NextHolding(&l.key(id).slices.Tree, d, t)
 }
 
-// EachAfter implements layout.Layout. A held event counts as a slice.
-func (l *Layout) EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Interval)) {
+// EachSlice implements layout.Layout. A held event counts as a slice.
+func (l *Layout) EachSlice(visit func(keys.ID, eventtime.Interval)) {
 	for id := range l.each {
 		k := l.open(id)
-		for s := range k.slices.In(eventtime.Interval{Start: t + 1, End: eventtime.MaxTime}) {
+		for s := range k.slices.In(allTime) {
 			end := s.Start + 1
 			if len(l.Fixed) > 0 {
 				end = l.binAt(s.Start).End
@@ -73,9 +73,7 @@ func (l *Layout) EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Inter
 		}
 	}
 	for id, at := range l.ordered.EachHeld {
-		if at > t {
-			visit(id, eventtime.Interval{Start: at, End: at + 1})
-		}
+		visit(id, eventtime.Interval{Start: at, End: at + 1})
 	}
 }
 

@@ -39,7 +39,7 @@ func (l *Layout) open(id keys.ID) *key {
 	return k
 }
 
-// learn computes the shortcut of an opened key, if it can have one.
+// learn computes the shortcut of a key, if it can have one. A key with sessions must have been opened.
 func (l *Layout) learn(id keys.ID) {
 	if l.noShortcuts {
 		return
@@ -59,7 +59,7 @@ func (l *Layout) learn(id keys.ID) {
 		alone = alone && list.live.Len() == 1 && len(list.revised) == 0
 	}
 	c := &l.shortcuts[id]
-	c.within, c.slot, c.alone = within, last.Partial, alone && k.firstSessionStart() == k.slices.First().Start
+	c.within, c.last, c.slot, c.alone = within, eventtime.Interval{}, last.Partial, alone && k.firstSessionStart() == k.slices.First().Start
 	if end, ok := l.takesUntil(k, last, last.Start); ok {
 		c.last = eventtime.Interval{Start: last.Start, End: end}
 		l.fold(c)

@@ -68,9 +68,9 @@ func (l *Layout) NextHolding(id keys.ID, d *layout.Definition, t eventtime.Time)
 	return w, false
 }
 
-// EachAfter implements layout.Layout.
-func (l *Layout) EachAfter(t eventtime.Time, visit func(keys.ID, eventtime.Interval)) {
-	for slice := range l.slices.In(eventtime.Interval{Start: t + 1, End: eventtime.MaxTime}) {
+// EachSlice implements layout.Layout.
+func (l *Layout) EachSlice(visit func(keys.ID, eventtime.Interval)) {
+	for slice := range l.slices.In(eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}) {
 		span := eventtime.Interval{Start: slice.Start, End: l.Bounds(slice.Start, l.Grid.At(slice.Start)).End}
 		for id := range l.stripes.each(slice.Partial) {
 			visit(id, span)

@@ -102,3 +102,6 @@ func (s *State) Bounds(t eventtime.Time, bin *grid.Bin) eventtime.Interval {
 	bounds.Start = max(bounds.Start, shape.AnyTime().Start) // not s.Valid, which an added definition moves
 	return bounds
 }
+
+// Merges reports whether old slices are merged.
+func (m *Merging) Merges() bool { return m.period > 0 }

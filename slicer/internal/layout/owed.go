@@ -96,3 +96,8 @@ func (s *State) listTouched(d *Definition, touches []Touch) {
 		}
 	}
 }
+
+// Owes reports whether any correction or retraction has yet to be emitted.
+func (s *State) Owes() bool {
+	return len(s.Touched.entries) > 0 || len(s.Retracted) > 0 || s.HasGathered()
+}

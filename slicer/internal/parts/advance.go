@@ -11,6 +11,10 @@ import (
 // proceedStage continues an advance, or a round of early results, until it ends or pauses.
 func (s *Set) proceedStage() {
 	if s.Stage == layout.Moved {
+		if s.onlyFixed() && !s.Owes() && s.ownTakes.CloseWhole() {
+			s.Stage = layout.Idle
+			return
+		}
 		s.list()
 		s.Stage = layout.Closing
 	}

@@ -3,6 +3,7 @@ package parts
 import (
 	"slices"
 
+	"github.com/tidemark/tidemark/eventtime"
 	"github.com/tidemark/tidemark/internal/base/codec"
 	"github.com/tidemark/tidemark/internal/base/keys"
 )
@@ -109,6 +110,9 @@ func (s *Set) Resume() {
 	}
 	for _, part := range s.all {
 		part.Resume()
+	}
+	for id := range s.unseen {
+		s.VisitAt(&s.reviews, id, eventtime.MinTime)
 	}
 	if !s.PerKey {
 		s.Disown()

@@ -8,8 +8,6 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/marks"
-	"github.com/tidemark/tidemark/internal/base/simd"
-	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/layout"
 	"github.com/tidemark/tidemark/slicer/internal/silence"
 )
@@ -152,8 +150,7 @@ func (s *Set) Admit(id keys.ID, t eventtime.Time) (keys.ID, error) {
 func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 	s.Enter(id)
 	s.Keys.Change(id)
-	key := &s.own.keys[id]
-	verdict := s.own.rule.See(key, row)
+	verdict := s.see(id, row)
 	s.heed(verdict)
 	if s.Met = s.Watermark; s.watch != nil {
 		s.watch.Hear(id, !row.IsEvent && row.Time >= s.Watermark)
@@ -161,11 +158,24 @@ func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 	return verdict.Ahead
 }
 
+// see passes a row to a key's watermark.
+func (s *Set) see(id keys.ID, row marks.Row) marks.Verdict {
+	key := &s.own.keys[id]
+	furthest := key.Newest // which the row may overrule
+	if row.IsEvent {
+		furthest = max(furthest, row.Time)
+	}
+	verdict := s.own.rule.See(key, row)
+	if s.FarAhead += int64(verdict.Strays); furthest > key.Newest {
+		s.noteAhead(id, furthest)
+	}
+	return verdict
+}
+
 // heed sets State.Watermark to the watermark that applies to a row. If the row has confirmed earlier timestamps,
 // heed first emits the results that those make due. That advance cannot pause, because the row is only half
 // processed.
 func (s *Set) heed(v marks.Verdict) {
-	s.FarAhead += int64(v.Strays)
 	if s.DueAt(s.own.keys[s.Focus].Due); v.Proof != eventtime.MinTime {
 		s.Believe(v.Proof)
 	}
@@ -188,90 +198,11 @@ func (s *Set) Done() {
 	}
 }
 
-// warmOwn is Warm for PerKey. Any event may then end a window, so for the keys where that is likely, it prefetches
-// all that an advance needs. Each loop prefetches what the next one reads, so that cache misses overlap. If times
-// is nil, every key counts as likely.
-func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
-	// With fewer than cached keys, all state is in the CPU cache. With fewer than nearby, the search for slow keys
-	// costs more than it saves.
-	const cached, nearby = 1 << 12, 1 << 15
-	if s.Keys.Top() < cached {
-		return
-	}
-	o, layouts := &s.own, [...]*bykey.Layout{s.keyTakes, s.ownTakes}
-	simd.Prefetch(o.keys, ids)
-	for _, l := range layouts {
-		if l != nil {
-			l.Warm(ids)
-		}
-	}
-	if s.Keys.Top() < nearby {
-		return
-	}
-	o.slow, o.slots = o.slow[:0], o.slots[:0]
-	for i, id := range ids {
-		if !o.has(id) {
-			continue
-		}
-		key := &o.keys[id]
-		o.rule.Warm(key)
-		t := eventtime.MaxTime
-		if times != nil {
-			t = times[i]
-		}
-		slow := marks.Behind(t, o.rule.Delay) >= key.Due
-		for _, l := range layouts {
-			if l != nil && l.Claim(id, t, slow, &o.slots) {
-				slow = true
-			}
-		}
-		if slow {
-			o.slow = append(o.slow, id)
-		}
-	}
-	s.Keys.Warm(o.slow)
-	s.host.WarmKeys(o.slow)
-	s.Accs.Warm(o.slots)
-}
-
-// locateOwn is LocateEach for PerKey, and also moves the keys' watermarks. If the last event that it takes makes
-// something due, that key has the focus, as after Done.
-func (s *Set) locateOwn(ids []keys.ID, times []eventtime.Time, first, second []column.Slot) (n int) {
-	o := &s.own
-	for ; n < len(times) && o.has(ids[n]); n++ {
-		id, t, ok := ids[n], times[n], true
-		key := &o.keys[id]
-		if !o.rule.Usual(key, t) || s.empty != nil && !s.empty.Knows(id, t) || s.isWary(id) {
-			break
-		}
-		if s.keyTakes != nil {
-			second[n], ok = s.keyTakes.Locate(id, t)
-		}
-		if first[n] = second[n]; ok && s.ownTakes != nil {
-			first[n], ok = s.ownTakes.Locate(id, t)
-		}
-		if !ok {
-			break
-		}
-		s.Met, s.Ahead = max(s.Watermark, key.Watermark()), max(s.Ahead, t)
-		due := o.rule.Closes(key, t)
-		if due {
-			s.Enter(id)
-			s.Newest = max(s.Newest, t)
-		}
-		o.rule.Follow(key, t)
-		if s.reached(id, t); due {
-			return n + 1
-		}
-	}
-	return n
-}
-
 // addOwn records each key's newest timestamp at the time when d is added.
 func (s *Set) addOwn(d *layout.Definition) {
 	for id, key := range s.own.keys {
-		if key.Used() && key.Newest > d.Since {
-			s.own.since[keys.ID(id)] = append(s.own.since[keys.ID(id)], since{d.Index, key.Newest})
+		if newest := s.own.rule.Trusted(&key); key.Used() && newest > d.Since {
+			s.own.since[keys.ID(id)] = append(s.own.since[keys.ID(id)], since{d.Index, newest})
 		}
 	}
 }
@@ -279,12 +210,10 @@ func (s *Set) addOwn(d *layout.Definition) {
 // forgetPast is called after an advance of the key in focus. It drops the key's records about added definitions
 // that no unexpired window needs.
 func (s *Set) forgetPast() {
-	if len(s.unseen) > 0 {
-		s.forgetUnseen(s.Focus)
-	}
+	s.reviewUnseen()
 	if o := &s.own; len(o.displaced) > 0 {
 		o.since[s.Focus] = slices.DeleteFunc(o.since[s.Focus], func(own since) bool {
-			return s.mattersUntil(s.All[own.Index], own.At+1) <= s.Horizon()
+			return s.mattersUntil(s.All[own.Index], own.At+1, false) <= s.Horizon()
 		})
 		if len(o.since[s.Focus]) == 0 {
 			delete(o.since, s.Focus)
@@ -299,6 +228,7 @@ func (s *Set) end(id keys.ID) {
 	}
 	s.own.setPast(id, past{})
 	delete(s.own.since, id)
+	delete(s.unseen, id)
 	if s.watch != nil && s.Watermark == eventtime.MaxTime {
 		s.watch.Drop(id, silence.Alert)
 	}

@@ -25,14 +25,32 @@ type unseen struct {
 // one. The key's windows had expired up to End, and its slices were merged up to Start.
 const expiredAlone = -1
 
-// hideAhead records as unseen the far-ahead events that are already stored when d is added.
+// noteAhead records that a live key has had an event at t that counts as far ahead.
+func (s *Set) noteAhead(id keys.ID, t eventtime.Time) {
+	if furthest, ok := s.furthest[id]; !ok || t > furthest {
+		s.furthest[id] = t
+	}
+}
+
+// aheadSpan returns the interval in which a key may have events that count as far ahead. It is usually empty.
+func (s *Set) aheadSpan(id keys.ID) eventtime.Interval {
+	newest, furthest := s.Newest, eventtime.MinTime
+	if t, ok := s.furthest[id]; ok {
+		furthest = t
+	}
+	if s.own.has(id) {
+		newest, furthest = max(newest, s.own.rule.Trusted(&s.own.keys[id])), max(furthest, s.own.keys[id].Newest)
+	}
+	return eventtime.Interval{Start: newest + 1, End: furthest + 1}
+}
+
+// hideAhead records as unseen the far-ahead events that are already stored when d is added. Their exact times are
+// not known, only the slices that they are in.
 func (s *Set) hideAhead(d *layout.Definition) {
 	hide := func(id keys.ID, span eventtime.Interval) {
-		if s.PerKey && span.Start <= s.own.keys[id].Newest {
+		ahead := s.aheadSpan(id)
+		if span.Start, span.End = max(span.Start, ahead.Start), min(span.End, ahead.End); span.Start >= span.End {
 			return
-		}
-		if span.End >= s.Valid.End { // an endless slice
-			span.End = s.Ahead + 1
 		}
 		end, list := reachOf(d, span.End), s.unseen[id]
 		if n := len(list) - 1; n >= 0 && list[n].Index == d.Index && list[n].Start <= span.Start && span.Start <= list[n].End {
@@ -44,15 +62,19 @@ func (s *Set) hideAhead(d *layout.Definition) {
 	if s.Ahead <= s.Newest {
 		return
 	}
+	// An earlier addition may have cut the bins shorter than the slices, or outlived the definition that had them.
+	for id, list := range s.unseen {
+		for _, u := range list {
+			if u.Index != expiredAlone {
+				hide(id, eventtime.Interval{Start: u.Start, End: u.End})
+			}
+		}
+	}
 	for _, l := range s.layouts {
-		l.EachAfter(s.Newest, hide)
+		l.EachSlice(hide)
 	}
 	if s.zoned != nil {
-		s.zoned.EachWindow(func(id keys.ID, bounds eventtime.Interval) {
-			if bounds.Start > s.Newest {
-				hide(id, bounds)
-			}
-		})
+		s.zoned.EachWindow(hide)
 	}
 }
 
@@ -124,48 +146,50 @@ func (s *Set) judgeHidden(id keys.ID, j *layout.Judgement) (v layout.Verdict) {
 	return v
 }
 
-// forgetUnseen drops a key's entries that affect no unexpired window. It returns the horizon at which the next
-// entry can be dropped.
-func (s *Set) forgetUnseen(id keys.ID) (next eventtime.Time) {
-	next = eventtime.MaxTime
+// forgetUnseen drops a key's entries that affect no unexpired window, and sets a timer for the next. It reports
+// whether any remain.
+func (s *Set) forgetUnseen(id keys.ID) bool {
+	next, idle := eventtime.MaxTime, !s.anyPartHas(id)
 	s.unseen[id] = slices.DeleteFunc(s.unseen[id], func(u unseen) bool {
 		until := u.End
 		if u.Index != expiredAlone {
-			until = s.mattersUntil(s.All[u.Index], u.End)
+			until = s.mattersUntil(s.All[u.Index], u.End, idle)
 		}
 		if until > s.Horizon() {
 			next = min(next, until)
 		}
 		return until <= s.Horizon()
 	})
-	if len(s.unseen[id]) == 0 {
+	if s.Keys.Change(id); len(s.unseen[id]) == 0 {
 		delete(s.unseen, id)
+		return false
 	}
-	return next
+	s.VisitAt(&s.reviews, id, s.ExpiresAt(next))
+	return true
 }
 
-// mattersUntil returns the horizon at which the windows of d that start before a time have all expired.
-func (s *Set) mattersUntil(d *layout.Definition, t eventtime.Time) eventtime.Time {
+// mattersUntil returns the horizon at which the windows of d that start before a time have all expired. idle says
+// that the key has no window open.
+func (s *Set) mattersUntil(d *layout.Definition, t eventtime.Time, idle bool) eventtime.Time {
 	switch {
 	case d.Shape.Fixed():
 		last, _ := d.Shape.Latest(t - 1)
 		return max(last.End, s.NeededUntil(t-1))
-	case d.Shape.Kind == shape.Zoned || d.Shape.Kind == shape.Trailing:
+	case d.Shape.Kind == shape.Zoned || d.Shape.Kind == shape.Trailing || idle:
 		return t.Add(d.Reach())
 	}
 	return eventtime.MaxTime // the other kinds of window have no maximum length
 }
 
-// sweepUnseen drops outdated entries after an advance. It waits until half of the keys have one, which keeps the
-// cost at O(1) for each key.
-func (s *Set) sweepUnseen() {
-	if len(s.unseen) == 0 || s.Horizon() < s.nextSweep {
+// reviewUnseen drops outdated entries after an advance, and forgets the keys that were kept only for those.
+func (s *Set) reviewUnseen() {
+	if len(s.unseen) == 0 {
 		return
 	}
-	var horizons []eventtime.Time
-	for id := range s.unseen {
-		horizons = append(horizons, s.forgetUnseen(id))
-	}
-	slices.Sort(horizons)
-	s.nextSweep = horizons[len(horizons)/2]
+	s.Visits(&s.reviews, s.isWary, func(id keys.ID) {
+		if s.isWary(id) && !s.forgetUnseen(id) {
+			s.Abandon(id)
+		}
+	})
+	s.DueAt(s.reviews.Next())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/drive"
 	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/marks"
+	"github.com/tidemark/tidemark/internal/base/timers"
 	"github.com/tidemark/tidemark/slicer/internal/bykey"
 	"github.com/tidemark/tidemark/slicer/internal/bytime"
 	"github.com/tidemark/tidemark/slicer/internal/empty"
@@ -40,9 +41,13 @@ type Set struct {
 	layouts     []layout.Layout
 	fixed       layout.Layout // the one with the fixed windows, if there are any
 	fixedByTime bool
-	unseen      map[keys.ID][]unseen
-	nextSweep   eventtime.Time // of unseen
 	host        Host
+
+	// These serve added definitions: see hidden.go. furthest has the greatest far-ahead timestamp of each key that
+	// has had one.
+	furthest map[keys.ID]eventtime.Time
+	unseen   map[keys.ID][]unseen
+	reviews  timers.Alarms // of unseen
 
 	own    ownTimes
 	watch  *silence.Watch // nil unless silence has any effect
@@ -77,7 +82,7 @@ type Options struct {
 func (s *Set) Init(state *layout.State, host Host, o Options) {
 	*s = Set{
 		State: state, host: host, fixedByTime: state.Needs == column.Needs{} && !state.Rules.Series && !o.AllByKey,
-		unseen: map[keys.ID][]unseen{}, nextSweep: eventtime.MinTime,
+		unseen: map[keys.ID][]unseen{}, furthest: map[keys.ID]eventtime.Time{},
 		own: ownTimes{rule: *cmp.Or(o.PerKey, new(marks.Rule)), since: map[keys.ID][]since{}}, watch: silence.New(o.Silences, state.Keys),
 	}
 	state.Whole = s
@@ -142,11 +147,11 @@ func (s *Set) use(l layout.Layout, hasFixed bool) {
 
 // Abandon implements layout.Whole.
 func (s *Set) Abandon(id keys.ID) {
-	if s.own.has(id) || s.watch != nil && s.watch.Has(id) || s.anyPartHas(id) {
+	if s.own.has(id) || s.watch != nil && s.watch.Has(id) || s.anyPartHas(id) || s.isWary(id) && s.forgetUnseen(id) {
 		return
 	}
-	if len(s.unseen) > 0 {
-		delete(s.unseen, id)
+	if s.reviews.Cancel(id); len(s.furthest) > 0 {
+		delete(s.furthest, id)
 	}
 	s.Keys.Forget(id)
 }
@@ -200,7 +205,8 @@ func (s *Set) Renumber(n keys.Renumbering) {
 	}
 	s.RenumberGathered(n)
 	s.own.renumber(n)
-	if s.unseen = keys.Rekey(s.unseen, n); s.watch != nil {
+	s.reviews.Renumber(n)
+	if s.unseen, s.furthest = keys.Rekey(s.unseen, n), keys.Rekey(s.furthest, n); s.watch != nil {
 		s.watch.Renumber(n)
 	}
 }

@@ -165,6 +165,9 @@ func (s *Set) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
 	if to.Key, to.Outcome = s.hear(id, taken), layout.Duplicate; !repeats {
 		to.Outcome = s.conclude(id, &j)
 	}
+	if to.Ahead && !s.PerKey && s.Keys.IsLive(to.Key) {
+		s.noteAhead(to.Key, t)
+	}
 	return nil
 }
 

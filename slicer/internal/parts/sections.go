@@ -18,6 +18,7 @@ const (
 	silenceSection
 	zonedSection
 	unseenSection
+	furthestSection
 )
 
 var unseenCodec, sinceCodec = codec.For[[]unseen](), codec.For[[]since]()
@@ -44,6 +45,10 @@ func (s *Set) encodeSections(e *codec.Encoder, id keys.ID) {
 		e.Uint(unseenSection)
 		unseenCodec.Encode(e, new(s.unseen[id]))
 	}
+	if t, ok := s.furthest[id]; ok {
+		e.Uint(furthestSection)
+		e.Time(t)
+	}
 }
 
 func (s *Set) decodeSections(d *codec.Decoder, id keys.ID) {
@@ -55,6 +60,8 @@ func (s *Set) decodeSections(d *codec.Decoder, id keys.ID) {
 			s.watch.Decode(d, id)
 		case tag == zonedSection && s.zoned != nil:
 			s.zoned.Decode(d, id)
+		case tag == furthestSection:
+			s.noteAhead(id, d.Time())
 		case d.Check(tag == unseenSection, "a key has state that no window needs"):
 			var list []unseen
 			unseenCodec.Decode(d, &list)
@@ -93,6 +100,9 @@ func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
 		s.own.set(id, key)
 		s.own.setPast(id, past)
 		return
+	}
+	if key.Newest > s.Newest {
+		s.noteAhead(id, key.Newest)
 	}
 	s.own.rule.Forget(&key)
 	if expired := flipped(past.leastHorizon); expired > s.LeastHorizon {
@@ -200,6 +210,7 @@ func (s *Set) Adopted() {
 	for id := range s.Keys.Each {
 		if s.PerKey && !s.own.has(id) && s.anyPartHas(id) {
 			s.own.set(id, s.own.rule.NewKey())
+			s.own.keys[id].Due = eventtime.MinTime // since it has windows that its watermark knows nothing of
 		}
 		if s.watch != nil && !s.watch.Knows(id) {
 			s.watch.Hear(id, true)

@@ -127,7 +127,7 @@ func (s *Set) finish(advanced bool) {
 			s.Abandon(id)
 		}
 	default:
-		s.sweepUnseen()
+		s.reviewUnseen()
 	}
 }
 
@@ -159,7 +159,7 @@ func (s *Set) visitNext() {
 		}
 		return
 	}
-	switch key := &s.own.keys[id]; t.kind {
+	switch t.kind {
 	case showing:
 		s.Show()
 		return
@@ -167,7 +167,7 @@ func (s *Set) visitNext() {
 		s.reach(to)
 	case adopting:
 		s.Move(s.Watermark)
-		if s.Before.Horizon, key.Due = s.LeastHorizon, eventtime.MinTime; s.Final {
+		if s.Before.Horizon = s.LeastHorizon; s.Final {
 			s.Before.Closed, s.Swept = s.LeastHorizon, s.LeastHorizon
 		}
 	default:
@@ -181,7 +181,9 @@ func (s *Set) visitNext() {
 // rows.
 func (s *Set) reach(w eventtime.Time) {
 	key := &s.own.keys[s.Focus]
-	s.heed(s.own.rule.Reach(key, w))
+	verdict := s.own.rule.Reach(key, w)
+	s.FarAhead += int64(verdict.Strays)
+	s.heed(verdict)
 	s.Move(max(w, s.Watermark, key.Watermark()))
 }
 

@@ -97,7 +97,7 @@ func (m *machine[K, V, R]) fill(events *drive.Events[K, V], from, end int) (next
 	b := m.workspace()
 	for more := from < end; more; more = from < end && !last.reported() && !m.dueBefore(events, from) {
 		if len(b.ids) == 0 {
-			b.ids = b.idRoom[:min(end-from, len(b.idRoom))]
+			b.ids = b.idRoom[:min(end-from, m.parts.AtOnce())]
 			m.table.FindEach(events.Keys[from:][:len(b.ids)], b.ids)
 			m.parts.Warm(b.ids, events.Times[from:][:len(b.ids)])
 		}

@@ -12,13 +12,23 @@ import (
 
 // This file has the fast paths for PerKey. They give a key the focus only if its event makes something due.
 
+// With fewer than cached keys, all state is in the CPU cache. With fewer than nearby, the search for slow keys
+// costs more than it saves.
+const cached, nearby = 1 << 12, 1 << 15
+
+// AtOnce returns how many events to pass to Warm. With PerKey and many keys, an event may need a dozen pages of
+// memory, and the processor remembers the addresses of only about two thousand.
+func (s *Set) AtOnce() int {
+	if s.PerKey && s.Keys.Top() >= nearby {
+		return keys.MostAtOnce / 4
+	}
+	return keys.MostAtOnce
+}
+
 // warmOwn is Warm for PerKey. Any event may then end a window, so for the keys where that is likely, it prefetches
 // all that an advance needs. Each loop prefetches what the next one reads, so that cache misses overlap. If times
 // is nil, every key counts as likely.
 func (s *Set) warmOwn(ids []keys.ID, times []eventtime.Time) {
-	// With fewer than cached keys, all state is in the CPU cache. With fewer than nearby, the search for slow keys
-	// costs more than it saves.
-	const cached, nearby = 1 << 12, 1 << 15
 	if s.Keys.Top() < cached {
 		return
 	}

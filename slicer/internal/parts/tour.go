@@ -133,7 +133,7 @@ func (s *Set) finish(advanced bool) {
 
 // visitNext begins the work for the tour's next key, or ends the tour.
 func (s *Set) visitNext() {
-	const mostKept, warmAtOnce = 1024, 64
+	const mostKept = 1024
 	t := &s.tour
 	if t.next == len(t.ids) {
 		if t.kind == showing {
@@ -149,8 +149,8 @@ func (s *Set) visitNext() {
 		s.ring(id)
 		return
 	}
-	if t.next%warmAtOnce == 0 {
-		s.warmOwn(t.ids[t.next:min(t.next+warmAtOnce, len(t.ids))], nil)
+	if atOnce := s.AtOnce(); t.next%atOnce == 0 {
+		s.warmOwn(t.ids[t.next:min(t.next+atOnce, len(t.ids))], nil)
 	}
 	t.next++
 	if s.Enter(id); s.Focus != id { // the key was evicted, and is live only until its silence is reported

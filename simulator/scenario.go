@@ -91,7 +91,7 @@ func (t *trail) fewestMoves(outcome slicer.Outcome) (_ []move, err error) {
 	}
 	before, subject := before[:len(before)-1], before[len(before)-1]
 	shows := func(moves []move) bool {
-		op, failure := t.operator(t.job.Windows, 0)
+		op, failure := operatorFor(t, t.job.Windows, 0)
 		if err = cmp.Or(err, failure); err != nil {
 			return false
 		}

@@ -65,9 +65,10 @@ func trailOf[V any](s *play.Study[V], t *tape.Tape[V], position int) (found play
 	return found, tr, err
 }
 
-// operator returns an operator with the given windows and more lateness than the job has. It counts
-// only the subject, so a result of 1 marks a window that holds it.
-func (t *trail) operator(windows []windowtypes.Definition, more time.Duration) (*slicer.Operator[struct{}, step, int64], error) {
+// operatorFor returns an operator with the given windows and more lateness than the job has. It counts
+// only the subject, so a result of 1 marks a window that holds it. As a method, it would make every
+// package that uses this one compile that operator again.
+func operatorFor(t *trail, windows []windowtypes.Definition, more time.Duration) (*slicer.Operator[struct{}, step, int64], error) {
 	// The operator refuses a setting that none of its windows uses, so clear those.
 	fixed := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shape.Ref(d).Shape().Fixed() })
 	sessions := slices.ContainsFunc(windows, func(d windowtypes.Definition) bool { return shape.Ref(d).Shape().Kind == shape.Session })
@@ -84,7 +85,7 @@ func (t *trail) operator(windows []windowtypes.Definition, more time.Duration) (
 // run replays steps with more lateness than the job has. It returns whether any window missed the
 // subject, and which windows hold it.
 func (t *trail) run(windows []windowtypes.Definition, more time.Duration, steps []step) (missed bool, holders WindowRun, err error) {
-	op, err := t.operator(windows, more)
+	op, err := operatorFor(t, windows, more)
 	if err != nil {
 		return false, holders, err
 	}

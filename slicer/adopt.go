@@ -23,12 +23,12 @@ import (
 // Adopt implements drive.Core. It restores each shard under the old job's configuration, and adds and removes
 // definitions there until they match this job's. It then moves each key to its new shard, its heir, by encoding
 // and decoding the key as a snapshot would.
-func (d driver[K, V, R]) Adopt(
+func (d *driver[K, V, R]) Adopt(
 	shards []codec.Stack, believed eventtime.Time, heirs []drive.Core[K, V, R, Outcome, Stats], heirOf func(K) int,
 ) (adoption drive.Adoption, err error) {
 	olds, newest, ahead := make([]*machine[K, V, R], len(shards)), believed, eventtime.MinTime
 	for i, stack := range shards {
-		if olds[i], err = d.loadOther(stack); err != nil {
+		if olds[i], err = d.m.loadOther(stack); err != nil {
 			return adoption, err
 		}
 		newest, adoption.NextBirth = max(newest, olds[i].state.Newest), max(adoption.NextBirth, olds[i].table.NextBirth)
@@ -43,7 +43,7 @@ func (d driver[K, V, R]) Adopt(
 		old.state.Ahead = ahead // so that the windows which a new definition leaves out do not depend on sharding
 		old.parts.KeepHorizons()
 		old.parts.Believe(newest)
-		if order, err = old.redefine(d.config.Windows); err != nil {
+		if order, err = old.redefine(d.m.config.Windows); err != nil {
 			return adoption, fmt.Errorf("%w: %w", snapshot.ErrOtherJob, err)
 		}
 	}
@@ -55,7 +55,7 @@ func (d driver[K, V, R]) Adopt(
 
 	into := make([]*restoration[K, V, R], len(heirs))
 	for i := range into {
-		if into[i], err = d.newHeir(olds, order); err != nil {
+		if into[i], err = d.m.newHeir(olds, order); err != nil {
 			return adoption, err
 		}
 		into[i].nextBirth = adoption.NextBirth
@@ -68,12 +68,12 @@ func (d driver[K, V, R]) Adopt(
 	for i, heir := range into {
 		heir.sortKeys()
 		for _, old := range olds {
-			heir.state.InheritOwed(&old.state, indexes)
-			heir.parts.Inherit(&old.parts, i == 0)
+			heir.m.state.InheritOwed(&old.state, indexes)
+			heir.m.parts.Inherit(&old.parts, i == 0)
 		}
-		heir.parts.Adopted()
-		heir.parts.Resume()
-		heirs[i].(driver[K, V, R]).machine = heir.machine
+		heir.m.parts.Adopted()
+		heir.m.parts.Resume()
+		heirs[i].(*driver[K, V, R]).m = heir.m
 	}
 	return adoption, nil
 }
@@ -110,10 +110,10 @@ func (m *machine[K, V, R]) loadOther(stack codec.Stack) (*machine[K, V, R], erro
 		// serves as a placeholder.
 		return windowtypes.Band(0, 1), nil
 	})
-	if err == nil && r.parts.Paused() {
+	if err == nil && r.m.parts.Paused() {
 		err = fault.ErrPaused
 	}
-	return r.machine, err
+	return r.m, err
 }
 
 // otherConfig parses the settings in a snapshot's subject, except the windows, and checks that Adopt can accept
@@ -147,7 +147,7 @@ func (m *machine[K, V, R]) otherConfig(subject string) (c Config, err error) {
 
 // redefine adds and removes definitions until exactly the given windows are in use. It returns the index of each.
 func (m *machine[K, V, R]) redefine(windows []windowtypes.Definition) (order []int32, err error) {
-	op, stored := &Operator[K, V, R]{machine: m}, m.state.All
+	op, stored := &Operator[K, V, R]{m: m}, m.state.All
 	for _, window := range windows {
 		index := slices.IndexFunc(stored, func(d *layout.Definition) bool {
 			return !d.Removed && d.Window.String() == window.String() && !slices.Contains(order, d.Index)
@@ -174,22 +174,22 @@ func (m *machine[K, V, R]) redefine(windows []windowtypes.Definition) (order []i
 func (m *machine[K, V, R]) newHeir(olds []*machine[K, V, R], order []int32) (*restoration[K, V, R], error) {
 	heir := newRestoration(newMachine(m.recipe, m.config, m.tuning))
 	for i, window := range m.config.Windows {
-		if _, err := heir.state.Define(window, olds[0].state.All[order[i]].Since); err != nil {
+		if _, err := heir.m.state.Define(window, olds[0].state.All[order[i]].Since); err != nil {
 			return nil, err
 		}
 	}
-	heir.parts.Arrange()
+	heir.m.parts.Arrange()
 	for _, old := range olds {
-		heir.state.InheritTime(&old.state)
+		heir.m.state.InheritTime(&old.state)
 	}
 	return heir, nil
 }
 
 // bequeath copies each of m's keys to its heir, and adds m's counters to the first heir.
 func (m *machine[K, V, R]) bequeath(heirs []*restoration[K, V, R], heirOf func(K) int) (err error) {
-	heirs[0].state.InheritCounters(&m.state)
+	heirs[0].m.state.InheritCounters(&m.state)
 	for outcome, n := range m.outcomes {
-		heirs[0].outcomes[outcome] += n
+		heirs[0].m.outcomes[outcome] += n
 	}
 	encodeErr := m.eachRecord(m.table.Each, codec.Alone, func(id keys.ID, record []byte) {
 		if err == nil {

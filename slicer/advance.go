@@ -13,12 +13,12 @@ import (
 // late events. The cost is proportional to what is due, and a few nanoseconds if nothing is, so you may advance
 // after every event.
 func (op *Operator[K, V, R]) Advance(w eventtime.Time, emit func(Result[K, R])) {
-	s := &op.state
-	if w = max(w, s.Watermark); w < s.NextDue && !op.busy {
+	s := &op.m.state
+	if w = max(w, s.Watermark); w < s.NextDue && !op.m.busy {
 		s.Watermark = w
 		return
 	}
-	op.advance(w, emit)
+	op.m.advance(w, emit)
 }
 
 // Flush advances the watermark to plus infinity, which emits every remaining window. Call it at the end of the
@@ -31,10 +31,10 @@ func (op *Operator[K, V, R]) Flush(emit func(Result[K, R])) { op.Advance(eventti
 // It leaves out the windows that depend on the order of their events, such as count windows. The cost is
 // proportional to the number of live keys and windows.
 func (op *Operator[K, V, R]) Early(emit func(Result[K, R])) {
-	s := &op.state
-	if op.advance(s.Watermark, emit); s.Stage == layout.Idle && !op.busy {
-		op.parts.Show()
-		op.proceed(nil, emit)
+	s := &op.m.state
+	if op.m.advance(s.Watermark, emit); s.Stage == layout.Idle && !op.m.busy {
+		op.m.parts.Show()
+		op.m.proceed(nil, emit)
 	}
 }
 

@@ -20,12 +20,12 @@ import (
 // whole batch is rejected.
 func (op *Operator[K, V, R]) AddColumns(keys []K, times []eventtime.Time, values []V) (Outcomes, error) {
 	if len(keys) != len(times) || len(times) != len(values) {
-		return op.refuse(max(len(keys), len(times), len(values)), fmt.Errorf("the batch has %d keys, %d times and %d values", len(keys), len(times), len(values)))
+		return op.m.refuse(max(len(keys), len(times), len(values)), fmt.Errorf("the batch has %d keys, %d times and %d values", len(keys), len(times), len(values)))
 	}
 	events := drive.Events[K, V]{Keys: keys, Times: times, Values: values}
-	op.dropLookups() // a panic in an earlier batch may have left some
-	return op.addAll(len(times), func(from int) (int, error) {
-		next, _, err := op.fill(&events, from, len(times))
+	op.m.dropLookups() // a panic in an earlier batch may have left some
+	return op.m.addAll(len(times), func(from int) (int, error) {
+		next, _, err := op.m.fill(&events, from, len(times))
 		return next, err
 	})
 }

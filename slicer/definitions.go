@@ -14,26 +14,26 @@ import (
 //
 // It costs O(keys + definitions).
 func (op *Operator[K, V, R]) AddWindow(window windowtypes.Definition) (index int, err error) {
-	if op.busy {
+	if op.m.busy {
 		return 0, errReentered
 	}
-	if err := op.config.checkWindow(window, op.recipe.Rules); err != nil {
+	if err := op.m.config.checkWindow(window, op.m.recipe.Rules); err != nil {
 		return 0, err
 	}
-	return op.caughtUp().Add(window)
+	return op.m.caughtUp().Add(window)
 }
 
 // RemoveWindow removes the definition with the given index. It discards the results that the definition has yet to
 // emit, and frees the slices that no other needs. The index is never used again. It costs O(keys + definitions +
 // slices).
 func (op *Operator[K, V, R]) RemoveWindow(index int) error {
-	s := &op.state
-	if op.busy {
+	s := &op.m.state
+	if op.m.busy {
 		return errReentered
 	}
 	if index < 0 || index >= len(s.All) || s.All[index].Removed {
 		return fmt.Errorf("%w: there is no window with index %d", ErrConfig, index)
 	}
-	op.caughtUp().Remove(index)
+	op.m.caughtUp().Remove(index)
 	return nil
 }

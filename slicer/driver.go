@@ -15,14 +15,22 @@ import (
 )
 
 // driver implements drive.Operator.
-type driver[K comparable, V, R any] struct{ *Operator[K, V, R] }
+type driver[K comparable, V, R any] Operator[K, V, R]
 
 // Do not remove this assertion: it also saves a third of the time of a batch. Generic code is compiled in the
 // user's package, where the compiler can inline only the helpers that it has already inlined in this one.
-var _ drive.Operator[string, int, int, Outcome, Stats] = driver[string, int, int]{}
+var _ drive.Operator[string, int, int, Outcome, Stats] = new(driver[string, int, int])
 
-func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
-	switch s := &d.state; {
+func (d *driver[K, V, R]) public() *Operator[K, V, R] { return (*Operator[K, V, R])(d) }
+
+func (d *driver[K, V, R]) Stats() Stats { return d.public().Stats() }
+
+func (d *driver[K, V, R]) Query(key K, span eventtime.Interval) (R, eventtime.Interval, error) {
+	return d.public().Query(key, span)
+}
+
+func (d *driver[K, V, R]) Configure(options drive.Options[K]) error {
+	switch s := &d.m.state; {
 	case options.Gather && s.Final:
 		return fmt.Errorf("%w: final results are never corrected, so there are no corrections to gather", ErrConfig)
 	case options.Show > 0 && (s.Final || len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0):
@@ -35,29 +43,29 @@ func (d driver[K, V, R]) Configure(options drive.Options[K]) error {
 	case options.Early && len(s.Fixed)+len(s.Zoned)+len(s.Sessions) == 0 && len(s.Trailing)+len(s.HeldSessions) > 0:
 		return fmt.Errorf("%w: window %s depends on the order of its events and is emitted once, so it has no early results", ErrConfig, s.InOrder[0].Window)
 	}
-	if d.tuning.Options = options; options.PerKey != nil {
+	if d.m.tuning.Options = options; options.PerKey != nil {
 		options.PerKey.FirstDue = d.FirstDue
 	}
-	if d.machine = d.blank(); options.AnswersOnly {
+	if d.m = d.m.blank(); options.AnswersOnly {
 		d.ExpectRecent()
 	}
 	return nil
 }
 
-func (d driver[K, V, R]) Valid() eventtime.Interval { return d.state.Valid }
+func (d *driver[K, V, R]) Valid() eventtime.Interval { return d.m.state.Valid }
 
-func (d driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
-	if rules := d.recipe.Rules; rules.Series && rules.IDs { // the event's id is forgotten once its order is settled
+func (d *driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
+	if rules := d.m.recipe.Rules; rules.Series && rules.IDs { // the event's id is forgotten once its order is settled
 		return t
 	}
 	first := eventtime.MaxTime
-	for _, window := range d.config.Windows {
+	for _, window := range d.m.config.Windows {
 		switch s := shape.Ref(window).Shape(); {
 		case s.Fixed():
 			if w, ok := s.After(t - 1); ok { // t-1 makes this right for windows that are closed on the right too
 				first = min(first, w.End)
 			}
-		case s.Kind == shape.Zoned || s.InOrderUnder(d.recipe.Rules.HoldSessions()):
+		case s.Kind == shape.Zoned || s.InOrderUnder(d.m.recipe.Rules.HoldSessions()):
 			first = min(first, t)
 		default:
 			first = min(first, t+s.Size)
@@ -66,79 +74,79 @@ func (d driver[K, V, R]) FirstDue(t eventtime.Time) eventtime.Time {
 	return first
 }
 
-func (d driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int, out *drive.Results[K, R]) (int, Outcome, error) {
-	d.outlet.results = out
-	return d.fill(events, from, end)
+func (d *driver[K, V, R]) Fill(events *drive.Events[K, V], from, end int, out *drive.Results[K, R]) (int, Outcome, error) {
+	d.m.outlet.results = out
+	return d.m.fill(events, from, end)
 }
 
-func (d driver[K, V, R]) Take(key K, t eventtime.Time, v V) error {
-	_, err := d.Add(key, t, v)
-	if d.table.Tracking() {
-		d.table.Change(d.table.Find(key))
+func (d *driver[K, V, R]) Take(key K, t eventtime.Time, v V) error {
+	_, err := d.public().Add(key, t, v)
+	if d.m.table.Tracking() {
+		d.m.table.Change(d.m.table.Find(key))
 	}
 	return err
 }
 
-func (d driver[K, V, R]) Signal(row drive.Signal[K], out *drive.Results[K, R]) (outcome Outcome, err error) {
-	if d.table.NextBirth = cmp.Or(row.Birth, d.table.NextBirth); d.state.PerKey {
-		d.outlet.results = out
-		id, err := d.admit(row.Key, d.table.Find(row.Key), row.Time)
+func (d *driver[K, V, R]) Signal(row drive.Signal[K], out *drive.Results[K, R]) (outcome Outcome, err error) {
+	if d.m.table.NextBirth = cmp.Or(row.Birth, d.m.table.NextBirth); d.m.state.PerKey {
+		d.m.outlet.results = out
+		id, err := d.m.admit(row.Key, d.m.table.Find(row.Key), row.Time)
 		if err != nil {
 			return Rejected, err
 		}
-		d.parts.See(id, marks.Row{Time: row.Time, Punctuation: row.Punctuation})
-		defer d.parts.Done()
+		d.m.parts.See(id, marks.Row{Time: row.Time, Punctuation: row.Punctuation})
+		defer d.m.parts.Done()
 	}
 	if row.IsMarker {
-		return d.Mark(row.Key, row.Time)
+		return d.public().Mark(row.Key, row.Time)
 	}
 	return OnTime, nil
 }
 
-func (d driver[K, V, R]) Met() eventtime.Time {
-	if d.state.PerKey {
-		return d.parts.Met
+func (d *driver[K, V, R]) Met() eventtime.Time {
+	if d.m.state.PerKey {
+		return d.m.parts.Met
 	}
-	return d.state.Watermark
+	return d.m.state.Watermark
 }
 
-func (d driver[K, V, R]) Listen(listened time.Duration) { d.parts.Listen(listened) }
-func (d driver[K, V, R]) Ring(now eventtime.Time)       { d.parts.Ring(now) }
+func (d *driver[K, V, R]) Listen(listened time.Duration) { d.m.parts.Listen(listened) }
+func (d *driver[K, V, R]) Ring(now eventtime.Time)       { d.m.parts.Ring(now) }
 
-func (d driver[K, V, R]) Believe(t eventtime.Time) { d.caughtUp().Believe(t) }
-func (d driver[K, V, R]) Newest() eventtime.Time   { return d.caughtUp().Newest }
-func (d driver[K, V, R]) EndAt(t eventtime.Time)   { d.state.Newest = max(d.state.Newest, t) }
+func (d *driver[K, V, R]) Believe(t eventtime.Time) { d.m.caughtUp().Believe(t) }
+func (d *driver[K, V, R]) Newest() eventtime.Time   { return d.m.caughtUp().Newest }
+func (d *driver[K, V, R]) EndAt(t eventtime.Time)   { d.m.state.Newest = max(d.m.state.Newest, t) }
 
-func (d driver[K, V, R]) NextDue() eventtime.Time { return d.state.NextDue }
-func (d driver[K, V, R]) Paused() bool            { return d.parts.Paused() }
+func (d *driver[K, V, R]) NextDue() eventtime.Time { return d.m.state.NextDue }
+func (d *driver[K, V, R]) Paused() bool            { return d.m.parts.Paused() }
 
-func (d driver[K, V, R]) Watermarks() (present, before eventtime.Time) {
-	if d.state.PerKey {
-		return d.parts.Common(), eventtime.MinTime
+func (d *driver[K, V, R]) Watermarks() (present, before eventtime.Time) {
+	if d.m.state.PerKey {
+		return d.m.parts.Common(), eventtime.MinTime
 	}
-	return d.state.Watermark, d.state.Before.Closed
+	return d.m.state.Watermark, d.m.state.Before.Closed
 }
 
-func (d driver[K, V, R]) Advance(w eventtime.Time, extra drive.Extra, out *drive.Results[K, R]) {
-	if d.parts.Advance(w, extra) {
+func (d *driver[K, V, R]) Advance(w eventtime.Time, extra drive.Extra, out *drive.Results[K, R]) {
+	if d.m.parts.Advance(w, extra) {
 		d.Proceed(out)
 	}
 }
 
-func (d driver[K, V, R]) Proceed(out *drive.Results[K, R]) { d.proceed(out, nil) }
+func (d *driver[K, V, R]) Proceed(out *drive.Results[K, R]) { d.m.proceed(out, nil) }
 
-func (d driver[K, V, R]) Keys(yield func(K) bool) {
-	d.table.Each(func(id keys.ID) bool { return yield(d.table.Key(id)) })
+func (d *driver[K, V, R]) Keys(yield func(K) bool) {
+	d.m.table.Each(func(id keys.ID) bool { return yield(d.m.table.Key(id)) })
 }
 
-func (d driver[K, V, R]) Since(index int) eventtime.Time { return d.parts.FirstStart(index) }
+func (d *driver[K, V, R]) Since(index int) eventtime.Time { return d.m.parts.FirstStart(index) }
 
-func (d driver[K, V, R]) Save(w io.Writer, layer codec.Layer) error { return d.save(w, layer) }
+func (d *driver[K, V, R]) Save(w io.Writer, layer codec.Layer) error { return d.m.save(w, layer) }
 
-func (d driver[K, V, R]) Load(from codec.Layers) error {
-	loaded, err := d.load(from)
+func (d *driver[K, V, R]) Load(from codec.Layers) error {
+	loaded, err := d.m.load(from)
 	if err == nil {
-		d.machine = loaded
+		d.m = loaded
 	}
 	return err
 }

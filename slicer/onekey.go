@@ -45,12 +45,12 @@ func (m *machine[K, V, R]) caughtUp() *parts.Set {
 // AddBatch is like [Operator.AddColumns] for events that all have the same key, and is faster still.
 func (op *Operator[K, V, R]) AddBatch(key K, times []eventtime.Time, values []V) (Outcomes, error) {
 	if len(times) != len(values) {
-		return op.refuse(max(len(times), len(values)), fmt.Errorf("the batch has %d times but %d values", len(times), len(values)))
+		return op.m.refuse(max(len(times), len(values)), fmt.Errorf("the batch has %d times but %d values", len(times), len(values)))
 	}
 	front := eventtime.MinTime // the latest time so far
-	return op.addAll(len(times), func(from int) (int, error) {
-		if n := op.addAround(op.table.Find(key), max(front, times[from]), times[from:], values[from:]); n > 0 {
-			op.outcomes[OnTime] += int64(n)
+	return op.m.addAll(len(times), func(from int) (int, error) {
+		if n := op.m.addAround(op.m.table.Find(key), max(front, times[from]), times[from:], values[from:]); n > 0 {
+			op.m.outcomes[OnTime] += int64(n)
 			return from + n, nil
 		}
 		outcome, err := op.Add(key, times[from], values[from])

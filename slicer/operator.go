@@ -25,7 +25,9 @@ var errReentered = errors.New("the operator was called from its own emit functio
 // no error result.
 type Operator[K comparable, V, R any] struct {
 	port[K, V, R]
-	*machine[K, V, R] // a pointer, so that Restore can replace the whole state at once
+	// m is a pointer, so that Restore can replace the whole state at once. It is not embedded, here or elsewhere:
+	// that would compile a wrapper of each of its methods, for each of the user's types.
+	m *machine[K, V, R]
 }
 
 type port[K comparable, V, R any] = drive.Port[K, V, R, Outcome, Stats]
@@ -71,14 +73,14 @@ func New[K comparable, V, R any](fn aggregate.Function[V, R], cfg Config) (*Oper
 	if err := cfg.check(recipe.Rules); err != nil {
 		return nil, err
 	}
-	op := &Operator[K, V, R]{machine: newMachine[K](recipe, cfg, tuning[K]{spareKeys: 64, spareSlots: 1 << 16})}
+	op := &Operator[K, V, R]{m: newMachine[K](recipe, cfg, tuning[K]{spareKeys: 64, spareSlots: 1 << 16})}
 	for _, window := range cfg.Windows {
-		if _, err := op.state.Define(window, eventtime.MinTime); err != nil {
+		if _, err := op.m.state.Define(window, eventtime.MinTime); err != nil {
 			return nil, err
 		}
 	}
-	op.parts.Arrange()
-	op.port = drive.NewPort[K, V, R, Outcome, Stats](driver[K, V, R]{op})
+	op.m.parts.Arrange()
+	op.port = drive.NewPort[K, V, R, Outcome, Stats]((*driver[K, V, R])(op))
 	return op, nil
 }
 
@@ -96,7 +98,7 @@ func newMachine[K comparable, V, R any](recipe column.Recipe[V, R], c Config, t 
 		PerKey: t.PerKey != nil, AnswersOnly: t.AnswersOnly,
 	}, &m.table.Roster, layout.Function{Accs: m.column, Needs: needs, Rules: recipe.Rules, Bulky: recipe.Bulky})
 	m.state.Gathers = t.Gather
-	m.parts.Init(&m.state, host[K, V, R]{m}, parts.Options{PerKey: t.PerKey, Silences: t.Silences, AllByKey: t.allByKey})
+	m.parts.Init(&m.state, m, parts.Options{PerKey: t.PerKey, Silences: t.Silences, AllByKey: t.allByKey})
 	return m
 }
 
@@ -113,7 +115,7 @@ func (m *machine[K, V, R]) blank() *machine[K, V, R] {
 //
 // A recent event costs O(1) and no allocation. One that is far out of order costs O(log slices).
 func (op *Operator[K, V, R]) Add(key K, t eventtime.Time, v V) (Outcome, error) {
-	m := op.machine
+	m := op.m
 	id := m.table.Again(key)
 	if id == keys.None {
 		id = m.table.Find(key)
@@ -213,24 +215,24 @@ func (m *machine[K, V, R]) checkKey(key K, id keys.ID) error {
 //
 // The outcome is [Dropped] if the watermark has already reached t plus the lateness.
 func (op *Operator[K, V, R]) Mark(key K, t eventtime.Time) (Outcome, error) {
-	id := op.table.Find(key)
-	if err := op.check(key, id); err != nil {
+	id := op.m.table.Find(key)
+	if err := op.m.check(key, id); err != nil {
 		return Rejected, err
 	}
-	liveID, outcome, err := op.caughtUp().Mark(id, t)
-	op.name(key, id, liveID)
-	op.table.Change(liveID)
+	liveID, outcome, err := op.m.caughtUp().Mark(id, t)
+	op.m.name(key, id, liveID)
+	op.m.table.Change(liveID)
 	return Outcome(outcome), err
 }
 
 // Watermark returns the current watermark. It is eventtime.MinTime before the first advance.
-func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.state.Watermark }
+func (op *Operator[K, V, R]) Watermark() eventtime.Time { return op.m.state.Watermark }
 
 // Stats returns the operator's counters. It costs O(1).
 func (op *Operator[K, V, R]) Stats() Stats {
-	s := &op.state
+	s := &op.m.state
 	return Stats{
-		Outcomes: op.outcomes.public(), Watermark: op.parts.Common(), Keys: s.Keys.Live(), Slices: s.Slices,
-		LatenessNeeded: s.LatenessNeeded(), EmptyGapsCut: s.EmptyGapsCut, FarAhead: op.parts.FarAhead,
+		Outcomes: op.m.outcomes.public(), Watermark: op.m.parts.Common(), Keys: s.Keys.Live(), Slices: s.Slices,
+		LatenessNeeded: s.LatenessNeeded(), EmptyGapsCut: s.EmptyGapsCut, FarAhead: op.m.parts.FarAhead,
 	}
 }

@@ -16,24 +16,21 @@ type outlet[K comparable, R any] struct {
 	own  drive.Results[K, R]
 }
 
-// host adapts a machine to parts.Host.
-type host[K comparable, V, R any] struct{ *machine[K, V, R] }
-
 // Deliver implements parts.Host.
-func (h host[K, V, R]) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot) {
-	if h.stamped != nil && h.state.Stage == layout.Showing && views != nil {
-		ids, views = layout.Filter(ids, views, func(i int) bool { return h.stamped.Changed(views[i]) })
+func (m *machine[K, V, R]) Deliver(w *layout.Due, ids []keys.ID, views []column.Slot) {
+	if m.stamped != nil && m.state.Stage == layout.Showing && views != nil {
+		ids, views = layout.Filter(ids, views, func(i int) bool { return m.stamped.Changed(views[i]) })
 	}
-	out := h.outlet.results
+	out := m.outlet.results
 	if out == nil || len(ids) == 0 {
 		return
 	}
-	d := h.state.All[w.Index]
+	d := m.state.All[w.Index]
 	bounds := d.Shape.Stated(w.Interval)
-	h.appendResults(out, drive.Heading{Start: bounds.Start, End: bounds.End, Seq: w.Seq, Index: w.Index, Kind: uint8(w.Kind), Empty: w.Empty}, ids, views)
-	emit := h.outlet.emit
+	m.appendResults(out, drive.Heading{Start: bounds.Start, End: bounds.End, Seq: w.Seq, Index: w.Index, Kind: uint8(w.Kind), Empty: w.Empty}, ids, views)
+	emit := m.outlet.emit
 	if emit == nil {
-		h.state.Pausing = len(out.Keys) >= drive.Enough
+		m.state.Pausing = len(out.Keys) >= drive.Enough
 		return
 	}
 	r := Result[K, R]{Window: d.Window, Index: int(w.Index), Start: bounds.Start, End: bounds.End, Seq: w.Seq, Kind: Kind(w.Kind), Empty: w.Empty}
@@ -72,18 +69,18 @@ func (m *machine[K, V, R]) appendResults(out *drive.Results[K, R], heading drive
 }
 
 // Alert implements parts.Host.
-func (h host[K, V, R]) Alert(id keys.ID, span eventtime.Interval) {
-	out := h.outlet.results
-	h.appendResults(out, drive.Heading{Start: span.Start, End: span.End, Index: NoWindow, Kind: uint8(Silence)}, []keys.ID{id}, nil)
-	h.state.Pausing = len(out.Keys) >= drive.Enough
+func (m *machine[K, V, R]) Alert(id keys.ID, span eventtime.Interval) {
+	out := m.outlet.results
+	m.appendResults(out, drive.Heading{Start: span.Start, End: span.End, Index: NoWindow, Kind: uint8(Silence)}, []keys.ID{id}, nil)
+	m.state.Pausing = len(out.Keys) >= drive.Enough
 }
 
 // Shown implements parts.Host.
-func (h host[K, V, R]) Shown() {
-	if h.stamped != nil {
-		h.stamped.NextRound()
+func (m *machine[K, V, R]) Shown() {
+	if m.stamped != nil {
+		m.stamped.NextRound()
 	}
 }
 
 // WarmKeys implements parts.Host.
-func (h host[K, V, R]) WarmKeys(ids []keys.ID) { h.table.Warm(ids) }
+func (m *machine[K, V, R]) WarmKeys(ids []keys.ID) { m.table.Warm(ids) }

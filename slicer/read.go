@@ -27,68 +27,68 @@ import (
 // Events that are buffered until their order is settled count too. The first query that needs them copies them
 // into an index, by encoding them as a snapshot does. From then on, each such event is also added to that index.
 func (op *Operator[K, V, R]) Query(key K, span eventtime.Interval) (value R, covered eventtime.Interval, err error) {
-	id := op.table.Find(key)
-	if err := op.checkKey(key, id); err != nil {
+	id := op.m.table.Find(key)
+	if err := op.m.checkKey(key, id); err != nil {
 		return value, covered, err
 	}
-	if op.recipe.Rules.Series {
-		return value, covered, fmt.Errorf("%w: function %s is a series function, which cannot be queried", ErrConfig, op.recipe.Name)
+	if op.m.recipe.Rules.Series {
+		return value, covered, fmt.Errorf("%w: function %s is a series function, which cannot be queried", ErrConfig, op.m.recipe.Name)
 	}
-	if op.parts.Layouts() == 0 {
+	if op.m.parts.Layouts() == 0 {
 		return value, covered, fmt.Errorf("%w: windows in the zone of each event keep no slices, so a job that has no others cannot be queried", ErrConfig)
 	}
-	view, covered, err := op.caughtUp().Query(id, span, formatVersion)
+	view, covered, err := op.m.caughtUp().Query(id, span, formatVersion)
 	if err == nil && covered.Start == covered.End && span.Start < span.End {
 		err = fmt.Errorf("%w: no unexpired window has the events of %v", ErrNotRetained, span)
 	}
 	if err == nil {
-		value, err = op.column.Result(view)
+		value, err = op.m.column.Result(view)
 	}
 	return value, covered, err
 }
 
-func (d driver[K, V, R]) ExpectRecent() {
-	_ = d.caughtUp().IndexRecent(formatVersion) // Recent reports the same error
+func (d *driver[K, V, R]) ExpectRecent() {
+	_ = d.m.caughtUp().IndexRecent(formatVersion) // Recent reports the same error
 }
 
-func (d driver[K, V, R]) Recent(key K, t eventtime.Time, length time.Duration) (value R, err error) {
-	if err := d.parts.IndexRecent(formatVersion); err != nil {
+func (d *driver[K, V, R]) Recent(key K, t eventtime.Time, length time.Duration) (value R, err error) {
+	if err := d.m.parts.IndexRecent(formatVersion); err != nil {
 		return value, err
 	}
-	view, ok := d.parts.Recent(d.table.Find(key), t, length)
+	view, ok := d.m.parts.Recent(d.m.table.Find(key), t, length)
 	if !ok {
 		return value, fmt.Errorf("%w: the event at %v is too late, or its trailing window was added too recently to have all events since %v", ErrNotRetained, t, t.Add(-length))
 	}
-	return d.column.Result(view)
+	return d.m.column.Result(view)
 }
 
-func (d driver[K, V, R]) Peek(only *K, out *drive.Results[K, R]) error {
-	ids := d.table.Each
+func (d *driver[K, V, R]) Peek(only *K, out *drive.Results[K, R]) error {
+	ids := d.m.table.Each
 	if only != nil {
-		id := d.table.Find(*only)
-		if !d.table.IsLive(id) {
-			return d.checkKey(*only, id)
+		id := d.m.table.Find(*only)
+		if !d.m.table.IsLive(id) {
+			return d.m.checkKey(*only, id)
 		}
 		ids = slices.Values([]keys.ID{id})
 	}
 	var holding []keys.ID
-	d.outlet.results = out
+	d.m.outlet.results = out
 	for id := range ids {
-		if d.caughtUp().Peek(id); d.parts.HasInOrder(id) {
+		if d.m.caughtUp().Peek(id); d.m.parts.HasInOrder(id) {
 			holding = append(holding, id)
 		}
 	}
-	if d.outlet.results, d.state.Pausing = nil, false; len(holding) == 0 {
+	if d.m.outlet.results, d.m.state.Pausing = nil, false; len(holding) == 0 {
 		return nil
 	}
 	// Windows that depend on order have no value until the order is settled. To read them, flush a copy of their
 	// keys.
-	fork, err := d.fork(holding)
+	fork, err := d.m.fork(holding)
 	if err != nil {
 		return fmt.Errorf("peeking at buffered events needs a copy of them, and they cannot be encoded: %w", err)
 	}
-	drive.Foresee(driver[K, V, R]{&Operator[K, V, R]{machine: fork}}, out, uint8(Early), func(run *drive.Run) bool {
-		return !run.Empty && Kind(run.Kind) != Retract && (d.state.All[run.Index].InOrder || d.state.Rules.Series)
+	drive.Foresee(&driver[K, V, R]{m: fork}, out, uint8(Early), func(run *drive.Run) bool {
+		return !run.Empty && Kind(run.Kind) != Retract && (d.m.state.All[run.Index].InOrder || d.m.state.Rules.Series)
 	})
 	return nil
 }
@@ -104,7 +104,7 @@ func (m *machine[K, V, R]) fork(ids []keys.ID) (_ *machine[K, V, R], err error) 
 	})
 	if err = cmp.Or(encodeErr, err); err == nil {
 		r.sortKeys()
-		r.parts.Resume()
+		r.m.parts.Resume()
 	}
-	return r.machine, err
+	return r.m, err
 }

@@ -20,17 +20,17 @@ import (
 // The snapshot also restores the effect of AddWindow and RemoveWindow. It cannot recreate an added custom or
 // marker definition, so add that to this operator first, at the same index.
 func (op *Operator[K, V, R]) Restore(r io.Reader) error {
-	if op.busy {
+	if op.m.busy {
 		return errReentered
 	}
-	loaded, err := op.load(codec.Layers{Reader: r})
+	loaded, err := op.m.load(codec.Layers{Reader: r})
 	if err != nil {
 		return err
 	}
 	if loaded.parts.Paused() || loaded.state.HasGathered() {
 		return fmt.Errorf("%w: it holds results that a pipeline had yet to emit, so only that pipeline can restore it", snapshot.ErrOtherJob)
 	}
-	op.machine = loaded
+	op.m = loaded
 	return nil
 }
 
@@ -45,7 +45,7 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 	if stack[0].Subject == m.subjectWith(m.formerWindow) {
 		known = m.formerWindow
 	}
-	return r.machine, r.read(stack, m.subjectWith(known), func(index int, text string) (windowtypes.Definition, error) {
+	return r.m, r.read(stack, m.subjectWith(known), func(index int, text string) (windowtypes.Definition, error) {
 		switch {
 		case index < len(m.state.All) && known(index).String() == text:
 			return known(index), nil
@@ -65,7 +65,7 @@ func (m *machine[K, V, R]) load(from codec.Layers) (*machine[K, V, R], error) {
 
 // restoration is a new machine into which a snapshot is being decoded.
 type restoration[K comparable, V, R any] struct {
-	*machine[K, V, R]
+	m         *machine[K, V, R]
 	define    func(index int, text string) (windowtypes.Definition, error)
 	version   int
 	older     codec.Stack
@@ -75,14 +75,14 @@ type restoration[K comparable, V, R any] struct {
 }
 
 func newRestoration[K comparable, V, R any](m *machine[K, V, R]) *restoration[K, V, R] {
-	return &restoration[K, V, R]{machine: m, version: formatVersion, keyCodec: codec.For[K]()}
+	return &restoration[K, V, R]{m: m, version: formatVersion, keyCodec: codec.For[K]()}
 }
 
 func (r *restoration[K, V, R]) read(stack codec.Stack, subject string, define func(int, string) (windowtypes.Definition, error)) error {
 	r.define, r.version, r.older = define, int(stack[0].Version), stack[1:]
 	err := stack[0].Decode(subject, r.decodeV1, r.decodeLayers, r.decodeLayers)
 	if err == nil {
-		r.parts.Resume()
+		r.m.parts.Resume()
 	}
 	return err
 }
@@ -95,7 +95,7 @@ func (r *restoration[K, V, R]) decodeV1(d *codec.Decoder) {
 	}
 	if d.OK() {
 		ids := r.sortKeys().New
-		r.state.DecodeOwed(d, 1, func(position uint64) (keys.ID, bool) {
+		r.m.state.DecodeOwed(d, 1, func(position uint64) (keys.ID, bool) {
 			if position >= uint64(len(ids)) {
 				return keys.None, false
 			}
@@ -110,7 +110,7 @@ func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	r.decodeHead(head, r.version)
 	d.Fail(head.Finish())
 	if r.version > 2 {
-		defer r.storeStamps(d.Uint())()
+		defer r.m.storeStamps(d.Uint())()
 	}
 	superseded := map[uint64]keys.ID{}
 	delta := r.decodeLayer(d, superseded)
@@ -124,7 +124,7 @@ func (r *restoration[K, V, R]) decodeLayers(d *codec.Decoder) {
 	}
 	if d.OK() {
 		r.sortKeys()
-		r.state.DecodeOwed(d, r.version, r.state.Keys.Born)
+		r.m.state.DecodeOwed(d, r.version, r.m.state.Keys.Born)
 	}
 }
 
@@ -144,15 +144,15 @@ func (r *restoration[K, V, R]) decodeLayer(d *codec.Decoder, superseded map[uint
 		birth += d.Uint()
 		id, known := superseded[birth]
 		if !known {
-			id = r.state.Keys.Top()
+			id = r.m.state.Keys.Top()
 			d.Fail(r.decodeRecord(record, birth))
 		} else if id != keys.None {
 			older := codec.NewDecoder(record)
 			r.keyCodec.Decode(older, new(K))
-			r.parts.DecodeIDs(older, id)
+			r.m.parts.DecodeIDs(older, id)
 			d.Fail(older.Err())
 		}
-		if delta && !r.parts.LacksIDs(id) {
+		if delta && !r.m.parts.LacksIDs(id) {
 			id = keys.None
 		}
 		if delta {
@@ -164,24 +164,24 @@ func (r *restoration[K, V, R]) decodeLayer(d *codec.Decoder, superseded map[uint
 
 func (r *restoration[K, V, R]) decodeHead(d *codec.Decoder, version int) {
 	n := d.Len()
-	d.Check(n >= max(len(r.config.Windows), 1), "windows are missing")
+	d.Check(n >= max(len(r.m.config.Windows), 1), "windows are missing")
 	for i := 0; i < n && d.OK(); i++ {
 		text, since, removed := d.String(), d.Time(), d.Bool()
 		window, err := r.define(i, text)
 		if d.Fail(err); d.OK() {
-			def, err := r.state.Define(window, since)
+			def, err := r.m.state.Define(window, since)
 			if d.Check(err == nil, "a window does not fit the others") {
 				def.Removed = removed
 			}
 		}
 	}
 	if d.OK() {
-		r.parts.Arrange()
-		r.state.DecodeCounters(d, version, r.outcomes[:])
-		r.nextBirth = r.state.Keys.NextBirth
+		r.m.parts.Arrange()
+		r.m.state.DecodeCounters(d, version, r.m.outcomes[:])
+		r.nextBirth = r.m.state.Keys.NextBirth
 	}
 	if version > 2 {
-		r.parts.DecodeHead(d)
+		r.m.parts.DecodeHead(d)
 	}
 }
 
@@ -192,22 +192,22 @@ func (r *restoration[K, V, R]) decodeRecord(record []byte, birth uint64) error {
 }
 
 func (r *restoration[K, V, R]) decodeKey(d *codec.Decoder, version int, birth func() uint64) {
-	roster := r.state.Keys
+	roster := r.m.state.Keys
 	r.key, d.Version = *new(K), version
 	r.keyCodec.Decode(d, &r.key)
 	roster.NextBirth = birth()
-	if d.Check(roster.NextBirth < math.MaxInt64 && r.table.Check(r.key) == nil && r.table.Find(r.key) == keys.None, "a key is repeated or unusable") {
+	if d.Check(roster.NextBirth < math.MaxInt64 && r.m.table.Check(r.key) == nil && r.m.table.Find(r.key) == keys.None, "a key is repeated or unusable") {
 		id := roster.Admit()
-		r.table.Name(r.key)
-		r.parts.DecodeKey(d, version, id)
+		r.m.table.Name(r.key)
+		r.m.parts.DecodeKey(d, version, id)
 		r.nextBirth = max(r.nextBirth, roster.NextBirth)
 	}
 }
 
 // sortKeys renumbers the keys in order of birth. Call it after the last key is decoded.
 func (r *restoration[K, V, R]) sortKeys() keys.Renumbering {
-	r.state.Keys.NextBirth = r.nextBirth
-	byBirth := r.table.Renumber(true)
-	r.parts.Renumber(byBirth)
+	r.m.state.Keys.NextBirth = r.nextBirth
+	byBirth := r.m.table.Renumber(true)
+	r.m.parts.Renumber(byBirth)
 	return byBirth
 }

@@ -21,10 +21,10 @@ import (
 // MarshalBinary and UnmarshalBinary methods. The values must be storable too, if the function keeps them. Package
 // snapshot lists the errors.
 func (op *Operator[K, V, R]) Snapshot(w io.Writer) error {
-	if op.busy {
+	if op.m.busy {
 		return errReentered
 	}
-	return op.save(w, codec.Alone)
+	return op.m.save(w, codec.Alone)
 }
 
 // formatVersion is the version of the snapshot format that operators write.

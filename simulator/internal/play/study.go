@@ -38,7 +38,10 @@ func NewStudy[V, R any](ctx context.Context, fn aggregate.Function[V, R], job sl
 	job.EmptyWindows, job.Silent, job.Final = 0, 0, job.Final || r.Rules.Final()
 	s := &Study[V]{Operator: job, Watermark: marks, progress: &progress{report: report}, Ctx: ctx, describe: r.Describe, Geometry: Geometry{Rules: r.Rules}}
 	s.Rules.Fill = column.NoFill
-	op, err := slicer.New[uint32](Unfilled(fn), job)
+	// A counter with fn's rules accepts the same jobs, and saves compiling one more operator.
+	counter := column.Ref[V, int64](aggregate.Count[V]()).Recipe()
+	counter.Name, counter.Err, counter.Rules = r.Name, r.Err, s.Rules
+	op, err := slicer.New[uint32](aggregate.Function[V, int64](column.Wrap(counter)), job)
 	if err != nil {
 		return nil, err
 	}

@@ -44,8 +44,9 @@ func (r *routine) skip(upTo time.Time) {
 	}
 }
 
-// Tick gives the flow a reading of the clock. Call it every PollEvery, and also after each batch,
-// because a silence is measured from the first tick after the last event.
+// Tick gives the flow a reading of the clock. Call it before the first batch, so that a watermark
+// that follows the clock applies to that too. Then call it every PollEvery, and also after each
+// batch, because a silence is measured from the first tick after the last event.
 func (f *Flow[K, V, R, T]) Tick(t Tick) { f.TickWith(t, f.Turns(t)) }
 
 // Turns says whether a tick emits the held corrections, and whether it emits the early results.

@@ -48,8 +48,14 @@ func (c *cluster) install(data []byte) {
 	}
 }
 
+func TestStoredGroupsGoOn(t *testing.T) {
+	for _, version := range []string{"v2", "v3"} {
+		t.Run(version, func(t *testing.T) { groupsGoOn(t, version) })
+	}
+}
+
 // The groups stopped with each task part of the way through its messages. Their jobs and events must stay as they are.
-func TestGroupsOfVersion2GoOn(t *testing.T) {
+func groupsGoOn(t *testing.T, version string) {
 	events := randomEvents(rand.New(rand.NewPCG(2, 0)), 25)
 	planFor := func(repartition int) *sumPlan {
 		spec := sums(repartition, tenSeconds)
@@ -69,7 +75,7 @@ func TestGroupsOfVersion2GoOn(t *testing.T) {
 		"direct": {planFor(0), totals}, "repartitioned": {planFor(3), totals}, "staged": {staged, naiveRollup(naiveTop(totals, 2), 20)},
 	} {
 		c := newCluster(t, job.plan, 2)
-		c.install(fixture.Bytes(t, "v2-"+name+".json", func() []byte {
+		c.install(fixture.Bytes(t, version+"-"+name+".json", func() []byte {
 			first := newCluster(t, job.plan, 2)
 			for _, e := range events {
 				first.publish(int(e.key[0]-'a'), e.String())

@@ -54,11 +54,15 @@ func Then[V, R, S any](r Recipe[V, R], convert func(R) S) Recipe[V, S] {
 }
 
 func derive[V, R, W, S any](r Recipe[V, R], wrap func(Column[V, R]) Column[W, S]) Recipe[W, S] {
-	return Recipe[W, S]{
-		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky, Rules: r.Rules,
-		New:  func() Column[W, S] { return wrap(r.New()) },
-		Bare: func() Column[W, S] { return wrap(r.NewBare()) },
-	}
+	derived := retyped[W, S](r)
+	derived.New = func() Column[W, S] { return wrap(r.New()) }
+	derived.Bare = func() Column[W, S] { return wrap(r.NewBare()) }
+	return derived
+}
+
+// retyped returns the fields of r that do not depend on its types.
+func retyped[W, S, V, R any](r Recipe[V, R]) Recipe[W, S] {
+	return Recipe[W, S]{Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky, Rules: r.Rules}
 }
 
 // batchSize is how many values a projected column gathers for the loops of the

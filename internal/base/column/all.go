@@ -23,10 +23,8 @@ type filler[S any] interface {
 
 // Into returns the field that set stores r's result in.
 func Into[V, R, S any](r Recipe[V, R], set func(*S, R)) Field[V, S] {
-	about := Recipe[V, struct{}]{
-		Name: r.Name, Layout: r.Layout, Err: r.Err, Properties: r.Properties, Needs: r.Needs, Bulky: r.Bulky, Rules: r.Rules,
-		Contests: r.Contests, Describe: r.Describe,
-	}
+	about := retyped[V, struct{}](r)
+	about.Contests, about.Describe = r.Contests, r.Describe
 	return Field[V, S]{about, func(bare bool) (Input[V], filler[S]) {
 		open := r.New
 		if bare {

@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark/tidemark/internal/testkit/fixture"
 )
 
-// A checkpoint of version 2 names its input by the topic's random ID or the stream's creation time, so it opens on
+// From version 2 on, a checkpoint names its input by the topic's random ID or the stream's creation time, so it opens on
 // no other broker. These fixtures are therefore all that a broker had on its disk: the input, the outputs and the checkpoints.
 
 // kafkaInDir starts a broker on what dir holds, if anything, and stops it at the end of the test. Its next starts at the first output.
@@ -30,9 +30,9 @@ func natsInDir(t *testing.T, dir string) testBroker {
 	return b
 }
 
-// The release that brought version 2 wrote these groups, so the job and the messages must stay as they are. Partition 0 has
-// published results, and has open windows in a base and a delta. Partition 1 has published a dead letter, and its guard holds its first two events.
-func TestAGroupOfVersion2GoesOn(t *testing.T) {
+// The releases that brought versions 2 and 3 wrote these groups, so the job and the messages must stay as they are. Partition 0 has
+// published results, and has open windows in a base and a delta. Partition 1 has published a dead letter, and in version 2 its guard holds its first two events.
+func TestAStoredGroupGoesOn(t *testing.T) {
 	const unreadable = `{"t":1714564801000,"zone":"x","fare":"much"}`
 	job := strings.Fields("--group fares --time t --key zone --window 10s --agg count,sum(fare) --delay 1s --max-ahead 1h --commit-every 50ms --log-level debug")
 	before := [][]string{
@@ -69,9 +69,12 @@ func TestAGroupOfVersion2GoesOn(t *testing.T) {
 		start func(*testing.T, string) testBroker
 		// These are the positions that the first worker commits. Kafka counts in each partition, and NATS in the stream.
 		base, other, delta int
-	}{"kafka": {kafkaInDir, 5, 3, 6}, "nats": {natsInDir, 6, 9, 10}} {
+	}{
+		"v2-kafka": {kafkaInDir, 5, 3, 6}, "v2-nats": {natsInDir, 6, 9, 10},
+		"v3-kafka": {kafkaInDir, 5, 3, 6}, "v3-nats": {natsInDir, 6, 9, 10},
+	} {
 		t.Run(name, func(t *testing.T) {
-			stored := fixture.Bytes(t, "worker/v2-"+name+".zip", func() []byte {
+			stored := fixture.Bytes(t, "worker/"+name+".zip", func() []byte {
 				dir := t.TempDir()
 				require.True(t, t.Run("first worker", func(t *testing.T) { // at whose end the broker stops
 					b := broker.start(t, dir)

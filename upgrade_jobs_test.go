@@ -25,7 +25,7 @@ import (
 	"github.com/tidemark/tidemark/windowtypes"
 )
 
-// testdata/v2 was written from the jobs of this file and from trades, so they must stay as they are.
+// testdata/v2 and testdata/v3 were written from the jobs of this file and from trades, so they must stay as they are.
 
 type (
 	priceFunction = aggregate.Function[float64, float64]
@@ -56,7 +56,7 @@ func added(functions ...priceFunction) priceFunction {
 	return aggregate.All(fields...)
 }
 
-func TestOperatorsOfVersion2GoOn(t *testing.T) {
+func TestStoredOperatorsGoOn(t *testing.T) {
 	const s = time.Second
 	type windows = []windowtypes.Definition
 	sum, sliding, session := aggregate.Sum[float64](), windowtypes.Sliding(12*s, 2*s), windowtypes.Session(3*s)
@@ -96,7 +96,7 @@ func TestARateOfVersion2KeepsItsDivisorInTheWindowsThatItHadBegun(t *testing.T) 
 	require.Equal(t, want[len(want)/3:], roundedRows(t, resumed, trades()[resumed.Taken():], -1))
 }
 
-func TestStagesOfVersion2GoOn(t *testing.T) {
+func TestStoredStagesGoOn(t *testing.T) {
 	const s = time.Second
 	sum, fixed, session := aggregate.Sum[float64](), windowtypes.Tumbling(4*s), windowtypes.Session(3*s)
 	over := func(window windowtypes.Definition) tidemark.Config {
@@ -124,9 +124,15 @@ func TestStagesOfVersion2GoOn(t *testing.T) {
 	})
 }
 
-// goesOn opens a snapshot that was taken when the sink failed, a third of the way
-// through the results, and so in the middle of an advance.
+// goesOn is goesOnFrom for the snapshots of versions 2 and 3.
 func goesOn[E, R any](t *testing.T, name string, events []E, build func(*testing.T) (*tidemark.Pipeline[E, string, R], error)) {
+	goesOnFrom(t, "v2/"+name, events, build)
+	goesOnFrom(t, "v3/"+name, events, build)
+}
+
+// goesOnFrom opens a snapshot that was taken when the sink failed, a third of the way
+// through the results, and so in the middle of an advance.
+func goesOnFrom[E, R any](t *testing.T, name string, events []E, build func(*testing.T) (*tidemark.Pipeline[E, string, R], error)) {
 	t.Run(name, func(t *testing.T) {
 		fresh := func() *tidemark.Pipeline[E, string, R] {
 			p, err := build(t)
@@ -135,7 +141,7 @@ func goesOn[E, R any](t *testing.T, name string, events []E, build func(*testing
 		}
 		unbroken, resumed := fresh(), fresh()
 		want := roundedRows(t, unbroken, events, -1)
-		saved := fixture.Bytes(t, "v2/"+name+".snapshot", func() []byte {
+		saved := fixture.Bytes(t, name+".snapshot", func() []byte {
 			var saved bytes.Buffer
 			p := fresh()
 			roundedRows(t, p, events, len(want)/3)
@@ -164,7 +170,13 @@ func roundedRows[E, R any](t *testing.T, p *tidemark.Pipeline[E, string, R], eve
 	return rows
 }
 
-func TestACheckpointDirectoryOfVersion2GoesOn(t *testing.T) {
+func TestAStoredCheckpointDirectoryGoesOn(t *testing.T) {
+	for _, version := range []string{"v2", "v3"} {
+		t.Run(version, func(t *testing.T) { directoryGoesOn(t, version+"/directory") })
+	}
+}
+
+func directoryGoesOn(t *testing.T, name string) {
 	cfg := tidemark.Config{Windows: []windowtypes.Definition{windowtypes.Session(3 * time.Second), windowtypes.Tumbling(40 * time.Second)}, Lateness: 5 * time.Second}
 	cfg.Clock = eventtime.SystemClock() // the directory holds the trade that is far ahead, which now gets its windows
 	fresh := func() *pricePipeline { return prices(t, aggregate.Median[float64](), cfg) }
@@ -174,7 +186,7 @@ func TestACheckpointDirectoryOfVersion2GoesOn(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, errors.Join(svc.Push(t.Context(), events...), svc.Stop(t.Context())))
 	}
-	stored := fixture.Path(t, "v2/directory", func(path string) {
+	stored := fixture.Path(t, name, func(path string) {
 		p := fresh()
 		dir, _, err := checkpoint.Open(path, p)
 		require.NoError(t, err)

@@ -59,9 +59,9 @@ func counting(ctx context.Context) demo.Replayer {
 		if err != nil {
 			return nil, err
 		}
-		replay := &demo.Replay{Outcomes: summary.Outcomes, LatenessNeeded: summary.LatenessNeeded}
+		replay := &demo.Replay{Outcomes: summary.Outcomes, LatenessNeeded: summary.LatenessNeeded, Wrong: summary.Final.Wrong}
 		for _, w := range summary.Worst {
-			replay.Wrong = append(replay.Wrong, demo.Count{Interval: eventtime.Interval{Start: w.Start, End: w.End}, Value: count(w.True)})
+			replay.Worst = append(replay.Worst, demo.Count{Interval: eventtime.Interval{Start: w.Start, End: w.End}, Value: count(w.True)})
 		}
 		replay.OutcomeOf = func(id int64) (slicer.Outcome, error) {
 			told, err := simulator.ExplainFunction(ctx, file.Recording, file.Function, cfg, id)

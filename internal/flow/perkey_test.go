@@ -132,10 +132,7 @@ func TestAKeyGetsWhatItWouldGetAloneWithOneDefinition(t *testing.T) {
 		cfg.Operator.Windows, cfg.Operator.EmptyWindows, cfg.Operator.Silent = []windowtypes.Definition{kept}, 0, 0
 		cfg.Operator.ClosedRight = cfg.Operator.ClosedRight && kept != sessions && other != sessions
 		if earlier := [][]windowtypes.Definition{{kept, other}, {other}}; len(keysOf(script)) <= 5 {
-			if cfg.Operator.Windows = earlier[random.IntN(2)]; other == gapped {
-				// Only PerKey keeps a key whose far-ahead event is in no window, so it may then leave out more.
-				cfg.Operator.Windows = earlier[0]
-			}
+			cfg.Operator.Windows = earlier[random.IntN(2)]
 			script[random.IntN(len(script))].change = func(c *wholeConfig) { c.Operator.Windows = []windowtypes.Definition{kept} }
 		}
 		requireAsAlone(t, seed, cfg, script, random)
@@ -163,7 +160,8 @@ func TestAnAddedDefinitionLeavesOutTheWindowOfAnEventFarAhead(t *testing.T) {
 		"in a session that is removed":  {[]windowtypes.Definition{windowtypes.Session(3)}, []windowtypes.Definition{added}},
 		"in a session that expires":     {[]windowtypes.Definition{windowtypes.Session(3)}, []windowtypes.Definition{windowtypes.Session(3), added}},
 		"in the newest event's slice":   {[]windowtypes.Definition{windowtypes.Tumbling(1000)}, []windowtypes.Definition{windowtypes.Tumbling(1000), added}},
-		"in a slice that is cut finely": {[]windowtypes.Definition{windowtypes.Tumbling(150)}, []windowtypes.Definition{windowtypes.Tumbling(2), added}},
+		"in no window":                  {[]windowtypes.Definition{windowtypes.Band(0, 10)}, []windowtypes.Definition{added}},
+		"in a slice that is cut finely": {[]windowtypes.Definition{windowtypes.Tumbling(205)}, []windowtypes.Definition{windowtypes.Tumbling(2), added}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			change := func(cfg *wholeConfig) { cfg.Operator.Windows = c.after }
@@ -180,7 +178,7 @@ func TestAnAddedDefinitionLeavesOutTheWindowOfAnEventFarAhead(t *testing.T) {
 					}
 				}
 				require.NotContains(t, got, eventtime.Time(200))
-				require.Contains(t, got, eventtime.Time(300))
+				require.Subset(t, got, []eventtime.Time{100, 300})
 				require.Contains(t, []slicer.Outcome{slicer.Dropped, slicer.PartlyDropped}, p.outcomes[290])
 			}
 		})
@@ -212,6 +210,11 @@ func TestOneKeysAdvancePauses(t *testing.T) {
 }
 
 func requireAsAlone(t *testing.T, seed uint64, cfg wholeConfig, script []act, random *rand.Rand) {
+	// A key keeps only bounds on its first timestamps. If it has several untrusted ones, an added definition may
+	// leave out more windows than it would alone.
+	if marks := &cfg.Streams[0]; slices.ContainsFunc(script, func(a act) bool { return a.change != nil }) {
+		marks.Confirm = min(marks.Confirm, 3)
+	}
 	cfg.Streams[0].PerKey = true
 	all := requireTroubleChangesNothing(t, seed, cfg, script, random)
 
@@ -281,4 +284,49 @@ func tableOf(results []slicer.Result[int, int64]) map[string]int64 {
 		}
 	}
 	return table
+}
+
+// A row has no event from outside its window. It has all earlier events of its window that were not reported as
+// missed, also those from before its definition was added.
+func TestAnAddedDefinitionReportsOnlyWholeWindows(t *testing.T) {
+	choices := []windowtypes.Definition{
+		windowtypes.Tumbling(7), windowtypes.Tumbling(900), windowtypes.Sliding(300, 100), windowtypes.Calendar(windowtypes.Hour, time.UTC),
+		windowtypes.Sliding(10, 25), windowtypes.Session(20), windowtypes.Session(400), windowtypes.Count(3, 3),
+	}
+	const fixed = 5
+	pick := func(random *rand.Rand) (windows []windowtypes.Definition) {
+		for _, i := range random.Perm(len(choices))[:1+random.IntN(3)] {
+			windows = append(windows, choices[i])
+		}
+		return windows
+	}
+	eachSeed(7, func(seed uint64, random *rand.Rand) {
+		_, script := randomScript(random)
+		cfg := wholeConfig{Function: aggregate.Sum[int64](), Operator: slicer.Config{Windows: pick(random), Lateness: time.Duration(100 + random.IntN(2)*5000)}}
+		cfg.Streams = []flow.Stream[int]{{Config: watermark.Config{Strategy: watermark.Bounded(5), MaxAhead: 150, PerKey: random.IntN(2) == 0}}}
+		var events []row
+		for i := range script {
+			script[i].rows = slices.DeleteFunc(script[i].rows, func(r row) bool { return r.role != flow.Data })
+			events = append(events, script[i].rows...)
+			if windows := pick(random); random.IntN(6) == 0 {
+				script[i].change = func(c *wholeConfig) { c.Operator.Windows = windows }
+			}
+		}
+		got := perform(t, cfg, script, nil)
+		for i, r := range got.results {
+			if !slices.Contains(choices[:fixed], r.Window) {
+				continue
+			}
+			var least, most int64
+			for n, e := range events {
+				if e.key != r.Key || e.at < r.Start || e.at >= r.End {
+					continue
+				}
+				if most += e.value; n < got.given[i] && got.outcomes[e.tag] == slicer.OnTime {
+					least += e.value
+				}
+			}
+			require.True(t, least <= r.Value && r.Value <= most, "seed %d: %v should be from %d to %d", seed, r, least, most)
+		}
+	})
 }

@@ -48,6 +48,7 @@ type act struct {
 func randomScript(random *rand.Rand) (cfg wholeConfig, script []act) {
 	choices := []windowtypes.Definition{
 		windowtypes.Tumbling(5), windowtypes.Tumbling(200), windowtypes.Sliding(60, 3), windowtypes.Sliding(90, 30),
+		windowtypes.Sliding(10, 25), windowtypes.Band(100, 400),
 		windowtypes.Session(7), windowtypes.Session(25), windowtypes.Count(5, 2), windowtypes.Marker(),
 	}
 	for _, i := range random.Perm(len(choices) - 4*random.IntN(2))[:1+random.IntN(3)] {
@@ -124,6 +125,9 @@ type performance struct {
 	results        []slicer.Result[int, int64]
 	outcomes       map[int]slicer.Outcome // of the missed rows, by their tags
 	unended        bool
+	// rows counts the rows of the acts that have been pulled, and given has that count for each result.
+	rows  int
+	given []int
 }
 
 func perform(t *testing.T, cfg wholeConfig, script []act, trouble *rand.Rand) *performance {
@@ -154,6 +158,7 @@ func perform(t *testing.T, cfg wholeConfig, script []act, trouble *rand.Rand) *p
 		if p.pull(); p.troubled(1, 3) {
 			p.interrupt()
 		}
+		p.rows += len(a.rows)
 		if a.change != nil {
 			p.adopt(a.change)
 		}
@@ -216,7 +221,7 @@ func (p *performance) pull() {
 	sink := changelog.Sink[int, int64]{
 		Result: func(r slicer.Result[int, int64]) error {
 			p.output, p.unended = append(p.output, fmt.Sprint(r)), true
-			p.results = append(p.results, r)
+			p.results, p.given = append(p.results, r), append(p.given, p.rows)
 			return nil
 		},
 		Ended: func(w eventtime.Time) error {

@@ -145,6 +145,8 @@ type Verdict struct {
 	Proof eventtime.Time
 	// Strays is the change in the number of events that count as far ahead.
 	Strays int
+	// Overruled contains the key's first events, if the row has shown that they are far ahead. It is usually empty.
+	Overruled eventtime.Interval
 }
 
 // See moves a key's watermark for any row.
@@ -152,6 +154,7 @@ func (r *Rule) See(k *Key, row Row) Verdict {
 	v := Verdict{Proof: eventtime.MinTime}
 	if k.Opening() && row.Time.Add(r.limit(k)) < k.front {
 		due := k.Due
+		v.Overruled = r.FirstEvents(k)
 		r.release(k)
 		v.Strays, *k = int(k.events), r.NewKey() // a watermark that is too low loses no event, so the earlier time wins
 		k.Due = due
@@ -277,6 +280,18 @@ func (r *Rule) Trusted(k *Key) eventtime.Time {
 		return eventtime.MinTime
 	}
 	return k.Newest
+}
+
+// FirstEvents returns an interval that contains the events of a key's opening. It is empty after the opening.
+func (r *Rule) FirstEvents(k *Key) eventtime.Interval {
+	if !k.Opening() || k.events == 0 {
+		return eventtime.Interval{}
+	}
+	span := eventtime.Interval{Start: k.Newest, End: k.Newest + 1}
+	for i := 1; k.events > 1 && i < k.opened(); i++ { // each row was within the limit of those before it
+		span.Start = span.Start.Add(-r.limit(k))
+	}
+	return span
 }
 
 func (k *Key) endOpening(v *Verdict) {

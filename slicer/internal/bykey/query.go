@@ -56,24 +56,14 @@ func (l *Layout) NextHolding(id keys.ID, d *layout.Definition, t eventtime.Time)
 }
 
 // EachSlice implements layout.Layout. A held event counts as a slice.
-func (l *Layout) EachSlice(visit func(keys.ID, eventtime.Interval)) {
+func (l *Layout) EachSlice(visit func(keys.ID, eventtime.Time)) {
 	for id := range l.each {
-		k := l.open(id)
-		for s := range k.slices.In(allTime) {
-			end := s.Start + 1
-			if len(l.Fixed) > 0 {
-				end = l.binAt(s.Start).End
-			}
-			for i := range k.sessions {
-				if around := k.sessions[i].around(s.Start); around != nil {
-					end = max(end, around.Partial.end)
-				}
-			}
-			visit(id, eventtime.Interval{Start: s.Start, End: end})
+		for s := range l.key(id).slices.In(allTime) {
+			visit(id, s.Start)
 		}
 	}
 	for id, at := range l.ordered.EachHeld {
-		visit(id, eventtime.Interval{Start: at, End: at + 1})
+		visit(id, at)
 	}
 }
 

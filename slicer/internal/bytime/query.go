@@ -69,11 +69,10 @@ func (l *Layout) NextHolding(id keys.ID, d *layout.Definition, t eventtime.Time)
 }
 
 // EachSlice implements layout.Layout.
-func (l *Layout) EachSlice(visit func(keys.ID, eventtime.Interval)) {
+func (l *Layout) EachSlice(visit func(keys.ID, eventtime.Time)) {
 	for slice := range l.slices.In(eventtime.Interval{Start: eventtime.MinTime, End: eventtime.MaxTime}) {
-		span := eventtime.Interval{Start: slice.Start, End: l.Bounds(slice.Start, l.Grid.At(slice.Start)).End}
 		for id := range l.stripes.each(slice.Partial) {
-			visit(id, span)
+			visit(id, slice.Start)
 		}
 	}
 }

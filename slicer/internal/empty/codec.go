@@ -85,7 +85,7 @@ func (w *Windows) decodeSpans(d *codec.Decoder, version int, tr *track, def *lay
 func (w *Windows) Resume() {
 	if _, expired := w.Settled(); w.unfilled {
 		w.unfilled = false
-		w.slices.EachSlice(func(id keys.ID, span eventtime.Interval) { w.fill(id, span.Start, expired, false) })
+		w.slices.EachSlice(func(id keys.ID, start eventtime.Time) { w.fill(id, start, expired, false) })
 	}
 	for id := range w.each {
 		w.believe(id, eventtime.MinTime)

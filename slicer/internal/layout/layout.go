@@ -57,8 +57,8 @@ type Layout interface {
 	Peek(id keys.ID)
 	// Query returns a view of a key's events in span, widened to whole slices, and the interval that it covers.
 	Query(id keys.ID, span eventtime.Interval) (view column.Slot, covered eventtime.Interval)
-	// EachSlice calls visit for each slice, with its key and bounds on the timestamps in it.
-	EachSlice(visit func(keys.ID, eventtime.Interval))
+	// EachSlice calls visit for each slice, with its key and its start.
+	EachSlice(visit func(keys.ID, eventtime.Time))
 }
 
 // Whole is the interface through which one part calls the operator as a whole.

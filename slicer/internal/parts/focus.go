@@ -161,13 +161,12 @@ func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 // see passes a row to a key's watermark.
 func (s *Set) see(id keys.ID, row marks.Row) marks.Verdict {
 	key := &s.own.keys[id]
-	furthest := key.Newest // which the row may overrule
-	if row.IsEvent {
-		furthest = max(furthest, row.Time)
-	}
 	verdict := s.own.rule.See(key, row)
-	if s.FarAhead += int64(verdict.Strays); furthest > key.Newest {
-		s.noteAhead(id, furthest)
+	if s.FarAhead += int64(verdict.Strays); verdict.Overruled.Start < verdict.Overruled.End {
+		s.noteAhead(id, verdict.Overruled, verdict.Met)
+	}
+	if row.IsEvent && row.Time > key.Newest {
+		s.noteAhead(id, eventtime.Interval{Start: row.Time, End: row.Time + 1}, verdict.Met)
 	}
 	return verdict
 }
@@ -210,7 +209,7 @@ func (s *Set) addOwn(d *layout.Definition) {
 // forgetPast is called after an advance of the key in focus. It drops the key's records about added definitions
 // that no unexpired window needs.
 func (s *Set) forgetPast() {
-	s.reviewUnseen()
+	s.review()
 	if o := &s.own; len(o.displaced) > 0 {
 		o.since[s.Focus] = slices.DeleteFunc(o.since[s.Focus], func(own since) bool {
 			return s.mattersUntil(s.All[own.Index], own.At+1, false) <= s.Horizon()
@@ -229,6 +228,7 @@ func (s *Set) end(id keys.ID) {
 	s.own.setPast(id, past{})
 	delete(s.own.since, id)
 	delete(s.unseen, id)
+	delete(s.ahead, id)
 	if s.watch != nil && s.Watermark == eventtime.MaxTime {
 		s.watch.Drop(id, silence.Alert)
 	}

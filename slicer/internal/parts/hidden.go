@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -21,60 +22,63 @@ type unseen struct {
 	End   eventtime.Time `tidemark:"3"`
 }
 
+// mostAhead is how many intervals describe one key's far-ahead events. It bounds the memory for a wrong clock.
+const mostAhead = 8
+
 // expiredAlone is a special Index, for a key adopted from a PerKey job whose own watermark was ahead of the shared
 // one. The key's windows had expired up to End, and its slices were merged up to Start.
 const expiredAlone = -1
 
-// noteAhead records that a live key has had an event at t that counts as far ahead.
-func (s *Set) noteAhead(id keys.ID, t eventtime.Time) {
-	if furthest, ok := s.furthest[id]; !ok || t > furthest {
-		s.furthest[id] = t
+// noteAhead records that a live key has had far-ahead events in span. met is the watermark that applied to them.
+func (s *Set) noteAhead(id keys.ID, span eventtime.Interval, met eventtime.Time) {
+	list := s.ahead[id]
+	at, _ := slices.BinarySearchFunc(list, span.Start, func(i eventtime.Interval, t eventtime.Time) int { return cmp.Compare(i.Start, t) })
+	if list = slices.Insert(list, at, span); len(list) > mostAhead {
+		list = slices.DeleteFunc(list, func(i eventtime.Interval) bool { return i.End <= met })
 	}
+	if len(list) > mostAhead { // join the closest two, which hides the least time
+		closest := 1
+		for i := range list[1:] {
+			if list[i+1].Start.Sub(list[i].End) < list[closest].Start.Sub(list[closest-1].End) {
+				closest = i + 1
+			}
+		}
+		list[closest-1].End = max(list[closest-1].End, list[closest].End)
+		list = slices.Delete(list, closest, closest+1)
+	}
+	s.ahead[id] = list
 }
 
-// aheadSpan returns the interval in which a key may have events that count as far ahead. It is usually empty.
-func (s *Set) aheadSpan(id keys.ID) eventtime.Interval {
-	newest, furthest := s.Newest, eventtime.MinTime
-	if t, ok := s.furthest[id]; ok {
-		furthest = t
-	}
-	if s.own.has(id) {
-		newest, furthest = max(newest, s.own.rule.Trusted(&s.own.keys[id])), max(furthest, s.own.keys[id].Newest)
-	}
-	return eventtime.Interval{Start: newest + 1, End: furthest + 1}
-}
-
-// hideAhead records as unseen the far-ahead events that are already stored when d is added. Their exact times are
-// not known, only the slices that they are in.
+// hideAhead records as unseen the events that count as far ahead when d is added.
 func (s *Set) hideAhead(d *layout.Definition) {
 	hide := func(id keys.ID, span eventtime.Interval) {
-		ahead := s.aheadSpan(id)
-		if span.Start, span.End = max(span.Start, ahead.Start), min(span.End, ahead.End); span.Start >= span.End {
+		newest := s.Newest
+		if s.own.has(id) {
+			newest = max(newest, s.own.rule.Trusted(&s.own.keys[id]))
+		}
+		if span.Start = max(span.Start, newest+1); span.Start >= span.End {
 			return
 		}
-		end, list := reachOf(d, span.End), s.unseen[id]
-		if n := len(list) - 1; n >= 0 && list[n].Index == d.Index && list[n].Start <= span.Start && span.Start <= list[n].End {
-			list[n].End = max(list[n].End, end)
-		} else {
-			s.unseen[id] = append(list, unseen{d.Index, span.Start, end})
+		u := unseen{d.Index, span.Start, reachOf(d, span.End)}
+		if !slices.ContainsFunc(s.unseen[id], func(old unseen) bool { return old.Index == u.Index && old.Start <= u.Start && u.End <= old.End }) {
+			s.unseen[id] = append(s.unseen[id], u)
 		}
 	}
 	if s.Ahead <= s.Newest {
 		return
 	}
-	// An earlier addition may have cut the bins shorter than the slices, or outlived the definition that had them.
-	for id, list := range s.unseen {
-		for _, u := range list {
-			if u.Index != expiredAlone {
-				hide(id, eventtime.Interval{Start: u.Start, End: u.End})
-			}
+	for id, list := range s.ahead {
+		for _, span := range list {
+			hide(id, span)
 		}
 	}
-	for _, l := range s.layouts {
-		l.EachSlice(hide)
+	for id := range s.own.keys {
+		hide(keys.ID(id), s.own.rule.FirstEvents(&s.own.keys[id]))
 	}
-	if s.zoned != nil {
-		s.zoned.EachWindow(hide)
+	// A window reads the slices that start in it. So one that has only the start of an older, longer slice would
+	// report events that are not its own.
+	for _, l := range s.layouts {
+		l.EachSlice(func(id keys.ID, start eventtime.Time) { hide(id, eventtime.Interval{Start: start, End: start + 1}) })
 	}
 }
 
@@ -181,13 +185,28 @@ func (s *Set) mattersUntil(d *layout.Definition, t eventtime.Time, idle bool) ev
 	return eventtime.MaxTime // the other kinds of window have no maximum length
 }
 
-// reviewUnseen drops outdated entries after an advance, and forgets the keys that were kept only for those.
-func (s *Set) reviewUnseen() {
-	if len(s.unseen) == 0 {
+// remembers reports whether a key that has no other state must stay, because a definition that has been added, or
+// may yet be, would otherwise report an incomplete window of it. It sets a timer to ask again.
+func (s *Set) remembers(id keys.ID) bool {
+	if s.isWary(id) && s.forgetUnseen(id) {
+		return true
+	}
+	for _, span := range s.ahead[id] {
+		if span.End > s.Horizon() {
+			s.VisitAt(&s.reviews, id, s.ExpiresAt(span.End))
+			return true
+		}
+	}
+	return false
+}
+
+// review drops outdated entries after an advance, and forgets the keys that were kept only for those.
+func (s *Set) review() {
+	if len(s.unseen)+len(s.ahead) == 0 {
 		return
 	}
 	s.Visits(&s.reviews, s.isWary, func(id keys.ID) {
-		if s.isWary(id) && !s.forgetUnseen(id) {
+		if !s.remembers(id) {
 			s.Abandon(id)
 		}
 	})

@@ -43,11 +43,11 @@ type Set struct {
 	fixedByTime bool
 	host        Host
 
-	// These serve added definitions: see hidden.go. furthest has the greatest far-ahead timestamp of each key that
-	// has had one.
-	furthest map[keys.ID]eventtime.Time
-	unseen   map[keys.ID][]unseen
-	reviews  timers.Alarms // of unseen
+	// These serve added definitions: see hidden.go. ahead has the times of each key's events that have counted as
+	// far ahead, in order.
+	ahead   map[keys.ID][]eventtime.Interval
+	unseen  map[keys.ID][]unseen
+	reviews timers.Alarms // of both
 
 	own    ownTimes
 	watch  *silence.Watch // nil unless silence has any effect
@@ -82,7 +82,7 @@ type Options struct {
 func (s *Set) Init(state *layout.State, host Host, o Options) {
 	*s = Set{
 		State: state, host: host, fixedByTime: state.Needs == column.Needs{} && !state.Rules.Series && !o.AllByKey,
-		unseen: map[keys.ID][]unseen{}, furthest: map[keys.ID]eventtime.Time{},
+		unseen: map[keys.ID][]unseen{}, ahead: map[keys.ID][]eventtime.Interval{},
 		own: ownTimes{rule: *cmp.Or(o.PerKey, new(marks.Rule)), since: map[keys.ID][]since{}}, watch: silence.New(o.Silences, state.Keys),
 	}
 	state.Whole = s
@@ -147,11 +147,11 @@ func (s *Set) use(l layout.Layout, hasFixed bool) {
 
 // Abandon implements layout.Whole.
 func (s *Set) Abandon(id keys.ID) {
-	if s.own.has(id) || s.watch != nil && s.watch.Has(id) || s.anyPartHas(id) || s.isWary(id) && s.forgetUnseen(id) {
+	if s.own.has(id) || s.watch != nil && s.watch.Has(id) || s.anyPartHas(id) || s.remembers(id) {
 		return
 	}
-	if s.reviews.Cancel(id); len(s.furthest) > 0 {
-		delete(s.furthest, id)
+	if s.reviews.Cancel(id); len(s.ahead) > 0 {
+		delete(s.ahead, id)
 	}
 	s.Keys.Forget(id)
 }
@@ -206,7 +206,7 @@ func (s *Set) Renumber(n keys.Renumbering) {
 	s.RenumberGathered(n)
 	s.own.renumber(n)
 	s.reviews.Renumber(n)
-	if s.unseen, s.furthest = keys.Rekey(s.unseen, n), keys.Rekey(s.furthest, n); s.watch != nil {
+	if s.unseen, s.ahead = keys.Rekey(s.unseen, n), keys.Rekey(s.ahead, n); s.watch != nil {
 		s.watch.Renumber(n)
 	}
 }

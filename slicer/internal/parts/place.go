@@ -162,11 +162,14 @@ func (s *Set) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
 	} else {
 		s.Newest = max(s.Newest, t)
 	}
-	if to.Key, to.Outcome = s.hear(id, taken), layout.Duplicate; !repeats {
+	if to.Outcome = layout.Duplicate; !repeats {
 		to.Outcome = s.conclude(id, &j)
 	}
-	if to.Ahead && !s.PerKey && s.Keys.IsLive(to.Key) {
-		s.noteAhead(to.Key, t)
+	to.Key = s.hear(id, taken || to.Outcome <= layout.Late)                       // an event between two windows also keeps its key from eviction
+	if to.Ahead && !s.PerKey && t >= horizon && s.CheckLimits(to.Key, 0) == nil { // even if no window takes it
+		to.Key = s.admit(to.Key)
+		s.noteAhead(to.Key, eventtime.Interval{Start: t, End: t + 1}, s.Watermark)
+		s.VisitAt(&s.reviews, to.Key, s.ExpiresAt(t+1))
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ const (
 	silenceSection
 	zonedSection
 	unseenSection
-	furthestSection
+	aheadSection
 )
 
 var unseenCodec, sinceCodec = codec.For[[]unseen](), codec.For[[]since]()
@@ -45,9 +45,10 @@ func (s *Set) encodeSections(e *codec.Encoder, id keys.ID) {
 		e.Uint(unseenSection)
 		unseenCodec.Encode(e, new(s.unseen[id]))
 	}
-	if t, ok := s.furthest[id]; ok {
-		e.Uint(furthestSection)
-		e.Time(t)
+	for _, span := range s.ahead[id] {
+		e.Uint(aheadSection)
+		e.Time(span.Start)
+		e.Time(span.End)
 	}
 }
 
@@ -60,8 +61,8 @@ func (s *Set) decodeSections(d *codec.Decoder, id keys.ID) {
 			s.watch.Decode(d, id)
 		case tag == zonedSection && s.zoned != nil:
 			s.zoned.Decode(d, id)
-		case tag == furthestSection:
-			s.noteAhead(id, d.Time())
+		case tag == aheadSection:
+			s.noteAhead(id, eventtime.Interval{Start: d.Time(), End: d.Time()}, eventtime.MinTime)
 		case d.Check(tag == unseenSection, "a key has state that no window needs"):
 			var list []unseen
 			unseenCodec.Decode(d, &list)
@@ -102,7 +103,7 @@ func (s *Set) decodeTime(d *codec.Decoder, id keys.ID) {
 		return
 	}
 	if key.Newest > s.Newest {
-		s.noteAhead(id, key.Newest)
+		s.noteAhead(id, eventtime.Interval{Start: eventtime.MinTime, End: key.Newest + 1}, eventtime.MinTime)
 	}
 	s.own.rule.Forget(&key)
 	if expired := flipped(past.leastHorizon); expired > s.LeastHorizon {
@@ -208,7 +209,7 @@ func (s *Set) Inherit(old *Set, counters bool) {
 // it after the last key, and before Resume.
 func (s *Set) Adopted() {
 	for id := range s.Keys.Each {
-		if s.PerKey && !s.own.has(id) && s.anyPartHas(id) {
+		if s.PerKey && !s.own.has(id) && (s.anyPartHas(id) || s.isWary(id) || s.ahead[id] != nil) {
 			s.own.set(id, s.own.rule.NewKey())
 			s.own.keys[id].Due = eventtime.MinTime // since it has windows that its watermark knows nothing of
 		}

@@ -127,7 +127,7 @@ func (s *Set) finish(advanced bool) {
 			s.Abandon(id)
 		}
 	default:
-		s.reviewUnseen()
+		s.review()
 	}
 }
 

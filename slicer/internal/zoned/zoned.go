@@ -198,13 +198,6 @@ func (w *Windows) each(yield func(keys.ID, *key) bool) {
 	}
 }
 
-// EachWindow visits the key and the bounds of each window.
-func (w *Windows) EachWindow(visit func(keys.ID, eventtime.Interval)) {
-	for id, k := range w.each {
-		k.eachWindow(func(one *window) { visit(id, one.Interval) })
-	}
-}
-
 // Redefine implements layout.Part.
 func (w *Windows) Redefine(d *layout.Definition) {
 	w.routes, w.zones = nil, zoneTable{}

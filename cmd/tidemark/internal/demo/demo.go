@@ -38,8 +38,9 @@ type Count struct {
 type Replay struct {
 	slicer.Outcomes
 	LatenessNeeded time.Duration
-	// Wrong has the true count of each window that stays wrong.
-	Wrong []Count
+	// Wrong counts the windows that stay wrong, and Worst has the true counts of the worst few.
+	Wrong int64
+	Worst []Count
 	// OutcomeOf returns the outcome of the event with an ID.
 	OutcomeOf func(id int64) (slicer.Outcome, error)
 }
@@ -105,7 +106,7 @@ func (s *story) countMinutes(events []generate.Event) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, wrong := range s.minutes.Wrong {
+	for _, wrong := range s.minutes.Worst {
 		s.true[wrong.Start] = wrong.Value
 	}
 	s.delayNeeded, s.outcomes = delay+s.minutes.LatenessNeeded, map[int]slicer.Outcome{}

@@ -41,7 +41,7 @@ type screen struct {
 
 func (s screen) String() string {
 	text := eventtime.FormatDuration
-	m, wrong := s.minutes, int64(len(s.minutes.Wrong))
+	m, wrong := s.minutes, s.minutes.Wrong
 	return strings.Join([]string{
 		fmt.Sprintf("We count readings from ten devices, minute by minute. A count waits %s for", text(delay)),
 		fmt.Sprintf("stragglers (the delay), and can be corrected for %s more (the lateness).", text(lateness)),

@@ -96,6 +96,10 @@ func TestScriptsThatOnceFailed(t *testing.T) {
 			slicer.Config{}, windows{windowtypes.Marker(), windowtypes.Count(16, 3)},
 			step{call: callMark, at: 106}, advanceTo(108), step{call: callRemoveWindow}, step{call: callAddWindow, window: windowtypes.Marker()}, eventsAt(109),
 		),
+		"a session that grows backwards does not move its slice in among the merged ones": scriptOf(
+			slicer.Config{Lateness: 4, MergeSlices: true}, windows{windowtypes.Tumbling(1000), windowtypes.Session(6), windowtypes.Tumbling(1)},
+			eventsAt(101), advanceTo(104), step{call: callRemoveWindow, nth: 2}, eventsAt(98), step{call: callQuery, to: 101},
+		),
 		"a snapshot does not show whether a key's armed set has spilled": scriptOf(
 			slicer.Config{}, slices.Repeat(windows{windowtypes.Tumbling(5)}, 70),
 			eventsAt(3), step{call: callRestore},

@@ -123,7 +123,7 @@ func (l *Layout) fixedCut(t eventtime.Time, bin *grid.Bin) eventtime.Time {
 // session's first slice, which is cheaper than merging that slice into a new one each time.
 func (l *Layout) openSlice(k *key, cut eventtime.Time, bin *grid.Bin) *slice {
 	if len(l.staleCuts) > 0 {
-		if next := k.slices.Ceil(cut); next != nil && next.Start == l.staleCuts[0] && next.Start < bin.End && !k.startsSession(next.Start) {
+		if next := k.slices.Ceil(cut); next != nil && next.Start == l.staleCuts[0] && next.Start < min(bin.End, l.Bounds(cut, bin).End) && !k.startsSession(next.Start) {
 			return l.lower(&k.slices, *next, cut)
 		}
 	}

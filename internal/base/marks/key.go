@@ -145,16 +145,18 @@ type Verdict struct {
 	Proof eventtime.Time
 	// Strays is the change in the number of events that count as far ahead.
 	Strays int
-	// Overruled contains the key's first events, if the row has shown that they are far ahead. It is usually empty.
-	Overruled eventtime.Interval
+}
+
+// Overrules reports whether a row at t shows that the key's first rows are far ahead.
+func (r *Rule) Overrules(k *Key, t eventtime.Time) bool {
+	return k.Opening() && t < k.front && t.Add(r.limit(k)) < k.front
 }
 
 // See moves a key's watermark for any row.
 func (r *Rule) See(k *Key, row Row) Verdict {
 	v := Verdict{Proof: eventtime.MinTime}
-	if k.Opening() && row.Time.Add(r.limit(k)) < k.front {
+	if r.Overrules(k, row.Time) {
 		due := k.Due
-		v.Overruled = r.FirstEvents(k)
 		r.release(k)
 		v.Strays, *k = int(k.events), r.NewKey() // a watermark that is too low loses no event, so the earlier time wins
 		k.Due = due

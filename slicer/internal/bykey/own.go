@@ -5,6 +5,7 @@ import (
 	"github.com/tidemark/tidemark/internal/base/column"
 	"github.com/tidemark/tidemark/internal/base/keys"
 	"github.com/tidemark/tidemark/internal/base/shape"
+	"github.com/tidemark/tidemark/slicer/internal/layout"
 )
 
 // With PerKey, each window of each key is opened and closed by an event of that key, so keys cannot share that
@@ -50,7 +51,14 @@ func (l *Layout) CloseWhole() (done bool) {
 	if !l.Has(id) {
 		return true
 	}
-	k, due := l.key(id), &l.round.swept
+	l.Keys.Change(id)
+	if c := &l.shortcuts[id]; c.folded && c.last.End <= horizon && !l.Pausing && l.Grid.At(c.last.Start).Interval == c.last {
+		l.closeSlice(d, c.last, c.slot) // as below, but without unfolding the key
+		l.Pool.Release(c.slot)
+		*c, l.Slices = noShortcut(nil, unset), l.Slices-1
+		return true
+	}
+	k := l.key(id)
 	for s := k.slices.First(); s != nil; {
 		bin := l.Grid.At(s.Start)
 		if !bin.Covered() || l.Pausing {
@@ -64,12 +72,7 @@ func (l *Layout) CloseWhole() (done bool) {
 		if k.slices.Floor(w.End-1) != s { // a definition that is now removed has cut the window
 			return false
 		}
-		if w.End > l.Before.Closed {
-			due.Interval, due.Index, l.Before.Closed, l.Swept = w, d.Index, w.End, w.End
-			l.round.visited, l.parts = append(l.round.visited[:0], id), append(l.parts[:0], s.Partial)
-			l.Whole.Deliver(due, l.round.visited, l.parts)
-		}
-		if w.End <= horizon {
+		if l.closeSlice(d, w, s.Partial); w.End <= horizon {
 			l.drop(&k.slices, *s)
 			s = k.slices.First()
 		} else {
@@ -78,11 +81,20 @@ func (l *Layout) CloseWhole() (done bool) {
 			s = k.slices.Ceil(max(w.End, l.Grid.At(emitted).Start))
 		}
 	}
-	switch l.Keys.Change(id); k.slices.Len() {
+	switch k.slices.Len() {
 	case 0:
 		l.forget(id)
 	case 1:
 		l.learn(id) // which folds the key
 	}
 	return true
+}
+
+// closeSlice emits the window w of the key in focus from a slot, unless an earlier advance has emitted it.
+func (l *Layout) closeSlice(d *layout.Definition, w eventtime.Interval, slot column.Slot) {
+	if due := &l.round.swept; w.End > l.Before.Closed {
+		due.Interval, due.Index, l.Before.Closed, l.Swept = w, d.Index, w.End, w.End
+		l.round.visited, l.parts = append(l.round.visited[:0], l.Focus), append(l.parts[:0], slot)
+		l.Whole.Deliver(due, l.round.visited, l.parts)
+	}
 }

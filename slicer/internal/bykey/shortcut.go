@@ -132,8 +132,8 @@ func (l *Layout) WarmSlow(ids []keys.ID, times []eventtime.Time) {
 	}
 }
 
-// Claim is WarmSlow for one event under PerKey. If slow is set, or the event needs more than the shortcut, it
-// prefetches the key, appends the slot of its last slice, and returns true.
+// Claim is WarmSlow for one event under PerKey. It appends the slot of the key's last slice. If slow is set, or the
+// event needs more than the shortcut, it also prefetches the key, and returns true.
 func (l *Layout) Claim(id keys.ID, t eventtime.Time, slow bool, slots *[]column.Slot) bool {
 	if !l.Has(id) {
 		return false
@@ -141,7 +141,7 @@ func (l *Layout) Claim(id keys.ID, t eventtime.Time, slow bool, slots *[]column.
 	c := &l.shortcuts[id]
 	if slow = slow || !c.within.Contains(t) || !c.last.Contains(t); slow {
 		l.claim(id)
-		*slots = append(*slots, c.slot)
 	}
+	*slots = append(*slots, c.slot)
 	return slow
 }

@@ -1,7 +1,6 @@
 package parts
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -135,12 +134,14 @@ func (s *Set) Common() eventtime.Time {
 // Admit makes a key live, if it is not, and gives it a watermark. It fails if t is out of range or the limit on
 // keys is reached.
 func (s *Set) Admit(id keys.ID, t eventtime.Time) (keys.ID, error) {
-	if err := cmp.Or(s.CheckTime(t), s.CheckLimits(id, 0)); err != nil {
+	if err := s.CheckTime(t); err != nil || s.own.has(id) {
 		return id, err
 	}
-	if id = s.admit(id); !s.own.has(id) {
-		s.own.set(id, s.own.rule.NewKey())
+	if err := s.CheckLimits(id, 0); err != nil {
+		return id, err
 	}
+	id = s.admit(id)
+	s.own.set(id, s.own.rule.NewKey())
 	return id, nil
 }
 
@@ -161,11 +162,11 @@ func (s *Set) See(id keys.ID, row marks.Row) (ahead bool) {
 // see passes a row to a key's watermark.
 func (s *Set) see(id keys.ID, row marks.Row) marks.Verdict {
 	key := &s.own.keys[id]
-	verdict := s.own.rule.See(key, row)
-	if s.FarAhead += int64(verdict.Strays); verdict.Overruled.Start < verdict.Overruled.End {
-		s.noteAhead(id, verdict.Overruled, verdict.Met)
+	if key.Newest != eventtime.MinTime && s.own.rule.Overrules(key, row.Time) {
+		s.noteAhead(id, s.own.rule.FirstEvents(key), eventtime.MinTime)
 	}
-	if row.IsEvent && row.Time > key.Newest {
+	verdict := s.own.rule.See(key, row)
+	if s.FarAhead += int64(verdict.Strays); row.IsEvent && row.Time > key.Newest {
 		s.noteAhead(id, eventtime.Interval{Start: row.Time, End: row.Time + 1}, verdict.Met)
 	}
 	return verdict

@@ -20,7 +20,7 @@ const cached, nearby = 1 << 12, 1 << 15
 // memory, and the processor remembers the addresses of only about two thousand.
 func (s *Set) AtOnce() int {
 	if s.PerKey && s.Keys.Top() >= nearby {
-		return keys.MostAtOnce / 4
+		return keys.MostAtOnce / 2
 	}
 	return keys.MostAtOnce
 }

@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tidemark/tidemark/eventtime"
@@ -111,7 +112,7 @@ func (s *Set) Resume() {
 	for _, part := range s.all {
 		part.Resume()
 	}
-	for id := range s.unseen {
+	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(s.unseen)), maps.Keys(s.ahead)) {
 		s.VisitAt(&s.reviews, id, eventtime.MinTime)
 	}
 	if !s.PerKey {

@@ -206,6 +206,10 @@ func (s *Set) review() {
 		return
 	}
 	s.Visits(&s.reviews, s.isWary, func(id keys.ID) {
+		trusted := func(span eventtime.Interval) bool { return span.End <= min(s.Horizon(), s.Newest+1) }
+		if s.ahead[id] = slices.DeleteFunc(s.ahead[id], trusted); len(s.ahead[id]) == 0 {
+			delete(s.ahead, id) // so that the first events of a stream leave nothing to look up
+		}
 		if !s.remembers(id) {
 			s.Abandon(id)
 		}

@@ -165,8 +165,9 @@ func (s *Set) Place(id keys.ID, t eventtime.Time, to *layout.Placement) error {
 	if to.Outcome = layout.Duplicate; !repeats {
 		to.Outcome = s.conclude(id, &j)
 	}
-	to.Key = s.hear(id, taken || to.Outcome <= layout.Late)                       // an event between two windows also keeps its key from eviction
-	if to.Ahead && !s.PerKey && t >= horizon && s.CheckLimits(to.Key, 0) == nil { // even if no window takes it
+	// Even an event that is in no window keeps its key from eviction, and is remembered if it is far ahead.
+	to.Key = s.hear(id, taken || to.Outcome <= layout.Late)
+	if to.Ahead && !s.PerKey && t >= horizon && s.CheckLimits(to.Key, 0) == nil {
 		to.Key = s.admit(to.Key)
 		s.noteAhead(to.Key, eventtime.Interval{Start: t, End: t + 1}, s.Watermark)
 		s.VisitAt(&s.reviews, to.Key, s.ExpiresAt(t+1))
